@@ -1,0 +1,1 @@
+//! Encodes machine instructions.

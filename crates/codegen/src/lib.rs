@@ -1,0 +1,1 @@
+//! The baseline compiler, the optimizer's back end and the stubs.

@@ -1,0 +1,1 @@
+//! Allocates and collects Java objects.

@@ -1,0 +1,1 @@
+//! Object, class and thread layouts that the runtime and the compilers share.

@@ -1,0 +1,1 @@
+//! JNI and the JVM functions that the JDK calls.

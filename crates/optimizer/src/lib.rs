@@ -1,0 +1,1 @@
+//! Turns bytecode and profiles into an optimized graph.

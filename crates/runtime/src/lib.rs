@@ -1,0 +1,1 @@
+//! Loads, links and runs Java classes.
