@@ -1,1 +1,25 @@
-//! Object, class and thread layouts that the runtime and the compilers share.
+//! Object, class and thread layouts that the runtime, the collector and both compilers share.
+//!
+//! Everything here is a plain description. Nothing allocates an object or touches the heap.
+
+#![forbid(unsafe_code)]
+
+pub mod array;
+pub mod field;
+pub mod header;
+pub mod hub;
+pub mod instance;
+pub mod method_cell;
+pub mod reference;
+pub mod secondary;
+pub mod thread;
+
+pub use field::{FieldSlot, Primitive, Storage};
+pub use hub::{ClassId, Hub, RefRun, Shape, ShapeKind, Strength};
+pub use instance::InstanceLayout;
+pub use method_cell::MethodCell;
+pub use reference::RefEncoding;
+pub use thread::ThreadWords;
+
+/// Every object starts at a multiple of this, and its size is one too.
+pub const OBJECT_ALIGNMENT: u32 = 8;

@@ -1,0 +1,48 @@
+//! The words of a thread that generated code reaches through the thread register.
+
+use std::mem::offset_of;
+use std::sync::atomic::{AtomicU32, AtomicUsize};
+
+/// Thin locks that one thread can hold; further ones inflate.
+pub const LOCK_STACK_CAPACITY: usize = 16;
+
+/// Stored in `stack_limit` to make the thread's next poll fail.
+pub const POLL_REQUEST: usize = usize::MAX;
+
+/// Other threads read these at safepoints, hence the atomics. Fields marked "root" hold an object's address or zero.
+#[derive(Default)]
+#[repr(C)]
+pub struct ThreadWords {
+    /// The JNI function table. It is first, so that a thread's address is also its `JNIEnv*`.
+    pub jni_functions: AtomicUsize,
+    /// Method entries and loops call the runtime when the stack pointer is at or below this.
+    pub stack_limit: AtomicUsize,
+    /// The allocation buffer. Its free part is not zeroed.
+    pub tlab_top: AtomicUsize,
+    pub tlab_end: AtomicUsize,
+    /// The frame pointer of the stub through which Java code last called the runtime; zero if there is none.
+    pub anchor: AtomicUsize,
+    /// Root: the exception on its way up.
+    pub pending_exception: AtomicUsize,
+    /// Root: `Thread.currentThread()`.
+    pub current_thread: AtomicUsize,
+    /// Root: the platform thread, which differs from the current thread while a virtual thread is mounted.
+    pub carrier_thread: AtomicUsize,
+    /// Root.
+    pub scoped_value_cache: AtomicUsize,
+    /// The number of entries in `lock_stack`.
+    pub lock_count: AtomicU32,
+    /// Roots: the objects that this thread has thin-locked, oldest first. Re-entering the newest one repeats it.
+    pub lock_stack: [AtomicUsize; LOCK_STACK_CAPACITY],
+}
+
+pub const STACK_LIMIT_OFFSET: u32 = offset_of!(ThreadWords, stack_limit) as u32;
+pub const TLAB_TOP_OFFSET: u32 = offset_of!(ThreadWords, tlab_top) as u32;
+pub const TLAB_END_OFFSET: u32 = offset_of!(ThreadWords, tlab_end) as u32;
+pub const ANCHOR_OFFSET: u32 = offset_of!(ThreadWords, anchor) as u32;
+pub const PENDING_EXCEPTION_OFFSET: u32 = offset_of!(ThreadWords, pending_exception) as u32;
+pub const CURRENT_THREAD_OFFSET: u32 = offset_of!(ThreadWords, current_thread) as u32;
+pub const CARRIER_THREAD_OFFSET: u32 = offset_of!(ThreadWords, carrier_thread) as u32;
+pub const SCOPED_VALUE_CACHE_OFFSET: u32 = offset_of!(ThreadWords, scoped_value_cache) as u32;
+pub const LOCK_COUNT_OFFSET: u32 = offset_of!(ThreadWords, lock_count) as u32;
+pub const LOCK_STACK_OFFSET: u32 = offset_of!(ThreadWords, lock_stack) as u32;
