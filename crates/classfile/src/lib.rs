@@ -1,1 +1,24 @@
-//! Parses, checks and verifies class files.
+//! Parses, checks and verifies class files. Knows nothing of the running VM.
+//!
+//! The model borrows from the file's bytes, so parsing copies no text and no bytecode.
+#![forbid(unsafe_code)]
+
+mod access;
+pub mod bytecode;
+mod code;
+pub mod descriptor;
+mod error;
+mod model;
+mod name;
+mod parser;
+mod pool;
+mod reader;
+
+pub use access::{Access, VmAnnotations};
+pub use code::{Code, Handler, LineNumber, LocalVariable};
+pub use descriptor::{FieldType, Kind, MethodDescriptor};
+pub use error::{ClassFileError, ErrorKind};
+pub use model::*;
+pub use name::{Name, str_to_modified_utf8, utf16_to_modified_utf8};
+pub use parser::{ParseOptions, parse};
+pub use pool::{Constant, ConstantPool, DynamicRef, MemberRef, ReferenceKind};
