@@ -1,1 +1,3 @@
 //! Loads, links and runs Java classes.
+
+pub mod options;

@@ -1,0 +1,109 @@
+//! The VM's options, under HotSpot's names. `-XX` flags are declared in [`flags`]; [`parse`] reads all the others.
+
+mod compile_command;
+mod flags;
+mod ignored;
+mod parse;
+#[cfg(test)]
+mod tests;
+
+pub use compile_command::{CompileCommand, CompileCommands};
+pub use flags::Flags;
+pub use parse::{OptionError, split_variable};
+
+/// What the command line and the environment asked for. `-XX` flags read as fields too: `options.stress_gc`.
+#[derive(Debug, Default)]
+pub struct Options {
+    pub flags: Flags,
+    /// System properties in the order given, as bytes in the platform's encoding. A later one wins.
+    pub properties: Vec<(Vec<u8>, Vec<u8>)>,
+    /// The options as `RuntimeMXBean.getInputArguments` reports them.
+    pub arguments: Vec<Vec<u8>>,
+    /// Names of the `-XX` flags that were given a value.
+    pub explicit_flags: Vec<String>,
+    pub enable_preview: bool,
+    /// `-Xint`. Ask [`Options::baseline_only`], which knows the other spellings.
+    pub interpret: bool,
+    /// `-Xcomp`: optimize a method on its first call.
+    pub optimize_first_call: bool,
+    /// `--finalization=disabled`.
+    pub finalization_disabled: bool,
+    pub compile_commands: CompileCommands,
+    pub assertions: Assertions,
+    /// `-verbose:gc`, `-Xlog:gc`.
+    pub log_gc: bool,
+    /// `-verbose:class`, `-Xlog:class+load`.
+    pub log_class_loading: bool,
+    /// `-Xlog:startuptime`.
+    pub log_startup_time: bool,
+    /// `-Xbootclasspath/a`.
+    pub boot_class_path: Vec<std::path::PathBuf>,
+    /// `--patch-module`: a module's name and the folders or jars that override it.
+    pub patches: Vec<(String, Vec<std::path::PathBuf>)>,
+}
+
+/// `-ea`, `-da`, `-esa` and `-dsa`. Names have dots; later entries override earlier ones.
+#[derive(Debug, Default)]
+pub struct Assertions {
+    pub application: bool,
+    pub system: bool,
+    pub classes: Vec<(String, bool)>,
+    /// The empty name is the unnamed package.
+    pub packages: Vec<(String, bool)>,
+}
+
+impl Assertions {
+    pub fn enabled(&self, class_name: &str, boot_loader: bool) -> bool {
+        let last =
+            |list: &[(String, bool)], name: &str| list.iter().rfind(|entry| entry.0 == name).map(|entry| entry.1);
+        let mut package = class_name.rsplit_once('.').map_or("", |split| split.0);
+        let mut found = last(&self.classes, class_name).or_else(|| last(&self.packages, package));
+        while let (None, Some((parent, _))) = (found, package.rsplit_once('.')) {
+            package = parent;
+            found = last(&self.packages, package);
+        }
+        found.unwrap_or(if boot_loader { self.system } else { self.application })
+    }
+}
+
+impl std::ops::Deref for Options {
+    type Target = Flags;
+
+    fn deref(&self) -> &Flags {
+        &self.flags
+    }
+}
+
+impl Options {
+    /// Whether the optimizer is switched off.
+    pub fn baseline_only(&self) -> bool {
+        self.interpret || self.tiered_stop_at_level < 4
+    }
+
+    /// Whether classes of the boot loader, or those of any other, are to be verified.
+    pub fn verifies(&self, boot_loader: bool) -> bool {
+        if boot_loader { self.bytecode_verification_local } else { self.bytecode_verification_remote }
+    }
+
+    pub fn intrinsic_disabled(&self, name: &str) -> bool {
+        let name = name.trim_start_matches('_');
+        self.disable_intrinsic.split(',').any(|entry| entry.trim_start_matches('_') == name)
+    }
+
+    /// The heap's limit in bytes, given the memory that the machine or container has.
+    pub fn heap_limit(&self, physical_memory: usize) -> usize {
+        self.max_heap_size.unwrap_or_else(|| {
+            let share = self.max_ram.unwrap_or(physical_memory) as f64 * self.max_ram_percentage / 100.0;
+            (share as usize).max(self.initial_heap_size.unwrap_or(0))
+        })
+    }
+
+    /// The default stack of a Java thread, in bytes.
+    pub fn stack_size(&self) -> usize {
+        self.thread_stack_size * 1024
+    }
+
+    pub fn property(&self, name: &str) -> Option<&[u8]> {
+        self.properties.iter().rfind(|entry| entry.0 == name.as_bytes()).map(|entry| entry.1.as_slice())
+    }
+}

@@ -1,0 +1,83 @@
+//! Options as start scripts write them, and the refusals.
+
+use super::*;
+
+fn parse(line: &str) -> Result<Options, OptionError> {
+    Options::parse(&split_variable(line.as_bytes()).unwrap(), false)
+}
+
+fn refusal(line: &str) -> String {
+    match parse(line).unwrap_err() {
+        OptionError::Unrecognized(message) | OptionError::Invalid(message) => message,
+        OptionError::Unworkable(message) => message.to_owned(),
+    }
+}
+
+#[test]
+fn sizes_take_suffixes_in_either_case_and_the_last_one_wins() {
+    let options = parse("-Xmx1G -XX:MaxHeapSize=64m -Xms8192K -Xss2m -Xmn4M").unwrap();
+    assert_eq!(options.heap_limit(1 << 40), 64 << 20);
+    assert_eq!((options.initial_heap_size, options.new_size), (Some(8 << 20), Some(4 << 20)));
+    assert_eq!(options.stack_size(), 2 << 20);
+}
+
+#[test]
+fn the_default_heap_is_a_share_of_memory() {
+    assert_eq!(parse("").unwrap().heap_limit(8 << 30), 2 << 30);
+    assert_eq!(parse("-XX:MaxRAMPercentage=75.0").unwrap().heap_limit(8 << 30), 6 << 30);
+    assert_eq!(parse("-Xms3g").unwrap().heap_limit(8 << 30), 3 << 30);
+}
+
+#[test]
+fn module_options_become_numbered_properties() {
+    let options =
+        parse("--add-opens=a/b=c --add-modules=x --add-opens=d/e=f '--patch-module=m=a b:c' -Dk=v=w").unwrap();
+    assert_eq!(options.property("jdk.module.addopens.1"), Some(&b"d/e=f"[..]));
+    assert_eq!(options.property("jdk.module.addmods.0"), Some(&b"x"[..]));
+    assert_eq!(options.property("k"), Some(&b"v=w"[..]));
+    assert_eq!(options.patches, [("m".to_owned(), vec!["a b".into(), "c".into()])]);
+}
+
+#[test]
+fn bad_options_are_refused_by_name() {
+    assert_eq!(refusal("-Xfoo"), "Unrecognized option: -Xfoo");
+    assert_eq!(refusal("-XX:+Foo"), "Unrecognized VM option 'Foo'");
+    assert_eq!(refusal("-XX:Foo=3"), "Unrecognized VM option 'Foo=3'");
+    assert_eq!(refusal("-Xmx12q"), "Invalid maximum heap size: -Xmx12q");
+    assert_eq!(refusal("-Xmx99999999999t"), "Invalid maximum heap size: -Xmx99999999999t");
+    assert_eq!(refusal("-Xmxé"), "Invalid maximum heap size: -Xmxé");
+    assert_eq!(refusal("-XX:+MaxHeapSize"), "Unexpected +/- setting in VM option 'MaxHeapSize'");
+    assert_eq!(refusal("-XX:StressGC"), "Missing +/- setting for VM option 'StressGC'");
+    assert_eq!(refusal("-Xms2g -Xmx1g"), "Initial heap size set to a larger value than the maximum heap size");
+    assert_eq!(refusal("-agentlib:jdwp=server=y"), "Sleipnir does not support the debugger: -agentlib:jdwp=server=y");
+}
+
+#[test]
+fn leniency_covers_unknown_options_but_not_missing_features() {
+    assert!(parse("-XX:+Foo -XX:+IgnoreUnrecognizedVMOptions -XX:+UseG1GC -XX:G1HeapRegionSize=8m").is_ok());
+    assert!(refusal("-XX:+IgnoreUnrecognizedVMOptions -javaagent:a.jar").contains("agents"));
+}
+
+#[test]
+fn the_most_specific_assertion_setting_wins() {
+    let assertions = parse("-ea -da:a... -ea:a.b... -da:a.b.C -da:...").unwrap().assertions;
+    let enabled = ["x.Y", "a.c.D", "a.b.c.D", "a.b.C", "Main"].map(|name| assertions.enabled(name, false));
+    assert_eq!(enabled, [true, false, true, false, false]);
+    assert!(!assertions.enabled("x.Y", true));
+}
+
+#[test]
+fn compile_commands_match_both_spellings_and_wildcards() {
+    let line = "-XX:CompileCommand=exclude,a.B::run -XX:CompileCommand=dontinline,*/Point.get*(I)";
+    let commands = parse(line).unwrap().compile_commands;
+    assert!(commands.excludes(b"a/B", b"run", b"()V"));
+    assert!(!commands.excludes(b"a/B", b"runs", b"()V"));
+    assert!(commands.matches(CompileCommand::DontInline, b"p/Point", b"getX", b"(I)I"));
+    assert!(!commands.matches(CompileCommand::DontInline, b"p/Point", b"getX", b"(J)I"));
+    assert!(parse("-XX:CompileCommand=compileonly,A::*").unwrap().compile_commands.excludes(b"B", b"f", b"()V"));
+}
+
+#[test]
+fn an_open_quote_in_a_variable_is_refused() {
+    assert_eq!(split_variable(b"-Da='b"), None);
+}
