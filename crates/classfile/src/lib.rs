@@ -8,6 +8,7 @@ pub mod bytecode;
 mod code;
 pub mod descriptor;
 mod error;
+pub mod flow;
 mod model;
 mod name;
 mod parser;
