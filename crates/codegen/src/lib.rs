@@ -1,1 +1,8 @@
-//! The baseline compiler, the optimizer's back end and the stubs.
+//! Machine code generation: the baseline compiler, the optimizer's back end and the stubs.
+
+pub mod abi;
+pub mod baseline;
+pub mod x64;
+
+/// The CPU that generated code runs on.
+pub use x64 as target;

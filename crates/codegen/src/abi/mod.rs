@@ -1,0 +1,13 @@
+//! The contract among both compilers, the stubs and the runtime: arguments, frames, runtime entries and resuming.
+
+mod arguments;
+mod entry;
+mod frame;
+mod resume;
+mod stubs;
+
+pub use arguments::{ArgumentPlace, ArgumentPlacer, ArgumentRegisters};
+pub use entry::{Entry, Leaf, MAX_ENTRY_ARGUMENTS};
+pub use frame::*;
+pub use resume::{Outcome, Resume};
+pub use stubs::{Saved, Stubs};

@@ -1,0 +1,6 @@
+//! Everything about x86-64 above instruction encoding.
+
+pub mod saved;
+
+pub const INT_ARGUMENT_COUNT: usize = 6;
+pub const FLOAT_ARGUMENT_COUNT: usize = 8;
