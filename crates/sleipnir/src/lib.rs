@@ -1,0 +1,15 @@
+//! Finds a JDK and puts a VM under it. The `sleipnir` command and `xtask` share this.
+
+#![forbid(unsafe_code)]
+
+pub mod home;
+pub mod jdk;
+
+use std::env;
+use std::path::PathBuf;
+
+/// The user's cache folder, by the XDG rules.
+pub fn user_cache() -> Option<PathBuf> {
+    let chosen = env::var_os("XDG_CACHE_HOME").map(PathBuf::from).filter(|folder| folder.is_absolute());
+    chosen.or_else(|| Some(env::home_dir().filter(|home| home.is_absolute())?.join(".cache")))
+}

@@ -1,0 +1,115 @@
+//! `cargo xtask bench`: times each benchmark, warmed up, on Sleipnir and on HotSpot 28 in turn.
+
+mod report;
+
+use std::path::Path;
+use std::process::{Child, Stdio};
+use std::{io, mem};
+
+use anyhow::{Context, Result, bail, ensure};
+use lexopt::{Arg, Parser, ValueExt};
+use sleipnir::jdk::Jdk;
+
+use crate::javac::{self, Unit};
+use crate::jdks;
+use crate::project::{self, Source, Vm};
+
+const FLAGS: [&str; 3] = ["--enable-preview", "--add-modules=jdk.incubator.vector", "-Xmx2g"];
+
+struct Options {
+    filters: Vec<String>,
+    flags: String,
+    warm_up: f64,
+    measure: f64,
+    write: bool,
+}
+
+struct Run {
+    checksum: String,
+    round_ms: f64,
+    peak_mb: i64,
+}
+
+struct Row {
+    source: Source,
+    ours: Run,
+    theirs: Run,
+}
+
+impl Row {
+    /// Above 1, Sleipnir is faster.
+    fn speed(&self) -> f64 {
+        self.theirs.round_ms / self.ours.round_ms
+    }
+}
+
+pub fn run(parser: &mut Parser) -> Result<()> {
+    let options = parse(parser)?;
+    let sources = project::sources("benchmarks", &options.filters)?;
+    let jdk = jdks::obtain(28)?;
+    let vm = Vm::build_release()?;
+    let harness = project::root().join("benchmarks/Harness.java");
+    let unit = |source: &Source| Unit {
+        sources: vec![harness.clone(), source.path.clone()],
+        vm_flags: FLAGS.map(str::to_owned).to_vec(),
+    };
+    let folders = javac::compile(&jdk, &sources.iter().map(unit).collect::<Vec<_>>())?;
+
+    println!("{}", report::HEADER);
+    let mut rows = Vec::new();
+    for (source, classes) in sources.into_iter().zip(folders) {
+        let time = |vm, flags| measure(vm, &jdk, flags, &classes, &source, &options).with_context(|| source.name());
+        let (ours, theirs) = (time(&vm, &options.flags)?, time(&Vm::HotSpot, "")?);
+        ensure!(ours.checksum == theirs.checksum, "{}: the checksum differs from HotSpot's", source.name());
+        let row = Row { source, ours, theirs };
+        println!("{}", report::line(&row));
+        rows.push(row);
+    }
+    println!("\n{}", report::means(&rows));
+    if options.write { report::write(&rows) } else { Ok(()) }
+}
+
+fn parse(parser: &mut Parser) -> Result<Options> {
+    let mut options = Options { filters: Vec::new(), flags: String::new(), warm_up: 4.0, measure: 2.0, write: false };
+    while let Some(argument) = parser.next()? {
+        match argument {
+            Arg::Long("flags") => options.flags = parser.value()?.string()?,
+            Arg::Long("warm-up") => options.warm_up = parser.value()?.parse()?,
+            Arg::Long("measure") => options.measure = parser.value()?.parse()?,
+            Arg::Long("write") => options.write = true,
+            Arg::Value(filter) => options.filters.push(filter.string()?),
+            other => return Err(other.unexpected().into()),
+        }
+    }
+    let complete = options.filters.is_empty() && options.flags.is_empty();
+    ensure!(complete || !options.write, "--write publishes every benchmark at the defaults: drop filters and --flags");
+    Ok(options)
+}
+
+fn measure(vm: &Vm, jdk: &Jdk, flags: &str, classes: &Path, source: &Source, options: &Options) -> Result<Run> {
+    let mut command = vm.command(jdk, 120 + (options.warm_up + options.measure) as u32);
+    command.args(FLAGS).args(flags.split_whitespace()).arg("-cp").arg(classes);
+    command.args(["Harness", &source.class, &options.warm_up.to_string(), &options.measure.to_string()]);
+    let (reader, writer) = io::pipe()?;
+    let child = command.stdin(Stdio::null()).stdout(writer.try_clone()?).stderr(writer).spawn()?;
+    drop(command);
+    let output = io::read_to_string(reader)?;
+    let (succeeded, peak_mb) = wait_with_peak_memory(child)?;
+    match output.lines().last().unwrap_or_default().split(' ').collect::<Vec<_>>()[..] {
+        [checksum, _first_round, round_ns] if succeeded => {
+            Ok(Run { checksum: checksum.to_owned(), round_ms: round_ns.parse::<f64>()? / 1e6, peak_mb })
+        }
+        _ => bail!("the run failed\n{output}"),
+    }
+}
+
+fn wait_with_peak_memory(child: Child) -> io::Result<(bool, i64)> {
+    let mut status = 0;
+    // SAFETY: `rusage` is plain integers, for which zero is valid.
+    let mut usage: libc::rusage = unsafe { mem::zeroed() };
+    // SAFETY: both pointers lead to live locals, and nothing else waits for this child.
+    if unsafe { libc::wait4(child.id() as libc::pid_t, &mut status, 0, &mut usage) } < 0 {
+        return Err(io::Error::last_os_error());
+    }
+    Ok((status == 0, usage.ru_maxrss / 1024))
+}

@@ -1,0 +1,62 @@
+//! The project's chores, as `cargo xtask COMMAND`.
+
+mod bench;
+mod demo;
+mod dist;
+mod javac;
+mod jdks;
+mod programs;
+mod project;
+mod test;
+
+use std::process::ExitCode;
+
+use anyhow::{Result, bail};
+use lexopt::{Arg, Parser};
+
+const USAGE: &str = "\
+usage: cargo xtask COMMAND
+
+  demo                  build the VM, and time examples/Demo.java beside HotSpot
+  test [FILTER...]      run the Rust tests, then the programs of tests/programs;
+                        with a filter, only the programs whose GROUP/NAME contains it
+      --jdk 25|28       only this JDK
+      --mode NAME       only this mode, on every program that the filters select
+      --all-modes       every mode on every program and both JDKs
+      --debug           use a development build of the VM
+      --jobs N          programs at a time (default: one a core)
+      --record          write NAME.out from HotSpot's output
+  bench [FILTER...]     time the programs of benchmarks/ beside HotSpot 28
+      --flags FLAGS     more options for Sleipnir
+      --warm-up S, --measure S    seconds for each (default: 4 and 2)
+      --write           put the table and its chart into docs/performance.md
+  dist                  pack the command into target/dist";
+
+fn main() -> ExitCode {
+    match run(&mut Parser::from_env()) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            eprintln!("xtask: {error:#}");
+            ExitCode::FAILURE
+        }
+    }
+}
+
+fn run(parser: &mut Parser) -> Result<()> {
+    if std::env::args_os().any(|argument| argument == "--help" || argument == "-h") {
+        println!("{USAGE}");
+        return Ok(());
+    }
+    match parser.next()? {
+        Some(Arg::Value(command)) if command == "test" => test::run(parser),
+        Some(Arg::Value(command)) if command == "bench" => bench::run(parser),
+        Some(Arg::Value(command)) if command == "demo" => no_more(parser).and_then(|()| demo::run()),
+        Some(Arg::Value(command)) if command == "dist" => no_more(parser).and_then(|()| dist::run()),
+        Some(other) => bail!("{}\n{USAGE}", other.unexpected()),
+        None => bail!("no command given\n{USAGE}"),
+    }
+}
+
+fn no_more(parser: &mut Parser) -> Result<()> {
+    parser.next()?.map_or(Ok(()), |argument| Err(argument.unexpected().into()))
+}

@@ -1,0 +1,93 @@
+//! The Java test programs: each is `GROUP/NAME.java`, exits with 0, and prints what `NAME.out` beside it holds.
+//!
+//! A line `// flags: ...` gives options for the VM, and `// jdk: 28` says that it needs JDK 28, as preview features do.
+
+use std::fs;
+use std::path::Path;
+use std::process::Stdio;
+
+use anyhow::{Context, Result, bail};
+use sleipnir::jdk::Jdk;
+
+use crate::javac::Unit;
+use crate::project::{self, Source, TIMED_OUT, Vm};
+
+const SECONDS_EACH: u32 = 120;
+
+pub struct Program {
+    pub source: Source,
+    flags: Vec<String>,
+    oldest_jdk: u32,
+}
+
+pub fn find(filters: &[String]) -> Result<Vec<Program>> {
+    project::sources("tests/programs", filters)?.into_iter().map(Program::read).collect()
+}
+
+impl Program {
+    fn read(source: Source) -> Result<Self> {
+        let text = fs::read_to_string(&source.path)?;
+        let header = |key| text.lines().find_map(|line| line.strip_prefix(key)).unwrap_or_default();
+        let flags: Vec<String> = header("// flags: ").split_whitespace().map(str::to_owned).collect();
+        let needs_28 = header("// jdk: ") == "28" || flags.iter().any(|flag| flag == "--enable-preview");
+        Ok(Self { source, flags, oldest_jdk: if needs_28 { 28 } else { 25 } })
+    }
+
+    pub fn runs_on(&self, version: u32) -> bool {
+        version >= self.oldest_jdk
+    }
+
+    pub fn unit(&self) -> Unit {
+        Unit { sources: vec![self.source.path.clone()], vm_flags: self.flags.clone() }
+    }
+
+    pub fn check(&self, vm: &Vm, jdk: &Jdk, classes: &Path, flags: &[&str]) -> Result<()> {
+        let expected = fs::read_to_string(self.source.path.with_extension("out"))
+            .context("cannot read the expected output; `cargo xtask test --record NAME` writes it")?;
+        match first_difference(&expected, &self.output(vm, jdk, classes, flags)?) {
+            Some(difference) => bail!(difference),
+            None => Ok(()),
+        }
+    }
+
+    pub fn record(&self, jdk: &Jdk, classes: &Path) -> Result<()> {
+        Ok(fs::write(self.source.path.with_extension("out"), self.output(&Vm::HotSpot, jdk, classes, &[])?)?)
+    }
+
+    fn output(&self, vm: &Vm, jdk: &Jdk, classes: &Path, flags: &[&str]) -> Result<String> {
+        let scratch = tempfile::tempdir()?;
+        let mut command = vm.command(jdk, SECONDS_EACH);
+        command.args(flags).args(&self.flags).arg("-cp").arg(classes).arg(&self.source.class);
+        let output = command.current_dir(&scratch).stdin(Stdio::null()).output()?;
+        if output.status.code() == Some(TIMED_OUT) {
+            bail!("no answer in {SECONDS_EACH} s");
+        }
+        if !output.status.success() {
+            let errors = String::from_utf8_lossy(&output.stderr);
+            bail!("{}\n{}", output.status, errors.lines().take(12).collect::<Vec<_>>().join("\n"));
+        }
+        Ok(String::from_utf8_lossy(&output.stdout).into_owned())
+    }
+}
+
+fn first_difference(expected: &str, actual: &str) -> Option<String> {
+    let (mut expected, mut actual) = (expected.lines(), actual.lines());
+    let pairs = (1..).map(|number| (number, expected.next(), actual.next()));
+    let (number, wanted, got) = pairs.take_while(|(_, a, b)| a.or(*b).is_some()).find(|(_, a, b)| a != b)?;
+    let end = "(end of output)";
+    Some(format!("line {number} differs\nexpected: {}\n     got: {}", wanted.unwrap_or(end), got.unwrap_or(end)))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::first_difference;
+
+    #[test]
+    fn short_long_and_changed_output_all_differ() {
+        assert_eq!(first_difference("a\r\nb\r\n", "a\nb\n"), None);
+        for actual in ["a\n", "a\nc\n"] {
+            assert!(first_difference("a\nb\n", actual).unwrap().starts_with("line 2"));
+        }
+        assert!(first_difference("a\n", "a\nb\n").unwrap().ends_with("got: b"));
+    }
+}

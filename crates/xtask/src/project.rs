@@ -1,0 +1,97 @@
+//! The checkout's folders, and building and starting the VMs.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::{env, fs};
+
+use anyhow::{Context, Result, ensure};
+use sleipnir::jdk::Jdk;
+
+pub fn root() -> &'static Path {
+    Path::new(env!("CARGO_MANIFEST_DIR")).ancestors().nth(2).expect("xtask lies in crates/")
+}
+
+pub fn target() -> PathBuf {
+    root().join(env::var_os("CARGO_TARGET_DIR").unwrap_or_else(|| "target".into()))
+}
+
+pub fn cargo() -> Command {
+    let mut command = Command::new(env::var_os("CARGO").unwrap_or_else(|| "cargo".into()));
+    command.current_dir(root());
+    command
+}
+
+pub fn run(command: &mut Command) -> Result<()> {
+    let status = command.status().with_context(|| format!("cannot start {}", command.get_program().display()))?;
+    ensure!(status.success(), "{command:?} failed ({status})");
+    Ok(())
+}
+
+/// A folder's entries in order of name.
+pub fn entries(folder: &Path) -> Result<Vec<PathBuf>> {
+    let entries = fs::read_dir(folder).with_context(|| format!("cannot list {}", folder.display()))?;
+    let mut paths = entries.map(|entry| Ok(entry?.path())).collect::<Result<Vec<_>>>()?;
+    paths.sort();
+    Ok(paths)
+}
+
+/// A Java program in a folder of its group.
+pub struct Source {
+    pub path: PathBuf,
+    pub group: String,
+    pub class: String,
+}
+
+impl Source {
+    pub fn name(&self) -> String {
+        format!("{}/{}", self.group, self.class)
+    }
+}
+
+/// Each `GROUP/NAME.java` under `folder` whose name contains one of the filters, if there are any.
+pub fn sources(folder: &str, filters: &[String]) -> Result<Vec<Source>> {
+    let stem = |path: &Path| path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
+    let mut sources = Vec::new();
+    for group in entries(&root().join(folder))?.iter().filter(|group| group.is_dir()) {
+        let files = entries(group)?.into_iter().filter(|path| path.extension().is_some_and(|kind| kind == "java"));
+        sources.extend(files.map(|path| Source { group: stem(group), class: stem(&path), path }));
+    }
+    sources.retain(|source| filters.is_empty() || filters.iter().any(|filter| source.name().contains(filter)));
+    ensure!(!sources.is_empty(), "nothing in {folder} matches {}", filters.join(" or "));
+    Ok(sources)
+}
+
+pub enum Vm {
+    HotSpot,
+    Sleipnir(PathBuf),
+}
+
+impl Vm {
+    pub fn build_release() -> Result<Self> {
+        Ok(Self::Sleipnir(build_release_command()?))
+    }
+
+    pub fn build_debug() -> Result<Self> {
+        run(cargo().args(["build", "--package", "libjvm", "--package", "sleipnir"]))?;
+        Ok(Self::Sleipnir(target().join("debug/sleipnir")))
+    }
+
+    /// A command that takes `java`'s arguments. Past its time limit it exits with `TIMED_OUT`, or is killed.
+    pub fn command(&self, jdk: &Jdk, seconds: u32) -> Command {
+        let mut command = Command::new("timeout");
+        command.args(["--foreground", "--kill-after=5", &seconds.to_string()]);
+        match self {
+            Self::HotSpot => command.arg(jdk.home.join("bin/java")),
+            Self::Sleipnir(path) => command.arg(path).env("SLEIPNIR_JDK", &jdk.home),
+        };
+        command
+    }
+}
+
+pub const TIMED_OUT: i32 = 124;
+
+pub fn build_release_command() -> Result<PathBuf> {
+    eprintln!("Building the VM. The first build takes a few minutes, and shows no progress.");
+    run(cargo().args(["build", "--release", "--package", "sleipnir"]))?;
+    Ok(target().join("release/sleipnir"))
+}

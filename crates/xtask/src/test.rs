@@ -1,0 +1,175 @@
+//! `cargo xtask test`: the Rust tests, then the Java programs under a matrix of JDKs and modes.
+
+use std::path::PathBuf;
+use std::sync::Mutex;
+use std::time::Instant;
+use std::{fs, thread};
+
+use anyhow::{Context, Result, ensure};
+use lexopt::{Arg, Parser, ValueExt};
+use sleipnir::jdk::{self, Jdk};
+
+use crate::programs::{self, Program};
+use crate::project::{self, Vm};
+use crate::{javac, jdks};
+
+/// A set of VM options, with the groups of programs that an ordinary run tries it on.
+struct Mode {
+    name: &'static str,
+    flags: &'static [&'static str],
+    groups: &'static [&'static str],
+    /// Whether an ordinary run uses every JDK, or only the newest.
+    every_jdk: bool,
+}
+
+const ALL_GROUPS: &[&str] = &[];
+const COMPILER_GROUPS: &[&str] = &["optimizer", "values", "vectors"];
+
+const MODES: &[Mode] = &[
+    Mode { name: "default", flags: &[], groups: ALL_GROUPS, every_jdk: true },
+    Mode { name: "baseline", flags: &["-Xint"], groups: &["runtime", "optimizer", "values"], every_jdk: false },
+    Mode { name: "batch", flags: &["-Xbatch", "-XX:+VerifyIR"], groups: COMPILER_GROUPS, every_jdk: false },
+    Mode { name: "deopt", flags: &["-XX:+DeoptimizeALot"], groups: &["optimizer", "values"], every_jdk: false },
+    Mode { name: "stress-gc", flags: &["-XX:+StressGC"], groups: &["optimizer"], every_jdk: false },
+];
+
+/// Giving up a compilation leaves a program's output right, so only this option makes it visible.
+const STRICT: &str = "-XX:+AbortVMOnCompilationFailure";
+
+const EXPECTED_FAILURES: &str = "tests/expected-failures.txt";
+
+#[derive(Default)]
+struct Options {
+    filters: Vec<String>,
+    jdk: Option<u32>,
+    mode: Option<&'static str>,
+    all_modes: bool,
+    debug: bool,
+    record: bool,
+    jobs: Option<usize>,
+}
+
+impl Options {
+    fn parse(parser: &mut Parser) -> Result<Self> {
+        let mut options = Self::default();
+        while let Some(argument) = parser.next()? {
+            match argument {
+                Arg::Long("jdk") => options.jdk = Some(parser.value()?.parse()?),
+                Arg::Long("mode") => options.mode = Some(mode_named(&parser.value()?.string()?)?.name),
+                Arg::Long("all-modes") => options.all_modes = true,
+                Arg::Long("debug") => options.debug = true,
+                Arg::Long("record") => options.record = true,
+                Arg::Long("jobs") => options.jobs = Some(parser.value()?.parse()?),
+                Arg::Value(filter) => options.filters.push(filter.string()?),
+                other => return Err(other.unexpected().into()),
+            }
+        }
+        ensure!(options.jdk.is_none_or(|version| jdk::SUPPORTED.contains(&version)), "--jdk takes 25 or 28");
+        Ok(options)
+    }
+
+    fn selects(&self, mode: &Mode, program: &Program, is_newest_jdk: bool) -> bool {
+        let usual = (mode.every_jdk || is_newest_jdk)
+            && (mode.groups.is_empty() || mode.groups.contains(&program.source.group.as_str()));
+        self.mode.map_or(usual || self.all_modes, |name| name == mode.name)
+    }
+}
+
+fn mode_named(name: &str) -> Result<&'static Mode> {
+    let names = || MODES.iter().map(|mode| mode.name).collect::<Vec<_>>().join(", ");
+    MODES.iter().find(|mode| mode.name == name).with_context(|| format!("no mode is called {name}; try {}", names()))
+}
+
+struct Case<'a> {
+    program: &'a Program,
+    jdk: &'a Jdk,
+    classes: PathBuf,
+    mode: &'static Mode,
+}
+
+pub fn run(parser: &mut Parser) -> Result<()> {
+    let options = Options::parse(parser)?;
+    let programs = programs::find(&options.filters)?;
+    let versions = options.jdk.map_or(jdk::SUPPORTED.to_vec(), |version| vec![version]);
+    let jdks = jdks::obtain_some(&versions, |version| skipped_without(version, &programs))?;
+    if options.record {
+        return record(&programs, &jdks[0]);
+    }
+    if options.filters.is_empty() && options.mode.is_none() {
+        project::run(project::cargo().args(["test", "--workspace", "--quiet"]))?;
+    }
+    let vm = if options.debug { Vm::build_debug() } else { Vm::build_release() }?;
+
+    let mut cases = Vec::new();
+    for jdk in &jdks {
+        for (program, classes) in compile(&programs, jdk)? {
+            let modes = MODES.iter().filter(|mode| options.selects(mode, program, jdk == &jdks[0]));
+            cases.extend(modes.map(|mode| Case { program, jdk, classes: classes.clone(), mode }));
+        }
+    }
+    // A filter asks for a program by name, so then it runs even if it is listed.
+    if options.filters.is_empty() {
+        drop_expected_failures(&mut cases)?;
+    }
+    check_all(&vm, &cases, options.jobs.unwrap_or(thread::available_parallelism()?.get()))
+}
+
+fn skipped_without(version: u32, programs: &[Program]) -> String {
+    let needing = programs.iter().filter(|program| program.runs_on(version) && !program.runs_on(25));
+    let names: Vec<String> = needing.map(|program| program.source.name()).collect();
+    let also = if names.is_empty() { String::new() } else { format!(", and so all runs of {}", names.join(", ")) };
+    format!("the runs on JDK {version}{also}")
+}
+
+fn compile<'a>(programs: &'a [Program], jdk: &Jdk) -> Result<Vec<(&'a Program, PathBuf)>> {
+    let programs: Vec<&Program> = programs.iter().filter(|program| program.runs_on(jdk.version)).collect();
+    let classes = javac::compile(jdk, &programs.iter().map(|program| program.unit()).collect::<Vec<_>>())?;
+    Ok(programs.into_iter().zip(classes).collect())
+}
+
+fn record(programs: &[Program], jdk: &Jdk) -> Result<()> {
+    for (program, classes) in compile(programs, jdk)? {
+        program.record(jdk, &classes).with_context(|| program.source.name())?;
+        println!("recorded {}", program.source.name());
+    }
+    Ok(())
+}
+
+fn drop_expected_failures(cases: &mut Vec<Case>) -> Result<()> {
+    for line in fs::read_to_string(project::root().join(EXPECTED_FAILURES))?.lines() {
+        let mut words = line.split('#').next().unwrap_or_default().split_whitespace();
+        let Some(name) = words.next() else { continue };
+        let modes = words.map(|word| Ok(mode_named(word)?.name)).collect::<Result<Vec<_>>>()?;
+        cases.retain(|case| {
+            case.program.source.name() != name || !(modes.is_empty() || modes.contains(&case.mode.name))
+        });
+        println!("not expected to pass, so skipped: {line}");
+    }
+    Ok(())
+}
+
+fn check_all(vm: &Vm, cases: &[Case], jobs: usize) -> Result<()> {
+    let start = Instant::now();
+    let remaining = Mutex::new(cases.iter());
+    let next = || remaining.lock().expect("no worker panics").next();
+    let failed: usize = thread::scope(|scope| {
+        let work = || std::iter::from_fn(next).filter(|case| !check(vm, case)).count();
+        let workers: Vec<_> = (0..jobs.max(1)).map(|_| scope.spawn(work)).collect();
+        workers.into_iter().map(|worker| worker.join().expect("no worker panics")).sum()
+    });
+    println!("{} passed, {failed} failed, in {:.0} s", cases.len() - failed, start.elapsed().as_secs_f64());
+    ensure!(failed == 0, "some Java programs failed");
+    Ok(())
+}
+
+fn check(vm: &Vm, case: &Case) -> bool {
+    let start = Instant::now();
+    let result = case.program.check(vm, case.jdk, &case.classes, &[&[STRICT], case.mode.flags].concat());
+    let (name, seconds) = (case.program.source.name(), start.elapsed().as_secs_f64());
+    let title = format!("{name} (JDK {}, {}, {seconds:.1} s)", case.jdk.version, case.mode.name);
+    match &result {
+        Ok(()) => println!("ok   {title}"),
+        Err(error) => println!("FAIL {title}: {}", format!("{error:#}").replace('\n', "\n     ")),
+    }
+    result.is_ok()
+}
