@@ -79,7 +79,7 @@ impl Image {
     fn attributes_at(&self, location: usize) -> Option<[usize; 8]> {
         let mut values = [0; 8];
         let mut bytes = self.attributes.get(location..)?;
-        while let [tag @ 8.., rest @ ..] = bytes {
+        while let [tag @ 8..=255, rest @ ..] = bytes {
             let number;
             (number, bytes) = rest.split_at_checked(usize::from(tag & 7) + 1)?;
             if let Some(value) = values.get_mut(usize::from(tag >> 3)) {
