@@ -1,1 +1,25 @@
-//! Turns bytecode and profiles into an optimized graph.
+//! The optimizing compiler's front and middle: from bytecode and profiles to a scheduled graph.
+//!
+//! It sees the runtime only through [`interface::Environment`], and the CPU only through [`interface::Target`].
+
+#![forbid(unsafe_code)]
+
+pub mod interface;
+pub mod ir;
+
+/// Why a method stays in the baseline tier.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Bailout {
+    /// The method is over the size budget.
+    TooLarge,
+    Unsupported(&'static str),
+}
+
+impl std::fmt::Display for Bailout {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        f.write_str(match self {
+            Self::TooLarge => "over the size budget",
+            Self::Unsupported(what) => what,
+        })
+    }
+}

@@ -1,0 +1,323 @@
+//! All that the optimizer knows of the runtime and the CPU.
+//!
+//! No query loads, links or initializes a class, or runs Java code; what has not happened yet is `None`.
+
+use classfile::{Access, Code, MethodDescriptor, Name, VmAnnotations};
+use layout::reference::HeapGeometry;
+use layout::{ClassId, FieldSlot, Storage};
+use smallvec::SmallVec;
+
+use crate::ir::{self, Kind};
+
+/// The address of the method's `MethodCell`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct MethodId(pub u32);
+
+/// An object that the environment keeps alive during the compilation. One object has one id.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct ObjectId(pub u32);
+
+/// How code finds an object constant.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ObjectLocation {
+    /// The root cell at this address holds the object's full address.
+    Root(u32),
+    /// The object is at this address, and never moves.
+    Fixed(u64),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Constant {
+    Int(i32),
+    Long(i64),
+    Float(f32),
+    Double(f64),
+    Null,
+    Object(ObjectId),
+}
+
+#[derive(Clone, Copy)]
+pub struct MethodInfo<'a> {
+    pub holder: ClassId,
+    pub name: Name<'a>,
+    pub descriptor: MethodDescriptor<'a>,
+    pub access: Access,
+    pub annotations: VmAnnotations,
+    /// `None` if it is abstract or native, or if the VM replaces its bytecode.
+    pub code: Option<&'a Code<'a>>,
+    /// The user, or an earlier bail-out, forbids inlining it.
+    pub never_inline: bool,
+    /// The size in bytes of its optimized code, if it has some.
+    pub optimized_size: Option<u32>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct ClassInfo<'a> {
+    /// In internal form.
+    pub name: Name<'a>,
+    /// The class's first hub, which stands for it in type checks.
+    pub type_id: ClassId,
+    /// `Object` for interfaces and arrays.
+    pub superclass: Option<ClassId>,
+    pub access: Access,
+    /// From `layout::hub::flags`.
+    pub flags: u32,
+    /// As in the hub.
+    pub check_offset: u32,
+    pub instance_size: u32,
+    /// For an array.
+    pub element: Option<ElementInfo>,
+    /// It is a `java.lang.ref.Reference`, which the collector must see, so its allocation is never removed.
+    pub is_reference: bool,
+    pub initialization: Initialization,
+}
+
+impl ClassInfo<'_> {
+    pub fn has(&self, flag: u32) -> bool {
+        self.flags & flag != 0
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct ElementInfo {
+    pub storage: Storage,
+    /// For references.
+    pub class: Option<ClassId>,
+    pub shift: u8,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Initialization {
+    /// Also a class whose initialization failed.
+    NotStarted,
+    Running,
+    Done,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct FieldInfo {
+    /// The class that declares it.
+    pub holder: ClassId,
+    pub slot: FieldSlot,
+    /// The declared class of a reference, if the holder's loader knows it.
+    pub class: Option<ClassId>,
+    pub is_final: bool,
+    /// It is final, and nothing changes it once its object is constructed or its class initialized: a static final but
+    /// for `System.in`, `out` and `err`, or a field of a record, a hidden class, a value class or a trusted class.
+    pub is_trusted: bool,
+    /// For a `@Stable` field, one more than the number of dimensions of its type; else zero.
+    pub stable_depth: u8,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Dispatch {
+    /// Static, special, private or final.
+    Direct,
+    /// An index into the vtable.
+    Virtual(u32),
+    /// An index into the methods of the interface that declares the method.
+    Interface(u32),
+}
+
+/// A resolved `invoke` instruction of any kind.
+#[derive(Clone, Copy, Debug)]
+pub struct CallSite {
+    /// For `invokedynamic` and for signature-polymorphic calls, the adapter that baseline code calls too.
+    pub method: MethodId,
+    pub dispatch: Dispatch,
+    /// One more argument, after those on the operand stack.
+    pub appendix: Option<ObjectId>,
+    /// An interface that the receiver must implement, as the verifier does not check that.
+    pub receiver_check: Option<ClassId>,
+}
+
+/// The method handle primitives, which the optimizer sees through when their target is a constant.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Linker {
+    /// `invokeBasic`: the first argument is the method handle.
+    InvokeBasic,
+    /// `linkToStatic`, `linkToSpecial`, `linkToVirtual` and `linkToInterface`: the last argument is the member name.
+    LinkTo,
+}
+
+/// The classes seen at a call's receiver, a cast, an `instanceof`, or the array of an `aaload` or `aastore`.
+#[derive(Clone, Debug, Default)]
+pub struct TypeProfile {
+    /// Hubs with their counts, the most frequent first.
+    pub classes: SmallVec<[(ClassId, u32); 4]>,
+    /// How many objects had some other class.
+    pub others: u32,
+    pub null_seen: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[repr(u8)]
+pub enum Reason {
+    NullCheck,
+    BoundsCheck,
+    ClassCast,
+    ArrayStore,
+    DivisionByZero,
+    NegativeLength,
+    /// A branch, a case or a handler that had never run.
+    Unreached,
+    /// The profile named other classes.
+    TypeProfile,
+    /// The profile had seen no null.
+    NullProfile,
+    /// A constant was not resolved or a class not initialized. Compile again once baseline code has done that.
+    Unresolved,
+    /// A check that was moved out of the loop whose header is at this place.
+    LoopPredicate,
+    /// A loop's counter might overflow.
+    LoopLimit,
+    /// An intrinsic met a case that it leaves to the method's bytecode.
+    Intrinsic,
+    /// A value object or a flat array, where none had been seen.
+    ValueObject,
+    /// A rare case that the optimizer always leaves to baseline code. The optimized code stays valid.
+    Unhandled,
+}
+
+/// What a guard bets on. The place is not always that of the guard's state, which may be an earlier one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Speculation {
+    pub method: MethodId,
+    pub bci: u16,
+    pub reason: Reason,
+}
+
+/// Entries to the runtime, with their arguments. A hub is a `Long`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum RuntimeCall {
+    /// () -> exception. These six make the exception of a failed check at the state's place, and do not throw it.
+    NewNullPointerException,
+    /// (index, length) -> exception
+    NewIndexException,
+    /// (object, hub) -> exception
+    NewClassCastException,
+    /// (object) -> exception
+    NewArrayStoreException,
+    /// () -> exception
+    NewArithmeticException,
+    /// (length) -> exception
+    NewNegativeSizeException,
+    /// (hub, `int[]` of lengths) -> array
+    NewMultiArray,
+    /// (hub) Waits for the class's initialization, unless this thread is running it.
+    Initialize,
+    /// (object)
+    RegisterFinalizer,
+    /// (object, object) -> int: whether two value objects of one class are `==`.
+    Substitutable,
+}
+
+/// The runtime, for one compilation. The `assume_` methods record what they answer, so that a change invalidates the
+/// code.
+pub trait Environment {
+    fn method(&self, method: MethodId) -> MethodInfo<'_>;
+    /// The declared class of a parameter (not counting the receiver), or of the result for `None`.
+    fn signature_class(&self, method: MethodId, parameter: Option<usize>) -> Option<ClassId>;
+    fn linker(&self, method: MethodId) -> Option<Linker>;
+
+    fn class(&self, class: ClassId) -> ClassInfo<'_>;
+    /// A class of the boot loader by its internal name, such as `java/lang/String` or `[I`.
+    fn boot_class(&self, name: &str) -> Option<ClassId>;
+    fn is_subtype(&self, class: ClassId, of: ClassId) -> bool;
+    /// The hub that `anewarray` gives an array of `element`. It may make the array class.
+    fn array_of(&self, element: ClassId) -> Option<ClassId>;
+    fn mirror(&self, class: ClassId) -> ObjectId;
+    /// The instance field, maybe inherited, that starts at `offset`.
+    fn field_at(&self, class: ClassId, offset: u32) -> Option<FieldInfo>;
+    /// A field that `class` declares or inherits.
+    fn field_named(&self, class: ClassId, name: &str) -> Option<FieldInfo>;
+    /// All instance fields, inherited ones included.
+    fn instance_fields(&self, class: ClassId) -> Vec<FieldInfo>;
+
+    // Entries of the constant pool of `method`'s class.
+    fn constant(&self, method: MethodId, index: u16) -> Option<Constant>;
+    fn class_at(&self, method: MethodId, index: u16) -> Option<ClassId>;
+    /// The field of the `getfield`, `putfield`, `getstatic` or `putstatic` at `bci`, if that links without an error.
+    fn field_site(&self, method: MethodId, bci: u32) -> Option<FieldInfo>;
+    /// The target of the `invoke` instruction at `bci`, if that links without an error.
+    fn call_site(&self, method: MethodId, bci: u32) -> Option<CallSite>;
+
+    /// What a virtual or interface call of `method` runs on an instance of `receiver`; `None` if it would throw.
+    fn select(&self, receiver: ClassId, method: MethodId) -> Option<MethodId>;
+    /// The one method that such a call runs on instances of `receiver` and of all its subtypes so far.
+    fn assume_unique_target(&self, receiver: ClassId, method: MethodId) -> Option<MethodId>;
+    /// The only class so far that can have instances and is a subtype of the class or interface `class`, which is no
+    /// array. It may be `class` itself.
+    fn assume_unique_class(&self, class: ClassId) -> Option<ClassId>;
+    /// Whether no subclass of `class` so far has a finalizer.
+    fn assume_no_finalizer(&self, class: ClassId) -> bool;
+    /// The target of a `CallSite`, if the field at `offset` of `object` is one.
+    fn assume_call_site_target(&self, object: ObjectId, offset: u32) -> Option<ObjectId>;
+
+    /// The object's hub.
+    fn class_of(&self, object: ObjectId) -> ClassId;
+    /// What a field or element holds now. Static fields are in the class's mirror.
+    fn read(&self, object: ObjectId, offset: u32, access: ir::Access) -> Constant;
+    /// The class that a `java.lang.Class` stands for; `None` for other objects.
+    fn mirrored_class(&self, object: ObjectId) -> Option<ClassId>;
+    /// What a linker calls: for `InvokeBasic`, the entry of this method handle's form; for `LinkTo`, the method of this
+    /// member name.
+    fn linker_target(&self, linker: MethodId, object: ObjectId) -> Option<(MethodId, Dispatch)>;
+    /// Keeps the object alive for as long as the code.
+    fn locate(&self, object: ObjectId) -> ObjectLocation;
+
+    /// How often baseline code has entered the method; zero if it has no profile.
+    fn invocations(&self, method: MethodId) -> u64;
+    /// How often the branch at `bci` was taken, and how often not.
+    fn branch_profile(&self, method: MethodId, bci: u32) -> Option<(u32, u32)>;
+    /// A count for each case in order, then for the default.
+    fn switch_profile(&self, method: MethodId, bci: u32) -> Option<Vec<u32>>;
+    fn type_profile(&self, method: MethodId, bci: u32) -> Option<TypeProfile>;
+    /// Whether an exception has ever arrived at, or been thrown by, the instruction at `bci`, in either tier.
+    fn exception_seen(&self, method: MethodId, bci: u32) -> bool;
+    fn has_failed(&self, speculation: Speculation) -> bool;
+
+    /// Whether the user allows the intrinsic for this method.
+    fn allows_intrinsic(&self, method: MethodId) -> bool;
+    /// The address of a leaf function of the runtime. Lowering needs `fmodf` and `fmod`; intrinsics name others.
+    fn leaf(&self, name: &str) -> Option<u64>;
+}
+
+/// The heap, and what the CPU can do.
+#[derive(Clone, Copy, Debug)]
+pub struct Target {
+    pub heap: HeapGeometry,
+    /// Whether any value class can exist. If not, `==`, locking and array accesses need no test for them.
+    pub has_value_classes: bool,
+    /// Whether other CPUs may see stores out of order, so that publishing an object needs a fence.
+    pub reorders_stores: bool,
+    pub has_fma: bool,
+    /// `Floor`, `Ceil` and `Rint`.
+    pub has_rounding: bool,
+    /// `LeadingZeros`, `TrailingZeros` and `BitCount`.
+    pub has_bit_counts: bool,
+    /// The widest vector in bytes; zero for none.
+    pub vector_bytes: u32,
+}
+
+impl Target {
+    /// How a reference in a field or element is accessed after lowering.
+    pub fn stored_reference(&self) -> (ir::Access, Kind) {
+        match self.heap.references {
+            layout::RefEncoding::Narrow { .. } => (ir::Access::Narrow, Kind::Narrow),
+            layout::RefEncoding::Wide => (ir::Access::Address, Kind::Ref),
+        }
+    }
+}
+
+/// One thing to compile.
+#[derive(Clone, Copy, Debug)]
+pub struct Request {
+    pub method: MethodId,
+    /// For on-stack replacement: the loop header to enter at, and how many locks the frame holds there.
+    pub osr: Option<(u32, usize)>,
+    /// `-XX:+VerifyIR`
+    pub verify: bool,
+    /// Print the inlining decisions, and the graph after each phase, on standard error.
+    pub trace: bool,
+}
