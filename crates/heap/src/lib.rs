@@ -1,1 +1,189 @@
 //! Allocates and collects Java objects.
+//!
+//! The heap is one reservation: a copying nursery (`nursery`), then a mark-region old space (`old_space`).
+//! One tracer (`trace`) serves young and full collections, and `policy` decides when each runs and how big the spaces are.
+
+pub mod address_space;
+mod barrier;
+mod buffer;
+mod cards;
+mod collect;
+mod config;
+mod encoding;
+mod host;
+mod marks;
+mod nursery;
+mod object;
+mod old_space;
+mod policy;
+mod raw;
+mod references;
+mod trace;
+mod verify;
+mod work_pool;
+mod workers;
+
+use std::collections::HashMap;
+use std::ops::Range;
+
+use layout::reference::HeapGeometry;
+use parking_lot::Mutex;
+
+pub use collect::{Goal, Report};
+pub use config::{Config, available_memory};
+pub use host::Host;
+pub use object::size_of_object;
+
+use address_space::Mapping;
+use cards::Cards;
+use config::Plan;
+use marks::Marks;
+use nursery::Nursery;
+use old_space::OldSpace;
+use policy::Policy;
+use workers::Workers;
+
+pub struct Heap {
+    config: Config,
+    geometry: HeapGeometry,
+    young: Range<usize>,
+    cards: Cards,
+    marks: Marks,
+    nursery: Mutex<Nursery>,
+    old: Mutex<OldSpace>,
+    policy: Mutex<Policy>,
+    /// How often each pinned object has been pinned.
+    pins: Mutex<HashMap<usize, usize>>,
+    workers: Workers,
+    objects: Mapping,
+    _tables: [Mapping; 2],
+}
+
+/// Room for one object in the old space.
+pub struct OldAllocation {
+    pub address: usize,
+    /// The memory comes straight from the system, so clearing it would only make it resident.
+    pub is_zeroed: bool,
+}
+
+/// Bytes in one part of the heap.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct SpaceUsage {
+    pub used: usize,
+    pub capacity: usize,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Usage {
+    pub eden: SpaceUsage,
+    pub survivor: SpaceUsage,
+    pub old: SpaceUsage,
+}
+
+impl Usage {
+    pub fn used(&self) -> usize {
+        self.eden.used + self.survivor.used + self.old.used
+    }
+
+    pub fn capacity(&self) -> usize {
+        self.eden.capacity + self.survivor.capacity + self.old.capacity
+    }
+}
+
+impl Heap {
+    pub fn new(config: Config) -> Result<Self, String> {
+        let no_room = || format!("Could not reserve enough space for {}KB object heap", config.max_bytes >> 10);
+        let (plan, objects) = Plan::reserve(&config).ok_or_else(no_room)?;
+        let whole = objects.range();
+        let young = whole.start..whole.start + plan.nursery_bytes();
+        let old = young.end..whole.end;
+        let (cards, card_table) = Cards::new(&whole, plan.references).ok_or_else(no_room)?;
+        let (marks, mark_tables) = Marks::new(&old).ok_or_else(no_room)?;
+        let policy = Policy::new(&config, &plan);
+        let mut nursery = Nursery::new(young.start, &plan);
+        nursery.resize(policy.nursery_sizes(0));
+        Ok(Self {
+            geometry: HeapGeometry { references: plan.references, card_base: cards.base() },
+            young,
+            cards,
+            marks,
+            nursery: Mutex::new(nursery),
+            old: Mutex::new(OldSpace::new(old, marks)),
+            policy: Mutex::new(policy),
+            pins: Mutex::default(),
+            workers: Workers::new(config.threads.saturating_sub(1)),
+            objects,
+            _tables: [card_table, mark_tables],
+            config,
+        })
+    }
+
+    #[inline]
+    pub fn geometry(&self) -> HeapGeometry {
+        self.geometry
+    }
+
+    pub fn config(&self) -> &Config {
+        &self.config
+    }
+
+    #[inline]
+    pub fn contains(&self, address: usize) -> bool {
+        self.objects.range().contains(&address)
+    }
+
+    #[inline]
+    pub fn is_young(&self, address: usize) -> bool {
+        self.young.contains(&address)
+    }
+
+    /// Takes between `least` and `preferred` bytes of the nursery, not zeroed. `None` asks for a collection.
+    pub fn allocate_young(&self, least: usize, preferred: usize) -> Option<Range<usize>> {
+        let mut nursery = self.nursery.lock();
+        // No one thread may take so much that the others force a collection of a mostly unused nursery.
+        let fair_share = (nursery.eden.capacity() / 16) & !7;
+        nursery.eden.take(least, preferred.min(fair_share).max(least))
+    }
+
+    /// Whether an object of this size is better made in the old space.
+    pub fn is_large(&self, bytes: usize) -> bool {
+        bytes > old_space::MAX_BUFFERED_OBJECT && bytes > self.nursery.lock().eden.capacity() / 4
+    }
+
+    /// Makes room for an object in the old space, at a multiple of 16. `None` asks for a full collection; right `after_collection`
+    /// the space may grow up to the heap's limit. The caller must write the header and size before the next collection.
+    pub fn allocate_old(&self, bytes: usize, after_collection: bool) -> Option<OldAllocation> {
+        let mut policy = self.policy.lock();
+        let mut nursery = self.nursery.lock();
+        let mut old = self.old.lock();
+        if !policy.admits_old(old.used(), nursery.used(), bytes, after_collection) {
+            return None;
+        }
+        let allocation = old.allocate_object(bytes)?;
+        nursery.limit_eden(policy.nursery_sizes(old.used()).eden);
+        Some(allocation)
+    }
+
+    /// Keeps `object` alive and in place until as many calls of [`Self::unpin`].
+    ///
+    /// # Safety
+    /// `object` must be the current address of an object.
+    pub unsafe fn pin(&self, object: usize) {
+        *self.pins.lock().entry(object).or_default() += 1;
+    }
+
+    pub fn unpin(&self, object: usize) {
+        let mut pins = self.pins.lock();
+        match pins.get_mut(&object) {
+            Some(count) if *count > 1 => *count -= 1,
+            _ => drop(pins.remove(&object)),
+        }
+    }
+
+    pub fn usage(&self) -> Usage {
+        let policy = self.policy.lock();
+        let nursery = self.nursery.lock();
+        let old = self.old.lock();
+        policy.usage(&nursery, old.used())
+    }
+}

@@ -1,0 +1,67 @@
+//! The card table: which parts of the old space may refer to the nursery.
+
+use std::ops::Range;
+use std::sync::atomic::AtomicU8;
+use std::sync::atomic::Ordering::Relaxed;
+
+use layout::RefEncoding;
+use layout::reference::{CARD_SHIFT, DIRTY_CARD};
+
+use crate::address_space::Mapping;
+use crate::raw::{self, SideTable};
+
+pub const CARD: usize = 1 << CARD_SHIFT;
+
+/// Clean cards are skipped this many at a time.
+const GROUP: usize = 64;
+
+type Table = SideTable<AtomicU8, CARD_SHIFT>;
+
+#[derive(Clone, Copy)]
+pub struct Cards(Table);
+
+impl Cards {
+    pub fn new(heap: &Range<usize>, references: RefEncoding) -> Option<(Self, Mapping)> {
+        let bytes = Table::bytes_for(heap);
+        let mapping = if references == RefEncoding::Wide { Mapping::anywhere(bytes) } else { Mapping::low(bytes) }?;
+        Some((Self(Table::new(mapping.range().start, heap)), mapping))
+    }
+
+    pub fn base(self) -> i64 {
+        self.0.entry_address(0) as i64
+    }
+
+    #[inline(always)]
+    pub fn dirty(self, slot: usize) {
+        self.0.at(slot).store(DIRTY_CARD, Relaxed);
+    }
+
+    pub fn is_dirty(self, slot: usize) -> bool {
+        self.0.at(slot).load(Relaxed) != 0
+    }
+
+    pub fn dirty_range(self, range: Range<usize>) {
+        raw::fill(self.0.entries(range), DIRTY_CARD);
+    }
+
+    /// Cleans the cards of `range`, which starts at a block, and reports each short stretch that was dirty.
+    pub fn take_dirty(self, range: Range<usize>, mut report: impl FnMut(Range<usize>)) {
+        for group in range.step_by(GROUP * CARD) {
+            let entries = self.0.entry_address(group);
+            let words = raw::read::<[u64; GROUP / 8]>(entries);
+            if words.iter().fold(0, |any, word| any | word) == 0 {
+                continue;
+            }
+            raw::write(entries, [0u64; GROUP / 8]);
+            // The multiplication gathers the lowest bit of each of eight bytes.
+            let gather = |word: &u64| word.wrapping_mul(0x0102_0408_1020_4080) >> 56;
+            let mut dirty = words.iter().rev().fold(0, |bits, word| bits << 8 | gather(word));
+            while dirty != 0 {
+                let first = dirty.trailing_zeros() as usize;
+                let count = (dirty >> first).trailing_ones() as usize;
+                report(group + first * CARD..group + (first + count) * CARD);
+                dirty &= dirty.wrapping_add(1 << first);
+            }
+        }
+    }
+}

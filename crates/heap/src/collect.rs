@@ -1,0 +1,132 @@
+//! The steps of one collection.
+
+use std::time::Duration;
+
+use layout::Strength;
+
+use crate::encoding::{Encoding, with_encoding};
+use crate::policy::{Observation, Stopwatch};
+use crate::trace::{Cycle, Task, Tracer};
+use crate::{Heap, Host, Usage, object, raw, references, verify};
+
+/// Fills freed memory under stress, so that a stale pointer leads to an impossible header.
+const POISON: u8 = 0xde;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Goal {
+    /// Empty the nursery. The old space is collected too if it is due.
+    Young,
+    Full,
+    /// A full collection that also evacuates every block with room to spare.
+    Compact,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Report {
+    pub was_full: bool,
+    pub before: Usage,
+    pub after: Usage,
+    /// So little is free that going on would mean doing nothing but collect.
+    pub is_exhausted: bool,
+    /// [`Goal::Compact`] would give much memory back.
+    pub is_fragmented: bool,
+}
+
+impl Heap {
+    /// Collects garbage. All that [`Self::allocate_young`] has handed out and that holds no object is taken back.
+    /// `time_to_stop` is what stopping the other threads cost, which counts towards the price of collecting often.
+    pub fn collect(&self, goal: Goal, time_to_stop: Duration, host: &dyn Host) -> Report {
+        let before = self.usage();
+        let mut policy = self.policy.lock();
+        let checks = policy.is_check_due(before.eden.used, before.used());
+        if checks {
+            verify::check(self, host, "before");
+        }
+        let stopwatch = Stopwatch::start(time_to_stop);
+        let full = goal != Goal::Young || policy.is_full_due(before.old.used, checks);
+        if full {
+            self.old.lock().start_marking(policy.evacuation(goal, before.old.used));
+        }
+        let condemned = if full { self.young.clone() } else { self.nursery.lock().condemned() };
+        let cycle = Cycle { heap: self, host, condemned, tenuring_age: policy.tenuring_age(), findings: <_>::default() };
+        let pending = with_encoding!(self.geometry.references, E => {
+            if full { trace::<E, true>(&cycle) } else { trace::<E, false>(&cycle) }
+        });
+
+        let findings = cycle.findings.into_inner();
+        let mut islands = Vec::new();
+        for &(object, header) in &findings.stayed {
+            raw::write(object, header);
+            if self.is_young(object) {
+                islands.push(object..object + object::size(object, object::shape_of(object)));
+            }
+        }
+        islands.sort_unstable_by_key(|island| island.start);
+        let promotion_failed = islands.len() > self.pins.lock().len();
+
+        let poison = self.config.stress.then_some(POISON);
+        let (mut nursery, mut old) = (self.nursery.lock(), self.old.lock());
+        nursery.finish_collection(full, &islands, poison);
+        let census = full.then(|| old.sweep(poison));
+        policy.observe(Observation {
+            stopwatch,
+            before,
+            old_used: old.used(),
+            young_used: nursery.used(),
+            survived: findings.survived,
+            was_full: full,
+            was_requested: goal != Goal::Young,
+            promotion_failed,
+        });
+        nursery.resize(policy.nursery_sizes(old.used()));
+        if full {
+            let headroom = policy.old_headroom(old.used());
+            old.release_beyond(headroom);
+        }
+        let report = Report {
+            was_full: full,
+            before,
+            after: policy.usage(&nursery, old.used()),
+            is_exhausted: full && policy.is_exhausted(old.used() + nursery.used()),
+            is_fragmented: census.is_some_and(|census| census.occupied > 2 * census.live + (8 << 20)),
+        };
+        drop((nursery, old));
+        for (reference, strength) in pending {
+            host.enqueue(reference, strength);
+        }
+        if checks {
+            verify::check(self, host, "after");
+        }
+        report
+    }
+}
+
+/// Returns the references to enqueue.
+fn trace<E: Encoding, const FULL: bool>(cycle: &Cycle) -> Vec<(usize, Strength)> {
+    let (heap, host) = (cycle.heap, cycle.host);
+    let mut tracer = Tracer::<E, FULL>::new(cycle);
+    let old = heap.old.lock().extent();
+    heap.cards.take_dirty(old, |cards| {
+        if !FULL {
+            tracer.add_task(Task::DirtyCards(cards));
+        }
+    });
+    heap.pins.lock().keys().for_each(|&object| tracer.keep_in_place(object));
+    if !FULL {
+        heap.nursery.lock().reserve.islands().for_each(|object| tracer.scan_island(object));
+    }
+    host.visit_roots(FULL, &mut |root| update_root(root, |object| tracer.keep(object)));
+    tracer.complete();
+    let pending = references::process(&mut tracer);
+    host.visit_weak_roots(FULL, &mut |root| update_root(root, |object| tracer.survivor_address(object).unwrap_or(0)));
+    tracer.finish();
+    pending
+}
+
+#[inline]
+fn update_root(root: *mut usize, new_address: impl FnOnce(usize) -> usize) {
+    let object = raw::read(root as usize);
+    if object != 0 {
+        raw::write(root as usize, new_address(object));
+    }
+}

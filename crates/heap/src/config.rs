@@ -1,0 +1,78 @@
+//! What the user asks of the heap, and the reservation that follows from it.
+
+use std::path::Path;
+
+use layout::RefEncoding;
+
+use crate::address_space::{HUGE_PAGE, Mapping};
+
+pub(crate) const MB: usize = 1 << 20;
+const GB: usize = 1 << 30;
+
+/// The VM's other low memory fits below this.
+const HEAP_BASE: usize = GB;
+
+#[derive(Clone, Debug)]
+pub struct Config {
+    pub max_bytes: usize,
+    /// The heap may reach this size before it works to stay small.
+    pub initial_bytes: usize,
+    /// Whether to use 32-bit references if the heap is small enough.
+    pub compressed_references: bool,
+    /// Collect often, move everything that can move, and check the heap.
+    pub stress: bool,
+    /// How many threads may trace at once.
+    pub threads: usize,
+}
+
+/// The machine's memory, or the limit of the process's control group if that is lower.
+pub fn available_memory() -> usize {
+    // SAFETY: `sysconf` has no preconditions.
+    let physical = unsafe { libc::sysconf(libc::_SC_PHYS_PAGES) as usize * libc::sysconf(libc::_SC_PAGESIZE) as usize };
+    let groups = std::fs::read_to_string("/proc/self/cgroup").unwrap_or_default();
+    groups.lines().filter_map(control_group_limit).fold(physical, usize::min)
+}
+
+/// The lowest memory limit on the way from the group that a line of `/proc/self/cgroup` names to the root.
+fn control_group_limit(line: &str) -> Option<usize> {
+    let (controllers, group) = line.split_once(':')?.1.split_once(':')?;
+    let (mount, file) = match controllers {
+        "" => ("/sys/fs/cgroup", "memory.max"),
+        "memory" => ("/sys/fs/cgroup/memory", "memory.limit_in_bytes"),
+        _ => return None,
+    };
+    let read = |group: &Path| std::fs::read_to_string(Path::new(mount).join(group).join(file)).ok()?.trim().parse().ok();
+    Path::new(group.trim_start_matches('/')).ancestors().filter_map(read).min()
+}
+
+/// The most address space that each part of the nursery can use.
+pub(crate) struct Plan {
+    pub references: RefEncoding,
+    pub eden_bytes: usize,
+    pub survivor_bytes: usize,
+}
+
+impl Plan {
+    /// Reserves the heap where the cheapest encoding of references reaches it.
+    pub fn reserve(config: &Config) -> Option<(Self, Mapping)> {
+        let max = config.max_bytes;
+        let eden_bytes = (max / 4).min(GB).next_multiple_of(HUGE_PAGE);
+        let survivor_bytes = (eden_bytes / 3).next_multiple_of(HUGE_PAGE);
+        let plan = |references| Self { references, eden_bytes, survivor_bytes };
+        let nursery = plan(RefEncoding::Wide).nursery_bytes();
+        // Spare addresses cost nothing, and spare large objects, which never move, from fitting between each other.
+        let least = max.checked_add(nursery + 32 * MB)?;
+        let generous = least.checked_add(max)?;
+        let narrow = [0, 3].into_iter().filter(|_| config.compressed_references).find_map(|shift| {
+            let bounds = HEAP_BASE..(4 * GB) << shift;
+            let bytes = generous.min(bounds.len()).max(least);
+            let mapping = [bytes, least].into_iter().find_map(|bytes| Mapping::within(bounds.clone(), bytes, 256 * MB))?;
+            Some((plan(RefEncoding::Narrow { shift }), mapping))
+        });
+        narrow.or_else(|| Some((plan(RefEncoding::Wide), [generous, least].into_iter().find_map(Mapping::anywhere)?)))
+    }
+
+    pub fn nursery_bytes(&self) -> usize {
+        self.eden_bytes + 2 * self.survivor_bytes
+    }
+}

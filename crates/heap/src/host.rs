@@ -1,0 +1,28 @@
+//! What the collector asks of the runtime.
+
+use layout::Strength;
+
+/// Roots are full addresses, and may be zero.
+///
+/// # Safety
+/// While a collection runs, no other thread may touch the heap, and every pointer to an object that will be used afterwards
+/// must be offered for updating. Unless `full` is set, roots known to hold no young object may be left out.
+pub unsafe trait Host: Sync {
+    fn visit_roots(&self, full: bool, visit: &mut dyn FnMut(*mut usize));
+
+    /// Offers the roots that do not keep their objects alive. `visit` updates or clears each.
+    fn visit_weak_roots(&self, full: bool, visit: &mut dyn FnMut(*mut usize));
+
+    /// Whether a soft reference is still wanted, or a final reference has been enqueued already.
+    /// The header of `reference` may not be readable.
+    fn holds_strongly(&self, reference: usize, strength: Strength) -> bool;
+
+    /// Receives a reference whose referent has become unreachable. Only a final reference still has it.
+    fn enqueue(&self, reference: usize, strength: Strength);
+
+    /// Whether `id` names a hub. Only the verifier asks.
+    fn is_class_id(&self, id: u32) -> bool;
+
+    /// Names a class in the verifier's messages.
+    fn describe_class(&self, id: u32) -> String;
+}

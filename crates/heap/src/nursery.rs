@@ -1,0 +1,155 @@
+//! The nursery: eden between two survivor spaces, so that eden and either of them form one range.
+//!
+//! An object that is pinned, or that finds no room elsewhere, stays behind as an *island*, which allocation steps over.
+
+use std::ops::Range;
+
+use crate::address_space::{self, HUGE_PAGE};
+use crate::config::Plan;
+use crate::raw;
+
+pub struct Space {
+    reserved: Range<usize>,
+    top: usize,
+    limit: usize,
+    /// No page from here on is resident, except for islands.
+    touched: usize,
+    /// In order of address.
+    islands: Vec<Range<usize>>,
+    next_island: usize,
+}
+
+impl Space {
+    fn new(reserved: Range<usize>) -> Self {
+        let start = reserved.start;
+        Self { reserved, top: start, limit: start, touched: start, islands: Vec::new(), next_island: 0 }
+    }
+
+    pub fn take(&mut self, least: usize, preferred: usize) -> Option<Range<usize>> {
+        loop {
+            let island = self.islands.get(self.next_island).filter(|island| island.start < self.limit);
+            let end = island.map_or(self.limit, |island| island.start);
+            if self.top + least <= end {
+                let start = self.top;
+                self.top = end.min(start + preferred);
+                self.touched = self.touched.max(self.top);
+                return Some(start..self.top);
+            }
+            self.top = island?.end;
+            self.next_island += 1;
+        }
+    }
+
+    /// Takes back the unused end of a range, if nothing has been taken since.
+    pub fn give_back(&mut self, unused: Range<usize>) {
+        if unused.end == self.top && self.islands.is_empty() {
+            self.top = unused.start;
+        }
+    }
+
+    pub fn used(&self) -> usize {
+        self.top - self.reserved.start + self.islands[self.next_island..].iter().map(Range::len).sum::<usize>()
+    }
+
+    pub fn capacity(&self) -> usize {
+        self.limit - self.reserved.start
+    }
+
+    pub fn islands(&self) -> impl Iterator<Item = usize> {
+        self.islands.iter().map(|island| island.start)
+    }
+
+    pub fn holds(&self, object: usize) -> bool {
+        (self.reserved.start..self.top).contains(&object)
+            || self.islands.binary_search_by_key(&object, |island| island.start).is_ok()
+    }
+
+    /// Frees everything but those of the sorted `islands` that lie here.
+    fn empty(&mut self, islands: &[Range<usize>], poison: Option<u8>) {
+        self.islands.clear();
+        self.islands.extend(islands.iter().filter(|island| self.reserved.contains(&island.start)).cloned());
+        if let Some(byte) = poison.filter(|_| self.islands.is_empty()) {
+            raw::fill(self.reserved.start..self.top, byte);
+        }
+        self.top = self.reserved.start;
+        self.next_island = 0;
+    }
+
+    fn set_capacity(&mut self, bytes: usize) {
+        self.limit = self.reserved.start + (bytes & !7).min(self.reserved.len());
+    }
+
+    /// Gives back the pages past the first `bytes`, unless they hold something.
+    fn release_beyond(&mut self, bytes: usize) {
+        let start = self.top.max(self.reserved.start + bytes).next_multiple_of(HUGE_PAGE);
+        if start < self.touched && self.islands.is_empty() {
+            address_space::release(start..self.touched.next_multiple_of(HUGE_PAGE));
+            self.touched = start;
+        }
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct NurserySizes {
+    pub eden: usize,
+    pub survivor: usize,
+    /// How much of each survivor space is worth keeping resident.
+    pub resident_survivor: usize,
+}
+
+pub struct Nursery {
+    pub eden: Space,
+    /// Holds the survivors of the last collection.
+    pub survivors: Space,
+    /// Receives those of the next.
+    pub reserve: Space,
+}
+
+impl Nursery {
+    pub fn new(start: usize, plan: &Plan) -> Self {
+        let eden = start + plan.survivor_bytes..start + plan.survivor_bytes + plan.eden_bytes;
+        let (low, high) = (start..eden.start, eden.end..eden.end + plan.survivor_bytes);
+        // The first huge page of a survivor space is often mostly empty.
+        address_space::prefer_huge_pages(low.start + HUGE_PAGE..eden.end);
+        address_space::prefer_huge_pages(high.start + HUGE_PAGE..high.end);
+        Self { eden: Space::new(eden), survivors: Space::new(low), reserve: Space::new(high) }
+    }
+
+    pub fn used(&self) -> usize {
+        self.eden.used() + self.survivors.used() + self.reserve.used()
+    }
+
+    /// What a young collection evacuates.
+    pub fn condemned(&self) -> Range<usize> {
+        let (eden, survivors) = (&self.eden.reserved, &self.survivors.reserved);
+        eden.start.min(survivors.start)..eden.end.max(survivors.end)
+    }
+
+    pub fn holds(&self, object: usize) -> bool {
+        self.eden.holds(object) || self.survivors.holds(object) || self.reserve.holds(object)
+    }
+
+    pub fn finish_collection(&mut self, full: bool, islands: &[Range<usize>], poison: Option<u8>) {
+        self.eden.empty(islands, poison);
+        self.survivors.empty(islands, poison);
+        if full {
+            self.reserve.empty(islands, poison);
+        }
+        std::mem::swap(&mut self.survivors, &mut self.reserve);
+    }
+
+    pub fn resize(&mut self, sizes: NurserySizes) {
+        self.eden.set_capacity(sizes.eden);
+        self.eden.release_beyond(sizes.eden);
+        self.reserve.set_capacity(sizes.survivor);
+        self.reserve.release_beyond(sizes.resident_survivor);
+        self.survivors.release_beyond(sizes.resident_survivor);
+    }
+
+    pub fn limit_eden(&mut self, bytes: usize) {
+        if bytes < self.eden.capacity() {
+            self.eden.set_capacity(bytes);
+            self.eden.release_beyond(bytes);
+        }
+    }
+}

@@ -1,0 +1,441 @@
+//! Traces the object graph depth-first, moving condemned objects and marking the rest.
+//!
+//! `FULL` traces the whole heap rather than the nursery. `SHARED` says that other threads are tracing too; a trace starts
+//! without them, and calls them once it has proved long and has work to spare.
+
+use std::marker::PhantomData;
+use std::ops::Range;
+use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed};
+
+use layout::header::{AGE_MASK, AGE_SHIFT};
+use layout::hub::REFERENT_OFFSET;
+use layout::{Shape, ShapeKind, Strength};
+use parking_lot::Mutex;
+
+use crate::buffer::Buffer;
+use crate::cards::Cards;
+use crate::encoding::Encoding;
+use crate::marks::{BLOCK, Marks};
+use crate::object::{self, forwarding_address, forwarding_header, header_of};
+use crate::old_space::{MAX_BUFFERED_OBJECT, OldBuffers};
+use crate::work_pool::WorkPool;
+use crate::{Heap, Host, raw};
+
+pub const AGES: usize = (AGE_MASK >> AGE_SHIFT) as usize + 1;
+
+/// Longer arrays are scanned this many bytes at a time, which bounds the stack and lets threads share them.
+const ARRAY_STEP: usize = 1024;
+/// Slots handled between looks at whether to share work.
+const BATCH: usize = 512;
+/// About as long as it takes to wake a helper several times over.
+const BATCHES_BEFORE_HELP: usize = 64;
+
+/// What all threads of one collection agree on.
+pub struct Cycle<'a> {
+    pub heap: &'a Heap,
+    pub host: &'a dyn Host,
+    /// The part of the nursery that is being emptied.
+    pub condemned: Range<usize>,
+    /// Objects that have survived this many collections move to the old space.
+    pub tenuring_age: usize,
+    pub findings: Mutex<Findings>,
+}
+
+#[derive(Default)]
+pub struct Findings {
+    /// References whose referents were not traced, by `Strength`.
+    pub references: [Vec<usize>; 4],
+    /// Condemned objects that stay, with the headers that forwarding them to themselves overwrote.
+    pub stayed: Vec<(usize, u64)>,
+    /// Young bytes that moved, by their age before the move.
+    pub survived: [usize; AGES],
+}
+
+impl Findings {
+    fn absorb(&mut self, mut other: Self) {
+        self.references.iter_mut().zip(&mut other.references).for_each(|(all, more)| all.append(more));
+        self.stayed.append(&mut other.stayed);
+        self.survived.iter_mut().zip(other.survived).for_each(|(all, more)| *all += more);
+    }
+}
+
+pub enum Task {
+    /// Part of a long array.
+    Elements { array: usize, shape: &'static Shape, part: Range<usize> },
+    DirtyCards(Range<usize>),
+}
+
+#[derive(Default)]
+struct Work {
+    /// Slots that hold an object still to be looked at. A slot may be listed twice.
+    slots: Vec<usize>,
+    tasks: Vec<Task>,
+}
+
+pub struct Tracer<'a, E, const FULL: bool> {
+    cycle: &'a Cycle<'a>,
+    work: Work,
+    marks: Marks,
+    cards: Cards,
+    old_start: usize,
+    condemned_start: usize,
+    condemned_bytes: usize,
+    tenuring_age: usize,
+    survivor: Buffer,
+    old: OldBuffers,
+    findings: Findings,
+    encoding: PhantomData<E>,
+}
+
+impl<'a, E: Encoding, const FULL: bool> Tracer<'a, E, FULL> {
+    pub fn new(cycle: &'a Cycle<'a>) -> Self {
+        let heap = cycle.heap;
+        Self {
+            cycle,
+            work: Work::default(),
+            marks: heap.marks,
+            cards: heap.cards,
+            old_start: heap.young.end,
+            condemned_start: cycle.condemned.start,
+            condemned_bytes: cycle.condemned.len(),
+            tenuring_age: cycle.tenuring_age,
+            survivor: Buffer::default(),
+            old: if FULL { OldBuffers::default() } else { heap.old.lock().borrow_buffers() },
+            findings: Findings::default(),
+            encoding: PhantomData,
+        }
+    }
+
+    pub fn finish(self) {
+        let heap = self.cycle.heap;
+        heap.nursery.lock().reserve.give_back(self.survivor.unused());
+        heap.old.lock().return_buffers(self.old);
+        self.cycle.findings.lock().absorb(self.findings);
+    }
+
+    pub fn add_task(&mut self, task: Task) {
+        self.work.tasks.push(task);
+    }
+
+    /// Keeps an object alive, and returns its new address.
+    #[inline(never)]
+    pub fn keep(&mut self, object: usize) -> usize {
+        if self.is_traced(object) { self.visit::<false>(object) } else { object }
+    }
+
+    /// Keeps an object alive where it is. This must come before any other tracing.
+    pub fn keep_in_place(&mut self, object: usize) {
+        if self.is_condemned(object) || FULL && self.marks.is_evacuating(object) {
+            self.stay::<false>(object, header_of(object).load(Relaxed));
+        } else {
+            self.keep(object);
+        }
+    }
+
+    /// Traces from a young object that is not condemned.
+    pub fn scan_island(&mut self, object: usize) {
+        self.scan(object, object::shape_of(object));
+    }
+
+    /// The new address of an object that has been found alive, or that this collection leaves alone.
+    pub fn survivor_address(&self, object: usize) -> Option<usize> {
+        if !self.is_condemned(object) && (!FULL || self.marks.is_marked(object)) {
+            return Some(object);
+        }
+        forwarding_address(header_of(object).load(Relaxed))
+    }
+
+    pub fn take_references(&mut self, strength: Strength) -> Vec<usize> {
+        let mut references = std::mem::take(&mut self.findings.references[strength as usize]);
+        references.append(&mut self.cycle.findings.lock().references[strength as usize]);
+        references
+    }
+
+    #[inline(always)]
+    pub fn update(&self, slot: usize, object: usize) {
+        E::store(slot, object);
+        if object < self.old_start && slot >= self.old_start {
+            self.cards.dirty(slot);
+        }
+    }
+
+    /// Traces everything that is reachable from what has been kept so far.
+    pub fn complete(&mut self) {
+        let mut batches = 0;
+        while self.run_batch::<false>() {
+            batches += 1;
+            if batches >= BATCHES_BEFORE_HELP && self.has_work_to_spare() && !self.cycle.heap.workers.is_empty() {
+                return self.complete_with_help();
+            }
+        }
+    }
+
+    fn complete_with_help(&mut self) {
+        let (cycle, pool) = (self.cycle, WorkPool::new());
+        let help = || {
+            pool.join();
+            let mut helper = Self::new(cycle);
+            helper.share_until_done(&pool);
+            helper.finish();
+        };
+        cycle.heap.workers.run(&help, || self.share_until_done(&pool));
+    }
+
+    fn share_until_done(&mut self, pool: &WorkPool<Work>) {
+        loop {
+            while self.run_batch::<true>() {
+                if pool.is_hungry() && self.has_work_to_spare() {
+                    pool.give(self.split_work());
+                }
+            }
+            let Some(mut work) = pool.take() else { return };
+            self.work.slots.append(&mut work.slots);
+            self.work.tasks.append(&mut work.tasks);
+        }
+    }
+
+    fn has_work_to_spare(&self) -> bool {
+        self.work.slots.len() > 3 || !self.work.tasks.is_empty()
+    }
+
+    /// Gives away the oldest work, which is nearest the roots and so leads to the most.
+    fn split_work(&mut self) -> Work {
+        let Work { slots, tasks } = &mut self.work;
+        if let [Task::Elements { array, shape, part }] = &mut tasks[..]
+            && part.len() > 2 * ARRAY_STEP
+        {
+            let end = part.end;
+            part.end = part.start + (part.len() / 2).next_multiple_of(ARRAY_STEP);
+            return Work { slots: Vec::new(), tasks: vec![Task::Elements { array: *array, shape, part: part.end..end }] };
+        }
+        if tasks.is_empty() {
+            // In a tree, the oldest slot alone leads to half of what is left.
+            let count = if slots.len() < 64 { 1 } else { slots.len() / 2 };
+            return Work { slots: slots.drain(..count).collect(), tasks: Vec::new() };
+        }
+        Work { slots: Vec::new(), tasks: tasks.drain(..tasks.len().div_ceil(2)).collect() }
+    }
+
+    /// Returns whether work may be left.
+    #[inline(never)]
+    fn run_batch<const SHARED: bool>(&mut self) -> bool {
+        for _ in 0..BATCH {
+            if let Some(slot) = self.work.slots.pop() {
+                let object = E::load(slot);
+                let moved = self.visit::<SHARED>(object);
+                if !FULL || moved != object || moved < self.old_start {
+                    self.update(slot, moved);
+                }
+            } else if let Some(task) = self.work.tasks.pop() {
+                self.run_task(task);
+            } else {
+                return false;
+            }
+        }
+        true
+    }
+
+    #[inline(never)]
+    fn run_task(&mut self, task: Task) {
+        match task {
+            Task::Elements { array, shape, part } => {
+                let end = part.end.min(part.start + ARRAY_STEP);
+                if end < part.end {
+                    self.work.tasks.push(Task::Elements { array, shape, part: end..part.end });
+                }
+                object::each_slot_near::<E>(array, shape, &(part.start..end), |slot| self.push(slot));
+            }
+            Task::DirtyCards(cards) => {
+                let marks = self.marks;
+                marks.each_object(cards.clone(), self.old_start, |object| {
+                    let shape = object::shape_of(object);
+                    object::each_slot_near::<E>(object, shape, &cards, |slot| self.push(slot));
+                    if let ShapeKind::Reference(strength) = shape.kind {
+                        self.discover(object, strength);
+                    }
+                });
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn is_condemned(&self, object: usize) -> bool {
+        object.wrapping_sub(self.condemned_start) < self.condemned_bytes
+    }
+
+    #[inline(always)]
+    fn is_traced(&self, object: usize) -> bool {
+        if FULL { object != 0 } else { object.wrapping_sub(1) < self.old_start - 1 }
+    }
+
+    #[inline(always)]
+    fn push(&mut self, slot: usize) {
+        let object = E::load(slot);
+        if self.is_traced(object) {
+            raw::prefetch(object);
+            self.work.slots.push(slot);
+        }
+    }
+
+    /// Returns the object's address after this collection.
+    #[inline(always)]
+    fn visit<const SHARED: bool>(&mut self, object: usize) -> usize {
+        let is_old = FULL && object >= self.old_start;
+        if is_old && !self.marks.is_evacuating(object) {
+            if self.marks.mark::<SHARED>(object) {
+                let shape = object::shape_of(object);
+                self.marks.count_live(object, object::size(object, shape));
+                self.scan(object, shape);
+            }
+            return object;
+        }
+        if if FULL { is_old && self.marks.is_marked(object) } else { !self.is_condemned(object) } {
+            return object;
+        }
+        let header = header_of(object).load(Acquire);
+        if let Some(moved) = forwarding_address(header) {
+            return moved;
+        }
+        let shape = &object::hub_in(header).shape;
+        let bytes = object::size(object, shape);
+        if is_old && (bytes > MAX_BUFFERED_OBJECT || shape.kind == ShapeKind::Mirror) {
+            return self.stay::<SHARED>(object, header);
+        }
+        self.evacuate::<SHARED>(object, header, shape, bytes)
+    }
+
+    #[inline(always)]
+    fn evacuate<const SHARED: bool>(&mut self, object: usize, header: u64, shape: &'static Shape, bytes: usize) -> usize {
+        let age = ((header as u32 & AGE_MASK) >> AGE_SHIFT) as usize;
+        let stays_young = !FULL && age < self.tenuring_age;
+        let buffered = if stays_young {
+            self.survivor.allocate(bytes, shape.align_16)
+        } else if bytes <= MAX_BUFFERED_OBJECT {
+            self.old.hole.allocate(bytes, shape.align_16)
+        } else {
+            None
+        };
+        let Some(copy) = buffered.or_else(|| self.allocate_slowly(stays_young, bytes, shape.align_16)) else {
+            return self.stay::<SHARED>(object, header);
+        };
+        raw::copy_object(object, copy, bytes);
+        raw::write(copy, header + ((stays_young as u64) << AGE_SHIFT));
+        // Another thread may follow the forwarding address at once, and must not take the copy for an unmarked object.
+        if FULL && SHARED {
+            self.marks.mark::<true>(copy);
+        }
+        if let Err(winner) = forward::<SHARED>(object, header, copy) {
+            self.discard(copy, bytes);
+            return winner;
+        }
+        if FULL {
+            if !SHARED {
+                self.marks.mark::<false>(copy);
+            }
+            self.marks.count_live(copy, bytes);
+        } else {
+            self.findings.survived[age] += bytes;
+            if copy >= self.old_start {
+                self.marks.mark::<false>(copy);
+            }
+        }
+        self.scan(copy, shape);
+        copy
+    }
+
+    #[cold]
+    fn discard(&mut self, copy: usize, bytes: usize) {
+        if FULL {
+            self.marks.unmark(copy);
+        }
+        self.survivor.undo(copy, bytes);
+        self.old.hole.undo(copy, bytes);
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn allocate_slowly(&mut self, stays_young: bool, bytes: usize, align_16: bool) -> Option<usize> {
+        let heap = self.cycle.heap;
+        if stays_young {
+            let (least, is_large) = (bytes + 8, bytes > MAX_BUFFERED_OBJECT / 4);
+            match heap.nursery.lock().reserve.take(least, if is_large { least } else { BLOCK }) {
+                Some(range) if is_large => return Buffer::new(range).allocate(bytes, align_16),
+                Some(range) => {
+                    self.survivor = Buffer::new(range);
+                    return self.survivor.allocate(bytes, align_16);
+                }
+                None if is_large => {}
+                None => self.tenuring_age = 0,
+            }
+        }
+        self.old.allocate_elsewhere(&heap.old, bytes, align_16)
+    }
+
+    /// Forwards a condemned object to itself.
+    #[cold]
+    #[inline(never)]
+    fn stay<const SHARED: bool>(&mut self, object: usize, header: u64) -> usize {
+        if let Err(winner) = forward::<SHARED>(object, header, object) {
+            return winner;
+        }
+        self.findings.stayed.push((object, header));
+        let shape = &object::hub_in(header).shape;
+        if object >= self.old_start {
+            self.marks.mark::<SHARED>(object);
+            self.marks.count_live(object, object::size(object, shape));
+        }
+        self.scan(object, shape);
+        object
+    }
+
+    #[inline(always)]
+    fn scan(&mut self, object: usize, shape: &'static Shape) {
+        match shape.kind {
+            ShapeKind::Instance => object::each_field::<E>(object, shape, |slot| self.push(slot)),
+            ShapeKind::PrimitiveArray => {}
+            _ => self.scan_other(object, shape),
+        }
+    }
+
+    #[inline(never)]
+    fn scan_other(&mut self, object: usize, shape: &'static Shape) {
+        match shape.kind {
+            ShapeKind::FlatArray if shape.references.is_empty() => return,
+            ShapeKind::ReferenceArray | ShapeKind::FlatArray => {
+                let part = object::elements(object, shape);
+                if part.len() > ARRAY_STEP {
+                    return self.work.tasks.push(Task::Elements { array: object, shape, part });
+                }
+            }
+            ShapeKind::Reference(strength) => self.discover(object, strength),
+            _ => {}
+        }
+        object::each_slot_near::<E>(object, shape, &(0..usize::MAX), |slot| self.push(slot));
+    }
+
+    fn discover(&mut self, reference: usize, strength: Strength) {
+        let slot = reference + REFERENT_OFFSET as usize;
+        if !self.is_traced(E::load(slot)) {
+            return;
+        }
+        let is_strong = match strength {
+            Strength::Soft if !FULL => true,
+            Strength::Soft | Strength::Final => self.cycle.host.holds_strongly(reference, strength),
+            Strength::Weak | Strength::Phantom => false,
+        };
+        if is_strong { self.push(slot) } else { self.findings.references[strength as usize].push(reference) }
+    }
+}
+
+/// Fails with the address that another thread chose first.
+#[inline(always)]
+fn forward<const SHARED: bool>(object: usize, header: u64, to: usize) -> Result<(), usize> {
+    if !SHARED {
+        header_of(object).store(forwarding_header(to), Relaxed);
+        return Ok(());
+    }
+    match header_of(object).compare_exchange(header, forwarding_header(to), AcqRel, Acquire) {
+        Ok(_) => Ok(()),
+        Err(found) => Err(forwarding_address(found).unwrap_or(object)),
+    }
+}

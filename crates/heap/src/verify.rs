@@ -1,0 +1,89 @@
+//! Checks everything reachable, and panics with the place of the first bad reference.
+
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
+
+use layout::ShapeKind;
+use layout::hub::REFERENT_OFFSET;
+
+use crate::address_space::Mapping;
+use crate::encoding::{Encoding, with_encoding};
+use crate::nursery::Nursery;
+use crate::raw::{self, SideTable};
+use crate::{Heap, Host, object};
+
+type Seen = SideTable<AtomicU64, 9>;
+
+struct Verifier<'a> {
+    heap: &'a Heap,
+    host: &'a dyn Host,
+    nursery: &'a Nursery,
+    when: &'a str,
+    seen: Seen,
+    unscanned: Vec<usize>,
+}
+
+pub fn check(heap: &Heap, host: &dyn Host, when: &str) {
+    let whole = heap.objects.range();
+    let table = Mapping::anywhere(Seen::bytes_for(&whole)).expect("no memory to verify the heap");
+    let seen = Seen::new(table.range().start, &whole);
+    let mut verifier = Verifier { heap, host, nursery: &heap.nursery.lock(), when, seen, unscanned: Vec::new() };
+    let mut check_root = |root: *mut usize| {
+        if let Err(fault) = verifier.reach(raw::read(root as usize)) {
+            panic!("heap check {when} collection: the root at {root:p} holds {fault}");
+        }
+    };
+    host.visit_roots(true, &mut check_root);
+    host.visit_weak_roots(true, &mut check_root);
+    while let Some(object) = verifier.unscanned.pop() {
+        with_encoding!(heap.geometry.references, E => verifier.scan::<E>(object));
+    }
+}
+
+impl Verifier<'_> {
+    fn reach(&mut self, object: usize) -> Result<(), String> {
+        if object == 0 {
+            return Ok(());
+        }
+        let fault = |what: &str| Err(format!("{object:#x}, which {what}"));
+        if !object.is_multiple_of(8) || !self.heap.contains(object) {
+            return fault("is not an address in the heap");
+        }
+        let (seen, bit) = (self.seen.at(object), 1 << (object / 8 % 64));
+        if seen.load(Relaxed) & bit != 0 {
+            return Ok(());
+        }
+        seen.store(seen.load(Relaxed) | bit, Relaxed);
+        if !if self.heap.is_young(object) { self.nursery.holds(object) } else { self.heap.marks.is_marked(object) } {
+            return fault("is free memory");
+        }
+        let header: u64 = raw::read(object);
+        if object::forwarding_address(header).is_some() || !self.host.is_class_id((header >> 32) as u32) {
+            return fault(&format!("has the header {header:#018x}"));
+        }
+        if object::hub_in(header).shape.align_16 && !object.is_multiple_of(16) {
+            return fault("should be a multiple of 16");
+        }
+        self.unscanned.push(object);
+        Ok(())
+    }
+
+    fn scan<E: Encoding>(&mut self, object: usize) {
+        let shape = object::shape_of(object);
+        let mut check_slot = |slot: usize| {
+            let (heap, target) = (self.heap, E::load(slot));
+            let mut outcome = self.reach(target);
+            if heap.is_young(target) && !heap.is_young(slot) && !heap.cards.is_dirty(slot) {
+                outcome = outcome.and(Err(format!("the young object {target:#x}, but its card is clean")));
+            }
+            if let Err(fault) = outcome {
+                let (offset, class) = (slot - object, self.host.describe_class((raw::read::<u64>(object) >> 32) as u32));
+                panic!("heap check {} collection: offset {offset} of the {class} at {object:#x} holds {fault}", self.when);
+            }
+        };
+        object::each_slot_near::<E>(object, shape, &(0..usize::MAX), &mut check_slot);
+        if let ShapeKind::Reference(_) = shape.kind {
+            check_slot(object + REFERENT_OFFSET as usize);
+        }
+    }
+}
