@@ -31,7 +31,8 @@ impl Mapping {
         static NEXT: Mutex<usize> = Mutex::new(LOW_START);
         let mut next = NEXT.lock();
         let step = 16 << 20;
-        let mapping = Self::within(*next..LOW_END, bytes, step).or_else(|| Self::within(LOW_START..LOW_END, bytes, step))?;
+        let mapping =
+            Self::within(*next..LOW_END, bytes, step).or_else(|| Self::within(LOW_START..LOW_END, bytes, step))?;
         *next = mapping.range().end;
         Some(mapping)
     }

@@ -39,11 +39,13 @@ impl Heap {
         let found = match self.geometry.references {
             RefEncoding::Narrow { shift } => {
                 let (expected, object) = ((expected >> shift) as u32, (object >> shift) as u32);
-                let (Ok(found) | Err(found)) = cell::<AtomicU32>(slot).compare_exchange(expected, object, SeqCst, SeqCst);
+                let (Ok(found) | Err(found)) =
+                    cell::<AtomicU32>(slot).compare_exchange(expected, object, SeqCst, SeqCst);
                 (found as usize) << shift
             }
             RefEncoding::Wide => {
-                let (Ok(found) | Err(found)) = cell::<AtomicUsize>(slot).compare_exchange(expected, object, SeqCst, SeqCst);
+                let (Ok(found) | Err(found)) =
+                    cell::<AtomicUsize>(slot).compare_exchange(expected, object, SeqCst, SeqCst);
                 found
             }
         };

@@ -48,7 +48,8 @@ impl Heap {
             self.old.lock().start_marking(policy.evacuation(goal, before.old.used));
         }
         let condemned = if full { self.young.clone() } else { self.nursery.lock().condemned() };
-        let cycle = Cycle { heap: self, host, condemned, tenuring_age: policy.tenuring_age(), findings: <_>::default() };
+        let cycle =
+            Cycle { heap: self, host, condemned, tenuring_age: policy.tenuring_age(), findings: <_>::default() };
         let pending = with_encoding!(self.geometry.references, E => {
             if full { trace::<E, true>(&cycle) } else { trace::<E, false>(&cycle) }
         });

@@ -41,7 +41,8 @@ fn control_group_limit(line: &str) -> Option<usize> {
         "memory" => ("/sys/fs/cgroup/memory", "memory.limit_in_bytes"),
         _ => return None,
     };
-    let read = |group: &Path| std::fs::read_to_string(Path::new(mount).join(group).join(file)).ok()?.trim().parse().ok();
+    let read =
+        |group: &Path| std::fs::read_to_string(Path::new(mount).join(group).join(file)).ok()?.trim().parse().ok();
     Path::new(group.trim_start_matches('/')).ancestors().filter_map(read).min()
 }
 
@@ -66,7 +67,8 @@ impl Plan {
         let narrow = [0, 3].into_iter().filter(|_| config.compressed_references).find_map(|shift| {
             let bounds = HEAP_BASE..(4 * GB) << shift;
             let bytes = generous.min(bounds.len()).max(least);
-            let mapping = [bytes, least].into_iter().find_map(|bytes| Mapping::within(bounds.clone(), bytes, 256 * MB))?;
+            let mapping =
+                [bytes, least].into_iter().find_map(|bytes| Mapping::within(bounds.clone(), bytes, 256 * MB))?;
             Some((plan(RefEncoding::Narrow { shift }), mapping))
         });
         narrow.or_else(|| Some((plan(RefEncoding::Wide), [generous, least].into_iter().find_map(Mapping::anywhere)?)))

@@ -248,7 +248,8 @@ impl Policy {
     fn choose_tenuring_age(&mut self, survived: [usize; AGES]) {
         let earlier = std::mem::replace(&mut self.survived, survived);
         let endures = |&age: &usize| earlier[age - 1] > 0 && survived[age] > earlier[age - 1] / 4 * 3;
-        self.tenuring_age = (1..=self.tenuring_age).find(endures).unwrap_or(self.tenuring_age + 1).min(MAX_TENURING_AGE);
+        self.tenuring_age =
+            (1..=self.tenuring_age).find(endures).unwrap_or(self.tenuring_age + 1).min(MAX_TENURING_AGE);
     }
 
     pub fn usage(&self, nursery: &Nursery, old_used: usize) -> Usage {

@@ -61,7 +61,11 @@ impl Findings {
 
 pub enum Task {
     /// Part of a long array.
-    Elements { array: usize, shape: &'static Shape, part: Range<usize> },
+    Elements {
+        array: usize,
+        shape: &'static Shape,
+        part: Range<usize>,
+    },
     DirtyCards(Range<usize>),
 }
 
@@ -206,7 +210,10 @@ impl<'a, E: Encoding, const FULL: bool> Tracer<'a, E, FULL> {
         {
             let end = part.end;
             part.end = part.start + (part.len() / 2).next_multiple_of(ARRAY_STEP);
-            return Work { slots: Vec::new(), tasks: vec![Task::Elements { array: *array, shape, part: part.end..end }] };
+            return Work {
+                slots: Vec::new(),
+                tasks: vec![Task::Elements { array: *array, shape, part: part.end..end }],
+            };
         }
         if tasks.is_empty() {
             // In a tree, the oldest slot alone leads to half of what is left.
@@ -305,7 +312,13 @@ impl<'a, E: Encoding, const FULL: bool> Tracer<'a, E, FULL> {
     }
 
     #[inline(always)]
-    fn evacuate<const SHARED: bool>(&mut self, object: usize, header: u64, shape: &'static Shape, bytes: usize) -> usize {
+    fn evacuate<const SHARED: bool>(
+        &mut self,
+        object: usize,
+        header: u64,
+        shape: &'static Shape,
+        bytes: usize,
+    ) -> usize {
         let age = ((header as u32 & AGE_MASK) >> AGE_SHIFT) as usize;
         let stays_young = !FULL && age < self.tenuring_age;
         let buffered = if stays_young {

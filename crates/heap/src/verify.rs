@@ -77,8 +77,12 @@ impl Verifier<'_> {
                 outcome = outcome.and(Err(format!("the young object {target:#x}, but its card is clean")));
             }
             if let Err(fault) = outcome {
-                let (offset, class) = (slot - object, self.host.describe_class((raw::read::<u64>(object) >> 32) as u32));
-                panic!("heap check {} collection: offset {offset} of the {class} at {object:#x} holds {fault}", self.when);
+                let (offset, class) =
+                    (slot - object, self.host.describe_class((raw::read::<u64>(object) >> 32) as u32));
+                panic!(
+                    "heap check {} collection: offset {offset} of the {class} at {object:#x} holds {fault}",
+                    self.when
+                );
             }
         };
         object::each_slot_near::<E>(object, shape, &(0..usize::MAX), &mut check_slot);
