@@ -1,0 +1,74 @@
+//! Lays out a class's instance fields, and its static fields in its mirror.
+
+use classfile::{Access, ClassFile, FieldInfo, Name, VmAnnotations};
+use layout::hub::MIRROR_FIELDS_OFFSET;
+use layout::instance::FieldRequest;
+use layout::{FieldSlot, InstanceLayout};
+
+use crate::field::storage_of;
+use crate::{Class, Field, Loader, vm};
+
+/// Fields that the VM adds to boot classes for its own use: class, name and descriptor.
+const INJECTED: &[(&str, &str, &str)] = &[
+    ("java/lang/ClassLoader", "vmloader", "J"),
+    ("java/lang/Module", "vmmodule", "J"),
+    ("java/lang/invoke/MemberName", "vmtarget", "J"),
+    ("java/lang/invoke/MemberName", "vmindex", "J"),
+];
+
+pub(super) struct FieldPlan {
+    pub instance: InstanceLayout,
+    fields: Vec<(&'static FieldInfo<'static>, FieldSlot)>,
+}
+
+pub(super) fn plan(file: &'static ClassFile<'static>, loader: &Loader, superclass: Option<&Class>) -> FieldPlan {
+    let injected = INJECTED.iter().filter(|(class, ..)| loader.is_boot() && file.name == *class).map(|(_, name, descriptor)| {
+        let (name, descriptor) = (Name::new(name), Name::new(descriptor));
+        &*Box::leak(Box::new(FieldInfo { access: Access::PRIVATE, name, descriptor, ..FieldInfo::default() }))
+    });
+    let unplaced = |info: &'static FieldInfo<'static>| {
+        let volatile = info.access.contains(Access::VOLATILE);
+        (info, FieldSlot { offset: 0, storage: storage_of(info.field_type()), volatile })
+    };
+    let mut fields: Vec<_> = file.fields.iter().chain(injected).map(unplaced).collect();
+
+    let is_mirror_class = loader.is_boot() && file.name == "java/lang/Class";
+    let mut instance = match superclass {
+        _ if is_mirror_class => InstanceLayout::starting_at(MIRROR_FIELDS_OFFSET),
+        Some(superclass) => superclass.layout.clone(),
+        None => InstanceLayout::empty(),
+    };
+    let is_contended = |annotations: VmAnnotations| loader.is_privileged() && annotations.contains(VmAnnotations::CONTENDED);
+    let mut place = |layout: &mut InstanceLayout, statics: bool| {
+        let mut chosen: Vec<_> = fields.iter_mut().filter(|(info, _)| info.is_static() == statics).collect();
+        let request = |(info, slot): &&mut (&FieldInfo, FieldSlot)| FieldRequest {
+            storage: slot.storage,
+            contended: !statics && is_contended(info.vm_annotations | file.vm_annotations),
+        };
+        let offsets = layout.add(&chosen.iter().map(request).collect::<Vec<_>>(), vm().geometry.references);
+        chosen.iter_mut().zip(offsets).for_each(|((_, slot), offset)| slot.offset = offset);
+    };
+    place(&mut instance, false);
+    if file.fields.iter().any(FieldInfo::is_static) {
+        let mirror_size = if is_mirror_class { instance.size() } else { crate::loaded_class!("java/lang/Class").layout.size() };
+        place(&mut InstanceLayout::starting_at(mirror_size), true);
+    }
+    FieldPlan { instance, fields }
+}
+
+impl FieldPlan {
+    pub fn fields_of(&self, class: &'static Class) -> Box<[Field]> {
+        let field = |(index, &(info, slot)): (usize, &(&'static FieldInfo<'static>, FieldSlot))| Field {
+            class,
+            name: info.name,
+            descriptor: info.descriptor,
+            access: info.access,
+            annotations: class.obeyed(info.vm_annotations),
+            info,
+            slot,
+            index: index as u16,
+            injected: index >= class.file.fields.len(),
+        };
+        self.fields.iter().enumerate().map(field).collect()
+    }
+}

@@ -1,0 +1,88 @@
+//! Loader constraints: loaders whose classes share a signature must agree on the classes in it (JVMS 5.3.4).
+
+use std::sync::LazyLock;
+
+use classfile::{FieldType, MethodDescriptor, Name};
+use hashbrown::HashMap;
+use parking_lot::Mutex;
+
+use super::Borrowed;
+use crate::{Class, Failure, Loader};
+
+/// Loaders that must all see one class under some name.
+struct Constraint {
+    class: Option<&'static Class>,
+    loaders: Vec<&'static Loader>,
+}
+
+/// Its lock is also held for every change to a loader's classes.
+static CONSTRAINTS: LazyLock<Mutex<HashMap<Name<'static>, Vec<Constraint>>>> = LazyLock::new(Mutex::default);
+
+fn violation(message: String) -> Failure {
+    Failure::new("java/lang/LinkageError", format!("loader constraint violation: {message}"))
+}
+
+/// Makes `loader` an initiating loader of `class`. If it already knows a class of that name, that one is returned.
+pub(super) fn record(loader: &'static Loader, class: &'static Class) -> Result<&'static Class, Failure> {
+    let mut constraints = CONSTRAINTS.lock();
+    if let Some(known) = loader.find_loaded(class.name) {
+        return Ok(known);
+    }
+    let mut for_name = constraints.get_mut(&class.name).into_iter().flatten();
+    if let Some(constraint) = for_name.find(|constraint| constraint.loaders.contains(&loader)) {
+        let agreed = *constraint.class.get_or_insert(class);
+        if agreed != class {
+            return Err(violation(format!(
+                "loader {loader} wants to load class {class}. A different class with the same name was previously \
+                 loaded by {}.",
+                agreed.loader
+            )));
+        }
+    }
+    loader.classes.write().insert(class.name, class);
+    Ok(class)
+}
+
+/// Requires two loaders to agree on every class in a field or method descriptor. `context` says why, for the error.
+pub fn require(
+    descriptor: Name<'static>,
+    first: &'static Loader,
+    second: &'static Loader,
+    context: impl FnOnce() -> String,
+) -> Result<(), Failure> {
+    if first == second {
+        return Ok(());
+    }
+    let method = descriptor.0.starts_with(b"(").then_some(MethodDescriptor(descriptor));
+    let last = method.map_or_else(|| FieldType::parse(descriptor), MethodDescriptor::result);
+    let types = method.into_iter().flat_map(MethodDescriptor::parameters).chain(last);
+    // Only the JDK's loaders can define classes under `java/`, and they never define one twice.
+    let mut names = types.filter_map(|each| each.innermost().class_name()).filter(|name| !name.0.starts_with(b"java/"));
+    match names.find(|&name| !agree(name, first, second)) {
+        None => Ok(()),
+        Some(name) => Err(violation(format!(
+            "{}, the class loaders {first} and {second} have different Class objects for the type {name} used in the signature",
+            context()
+        ))),
+    }
+}
+
+fn agree(name: Name<'static>, first: &'static Loader, second: &'static Loader) -> bool {
+    let mut constraints = CONSTRAINTS.lock();
+    let loaded = [first.find_loaded(name), second.find_loaded(name)];
+    if let [Some(one), Some(other)] = loaded {
+        return one == other;
+    }
+    let concerns_them = |constraint: &Constraint| constraint.loaders.iter().any(|&loader| loader == first || loader == second);
+    let related = constraints.get(&Borrowed(name)).into_iter().flatten().filter(|constraint| concerns_them(constraint));
+    let mut classes = related.map(|constraint| constraint.class).chain(loaded).flatten();
+    let class = classes.next();
+    if classes.any(|other| Some(other) != class) {
+        return false;
+    }
+    let for_name = constraints.entry(name).or_default();
+    let merged = for_name.extract_if(.., |constraint| concerns_them(constraint)).flat_map(|constraint| constraint.loaders);
+    let loaders = merged.filter(|&loader| loader != first && loader != second).chain([first, second]).collect();
+    for_name.push(Constraint { class, loaders });
+    true
+}

@@ -1,0 +1,109 @@
+//! Derives a class from its bytes (JVMS 5.3.5).
+
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+use classfile::{ClassFile, Name, ParseOptions};
+
+use super::{constraints, supertypes};
+use crate::class::{MirrorContents, build, create_mirror};
+use crate::{Class, Handle, JResult, Loader, Thread, known_method, vm};
+
+/// What a caller of `defineClass` gives besides the bytes.
+#[derive(Clone, Copy, Default)]
+pub struct Definition<'a> {
+    /// The name that the bytes must declare. For a hidden class, the name to give it instead.
+    pub name: Option<Name<'a>>,
+    pub protection_domain: Option<Handle>,
+    /// Where the bytes came from, for `-verbose:class`.
+    pub source: Option<&'a str>,
+    pub hidden: Option<Hidden>,
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct Hidden {
+    pub nest_host: Option<&'static Class>,
+    pub class_data: Option<Handle>,
+    /// Obey the JDK's internal annotations, whatever the loader.
+    pub privileged: bool,
+}
+
+impl Loader {
+    /// Defines a class, which is not linked yet. The bytes are copied.
+    pub fn define(&'static self, t: &mut Thread, bytes: &[u8], definition: Definition) -> JResult<&'static Class> {
+        t.scope(|t| {
+            let derive = |t: &mut Thread| self.derive(t, bytes.to_vec().leak(), definition, self.is_boot() && definition.hidden.is_some());
+            if definition.hidden.is_some() {
+                let class = derive(t)?;
+                self.announce(class, definition.source);
+                return Ok(class);
+            }
+            self.holding_lock(t, |t| {
+                let class = derive(t)?;
+                if constraints::record(self, class).map_err(|failure| failure.throw(t))? != class {
+                    let kind = if class.is_interface() { "interface" } else { "class" };
+                    let message = format!("loader {self} attempted duplicate {kind} definition for {class}.");
+                    return Err(t.throw("java/lang/LinkageError", message));
+                }
+                self.announce(class, definition.source);
+                if let Some(object) = self.object(t) {
+                    let add_class = known_method!(t, "java/lang/ClassLoader", "addClass", "(Ljava/lang/Class;)V")?;
+                    t.call::<()>(add_class, &[object.into(), class.into()])?;
+                }
+                Ok(class)
+            })
+        })
+    }
+
+    /// Threads may race to load a boot class; the first to finish wins, and the others drop their copy.
+    pub(super) fn define_from_boot_path(&'static self, t: &mut Thread, name: Name, bytes: &'static [u8]) -> JResult<&'static Class> {
+        let class = self.derive(t, bytes, Definition { name: Some(name), ..Definition::default() }, true)?;
+        let winner = constraints::record(self, class).map_err(|failure| failure.throw(t))?;
+        if winner == class {
+            self.announce(class, Some("boot path"));
+        }
+        Ok(winner)
+    }
+
+    fn announce(&self, class: &'static Class, source: Option<&str>) {
+        self.defined.lock().push(class);
+        if vm().options.verbose_class {
+            println!("[info][class,load] {class} source: {}", source.unwrap_or("unknown"));
+        }
+    }
+
+    fn derive(&'static self, t: &mut Thread, bytes: &'static [u8], definition: Definition, trusted: bool) -> JResult<&'static Class> {
+        let options = ParseOptions { max_major: vm().jdk + 44, enable_preview: vm().options.enable_preview, trusted };
+        let file = classfile::parse(bytes, &options).map_err(|error| t.throw(error.kind.java_class(), error.message))?;
+        let name = self.name_for(t, &file, definition)?;
+        let file: &'static ClassFile<'static> = Box::leak(Box::new(file));
+        let (superclass, interfaces) = supertypes::load(t, self, file)?;
+        let privileged = self.is_privileged() || definition.hidden.is_some_and(|hidden| hidden.privileged);
+        let class = build(t, file, name, self, privileged, superclass, interfaces)?;
+        if let Some(host) = definition.hidden.and_then(|hidden| hidden.nest_host) {
+            class.join_nest(host);
+        }
+        // The supertypes of `Class` come before any mirror can be made; `load_core_classes` catches up.
+        if Self::boot().find_loaded(Name::new("java/lang/Class")).is_some() {
+            let class_data = definition.hidden.and_then(|hidden| hidden.class_data);
+            create_mirror(t, class, MirrorContents { protection_domain: definition.protection_domain, class_data })?;
+            supertypes::check_access(class).map_err(|failure| failure.throw(t))?;
+        }
+        Ok(class)
+    }
+
+    fn name_for(&self, t: &mut Thread, file: &ClassFile<'static>, definition: Definition) -> JResult<Name<'static>> {
+        static HIDDEN_CLASSES: AtomicU64 = AtomicU64::new(1);
+        if definition.hidden.is_some() {
+            let suffix = format!("+0x{:016x}", HIDDEN_CLASSES.fetch_add(1, Relaxed));
+            return Ok(Name([definition.name.unwrap_or(file.name).0, suffix.as_bytes()].concat().leak()));
+        }
+        if let Some(expected) = definition.name.filter(|expected| expected.0 != file.name.0) {
+            return Err(t.throw("java/lang/NoClassDefFoundError", format!("{expected} (wrong name: {})", file.name)));
+        }
+        if !self.is_privileged() && file.name.0.starts_with(b"java/") {
+            let message = format!("Prohibited package name: {}", file.name.package().dotted());
+            return Err(t.throw("java/lang/SecurityException", message));
+        }
+        Ok(file.name)
+    }
+}

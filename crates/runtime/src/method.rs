@@ -1,0 +1,164 @@
+//! A method of a loaded class.
+
+use std::fmt;
+use std::sync::OnceLock;
+use std::sync::atomic::Ordering::Relaxed;
+
+use classfile::{Access, Code, MethodDescriptor, MethodInfo, Name, VmAnnotations};
+use layout::MethodCell;
+
+use crate::metadata::{self, Exhausted};
+use crate::{Class, Failure, exec, jit, native};
+
+/// How a call through `invokevirtual` or `invokeinterface` finds the receiver's implementation.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Dispatch {
+    /// Nothing can override the method.
+    Direct,
+    /// An index into the vtable.
+    Virtual(u32),
+    /// An index into the receiver's table for the method's interface.
+    Interface(u32),
+}
+
+pub struct Method {
+    pub class: &'static Class,
+    pub name: Name<'static>,
+    pub descriptor: MethodDescriptor<'static>,
+    pub access: Access,
+    /// Those that count for this class's loader.
+    pub annotations: VmAnnotations,
+    pub info: &'static MethodInfo<'static>,
+    pub cell: &'static MethodCell,
+    /// Its place in `Class::methods` and in the class file.
+    pub index: u16,
+    pub dispatch: Dispatch,
+    /// Set on a stand-in that fills a dispatch slot where selection fails. Calling it throws this.
+    pub failure: Option<Box<Failure>>,
+    /// The bytecode with its subroutines inlined, for old methods that have any.
+    pub rewritten_code: OnceLock<Box<Code<'static>>>,
+    pub native: native::MethodState,
+    pub exec: exec::MethodState,
+    pub jit: jit::MethodState,
+}
+
+impl Method {
+    /// The method is callable once it has its final address and [`Method::publish`] has run.
+    pub(crate) fn new(
+        class: &'static Class,
+        info: &'static MethodInfo<'static>,
+        index: u16,
+        dispatch: Dispatch,
+    ) -> Result<Self, Exhausted> {
+        Ok(Self {
+            class,
+            name: info.name,
+            descriptor: info.method_descriptor(),
+            access: info.access,
+            annotations: class.obeyed(info.vm_annotations),
+            info,
+            cell: metadata::place(MethodCell::default(), 0)?,
+            index,
+            dispatch,
+            failure: None,
+            rewritten_code: OnceLock::new(),
+            native: Default::default(),
+            exec: Default::default(),
+            jit: Default::default(),
+        })
+    }
+
+    pub(crate) fn publish(&'static self) {
+        self.cell.method.store(std::ptr::from_ref(self).expose_provenance(), Relaxed);
+        self.cell.entry.store(exec::compile_stub(), Relaxed);
+    }
+
+    /// A method with this one's signature that throws `failure`.
+    pub(crate) fn failing_stand_in(&self, failure: Failure) -> Result<&'static Self, Exhausted> {
+        let mut stand_in = Self::new(self.class, self.info, self.index, Dispatch::Direct)?;
+        stand_in.access = Access::PUBLIC | Access::ABSTRACT;
+        stand_in.failure = Some(Box::new(failure));
+        let stand_in = Box::leak(Box::new(stand_in));
+        Self::publish(stand_in);
+        Ok(stand_in)
+    }
+
+    #[inline]
+    pub fn of_cell(cell: &MethodCell) -> &'static Self {
+        // SAFETY: `publish` stored the method's address before the cell could be reached, and methods are never freed.
+        unsafe { &*(cell.method.load(Relaxed) as *const Self) }
+    }
+
+    /// # Safety
+    /// `address` must be that of a method's cell.
+    #[inline]
+    pub unsafe fn at_cell(address: u32) -> &'static Self {
+        // SAFETY: the caller vouches for the address.
+        Self::of_cell(unsafe { &*(address as usize as *const MethodCell) })
+    }
+
+    pub fn cell_address(&self) -> u32 {
+        metadata::low_address(self.cell)
+    }
+
+    /// The bytecode to run, free of `jsr` and `ret` once the class is linked. `None` for native and abstract methods.
+    #[inline]
+    pub fn code(&self) -> Option<&Code<'static>> {
+        self.rewritten_code.get().map(Box::as_ref).or(self.info.code.as_ref()).filter(|_| self.failure.is_none())
+    }
+
+    pub fn is_static(&self) -> bool {
+        self.access.contains(Access::STATIC)
+    }
+
+    pub fn is_public(&self) -> bool {
+        self.access.contains(Access::PUBLIC)
+    }
+
+    pub fn is_private(&self) -> bool {
+        self.access.contains(Access::PRIVATE)
+    }
+
+    pub fn is_native(&self) -> bool {
+        self.access.contains(Access::NATIVE)
+    }
+
+    pub fn is_abstract(&self) -> bool {
+        self.access.contains(Access::ABSTRACT)
+    }
+
+    pub fn is_synchronized(&self) -> bool {
+        self.access.contains(Access::SYNCHRONIZED)
+    }
+
+    pub fn is_constructor(&self) -> bool {
+        self.name == Name::INIT
+    }
+
+    /// Whether stack traces leave the method's frames out.
+    pub fn is_hidden(&self) -> bool {
+        self.class.is_hidden || self.is_abstract() || self.annotations.contains(VmAnnotations::HIDDEN)
+    }
+
+    /// Whether this is one of the methods of `MethodHandle` or `VarHandle` that take any descriptor (JVMS 2.9.3).
+    pub fn is_signature_polymorphic(&self) -> bool {
+        self.access.contains(Access::NATIVE | Access::VARARGS)
+            && self.class.loader.is_boot()
+            && (self.class.name == "java/lang/invoke/MethodHandle" || self.class.name == "java/lang/invoke/VarHandle")
+            && self.descriptor.0.0.starts_with(b"([Ljava/lang/Object;)")
+    }
+
+    /// How many locals the arguments fill, the receiver included.
+    pub fn argument_slots(&self) -> usize {
+        self.info.argument_slots()
+    }
+}
+
+/// `int p.C.name(long, java.lang.String)`
+impl fmt::Display for Method {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.descriptor.describe(self.class.name, self.name))
+    }
+}
+
+crate::compared_by_address!(Method);

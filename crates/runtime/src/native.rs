@@ -1,0 +1,194 @@
+//! Runs methods that have no bytecode: the VM's own natives, JNI functions, and methods that only throw.
+
+use std::sync::OnceLock;
+use std::sync::atomic::AtomicUsize;
+
+use classfile::{Access, Kind, Name};
+use hashbrown::HashMap;
+
+use crate::{Class, Failure, FromBits, Handle, IntoBits, JResult, Method, Thread, Thrown, Value};
+
+/// A cursor over the arguments, which lie in the locals of the method's frame.
+#[derive(Clone, Copy)]
+pub struct Args {
+    next: *mut u64,
+    stride: isize,
+}
+
+impl Args {
+    /// # Safety
+    /// The arguments must lie `stride` bytes apart from `first_local` on, in slots that the collector updates.
+    #[inline]
+    pub unsafe fn new(first_local: usize, stride: isize) -> Self {
+        Self { next: first_local as *mut u64, stride }
+    }
+
+    #[inline]
+    fn advance(&mut self, slots: usize) -> *mut u64 {
+        let slot = self.next;
+        self.next = slot.wrapping_byte_offset(self.stride * slots as isize);
+        slot
+    }
+
+    #[inline]
+    pub fn next_bits(&mut self, slots: usize) -> u64 {
+        // SAFETY: callers follow the method's descriptor, so the slot is an argument.
+        unsafe { self.advance(slots).read() }
+    }
+
+    #[inline]
+    pub fn next_ref(&mut self) -> Option<Handle> {
+        // SAFETY: the frame's slot is a root for as long as the call lasts.
+        unsafe { Handle::from_slot(self.advance(1).cast()) }
+    }
+
+    pub fn next_value(&mut self, t: &Thread, kind: Kind) -> Value {
+        match kind {
+            Kind::Reference => Value::Ref(self.next_ref()),
+            _ => Value::from_bits(t, kind, self.next_bits(kind.slots())),
+        }
+    }
+}
+
+/// A parameter type of a VM native. `Handle` and `&Class` throw `NullPointerException` for null.
+pub trait Parameter: Sized {
+    fn take(t: &mut Thread, args: &mut Args) -> JResult<Self>;
+}
+
+macro_rules! primitive_parameters {
+    ($($type:ty: $slots:literal),*) => {$(
+        impl Parameter for $type {
+            #[inline]
+            fn take(t: &mut Thread, args: &mut Args) -> JResult<Self> {
+                Ok(FromBits::from_bits(t, args.next_bits($slots)))
+            }
+        }
+    )*};
+}
+primitive_parameters!(bool: 1, i8: 1, u16: 1, i16: 1, i32: 1, f32: 1, i64: 2, f64: 2);
+
+impl Parameter for Option<Handle> {
+    #[inline]
+    fn take(_: &mut Thread, args: &mut Args) -> JResult<Self> {
+        Ok(args.next_ref())
+    }
+}
+
+impl Parameter for Handle {
+    #[inline]
+    fn take(t: &mut Thread, args: &mut Args) -> JResult<Self> {
+        args.next_ref().ok_or_else(|| t.throw_null_pointer())
+    }
+}
+
+impl Parameter for &'static Class {
+    #[inline]
+    fn take(t: &mut Thread, args: &mut Args) -> JResult<Self> {
+        Handle::take(t, args).map(Class::of_mirror)
+    }
+}
+
+type VmNative = dyn Fn(&mut Thread, Args) -> JResult<u64> + Send + Sync;
+
+/// A Rust function `fn(&mut Thread, parameters...) -> JResult<R>`. An instance method's receiver is its first
+/// parameter; a static method is not given its class.
+pub trait NativeFunction<Signature> {
+    fn erase(self) -> Box<VmNative>;
+}
+
+macro_rules! native_functions {
+    ($(($($parameter:ident)*))*) => {$(
+        impl<Function, R: IntoBits, $($parameter: Parameter),*> NativeFunction<fn($($parameter),*) -> R> for Function
+        where
+            Function: Fn(&mut Thread, $($parameter),*) -> JResult<R> + Send + Sync + 'static,
+        {
+            #[allow(non_snake_case, unused_mut, unused_variables)]
+            fn erase(self) -> Box<VmNative> {
+                Box::new(move |t, mut args| {
+                    $(let $parameter = $parameter::take(t, &mut args)?;)*
+                    self(t, $($parameter),*).map(IntoBits::into_bits)
+                })
+            }
+        }
+    )*};
+}
+native_functions!(() (A) (A B) (A B C) (A B C D) (A B C D E) (A B C D E F) (A B C D E F G) (A B C D E F G H)
+    (A B C D E F G H I) (A B C D E F G H I J));
+
+/// The natives of boot classes that the VM runs itself, with no JNI transition. They win over JNI functions.
+#[derive(Default)]
+pub struct Natives {
+    by_class: HashMap<Name<'static>, HashMap<&'static [u8], Box<VmNative>>>,
+}
+
+impl Natives {
+    /// `method` is a name, followed by the descriptor where there are overloads: `"hashCode"`, `"sleep(J)V"`.
+    pub fn add<S>(&mut self, class: &'static str, method: &'static str, function: impl NativeFunction<S>) {
+        self.insert(class, method, function.erase());
+    }
+
+    fn insert(&mut self, class: &'static str, method: &'static str, function: Box<VmNative>) {
+        self.by_class.entry(Name::new(class)).or_default().insert(method.as_bytes(), function);
+    }
+
+    /// Makes these the VM's natives. Call it once, before Java code runs.
+    pub fn install(self) {
+        assert!(NATIVES.set(self).is_ok(), "natives are installed once");
+    }
+}
+
+static NATIVES: OnceLock<Natives> = OnceLock::new();
+
+/// Finds and calls a method's JNI function.
+pub type JniBridge = fn(&mut Thread, &'static Method, Args) -> JResult<u64>;
+
+static JNI_BRIDGE: OnceLock<JniBridge> = OnceLock::new();
+
+pub fn set_jni_bridge(bridge: JniBridge) {
+    JNI_BRIDGE.get_or_init(|| bridge);
+}
+
+#[derive(Default)]
+pub struct MethodState {
+    vm_native: OnceLock<Option<&'static VmNative>>,
+    /// The JNI function, once found or registered.
+    pub jni_function: AtomicUsize,
+}
+
+fn find_vm_native(method: &Method) -> Option<&'static VmNative> {
+    let natives = NATIVES.get()?.by_class.get(&method.class.name).filter(|_| method.class.loader.is_boot())?;
+    let find = |key: &[u8]| natives.get(key).map(|function| &**function);
+    find(&[method.name.0, method.descriptor.0.0].concat()).or_else(|| find(method.name.0))
+}
+
+/// Runs `method`, and returns the bits of its result.
+#[inline]
+pub fn call(t: &mut Thread, method: &'static Method, args: Args) -> JResult<u64> {
+    t.scope(|t| match method.native.vm_native.get_or_init(|| find_vm_native(method)) {
+        Some(function) => function(t, args),
+        None if method.is_native() && method.failure.is_none() => JNI_BRIDGE.get().expect("a JNI bridge")(t, method, args),
+        None => Err(throw_for_missing_body(t, method, args)),
+    })
+}
+
+#[cold]
+fn throw_for_missing_body(t: &mut Thread, method: &'static Method, mut args: Args) -> Thrown {
+    if let Some(failure) = &method.failure {
+        return failure.throw(t);
+    }
+    let receiver = args.next_ref().map_or(method.class, Handle::class);
+    let kind = if method.class.is_interface() {
+        "interface"
+    } else if method.class.access.contains(Access::ABSTRACT) {
+        "abstract class"
+    } else {
+        "class"
+    };
+    let signature = method.to_string().replacen(&format!("{}.", method.class), "", 1);
+    let message = format!(
+        "Receiver class {receiver} does not define or inherit an implementation of the resolved method \
+         'abstract {signature}' of {kind} {}.",
+        method.class
+    );
+    Failure::new("java/lang/AbstractMethodError", message).throw(t)
+}
