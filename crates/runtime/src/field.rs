@@ -70,7 +70,9 @@ impl Field {
             (Storage::Reference, Value::Ref(value)) => t.set_ref(holder, offset, value),
             (Storage::Primitive(Primitive::Boolean), Value::Int(value)) => holder.set(offset, value as u8 & 1),
             (Storage::Primitive(Primitive::Byte), Value::Int(value)) => holder.set(offset, value as u8),
-            (Storage::Primitive(Primitive::Char | Primitive::Short), Value::Int(value)) => holder.set(offset, value as u16),
+            (Storage::Primitive(Primitive::Char | Primitive::Short), Value::Int(value)) => {
+                holder.set(offset, value as u16)
+            }
             (Storage::Primitive(Primitive::Int), Value::Int(value)) => holder.set(offset, value),
             (Storage::Primitive(Primitive::Long), Value::Long(value)) => holder.set(offset, value),
             (Storage::Primitive(Primitive::Float), Value::Float(value)) => holder.set(offset, value),

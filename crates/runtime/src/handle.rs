@@ -130,6 +130,9 @@ impl HandleStack {
     }
 
     pub(crate) fn visit(&self, visit: &mut dyn FnMut(*mut usize)) {
-        (0..self.len.get()).map(|index| self.slot(index)).filter(|slot| slot.get() != 0).for_each(|slot| visit(slot.as_ptr()));
+        (0..self.len.get())
+            .map(|index| self.slot(index))
+            .filter(|slot| slot.get() != 0)
+            .for_each(|slot| visit(slot.as_ptr()));
     }
 }

@@ -32,7 +32,11 @@ impl Class {
     /// On return the class is initialized, or this thread is initializing it.
     #[inline]
     pub fn initialize(&'static self, t: &mut Thread) -> JResult<()> {
-        if self.is_initialized() || self.is_being_initialized_by(t) { Ok(()) } else { t.scope(|t| self.initialize_slowly(t)) }
+        if self.is_initialized() || self.is_being_initialized_by(t) {
+            Ok(())
+        } else {
+            t.scope(|t| self.initialize_slowly(t))
+        }
     }
 
     pub fn is_being_initialized_by(&self, t: &Thread) -> bool {
@@ -104,7 +108,9 @@ impl Class {
             if !seen.contains(&interface) {
                 seen.push(interface);
                 interface.initialize_interfaces_with_defaults(t, seen)?;
-                if !interface.is_initialized() && interface.methods().iter().any(|method| !method.is_abstract() && !method.is_static()) {
+                if !interface.is_initialized()
+                    && interface.methods().iter().any(|method| !method.is_abstract() && !method.is_static())
+                {
                     interface.initialize(t)?;
                 }
             }

@@ -166,7 +166,9 @@ fn find_vm_native(method: &Method) -> Option<&'static VmNative> {
 pub fn call(t: &mut Thread, method: &'static Method, args: Args) -> JResult<u64> {
     t.scope(|t| match method.native.vm_native.get_or_init(|| find_vm_native(method)) {
         Some(function) => function(t, args),
-        None if method.is_native() && method.failure.is_none() => JNI_BRIDGE.get().expect("a JNI bridge")(t, method, args),
+        None if method.is_native() && method.failure.is_none() => {
+            JNI_BRIDGE.get().expect("a JNI bridge")(t, method, args)
+        }
         None => Err(throw_for_missing_body(t, method, args)),
     })
 }

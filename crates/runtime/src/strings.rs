@@ -43,7 +43,11 @@ impl Thread {
     }
 
     pub fn new_string_from_name(&mut self, name: Name) -> JResult<Handle> {
-        if name.0.is_ascii() { self.string_of(Text::Latin1(name.0)) } else { self.new_string_from_utf16(&name.to_utf16()) }
+        if name.0.is_ascii() {
+            self.string_of(Text::Latin1(name.0))
+        } else {
+            self.new_string_from_utf16(&name.to_utf16())
+        }
     }
 
     pub fn new_string_from_utf16(&mut self, units: &[u16]) -> JResult<Handle> {

@@ -164,7 +164,8 @@ impl Thread {
             return self.throw("java/lang/OutOfMemoryError", message);
         };
         let nested = std::mem::replace(&mut self.making_out_of_memory_error, true);
-        let fresh = (!nested).then(|| self.throw_bare_error("java/lang/OutOfMemoryError", Some(message)).ok()).flatten();
+        let fresh =
+            (!nested).then(|| self.throw_bare_error("java/lang/OutOfMemoryError", Some(message)).ok()).flatten();
         self.making_out_of_memory_error = nested;
         fresh.unwrap_or_else(|| {
             let (_, spare) = spares.iter().find(|(text, _)| *text == message).unwrap_or(&spares[0]);
@@ -175,7 +176,10 @@ impl Thread {
 
     #[cold]
     pub fn throw_index_out_of_bounds(&mut self, index: i32, length: i32) -> Thrown {
-        self.throw("java/lang/ArrayIndexOutOfBoundsException", format!("Index {index} out of bounds for length {length}"))
+        self.throw(
+            "java/lang/ArrayIndexOutOfBoundsException",
+            format!("Index {index} out of bounds for length {length}"),
+        )
     }
 
     #[cold]
@@ -186,12 +190,14 @@ impl Thread {
 
     #[cold]
     pub fn throw_missing_interface(&mut self, receiver: &Class, interface: &Class) -> Thrown {
-        Failure::incompatible(format!("Class {receiver} does not implement the requested interface {interface}")).throw(self)
+        Failure::incompatible(format!("Class {receiver} does not implement the requested interface {interface}"))
+            .throw(self)
     }
 
     /// A throwable's own message, read without running Java code.
     pub fn detail_message(&self, throwable: Handle) -> Option<String> {
-        self.get_ref(throwable, field_offset!("java/lang/Throwable", "detailMessage")).map(|text| self.read_string(text))
+        self.get_ref(throwable, field_offset!("java/lang/Throwable", "detailMessage"))
+            .map(|text| self.read_string(text))
     }
 }
 

@@ -22,10 +22,11 @@ pub(super) struct FieldPlan {
 }
 
 pub(super) fn plan(file: &'static ClassFile<'static>, loader: &Loader, superclass: Option<&Class>) -> FieldPlan {
-    let injected = INJECTED.iter().filter(|(class, ..)| loader.is_boot() && file.name == *class).map(|(_, name, descriptor)| {
-        let (name, descriptor) = (Name::new(name), Name::new(descriptor));
-        &*Box::leak(Box::new(FieldInfo { access: Access::PRIVATE, name, descriptor, ..FieldInfo::default() }))
-    });
+    let injected =
+        INJECTED.iter().filter(|(class, ..)| loader.is_boot() && file.name == *class).map(|(_, name, descriptor)| {
+            let (name, descriptor) = (Name::new(name), Name::new(descriptor));
+            &*Box::leak(Box::new(FieldInfo { access: Access::PRIVATE, name, descriptor, ..FieldInfo::default() }))
+        });
     let unplaced = |info: &'static FieldInfo<'static>| {
         let volatile = info.access.contains(Access::VOLATILE);
         (info, FieldSlot { offset: 0, storage: storage_of(info.field_type()), volatile })
@@ -38,7 +39,8 @@ pub(super) fn plan(file: &'static ClassFile<'static>, loader: &Loader, superclas
         Some(superclass) => superclass.layout.clone(),
         None => InstanceLayout::empty(),
     };
-    let is_contended = |annotations: VmAnnotations| loader.is_privileged() && annotations.contains(VmAnnotations::CONTENDED);
+    let is_contended =
+        |annotations: VmAnnotations| loader.is_privileged() && annotations.contains(VmAnnotations::CONTENDED);
     let mut place = |layout: &mut InstanceLayout, statics: bool| {
         let mut chosen: Vec<_> = fields.iter_mut().filter(|(info, _)| info.is_static() == statics).collect();
         let request = |(info, slot): &&mut (&FieldInfo, FieldSlot)| FieldRequest {
@@ -50,7 +52,8 @@ pub(super) fn plan(file: &'static ClassFile<'static>, loader: &Loader, superclas
     };
     place(&mut instance, false);
     if file.fields.iter().any(FieldInfo::is_static) {
-        let mirror_size = if is_mirror_class { instance.size() } else { crate::loaded_class!("java/lang/Class").layout.size() };
+        let mirror_size =
+            if is_mirror_class { instance.size() } else { crate::loaded_class!("java/lang/Class").layout.size() };
         place(&mut InstanceLayout::starting_at(mirror_size), true);
     }
     FieldPlan { instance, fields }

@@ -69,7 +69,8 @@ impl HubPlan {
             hub.display[depth as usize] = id.get();
         }
 
-        let ids: Vec<u32> = secondary.iter().map(|class| class.id().get()).chain(is_secondary.then_some(id.get())).collect();
+        let ids: Vec<u32> =
+            secondary.iter().map(|class| class.id().get()).chain(is_secondary.then_some(id.get())).collect();
         let hash = PerfectHash::for_ids(&ids);
         hub.secondary_multiplier = hash.multiplier;
         hub.secondary_mask = hash.mask;

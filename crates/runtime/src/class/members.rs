@@ -55,7 +55,8 @@ impl Members {
 impl Class {
     fn method_by_key(&self, key: Key) -> Option<&Method> {
         let members = self.members.get()?;
-        let mut candidates = members.method_index.iter_hash(key.hash).map(|&index| &members.methods[usize::from(index)]);
+        let mut candidates =
+            members.method_index.iter_hash(key.hash).map(|&index| &members.methods[usize::from(index)]);
         candidates.find(|method| method.name == key.name && method.descriptor.0 == key.descriptor)
     }
 
@@ -64,7 +65,11 @@ impl Class {
     }
 
     /// The methods with this name and descriptor in the class and its superclasses, nearest first.
-    pub fn methods_in_ancestry(&'static self, name: Name, descriptor: Name) -> impl Iterator<Item = &'static Method> {
+    pub fn methods_in_ancestry<'a>(
+        &'static self,
+        name: Name<'a>,
+        descriptor: Name<'a>,
+    ) -> impl Iterator<Item = &'static Method> {
         let key = Key::new(name, descriptor);
         self.ancestry().filter_map(move |class| class.method_by_key(key))
     }
@@ -77,14 +82,17 @@ impl Class {
             .filter_map(|interface| interface.method_by_key(key))
             .filter(|method| !method.access.intersects(Access::STATIC | Access::PRIVATE))
             .collect();
-        let is_overridden = |method: &Method| all.iter().any(|&other| other != method && other.class.is_subtype_of(method.class));
+        let is_overridden =
+            |method: &Method| all.iter().any(|&other| other != method && other.class.is_subtype_of(method.class));
         all.iter().copied().filter(|method| !is_overridden(method)).collect()
     }
 
     /// Method lookup in a class or interface, with no access check.
     pub fn find_method(&'static self, name: Name, descriptor: Name) -> Option<&'static Method> {
         // An interface inherits only the public instance methods of `Object`.
-        let is_visible = |method: &&Method| !self.is_interface() || method.class == self || (method.is_public() && !method.is_static());
+        let is_visible = |method: &&Method| {
+            !self.is_interface() || method.class == self || (method.is_public() && !method.is_static())
+        };
         self.methods_in_ancestry(name, descriptor).find(is_visible).or_else(|| {
             let candidates = self.most_specific_interface_methods(name, descriptor);
             candidates.iter().find(|method| !method.is_abstract()).or(candidates.first()).copied()

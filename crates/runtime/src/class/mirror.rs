@@ -26,7 +26,8 @@ pub(crate) fn create_mirror(t: &mut Thread, class: &'static Class, contents: Mir
         let address = gc::allocate_pinned(t, mirror_class.hub, size as usize)?;
         let mirror = t.handle(address).expect("a new mirror");
         mirror.set(MIRROR_SIZE_OFFSET, size);
-        mirror.set(MIRROR_STATIC_REFS_OFFSET, statics().filter(|slot| slot.storage == Storage::Reference).count() as u32);
+        mirror
+            .set(MIRROR_STATIC_REFS_OFFSET, statics().filter(|slot| slot.storage == Storage::Reference).count() as u32);
         mirror.set(MIRROR_CLASS_OFFSET, std::ptr::from_ref(class).expose_provenance());
         mirror.set(MIRROR_HUB_OFFSET, class.id().get());
         Root::new(t, Some(mirror));
@@ -71,11 +72,14 @@ impl Class {
         let declared = match self.form {
             Form::Primitive(_) => return self.access,
             Form::Array { element } => {
-                element.modifiers() & (Access::PUBLIC | Access::PROTECTED | Access::PRIVATE) | Access::ABSTRACT | Access::FINAL
+                element.modifiers() & (Access::PUBLIC | Access::PROTECTED | Access::PRIVATE)
+                    | Access::ABSTRACT
+                    | Access::FINAL
             }
             Form::Instance => {
                 let file = self.file;
-                let nested = file.inner_classes.iter().find(|inner| file.pool.class_name(inner.inner_class) == file.name);
+                let nested =
+                    file.inner_classes.iter().find(|inner| file.pool.class_name(inner.inner_class) == file.name);
                 nested.map_or(self.access, |inner| inner.access)
             }
         };

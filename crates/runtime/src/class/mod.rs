@@ -29,7 +29,9 @@ use crate::{Field, Loader, Method, exec, init, invoke, jit, metadata, resolve};
 pub enum Form {
     /// A class or interface.
     Instance,
-    Array { element: &'static Class },
+    Array {
+        element: &'static Class,
+    },
     /// `None` is `void`.
     Primitive(Option<Primitive>),
 }
@@ -201,7 +203,11 @@ impl Class {
 
     /// How a field or element of this type is stored when it is not flat.
     pub fn storage(&self) -> Storage {
-        if let Form::Primitive(Some(primitive)) = self.form { Storage::Primitive(primitive) } else { Storage::Reference }
+        if let Form::Primitive(Some(primitive)) = self.form {
+            Storage::Primitive(primitive)
+        } else {
+            Storage::Reference
+        }
     }
 
     /// The class as a field descriptor.

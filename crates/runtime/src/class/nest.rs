@@ -42,7 +42,8 @@ impl Class {
 
     fn settle_nest_host(&'static self, claimed: &'static Class) -> &'static Class {
         self.nest_host.get_or_init(|| {
-            let is_listed = claimed.file.nest_members.iter().any(|&index| claimed.file.pool.class_name(index) == self.name);
+            let is_listed =
+                claimed.file.nest_members.iter().any(|&index| claimed.file.pool.class_name(index) == self.name);
             if is_listed && claimed.is_in_package_of(self) { claimed } else { self }
         })
     }

@@ -16,7 +16,11 @@ fn is_selectable(method: &MethodInfo) -> bool {
     !method.access.intersects(Access::STATIC | Access::PRIVATE) && !method.name.0.starts_with(b"<")
 }
 
-pub(super) fn plan(file: &ClassFile, loader: &Loader, superclass: Option<&'static Class>) -> Result<VtablePlan, Failure> {
+pub(super) fn plan(
+    file: &ClassFile,
+    loader: &Loader,
+    superclass: Option<&'static Class>,
+) -> Result<VtablePlan, Failure> {
     let length = superclass.map_or(0, |superclass| superclass.vtable_length);
     let mut plan = VtablePlan { dispatch: Vec::with_capacity(file.methods.len()), entries: Vec::new(), length };
     let mut interface_methods = 0..;
@@ -73,14 +77,16 @@ fn overridden(
     let mut found = smallvec::SmallVec::<[&'static Method; 4]>::new();
     let inherited = superclass.into_iter().flat_map(|class| class.methods_in_ancestry(method.name, method.descriptor));
     for candidate in inherited.filter(|candidate| is_selectable(candidate.info)) {
-        let is_neighbour = |loader: &Loader, package: Name| candidate.class.loader == loader && candidate.class.package() == package;
+        let is_neighbour =
+            |loader: &Loader, package: Name| candidate.class.loader == loader && candidate.class.package() == package;
         if is_open(candidate.access)
             || is_neighbour(loader, file.name.package())
             || found.iter().any(|nearer| is_neighbour(nearer.class.loader, nearer.class.package()))
         {
             if candidate.access.contains(Access::FINAL) {
                 let (class, holder) = (file.name.dotted(), candidate.class);
-                let message = format!("class {class} overrides final method {holder}.{}{}", method.name, method.descriptor);
+                let message =
+                    format!("class {class} overrides final method {holder}.{}{}", method.name, method.descriptor);
                 return Err(Failure::incompatible(message));
             }
             found.push(candidate);

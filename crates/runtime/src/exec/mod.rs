@@ -1,9 +1,16 @@
 //! PLACEHOLDER: the owner replaces this file.
 #![allow(unused, clippy::all)]
 use crate::*;
-#[derive(Default)] pub struct ClassState {}
-#[derive(Default)] pub struct MethodState {}
-#[derive(Default)] pub struct ThreadState {}
+#[derive(Default)]
+pub struct ClassState {}
+#[derive(Default)]
+pub struct MethodState {}
+#[derive(Default)]
+pub struct ThreadState {}
 pub fn initialize() {}
-pub fn compile_stub() -> usize { todo!() }
-pub fn call_java(t: &mut Thread, method: &'static Method, args: &[Value]) -> JResult<u64> { todo!() }
+pub fn compile_stub() -> usize {
+    todo!()
+}
+pub fn call_java(t: &mut Thread, method: &'static Method, args: &[Value]) -> JResult<u64> {
+    todo!()
+}

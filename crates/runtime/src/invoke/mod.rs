@@ -1,4 +1,5 @@
 //! PLACEHOLDER: the owner replaces this file.
 #![allow(unused, clippy::all)]
 use crate::*;
-#[derive(Default)] pub struct ClassState {}
+#[derive(Default)]
+pub struct ClassState {}

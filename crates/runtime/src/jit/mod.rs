@@ -1,6 +1,8 @@
 //! PLACEHOLDER: the owner replaces this file.
 #![allow(unused, clippy::all)]
 use crate::*;
-#[derive(Default)] pub struct ClassState {}
-#[derive(Default)] pub struct MethodState {}
+#[derive(Default)]
+pub struct ClassState {}
+#[derive(Default)]
+pub struct MethodState {}
 pub fn class_loaded(t: &mut Thread, class: &'static Class) {}

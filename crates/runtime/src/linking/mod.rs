@@ -40,7 +40,9 @@ impl Class {
         if self.is_instantiable() {
             interface_tables::fill(t, self)?;
         }
-        self.init.joined_hierarchy.call_once(|| self.direct_supertypes().for_each(|supertype| supertype.subtypes.lock().push(self)));
+        self.init
+            .joined_hierarchy
+            .call_once(|| self.direct_supertypes().for_each(|supertype| supertype.subtypes.lock().push(self)));
         jit::class_loaded(t, self);
         // Losing this exchange means that another thread got there first.
         let _ = self.hub.state.compare_exchange(State::Loaded as u32, State::Linked as u32, AcqRel, Relaxed);
@@ -49,8 +51,11 @@ impl Class {
 
     fn constrain_overrides(&'static self) -> Result<(), Failure> {
         let Some(superclass) = self.superclass else { return Ok(()) };
-        let slots = (0..superclass.vtable_length).filter_map(|slot| self.vtable_method(slot).zip(superclass.vtable_method(slot)));
-        slots.filter(|(own, _)| own.class == self).try_for_each(|(own, inherited)| constrain_override(self, own, inherited))
+        let slots = (0..superclass.vtable_length)
+            .filter_map(|slot| self.vtable_method(slot).zip(superclass.vtable_method(slot)));
+        slots
+            .filter(|(own, _)| own.class == self)
+            .try_for_each(|(own, inherited)| constrain_override(self, own, inherited))
     }
 }
 

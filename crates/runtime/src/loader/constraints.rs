@@ -73,7 +73,8 @@ fn agree(name: Name<'static>, first: &'static Loader, second: &'static Loader) -
     if let [Some(one), Some(other)] = loaded {
         return one == other;
     }
-    let concerns_them = |constraint: &Constraint| constraint.loaders.iter().any(|&loader| loader == first || loader == second);
+    let concerns_them =
+        |constraint: &Constraint| constraint.loaders.iter().any(|&loader| loader == first || loader == second);
     let related = constraints.get(&Borrowed(name)).into_iter().flatten().filter(|constraint| concerns_them(constraint));
     let mut classes = related.map(|constraint| constraint.class).chain(loaded).flatten();
     let class = classes.next();
@@ -81,7 +82,8 @@ fn agree(name: Name<'static>, first: &'static Loader, second: &'static Loader) -
         return false;
     }
     let for_name = constraints.entry(name).or_default();
-    let merged = for_name.extract_if(.., |constraint| concerns_them(constraint)).flat_map(|constraint| constraint.loaders);
+    let merged =
+        for_name.extract_if(.., |constraint| concerns_them(constraint)).flat_map(|constraint| constraint.loaders);
     let loaders = merged.filter(|&loader| loader != first && loader != second).chain([first, second]).collect();
     for_name.push(Constraint { class, loaders });
     true

@@ -31,7 +31,9 @@ impl Loader {
     /// Defines a class, which is not linked yet. The bytes are copied.
     pub fn define(&'static self, t: &mut Thread, bytes: &[u8], definition: Definition) -> JResult<&'static Class> {
         t.scope(|t| {
-            let derive = |t: &mut Thread| self.derive(t, bytes.to_vec().leak(), definition, self.is_boot() && definition.hidden.is_some());
+            let derive = |t: &mut Thread| {
+                self.derive(t, bytes.to_vec().leak(), definition, self.is_boot() && definition.hidden.is_some())
+            };
             if definition.hidden.is_some() {
                 let class = derive(t)?;
                 self.announce(class, definition.source);
@@ -55,7 +57,12 @@ impl Loader {
     }
 
     /// Threads may race to load a boot class; the first to finish wins, and the others drop their copy.
-    pub(super) fn define_from_boot_path(&'static self, t: &mut Thread, name: Name, bytes: &'static [u8]) -> JResult<&'static Class> {
+    pub(super) fn define_from_boot_path(
+        &'static self,
+        t: &mut Thread,
+        name: Name,
+        bytes: &'static [u8],
+    ) -> JResult<&'static Class> {
         let class = self.derive(t, bytes, Definition { name: Some(name), ..Definition::default() }, true)?;
         let winner = constraints::record(self, class).map_err(|failure| failure.throw(t))?;
         if winner == class {
@@ -66,14 +73,21 @@ impl Loader {
 
     fn announce(&self, class: &'static Class, source: Option<&str>) {
         self.defined.lock().push(class);
-        if vm().options.verbose_class {
+        if vm().options.log_class_loading {
             println!("[info][class,load] {class} source: {}", source.unwrap_or("unknown"));
         }
     }
 
-    fn derive(&'static self, t: &mut Thread, bytes: &'static [u8], definition: Definition, trusted: bool) -> JResult<&'static Class> {
+    fn derive(
+        &'static self,
+        t: &mut Thread,
+        bytes: &'static [u8],
+        definition: Definition,
+        trusted: bool,
+    ) -> JResult<&'static Class> {
         let options = ParseOptions { max_major: vm().jdk + 44, enable_preview: vm().options.enable_preview, trusted };
-        let file = classfile::parse(bytes, &options).map_err(|error| t.throw(error.kind.java_class(), error.message))?;
+        let file =
+            classfile::parse(bytes, &options).map_err(|error| t.throw(error.kind.java_class(), error.message))?;
         let name = self.name_for(t, &file, definition)?;
         let file: &'static ClassFile<'static> = Box::leak(Box::new(file));
         let (superclass, interfaces) = supertypes::load(t, self, file)?;

@@ -99,13 +99,16 @@ impl Loader {
 
     fn describing(t: &mut Thread, object: Handle) -> Self {
         let kind = match object.class() {
-            class if class.is_boot_class("jdk/internal/loader/ClassLoaders$PlatformClassLoader") => LoaderKind::Platform,
+            class if class.is_boot_class("jdk/internal/loader/ClassLoaders$PlatformClassLoader") => {
+                LoaderKind::Platform
+            }
             class if class.is_boot_class("jdk/internal/loader/ClassLoaders$AppClassLoader") => LoaderKind::Application,
             _ => LoaderKind::Custom,
         };
         let name = t.get_ref(object, field_offset!("java/lang/ClassLoader", "nameAndId"));
         let description = name.map_or_else(|| object.class().to_string(), |name| t.read_string(name));
-        let is_parallel_capable = t.get_ref(object, field_offset!("java/lang/ClassLoader", "parallelLockMap")).is_some();
+        let is_parallel_capable =
+            t.get_ref(object, field_offset!("java/lang/ClassLoader", "parallelLockMap")).is_some();
         Self::new(kind, Some(Root::new(t, Some(object))), description, is_parallel_capable)
     }
 
@@ -138,7 +141,8 @@ impl Loader {
             return self.peek_type(FieldType::parse(name)?.component()?)?.known_array_class();
         }
         // The JDK's own loaders always leave these packages to the boot loader, so there is no need to ask them.
-        let delegates = matches!(self.kind, LoaderKind::Platform | LoaderKind::Application) && name.0.starts_with(b"java/");
+        let delegates =
+            matches!(self.kind, LoaderKind::Platform | LoaderKind::Application) && name.0.starts_with(b"java/");
         self.find_loaded(name).or_else(|| delegates.then(|| Self::boot().find_loaded(name))?)
     }
 
@@ -181,7 +185,11 @@ impl Loader {
     }
 
     /// The class of a field, parameter or result; `None` stands for `void`.
-    pub fn resolve_type<'a>(&'static self, t: &mut Thread, field_type: impl Into<Option<FieldType<'a>>>) -> JResult<&'static Class> {
+    pub fn resolve_type<'a>(
+        &'static self,
+        t: &mut Thread,
+        field_type: impl Into<Option<FieldType<'a>>>,
+    ) -> JResult<&'static Class> {
         let Some(field_type) = field_type.into() else { return Ok(Class::void()) };
         match field_type.class_name() {
             Some(name) => self.resolve(t, name),
@@ -190,7 +198,8 @@ impl Loader {
     }
 
     fn ask(&'static self, t: &mut Thread, object: Handle, name: Name) -> JResult<Option<&'static Class>> {
-        let load_class = known_method!(t, "java/lang/ClassLoader", "loadClass", "(Ljava/lang/String;)Ljava/lang/Class;")?;
+        let load_class =
+            known_method!(t, "java/lang/ClassLoader", "loadClass", "(Ljava/lang/String;)Ljava/lang/Class;")?;
         let dotted: Vec<u8> = name.0.iter().map(|&byte| if byte == b'/' { b'.' } else { byte }).collect();
         let java_name = t.new_string_from_name(Name(&dotted))?;
         self.holding_lock(t, |t| {

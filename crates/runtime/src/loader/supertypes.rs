@@ -41,7 +41,9 @@ fn check_kinds(file: &ClassFile, superclass: Option<&Class>, interfaces: &[&Clas
     }
     match superclass {
         Some(class) if class.is_interface() => Err(format!("class {} has interface {class} as super class", name())),
-        Some(class) if class.access.contains(Access::FINAL) => Err(format!("class {} cannot inherit from final class {class}", name())),
+        Some(class) if class.access.contains(Access::FINAL) => {
+            Err(format!("class {} cannot inherit from final class {class}", name()))
+        }
         Some(class) if file.is_value_class() && !class.is_value_class() && class.superclass.is_some() => {
             Err(format!("Value type {} has an identity type as supertype", name()))
         }
@@ -52,7 +54,8 @@ fn check_kinds(file: &ClassFile, superclass: Option<&Class>, interfaces: &[&Clas
 /// Checks that each direct supertype is accessible and, if sealed, permits the class.
 pub(super) fn check_access(class: &'static Class) -> Result<(), Failure> {
     for supertype in class.superclass.into_iter().chain(class.interfaces.iter().copied()) {
-        let (relation, kind) = if supertype.is_interface() { ("implement", "interface") } else { ("inherit from", "class") };
+        let (relation, kind) =
+            if supertype.is_interface() { ("implement", "interface") } else { ("inherit from", "class") };
         if !permits(supertype, class) {
             return Err(Failure::incompatible(format!("class {class} cannot {relation} sealed {kind} {supertype}")));
         }

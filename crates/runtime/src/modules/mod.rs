@@ -17,3 +17,17 @@ pub fn boot_module_name(package: &[u8]) -> Option<&'static str> {
     }
     table.named(table.module_of(LoaderKey::BOOT, package)).map(|module| module.name)
 }
+
+// PLACEHOLDERS: the owner replaces these.
+pub fn module_of(_: &crate::Thread, _: &'static crate::Loader, _: classfile::Name) -> Option<crate::Handle> {
+    None
+}
+pub fn same_module(_: &'static crate::Class, _: &'static crate::Class) -> bool {
+    true
+}
+pub fn check_class_access(_: &'static crate::Class, _: &'static crate::Class) -> Result<(), String> {
+    Ok(())
+}
+pub fn describe(_: &'static crate::Class) -> String {
+    todo!()
+}

@@ -26,7 +26,8 @@ pub fn allows_member(from: &'static Class, referenced: &'static Class, holder: &
     if access.contains(Access::PRIVATE) {
         return from.known_nest_host().is_some_and(|host| holder.known_nest_host() == Some(host));
     }
-    let is_related = || access.contains(Access::STATIC) || from.is_subtype_of(referenced) || referenced.is_subtype_of(from);
+    let is_related =
+        || access.contains(Access::STATIC) || from.is_subtype_of(referenced) || referenced.is_subtype_of(from);
     from.is_in_package_of(holder)
         || (access.contains(Access::PROTECTED) && !from.is_interface() && from.is_subtype_of(holder) && is_related())
 }

@@ -20,7 +20,12 @@ pub struct Call {
     pub receiver_check: Option<&'static Class>,
 }
 
-fn find(referenced: &'static Class, name: Name, descriptor: Name, is_interface: bool) -> Result<&'static Method, Failure> {
+fn find(
+    referenced: &'static Class,
+    name: Name,
+    descriptor: Name,
+    is_interface: bool,
+) -> Result<&'static Method, Failure> {
     if referenced.is_interface() != is_interface {
         let (found, expected) = if is_interface { ("class", "interface") } else { ("interface", "class") };
         return Err(Failure::incompatible(format!("Found {found} {referenced}, but {expected} was expected")));
@@ -37,7 +42,9 @@ fn check(from: &'static Class, referenced: &'static Class, method: &'static Meth
     if !is_array_clone && !access::allows_member(from, referenced, method.class, method.access) {
         return Err(access::refusal(from, method.class, method.access, &format!("method '{method}'")));
     }
-    constraints::require(method.descriptor.0, from.loader, method.class.loader, || format!("when resolving method '{method}'"))
+    constraints::require(method.descriptor.0, from.loader, method.class.loader, || {
+        format!("when resolving method '{method}'")
+    })
 }
 
 /// Finds a method by name through the class `referenced`, and checks that `from`, if given, may use it.
@@ -92,7 +99,12 @@ pub fn peek_call(from: &'static Class, index: u16, kind: InvokeKind) -> Option<C
 }
 
 /// Applies the rules of one kind of call to a resolved method.
-pub fn link_call(from: Option<&'static Class>, referenced: &'static Class, method: &'static Method, kind: InvokeKind) -> Result<Call, Failure> {
+pub fn link_call(
+    from: Option<&'static Class>,
+    referenced: &'static Class,
+    method: &'static Method,
+    kind: InvokeKind,
+) -> Result<Call, Failure> {
     if method.is_static() != (kind == InvokeKind::Static) {
         let expected = if method.is_static() { "Expecting non-static" } else { "Expected static" };
         return Err(Failure::incompatible(format!("{expected} method '{method}'")));
@@ -117,11 +129,18 @@ pub fn link_call(from: Option<&'static Class>, referenced: &'static Class, metho
     })
 }
 
-fn select_special(from: Option<&'static Class>, referenced: &'static Class, resolved: &'static Method) -> Result<&'static Method, Failure> {
-    let is_super_call = |from: &&'static Class| *from != referenced && !referenced.is_interface() && from.is_subtype_of(referenced);
+fn select_special(
+    from: Option<&'static Class>,
+    referenced: &'static Class,
+    resolved: &'static Method,
+) -> Result<&'static Method, Failure> {
+    let is_super_call =
+        |from: &&'static Class| *from != referenced && !referenced.is_interface() && from.is_subtype_of(referenced);
     let start = from.filter(is_super_call).and_then(|from| from.superclass).unwrap_or(referenced);
     let mut inherited = start.methods_in_ancestry(resolved.name, resolved.descriptor.0);
-    let selected = match inherited.find(|method| !method.is_static() && (!start.is_interface() || method.class == start || method.is_public())) {
+    let selected = match inherited
+        .find(|method| !method.is_static() && (!start.is_interface() || method.class == start || method.is_public()))
+    {
         Some(method) => method,
         None => start.select_default(resolved)?,
     };

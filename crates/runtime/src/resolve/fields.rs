@@ -14,9 +14,16 @@ pub struct FieldAccess {
 }
 
 /// Finds a field by name through the class `referenced`, and checks that `from`, if given, may use it.
-pub fn lookup_field(t: &mut Thread, from: Option<&'static Class>, referenced: &'static Class, name: Name, descriptor: Name) -> JResult<&'static Field> {
+pub fn lookup_field(
+    t: &mut Thread,
+    from: Option<&'static Class>,
+    referenced: &'static Class,
+    name: Name,
+    descriptor: Name,
+) -> JResult<&'static Field> {
     let Some(field) = referenced.find_field(name, descriptor) else {
-        let field_type = FieldType::parse(descriptor).map_or_else(|| descriptor.to_string(), |parsed| parsed.to_string());
+        let field_type =
+            FieldType::parse(descriptor).map_or_else(|| descriptor.to_string(), |parsed| parsed.to_string());
         let message = format!("Class {referenced} does not have member field '{field_type} {name}'");
         return Err(t.throw("java/lang/NoSuchFieldError", message));
     };

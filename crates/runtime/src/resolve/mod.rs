@@ -45,7 +45,8 @@ pub fn class(t: &mut Thread, from: &'static Class, index: u16) -> JResult<&'stat
             return Err(throw_again(t, error));
         }
         let loaded = from.loader.resolve(t, from.file.pool.class_name(index));
-        let checked = loaded.and_then(|class| access::check_class(from, class).map(|()| class).map_err(|failure| failure.throw(t)));
+        let checked = loaded
+            .and_then(|class| access::check_class(from, class).map(|()| class).map_err(|failure| failure.throw(t)));
         match checked {
             Ok(class) => match *entry(from, index).get_or_init(|| Resolved::Class(class)) {
                 Resolved::Failed(error) => Err(throw_again(t, error)),
@@ -91,7 +92,9 @@ pub fn string(t: &mut Thread, from: &'static Class, index: u16) -> JResult<Root>
         return Ok(root);
     }
     let Constant::String { utf8_index } = from.file.pool.get(index) else {
-        return Err(Failure::new("java/lang/ClassFormatError", format!("constant {index} of {from} is no string")).throw(t));
+        return Err(
+            Failure::new("java/lang/ClassFormatError", format!("constant {index} of {from} is no string")).throw(t)
+        );
     };
     t.scope(|t| {
         let string = t.intern_name(from.file.pool.utf8(utf8_index))?;
