@@ -2,6 +2,7 @@
 
 pub mod abi;
 pub mod baseline;
+pub mod kernels;
 pub mod x64;
 
 /// The CPU that generated code runs on.

@@ -5,6 +5,7 @@
 #![forbid(unsafe_code)]
 
 pub mod interface;
+pub mod intrinsics;
 pub mod ir;
 
 /// Why a method stays in the baseline tier.

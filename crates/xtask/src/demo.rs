@@ -32,7 +32,8 @@ pub fn run() -> Result<()> {
     } else {
         source = without_value_classes(&source)?;
     }
-    let classes = javac::compile(&jdk, &[Unit { sources: vec![source], vm_flags: flags.clone() }])?.remove(0);
+    let classes =
+        javac::compile(&jdk, &[Unit { sources: vec![source], vm_flags: flags.clone(), lint: true }])?.remove(0);
 
     println!("\nexamples/Demo.java on JDK {}\n{:44}{:>12}{:>12}{:>9}", jdk.version, "", "Sleipnir", "HotSpot", "speed");
     let ours = timings(&vm, &jdk, &flags, &classes)?;

@@ -16,12 +16,15 @@ pub struct Unit {
     pub sources: Vec<PathBuf>,
     /// The options that the program runs with. javac gets those that it needs too.
     pub vm_flags: Vec<String>,
+    /// Whether warnings are errors. Test programs do dubious things on purpose.
+    pub lint: bool,
 }
 
 impl Unit {
     fn javac_flags(&self, jdk: &Jdk) -> Vec<String> {
         // Using a preview feature or an incubator module is itself a warning, and is the point here.
-        let mut flags = vec!["-Xlint:all,-preview,-incubating".to_owned(), "-Werror".to_owned()];
+        let lints = if self.lint { "-Xlint:all,-preview,-incubating -Werror" } else { "-Xlint:none" };
+        let mut flags: Vec<String> = lints.split(' ').map(str::to_owned).collect();
         for flag in &self.vm_flags {
             if flag == "--enable-preview" {
                 flags.extend([flag.clone(), format!("--source={}", jdk.version)]);

@@ -38,7 +38,7 @@ impl Program {
     }
 
     pub fn unit(&self) -> Unit {
-        Unit { sources: vec![self.source.path.clone()], vm_flags: self.flags.clone() }
+        Unit { sources: vec![self.source.path.clone()], vm_flags: self.flags.clone(), lint: false }
     }
 
     pub fn check(&self, vm: &Vm, jdk: &Jdk, classes: &Path, flags: &[&str]) -> Result<()> {

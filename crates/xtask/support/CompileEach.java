@@ -1,4 +1,6 @@
 import java.io.IOException;
+import java.io.PrintWriter;
+import java.io.StringWriter;
 import java.nio.charset.StandardCharsets;
 import java.util.spi.ToolProvider;
 
@@ -8,7 +10,12 @@ public final class CompileEach {
         ToolProvider javac = ToolProvider.findFirst("javac").orElseThrow();
         boolean failed = false;
         for (String line : new String(System.in.readAllBytes(), StandardCharsets.UTF_8).split("\n")) {
-            failed |= javac.run(System.out, System.err, line.split("\0")) != 0;
+            var messages = new StringWriter();
+            var writer = new PrintWriter(messages);
+            if (javac.run(writer, writer, line.split("\0")) != 0) {
+                System.err.print(messages);
+                failed = true;
+            }
         }
         System.exit(failed ? 1 : 0);
     }

@@ -1,5 +1,6 @@
 //! Everything about x86-64 above instruction encoding.
 
+pub(crate) mod kernels;
 pub mod saved;
 
 pub const INT_ARGUMENT_COUNT: usize = 6;

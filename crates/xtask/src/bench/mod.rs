@@ -52,6 +52,7 @@ pub fn run(parser: &mut Parser) -> Result<()> {
     let unit = |source: &Source| Unit {
         sources: vec![harness.clone(), source.path.clone()],
         vm_flags: FLAGS.map(str::to_owned).to_vec(),
+        lint: true,
     };
     let folders = javac::compile(&jdk, &sources.iter().map(unit).collect::<Vec<_>>())?;
 

@@ -1,0 +1,62 @@
+//! A Java array as a kernel's argument.
+
+use std::marker::PhantomData;
+use std::slice;
+
+use layout::array::{BASE_OFFSET, LENGTH_OFFSET};
+
+/// Null, or an array of `T`. With `PAIRS`, it is a `byte[]` read as 16-bit units.
+///
+/// Only compiled code makes one, by calling a kernel. No collection runs during that call, so the array stays put.
+/// Another Java thread may write it meanwhile; no kernel's bounds depend on elements.
+#[derive(Clone, Copy)]
+#[repr(transparent)]
+pub struct Array<T, const PAIRS: bool = false>(pub(super) *mut u8, pub(super) PhantomData<T>);
+
+pub type Bytes = Array<u8>;
+pub type Chars = Array<u16>;
+pub type Utf16 = Array<u16, true>;
+pub type Ints = Array<u32>;
+
+impl<T: Copy, const PAIRS: bool> Array<T, PAIRS> {
+    #[inline(always)]
+    pub fn length(self) -> Option<i32> {
+        // SAFETY: a non-null pointer leads to an array.
+        (!self.0.is_null()).then(|| unsafe { self.0.add(LENGTH_OFFSET as usize).cast::<i32>().read() } >> PAIRS as u32)
+    }
+
+    /// The first of `count` elements, if they all exist.
+    #[inline(always)]
+    pub fn pointer(self, start: i32, count: i32) -> Option<*mut T> {
+        let fits = u64::from(start as u32) + u64::from(count as u32) <= u64::from(self.length()? as u32);
+        fits.then(|| self.0.wrapping_add(BASE_OFFSET as usize).cast::<T>().wrapping_add(start as u32 as usize))
+    }
+
+    #[inline(always)]
+    pub fn part<'a>(self, start: i32, count: i32) -> Option<&'a [T]> {
+        // SAFETY: `pointer` checked the bounds.
+        Some(unsafe { slice::from_raw_parts(self.pointer(start, count)?, count as usize) })
+    }
+
+    #[inline(always)]
+    pub fn all<'a>(self) -> Option<&'a [T]> {
+        self.part(0, self.length()?)
+    }
+
+    /// The caller must be done with any other slice of the same elements.
+    #[inline(always)]
+    pub fn part_mut<'a>(self, start: i32, count: i32) -> Option<&'a mut [T]> {
+        // SAFETY: `pointer` checked the bounds.
+        Some(unsafe { slice::from_raw_parts_mut(self.pointer(start, count)?, count as usize) })
+    }
+
+    /// This array, unless it is also `source`, whose elements are about to be borrowed alongside.
+    #[inline(always)]
+    pub fn apart_from<S, const P: bool>(self, source: Array<S, P>) -> Option<Self> {
+        (self.0 != source.0).then_some(self)
+    }
+
+    pub(super) fn cast<U>(self) -> Array<U> {
+        Array(self.0, PhantomData)
+    }
+}

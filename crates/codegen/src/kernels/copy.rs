@@ -1,0 +1,175 @@
+//! Copying between arrays.
+
+use std::ptr;
+use std::sync::atomic::Ordering;
+
+use layout::hub::flags;
+use layout::reference::{CARD_SHIFT, DIRTY_CARD};
+use layout::secondary::{Entry, PerfectHash};
+use layout::{Hub, ShapeKind, header};
+
+use super::{Answer, Array, Bytes, Chars, DONE, Utf16};
+
+/// Like `memmove`, but short runs, which are most, need no second call. No element is ever moved in pieces.
+///
+/// # Safety
+/// Both ranges must be valid.
+#[inline(always)]
+unsafe fn move_elements<T>(from: *const T, to: *mut T, count: usize) {
+    /// Moves the first and the last `W`, which between them cover the range.
+    #[inline(always)]
+    unsafe fn both_ends<W>(from: *const u8, to: *mut u8, bytes: usize) {
+        let last = bytes - size_of::<W>();
+        // SAFETY: the range has room for a `W`.
+        unsafe {
+            let ends = (from.cast::<W>().read_unaligned(), from.add(last).cast::<W>().read_unaligned());
+            to.cast::<W>().write_unaligned(ends.0);
+            to.add(last).cast::<W>().write_unaligned(ends.1);
+        }
+    }
+
+    let (from, to, bytes) = (from.cast::<u8>(), to.cast::<u8>(), count * size_of::<T>());
+    // SAFETY: each arm stays within `bytes`.
+    unsafe {
+        match bytes {
+            33.. => ptr::copy(from, to, bytes),
+            16.. => both_ends::<[u64; 2]>(from, to, bytes),
+            8.. => both_ends::<u64>(from, to, bytes),
+            4.. => both_ends::<u32>(from, to, bytes),
+            2.. => both_ends::<u16>(from, to, bytes),
+            1 => to.write(from.read()),
+            0 => {}
+        }
+    }
+}
+
+#[inline(always)]
+pub extern "C" fn primitives<T: Copy>(source: Array<T>, from: i32, target: Array<T>, to: i32, count: i32) -> Answer {
+    let (from, to) = (source.pointer(from, count)?, target.pointer(to, count)?);
+    // SAFETY: `pointer` checked both ranges.
+    unsafe { move_elements(from, to, count as usize) };
+    DONE
+}
+
+pub extern "C" fn get_chars(source: Utf16, from: i32, end: i32, target: Chars, to: i32) -> Answer {
+    let count = end.checked_sub(from)?;
+    let (from, to) = (source.pointer(from, count)?, target.pointer(to, count)?);
+    // SAFETY: `pointer` checked both ranges.
+    unsafe { move_elements(from, to, count as usize) };
+    DONE
+}
+
+/// `R` and `SHIFT` are the heap's form of a reference. Flat arrays, and elements that the target refuses, are declined.
+pub extern "C" fn any_array<R: Copy + Into<u64>, const SHIFT: u32>(
+    source: Bytes,
+    from: i32,
+    target: Bytes,
+    to: i32,
+    count: i32,
+    card_base: i64,
+) -> Answer {
+    let (source_hub, target_hub) = (hub_of(source.0 as u64)?, hub_of(target.0 as u64)?);
+    if target_hub.shape.kind == ShapeKind::PrimitiveArray && ptr::eq(source_hub, target_hub) {
+        return match target_hub.shape.element_shift {
+            0 => primitives::<u8>(source, from, target, to, count),
+            1 => primitives::<u16>(source.cast(), from, target.cast(), to, count),
+            2 => primitives::<u32>(source.cast(), from, target.cast(), to, count),
+            _ => primitives::<u64>(source.cast(), from, target.cast(), to, count),
+        };
+    }
+    let is_plain = |hub: &Hub| hub.flags & (flags::REFERENCE_ARRAY | flags::SPECIAL_ARRAY) == flags::REFERENCE_ARRAY;
+    if !is_plain(source_hub) || !is_plain(target_hub) {
+        return None;
+    }
+
+    let (from, to) = (source.cast::<R>().pointer(from, count)?, target.cast::<R>().pointer(to, count)?);
+    if count == 0 {
+        return DONE;
+    }
+    let (count, element) = (count as usize, hub_at(target_hub.element));
+    if ptr::eq(source_hub, target_hub) || is_subtype(hub_at(source_hub.element), element) {
+        // SAFETY: `pointer` checked both ranges.
+        unsafe { move_elements(from, to, count) };
+    } else {
+        let fits = |stored: &R| hub_of((*stored).into() << SHIFT).is_none_or(|hub| is_subtype(hub, element));
+        // SAFETY: `pointer` checked the range.
+        let read = |index| unsafe { from.add(index).read_volatile() };
+        if !(0..count).all(|index| fits(&read(index))) {
+            return None;
+        }
+        // Checking again keeps the target's type sound if another thread has just changed the source.
+        for index in 0..count {
+            if let Some(stored) = Some(read(index)).filter(fits) {
+                // SAFETY: `pointer` checked the range.
+                unsafe { to.add(index).write(stored) };
+            }
+        }
+    }
+    dirty_cards(to as usize, count * size_of::<R>(), card_base);
+    DONE
+}
+
+#[inline(always)]
+fn dirty_cards(start: usize, bytes: usize, card_base: i64) {
+    let card = |address: usize| (card_base + (address >> CARD_SHIFT) as i64) as *mut u8;
+    let (first, last) = (card(start), card(start + bytes - 1));
+    // SAFETY: the range is in the heap, all of which the card table covers.
+    unsafe {
+        first.write(DIRTY_CARD);
+        last.write(DIRTY_CARD);
+        if last as usize - first as usize > 1 {
+            first.write_bytes(DIRTY_CARD, last as usize - first as usize);
+        }
+    }
+}
+
+#[inline(always)]
+fn hub_of(object: u64) -> Option<&'static Hub> {
+    // SAFETY: the address is that of a live object, which starts with its header.
+    (object != 0).then(|| hub_at(unsafe { ((object + u64::from(header::CLASS_OFFSET)) as *const u32).read() }))
+}
+
+#[inline(always)]
+fn hub_at(id: u32) -> &'static Hub {
+    // SAFETY: a class id is the address of a hub.
+    unsafe { &*(id as usize as *const Hub) }
+}
+
+#[inline(always)]
+fn is_subtype(sub: &Hub, sup: &Hub) -> bool {
+    if sup.check_offset != 0 {
+        // SAFETY: a check offset leads into any hub's display.
+        return unsafe { ptr::from_ref(sub).byte_add(sup.check_offset as usize).cast::<u32>().read() } == sup.type_id;
+    }
+    let hash = PerfectHash { multiplier: sub.secondary_multiplier, mask: sub.secondary_mask };
+    // SAFETY: the mask keeps the offset inside the hub's table.
+    let entry = unsafe { &*((sub.secondary_table + hash.byte_offset(sup.type_id)) as usize as *const Entry) };
+    entry.type_id.load(Ordering::Relaxed) == sup.type_id
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::kernels::test_array::array;
+
+    #[test]
+    fn overlapping_copies_of_every_short_length_are_right() {
+        let bytes: Vec<u8> = (0..80).collect();
+        for (from, to) in [(0, 3), (3, 0), (5, 5), (0, 40)] {
+            for count in 0..=40 {
+                let (ours, mut expected) = (array(&bytes), bytes.clone());
+                expected.copy_within(from..from + count, to);
+                assert_eq!(primitives(ours, from as i32, ours, to as i32, count as i32), DONE);
+                assert_eq!(ours.all().unwrap(), expected);
+            }
+        }
+    }
+
+    #[test]
+    fn ranges_outside_an_array_are_declined() {
+        let ints = array(&[1u32, 2, 3]);
+        for (from, to, count) in [(-1, 0, 1), (0, -1, 1), (0, 0, -1), (1, 0, 3), (0, 4, 0), (i32::MAX, 0, i32::MAX)] {
+            assert_eq!(primitives(ints, from, ints, to, count), None);
+        }
+    }
+}

@@ -1,0 +1,100 @@
+//! Filling, comparing, hashing and shifting primitive arrays. Plain loops here are vectorized by the Rust compiler.
+
+use std::slice;
+
+use super::vector::{Plain, as_bytes, first_difference, load};
+use crate::kernels::{Answer, Array, DONE, Ints, answer};
+
+#[target_feature(enable = "avx2")]
+pub extern "C" fn fill<T: Plain>(array: Array<T>, from: i32, to: i32, bits: u64) -> Answer {
+    array.part_mut(from, to.checked_sub(from)?)?.fill(load(&bits.to_le_bytes(), 0));
+    DONE
+}
+
+#[target_feature(enable = "avx2")]
+pub extern "C" fn equal<T: Plain>(a: Array<T>, b: Array<T>) -> Answer {
+    let (a, b) = (as_bytes(a.all()?), as_bytes(b.all()?));
+    answer((a.len() == b.len() && first_difference(a, b).is_none()).into())
+}
+
+/// Takes places as `Unsafe` does. Answers the index of the first differing element, or -1 with nothing left to check.
+#[target_feature(enable = "avx2")]
+pub extern "C" fn mismatch(a: usize, a_offset: usize, b: usize, b_offset: usize, length: i32, shift: u32) -> Answer {
+    let bytes = usize::try_from(length).ok()? << shift;
+    if bytes == 0 {
+        return answer(-1);
+    }
+    // SAFETY: the class library has checked these ranges, as it must before any use of `Unsafe`.
+    let [a, b] = [a + a_offset, b + b_offset].map(|start| unsafe { slice::from_raw_parts(start as *const u8, bytes) });
+    answer(first_difference(a, b).map_or(-1, |index| (index >> shift) as i32))
+}
+
+/// `31 ^ (N - 1)` down to 1.
+const fn powers<const N: usize>() -> [i32; N] {
+    let mut powers = [1i32; N];
+    let mut index = N - 1;
+    while index > 0 {
+        powers[index - 1] = powers[index].wrapping_mul(31);
+        index -= 1;
+    }
+    powers
+}
+
+/// Folds whole blocks of `N` elements into the hash, with one partial sum in each lane, and returns what is left.
+#[inline(always)]
+fn hash_blocks<T: Copy + Into<i32>, const N: usize>(hash: i32, elements: &[T]) -> (i32, &[T]) {
+    let (blocks, rest) = elements.as_chunks::<N>();
+    if blocks.is_empty() {
+        return (hash, rest);
+    }
+    let powers = const { powers::<N>() };
+    let step = powers[0].wrapping_mul(31);
+    let (mut hash, mut lanes) = (hash, [0i32; N]);
+    for block in blocks {
+        hash = hash.wrapping_mul(step);
+        for (lane, &element) in lanes.iter_mut().zip(block) {
+            *lane = lane.wrapping_mul(step).wrapping_add(element.into());
+        }
+    }
+    (lanes.iter().zip(powers).fold(hash, |sum, (lane, power)| sum.wrapping_add(lane.wrapping_mul(power))), rest)
+}
+
+#[target_feature(enable = "avx2")]
+pub extern "C" fn hash<T: Copy + Into<i32>, const P: bool>(
+    array: Array<T, P>,
+    from: i32,
+    count: i32,
+    seed: i32,
+) -> Answer {
+    let (hash, rest) = hash_blocks::<T, 32>(seed, array.part(from, count)?);
+    let (hash, rest) = hash_blocks::<T, 8>(hash, rest);
+    answer(rest.iter().fold(hash, |hash, &element| hash.wrapping_mul(31).wrapping_add(element.into())))
+}
+
+/// Each of `count` ints from `to` on takes bits from two neighbours in `source`, which may be the same array.
+#[target_feature(enable = "avx2")]
+pub extern "C" fn shift_left(target: Ints, source: Ints, to: i32, shift: u32, count: i32) -> Answer {
+    let (to, from) = (target.pointer(to, count)?, source.pointer(0, count.checked_add(1)?)?);
+    for index in 0..count as usize {
+        // SAFETY: `pointer` checked both ranges.
+        unsafe { *to.add(index) = join(*from.add(index), *from.add(index + 1), shift) };
+    }
+    DONE
+}
+
+/// Likewise, but from the last int to the first. `to` is 0 or 1.
+#[target_feature(enable = "avx2")]
+pub extern "C" fn shift_right(target: Ints, source: Ints, to: i32, shift: u32, count: i32) -> Answer {
+    let to = target.pointer(Some(to).filter(|&to| to <= 1)?, count)?;
+    let from = source.pointer(0, count.checked_add(1)?)?;
+    for index in (0..count as usize).rev() {
+        // SAFETY: `pointer` checked both ranges.
+        unsafe { *to.add(index) = join(*from.add(index), *from.add(index + 1), shift.wrapping_neg()) };
+    }
+    DONE
+}
+
+#[inline(always)]
+fn join(high: u32, low: u32, left: u32) -> u32 {
+    high.wrapping_shl(left) | low.wrapping_shr(left.wrapping_neg())
+}

@@ -1,0 +1,153 @@
+//! Comparing, searching and recoding the arrays inside strings.
+
+use std::arch::x86_64::*;
+
+use super::vector::{Plain, as_bytes, first_difference, first_set, load, scan, store};
+use crate::kernels::{Answer, Array, Bytes, DONE, answer};
+
+/// A Latin-1 or UTF-16 code unit.
+pub trait Unit: Plain + Into<u16> {}
+
+impl Unit for u8 {}
+impl Unit for u16 {}
+
+/// One bit for each byte of the 32 at `index`: set at the start of each unit that equals `wanted`.
+#[inline]
+#[target_feature(enable = "avx2")]
+fn matches<T: Unit>(text: &[T], index: usize, wanted: u16) -> u32 {
+    if size_of::<T>() == 1 {
+        _mm256_movemask_epi8(_mm256_cmpeq_epi8(load(text, index), _mm256_set1_epi8(wanted as i8))) as u32
+    } else {
+        _mm256_movemask_epi8(_mm256_cmpeq_epi16(load(text, index), _mm256_set1_epi16(wanted as i16))) as u32
+            & 0x5555_5555
+    }
+}
+
+#[target_feature(enable = "avx2")]
+pub extern "C" fn compare<T: Unit, const P: bool>(a: Array<T, P>, b: Array<T, P>) -> Answer {
+    let (a, b) = (a.all()?, b.all()?);
+    answer(match first_difference(as_bytes(a), as_bytes(b)).map(|byte| byte / size_of::<T>()) {
+        Some(index) => i32::from(a[index].into()) - i32::from(b[index].into()),
+        None => a.len() as i32 - b.len() as i32,
+    })
+}
+
+#[target_feature(enable = "avx2")]
+pub extern "C" fn index_of_char<T: Unit, const P: bool>(text: Array<T, P>, wanted: i32, from: i32, end: i32) -> Answer {
+    let wanted = if size_of::<T>() == 1 { Ok(u16::from(wanted as u8)) } else { u16::try_from(wanted) };
+    let (Ok(wanted), true) = (wanted, from < end) else { return answer(-1) };
+    let (text, width) = (text.part(from, end.wrapping_sub(from))?, 32 / size_of::<T>());
+    let found = if text.len() >= width {
+        scan(text.len(), width, |i| first_set(i, matches(text, i, wanted).into(), size_of::<T>().ilog2()))
+    } else {
+        text.iter().position(|&unit| unit.into() == wanted)
+    };
+    answer(found.map_or(-1, |index| from + index as i32))
+}
+
+/// Compares the whole pattern only where its first and last units both match.
+#[target_feature(enable = "avx2")]
+pub extern "C" fn index_of<T: Unit, const P: bool, U: Unit, const Q: bool>(
+    text: Array<T, P>,
+    end: i32,
+    pattern: Array<U, Q>,
+    pattern_length: i32,
+    from: i32,
+) -> Answer {
+    let (text, pattern) = (text.part(from, end.wrapping_sub(from).max(0))?, pattern.part(0, pattern_length)?);
+    let (Some(&first), Some(&last)) = (pattern.first(), pattern.last()) else { return answer(0) };
+    let (starts, width) = ((text.len() + 1).saturating_sub(pattern.len()), 32 / size_of::<T>());
+    let occurs_at = |&start: &usize| text[start..].iter().zip(pattern).all(|(&a, &b)| a.into() == b.into());
+    let found = if starts >= width {
+        scan(starts, width, |i| {
+            let mut candidates = matches(text, i, first.into()) & matches(text, i + pattern.len() - 1, last.into());
+            while let Some(start) = first_set(i, candidates.into(), size_of::<T>().ilog2()) {
+                if occurs_at(&start) {
+                    return Some(start);
+                }
+                candidates &= candidates - 1;
+            }
+            None
+        })
+    } else {
+        (0..starts).find(occurs_at)
+    };
+    answer(found.map_or(-1, |index| from + index as i32))
+}
+
+#[target_feature(enable = "avx2")]
+pub extern "C" fn inflate<const P: bool>(
+    source: Bytes,
+    from: i32,
+    target: Array<u16, P>,
+    to: i32,
+    count: i32,
+) -> Answer {
+    let (source, target) = (source.part(from, count)?, target.apart_from(source)?.part_mut(to, count)?);
+    let _: Option<()> = match source.len() {
+        16.. => scan(source.len(), 16, |i| {
+            store(target, i, _mm256_cvtepu8_epi16(load(source, i)));
+            None
+        }),
+        4.. => scan(source.len(), 4, |i| {
+            store(target, i, _mm_cvtsi128_si64(_mm_cvtepu8_epi16(_mm_cvtsi32_si128(load(source, i)))) as u64);
+            None
+        }),
+        _ => {
+            target.iter_mut().zip(source).for_each(|(unit, &byte)| *unit = byte.into());
+            None
+        }
+    };
+    DONE
+}
+
+/// Narrows units up to the first above `MAX`, and answers how many there were.
+#[target_feature(enable = "avx2")]
+pub extern "C" fn compress<const P: bool, const MAX: u16>(
+    source: Array<u16, P>,
+    from: i32,
+    target: Bytes,
+    to: i32,
+    count: i32,
+) -> Answer {
+    let (source, target) = (source.part(from, count)?, target.apart_from(source)?.part_mut(to, count)?);
+    let too_wide = _mm256_set1_epi16(!MAX as i16);
+    let stopped = match source.len() {
+        16.. => scan(source.len(), 16, |i| {
+            let units = load(source, i);
+            if _mm256_testz_si256(units, too_wide) == 0 {
+                return Some(i);
+            }
+            store(target, i, _mm_packus_epi16(_mm256_castsi256_si128(units), _mm256_extracti128_si256::<1>(units)));
+            None
+        }),
+        4.. => scan(source.len(), 4, |i| {
+            let units = _mm_cvtsi64_si128(load::<u64, _>(source, i) as i64);
+            if _mm_testz_si128(units, _mm256_castsi256_si128(too_wide)) == 0 {
+                return Some(i);
+            }
+            store(target, i, _mm_cvtsi128_si32(_mm_packus_epi16(units, units)));
+            None
+        }),
+        _ => Some(0),
+    };
+    for index in stopped.unwrap_or(source.len())..source.len() {
+        let unit = source[index];
+        if unit > MAX {
+            return answer(index as i32);
+        }
+        target[index] = unit as u8;
+    }
+    answer(count)
+}
+
+#[target_feature(enable = "avx2")]
+pub extern "C" fn count_positives(bytes: Bytes, from: i32, count: i32) -> Answer {
+    let bytes = bytes.part(from, count)?;
+    let negative = match bytes.len() {
+        32.. => scan(bytes.len(), 32, |i| first_set(i, u64::from(_mm256_movemask_epi8(load(bytes, i)) as u32), 0)),
+        8.. => scan(bytes.len(), 8, |i| first_set(i, load::<u64, _>(bytes, i) & 0x8080_8080_8080_8080, 3)),
+        _ => bytes.iter().position(|byte| !byte.is_ascii()),
+    };
+    answer(negative.map_or(count, |index| index as i32))
+}

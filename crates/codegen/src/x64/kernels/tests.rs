@@ -1,0 +1,100 @@
+//! Each kernel against a plain loop, or against its standard's test vector.
+
+use super::*;
+use crate::kernels::test_array::{Random, array};
+use crate::kernels::{Bytes, Chars, Ints, Utf16, result};
+
+/// Defines tests that run only on a CPU that has the kernel's instructions.
+macro_rules! tests_needing {
+    ($($kernel:ident: fn $name:ident() $body:block)*) => {$(
+        #[test]
+        fn $name() {
+            if function(Kernel::$kernel, &CpuFeatures::detect()).is_some() {
+                // SAFETY: the CPU has the features.
+                unsafe { $body }
+            }
+        }
+    )*};
+}
+
+fn position(index: Option<usize>) -> Option<i32> {
+    Some(index.map_or(-1, |index| index as i32))
+}
+
+tests_needing! {
+    Mismatch: fn one_odd_unit_is_found_at_every_place() {
+        for (length, odd) in (1..75).flat_map(|length| (0..length).map(move |odd| (length, odd))) {
+            let plain: Vec<u8> = (0..length).map(|index| b'a' + index as u8 % 26).collect();
+            let mut marked = plain.clone();
+            marked[odd] = 0xe9;
+            let mut wide: Vec<u16> = plain.iter().map(|&byte| byte.into()).collect();
+            wide[odd] = 0x20ac;
+            let (a, b, units, count): (Bytes, Bytes, Utf16, _) = (array(&plain), array(&marked), array(&wide), length as i32);
+
+            assert_eq!([arrays::equal(a, b), arrays::equal(a, array(&plain))].map(result), [Some(0), Some(1)]);
+            assert_eq!(result(strings::compare(a, b)), Some(i32::from(plain[odd]) - 0xe9));
+            assert_eq!(result(strings::count_positives(b, 0, count)), Some(odd as i32));
+            assert_eq!(result(strings::index_of_char(b, 0xe9, 0, count)), Some(odd as i32));
+            assert_eq!(result(strings::index_of_char(units, 0x20ac, 0, count)), Some(odd as i32));
+
+            let (narrowed, widened): (Bytes, Chars) = (array(&vec![0; length]), array(&vec![0; length]));
+            assert_eq!(result(strings::compress::<true, 0xff>(units, 0, narrowed, 0, count)), Some(odd as i32));
+            assert_eq!(narrowed.all().unwrap()[..=odd], [&plain[..odd], &[0]].concat());
+            strings::inflate(b, 0, widened, 0, count).unwrap();
+            assert!(widened.all().unwrap().iter().zip(&marked).all(|(&unit, &byte)| unit == u16::from(byte)));
+        }
+    }
+
+    Mismatch: fn searches_and_hashes_match_plain_loops() {
+        let mut random = Random(2);
+        for length in (0..2000).map(|round| round % 110) {
+            let (text, pattern) = (random.list(length, |bits| bits as u8 % 3), random.list(1 + length % 5, |bits| bits as u8 % 3));
+            let expected = position(text.windows(pattern.len()).position(|window| window == pattern));
+            let (bytes, wanted): (Bytes, Bytes) = (array(&text), array(&pattern));
+            let units: Utf16 = array(&text.iter().map(|&byte| byte.into()).collect::<Vec<_>>());
+            assert_eq!(result(strings::index_of(bytes, length as i32, wanted, pattern.len() as i32, 0)), expected);
+            assert_eq!(result(strings::index_of(units, length as i32, wanted, pattern.len() as i32, 0)), expected);
+
+            let shorts = random.list(length, |bits| bits as i16);
+            let hash = shorts.iter().fold(7i32, |hash, &short| hash.wrapping_mul(31).wrapping_add(short.into()));
+            assert_eq!(result(arrays::hash::<_, false>(array(&shorts), 0, length as i32, 7)), Some(hash));
+        }
+    }
+
+    Crc32: fn checksums_do_not_depend_on_how_bytes_arrive() {
+        assert_eq!(result(checksums::crc32(0, array(b"123456789"), 0, 9)), Some(0xcbf4_3926_u32 as i32));
+        assert_eq!(result(checksums::crc32c(!0, array(b"123456789"), 0, 9)), Some(!0xe306_9283_u32 as i32));
+        let bytes = array(&Random(3).list(300, |bits| bits as u8));
+        let (mut ieee, mut castagnoli) = (5, 5);
+        for end in 1..=300 {
+            ieee = result(checksums::crc32(ieee as u32, bytes, end - 1, 1)).unwrap();
+            castagnoli = result(checksums::crc32c(castagnoli as u32, bytes, end - 1, end)).unwrap();
+            assert_eq!(result(checksums::crc32(5, bytes, 0, end)), Some(ieee));
+            assert_eq!(result(checksums::crc32c(5, bytes, 0, end)), Some(castagnoli));
+        }
+    }
+
+    Sha256: fn digests_of_abc() {
+        let block = array(&[&b"abc\x80"[..], &[0; 59], &[24]].concat());
+        let state: Ints = array(&[0x6745_2301, 0xefcd_ab89, 0x98ba_dcfe, 0x1032_5476, 0xc3d2_e1f0]);
+        sha::sha1(state, block, 0).unwrap();
+        assert_eq!(state.all().unwrap(), [0xa999_3e36, 0x4706_816a, 0xba3e_2571, 0x7850_c26c, 0x9cd0_d89d]);
+        let state: Ints = array(&[2u128, 3, 5, 7, 11, 13, 17, 19].map(|prime| (prime << 64).isqrt() as u32));
+        sha::sha256(state, block, 0).unwrap();
+        assert_eq!([state.all().unwrap()[0], state.all().unwrap()[7]], [0xba78_16bf, 0xf200_15ad]);
+    }
+
+    Ghash: fn ghash_of_one_block() {
+        let (state, key) = (array(&[0, 0]), array(&[0x66e9_4bd4_ef8a_2c3b, 0x884c_fa59_ca34_2b2e]));
+        aes::ghash(array(&0x0388_dace_60b6_a392_f328_c2b9_71b2_fe78_u128.to_be_bytes()), 0, 1, state, key).unwrap();
+        assert_eq!(state.all().unwrap(), [0x5e2e_c746_9170_6288, 0x2c85_b068_5353_deb7]);
+    }
+
+    Base64Encode: fn base64_uses_the_whole_alphabet() {
+        let digits: Vec<u32> = (0..64).collect();
+        let group = |four: &[u32]| four.iter().fold(0, |bits, digit| bits << 6 | digit).to_be_bytes()[1..].to_vec();
+        let (bytes, text) = (array(&digits.chunks(4).flat_map(group).collect::<Vec<u8>>()), array(&[0; 64]));
+        base64::encode(bytes, 0, 48, text, 0, 1).unwrap();
+        assert_eq!(text.all().unwrap(), b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-_");
+    }
+}

@@ -1,0 +1,72 @@
+//! The names of kernels: leaf functions that do the work of a library method faster than its compiled bytecode would.
+
+use layout::Primitive;
+
+/// How a string's characters lie in an array.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Text {
+    /// A `byte[]` with one byte for each character.
+    Latin1,
+    /// A `byte[]` with two.
+    Utf16,
+    /// A `char[]`.
+    Chars,
+}
+
+/// A kernel takes the arguments of the Java method, unless its variant lists others. It checks them itself.
+///
+/// Its result is a `long`. Zero means that it declined, and has changed nothing: the Java method must then run, most
+/// likely to throw. Otherwise the low half is the method's `int` or `boolean` result, if it has one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Kernel {
+    /// `System.arraycopy` between two arrays known to have elements of `1 << shift` bytes and the same primitive type.
+    CopyPrimitives {
+        shift: u8,
+    },
+    /// `System.arraycopy` for any objects, with the heap's card base as a sixth argument.
+    CopyAnyArray,
+    /// `(array, from, to, value as a long)`
+    Fill {
+        shift: u8,
+    },
+    /// `(a, b)`, both primitive arrays with elements of `1 << shift` bytes.
+    ArraysEqual {
+        shift: u8,
+    },
+    Mismatch,
+    /// `(array, from, length, initial value)`. `Boolean` stands for unsigned bytes.
+    HashArray(Primitive),
+    HashUtf16,
+    Compare(Text, Text),
+    IndexOfChar(Text),
+    /// `(text, its length, pattern, its length, from)`
+    IndexOf(Text, Text),
+    /// From Latin-1.
+    Inflate(Text),
+    /// To Latin-1, as far as that goes.
+    Compress(Text),
+    EncodeAscii,
+    /// `StringUTF16.getChars`
+    GetChars,
+    CountPositives,
+    Multiply,
+    Square,
+    MultiplyAdd,
+    MontgomeryMultiply,
+    MontgomerySquare,
+    ShiftLeft,
+    ShiftRight,
+    Crc32,
+    Crc32C,
+    /// `(state, bytes, offset)`
+    Sha1,
+    /// `(state, bytes, offset)`
+    Sha256,
+    /// `(round keys, input, offset, output, offset)`
+    AesEncrypt,
+    /// `(round keys, input, offset, output, offset)`
+    AesDecrypt,
+    Ghash,
+    /// The arguments after the receiver.
+    Base64Encode,
+}

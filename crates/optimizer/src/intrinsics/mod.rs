@@ -1,0 +1,5 @@
+//! Library methods that the optimizer knows.
+
+mod kernel;
+
+pub use kernel::{Kernel, Text};
