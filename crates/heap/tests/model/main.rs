@@ -1,0 +1,166 @@
+//! Tests the collector against a model, and in the corners that random programs seldom reach.
+
+mod graph;
+mod mutator;
+
+use std::sync::Mutex;
+
+use graph::Graph;
+use heap::{Config, Goal};
+use layout::RefEncoding;
+use mutator::{Class, Mutator, id_of};
+
+const MB: usize = 1 << 20;
+
+/// Heaps compete for the addresses below 4 GB.
+static ONE_HEAP: Mutex<()> = Mutex::new(());
+
+fn with_config(max_bytes: usize, test: impl FnOnce(Config)) {
+    let _alone = ONE_HEAP.lock();
+    test(Config { max_bytes, initial_bytes: 0, compressed_references: true, stress: false, threads: 3 });
+}
+
+fn run_model(config: Config, steps: usize) {
+    for seed in 0..std::env::var("SEEDS").map_or(2, |seeds| seeds.parse().unwrap()) {
+        let mut graph = Graph::new(config.clone(), seed);
+        (0..steps).for_each(|_| graph.step());
+        assert!(graph.collections[0] > 0 && graph.collections[1] > 0 && graph.cleared > 0);
+    }
+}
+
+#[test]
+fn matches_the_model_with_unshifted_references() {
+    with_config(64 * MB, |config| run_model(config, 150_000));
+}
+
+#[test]
+fn matches_the_model_with_shifted_references() {
+    with_config(8192 * MB, |config| run_model(config, 150_000));
+}
+
+#[test]
+fn matches_the_model_with_wide_references() {
+    with_config(64 * MB, |config| run_model(Config { compressed_references: false, ..config }, 150_000));
+}
+
+#[test]
+fn matches_the_model_under_stress() {
+    with_config(64 * MB, |config| run_model(Config { stress: true, ..config }, 40_000));
+}
+
+#[test]
+fn chooses_the_cheapest_encoding() {
+    for (megabytes, expected) in [
+        (2048, RefEncoding::Narrow { shift: 0 }),
+        (28_000, RefEncoding::Narrow { shift: 3 }),
+        (40_000, RefEncoding::Wide),
+    ] {
+        with_config(megabytes * MB, |config| assert_eq!(Mutator::new(config, 0).heap.geometry().references, expected));
+    }
+}
+
+fn allocate(vm: &mut Mutator, class: Class, length: usize, id: usize) -> usize {
+    vm.allocate(class, length, id, false).unwrap_or_else(|goal| {
+        vm.collect(goal);
+        vm.allocate(class, length, id, true).unwrap()
+    })
+}
+
+/// Builds a tree in root `depth`, in which both children of every leaf's parent are one shared object.
+fn build_tree(vm: &mut Mutator, depth: usize) {
+    let node = allocate(vm, Class::Pair, 0, depth);
+    vm.set_root(depth, node);
+    for slot in [8, 12] {
+        if depth > 1 {
+            build_tree(vm, depth - 1);
+        }
+        vm.store(vm.root(depth) + slot, vm.root(depth - 1));
+    }
+}
+
+fn count_tree(vm: &Mutator, node: usize, depth: usize) -> usize {
+    assert_eq!(id_of(node), depth);
+    if depth == 0 {
+        assert_eq!(node, vm.root(0));
+        return 0;
+    }
+    1 + count_tree(vm, vm.load(node + 8), depth - 1) + count_tree(vm, vm.load(node + 12), depth - 1)
+}
+
+#[test]
+fn threads_share_a_large_trace() {
+    with_config(512 * MB, |config| {
+        let mut vm = Mutator::new(config, 21);
+        let shared = allocate(&mut vm, Class::Leaf, 0, 0);
+        vm.set_root(0, shared);
+        for goal in [Goal::Young, Goal::Full, Goal::Compact] {
+            build_tree(&mut vm, 20);
+            let report = vm.collect(goal);
+            assert_eq!(count_tree(&vm, vm.root(20), 20), (1 << 20) - 1);
+            assert!(!report.was_full || report.after.used() < 26 * MB);
+        }
+    });
+}
+
+#[test]
+fn a_finalizable_object_is_kept_but_weak_references_to_it_are_cleared() {
+    for goal in [Goal::Young, Goal::Full] {
+        with_config(64 * MB, |config| {
+            let mut vm = Mutator::new(config, 3);
+            let object = allocate(&mut vm, Class::Pair, 0, 9);
+            for (root, class) in [Class::Weak, Class::Final, Class::Phantom].into_iter().enumerate() {
+                let reference = allocate(&mut vm, class, 0, root);
+                vm.store(reference + 8, object);
+                vm.set_root(root, reference);
+            }
+            vm.collect(goal);
+            assert_eq!(*vm.enqueued.lock().unwrap(), [0, 1]);
+            let referents = [0, 1, 2].map(|root| vm.load(vm.root(root) + 8));
+            assert_eq!((referents[0], id_of(referents[1]), referents[2]), (0, 9, referents[1]));
+        });
+    }
+}
+
+#[test]
+fn a_full_heap_is_reported_and_usable_again() {
+    with_config(16 * MB, |config| {
+        let mut vm = Mutator::new(config, 1);
+        let mut nodes = 0;
+        loop {
+            match vm.allocate(Class::Pair, 0, nodes, false) {
+                Ok(node) => {
+                    vm.store(node + 8, vm.root(0));
+                    vm.set_root(0, node);
+                    nodes += 1;
+                }
+                Err(goal) if vm.collect(goal).is_exhausted => break,
+                Err(_) => {}
+            }
+        }
+        assert!((15 * MB..=16 * MB).contains(&(nodes * 24)), "{nodes}");
+        vm.set_root(0, 0);
+        assert_eq!(vm.collect(Goal::Full).after.used(), 0);
+        allocate(&mut vm, Class::Bytes, 14 * MB, 0);
+    });
+}
+
+#[test]
+fn compaction_frees_blocks_that_are_thinly_used() {
+    with_config(256 * MB, |config| {
+        let mut vm = Mutator::new(config, 1);
+        for id in 0..1_000_000 {
+            let node = allocate(&mut vm, Class::Pair, 0, id);
+            vm.store(node + 8, vm.root(0));
+            vm.set_root(0, node);
+        }
+        vm.collect(Goal::Full);
+        let mut node = vm.root(0);
+        while node != 0 {
+            let tenth = (0..10).fold(node, |node, _| vm.load(node + 8));
+            vm.store(node + 8, tenth);
+            node = tenth;
+        }
+        assert!(vm.collect(Goal::Full).is_fragmented);
+        assert!(vm.collect(Goal::Compact).after.used() < 2_500_000);
+    });
+}
