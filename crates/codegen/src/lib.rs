@@ -1,6 +1,7 @@
 //! Machine code generation: the baseline compiler, the optimizer's back end and the stubs.
 
 pub mod abi;
+pub mod backend;
 pub mod baseline;
 pub mod kernels;
 pub mod x64;

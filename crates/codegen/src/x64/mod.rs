@@ -3,5 +3,7 @@
 pub(crate) mod kernels;
 pub mod saved;
 
+pub use asm::x64::Code;
+
 pub const INT_ARGUMENT_COUNT: usize = 6;
 pub const FLOAT_ARGUMENT_COUNT: usize = 8;

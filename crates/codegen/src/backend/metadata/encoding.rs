@@ -1,0 +1,59 @@
+//! Variable-length integers: seven bits a byte, low bits first, with the sign in the lowest bit.
+
+use crate::abi::SLOT_SIZE;
+
+#[derive(Clone, Copy)]
+pub(super) struct Reader<'a>(&'a [u8]);
+
+impl<'a> Reader<'a> {
+    pub fn at(bytes: &'a [u8], start: u32) -> Self {
+        Reader(&bytes[start as usize..])
+    }
+
+    pub fn u64(&mut self) -> u64 {
+        let (mut value, mut shift) = (0, 0);
+        loop {
+            let byte = *self.0.split_off_first().expect("a record ends inside the metadata");
+            value |= u64::from(byte & 0x7f) << shift;
+            if byte < 0x80 {
+                return value;
+            }
+            shift += 7;
+        }
+    }
+
+    pub fn u32(&mut self) -> u32 {
+        self.u64() as u32
+    }
+
+    pub fn slot(&mut self) -> i32 {
+        unfold_sign(self.u64()) as i32 * SLOT_SIZE
+    }
+
+    pub fn list<T>(&mut self, mut read: impl FnMut(&mut Self) -> T) -> Vec<T> {
+        (0..self.u32()).map(|_| read(self)).collect()
+    }
+}
+
+#[inline]
+pub(super) fn put(bytes: &mut Vec<u8>, value: impl Into<u64>) {
+    let mut value = value.into();
+    while value >= 0x80 {
+        bytes.push(value as u8 | 0x80);
+        value >>= 7;
+    }
+    bytes.push(value as u8);
+}
+
+pub(super) fn fold_sign(value: i64) -> u64 {
+    (value << 1 ^ value >> 63) as u64
+}
+
+pub(super) fn unfold_sign(value: u64) -> i64 {
+    (value >> 1) as i64 ^ -((value & 1) as i64)
+}
+
+pub(super) fn fold_slot(offset: i32) -> u64 {
+    debug_assert_eq!(offset % SLOT_SIZE, 0);
+    fold_sign((offset / SLOT_SIZE).into())
+}

@@ -1,0 +1,122 @@
+//! What the runtime needs to know about optimized code: its sites, and the accesses that stand for null checks.
+//!
+//! Records are variable-length integers in one byte string, and equal frames are stored once. A place in a frame is
+//! always an offset from its frame pointer; that includes the registers that a saving stub keeps below the frame.
+
+mod encoding;
+mod state;
+mod writer;
+
+use encoding::Reader;
+pub use state::{Field, Frame, FrameState, Kind, Lock, Scope, Value, VirtualObject};
+pub use writer::{FrameRef, MetadataWriter, SiteRecord};
+
+#[derive(Clone, Debug, Default)]
+pub struct Metadata {
+    /// The distance from the frame pointer down to the stack pointer.
+    pub frame_size: u32,
+    /// Return pcs and where their records start, sorted.
+    sites: Box<[(u32, u32)]>,
+    /// Faulting pcs and where to go on, sorted.
+    null_checks: Box<[(u32, u32)]>,
+    records: Box<[u8]>,
+}
+
+fn look_up(table: &[(u32, u32)], pc: u32) -> Option<u32> {
+    table.binary_search_by_key(&pc, |entry| entry.0).ok().map(|index| table[index].1)
+}
+
+impl Metadata {
+    /// The site of the call that returns to `pc`. All pcs here are offsets from the start of the code.
+    pub fn site(&self, pc: u32) -> Option<Site<'_>> {
+        look_up(&self.sites, pc).map(|start| Site::read(&self.records, start))
+    }
+
+    pub fn sites(&self) -> impl Iterator<Item = (u32, Site<'_>)> {
+        self.sites.iter().map(|&(pc, start)| (pc, Site::read(&self.records, start)))
+    }
+
+    /// If the instruction at `pc` faults on a null reference: the pc to continue at, with all registers as they are.
+    pub fn null_check(&self, pc: u32) -> Option<u32> {
+        look_up(&self.null_checks, pc)
+    }
+
+    pub fn size_in_bytes(&self) -> usize {
+        size_of_val(&*self.sites) + size_of_val(&*self.null_checks) + self.records.len()
+    }
+}
+
+/// What happens when an exception comes out of a site's call.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum OnException {
+    /// No frame of this site handles it. The unwinder releases the state's locks and goes on.
+    Pass,
+    /// Rebuild baseline frames, and throw it there.
+    Deoptimize,
+    /// Continue at this pc, with the exception in the result register and the stack pointer at the frame's end.
+    Land(u32),
+}
+
+/// A call in optimized code.
+#[derive(Clone, Copy)]
+pub struct Site<'a> {
+    pub on_exception: OnException,
+    /// At a failed guard: the optimizer's reason.
+    pub trap: Option<u32>,
+    records: &'a [u8],
+    frame: u32,
+    /// At the references, which the virtual objects follow.
+    rest: Reader<'a>,
+}
+
+impl<'a> Site<'a> {
+    fn read(records: &'a [u8], start: u32) -> Self {
+        let mut reader = Reader::at(records, start);
+        let on_exception = match reader.u32() {
+            0 => OnException::Pass,
+            1 => OnException::Deoptimize,
+            pad => OnException::Land(pad - 2),
+        };
+        let trap = reader.u32().checked_sub(1);
+        let frame = start - reader.u32();
+        Site { on_exception, trap, records, frame, rest: reader }
+    }
+
+    /// The offsets of all slots that hold a live reference or null, each once. The method's own stack arguments are among
+    /// them; those that it passes in this call are not.
+    pub fn references(&self) -> impl Iterator<Item = i32> + use<'a> {
+        let mut reader = self.rest;
+        (0..reader.u32()).map(move |_| reader.slot())
+    }
+
+    /// The inlined methods, from the innermost to the compiled method itself.
+    pub fn scopes(&self) -> impl Iterator<Item = Scope> + use<'a> {
+        self.frames().map(|(scope, _)| scope)
+    }
+
+    /// Each scope, with a reader at its values.
+    fn frames(&self) -> impl Iterator<Item = (Scope, Reader<'a>)> + use<'a> {
+        let records = self.records;
+        let mut next = Some(self.frame);
+        std::iter::from_fn(move || {
+            let mut reader = Reader::at(records, next?);
+            next = reader.u32().checked_sub(1);
+            Some((Scope::read(&mut reader), reader))
+        })
+    }
+
+    /// Whether any frame of the site holds a lock.
+    pub fn holds_locks(&self) -> bool {
+        self.frames().any(|(_, mut values)| values.u32() != 0)
+    }
+
+    pub fn state(&self) -> FrameState {
+        let mut frames: Vec<Frame> = self.frames().map(|(scope, mut values)| Frame::read(scope, &mut values)).collect();
+        frames.reverse();
+        let mut reader = self.rest;
+        for _ in 0..reader.u32() {
+            reader.slot();
+        }
+        FrameState { frames, objects: reader.list(VirtualObject::read) }
+    }
+}
