@@ -1,6 +1,8 @@
 //! The optimizer's back end: from a scheduled graph to machine code and its metadata.
 
 pub mod metadata;
+pub mod mir;
+pub mod regalloc;
 
 pub use metadata::Metadata;
 
