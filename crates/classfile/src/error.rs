@@ -34,6 +34,11 @@ impl ClassFileError {
     pub(crate) fn format(message: impl Into<String>) -> Self {
         ClassFileError { kind: ErrorKind::ClassFormat, message: message.into() }
     }
+
+    #[cold]
+    pub(crate) fn verify(message: impl Into<String>) -> Self {
+        ClassFileError { kind: ErrorKind::Verify, message: message.into() }
+    }
 }
 
 impl fmt::Display for ClassFileError {
@@ -55,3 +60,13 @@ macro_rules! require {
     };
 }
 pub(crate) use require;
+
+/// Returns a `VerifyError` with the given message unless the condition holds.
+macro_rules! ensure {
+    ($condition:expr, $($message:tt)+) => {
+        if !$condition {
+            return Err($crate::ClassFileError::verify(format!($($message)+)).into());
+        }
+    };
+}
+pub(crate) use ensure;

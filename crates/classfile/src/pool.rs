@@ -59,6 +59,25 @@ pub enum Constant<'a> {
     },
 }
 
+impl Constant<'_> {
+    /// Whether `ldc` or a bootstrap argument may name it.
+    pub fn is_loadable(&self) -> bool {
+        use Constant::*;
+        matches!(
+            self,
+            Integer(_)
+                | Float(_)
+                | Long(_)
+                | Double(_)
+                | Class { .. }
+                | String { .. }
+                | MethodHandle { .. }
+                | MethodType { .. }
+                | Dynamic { .. }
+        )
+    }
+}
+
 /// What a method handle does (JVMS 5.4.3.5). `as u8` gives the number that the class library uses.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[repr(u8)]

@@ -67,7 +67,7 @@ fn parse_into<'a>(class: &mut ClassFile<'a>, bytes: &'a [u8], options: &ParseOpt
     parser.class_attributes(reader, class)?;
     require!(reader.0.is_empty(), "Extra bytes at the end");
     class.pool = pool;
-    Ok(())
+    if options.trusted { Ok(()) } else { crate::format::check(class) }
 }
 
 /// The pool, the access flags and `this_class`.
