@@ -1,7 +1,13 @@
 //! Everything about x86-64 above instruction encoding.
 
+pub mod emit;
 pub(crate) mod kernels;
 pub mod saved;
+
+use asm::x64::{Gpr, R8, R9, R15, RCX, RDI, RDX, RSI};
+
+pub const THREAD: Gpr = R15;
+pub const INT_ARGUMENTS: [Gpr; INT_ARGUMENT_COUNT] = [RDI, RSI, RDX, RCX, R8, R9];
 
 pub use asm::x64::Code;
 
