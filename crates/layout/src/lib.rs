@@ -18,7 +18,7 @@ pub use field::{FieldSlot, Primitive, Storage};
 pub use hub::{ClassId, Hub, RefRun, Shape, ShapeKind, Strength};
 pub use instance::InstanceLayout;
 pub use method_cell::MethodCell;
-pub use reference::RefEncoding;
+pub use reference::{HeapGeometry, RefEncoding};
 pub use thread::ThreadWords;
 
 /// Every object starts at a multiple of this, and its size is one too.

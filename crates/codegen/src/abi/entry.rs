@@ -70,10 +70,15 @@ numbered! {
         LoopHeader,
         /// Baseline `(address of a data cell) -> what the cell should hold`, for the site's instruction.
         Resolve,
-        /// Baseline `() -> bits or object`: carries out the site's instruction on the frame's operands.
+        /// Baseline `(address of a data cell) -> bits or object`: carries out the site's instruction on the frame's
+        /// operands, and fills the cell if generated code can do that from now on.
         Execute,
         /// Baseline `(address of the runtime's method, address of local 0) -> bits or object`.
         CallNative,
+        /// Baseline `(object or null)`: `MonitorEnter`, which also records the monitor in the frame.
+        EnterFrameMonitor,
+        /// Baseline `(object or null)`: `MonitorExit`, which throws unless the frame holds the monitor.
+        ExitFrameMonitor,
         /// Baseline `()`: the method returns while it holds other monitors than its own.
         UnbalancedReturn,
     }
@@ -86,5 +91,13 @@ numbered! {
         FloatRemainder,
         /// `(double, double) -> double`
         DoubleRemainder,
+    }
+}
+
+impl Entry {
+    pub const fn has_result(self) -> bool {
+        use Entry::*;
+        matches!(self, NewInstance | NewArray | NewMultiArray | Substitutable | IdentityHash | LoadElement | LoadField)
+            || matches!(self, Resolve | Execute | CallNative)
     }
 }

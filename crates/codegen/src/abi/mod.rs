@@ -10,4 +10,4 @@ pub use arguments::{ArgumentPlace, ArgumentPlacer, ArgumentRegisters};
 pub use entry::{Entry, Leaf, MAX_ENTRY_ARGUMENTS};
 pub use frame::*;
 pub use resume::{Outcome, Resume};
-pub use stubs::{Saved, Stubs};
+pub use stubs::{RuntimeFunctions, Saved, Stubs};

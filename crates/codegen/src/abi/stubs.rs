@@ -11,6 +11,15 @@ pub enum Saved {
     Vectors,
 }
 
+/// The addresses of the Rust functions behind the stubs.
+pub struct RuntimeFunctions {
+    /// `extern "C" fn(a, b, c, d, thread) -> Outcome`
+    pub entry: fn(Entry) -> usize,
+    pub leaf: fn(Leaf) -> usize,
+    /// `extern "C" fn(cell, thread)`, which stores the method's code in the cell.
+    pub compile: usize,
+}
+
 #[derive(Clone, Debug)]
 pub struct Stubs {
     pub(crate) entries: [u32; Entry::COUNT],

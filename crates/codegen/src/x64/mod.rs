@@ -1,15 +1,19 @@
 //! Everything about x86-64 above instruction encoding.
 
+pub(crate) mod baseline;
 pub mod emit;
 pub(crate) mod kernels;
 pub mod saved;
+mod stubs;
+
+pub use stubs::generate_stubs;
 
 use asm::x64::{Gpr, R8, R9, R15, RCX, RDI, RDX, RSI};
 
 pub const THREAD: Gpr = R15;
 pub const INT_ARGUMENTS: [Gpr; INT_ARGUMENT_COUNT] = [RDI, RSI, RDX, RCX, R8, R9];
 
-pub use asm::x64::Code;
+pub use asm::x64::{Code, CpuFeatures};
 
 pub const INT_ARGUMENT_COUNT: usize = 6;
 pub const FLOAT_ARGUMENT_COUNT: usize = 8;

@@ -1,0 +1,103 @@
+//! What the baseline compiler asks the runtime. No answer loads a class, runs Java code or reaches a safepoint.
+
+use classfile::bytecode::{Element, Insn};
+
+pub trait Environment {
+    /// The address of a new data cell: eight zero bytes below 2 GB.
+    fn new_cell(&mut self) -> u32;
+
+    /// The address of the profile record of the instruction at `bci`: zero bytes below 2 GB, aligned to eight.
+    /// All compilations of a method share its records.
+    fn record(&mut self, bci: u32, bytes: u32) -> u32;
+
+    /// What `Entry::Resolve` would return for the instruction, if that is known and will not change:
+    ///
+    /// | instruction | value |
+    /// |---|---|
+    /// | `ldc` | the address of a word that holds the constant |
+    /// | allocations | the class id of the new object |
+    /// | [`Call::Direct`] | the method's cell |
+    /// | [`Call::Linked`] | the address of a [`LinkedCall`](super::records::LinkedCall) |
+    fn resolved(&mut self, bci: u32, insn: &Insn) -> Option<u64>;
+
+    /// Fills in the link of the [`TypeRecord`](super::records::TypeRecord) of a cast or call, if it is known.
+    fn link(&mut self, insn: &Insn, record: u32) -> bool;
+
+    /// The field of a get or put, if it is known and a plain load or store is right for it.
+    fn field(&mut self, insn: &Insn) -> Option<KnownField>;
+
+    fn call(&mut self, insn: &Insn) -> Call;
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct KnownField {
+    /// The offset of an instance field, or the address of a static one. Data cells hold the same.
+    pub place: u64,
+    pub volatile: bool,
+}
+
+/// How an `invoke` finds its target.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Call {
+    /// One method, whatever the receiver. Holds its cell, if known.
+    Direct(Option<u32>),
+    Dispatch(Dispatch),
+    /// A static method that `java.lang.invoke` chose, with an appendix as one more argument.
+    Linked,
+    /// `Entry::Execute` makes the call.
+    Runtime,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Dispatch {
+    /// By the vtable; the link is known.
+    Virtual,
+    /// By whichever way the link says.
+    Any,
+    /// `invokeBasic`.
+    Basic,
+    /// The `linkTo` methods, whose last argument is a `MemberName`.
+    ToStatic,
+    ToSpecial,
+    ToVirtual,
+    ToInterface,
+}
+
+impl Dispatch {
+    pub const ALL: [Self; 7] =
+        [Self::Virtual, Self::Any, Self::Basic, Self::ToStatic, Self::ToSpecial, Self::ToVirtual, Self::ToInterface];
+
+    pub const fn takes_member_name(self) -> bool {
+        !matches!(self, Self::Virtual | Self::Any | Self::Basic)
+    }
+}
+
+/// A few instructions ahead of a method's prologue that do its usual work without a frame.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum FastPath {
+    /// `Object.<init>`, whose slow path registers the finalizer.
+    ObjectConstructor,
+    GetClass,
+    /// Of the first argument, which may be null.
+    IdentityHash,
+    /// Returns the thread word at this offset.
+    ThreadWord(u32),
+    FloatToBits,
+    BitsToFloat,
+    SquareRoot,
+    Referent,
+    RefersTo,
+    IsInstance,
+    IsAssignableFrom,
+    UnsafeGet(Element),
+    UnsafePut {
+        element: Element,
+        volatile: bool,
+    },
+    UnsafeCompareAndSet(Element),
+    UnsafeCompareAndExchange(Element),
+    FullFence,
+    /// The address of an `extern "C" fn` that takes a `void` method's integer arguments, and returns whether it
+    /// did the work. It neither collects nor throws.
+    Try(usize),
+}

@@ -1,0 +1,8 @@
+//! The baseline compiler's side of x86-64.
+
+mod calls;
+mod fast_paths;
+pub(super) mod helpers;
+mod masm;
+
+pub(crate) use masm::Masm;

@@ -1,0 +1,232 @@
+//! The stubs between generated code and Rust.
+
+use std::mem::offset_of;
+
+use asm::Label;
+use asm::x64::*;
+use layout::{method_cell, thread};
+
+use super::emit::{at, thread_word};
+use super::{FLOAT_ARGUMENT_COUNT, INT_ARGUMENTS, THREAD, saved};
+use crate::abi::*;
+use crate::baseline::Settings;
+
+const ANCHOR: Mem = thread_word(thread::ANCHOR_OFFSET);
+/// The registers that C expects a callee to keep, besides `rbp`.
+const C_PRESERVED: [Gpr; 5] = [RBX, R12, R13, R14, R15];
+
+/// Returns the code of all stubs, and their addresses once it is placed at `base`.
+pub fn generate_stubs(base: u32, settings: &Settings, functions: &RuntimeFunctions) -> (Code, Stubs) {
+    let mut assembler = Assembler::with_capacity(settings.features, 12 << 10);
+    let a = &mut assembler;
+    let start = |a: &mut Assembler| {
+        a.align(16);
+        base + a.offset()
+    };
+    let mut stubs = Stubs::placeholders(base);
+
+    let resume = a.here();
+    emit_resume(a);
+    for &entry in Entry::ALL {
+        stubs.entries[entry as usize] = start(a);
+        push_frame(a);
+        a.mov_imm(RAX, (functions.entry)(entry) as i64);
+        call_runtime(a, resume);
+        a.move_to_xmm(S64, XMM0, RAX);
+        a.pop(RBP);
+        a.ret();
+    }
+    for kept in [Saved::Scalars, Saved::Vectors] {
+        let bodies = [false, true].map(|has_result| {
+            let body = a.here();
+            emit_saving_call(a, kept, has_result, resume);
+            body
+        });
+        for &entry in Entry::ALL {
+            stubs.saving_entries[kept as usize][entry as usize] = base + a.offset();
+            push_frame(a);
+            a.push(RAX);
+            a.mov_imm(RAX, (functions.entry)(entry) as i64);
+            a.jmp(bodies[usize::from(entry.has_result())]);
+        }
+    }
+    for &leaf in Leaf::ALL {
+        stubs.leaves[leaf as usize] = start(a);
+        a.mov_imm(RAX, (functions.leaf)(leaf) as i64);
+        a.jmp_indirect(RAX);
+    }
+
+    stubs.deoptimize_on_return = start(a);
+    a.push_mem(Mem::base(RBP, ORIGINAL_PC_OFFSET));
+    a.jmp_abs(stubs.saving_entry(Entry::DeoptimizeOnReturn, Saved::Vectors) as usize);
+
+    stubs.compile = start(a);
+    emit_compile(a, functions.compile);
+    stubs.call_java = start(a);
+    stubs.call_java_return = base + emit_call_java(a);
+    stubs.call_c = start(a);
+    emit_call_c(a);
+    stubs.baseline = super::baseline::helpers::generate(a, base, settings, &stubs);
+    (assembler.finish(), stubs)
+}
+
+fn push_frame(a: &mut Assembler) {
+    a.push(RBP);
+    a.mov(S64, RBP, RSP);
+}
+
+/// Calls the entry function in `rax`, and jumps to `resume` if its outcome asks for that.
+fn call_runtime(a: &mut Assembler, resume: Label) {
+    a.store(S64, ANCHOR, RBP);
+    a.mov(S64, INT_ARGUMENTS[MAX_ENTRY_ARGUMENTS], THREAD);
+    a.call_indirect(RAX);
+    a.store_imm(S64, ANCHOR, 0);
+    a.test(S64, RDX, RDX);
+    a.jcc(Cond::NOT_ZERO, resume);
+}
+
+/// Expects the record in `rdx`.
+fn emit_resume(a: &mut Assembler) {
+    let field = |offset: usize| at(RDX, offset as u32);
+    let copied = a.new_label();
+    // The stack pointer moves first, so that a signal cannot overwrite the new frames.
+    a.load(S64, RSP, field(offset_of!(Resume, sp)));
+    a.load(S64, RCX, field(offset_of!(Resume, frame_words)));
+    a.test(S64, RCX, RCX);
+    a.jcc_short(Cond::ZERO, copied);
+    a.mov(S64, RDI, RSP);
+    a.load(S64, RSI, field(offset_of!(Resume, frames)));
+    a.rep_movs(S64);
+    a.bind(copied);
+    a.load(S64, RBP, field(offset_of!(Resume, fp)));
+    a.load(S64, RDI, field(offset_of!(Resume, argument)));
+    a.load(S64, RAX, field(offset_of!(Resume, result)));
+    a.move_to_xmm(S64, XMM0, RAX);
+    a.jmp_indirect(field(offset_of!(Resume, pc)));
+}
+
+/// Expects the stub's frame with `rax` saved, and the entry function in `rax`.
+fn emit_saving_call(a: &mut Assembler, kept: Saved, has_result: bool, resume: Label) {
+    let place = |offset: i32| Mem::base(RBP, offset - saved::STUB_FRAME_POINTER);
+    let stack_slot = |index: usize| Mem::base(RBP, STACK_ARGUMENTS_OFFSET + SLOT_SIZE * index as i32);
+    let gprs = (0..16).map(Gpr).filter(|register| ![RSP, RBP, THREAD].contains(register));
+    let vectors = if a.features.avx512 { 0..32 } else { 0..16 };
+    let masks = if a.features.avx512 { 0..8 } else { 0..0 };
+    let vector_bytes = if kept == Saved::Vectors { a.features.max_vector_bytes().max(16) } else { 8 };
+
+    a.lea(S64, RSP, place(saved::vector(vectors.end - 1)));
+    gprs.clone().skip(1).for_each(|register| a.store(S64, place(saved::gpr(register.0)), register));
+    vectors.clone().for_each(|number| a.store_vector(vector_bytes, place(saved::vector(number)), Xmm(number)));
+    if kept == Saved::Vectors {
+        masks
+            .clone()
+            .for_each(|number| a.vop2(ops::KMOVQ_STORE, VecLen::L128, KReg(number), place(saved::mask(number))));
+    }
+    if a.features.avx {
+        a.vzeroupper();
+    }
+    (0..MAX_ENTRY_ARGUMENTS).for_each(|index| a.load(S64, INT_ARGUMENTS[index], stack_slot(index)));
+    call_runtime(a, resume);
+    if has_result {
+        a.store(S64, stack_slot(0), RAX);
+    }
+    if kept == Saved::Vectors {
+        masks.for_each(|number| a.vop2(ops::KMOVQ, VecLen::L128, KReg(number), place(saved::mask(number))));
+    }
+    vectors.for_each(|number| a.load_vector(vector_bytes, Xmm(number), place(saved::vector(number))));
+    gprs.for_each(|register| a.load(S64, register, place(saved::gpr(register.0))));
+    a.leave();
+    a.ret();
+}
+
+fn int_argument(registers: Gpr, index: usize) -> Mem {
+    at(registers, (offset_of!(ArgumentRegisters, ints) + 8 * index) as u32)
+}
+
+fn float_argument(registers: Gpr, index: usize) -> Mem {
+    at(registers, (offset_of!(ArgumentRegisters, floats) + 8 * index) as u32)
+}
+
+/// Fills an `ArgumentRegisters`.
+pub(super) fn store_arguments(a: &mut Assembler, registers: Gpr) {
+    for (index, &register) in INT_ARGUMENTS.iter().enumerate() {
+        a.store(S64, int_argument(registers, index), register);
+    }
+    for index in 0..FLOAT_ARGUMENT_COUNT {
+        a.store_float(Precision::Double, float_argument(registers, index), Xmm(index as u8));
+    }
+}
+
+fn load_arguments(a: &mut Assembler, registers: Gpr) {
+    for (index, &register) in INT_ARGUMENTS.iter().enumerate() {
+        a.load(S64, register, int_argument(registers, index));
+    }
+    for index in 0..FLOAT_ARGUMENT_COUNT {
+        a.load_float(Precision::Double, Xmm(index as u8), float_argument(registers, index));
+    }
+}
+
+/// No collection can happen while it compiles, so the saved arguments need no map.
+fn emit_compile(a: &mut Assembler, compile: usize) {
+    push_frame(a);
+    a.sub_imm(S64, RSP, size_of::<ArgumentRegisters>().next_multiple_of(16) as i32);
+    store_arguments(a, RSP);
+    a.mov(S64, RBX, RAX);
+    a.mov(S64, RDI, RAX);
+    a.mov(S64, RSI, THREAD);
+    a.mov_imm(RAX, compile as i64);
+    a.call_indirect(RAX);
+    load_arguments(a, RSP);
+    a.mov(S64, RAX, RBX);
+    a.leave();
+    a.jmp_indirect(at(RAX, method_cell::ENTRY_OFFSET));
+}
+
+/// Turns the last four arguments of `call_java` or `call_c` into the callee's, and leaves the callee in `r11`.
+fn pass_arguments(a: &mut Assembler) {
+    let (next, done) = (a.new_label(), a.new_label());
+    a.mov(S64, R11, RSI);
+    a.mov(S64, R10, RDX);
+    a.mov(S32, RAX, R8);
+    a.and_imm(S32, RAX, 1);
+    a.shift_imm(Shift::Shl, S32, RAX, 3);
+    a.sub(S64, RSP, RAX);
+    a.bind(next);
+    a.sub_imm(S64, R8, 1);
+    a.jcc_short(Cond::CARRY, done);
+    a.push_mem(Mem::indexed(RCX, R8, 8, 0));
+    a.jmp(next);
+    a.bind(done);
+    load_arguments(a, R10);
+}
+
+/// Returns the offset of the return address.
+fn emit_call_java(a: &mut Assembler) -> u32 {
+    push_frame(a);
+    a.push_mem(at(RDI, thread::ANCHOR_OFFSET));
+    C_PRESERVED.iter().for_each(|&register| a.push(register));
+    a.mov(S64, THREAD, RDI);
+    a.store_imm(S64, ANCHOR, 0);
+    pass_arguments(a);
+    a.mov(S64, RAX, R11);
+    a.call_indirect(at(RAX, method_cell::ENTRY_OFFSET));
+    let return_offset = a.offset();
+    a.load(S64, RCX, Mem::base(RBP, PREVIOUS_ANCHOR_OFFSET));
+    a.store(S64, ANCHOR, RCX);
+    for (index, &register) in C_PRESERVED.iter().enumerate() {
+        a.load(S64, register, Mem::base(RBP, PREVIOUS_ANCHOR_OFFSET - SLOT_SIZE * (index as i32 + 1)));
+    }
+    a.leave();
+    a.ret();
+    return_offset
+}
+
+fn emit_call_c(a: &mut Assembler) {
+    push_frame(a);
+    pass_arguments(a);
+    // A variadic callee wants a bound on the vector registers in use.
+    a.mov_imm32(RAX, FLOAT_ARGUMENT_COUNT as i32);
+    a.call_indirect(R11);
+    a.leave();
+    a.ret();
+}
