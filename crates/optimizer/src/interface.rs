@@ -104,6 +104,7 @@ pub struct FieldInfo {
     pub is_final: bool,
     /// It is final, and nothing changes it once its object is constructed or its class initialized: a static final but
     /// for `System.in`, `out` and `err`, or a field of a record, a hidden class, a value class or a trusted class.
+    /// The target of a `CallSite` is not.
     pub is_trusted: bool,
     /// For a `@Stable` field, one more than the number of dimensions of its type; else zero.
     pub stable_depth: u8,
@@ -210,6 +211,8 @@ pub enum RuntimeCall {
     RegisterFinalizer,
     /// (object, object) -> int: whether two value objects of one class are `==`.
     Substitutable,
+    /// (exception) Throws it.
+    Throw,
 }
 
 /// The runtime, for one compilation. The `assume_` methods record what they answer, so that a change invalidates the

@@ -218,8 +218,7 @@ impl Graph {
                 self.as_constant(self.input(node, 1)).is_some_and(|divisor| divisor != 0)
             }
             Op::Thread | Op::Unary(_) | Op::Binary(_) | Op::Fma | Op::Select(_) => true,
-            Op::Compare(_) | Op::HubOf | Op::Length | Op::IsSubtype => true,
-            Op::Cast => self.inputs(node).len() == 2,
+            Op::Compare(_) | Op::HubOf | Op::Length | Op::IsSubtype | Op::Cast => true,
             _ => false,
         }
     }
@@ -250,7 +249,7 @@ impl Graph {
     pub fn is_safepoint(&self, node: Node) -> bool {
         match self.op(node) {
             Op::Call(call) => !matches!(self.calls[call].target, CallTarget::Leaf(_)),
-            op => matches!(op, Op::Poll | Op::New { .. } | Op::NewArray { .. } | Op::Lock),
+            op => matches!(op, Op::Poll | Op::New { .. } | Op::NewArray { .. } | Op::Value(_) | Op::Lock),
         }
     }
 

@@ -20,5 +20,5 @@ pub use graph::{Block, BlockData, Graph, Node};
 pub use memory::{Access, Alias, Mem, Order};
 pub use op::*;
 pub use scheduled::Scheduled;
-pub use state::{Resume, Shape, ShapeId, State, StateData};
+pub use state::{BoxCache, Resume, Shape, ShapeId, State, StateData};
 pub use types::{Kind, ObjectStamp, Stamp};

@@ -33,8 +33,16 @@ pub enum Op {
     Select(Cond),
 
     // Lowering removes these.
-    /// \[x\] or \[x, guard\] `x` with a sharper stamp, which holds after the guard or else from this place on.
+    /// \[x, anchor\] `x`, once a guard or an `Anchor` has been passed, and with the stamp that holds from there on.
+    /// It keeps the accesses that rely on a check from moving above it.
     Cast,
+    /// Never moves. Stands for the branches that lead to its place.
+    Anchor,
+    /// \[slots..., present, existing\] State. An immutable object given by its parts: null if `present` is zero, else
+    /// `existing` unless that is null, else a new copy.
+    Value(ShapeId),
+    /// \[object\] Its constructor has finished, so its final fields are frozen.
+    Publish,
     /// \[x, y\] -1, 0 or 1; holds the result for unordered operands.
     Compare(i8),
     /// \[object\] The address of its hub.

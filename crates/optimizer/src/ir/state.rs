@@ -5,7 +5,7 @@ use layout::ClassId;
 
 use super::graph::Span;
 use super::{Access, Graph, Node, Op};
-use crate::interface::MethodId;
+use crate::interface::{MethodId, ObjectId};
 
 /// One frame. It never changes, and many nodes may share it.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -44,6 +44,18 @@ pub struct Shape {
     pub length: Option<u32>,
     /// An offset from the object's start, and what lies there, for each input.
     pub slots: Vec<(u32, Access)>,
+    /// A virtual object of this shape has one more input, an `Int`. If that is zero, it stands for null.
+    pub nullable: bool,
+    /// For a box with identity: where `valueOf` finds the boxes of small numbers.
+    pub cache: Option<BoxCache>,
+}
+
+/// Element `i` of `array` is the box for `low + i`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct BoxCache {
+    pub array: ObjectId,
+    pub low: i32,
+    pub length: u32,
 }
 
 impl Graph {
