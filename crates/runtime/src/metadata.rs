@@ -65,3 +65,9 @@ impl<T> OrThrow<T> for Result<T, Exhausted> {
         self.map_err(|Exhausted| t.throw_out_of_memory("Metaspace"))
     }
 }
+
+/// Whether a `T` at `address` would lie, aligned, in the part that is in use.
+pub fn holds<T>(address: usize) -> bool {
+    let is_inside = |start: &usize| (*start..=NEXT.load(Relaxed).saturating_sub(size_of::<T>())).contains(&address);
+    address.is_multiple_of(align_of::<T>()) && START.get().is_some_and(is_inside)
+}

@@ -1,32 +1,80 @@
-//! PLACEHOLDER: the owner replaces this file.
-#![allow(unused, clippy::all)]
-use crate::*;
-#[derive(Default)]
-pub struct ThreadState {}
-#[derive(Clone, Copy, Debug)]
-pub struct Root(usize);
-pub type WeakRoot = Root;
-impl Root {
-    pub fn new(t: &Thread, h: Option<Handle>) -> Self {
-        todo!()
+//! Connects the heap to threads: allocation, roots, collections and `java.lang.ref`.
+
+mod allocation;
+mod collection;
+pub mod references;
+mod roots;
+
+use heap::{Config, Heap};
+
+pub use allocation::{ThreadState, allocate, allocate_pinned};
+pub use collection::{Statistics, collect, collect_on_request, statistics, time_since_full_collection};
+pub use roots::{Root, WeakRoot};
+
+use crate::options::Options;
+use crate::{Handle, threads, vm};
+
+const MIN_HEAP: usize = 2 << 20;
+/// More tracing threads than this mostly wait for memory.
+const MAX_DEFAULT_THREADS: usize = 8;
+
+pub fn create_heap(options: &Options) -> Result<Heap, String> {
+    let memory = if options.max_heap_size.is_some() { 0 } else { heap::available_memory() };
+    let (max_bytes, initial_bytes) = (options.heap_limit(memory), options.initial_heap_size.unwrap_or(0));
+    if max_bytes < MIN_HEAP {
+        return Err("Too small maximum heap".to_owned());
     }
-    pub fn get(self, t: &Thread) -> Option<Handle> {
-        todo!()
+    if initial_bytes > max_bytes {
+        return Err("Initial heap size set to a larger value than the maximum heap size".to_owned());
     }
-    pub fn release(self) {}
+    roots::reserve().ok_or("Could not reserve addresses for roots")?;
+    let processors = options.active_processor_count.map_or_else(threads::processor_count, |count| count as usize);
+    let threads = options.parallel_gc_threads.map_or(processors.min(MAX_DEFAULT_THREADS), |count| count as usize);
+    collection::start_clock();
+    let (compressed_references, stress) = (options.use_compressed_oops, options.stress_gc);
+    Heap::new(Config { max_bytes, initial_bytes, compressed_references, stress, threads })
 }
-pub fn create_heap(o: &options::Options) -> Result<heap::Heap, String> {
-    todo!()
-}
-pub fn allocate(t: &mut Thread, hub: &'static layout::Hub, bytes: usize, length: u32) -> JResult<usize> {
-    todo!()
-}
-pub fn allocate_pinned(t: &mut Thread, hub: &'static layout::Hub, bytes: usize) -> JResult<usize> {
-    todo!()
-}
+
+/// # Safety
+/// `slot` must be the current address of a reference field or element.
+#[inline]
 pub unsafe fn load_ref(slot: usize) -> usize {
-    todo!()
+    // SAFETY: the caller's promise.
+    unsafe { vm().heap.load(slot) }
 }
+
+/// A releasing store, and its card mark.
+///
+/// # Safety
+/// As for [`load_ref`], and `value` must be zero or the current address of an object.
+#[inline]
 pub unsafe fn store_ref(slot: usize, value: usize) {
-    todo!()
+    // SAFETY: the caller's promise.
+    unsafe { vm().heap.store(slot, value) }
+}
+
+/// Returns what the slot held, which is `expected` if it was replaced.
+///
+/// # Safety
+/// As for [`store_ref`].
+#[inline]
+pub unsafe fn compare_exchange_ref(slot: usize, expected: usize, value: usize) -> usize {
+    // SAFETY: the caller's promise.
+    unsafe { vm().heap.compare_exchange(slot, expected, value) }
+}
+
+/// Records that references were written in bulk.
+#[inline]
+pub fn dirty_range(start: usize, bytes: usize) {
+    vm().heap.dirty_range(start, bytes);
+}
+
+/// Keeps an object alive and at its address until as many calls of [`unpin`].
+pub fn pin(object: Handle) {
+    // SAFETY: a handle holds a current address.
+    unsafe { vm().heap.pin(object.address()) }
+}
+
+pub fn unpin(object: Handle) {
+    vm().heap.unpin(object.address());
 }

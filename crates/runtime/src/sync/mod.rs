@@ -1,11 +1,189 @@
-//! PLACEHOLDER: the owner replaces this file.
-#![allow(unused, clippy::all)]
-use crate::*;
-#[derive(Default)]
-pub struct ThreadState {}
-pub fn enter(t: &mut Thread, h: Handle) -> JResult<()> {
-    todo!()
+//! Object locks, `wait` and `notify`, identity hashes and parking.
+//!
+//! Generated code takes and releases uncontended thin locks itself, and comes here for everything else.
+
+mod event;
+pub(crate) mod futex;
+mod hash;
+mod lock_stack;
+mod monitor;
+mod monitor_table;
+mod parking;
+mod spin;
+
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use std::sync::atomic::{AtomicPtr, AtomicU64};
+use std::time::Duration;
+
+pub use event::Event;
+pub use hash::{hash_code, identity_hash};
+use layout::header::{LOCK_MASK, THIN_LOCKED, UNLOCKED};
+use lock_stack::LockStack;
+use monitor::{LOCK_SPIN_GAP, Monitor, THIN_OWNER};
+pub(crate) use monitor_table::{deflate_idle_monitors, visit_monitor_roots};
+use monitor_table::{inflate, monitor_in};
+pub use parking::{interrupt, park, sleep, unpark, yield_now};
+
+use crate::threads::Status;
+use crate::{Handle, JResult, Thread, Thrown};
+
+pub struct ThreadState {
+    /// Names the thread in the monitors that it owns. A virtual thread brings its own, from [`new_owner`], and its lock stack.
+    pub owner: u64,
+    signals: parking::OwnSignals,
+    /// The monitor that the thread is entering or waiting on.
+    blocked_on: AtomicPtr<Monitor>,
+    thin_spinner: spin::Spinner,
+    hash_state: u64,
 }
-pub fn exit(t: &mut Thread, h: Handle) -> JResult<()> {
-    todo!()
+
+pub fn new_owner() -> u64 {
+    static NEXT: AtomicU64 = AtomicU64::new(THIN_OWNER + 1);
+    NEXT.fetch_add(1, Relaxed)
+}
+
+impl Default for ThreadState {
+    fn default() -> Self {
+        let owner = new_owner();
+        let hash_state = owner.wrapping_mul(0x9e37_79b9_7f4a_7c15);
+        Self { owner, signals: <_>::default(), blocked_on: <_>::default(), thin_spinner: <_>::default(), hash_state }
+    }
+}
+
+impl ThreadState {
+    pub(crate) fn signals_address(&self) -> usize {
+        std::ptr::from_ref(self.signals.0).expose_provenance()
+    }
+
+    /// At a safepoint: the address of the object whose monitor the thread is entering or waiting on, or zero.
+    pub fn blocking_object(&self) -> usize {
+        // SAFETY: monitors are never freed.
+        unsafe { self.blocked_on.load(Relaxed).as_ref() }.map_or(0, |monitor| monitor.object.load(Relaxed))
+    }
+}
+
+/// `monitorenter`. It fails only for a value object.
+#[inline]
+pub fn enter(t: &mut Thread, object: Handle) -> JResult<()> {
+    let monitor = match monitor_in(object.status().load(Acquire)) {
+        Some(monitor) => monitor,
+        None if object.is_value() => {
+            let message = format!("Cannot synchronize on an instance of value class {}", object.class());
+            return Err(t.throw("java/lang/IdentityException", message));
+        }
+        None if enter_thin(t, object) => return Ok(()),
+        None => inflate(object),
+    };
+    if owns(t, object, monitor) { monitor.reenter() } else { monitor.enter(t) }
+    Ok(())
+}
+
+fn enter_thin(t: &Thread, object: Handle) -> bool {
+    let (stack, address) = (LockStack(&t.words), object.address());
+    let try_lock = || {
+        let status = object.status().load(Relaxed);
+        status & LOCK_MASK == UNLOCKED
+            && object.status().compare_exchange(status, status | THIN_LOCKED, Acquire, Relaxed).is_ok()
+    };
+    let locked = !stack.is_full()
+        && (stack.top() == Some(address)
+            || try_lock()
+            || stack.count(address) == 0 && t.sync.thin_spinner.spin(LOCK_SPIN_GAP, try_lock));
+    if locked {
+        stack.push(address);
+    }
+    locked
+}
+
+/// Whether the thread owns the monitor. If it locked the object before it was inflated, it takes the monitor over.
+#[inline]
+fn owns(t: &Thread, object: Handle, monitor: &Monitor) -> bool {
+    if monitor.owner() == THIN_OWNER {
+        let entries = std::iter::from_fn(|| LockStack(&t.words).remove(object.address()).then_some(())).count();
+        if entries > 0 {
+            monitor.set_owner(t.sync.owner, entries as u32);
+        }
+    }
+    monitor.owner() == t.sync.owner
+}
+
+/// `monitorexit`.
+#[inline]
+pub fn exit(t: &mut Thread, object: Handle) -> JResult<()> {
+    loop {
+        let status = object.status().load(Acquire);
+        if let Some(monitor) = monitor_in(status) {
+            if !owns(t, object, monitor) {
+                return Err(throw_not_owner(t));
+            }
+            monitor.exit();
+            return Ok(());
+        }
+        let stack = LockStack(&t.words);
+        let entries = stack.count(object.address());
+        if entries == 0 {
+            return Err(throw_not_owner(t));
+        }
+        if entries > 1 || object.status().compare_exchange(status, status & !LOCK_MASK, Release, Relaxed).is_ok() {
+            stack.remove(object.address());
+            return Ok(());
+        }
+    }
+}
+
+fn throw_not_owner(t: &mut Thread) -> Thrown {
+    t.throw("java/lang/IllegalMonitorStateException", "current thread is not owner")
+}
+
+/// Releases the locks that an ending thread took through JNI and never gave back.
+pub(crate) fn release_all(t: &mut Thread) {
+    while let Some(object) = LockStack(&t.words).top().and_then(|address| t.handle(address)) {
+        let _ = exit(t, object);
+    }
+    let monitors = monitor_table::monitors_in_use();
+    monitors.into_iter().filter(|monitor| monitor.owner() == t.sync.owner).for_each(Monitor::unlock);
+}
+
+/// `thread` must be the caller, or be stopped.
+pub fn holds_lock(thread: &Thread, object: Handle) -> bool {
+    LockStack(&thread.words).count(object.address()) > 0
+        || monitor_in(object.status().load(Acquire)).is_some_and(|monitor| monitor.owner() == thread.sync.owner)
+}
+
+/// `Object.wait`, with zero for no time limit.
+pub fn wait(t: &mut Thread, object: Handle, milliseconds: i64) -> JResult<()> {
+    let Ok(milliseconds) = u64::try_from(milliseconds) else {
+        return Err(t.throw("java/lang/IllegalArgumentException", "timeout value is negative"));
+    };
+    let Some(monitor) = holds_lock(t, object).then(|| inflate(object)).filter(|monitor| owns(t, object, monitor)) else {
+        return Err(throw_not_owner(t));
+    };
+    let (status, deadline) = match milliseconds {
+        0 => (Status::Waiting, None),
+        _ => (Status::TimedWaiting, parking::deadline_after(Duration::from_millis(milliseconds))),
+    };
+    // A thread that was both notified and interrupted returns normally, so that the notification is not lost.
+    if parking::is_interrupted(t) || !monitor.wait(t, status, deadline) && parking::is_interrupted(t) {
+        return Err(parking::throw_interrupted(t, None));
+    }
+    Ok(())
+}
+
+pub fn notify(t: &mut Thread, object: Handle) -> JResult<()> {
+    notify_up_to(t, object, 1)
+}
+
+pub fn notify_all(t: &mut Thread, object: Handle) -> JResult<()> {
+    notify_up_to(t, object, usize::MAX)
+}
+
+fn notify_up_to(t: &mut Thread, object: Handle, count: usize) -> JResult<()> {
+    if !holds_lock(t, object) {
+        return Err(throw_not_owner(t));
+    }
+    // Waiting inflates the lock, so a thin one has no waiters.
+    if let Some(monitor) = monitor_in(object.status().load(Acquire)) {
+        monitor.notify(count);
+    }
+    Ok(())
 }

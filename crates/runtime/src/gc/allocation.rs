@@ -1,0 +1,169 @@
+//! Allocates objects: from the thread's buffer, then from the heap, and then by collecting harder and harder.
+
+use std::sync::atomic::Ordering::{Relaxed, Release};
+use std::sync::atomic::{AtomicUsize, fence};
+
+use heap::Goal;
+use layout::{Hub, ShapeKind, array};
+
+use super::collection::{self, Cause};
+use crate::threads::World;
+use crate::{JResult, Thread, vm};
+
+/// A thread's buffers start small, so that many quiet threads waste little, and double while it keeps allocating.
+const MIN_BUFFER: usize = 2 << 10;
+const MAX_BUFFER: usize = 256 << 10;
+
+#[derive(Default)]
+pub struct ThreadState {
+    buffer_bytes: AtomicUsize,
+    /// Counts the whole of the current buffer.
+    taken_bytes: AtomicUsize,
+}
+
+impl Thread {
+    /// Exact for the current thread and at a safepoint, and within a buffer's size otherwise.
+    pub fn allocated_bytes(&self) -> usize {
+        self.gc.taken_bytes.load(Relaxed).saturating_sub(self.unused_buffer_bytes())
+    }
+
+    pub fn unused_buffer_bytes(&self) -> usize {
+        self.words.tlab_end.load(Relaxed).saturating_sub(self.words.tlab_top.load(Relaxed))
+    }
+
+    fn replace_buffer(&self, top: usize, end: usize) {
+        self.gc.taken_bytes.store(self.allocated_bytes() + (end - top), Relaxed);
+        self.words.tlab_top.store(top, Relaxed);
+        self.words.tlab_end.store(end, Relaxed);
+    }
+
+    pub(super) fn retire_buffer(&self) {
+        self.replace_buffer(0, 0);
+        self.gc.buffer_bytes.store(self.gc.buffer_bytes.load(Relaxed) / 2, Relaxed);
+    }
+
+    #[inline]
+    fn bump(&self, bytes: usize, align_16: bool) -> Option<usize> {
+        let start = aligned(self.words.tlab_top.load(Relaxed), align_16);
+        (start + bytes <= self.words.tlab_end.load(Relaxed)).then(|| {
+            self.words.tlab_top.store(start + bytes, Relaxed);
+            start
+        })
+    }
+}
+
+#[inline]
+fn aligned(address: usize, align_16: bool) -> usize {
+    if align_16 { address.next_multiple_of(16) } else { address }
+}
+
+/// A zeroed object with its header, and its length if it is an array. Stores into it need no card marks until the next safepoint.
+#[inline]
+pub fn allocate(t: &mut Thread, hub: &'static Hub, bytes: usize, length: u32) -> JResult<usize> {
+    match t.bump(bytes, hub.shape.align_16) {
+        Some(address) => Ok(initialize(Room { address, is_zeroed: false }, hub, bytes, length)),
+        None => allocate_slowly(t, Request { hub, bytes, is_pinned: false }, length),
+    }
+}
+
+/// Allocates a mirror, which never moves. The caller fills in its size before the next safepoint.
+pub fn allocate_pinned(t: &mut Thread, hub: &'static Hub, bytes: usize) -> JResult<usize> {
+    allocate_slowly(t, Request { hub, bytes, is_pinned: true }, 0)
+}
+
+struct Request {
+    hub: &'static Hub,
+    bytes: usize,
+    is_pinned: bool,
+}
+
+struct Room {
+    address: usize,
+    is_zeroed: bool,
+}
+
+#[inline]
+fn initialize(Room { address, is_zeroed }: Room, hub: &Hub, bytes: usize, length: u32) -> usize {
+    // SAFETY: the heap has given these bytes to this thread alone, and only an array has a length.
+    unsafe {
+        if !is_zeroed {
+            std::ptr::write_bytes(address as *mut u8, 0, bytes);
+        }
+        (address as *mut u64).write(hub.initial_header);
+        if length != 0 {
+            ((address + array::LENGTH_OFFSET as usize) as *mut u32).write(length);
+        }
+    }
+    // A thread that gets the object through a race must still see its header.
+    fence(Release);
+    address
+}
+
+#[inline(never)]
+fn allocate_slowly(t: &mut Thread, request: Request, length: u32) -> JResult<usize> {
+    let Some(room) = request.find_room(t, false).or_else(|| request.make_room(t)) else {
+        return Err(out_of_memory(t));
+    };
+    let Request { hub, bytes, .. } = request;
+    let address = initialize(room, hub, bytes, length);
+    if !hub.shape.references.is_empty() || hub.shape.kind == ShapeKind::ReferenceArray {
+        super::dirty_range(address, bytes);
+    }
+    Ok(address)
+}
+
+#[cold]
+fn out_of_memory(t: &mut Thread) -> crate::Thrown {
+    if vm().options.exit_on_out_of_memory_error {
+        println!("Terminating due to java.lang.OutOfMemoryError: Java heap space");
+        // SAFETY: `_exit` has no preconditions, and runs no handlers that other threads could race with.
+        unsafe { libc::_exit(3) };
+    }
+    t.throw_out_of_memory("Java heap space")
+}
+
+impl Request {
+    fn starts_old(&self) -> bool {
+        self.is_pinned || vm().heap.is_large(self.bytes)
+    }
+
+    fn find_room(&self, t: &Thread, after_full_collection: bool) -> Option<Room> {
+        let (heap, bytes, align_16) = (&vm().heap, self.bytes, self.hub.shape.align_16);
+        let padded = bytes + if align_16 { 8 } else { 0 };
+        let buffer_bytes = (2 * t.gc.buffer_bytes.load(Relaxed)).clamp(MIN_BUFFER, MAX_BUFFER);
+        let room = if self.starts_old() {
+            let allocation = heap.allocate_old(bytes, after_full_collection)?;
+            Room { address: allocation.address, is_zeroed: allocation.is_zeroed }
+        } else if padded > buffer_bytes / 2 || t.unused_buffer_bytes() > buffer_bytes / 32 {
+            Room { address: aligned(heap.allocate_young(padded, padded)?.start, align_16), is_zeroed: false }
+        } else {
+            let buffer = heap.allocate_young(padded, buffer_bytes)?;
+            t.gc.buffer_bytes.store(buffer_bytes, Relaxed);
+            t.replace_buffer(buffer.start, buffer.end);
+            return t.bump(bytes, align_16).map(|address| Room { address, is_zeroed: false });
+        };
+        t.gc.taken_bytes.store(t.gc.taken_bytes.load(Relaxed) + bytes, Relaxed);
+        Some(room)
+    }
+
+    #[cold]
+    fn make_room(&self, t: &mut Thread) -> Option<Room> {
+        let world = World::lock(t);
+        // Another thread may have collected while this one waited.
+        self.find_room(t, false).or_else(|| {
+            // Taking the room before the others resume means that they cannot use it up first.
+            world.stop(t, |stopped| {
+                let mut goal = if self.starts_old() { Goal::Full } else { Goal::Young };
+                loop {
+                    let cause = if goal == Goal::Compact { Cause::LastResort } else { Cause::Allocation };
+                    let report = collection::run(stopped, goal, cause);
+                    let room = if report.is_exhausted { None } else { self.find_room(t, report.was_full) };
+                    if room.is_some() || goal == Goal::Compact {
+                        return room;
+                    }
+                    goal = if report.was_full { Goal::Compact } else { Goal::Full };
+                }
+            })
+        })
+    }
+}

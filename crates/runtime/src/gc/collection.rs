@@ -1,0 +1,146 @@
+//! Runs a collection at a safepoint: offers the VM's roots to the heap, and keeps the log and the statistics.
+
+use std::io::Write;
+use std::sync::LazyLock;
+use std::time::{Duration, Instant};
+
+use heap::{Goal, Host, Report};
+use layout::Strength;
+use parking_lot::Mutex;
+
+use super::references::{self, SoftPolicy};
+use super::roots;
+use crate::threads::{Stopped, World};
+use crate::{Class, Thread, exec, metadata, sync, vm};
+
+static STARTED: LazyLock<Instant> = LazyLock::new(Instant::now);
+/// Young collections, then full ones.
+static STATISTICS: Mutex<[Statistics; 2]> = Mutex::new([Statistics::NONE; 2]);
+
+#[derive(Clone, Copy, Debug)]
+pub struct Statistics {
+    pub collections: u64,
+    pub time: Duration,
+    /// When the latest ended, counted from the start of the VM, and what it did.
+    pub latest: Option<(Duration, Report)>,
+}
+
+impl Statistics {
+    const NONE: Self = Self { collections: 0, time: Duration::ZERO, latest: None };
+}
+
+pub fn statistics(full: bool) -> Statistics {
+    STATISTICS.lock()[usize::from(full)]
+}
+
+pub fn time_since_full_collection() -> Duration {
+    STARTED.elapsed().saturating_sub(statistics(true).latest.map_or(Duration::ZERO, |(ended, _)| ended))
+}
+
+pub(super) fn start_clock() {
+    LazyLock::force(&STARTED);
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Cause {
+    Allocation,
+    /// The last try before an `OutOfMemoryError`, which clears all soft references.
+    LastResort,
+    Request,
+}
+
+/// Collects the whole heap.
+pub fn collect(t: &mut Thread) {
+    World::lock(t).stop(t, |stopped| {
+        if run(stopped, Goal::Full, Cause::Request).is_fragmented {
+            run(stopped, Goal::Compact, Cause::Request);
+        }
+    });
+}
+
+/// `System.gc()`.
+pub fn collect_on_request(t: &mut Thread) {
+    if !vm().options.disable_explicit_gc {
+        collect(t);
+    }
+}
+
+pub(super) fn run(stopped: &Stopped, goal: Goal, cause: Cause) -> Report {
+    let started = STARTED.elapsed();
+    stopped.threads.iter().for_each(|thread| thread.retire_buffer());
+    sync::deflate_idle_monitors();
+    let host = Roots { threads: &stopped.threads, soft: SoftPolicy::new(cause == Cause::LastResort) };
+    let report = vm().heap.collect(goal, stopped.time_to_stop, &host);
+    let ended = STARTED.elapsed();
+    references::after_collection(ended);
+
+    let mut statistics = STATISTICS.lock();
+    let number = statistics[0].collections + statistics[1].collections;
+    let kind = &mut statistics[usize::from(report.was_full)];
+    *kind = Statistics { collections: kind.collections + 1, time: kind.time + (ended - started), latest: Some((ended, report)) };
+    if vm().options.log_gc {
+        log(number, cause, &report, started, ended);
+    }
+    report
+}
+
+fn log(number: u64, cause: Cause, report: &Report, started: Duration, ended: Duration) {
+    let kind = if report.was_full { "Full" } else { "Young" };
+    let cause = match cause {
+        Cause::Allocation => "Allocation Failure",
+        Cause::LastResort => "Last Resort",
+        Cause::Request => "System.gc()",
+    };
+    let [before, after, capacity] = [report.before.used(), report.after.used(), report.after.capacity()].map(|bytes| bytes >> 20);
+    let (time, milliseconds) = (ended.as_secs_f64(), (ended - started).as_secs_f64() * 1e3);
+    // A closed standard output is no reason to stop.
+    let _ = writeln!(
+        std::io::stdout(),
+        "[{time:.3}s][info][gc] GC({number}) Pause {kind} ({cause}) {before}M->{after}M({capacity}M) {milliseconds:.3}ms"
+    );
+}
+
+struct Roots<'a> {
+    threads: &'a [&'a Thread],
+    soft: SoftPolicy,
+}
+
+// SAFETY: only the collecting thread visits roots, and the threads that own them are stopped.
+unsafe impl Sync for Roots<'_> {}
+
+// SAFETY: every other thread is stopped or in native code, and the VM keeps addresses only in the places visited here.
+unsafe impl Host for Roots<'_> {
+    fn visit_roots(&self, full: bool, visit: &mut dyn FnMut(*mut usize)) {
+        for thread in self.threads {
+            thread.visit_roots(visit);
+            exec::visit_frame_roots(thread, visit);
+        }
+        roots::STRONG.visit(full, visit);
+        sync::visit_monitor_roots(visit);
+        references::visit_pending_list(visit);
+    }
+
+    fn visit_weak_roots(&self, full: bool, visit: &mut dyn FnMut(*mut usize)) {
+        roots::WEAK.visit(full, visit);
+    }
+
+    fn holds_strongly(&self, reference: usize, strength: Strength) -> bool {
+        // SAFETY: the heap passes the address of a reference of that strength.
+        unsafe { if strength == Strength::Soft { self.soft.keeps(reference) } else { references::is_enqueued(reference) } }
+    }
+
+    fn enqueue(&self, reference: usize, strength: Strength) {
+        // SAFETY: the heap passes the current address of a reference.
+        unsafe { references::add_to_pending_list(reference, strength) }
+    }
+
+    fn is_class_id(&self, id: u32) -> bool {
+        // SAFETY: metadata memory is readable, and only a hub holds a header that names its own address.
+        metadata::holds::<layout::Hub>(id as usize) && unsafe { crate::object::hub_at(id) }.initial_header >> 32 == u64::from(id)
+    }
+
+    fn describe_class(&self, id: u32) -> String {
+        // SAFETY: the verifier has checked the id.
+        Class::of_hub(unsafe { crate::object::hub_at(id) }).to_string()
+    }
+}

@@ -1,0 +1,234 @@
+//! An inflated lock: a mutex that lets arriving threads barge, and a wait set.
+//!
+//! At most one queued thread is awake at a time, so a busy monitor changes hands without system calls.
+//! `notify` moves a waiter to the entry queue, and it wakes only when the monitor is free.
+
+use std::collections::VecDeque;
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release, SeqCst};
+use std::sync::atomic::{AtomicU32, AtomicU64, AtomicUsize};
+use std::time::Instant;
+
+use parking_lot::Mutex;
+
+use super::parking::{Signals, is_interrupted};
+use super::spin::Spinner;
+use crate::Thread;
+use crate::threads::{Status, set_status};
+
+const LOCKED: u32 = 1;
+/// The entry queue is not empty. It changes only under the queues' lock.
+const QUEUED: u32 = 2;
+/// A thread from the entry queue is awake, and will either lock the monitor or queue again.
+const WAKING: u32 = 4;
+
+const NO_OWNER: u64 = 0;
+/// The owner has the object on its lock stack, and has not yet noticed that another thread inflated the lock.
+pub const THIN_OWNER: u64 = 1;
+
+/// Looking at a busy lock takes its cache line from the owner, so spinners look seldom.
+pub const LOCK_SPIN_GAP: u32 = 128;
+
+struct Waiter {
+    signals: &'static Signals,
+    thread: *const Thread,
+}
+
+// SAFETY: a thread cannot end while it is in a wait set, and only its atomics are used.
+unsafe impl Send for Waiter {}
+
+#[derive(Default)]
+struct Queues {
+    entering: VecDeque<&'static Signals>,
+    waiting: VecDeque<Waiter>,
+}
+
+#[derive(Default)]
+#[repr(align(64))]
+pub struct Monitor {
+    state: AtomicU32,
+    /// How often the owner has entered. Only it uses this.
+    entries: AtomicU32,
+    owner: AtomicU64,
+    /// Threads that rely on this monitor across a safepoint without owning it.
+    users: AtomicU32,
+    /// What the header's hash bits would hold.
+    pub hash: AtomicU32,
+    pub object: AtomicUsize,
+    spinner: Spinner,
+    queues: Mutex<Queues>,
+}
+
+impl Monitor {
+    /// Readies an unused monitor.
+    pub fn reset(&self, object: usize, hash: u32, is_thin_locked: bool) {
+        self.object.store(object, Relaxed);
+        self.hash.store(hash, Relaxed);
+        self.state.store(if is_thin_locked { LOCKED } else { 0 }, Relaxed);
+        self.owner.store(if is_thin_locked { THIN_OWNER } else { NO_OWNER }, Relaxed);
+    }
+
+    pub fn is_idle(&self) -> bool {
+        self.state.load(Relaxed) == 0 && self.users.load(Relaxed) == 0
+    }
+
+    #[inline]
+    pub fn owner(&self) -> u64 {
+        self.owner.load(Relaxed)
+    }
+
+    #[inline]
+    pub fn set_owner(&self, owner: u64, entries: u32) {
+        self.owner.store(owner, Relaxed);
+        self.entries.store(entries, Relaxed);
+    }
+
+    #[inline]
+    pub fn reenter(&self) {
+        self.entries.store(self.entries.load(Relaxed) + 1, Relaxed);
+    }
+
+    /// Locks a monitor that the thread does not own.
+    #[inline]
+    pub fn enter(&self, t: &mut Thread) {
+        if !self.try_lock(0) {
+            self.enter_contended(t);
+        }
+        self.set_owner(t.sync.owner, 1);
+    }
+
+    #[inline(never)]
+    fn enter_contended(&self, t: &mut Thread) {
+        if self.spinner.spin(LOCK_SPIN_GAP, || self.try_lock(0)) {
+            return;
+        }
+        let signals = t.sync.signals.0;
+        self.users.fetch_add(1, Relaxed);
+        t.sync.blocked_on.store(std::ptr::from_ref(self).cast_mut(), Relaxed);
+        t.blocking_as(Status::Blocked, || {
+            if !self.lock_or_queue(signals, 0) {
+                self.lock_from_queue(signals);
+            }
+        });
+        t.sync.blocked_on.store(std::ptr::null_mut(), Relaxed);
+        self.users.fetch_sub(1, Relaxed);
+    }
+
+    /// On success, also clears the bits of `clear`.
+    #[inline]
+    fn try_lock(&self, clear: u32) -> bool {
+        let state = self.state.load(Relaxed);
+        state & LOCKED == 0 && self.state.compare_exchange(state, state & !clear | LOCKED, Acquire, Relaxed).is_ok()
+    }
+
+    /// Returns whether it locked. Either way it clears the bits of `clear`.
+    fn lock_or_queue(&self, signals: &'static Signals, clear: u32) -> bool {
+        let mut queues = self.queues.lock();
+        let next = |state: u32| Some(state & !clear | if state & LOCKED == 0 { LOCKED } else { QUEUED });
+        let (Ok(before) | Err(before)) = self.state.fetch_update(SeqCst, Relaxed, next);
+        if before & LOCKED == 0 {
+            return true;
+        }
+        // A thread that was woken in vain keeps its place.
+        if clear == WAKING { queues.entering.push_front(signals) } else { queues.entering.push_back(signals) }
+        false
+    }
+
+    fn lock_from_queue(&self, signals: &'static Signals) {
+        loop {
+            while !signals.is_chosen.swap(false, Acquire) {
+                signals.wakeup.wait(None);
+            }
+            let try_lock = || self.try_lock(WAKING);
+            if try_lock() || self.spinner.spin(LOCK_SPIN_GAP, try_lock) || self.lock_or_queue(signals, WAKING) {
+                return;
+            }
+        }
+    }
+
+    /// Leaves a monitor that the thread owns, once.
+    #[inline]
+    pub fn exit(&self) {
+        match self.entries.load(Relaxed) {
+            1 => self.unlock(),
+            entries => self.entries.store(entries - 1, Relaxed),
+        }
+    }
+
+    #[inline]
+    pub fn unlock(&self) {
+        self.owner.store(NO_OWNER, Relaxed);
+        if self.state.fetch_sub(LOCKED, SeqCst) == LOCKED | QUEUED {
+            self.wake_one();
+        }
+    }
+
+    #[inline(never)]
+    fn wake_one(&self) {
+        let mut queues = self.queues.lock();
+        let next = if queues.entering.len() > 1 { WAKING | QUEUED } else { WAKING };
+        // If another thread has locked the monitor meanwhile, waking someone is its job.
+        if self.state.compare_exchange(QUEUED, next, SeqCst, Relaxed).is_ok()
+            && let Some(signals) = queues.entering.pop_front()
+        {
+            drop(queues);
+            signals.is_chosen.store(true, Release);
+            signals.wakeup.set();
+        }
+    }
+
+    /// Gives up the monitor until a notification, an interrupt or the deadline, and returns whether it was notified.
+    pub fn wait(&self, t: &mut Thread, status: Status, deadline: Option<Instant>) -> bool {
+        let (signals, entries) = (t.sync.signals.0, self.entries.load(Relaxed));
+        self.users.fetch_add(1, Relaxed);
+        t.sync.blocked_on.store(std::ptr::from_ref(self).cast_mut(), Relaxed);
+        set_status(t, status);
+        self.queues.lock().waiting.push_back(Waiter { signals, thread: t });
+        self.unlock();
+        while !signals.is_chosen.load(Acquire) && !is_interrupted(t) && t.blocking(|| signals.wakeup.wait(deadline)) {}
+
+        let was_notified = signals.is_chosen.load(Acquire) || !self.leave_wait_set(signals);
+        if !self.try_lock_after_wait(signals, was_notified) {
+            t.blocking_as(Status::Blocked, || {
+                if was_notified || !self.lock_or_queue(signals, 0) {
+                    self.lock_from_queue(signals);
+                }
+            });
+        }
+        set_status(t, Status::Runnable);
+        self.set_owner(t.sync.owner, entries);
+        t.sync.blocked_on.store(std::ptr::null_mut(), Relaxed);
+        self.users.fetch_sub(1, Relaxed);
+        was_notified
+    }
+
+    fn try_lock_after_wait(&self, signals: &Signals, was_notified: bool) -> bool {
+        if !was_notified {
+            return self.try_lock(0);
+        }
+        let locked = signals.is_chosen.load(Acquire) && self.try_lock(WAKING);
+        if locked {
+            signals.is_chosen.store(false, Relaxed);
+        }
+        locked
+    }
+
+    /// Returns false if a notification has removed the thread already.
+    fn leave_wait_set(&self, signals: &Signals) -> bool {
+        let waiting = &mut self.queues.lock().waiting;
+        waiting.iter().position(|waiter| std::ptr::eq(waiter.signals, signals)).and_then(|at| waiting.remove(at)).is_some()
+    }
+
+    /// Notifies up to `count` waiters. The thread must own the monitor.
+    pub fn notify(&self, count: usize) {
+        let Queues { entering, waiting } = &mut *self.queues.lock();
+        if waiting.is_empty() {
+            return;
+        }
+        for waiter in waiting.drain(..count.min(waiting.len())) {
+            // SAFETY: the thread is still inside `wait`, which it cannot leave without this monitor.
+            set_status(unsafe { &*waiter.thread }, Status::Blocked);
+            entering.push_back(waiter.signals);
+        }
+        self.state.fetch_or(QUEUED, SeqCst);
+    }
+}

@@ -1,0 +1,80 @@
+//! Gives objects monitors, which their headers name by index, and takes idle ones back at each collection.
+
+use std::sync::OnceLock;
+use std::sync::atomic::AtomicU32;
+use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed};
+
+use layout::header::{HASH_BITS, HASH_SHIFT, INFLATED, LOCK_MASK, THIN_LOCKED};
+use parking_lot::Mutex;
+
+use super::monitor::Monitor;
+use crate::Handle;
+
+/// The status bits that stay in the header of an inflated object.
+const KEPT_BITS: u32 = ((1 << HASH_SHIFT) - 1) & !LOCK_MASK;
+
+/// Chunk `n` holds the monitors with indices from `1 << n`, so that the table grows without moving any.
+static CHUNKS: [OnceLock<Box<[Monitor]>>; HASH_BITS as usize] = [const { OnceLock::new() }; _];
+
+struct Indices {
+    in_use: Vec<u32>,
+    free: Vec<u32>,
+}
+
+static INDICES: Mutex<Indices> = Mutex::new(Indices { in_use: Vec::new(), free: Vec::new() });
+
+#[inline]
+fn monitor_at(index: u32) -> &'static Monitor {
+    let first = 1 << index.ilog2();
+    let chunk = CHUNKS[index.ilog2() as usize].get_or_init(|| (0..first).map(|_| Monitor::default()).collect());
+    &chunk[(index - first) as usize]
+}
+
+/// The monitor that a status word names, if any.
+#[inline]
+pub fn monitor_in(status: u32) -> Option<&'static Monitor> {
+    (status & LOCK_MASK == INFLATED).then(|| monitor_at(status >> HASH_SHIFT))
+}
+
+/// The object's monitor. Unless the caller locks it, it is good only until the next safepoint.
+pub fn inflate(object: Handle) -> &'static Monitor {
+    if let Some(monitor) = monitor_in(object.status().load(Acquire)) {
+        return monitor;
+    }
+    let Indices { in_use, free } = &mut *INDICES.lock();
+    let index = free.pop().unwrap_or(in_use.len() as u32 + 1);
+    let monitor = monitor_at(index);
+    loop {
+        let status = object.status().load(Acquire);
+        if let Some(winner) = monitor_in(status) {
+            free.push(index);
+            return winner;
+        }
+        monitor.reset(object.address(), status >> HASH_SHIFT, status & LOCK_MASK == THIN_LOCKED);
+        let inflated = index << HASH_SHIFT | status & KEPT_BITS | INFLATED;
+        if object.status().compare_exchange(status, inflated, AcqRel, Relaxed).is_ok() {
+            in_use.push(index);
+            return monitor;
+        }
+    }
+}
+
+pub fn monitors_in_use() -> Vec<&'static Monitor> {
+    INDICES.lock().in_use.iter().copied().map(monitor_at).collect()
+}
+
+/// All other threads must be stopped.
+pub fn deflate_idle_monitors() {
+    let Indices { in_use, free } = &mut *INDICES.lock();
+    for index in in_use.extract_if(.., |index| monitor_at(*index).is_idle()) {
+        let monitor = monitor_at(index);
+        // SAFETY: a monitor in use is a root, so its object is alive, and the status word comes first in an object.
+        let status = unsafe { AtomicU32::from_ptr(monitor.object.load(Relaxed) as *mut u32) };
+        status.store(monitor.hash.load(Relaxed) << HASH_SHIFT | status.load(Relaxed) & KEPT_BITS, Relaxed);
+        free.push(index);
+    }
+}
+
+pub fn visit_monitor_roots(visit: &mut dyn FnMut(*mut usize)) {
+    INDICES.lock().in_use.iter().for_each(|&index| visit(monitor_at(index).object.as_ptr()));
+}
