@@ -14,3 +14,6 @@ pub fn compile_stub() -> usize {
 pub fn call_java(t: &mut Thread, method: &'static Method, args: &[Value]) -> JResult<u64> {
     todo!()
 }
+pub fn visit_frame_roots(t: &Thread, visit: &mut dyn FnMut(*mut usize)) {
+    todo!()
+}

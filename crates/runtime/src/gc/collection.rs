@@ -77,7 +77,11 @@ pub(super) fn run(stopped: &Stopped, goal: Goal, cause: Cause) -> Report {
     let mut statistics = STATISTICS.lock();
     let number = statistics[0].collections + statistics[1].collections;
     let kind = &mut statistics[usize::from(report.was_full)];
-    *kind = Statistics { collections: kind.collections + 1, time: kind.time + (ended - started), latest: Some((ended, report)) };
+    *kind = Statistics {
+        collections: kind.collections + 1,
+        time: kind.time + (ended - started),
+        latest: Some((ended, report)),
+    };
     if vm().options.log_gc {
         log(number, cause, &report, started, ended);
     }
@@ -91,7 +95,8 @@ fn log(number: u64, cause: Cause, report: &Report, started: Duration, ended: Dur
         Cause::LastResort => "Last Resort",
         Cause::Request => "System.gc()",
     };
-    let [before, after, capacity] = [report.before.used(), report.after.used(), report.after.capacity()].map(|bytes| bytes >> 20);
+    let [before, after, capacity] =
+        [report.before.used(), report.after.used(), report.after.capacity()].map(|bytes| bytes >> 20);
     let (time, milliseconds) = (ended.as_secs_f64(), (ended - started).as_secs_f64() * 1e3);
     // A closed standard output is no reason to stop.
     let _ = writeln!(
@@ -126,7 +131,9 @@ unsafe impl Host for Roots<'_> {
 
     fn holds_strongly(&self, reference: usize, strength: Strength) -> bool {
         // SAFETY: the heap passes the address of a reference of that strength.
-        unsafe { if strength == Strength::Soft { self.soft.keeps(reference) } else { references::is_enqueued(reference) } }
+        unsafe {
+            if strength == Strength::Soft { self.soft.keeps(reference) } else { references::is_enqueued(reference) }
+        }
     }
 
     fn enqueue(&self, reference: usize, strength: Strength) {
@@ -136,7 +143,8 @@ unsafe impl Host for Roots<'_> {
 
     fn is_class_id(&self, id: u32) -> bool {
         // SAFETY: metadata memory is readable, and only a hub holds a header that names its own address.
-        metadata::holds::<layout::Hub>(id as usize) && unsafe { crate::object::hub_at(id) }.initial_header >> 32 == u64::from(id)
+        metadata::holds::<layout::Hub>(id as usize)
+            && unsafe { crate::object::hub_at(id) }.initial_header >> 32 == u64::from(id)
     }
 
     fn describe_class(&self, id: u32) -> String {

@@ -78,7 +78,8 @@ pub(super) unsafe fn add_to_pending_list(reference: usize, strength: Strength) {
 
 /// The mirror of `SoftReference`, and where its static `clock` lies.
 fn soft_clock() -> Option<(Handle, u32)> {
-    let class = Loader::boot().find_loaded(Name::new("java/lang/ref/SoftReference")).filter(|class| class.is_initialized())?;
+    let class =
+        Loader::boot().find_loaded(Name::new("java/lang/ref/SoftReference")).filter(|class| class.is_initialized())?;
     Some((class.mirror(), field_offset!("java/lang/ref/SoftReference", "clock")))
 }
 
@@ -101,7 +102,9 @@ impl SoftPolicy {
         let heap = &vm().heap;
         let free_megabytes = (heap.config().max_bytes.saturating_sub(heap.usage().old.used) >> 20) as i64;
         let clock = soft_clock().map_or(0, |(mirror, offset)| mirror.get::<i64>(offset));
-        Self { oldest_kept: if clears_all { i64::MAX } else { clock - free_megabytes * SOFT_MILLISECONDS_PER_MEGABYTE } }
+        Self {
+            oldest_kept: if clears_all { i64::MAX } else { clock - free_megabytes * SOFT_MILLISECONDS_PER_MEGABYTE },
+        }
     }
 
     /// # Safety

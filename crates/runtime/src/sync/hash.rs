@@ -13,7 +13,8 @@ pub fn hash_code(t: &mut Thread, object: Handle) -> JResult<i32> {
     if !object.is_value() {
         return Ok(identity_hash(t, object));
     }
-    let hash = known_method!(t, "java/lang/runtime/ValueObjectMethods", "valueObjectHashCode", "(Ljava/lang/Object;)I")?;
+    let hash =
+        known_method!(t, "java/lang/runtime/ValueObjectMethods", "valueObjectHashCode", "(Ljava/lang/Object;)I")?;
     t.call(hash, &[object.into()])
 }
 

@@ -74,7 +74,11 @@ pub fn enter(t: &mut Thread, object: Handle) -> JResult<()> {
         None if enter_thin(t, object) => return Ok(()),
         None => inflate(object),
     };
-    if owns(t, object, monitor) { monitor.reenter() } else { monitor.enter(t) }
+    if owns(t, object, monitor) {
+        monitor.reenter()
+    } else {
+        monitor.enter(t)
+    }
     Ok(())
 }
 
@@ -155,7 +159,8 @@ pub fn wait(t: &mut Thread, object: Handle, milliseconds: i64) -> JResult<()> {
     let Ok(milliseconds) = u64::try_from(milliseconds) else {
         return Err(t.throw("java/lang/IllegalArgumentException", "timeout value is negative"));
     };
-    let Some(monitor) = holds_lock(t, object).then(|| inflate(object)).filter(|monitor| owns(t, object, monitor)) else {
+    let Some(monitor) = holds_lock(t, object).then(|| inflate(object)).filter(|monitor| owns(t, object, monitor))
+    else {
         return Err(throw_not_owner(t));
     };
     let (status, deadline) = match milliseconds {

@@ -129,7 +129,11 @@ impl Monitor {
             return true;
         }
         // A thread that was woken in vain keeps its place.
-        if clear == WAKING { queues.entering.push_front(signals) } else { queues.entering.push_back(signals) }
+        if clear == WAKING {
+            queues.entering.push_front(signals)
+        } else {
+            queues.entering.push_back(signals)
+        }
         false
     }
 
@@ -215,7 +219,11 @@ impl Monitor {
     /// Returns false if a notification has removed the thread already.
     fn leave_wait_set(&self, signals: &Signals) -> bool {
         let waiting = &mut self.queues.lock().waiting;
-        waiting.iter().position(|waiter| std::ptr::eq(waiter.signals, signals)).and_then(|at| waiting.remove(at)).is_some()
+        waiting
+            .iter()
+            .position(|waiter| std::ptr::eq(waiter.signals, signals))
+            .and_then(|at| waiting.remove(at))
+            .is_some()
     }
 
     /// Notifies up to `count` waiters. The thread must own the monitor.

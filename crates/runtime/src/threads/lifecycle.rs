@@ -124,7 +124,8 @@ extern "C" fn run(launch: *mut c_void) -> *mut c_void {
         set_native_name(&t.read_string(name));
     }
     // An exception stays pending, for `end_java_thread` to report.
-    let _ = known_method!(t, "java/lang/Thread", "run", "()V").and_then(|run| t.call_virtual::<()>(run, &[thread.into()]));
+    let _ =
+        known_method!(t, "java/lang/Thread", "run", "()V").and_then(|run| t.call_virtual::<()>(run, &[thread.into()]));
     // SAFETY: this is the calling thread, and its Java code has returned.
     unsafe { super::detach(t) };
     std::ptr::null_mut()
@@ -147,7 +148,8 @@ pub fn end_java_thread(t: &mut Thread) {
         if let Some(exception) = t.take_exception() {
             dispatch_uncaught(t, thread, exception);
         }
-        let _ = known_method!(t, "java/lang/Thread", "exit", "()V").and_then(|exit| t.call::<()>(exit, &[thread.into()]));
+        let _ =
+            known_method!(t, "java/lang/Thread", "exit", "()V").and_then(|exit| t.call::<()>(exit, &[thread.into()]));
         t.take_exception();
         sync::release_all(t);
         // Locking an identity object, and then using the lock, cannot fail.
@@ -188,5 +190,8 @@ pub fn all_java_threads(t: &mut Thread) -> Vec<Handle> {
 /// Among the threads of a safepoint, the one that is or carries `object`.
 pub fn find_by_object<'a>(threads: &[&'a Thread], object: Handle) -> Option<&'a Thread> {
     let is_object = |word: &std::sync::atomic::AtomicUsize| word.load(Relaxed) == object.address();
-    threads.iter().copied().find(|thread| is_object(&thread.words.carrier_thread) || is_object(&thread.words.current_thread))
+    threads
+        .iter()
+        .copied()
+        .find(|thread| is_object(&thread.words.carrier_thread) || is_object(&thread.words.current_thread))
 }

@@ -7,6 +7,7 @@ mod status;
 
 use std::cell::Cell;
 use std::marker::PhantomPinned;
+use std::ptr::NonNull;
 use std::sync::LazyLock;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicUsize};
@@ -76,10 +77,10 @@ pub unsafe fn detach(t: *mut Thread) {
     drop(unsafe { Box::from_raw(t) });
 }
 
-/// The calling thread, or null if it is not attached.
+/// The calling thread, if it is attached.
 #[inline]
-pub fn current() -> *mut Thread {
-    CURRENT.get()
+pub fn current() -> Option<NonNull<Thread>> {
+    NonNull::new(CURRENT.get())
 }
 
 /// The processors that the process could use when it started.

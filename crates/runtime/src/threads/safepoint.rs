@@ -122,7 +122,8 @@ impl World {
 
     pub fn stop<R>(&self, t: &Thread, operation: impl FnOnce(&Stopped) -> R) -> R {
         let started = Instant::now();
-        let threads: Vec<&Thread> = [t].into_iter().chain(self.threads().filter(|&other| !std::ptr::eq(other, t))).collect();
+        let threads: Vec<&Thread> =
+            [t].into_iter().chain(self.threads().filter(|&other| !std::ptr::eq(other, t))).collect();
         let others = &threads[1..];
         REQUEST.store(REQUESTED, SeqCst);
         others.iter().for_each(|other| other.words.stack_limit.store(POLL_REQUEST, Relaxed));

@@ -1,7 +1,7 @@
 //! What `Thread.getState()` reads.
 
-use std::sync::atomic::Ordering::{Relaxed, Release};
 use std::sync::atomic::AtomicI32;
+use std::sync::atomic::Ordering::{Relaxed, Release};
 
 use crate::{Thread, field_offset, gc};
 
