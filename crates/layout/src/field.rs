@@ -1,6 +1,6 @@
 //! The one description of a field's storage, shared by the runtime and the compilers.
 
-use crate::RefEncoding;
+use crate::{Flat, RefEncoding};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Primitive {
@@ -50,6 +50,7 @@ impl Primitive {
 pub enum Storage {
     Primitive(Primitive),
     Reference,
+    Flat(Flat),
 }
 
 impl Storage {
@@ -57,11 +58,12 @@ impl Storage {
         match self {
             Self::Primitive(primitive) => primitive.size(),
             Self::Reference => references.size(),
+            Self::Flat(flat) => flat.size(),
         }
     }
 
     pub const fn alignment(self, references: RefEncoding) -> u32 {
-        self.size(references)
+        if let Self::Flat(flat) = self { flat.alignment() } else { self.size(references) }
     }
 }
 
@@ -71,4 +73,17 @@ pub struct FieldSlot {
     pub offset: u32,
     pub storage: Storage,
     pub volatile: bool,
+    /// Storing null throws.
+    pub null_restricted: bool,
+}
+
+impl FieldSlot {
+    pub const fn new(offset: u32, storage: Storage) -> Self {
+        Self { offset, storage, volatile: false, null_restricted: false }
+    }
+
+    /// Whether an access takes more than one plain load or store.
+    pub const fn is_special(self) -> bool {
+        self.null_restricted || matches!(self.storage, Storage::Flat(_))
+    }
 }

@@ -85,6 +85,7 @@ pub mod flags {
     pub const REFERENCE_ARRAY: u32 = 1 << 6;
     /// An array whose elements are flat or refuse null, so that a plain load or store of a reference is wrong.
     pub const SPECIAL_ARRAY: u32 = 1 << 7;
+    pub const NULL_RESTRICTED_ARRAY: u32 = 1 << 8;
 }
 
 /// The value of `Hub::state` once the class is fully initialized.
@@ -116,6 +117,8 @@ pub struct Hub {
     pub mirror: AtomicUsize,
     /// The address of the runtime's class.
     pub class: AtomicUsize,
+    /// Flat arrays: how each element is stored.
+    pub flat: Option<crate::Flat>,
 }
 
 pub const ELEMENT_SHIFT_OFFSET: u32 = (offset_of!(Hub, shape) + offset_of!(Shape, element_shift)) as u32;

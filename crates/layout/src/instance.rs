@@ -8,15 +8,26 @@ use crate::{OBJECT_ALIGNMENT, RefEncoding, RefRun, Storage, header};
 const CONTENDED_PADDING: u32 = 128;
 
 #[derive(Clone, Copy, Debug)]
-pub struct FieldRequest {
+pub struct FieldRequest<'a> {
     pub storage: Storage,
+    /// For flat storage: the references in the value's boxed form.
+    pub inner_references: &'a [RefRun],
     pub contended: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Order {
+    /// References come first and adjacent, which gives the collector one run for each class.
+    ReferencesFirst,
+    /// For values, whose size decides where they can be flat.
+    Densest,
 }
 
 /// The space that a class and its superclasses use.
 #[derive(Clone, Debug)]
 pub struct InstanceLayout {
     end: u32,
+    alignment: u32,
     gaps: Vec<Range<u32>>,
     references: Vec<RefRun>,
 }
@@ -29,53 +40,75 @@ impl InstanceLayout {
 
     /// A layout whose first `offset` bytes are taken.
     pub fn starting_at(offset: u32) -> Self {
-        Self { end: offset, gaps: Vec::new(), references: Vec::new() }
+        Self { end: offset, alignment: 1, gaps: Vec::new(), references: Vec::new() }
     }
 
     pub fn size(&self) -> u32 {
         self.end.next_multiple_of(OBJECT_ALIGNMENT)
     }
 
+    /// Just past the last field.
+    pub fn end(&self) -> u32 {
+        self.end
+    }
+
+    /// The strictest alignment that any field needs.
+    pub fn alignment(&self) -> u32 {
+        self.alignment
+    }
+
+    pub fn first_unused_byte(&self) -> u32 {
+        self.gaps.iter().map(|gap| gap.start).min().unwrap_or(self.end)
+    }
+
     pub fn references(&self) -> &[RefRun] {
         &self.references
     }
 
-    /// Keeps later fields off the cache lines of earlier ones.
-    pub fn pad_against_contention(&mut self) {
-        self.gaps.clear();
-        self.end += CONTENDED_PADDING;
-    }
-
     /// Adds `fields`, and returns their offsets in the same order.
     ///
-    /// References come first and adjacent, which gives the collector one run for each class. Other fields go from
-    /// widest to narrowest, each into the first gap that fits.
-    pub fn add(&mut self, fields: &[FieldRequest], encoding: RefEncoding) -> Vec<u32> {
-        let mut order: Vec<usize> = (0..fields.len()).collect();
-        order.sort_by_key(|&index| {
-            let FieldRequest { storage, contended } = fields[index];
-            (contended, storage != Storage::Reference, std::cmp::Reverse(storage.alignment(encoding)))
+    /// They are placed from the most strictly aligned to the least, each in the first gap that fits.
+    pub fn add(&mut self, fields: &[FieldRequest], order: Order, encoding: RefEncoding) -> Vec<u32> {
+        let leads = |storage: Storage| order == Order::ReferencesFirst && storage == Storage::Reference;
+        let mut sorted: Vec<usize> = (0..fields.len()).collect();
+        sorted.sort_by_key(|&index| {
+            let FieldRequest { storage, contended, .. } = fields[index];
+            let leaves_gap = !storage.size(encoding).is_multiple_of(storage.alignment(encoding));
+            (contended, !leads(storage), std::cmp::Reverse(storage.alignment(encoding)), leaves_gap)
         });
         let mut offsets = vec![0; fields.len()];
         let mut padded = false;
-        for index in order {
-            let FieldRequest { storage, contended } = fields[index];
+        for index in sorted {
+            let FieldRequest { storage, contended, inner_references } = fields[index];
             if contended && !std::mem::replace(&mut padded, true) {
                 self.pad_against_contention();
             }
             let (size, alignment) = (storage.size(encoding), storage.alignment(encoding));
-            offsets[index] = match storage {
-                Storage::Reference => self.append(size, alignment),
-                Storage::Primitive(_) => self.fill_gap(size, alignment).unwrap_or_else(|| self.append(size, alignment)),
-            };
-            if storage == Storage::Reference {
-                self.record_reference(offsets[index], encoding);
+            let gap = if leads(storage) { None } else { self.fill_gap(size, alignment) };
+            let offset = gap.unwrap_or_else(|| self.append(size, alignment));
+            offsets[index] = offset;
+            self.alignment = self.alignment.max(alignment);
+            match storage {
+                Storage::Primitive(_) => {}
+                Storage::Reference => self.record(RefRun { offset, count: 1 }, encoding),
+                Storage::Flat(flat) => {
+                    for run in inner_references {
+                        let offset = offset + flat.payload_offset() + run.offset - header::SIZE;
+                        self.record(RefRun { offset, count: run.count }, encoding);
+                    }
+                }
             }
         }
         if padded {
             self.pad_against_contention();
         }
         offsets
+    }
+
+    /// Keeps later fields off the cache lines of earlier ones.
+    fn pad_against_contention(&mut self) {
+        self.gaps.clear();
+        self.end += CONTENDED_PADDING;
     }
 
     fn append(&mut self, size: u32, alignment: u32) -> u32 {
@@ -95,10 +128,10 @@ impl InstanceLayout {
         Some(offset)
     }
 
-    fn record_reference(&mut self, offset: u32, encoding: RefEncoding) {
+    fn record(&mut self, new: RefRun, encoding: RefEncoding) {
         match self.references.last_mut() {
-            Some(run) if run.offset + run.count * encoding.size() == offset => run.count += 1,
-            _ => self.references.push(RefRun { offset, count: 1 }),
+            Some(run) if run.offset + run.count * encoding.size() == new.offset => run.count += new.count,
+            _ => self.references.push(new),
         }
     }
 }

@@ -6,6 +6,7 @@
 
 pub mod array;
 pub mod field;
+pub mod flat;
 pub mod header;
 pub mod hub;
 pub mod instance;
@@ -15,6 +16,7 @@ pub mod secondary;
 pub mod thread;
 
 pub use field::{FieldSlot, Primitive, Storage};
+pub use flat::{Flat, FlatKind};
 pub use hub::{ClassId, Hub, RefRun, Shape, ShapeKind, Strength};
 pub use instance::InstanceLayout;
 pub use method_cell::MethodCell;

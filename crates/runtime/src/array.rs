@@ -43,7 +43,7 @@ impl Thread {
         unsafe { &mut *array.contents() }
     }
 
-    /// An element of an array of references. The index must be in range.
+    /// An element of an array of references; [`Thread::load_element`] takes flat arrays too. The index must be in range.
     pub fn get_element(&self, array: Handle, index: u32) -> Option<Handle> {
         // SAFETY: `reference_slot` checks the array's kind and length.
         self.handle(unsafe { gc::load_ref(array.reference_slot(index)) })
@@ -69,7 +69,7 @@ impl Thread {
     }
 
     pub fn new_array(&mut self, array_class: &'static Class, length: i32) -> JResult<Handle> {
-        self.allocate_array(array_class.hub, length)
+        self.allocate_array(array_class.instance_hub(), length)
     }
 
     /// An array of `element`s that holds `items`. Handles that the iterator makes are the caller's to free.
@@ -79,7 +79,7 @@ impl Thread {
         items: &[impl Into<Option<Handle>> + Copy],
     ) -> JResult<Handle> {
         let class = element.array_class(self)?;
-        let array = self.new_array(class, checked_length(items.len()))?;
+        let array = self.allocate_array(class.hub, checked_length(items.len()))?;
         for (index, &item) in (0..).zip(items) {
             self.set_element(array, index, item);
         }

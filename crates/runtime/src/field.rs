@@ -5,6 +5,7 @@ use std::fmt;
 use classfile::{Access, FieldInfo, FieldType, Name, VmAnnotations};
 use layout::{FieldSlot, Primitive, Storage};
 
+use crate::values::FlatSlot;
 use crate::{Class, Handle, JResult, Thread, Value};
 
 pub struct Field {
@@ -49,6 +50,7 @@ impl Field {
         let offset = self.slot.offset;
         let value = match self.slot.storage {
             Storage::Reference => Value::Ref(t.get_ref(holder, offset)),
+            Storage::Flat(flat) => Value::Ref(FlatSlot::new(holder, offset as usize, flat).load(t)?),
             Storage::Primitive(Primitive::Boolean) => Value::Int(holder.get::<u8>(offset).into()),
             Storage::Primitive(Primitive::Byte) => Value::Int(holder.get::<i8>(offset).into()),
             Storage::Primitive(Primitive::Char) => Value::Int(holder.get::<u16>(offset).into()),
@@ -67,6 +69,10 @@ impl Field {
         let offset = self.slot.offset;
         self.fence_if_volatile();
         match (self.slot.storage, value) {
+            (_, Value::Ref(None)) if self.slot.null_restricted => {
+                return Err(t.throw("java/lang/NullPointerException", format!("Cannot store null in the null-restricted field {self}")));
+            }
+            (Storage::Flat(flat), Value::Ref(value)) => FlatSlot::new(holder, offset as usize, flat).store(t, value)?,
             (Storage::Reference, Value::Ref(value)) => t.set_ref(holder, offset, value),
             (Storage::Primitive(Primitive::Boolean), Value::Int(value)) => holder.set(offset, value as u8 & 1),
             (Storage::Primitive(Primitive::Byte), Value::Int(value)) => holder.set(offset, value as u8),

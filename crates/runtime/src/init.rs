@@ -81,10 +81,10 @@ impl Class {
             self.superclass.map_or(Ok(()), |superclass| superclass.initialize(t))?;
             self.initialize_interfaces_with_defaults(t, &mut Vec::new())?;
         }
-        match self.declared_method(Name::CLINIT, Name::new("()V")) {
-            Some(initializer) => t.call(initializer, &[]),
-            None => Ok(()),
+        if let Some(initializer) = self.declared_method(Name::CLINIT, Name::new("()V")) {
+            t.call::<()>(initializer, &[])?;
         }
+        self.check_strict_statics_are_set(t)
     }
 
     fn set_constant_fields(&'static self, t: &mut Thread) -> JResult<()> {
@@ -97,6 +97,7 @@ impl Class {
                     Constant::Double(value) => Value::Double(value),
                     _ => Value::Ref(resolve::string(t, self, index)?.get(t)),
                 };
+                field.note_static_access(t, true)?;
                 field.store(t, self.mirror(), value)
             })?;
         }

@@ -31,6 +31,7 @@ mod thread;
 pub mod threads;
 pub mod throw;
 mod value;
+pub mod values;
 mod vm;
 
 pub use class::{Class, Form, State};

@@ -21,6 +21,9 @@ pub enum Dispatch {
     Interface(u32),
 }
 
+/// Methods whose bytecode assumes HotSpot's layouts. Each has a native of the VM's own.
+const REPLACED: &[(&str, &str)] = &[("jdk/internal/misc/Unsafe", "compareAndSetFlatValueAsBytes")];
+
 pub struct Method {
     pub class: &'static Class,
     pub name: Name<'static>,
@@ -35,6 +38,8 @@ pub struct Method {
     pub dispatch: Dispatch,
     /// Set on a stand-in that fills a dispatch slot where selection fails. Calling it throws this.
     pub failure: Option<Box<Failure>>,
+    /// The VM runs its own code in place of any bytecode that the method has.
+    is_replaced: bool,
     /// The bytecode with its subroutines inlined, for old methods that have any.
     pub rewritten_code: OnceLock<Box<Code<'static>>>,
     pub native: native::MethodState,
@@ -61,6 +66,7 @@ impl Method {
             index,
             dispatch,
             failure: None,
+            is_replaced: REPLACED.iter().any(|&(holder, name)| info.name == name && class.is_boot_class(holder)),
             rewritten_code: OnceLock::new(),
             native: Default::default(),
             exec: Default::default(),
@@ -77,6 +83,7 @@ impl Method {
     pub(crate) fn failing_stand_in(&self, failure: Failure) -> Result<&'static Self, Exhausted> {
         let mut stand_in = Self::new(self.class, self.info, self.index, Dispatch::Direct)?;
         stand_in.access = Access::PUBLIC | Access::ABSTRACT;
+        stand_in.is_replaced = true;
         stand_in.failure = Some(Box::new(failure));
         let stand_in = Box::leak(Box::new(stand_in));
         Self::publish(stand_in);
@@ -104,7 +111,7 @@ impl Method {
     /// The bytecode to run, free of `jsr` and `ret` once the class is linked. `None` for native and abstract methods.
     #[inline]
     pub fn code(&self) -> Option<&Code<'static>> {
-        self.rewritten_code.get().map(Box::as_ref).or(self.info.code.as_ref()).filter(|_| self.failure.is_none())
+        self.rewritten_code.get().map(Box::as_ref).or(self.info.code.as_ref()).filter(|_| !self.is_replaced)
     }
 
     pub fn is_static(&self) -> bool {

@@ -70,6 +70,7 @@ impl From<Primitive> for Access {
 impl From<Storage> for Access {
     fn from(storage: Storage) -> Self {
         match storage {
+            Storage::Flat(_) => unreachable!("a flat value is accessed by its parts"),
             Storage::Primitive(primitive) => primitive.into(),
             Storage::Reference => Self::Reference,
         }

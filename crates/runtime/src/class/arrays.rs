@@ -74,6 +74,7 @@ impl Class {
         .leak();
         class.set_state(State::Initialized);
         create_mirror(t, class, MirrorContents::default())?;
+        class.choose_array_layout().or_throw(t)?;
         Ok(self.array_class.get_or_init(|| class))
     }
 }

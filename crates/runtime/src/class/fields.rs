@@ -2,11 +2,11 @@
 
 use classfile::{Access, ClassFile, FieldInfo, Name, VmAnnotations};
 use layout::hub::MIRROR_FIELDS_OFFSET;
-use layout::instance::FieldRequest;
-use layout::{FieldSlot, InstanceLayout};
+use layout::instance::{FieldRequest, Order};
+use layout::{FieldSlot, InstanceLayout, Storage};
 
 use crate::field::storage_of;
-use crate::{Class, Field, Loader, vm};
+use crate::{Class, Field, Loader, values, vm};
 
 /// Fields that the VM adds to boot classes for its own use: class, name and descriptor.
 const INJECTED: &[(&str, &str, &str)] = &[
@@ -29,7 +29,9 @@ pub(super) fn plan(file: &'static ClassFile<'static>, loader: &Loader, superclas
         });
     let unplaced = |info: &'static FieldInfo<'static>| {
         let volatile = info.access.contains(Access::VOLATILE);
-        (info, FieldSlot { offset: 0, storage: storage_of(info.field_type()), volatile })
+        let null_restricted = values::is_null_restricted(file, info);
+        let storage = values::choose_field_layout(file, loader, info).map_or(storage_of(info.field_type()), Storage::Flat);
+        (info, FieldSlot { offset: 0, storage, volatile, null_restricted })
     };
     let mut fields: Vec<_> = file.fields.iter().chain(injected).map(unplaced).collect();
 
@@ -45,9 +47,11 @@ pub(super) fn plan(file: &'static ClassFile<'static>, loader: &Loader, superclas
         let mut chosen: Vec<_> = fields.iter_mut().filter(|(info, _)| info.is_static() == statics).collect();
         let request = |(info, slot): &&mut (&FieldInfo, FieldSlot)| FieldRequest {
             storage: slot.storage,
+            inner_references: values::references_in(slot.storage),
             contended: !statics && is_contended(info.vm_annotations | file.vm_annotations),
         };
-        let offsets = layout.add(&chosen.iter().map(request).collect::<Vec<_>>(), vm().geometry.references);
+        let order = if file.is_value_class() && !statics { Order::Densest } else { Order::ReferencesFirst };
+        let offsets = layout.add(&chosen.iter().map(request).collect::<Vec<_>>(), order, vm().geometry.references);
         chosen.iter_mut().zip(offsets).for_each(|((_, slot), offset)| slot.offset = offset);
     };
     place(&mut instance, false);

@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicU32, AtomicUsize};
 
 use layout::hub::{DISPLAY_SIZE, display_offset, flags, vtable_offset};
 use layout::secondary::{self, PerfectHash};
-use layout::{ClassId, Hub, Shape, header};
+use layout::{ClassId, Flat, Hub, Shape, header};
 
 use crate::metadata::{self, Exhausted, low_address};
 use crate::{Class, Dispatch, Method};
@@ -60,6 +60,7 @@ impl HubPlan {
             state: AtomicU32::new(0),
             mirror: AtomicUsize::new(0),
             class: AtomicUsize::new(0),
+            flat: None,
         };
         let hub = metadata::place(blank, vtable_length as usize * size_of::<u32>())?;
         let id = ClassId::from_address(low_address(hub) as usize).ok_or(Exhausted)?;
@@ -80,9 +81,7 @@ impl HubPlan {
         }
 
         if let Some(parent) = parent {
-            for (slot, inherited) in vtable(hub, vtable_length).iter().zip(vtable(parent.hub, parent.vtable_length)) {
-                slot.store(inherited.load(Relaxed), Relaxed);
-            }
+            parent.copy_vtable_to(hub);
         }
         Ok(NewHub { hub, supertypes: Supertypes { parent, depth, secondary }, vtable_length })
     }
@@ -102,6 +101,31 @@ fn secondary_entry(hub: &Hub, id: u32) -> &secondary::Entry {
 }
 
 impl Class {
+    /// A further hub for this array class, which differs from the first in how elements are stored.
+    pub(crate) fn new_array_hub(&self, shape: Shape, flat: Option<Flat>, more_flags: u32) -> Result<&'static Hub, Exhausted> {
+        let first = self.hub;
+        let copy = Hub {
+            shape,
+            flat,
+            flags: first.flags | more_flags,
+            state: AtomicU32::new(first.state.load(Relaxed)),
+            mirror: AtomicUsize::new(first.mirror.load(Relaxed)),
+            class: AtomicUsize::new(first.class.load(Relaxed)),
+            ..*first
+        };
+        let hub = metadata::place(copy, self.vtable_length as usize * size_of::<u32>())?;
+        hub.initial_header = header::initial(ClassId::from_address(low_address(hub) as usize).ok_or(Exhausted)?, false);
+        self.copy_vtable_to(hub);
+        Ok(hub)
+    }
+
+    /// `hub` must have room for this class's vtable.
+    fn copy_vtable_to(&self, hub: &Hub) {
+        for (slot, own) in vtable(hub, self.vtable_length).iter().zip(vtable(self.hub, self.vtable_length)) {
+            slot.store(own.load(Relaxed), Relaxed);
+        }
+    }
+
     #[inline]
     pub fn is_subtype_of(&self, other: &Class) -> bool {
         let id = other.hub.type_id;

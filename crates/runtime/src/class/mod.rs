@@ -23,7 +23,7 @@ pub(crate) use build::build;
 pub(crate) use mirror::{MirrorContents, create_mirror};
 pub(crate) use primitives::create_primitives;
 
-use crate::{Field, Loader, Method, exec, init, invoke, jit, metadata, resolve};
+use crate::{Field, Loader, Method, exec, init, invoke, jit, metadata, resolve, values};
 
 #[derive(Clone, Copy, Debug)]
 pub enum Form {
@@ -62,6 +62,7 @@ pub struct Class {
     pub interfaces: Box<[&'static Class]>,
     pub is_hidden: bool,
     pub layout: InstanceLayout,
+    pub values: values::ClassState,
     pub exec: exec::ClassState,
     pub jit: jit::ClassState,
     pub invoke: invoke::ClassState,
@@ -93,6 +94,7 @@ impl Class {
             interfaces: Box::default(),
             is_hidden: false,
             layout: InstanceLayout::empty(),
+            values: Default::default(),
             exec: Default::default(),
             jit: Default::default(),
             invoke: Default::default(),

@@ -3,7 +3,7 @@
 use classfile::{Access, ClassFile, Name};
 
 use crate::throw::describe_places;
-use crate::{Class, Failure, JResult, Loader, Thread, modules, resolve};
+use crate::{Class, Failure, JResult, Loader, Thread, modules, resolve, values};
 
 /// A hierarchy may be this deep in classes that load one another. The limit guards the native stack.
 const MAX_NESTED_DEFINITIONS: usize = 2000;
@@ -23,6 +23,9 @@ pub(super) fn load(t: &mut Thread, loader: &'static Loader, file: &ClassFile<'st
     }
     t.definitions.0.push((loader, file.name));
     let supertypes = load_each(t, loader, file);
+    if supertypes.is_ok() {
+        preload_field_classes(t, loader, file);
+    }
     t.definitions.0.pop();
     let (superclass, interfaces) = supertypes?;
     check_kinds(file, superclass, &interfaces).map_err(|message| Failure::incompatible(message).throw(t))?;
@@ -32,6 +35,15 @@ pub(super) fn load(t: &mut Thread, loader: &'static Loader, file: &ClassFile<'st
 fn load_each(t: &mut Thread, loader: &'static Loader, file: &ClassFile) -> JResult<Supertypes> {
     let interfaces = file.interfaces.iter().map(|&name| loader.resolve(t, name)).collect::<JResult<_>>()?;
     Ok((file.super_name.map(|name| loader.resolve(t, name)).transpose()?, interfaces))
+}
+
+/// Loads the classes of fields that might be flat. That is only a hint, so cycles and failures are ignored.
+fn preload_field_classes(t: &mut Thread, loader: &'static Loader, file: &ClassFile<'static>) {
+    for name in file.fields.iter().filter_map(|field| values::flat_candidate(file, field)) {
+        if !t.definitions.0.contains(&(loader, name)) && loader.load(t, name).is_err() {
+            t.take_exception();
+        }
+    }
 }
 
 fn check_kinds(file: &ClassFile, superclass: Option<&Class>, interfaces: &[&Class]) -> Result<(), String> {

@@ -166,6 +166,7 @@ impl VirtualObject {
         put(bytes, self.fields.len() as u64);
         for field in &self.fields {
             let storage = match field.storage {
+                Storage::Flat(_) => unreachable!("a flat value is described by its parts"),
                 Storage::Primitive(primitive) => primitive as u32,
                 Storage::Reference => Primitive::ALL.len() as u32,
             };

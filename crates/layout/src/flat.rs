@@ -1,0 +1,175 @@
+//! How a value is stored in place, in a field or an array element, so that it never tears.
+//!
+//! A value's *payload* is the bytes of its boxed form after the header. Flat storage holds the same bytes at the same
+//! relative offsets, and all-zero storage is null wherever null is allowed.
+
+use crate::ClassId;
+
+/// Larger values are never flat in storage that can change.
+pub const MAX_MUTABLE_PAYLOAD: u32 = 56;
+/// Larger values are never flat.
+pub const MAX_PAYLOAD: u32 = 128;
+/// The widest single access that is atomic.
+pub const MAX_ATOMIC_SIZE: u32 = 16;
+
+/// The 64-bit word before the payload in [`Encoding::Versioned`] storage.
+pub mod version {
+    pub const SIZE: u32 = 8;
+    /// A writer holds the slot. It reaches no safepoint meanwhile.
+    pub const WRITING: u64 = 1;
+    pub const NON_NULL: u64 = 2;
+    /// Each write adds this.
+    pub const STEP: u64 = 4;
+}
+
+/// What layout needs to know of a concrete value class.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Payload {
+    pub class: ClassId,
+    pub size: u32,
+    pub alignment: u32,
+    /// The first byte that no field uses. It is `size` if there is no gap.
+    pub spare_byte: u32,
+    pub has_references: bool,
+    /// There is at most one primitive or reference in it, so a plain access cannot tear.
+    pub is_indivisible: bool,
+}
+
+/// What storage must guarantee. The numbers are those that `Unsafe` and method handles pass around.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum FlatKind {
+    NullFreeNonAtomic = 2,
+    NullFreeAtomic = 3,
+    NullableAtomic = 4,
+    NullableNonAtomic = 5,
+}
+
+impl FlatKind {
+    pub const ALL: [Self; 4] = [Self::NullFreeNonAtomic, Self::NullFreeAtomic, Self::NullableAtomic, Self::NullableNonAtomic];
+
+    pub const fn new(nullable: bool, atomic: bool) -> Self {
+        match (nullable, atomic) {
+            (false, false) => Self::NullFreeNonAtomic,
+            (false, true) => Self::NullFreeAtomic,
+            (true, true) => Self::NullableAtomic,
+            (true, false) => Self::NullableNonAtomic,
+        }
+    }
+
+    pub fn from_number(number: i32) -> Option<Self> {
+        Self::ALL.into_iter().find(|&kind| kind as i32 == number)
+    }
+
+    pub const fn is_nullable(self) -> bool {
+        matches!(self, Self::NullableAtomic | Self::NullableNonAtomic)
+    }
+
+    /// Larger values are not flat in this kind of storage.
+    pub const fn payload_limit(self) -> u32 {
+        if self.is_atomic() { MAX_MUTABLE_PAYLOAD } else { MAX_PAYLOAD }
+    }
+
+    pub const fn is_atomic(self) -> bool {
+        matches!(self, Self::NullFreeAtomic | Self::NullableAtomic)
+    }
+}
+
+/// A `marker` is the offset of a byte that is 1 for a value. Null is all zeros.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Encoding {
+    /// Accessed field by field, for storage that cannot change or may tear.
+    Plain { marker: Option<u8> },
+    /// One aligned access of 1, 2, 4, 8 or 16 bytes. It holds no references.
+    Atomic { marker: Option<u8> },
+    /// One aligned 16-byte access, for a nullable payload with no room for a marker. The payload is XORed with a key
+    /// that is drawn at random for each run, so that zero can stand for null. It holds no references.
+    Masked,
+    /// A [`version`] word, then the payload. Writers take the word with a compare-and-swap; readers check that it
+    /// has not changed.
+    Versioned,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Flat {
+    /// The value class.
+    pub class: ClassId,
+    pub kind: FlatKind,
+    pub encoding: Encoding,
+    size: u8,
+    alignment: u8,
+    payload_size: u8,
+    pub has_references: bool,
+}
+
+impl Flat {
+    /// `None` if the value is too large for this kind of storage.
+    pub fn new(payload: Payload, kind: FlatKind) -> Option<Self> {
+        if payload.size > kind.payload_limit() {
+            return None;
+        }
+        let marker = kind.is_nullable().then_some(payload.spare_byte as u8);
+        let marked_size = marker.map_or(payload.size, |marker| payload.size.max(u32::from(marker) + 1)).max(1);
+        let (encoding, size, alignment) = if !kind.is_atomic() || (payload.is_indivisible && marker.is_none()) {
+            (Encoding::Plain { marker }, marked_size, payload.alignment)
+        } else if !payload.has_references && marked_size <= MAX_ATOMIC_SIZE {
+            (Encoding::Atomic { marker }, marked_size.next_power_of_two(), marked_size.next_power_of_two())
+        } else if !payload.has_references && payload.size == MAX_ATOMIC_SIZE {
+            (Encoding::Masked, MAX_ATOMIC_SIZE, MAX_ATOMIC_SIZE)
+        } else {
+            (Encoding::Versioned, version::SIZE + payload.size, version::SIZE)
+        };
+        Some(Self {
+            class: payload.class,
+            kind,
+            encoding,
+            size: size as u8,
+            alignment: alignment as u8,
+            payload_size: payload.size as u8,
+            has_references: payload.has_references,
+        })
+    }
+
+    pub const fn size(self) -> u32 {
+        self.size as u32
+    }
+
+    pub const fn alignment(self) -> u32 {
+        self.alignment as u32
+    }
+
+    pub const fn payload_size(self) -> u32 {
+        self.payload_size as u32
+    }
+
+    /// Where the payload starts in the storage.
+    pub const fn payload_offset(self) -> u32 {
+        if matches!(self.encoding, Encoding::Versioned) { version::SIZE } else { 0 }
+    }
+
+    pub const fn marker(self) -> Option<u32> {
+        match self.encoding {
+            Encoding::Plain { marker: Some(marker) } | Encoding::Atomic { marker: Some(marker) } => Some(marker as u32),
+            _ => None,
+        }
+    }
+
+    /// Elements are a power of two apart, because the library's array handles turn the scale into a shift.
+    pub const fn element_shift(self) -> u8 {
+        self.size().next_power_of_two().ilog2() as u8
+    }
+}
+
+/// The identity hash of a value: its class's id, then each primitive's bits zero-extended, go through `step`.
+pub mod hash {
+    pub const MULTIPLIER: u64 = 0x9e37_79b9_7f4a_7c15;
+    pub const ROTATION: u32 = 27;
+
+    pub const fn step(state: u64, word: u64) -> u64 {
+        (state.rotate_left(ROTATION) ^ word).wrapping_mul(MULTIPLIER)
+    }
+
+    /// The hash as a header stores it, which is never zero.
+    pub const fn stored(state: u64) -> u32 {
+        (state >> (64 - crate::header::HASH_BITS)) as u32 | 1 << (crate::header::HASH_BITS - 1)
+    }
+}

@@ -1,0 +1,153 @@
+//! The layouts of an array of values, and element accesses that work on all of them.
+
+use std::sync::OnceLock;
+
+use layout::array::element_offset;
+use layout::hub::flags;
+use layout::{Flat, FlatKind, Hub, OBJECT_ALIGNMENT, RefRun, Shape, ShapeKind, header};
+
+use super::bits::{Bits, Place};
+use super::{FlatSlot, array_layout};
+use crate::metadata::Exhausted;
+use crate::{Class, Handle, JResult, Thread, gc};
+
+/// Which of an array class's hubs is wanted.
+#[derive(Clone, Copy, Debug)]
+pub enum ArrayKind {
+    /// These guarantees, flat if the element and the options allow.
+    Guaranteeing(FlatKind),
+    /// Exactly this layout.
+    Flat(Flat),
+}
+
+/// The hubs of an array of values, besides the first, which holds nullable references.
+pub(super) struct Hubs {
+    /// What `new V[n]` gives.
+    default: &'static Hub,
+    /// By `FlatKind`.
+    flat: [OnceLock<&'static Hub>; FlatKind::ALL.len()],
+    null_restricted_references: OnceLock<&'static Hub>,
+}
+
+impl Class {
+    /// The hub that a new instance gets. For an array of values that is usually not the class's first.
+    #[inline]
+    pub fn instance_hub(&self) -> &'static Hub {
+        self.values.arrays.get().map_or(self.hub, |hubs| hubs.default)
+    }
+
+    pub(crate) fn choose_array_layout(&self) -> Result<(), Exhausted> {
+        if let Some(element) = self.element().filter(|element| element.is_concrete_value_class()) {
+            let mut hubs = Hubs { default: self.hub, flat: Default::default(), null_restricted_references: OnceLock::new() };
+            hubs.default = hubs.get(self, element, ArrayKind::Guaranteeing(FlatKind::NullableAtomic))?;
+            self.values.arrays.get_or_init(|| Box::new(hubs));
+        }
+        Ok(())
+    }
+
+    /// A hub of this class, which must be an array of a concrete value class.
+    pub fn array_hub(&self, kind: ArrayKind) -> Result<&'static Hub, Exhausted> {
+        let (hubs, element) = self.values.arrays.get().zip(self.element()).expect("an array of values");
+        hubs.get(self, element, kind)
+    }
+}
+
+impl Hubs {
+    fn get(&self, class: &Class, element: &'static Class, kind: ArrayKind) -> Result<&'static Hub, Exhausted> {
+        let (flat, nullable) = match kind {
+            ArrayKind::Guaranteeing(kind) => (array_layout(element, kind).ok(), kind.is_nullable()),
+            ArrayKind::Flat(flat) => (Some(flat), flat.kind.is_nullable()),
+        };
+        let cell = match flat {
+            Some(flat) => &self.flat[flat.kind as usize - FlatKind::ALL[0] as usize],
+            None if nullable => return Ok(class.hub),
+            None => &self.null_restricted_references,
+        };
+        if let Some(hub) = cell.get() {
+            return Ok(hub);
+        }
+        let shape = flat.map_or(class.hub.shape, |flat| flat_shape(element, flat));
+        let hub = class.new_array_hub(shape, flat, flags::SPECIAL_ARRAY | if nullable { 0 } else { flags::NULL_RESTRICTED_ARRAY })?;
+        Ok(cell.get_or_init(|| hub))
+    }
+}
+
+fn flat_shape(element: &Class, flat: Flat) -> Shape {
+    let in_element = |run: &RefRun| RefRun { offset: run.offset - header::SIZE + flat.payload_offset(), ..*run };
+    Shape {
+        kind: ShapeKind::FlatArray,
+        element_shift: flat.element_shift(),
+        align_16: flat.alignment() > OBJECT_ALIGNMENT,
+        size: 0,
+        references: element.layout.references().iter().map(in_element).collect::<Vec<_>>().leak(),
+    }
+}
+
+impl Handle {
+    pub fn is_special_array(self) -> bool {
+        self.hub().flags & flags::SPECIAL_ARRAY != 0
+    }
+
+    pub fn is_null_restricted_array(self) -> bool {
+        self.hub().flags & flags::NULL_RESTRICTED_ARRAY != 0
+    }
+
+    #[inline]
+    fn flat_element(self, index: u32) -> Option<FlatSlot> {
+        self.hub().flat.map(|flat| FlatSlot::new(self, element_offset(index, flat.element_shift()), flat))
+    }
+}
+
+impl Thread {
+    /// An element of any array of objects. The index must be in range.
+    pub fn load_element(&mut self, array: Handle, index: u32) -> JResult<Option<Handle>> {
+        match array.flat_element(index) {
+            Some(slot) => slot.load(self),
+            None => Ok(self.get_element(array, index)),
+        }
+    }
+
+    /// Does what `aastore` does, for an index that is in range.
+    pub fn store_element(&mut self, array: Handle, index: u32, value: Option<Handle>) -> JResult<()> {
+        match value {
+            Some(value) if !array.class().element().is_some_and(|element| value.is_instance_of(element)) => {
+                return Err(self.throw("java/lang/ArrayStoreException", value.class().to_string()));
+            }
+            None if array.is_null_restricted_array() => {
+                return Err(self.throw("java/lang/NullPointerException", "Cannot store null in a null-restricted array"));
+            }
+            _ => {}
+        }
+        match array.flat_element(index) {
+            Some(slot) => slot.store(self, value)?,
+            None => self.set_element(array, index, value),
+        }
+        Ok(())
+    }
+}
+
+/// Copies between arrays of objects of any layouts, as `System.arraycopy` does once it has checked the ranges.
+/// `is_private` says that no other thread can see `to` yet.
+pub fn copy_elements(t: &mut Thread, (from, from_start): (Handle, u32), (to, to_start): (Handle, u32), count: u32, is_private: bool) -> JResult<()> {
+    let backwards = from.is_same(to) && from_start < to_start;
+    let order = (0..count).map(|step| if backwards { count - 1 - step } else { step });
+    let Some(flat) = to.hub().flat.filter(|&flat| from.hub().flat == Some(flat)) else {
+        for index in order {
+            t.scope(|t| t.load_element(from, from_start + index).and_then(|value| t.store_element(to, to_start + index, value)))?;
+        }
+        return Ok(());
+    };
+    let shift = flat.element_shift();
+    let bytes = (count as usize) << shift;
+    let (source, target) = (from.inside(element_offset(from_start, shift), bytes), to.inside(element_offset(to_start, shift), bytes));
+    let mut bits = Bits::null();
+    for offset in order.map(|index| (index as usize) << shift) {
+        // SAFETY: both ranges lie inside arrays of this layout, and the loop reaches no safepoint.
+        let (source, target) = unsafe { (Place::new(source + offset, flat), Place::new(target + offset, flat)) };
+        source.copy_to(target, &mut bits, is_private);
+    }
+    if flat.has_references {
+        gc::dirty_range(target, bytes);
+    }
+    Ok(())
+}

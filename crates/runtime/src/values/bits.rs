@@ -1,0 +1,230 @@
+//! Reads and writes flat storage by address, in each of its encodings.
+
+use std::hash::{BuildHasher, RandomState};
+use std::sync::LazyLock;
+use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
+use std::sync::atomic::{AtomicU8, AtomicU16, AtomicU32, AtomicU64, fence};
+
+use layout::Flat;
+use layout::flat::{Encoding, MAX_PAYLOAD, version};
+use portable_atomic::AtomicU128;
+
+static MASK_KEY: LazyLock<u128> = LazyLock::new(|| {
+    let random = RandomState::new();
+    u128::from(random.hash_one(0)) << 64 | u128::from(random.hash_one(1))
+});
+
+/// What [`Encoding::Masked`] storage XORs its payload with.
+pub fn mask_key() -> u128 {
+    *MASK_KEY
+}
+
+/// A payload on its way between two places, or null. References in it are stale after a safepoint.
+#[repr(C, align(16))]
+pub(super) struct Bits {
+    bytes: [u8; MAX_PAYLOAD as usize + 16],
+    pub is_null: bool,
+}
+
+/// The state in which a reader found the storage, so that a writer can tell that it has not changed.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) struct Seen(u128);
+
+impl Bits {
+    #[inline]
+    pub fn null() -> Self {
+        Self { bytes: [0; _], is_null: true }
+    }
+
+    pub fn address(&mut self) -> usize {
+        self.bytes.as_mut_ptr().expose_provenance()
+    }
+
+    fn word(&self) -> u128 {
+        u128::from_le_bytes(*self.bytes.first_chunk().expect("room for a word"))
+    }
+
+    fn set_word(&mut self, word: u128) {
+        *self.bytes.first_chunk_mut().expect("room for a word") = word.to_le_bytes();
+    }
+
+    /// Whether this is the one payload that masked storage would mistake for null.
+    pub fn collides_with_null(&self, flat: Flat) -> bool {
+        flat.encoding == Encoding::Masked && !self.is_null && self.word() == mask_key()
+    }
+
+    fn set_marker(&mut self, flat: Flat, value: u8) -> Option<u8> {
+        flat.marker().map(|marker| std::mem::replace(&mut self.bytes[marker as usize], value))
+    }
+}
+
+/// Copies in pieces as wide as `alignment` allows, so that no primitive or reference tears.
+///
+/// # Safety
+/// Both ranges must be valid, and aligned to `alignment`.
+#[inline]
+pub(super) unsafe fn copy_fieldwise(from: usize, to: usize, size: u32, alignment: u32) {
+    let mut done = 0;
+    macro_rules! pieces {
+        ($($piece:ty),*) => {$(
+            while alignment as usize >= size_of::<$piece>() && size as usize - done >= size_of::<$piece>() {
+                // SAFETY: the caller vouches for the ranges, and `done` is a multiple of the piece's size.
+                unsafe { ((to + done) as *mut $piece).write_volatile(((from + done) as *const $piece).read_volatile()) };
+                done += size_of::<$piece>();
+            }
+        )*};
+    }
+    pieces!(u64, u32, u16, u8);
+}
+
+/// Runs `$body` with `$word` as the atomic of `$size` bytes at `$address`.
+macro_rules! with_atomic {
+    ($address:expr, $size:expr, |$word:ident| $body:expr) => {
+        with_atomic!($address, $size, $word, $body, 1 AtomicU8, 2 AtomicU16, 4 AtomicU32, 8 AtomicU64, 16 AtomicU128)
+    };
+    ($address:expr, $size:expr, $word:ident, $body:expr, $($bytes:literal $atomic:ty),*) => {
+        match $size {
+            $($bytes => {
+                // SAFETY: a `Place` is valid and aligned, and only accessed whole.
+                let $word = unsafe { <$atomic>::from_ptr($address as *mut _) };
+                #[allow(clippy::useless_conversion)]
+                $body
+            })*
+            _ => unreachable!("atomic storage has a power-of-two size"),
+        }
+    };
+}
+
+/// Flat storage at an address that is good until the next safepoint.
+#[derive(Clone, Copy)]
+pub(super) struct Place {
+    address: usize,
+    flat: Flat,
+}
+
+impl Place {
+    /// # Safety
+    /// `address` must be that of storage laid out as `flat`, and no safepoint may come while the place is used.
+    #[inline]
+    pub unsafe fn new(address: usize, flat: Flat) -> Self {
+        Self { address, flat }
+    }
+
+    fn version(&self) -> &AtomicU64 {
+        // SAFETY: versioned storage starts with an aligned word.
+        unsafe { AtomicU64::from_ptr(self.address as *mut u64) }
+    }
+
+    #[inline]
+    pub fn read(self, bits: &mut Bits) -> Seen {
+        let Self { address, flat } = self;
+        match flat.encoding {
+            Encoding::Plain { .. } => {
+                // SAFETY: the place is valid, and `bits` has room for any payload.
+                unsafe { copy_fieldwise(address, bits.address(), flat.size(), flat.alignment()) };
+                bits.is_null = bits.set_marker(flat, 0) == Some(0);
+                Seen(0)
+            }
+            Encoding::Atomic { .. } | Encoding::Masked => {
+                let word = with_atomic!(address, flat.size(), |atomic| u128::from(atomic.load(Relaxed)));
+                bits.is_null = word == 0 && flat.kind.is_nullable();
+                bits.set_word(if flat.encoding == Encoding::Masked && word != 0 { word ^ mask_key() } else { word });
+                bits.set_marker(flat, 0);
+                Seen(word)
+            }
+            Encoding::Versioned => loop {
+                let before = self.settled_version();
+                // SAFETY: the place is valid, and `bits` has room for any payload.
+                unsafe { copy_fieldwise(address + version::SIZE as usize, bits.address(), flat.payload_size(), version::SIZE) };
+                fence(Acquire);
+                if self.version().load(Relaxed) == before {
+                    bits.is_null = flat.kind.is_nullable() && before & version::NON_NULL == 0;
+                    return Seen(before.into());
+                }
+            },
+        }
+    }
+
+    /// Waits for any writer to finish.
+    #[inline]
+    fn settled_version(self) -> u64 {
+        const SPINS_BEFORE_YIELDING: u32 = 200;
+        let mut spins = 0;
+        loop {
+            let word = self.version().load(Acquire);
+            if word & version::WRITING == 0 {
+                return word;
+            }
+            spins += 1;
+            if spins < SPINS_BEFORE_YIELDING { std::hint::spin_loop() } else { std::thread::yield_now() }
+        }
+    }
+
+    /// Writes `bits`, unless `expected` is given and the storage has changed since. The caller dirties cards.
+    #[inline]
+    pub fn write(self, bits: &mut Bits, expected: Option<Seen>) -> bool {
+        let Self { address, flat } = self;
+        bits.set_marker(flat, u8::from(!bits.is_null));
+        match flat.encoding {
+            // SAFETY: the place is valid, and `bits` has room for any payload.
+            Encoding::Plain { .. } => unsafe { copy_fieldwise(bits.address(), address, flat.size(), flat.alignment()) },
+            Encoding::Atomic { .. } | Encoding::Masked => {
+                let word = if flat.encoding == Encoding::Masked && !bits.is_null { bits.word() ^ mask_key() } else { bits.word() };
+                return with_atomic!(address, flat.size(), |atomic| match expected {
+                    Some(Seen(old)) => atomic.compare_exchange(old as _, word as _, AcqRel, Acquire).is_ok(),
+                    None => {
+                        atomic.store(word as _, Release);
+                        true
+                    }
+                });
+            }
+            Encoding::Versioned => loop {
+                let before = self.settled_version();
+                if expected.is_some_and(|expected| expected != Seen(before.into())) {
+                    return false;
+                }
+                if self.version().compare_exchange_weak(before, before | version::WRITING, AcqRel, Relaxed).is_ok() {
+                    fence(Release);
+                    self.finish_versioned_write(bits, before);
+                    break;
+                }
+            },
+        }
+        true
+    }
+
+    /// Copies to storage of the same layout, through `bits` if one access will not do.
+    #[inline]
+    pub fn copy_to(self, target: Self, bits: &mut Bits, target_is_private: bool) {
+        if matches!(self.flat.encoding, Encoding::Atomic { .. } | Encoding::Masked) {
+            let word = with_atomic!(self.address, self.flat.size(), |atomic| u128::from(atomic.load(Relaxed)));
+            with_atomic!(target.address, self.flat.size(), |atomic| atomic.store(word as _, Relaxed));
+            return;
+        }
+        self.read(bits);
+        if target_is_private {
+            target.initialize(bits);
+        } else {
+            target.write(bits, None);
+        }
+    }
+
+    /// Writes to storage that no other thread can see yet.
+    #[inline]
+    pub fn initialize(self, bits: &mut Bits) {
+        if self.flat.encoding == Encoding::Versioned {
+            self.finish_versioned_write(bits, 0);
+        } else {
+            self.write(bits, None);
+        }
+    }
+
+    #[inline]
+    fn finish_versioned_write(self, bits: &mut Bits, before: u64) {
+        let payload = self.address + version::SIZE as usize;
+        // SAFETY: the place is valid, and `bits` has room for any payload.
+        unsafe { copy_fieldwise(bits.address(), payload, self.flat.payload_size(), version::SIZE) };
+        let non_null = if bits.is_null { 0 } else { version::NON_NULL };
+        self.version().store((before & !version::NON_NULL).wrapping_add(version::STEP) | non_null, Release);
+    }
+}

@@ -1,0 +1,111 @@
+//! Moves values between their boxed form and flat storage in the heap.
+
+use std::sync::atomic::{Ordering, fence};
+
+use layout::flat::Encoding;
+use layout::{Flat, OBJECT_ALIGNMENT, Storage, header};
+
+use super::bits::{Bits, Place, Seen, copy_fieldwise};
+use crate::{Class, Handle, JResult, Thread, gc};
+
+/// A flat field or element of an object.
+#[derive(Clone, Copy)]
+pub struct FlatSlot {
+    holder: Handle,
+    offset: usize,
+    flat: Flat,
+}
+
+impl FlatSlot {
+    #[inline]
+    pub fn new(holder: Handle, offset: usize, flat: Flat) -> Self {
+        Self { holder, offset, flat }
+    }
+
+    #[inline]
+    fn place(self) -> Place {
+        // SAFETY: the storage lies inside the holder, and every user is done with the place before it can collect.
+        unsafe { Place::new(self.holder.inside(self.offset, self.flat.size() as usize), self.flat) }
+    }
+
+    /// A boxed copy of the value.
+    pub fn load(self, t: &mut Thread) -> JResult<Option<Handle>> {
+        self.load_and_watch(t).map(|(value, _)| value)
+    }
+
+    #[inline]
+    fn load_and_watch(self, t: &mut Thread) -> JResult<(Option<Handle>, Seen)> {
+        let mut bits = Bits::null();
+        let mut seen = self.place().read(&mut bits);
+        if bits.is_null {
+            return Ok((None, seen));
+        }
+        let boxed = t.allocate_instance(Class::of_flat(self.flat))?;
+        let payload = boxed.address() + header::SIZE as usize;
+        if self.flat.has_references {
+            // The allocation may have moved what they point at.
+            seen = self.place().read(&mut bits);
+            gc::dirty_range(payload, self.flat.payload_size() as usize);
+        }
+        // SAFETY: the box is an instance of the value's class.
+        unsafe { copy_fieldwise(bits.address(), payload, self.flat.payload_size(), OBJECT_ALIGNMENT) };
+        fence(Ordering::Release);
+        Ok(((!bits.is_null).then_some(boxed), seen))
+    }
+
+    pub fn store(self, t: &mut Thread, value: Option<Handle>) -> JResult<()> {
+        self.store_unless_changed(t, value, None).map(drop)
+    }
+
+    /// Stores `value` if the slot holds one that is `==` to `expected`. Returns what it held, and whether it stored.
+    pub fn compare_and_exchange(self, t: &mut Thread, expected: Option<Handle>, value: Option<Handle>) -> JResult<(Option<Handle>, bool)> {
+        loop {
+            let mark = t.handles.mark();
+            fence(Ordering::SeqCst);
+            let (witness, seen) = self.load_and_watch(t)?;
+            let matches = super::are_substitutable(witness, expected);
+            if !matches || self.store_unless_changed(t, value, Some(seen))? {
+                return Ok((witness, matches));
+            }
+            t.handles.release_to(mark);
+        }
+    }
+
+    #[inline]
+    fn store_unless_changed(self, t: &mut Thread, value: Option<Handle>, seen: Option<Seen>) -> JResult<bool> {
+        let flat = self.flat;
+        let mut bits = Bits::null();
+        match value {
+            Some(value) if value.class().id() != flat.class => return Err(t.throw_class_cast(value.class(), Class::of_flat(flat))),
+            Some(value) => {
+                bits.is_null = false;
+                // SAFETY: the box is an instance of the value's class.
+                unsafe { copy_fieldwise(value.address() + header::SIZE as usize, bits.address(), flat.payload_size(), OBJECT_ALIGNMENT) };
+            }
+            None if flat.kind.is_nullable() => {}
+            None => return Err(t.throw("java/lang/NullPointerException", "Cannot store null in null-restricted storage")),
+        }
+        if bits.collides_with_null(flat) {
+            return Err(t.throw("java/lang/InternalError", "this value's 128 bits equal the random key that marks null in flat storage"));
+        }
+        let stored = self.place().write(&mut bits, seen);
+        if flat.has_references {
+            gc::dirty_range(self.holder.address() + self.offset, flat.size() as usize);
+        }
+        Ok(stored)
+    }
+}
+
+/// After a bytewise copy of `source` into the new object `copy`, copies again the fields that a racing writer may
+/// have torn.
+pub fn copy_protected_fields(source: Handle, copy: Handle) {
+    for slot in source.class().instance_fields().map(|field| field.slot) {
+        if let Storage::Flat(flat) = slot.storage
+            && !matches!(flat.encoding, Encoding::Plain { .. })
+        {
+            let mut bits = Bits::null();
+            FlatSlot::new(source, slot.offset as usize, flat).place().read(&mut bits);
+            FlatSlot::new(copy, slot.offset as usize, flat).place().initialize(&mut bits);
+        }
+    }
+}
