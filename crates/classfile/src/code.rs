@@ -18,6 +18,8 @@ pub struct Code<'a> {
     pub(crate) line_table: Cow<'a, [u8]>,
     /// The rows of all `LocalVariableTable` attributes.
     pub(crate) variable_table: Cow<'a, [u8]>,
+    /// The rows of all `LocalVariableTypeTable` attributes.
+    pub(crate) variable_type_table: Cow<'a, [u8]>,
     /// For rewritten code: the index in the file's bytecode that each byte came from.
     pub(crate) origins: Option<Box<[u16]>>,
 }

@@ -1,20 +1,26 @@
 //! The text of a `NullPointerException` that an instruction raised (JEP 358), worded as HotSpot words it.
 
-use crate::bytecode::{Element, Insn, InvokeKind, decode};
+use crate::bytecode::{Element, Insn, InvokeKind, decode, try_decode};
 use crate::flow::{Blocks, StackEffect};
-use crate::{ClassFile, Code, ConstantPool, FieldType, Kind, MethodDescriptor, MethodInfo, Name};
+use crate::{ClassFile, Code, ConstantPool, FieldType, Kind, MethodDescriptor, MethodInfo, Name, inline_subroutines};
 use hashbrown::HashMap;
+use std::collections::BTreeSet;
 
 /// How many links of `a.b[i].c` are shown.
 const MAX_LINKS: u32 = 5;
 /// How many subexpressions are shown in all, since indices may nest without end.
 const MAX_PARTS: u32 = 200;
 
-/// `None` unless the instruction at `bci` can raise the exception; one made with `new` has no such text.
+/// `None` unless the instruction at `bci` of the method's own code can raise the exception.
+/// One made with `new` has no such text.
 pub fn null_pointer_message(class: &ClassFile, method: &MethodInfo, bci: u32) -> Option<String> {
     let (code, pool) = (method.code.as_ref()?, &class.pool);
-    let insn = crate::bytecode::try_decode(&code.bytecode, bci)?.0;
+    let insn = try_decode(&code.bytecode, bci)?.0;
     let action = failed_action(insn, pool)?;
+    // Operands are traced through subroutines in their inlined form; any copy of the instruction will do.
+    let inlined = inline_subroutines(class, method).ok()?;
+    let code = inlined.as_ref().unwrap_or(code);
+    let bci = code.instructions().map(|(copy, _)| copy).find(|&copy| code.original_bci(copy) == bci)?;
     let mut explainer = Explainer { pool, method, code, uses: trace_operands(code, pool), parts_left: MAX_PARTS };
     let Some(cause) = explainer.operand(bci, 0, MAX_LINKS) else { return Some(action) };
     let is_call = explainer.source(bci, 0).is_some_and(|(_, source)| matches!(source, Insn::Invoke(..)));
@@ -96,8 +102,7 @@ fn trace_operands(code: &Code, pool: &ConstantPool) -> HashMap<u32, Use> {
         entries[number] = Some(State { stack: vec![None], written: 0 });
     }
     entries[0].get_or_insert_default();
-    let mut pending: std::collections::BTreeSet<usize> =
-        (0..blocks.len()).filter(|&number| entries[number].is_some()).collect();
+    let mut pending: BTreeSet<usize> = (0..blocks.len()).filter(|&number| entries[number].is_some()).collect();
     let mut uses = HashMap::new();
     while let Some(number) = pending.pop_first() {
         let mut state = entries[number].clone().unwrap_or_default();
@@ -156,7 +161,7 @@ impl<'c> Explainer<'c> {
             Insn::Load(_, local) => self.local_name(local, source, self.uses[&bci].written),
             Insn::ArrayLoad(Element::Int | Element::Reference) => {
                 let (array, index) = (self.operand(source, 0, inner_links), self.operand(source, 1, links_left));
-                format!("{}[{}]", array.as_deref().unwrap_or("..."), index.as_deref().unwrap_or("..."))
+                format!("{}[{}]", array.as_deref().unwrap_or("<array>"), index.as_deref().unwrap_or("..."))
             }
             Insn::GetStatic(index) => member_name(self.pool, index),
             Insn::GetField(index) => {

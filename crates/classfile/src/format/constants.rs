@@ -97,7 +97,7 @@ impl<'a> Checker<'_, 'a> {
         Ok(())
     }
 
-    fn text_at(&mut self, index: u16, role: Role) -> Result<()> {
+    pub(super) fn text_at(&mut self, index: u16, role: Role) -> Result<()> {
         let text = self.class.pool.try_utf8(index).ok_or_else(|| bad_index(index))?;
         let (passed, bit) = (self.passed_roles[usize::from(index)], 1 << role as u8);
         self.passed_roles[usize::from(index)] |= bit;
@@ -117,11 +117,6 @@ impl<'a> Checker<'_, 'a> {
             }
         }
         Ok(())
-    }
-
-    pub(super) fn local_variable(&mut self, name_index: u16, descriptor_index: u16) -> Result<()> {
-        self.text_at(name_index, Role::FieldName)?;
-        self.text_at(descriptor_index, Role::FieldDescriptor)
     }
 }
 

@@ -37,6 +37,10 @@ pub(super) fn is_legal_field(access: Access, class: &ClassFile) -> bool {
 
 pub(super) fn is_legal_method(method: &MethodInfo, class: &ClassFile) -> bool {
     let (access, major) = (method.access, class.version.major);
+    if class.is_interface() && major < 49 {
+        return access.contains(Access::PUBLIC | Access::ABSTRACT)
+            && !access.intersects(Access::STATIC | Access::FINAL | Access::NATIVE);
+    }
     let since_java_5 = |flags| if major >= 49 { flags } else { Access::empty() };
     let mut forbidden = Access::empty();
     if access.contains(Access::ABSTRACT) {
@@ -52,7 +56,7 @@ pub(super) fn is_legal_method(method: &MethodInfo, class: &ClassFile) -> bool {
         forbidden |= Access::SYNCHRONIZED;
     }
     if class.is_interface() {
-        forbidden |= Access::PROTECTED | Access::FINAL | Access::NATIVE | since_java_5(Access::SYNCHRONIZED);
+        forbidden |= Access::PROTECTED | Access::FINAL | Access::NATIVE | Access::SYNCHRONIZED;
         let has_required_flags = match major {
             52.. => access.intersects(VISIBILITY),
             _ => access.contains(Access::PUBLIC | Access::ABSTRACT),

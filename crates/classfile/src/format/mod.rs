@@ -4,10 +4,11 @@ mod constants;
 mod flags;
 mod text;
 
-use crate::error::{Result, require};
+use crate::error::{ClassFileError, Result, require};
 use crate::reader::rows;
 use crate::{Access, ClassFile, Code, Constant, FieldInfo, FieldType, Kind, MethodInfo, Name};
 use hashbrown::HashSet;
+use smallvec::SmallVec;
 use std::hash::Hash;
 pub(crate) use text::MAX_DIMENSIONS;
 use text::Role;
@@ -47,7 +48,7 @@ fn first_repeat<T: Copy + Eq + Hash>(mut items: impl ExactSizeIterator<Item = T>
 
 fn unique<'a>(what: &str, members: impl ExactSizeIterator<Item = (Name<'a>, Name<'a>)>) -> Result<()> {
     first_repeat(members).map_or(Ok(()), |(name, descriptor)| {
-        Err(crate::ClassFileError::format(format!("Duplicate {what} name \"{name}\" with signature \"{descriptor}\"")))
+        Err(ClassFileError::format(format!("Duplicate {what} name \"{name}\" with signature \"{descriptor}\"")))
     })
 }
 
@@ -128,9 +129,20 @@ impl Checker<'_, '_> {
                 usize::from(start) + usize::from(length) <= code_length,
                 "Invalid length {length} in LocalVariableTable"
             );
-            self.local_variable(name, descriptor)?;
+            self.text_at(name, Role::FieldName)?;
+            self.text_at(descriptor, Role::FieldDescriptor)?;
             let slots = FieldType::new(self.class.pool.utf8(descriptor)).slots();
             require!(usize::from(slot) + slots <= code.max_locals.into(), "Invalid index {slot} in LocalVariableTable");
+        }
+        let identity = |[start, length, name, _, slot]: [u16; 5]| (start, length, name, slot);
+        let mut variables: SmallVec<[_; 16]> = rows(&code.variable_table).map(identity).collect();
+        variables.sort_unstable();
+        let has_repeats = variables.windows(2).any(|pair| pair[0] == pair[1]);
+        require!(!has_repeats || self.class.version.major < 49, "Duplicated LocalVariableTable attribute entry");
+        for row @ [_, _, _, signature, _] in rows(&code.variable_type_table) {
+            let is_known = variables.is_empty() || variables.binary_search(&identity(row)).is_ok();
+            require!(is_known, "LocalVariableTypeTable entry does not match any LocalVariableTable entry");
+            require!(self.class.pool.try_utf8(signature).is_some(), "Bad signature index in LocalVariableTypeTable");
         }
         Ok(())
     }

@@ -109,6 +109,9 @@ impl<'a> Parser<'_, 'a> {
             match name.0 {
                 b"LineNumberTable" => append(&mut code.line_table, body.table(4)?),
                 b"LocalVariableTable" => append(&mut code.variable_table, body.table(10)?),
+                b"LocalVariableTypeTable" if self.version.major >= 49 => {
+                    append(&mut code.variable_type_table, body.table(10)?)
+                }
                 b"StackMapTable" if self.version.major >= 50 => set_once(&mut code.stack_map, take(&mut body.0), name)?,
                 _ => return Ok(false),
             }

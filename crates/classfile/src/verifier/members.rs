@@ -3,7 +3,7 @@
 use super::frame::FieldSet;
 use super::{Hierarchy, Outcome, Type, Types, Verifier};
 use crate::bytecode::{Insn, InvokeKind};
-use crate::error::{ClassFileError, ensure};
+use crate::error::ensure;
 use crate::{Access, ClassFile, Constant, FieldType, MethodDescriptor, Name};
 use hashbrown::HashMap;
 
@@ -258,8 +258,7 @@ impl<'a, H: Hierarchy<'a>> Verifier<'_, '_, 'a, H> {
         if object != Type::OBJECT && self.types.is_assignable(object, self.types.current)? {
             return Ok(());
         }
-        let error: ClassFileError =
-            self.mismatch("Bad access to protected data", object, &self.types.describe(self.types.current));
+        let error = self.mismatch("Bad access to protected data", object, &self.types.describe(self.types.current));
         Err(error.into())
     }
 }

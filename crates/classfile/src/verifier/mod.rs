@@ -11,7 +11,8 @@ mod stack_map;
 mod structure;
 mod types;
 
-use crate::{ClassFile, ClassFileError, Code, ErrorKind, MethodInfo};
+use crate::error::ensure;
+use crate::{ClassFile, ClassFileError, Code, ErrorKind, MethodInfo, Name};
 use frame::Frame;
 use members::Members;
 use types::{Type, Types};
@@ -24,7 +25,7 @@ pub trait Hierarchy<'a> {
     /// The class under verification. Its supertypes are loaded.
     fn current(&self) -> Self::Class;
     /// Loads a class or interface, never an array, through the current class's loader. It need not be linked.
-    fn load(&mut self, name: crate::Name<'a>) -> Result<Self::Class, Self::Error>;
+    fn load(&mut self, name: Name<'a>) -> Result<Self::Class, Self::Error>;
     fn superclass(&self, class: Self::Class) -> Option<Self::Class>;
     fn file(&self, class: Self::Class) -> &'a ClassFile<'a>;
     /// Whether the class has the current class's loader and package.
@@ -48,7 +49,7 @@ impl<E> From<ClassFileError> for VerifyFailure<E> {
 type Outcome<T, E> = Result<T, VerifyFailure<E>>;
 
 /// How many slots of frames the verifier may visit in one class: this many, and `STEPS_PER_BYTE` for each of its
-/// bytecode's. Ordinary classes need under ten a byte.
+/// bytecode's.
 const BASE_STEPS: usize = 1 << 26;
 const STEPS_PER_BYTE: usize = 256;
 
@@ -58,7 +59,8 @@ pub fn verify<'a, H: Hierarchy<'a>>(class: &'a ClassFile<'a>, hierarchy: &mut H)
         Context { class, types: Types::new(class, hierarchy), members: Members::new(class), steps_left: BASE_STEPS };
     if class.version.major >= 50 {
         match context.each_method(|verifier| verifier.check_types()) {
-            Err(VerifyFailure::Rejected(_)) if class.version.major == 50 => {}
+            // Tools that rewrite version 50 often leave its stack maps stale.
+            Err(VerifyFailure::Rejected(error)) if error.kind == ErrorKind::Verify && class.version.major == 50 => {}
             outcome => return outcome,
         }
     }
@@ -127,7 +129,7 @@ impl<'a, H: Hierarchy<'a>> Verifier<'_, '_, 'a, H> {
         let frame = &mut self.frame;
         frame.locals.clear();
         frame.stack.clear();
-        frame.is_this_uninitialized = self.method.name == crate::Name::INIT && self.class.super_name.is_some();
+        frame.is_this_uninitialized = self.method.name == Name::INIT && self.class.super_name.is_some();
         frame.unset_fields =
             if frame.is_this_uninitialized { self.members.all_strict_fields() } else { Default::default() };
         if !self.method.is_static() {
@@ -141,7 +143,7 @@ impl<'a, H: Hierarchy<'a>> Verifier<'_, '_, 'a, H> {
     /// Accounts for work that is not in proportion to the method's size.
     #[inline]
     fn spend(&mut self, steps: usize) -> Result<(), ClassFileError> {
-        crate::error::ensure!(*self.steps_left > steps, "Method is too complex to verify");
+        ensure!(*self.steps_left > steps, "Method is too complex to verify");
         *self.steps_left -= steps + 1;
         Ok(())
     }

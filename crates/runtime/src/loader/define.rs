@@ -85,6 +85,7 @@ impl Loader {
         definition: Definition,
         trusted: bool,
     ) -> JResult<&'static Class> {
+        let trusted = trusted && !vm().options.verifies(true);
         let options = ParseOptions { max_major: vm().jdk + 44, enable_preview: vm().options.enable_preview, trusted };
         let file =
             classfile::parse(bytes, &options).map_err(|error| t.throw(error.kind.java_class(), error.message))?;
