@@ -45,7 +45,8 @@ pub enum FlatKind {
 }
 
 impl FlatKind {
-    pub const ALL: [Self; 4] = [Self::NullFreeNonAtomic, Self::NullFreeAtomic, Self::NullableAtomic, Self::NullableNonAtomic];
+    pub const ALL: [Self; 4] =
+        [Self::NullFreeNonAtomic, Self::NullFreeAtomic, Self::NullableAtomic, Self::NullableNonAtomic];
 
     pub const fn new(nullable: bool, atomic: bool) -> Self {
         match (nullable, atomic) {

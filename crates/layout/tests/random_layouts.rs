@@ -113,7 +113,8 @@ fn fields_are_aligned_disjoint_and_traced() {
 fn common_values_are_dense_in_ordinary_arrays() {
     let element_size = |size, alignment| {
         let class = ClassId::from_address(8).unwrap();
-        let payload = Payload { class, size, alignment, spare_byte: size, has_references: false, is_indivisible: false };
+        let payload =
+            Payload { class, size, alignment, spare_byte: size, has_references: false, is_indivisible: false };
         Flat::new(payload, FlatKind::NullableAtomic).map(|flat| 1 << flat.element_shift())
     };
     assert_eq!(element_size(3, 1), Some(4));

@@ -70,7 +70,10 @@ impl Field {
         self.fence_if_volatile();
         match (self.slot.storage, value) {
             (_, Value::Ref(None)) if self.slot.null_restricted => {
-                return Err(t.throw("java/lang/NullPointerException", format!("Cannot store null in the null-restricted field {self}")));
+                return Err(t.throw(
+                    "java/lang/NullPointerException",
+                    format!("Cannot store null in the null-restricted field {self}"),
+                ));
             }
             (Storage::Flat(flat), Value::Ref(value)) => FlatSlot::new(holder, offset as usize, flat).store(t, value)?,
             (Storage::Reference, Value::Ref(value)) => t.set_ref(holder, offset, value),

@@ -14,9 +14,7 @@ impl<'a, H: Hierarchy<'a>> Verifier<'_, '_, 'a, H> {
         let code = self.code;
         let starts = self.check_structure()?;
         let catch_types = self.catch_types()?;
-        if self.class.version.major > 50 {
-            self.check_variable_ranges(&starts)?;
-        }
+        self.check_variable_ranges(&starts)?;
         let map = self.read_stack_map(&starts)?;
         let mut frames = map.frames.iter().peekable();
         let (mut covering, mut covering_ends) = (Covering::new(), 0);

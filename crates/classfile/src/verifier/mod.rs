@@ -60,7 +60,7 @@ pub fn verify<'a, H: Hierarchy<'a>>(class: &'a ClassFile<'a>, hierarchy: &mut H)
     if class.version.major >= 50 {
         match context.each_method(|verifier| verifier.check_types()) {
             // Tools that rewrite version 50 often leave its stack maps stale.
-            Err(VerifyFailure::Rejected(error)) if error.kind == ErrorKind::Verify && class.version.major == 50 => {}
+            Err(VerifyFailure::Rejected(_)) if class.version.major == 50 => {}
             outcome => return outcome,
         }
     }

@@ -96,6 +96,7 @@ pub(super) struct Types<'h, 'a, H: Hierarchy<'a>> {
     symbols: HashMap<Name<'a>, Symbol>,
     /// Each symbol's name, and its class once that is loaded.
     classes: Vec<(Name<'a>, Option<H::Class>)>,
+    merged: Vec<(H::Class, Symbol)>,
     /// The type that each `Utf8` constant names as a class; `Top` until it is needed.
     named_types: Vec<Type>,
 }
@@ -109,11 +110,14 @@ impl<'h, 'a, H: Hierarchy<'a>> Types<'h, 'a, H> {
             file,
             symbols: HashMap::with_capacity(file.pool.len() / 8),
             classes: PRIMITIVES.iter().map(|&letter| (Name::new(letter), None)).collect(),
+            merged: Vec::new(),
             named_types: vec![Type::Top; file.pool.len()],
         };
         types.symbol(Name::OBJECT);
         // No loader finds a hidden class by its name.
-        types.current = Type::Reference(0, types.loaded_symbol(file.name, current));
+        let symbol = types.symbol(file.name);
+        types.classes[symbol.0 as usize].1 = Some(current);
+        types.current = Type::Reference(0, symbol);
         types
     }
 
@@ -124,9 +128,14 @@ impl<'h, 'a, H: Hierarchy<'a>> Types<'h, 'a, H> {
         })
     }
 
-    fn loaded_symbol(&mut self, name: Name<'a>, class: H::Class) -> Symbol {
-        let symbol = self.symbol(name);
-        self.classes[symbol.0 as usize].1.get_or_insert(class);
+    /// A class found by merging is not known by its name, which may mean another class to the current loader.
+    fn merged_symbol(&mut self, class: H::Class) -> Symbol {
+        if let Some(&(_, symbol)) = self.merged.iter().find(|known| known.0 == class) {
+            return symbol;
+        }
+        let symbol = Symbol(self.classes.len() as u32);
+        self.classes.push((self.hierarchy.file(class).name, Some(class)));
+        self.merged.push((class, symbol));
         symbol
     }
 
@@ -239,7 +248,12 @@ impl<'h, 'a, H: Hierarchy<'a>> Types<'h, 'a, H> {
         let new_class = self.load(new)?;
         let ancestors: Vec<_> = self.lineage(old_class).collect();
         let common = self.lineage(new_class).find(|class| ancestors.contains(class));
-        Ok(common.map_or(OBJECT, |class| self.loaded_symbol(self.hierarchy.file(class).name, class)))
+        Ok(match common {
+            Some(class) if class == old_class => old,
+            Some(class) if class == new_class => new,
+            Some(class) if self.hierarchy.superclass(class).is_some() => self.merged_symbol(class),
+            _ => OBJECT,
+        })
     }
 
     pub fn describe(&self, described: Type) -> String {

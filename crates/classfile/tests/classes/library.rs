@@ -26,29 +26,45 @@ struct Library {
     loads: Vec<String>,
 }
 
+/// Classes are told apart by address, since two may share a name.
+#[derive(Clone, Copy)]
+struct Loaded(File);
+
+impl PartialEq for Loaded {
+    fn eq(&self, other: &Self) -> bool {
+        std::ptr::eq(self.0, other.0)
+    }
+}
+
+impl Eq for Loaded {}
+
+fn find(name: Name) -> Option<Loaded> {
+    CLASSES.iter().find(|class| class.name == name).map(|&class| Loaded(class))
+}
+
 impl Hierarchy<'static> for Library {
-    type Class = Name<'static>;
+    type Class = Loaded;
     type Error = String;
 
-    fn current(&self) -> Name<'static> {
-        self.current.name
+    fn current(&self) -> Loaded {
+        Loaded(self.current)
     }
 
-    fn load(&mut self, name: Name<'static>) -> Result<Name<'static>, String> {
+    fn load(&mut self, name: Name<'static>) -> Result<Loaded, String> {
         self.loads.push(name.to_string());
-        CLASSES.iter().find(|class| class.name == name).map(|_| name).ok_or(format!("missing {name}"))
+        find(name).ok_or(format!("missing {name}"))
     }
 
-    fn superclass(&self, class: Name<'static>) -> Option<Name<'static>> {
-        self.file(class).super_name.filter(|&name| CLASSES.iter().any(|class| class.name == name))
+    fn superclass(&self, class: Loaded) -> Option<Loaded> {
+        find(class.0.super_name?)
     }
 
-    fn file(&self, name: Name<'static>) -> File {
-        CLASSES.iter().find(|class| class.name == name).unwrap_or(&self.current)
+    fn file(&self, class: Loaded) -> File {
+        class.0
     }
 
-    fn is_in_current_package(&self, class: Name<'static>) -> bool {
-        class.package() == self.current.name.package()
+    fn is_in_current_package(&self, class: Loaded) -> bool {
+        class.0.name.package() == self.current.name.package()
     }
 }
 

@@ -89,6 +89,13 @@ fn inference_merges_to_the_common_superclass() {
 }
 
 #[test]
+fn a_common_superclass_is_not_taken_for_another_loaders_class_of_that_name() {
+    let methods = &[method("(LLeft;LRight;I)LBase;", "2a 1c 990005 57 2b b0")];
+    let namesake = Class { major: 49, name: "Base", methods, ..CLASS };
+    assert_eq!(verdict(load(namesake.assemble()).unwrap()), "Bad return type");
+}
+
+#[test]
 fn a_constructor_cannot_catch_the_failure_of_super() {
     for major in [49, 52] {
         let attributes = &[("StackMapTable", "0001 ff0005 0000 0001 07 @java/lang/Throwable")];

@@ -73,7 +73,13 @@ fn shape(file: &ClassFile, loader: &Loader, superclass: Option<&Class>, layout: 
         assert_eq!(offset, REFERENT_OFFSET, "the referent is the first field of a Reference");
         references[0] = RefRun { offset: offset + vm().geometry.references.size(), count: count - 1 };
     }
-    Shape { kind, element_shift: 0, align_16: layout.alignment() > layout::OBJECT_ALIGNMENT, size: layout.size(), references: references.leak() }
+    Shape {
+        kind,
+        element_shift: 0,
+        align_16: layout.alignment() > layout::OBJECT_ALIGNMENT,
+        size: layout.size(),
+        references: references.leak(),
+    }
 }
 
 fn hub_flags(file: &ClassFile, superclass: Option<&Class>, interfaces: &[&Class]) -> u32 {

@@ -30,7 +30,8 @@ pub(super) fn plan(file: &'static ClassFile<'static>, loader: &Loader, superclas
     let unplaced = |info: &'static FieldInfo<'static>| {
         let volatile = info.access.contains(Access::VOLATILE);
         let null_restricted = values::is_null_restricted(file, info);
-        let storage = values::choose_field_layout(file, loader, info).map_or(storage_of(info.field_type()), Storage::Flat);
+        let storage =
+            values::choose_field_layout(file, loader, info).map_or(storage_of(info.field_type()), Storage::Flat);
         (info, FieldSlot { offset: 0, storage, volatile, null_restricted })
     };
     let mut fields: Vec<_> = file.fields.iter().chain(injected).map(unplaced).collect();

@@ -102,7 +102,12 @@ fn secondary_entry(hub: &Hub, id: u32) -> &secondary::Entry {
 
 impl Class {
     /// A further hub for this array class, which differs from the first in how elements are stored.
-    pub(crate) fn new_array_hub(&self, shape: Shape, flat: Option<Flat>, more_flags: u32) -> Result<&'static Hub, Exhausted> {
+    pub(crate) fn new_array_hub(
+        &self,
+        shape: Shape,
+        flat: Option<Flat>,
+        more_flags: u32,
+    ) -> Result<&'static Hub, Exhausted> {
         let first = self.hub;
         let copy = Hub {
             shape,

@@ -38,7 +38,8 @@ impl Class {
 
     pub(crate) fn choose_array_layout(&self) -> Result<(), Exhausted> {
         if let Some(element) = self.element().filter(|element| element.is_concrete_value_class()) {
-            let mut hubs = Hubs { default: self.hub, flat: Default::default(), null_restricted_references: OnceLock::new() };
+            let mut hubs =
+                Hubs { default: self.hub, flat: Default::default(), null_restricted_references: OnceLock::new() };
             hubs.default = hubs.get(self, element, ArrayKind::Guaranteeing(FlatKind::NullableAtomic))?;
             self.values.arrays.get_or_init(|| Box::new(hubs));
         }
@@ -67,7 +68,11 @@ impl Hubs {
             return Ok(hub);
         }
         let shape = flat.map_or(class.hub.shape, |flat| flat_shape(element, flat));
-        let hub = class.new_array_hub(shape, flat, flags::SPECIAL_ARRAY | if nullable { 0 } else { flags::NULL_RESTRICTED_ARRAY })?;
+        let hub = class.new_array_hub(
+            shape,
+            flat,
+            flags::SPECIAL_ARRAY | if nullable { 0 } else { flags::NULL_RESTRICTED_ARRAY },
+        )?;
         Ok(cell.get_or_init(|| hub))
     }
 }
@@ -114,7 +119,9 @@ impl Thread {
                 return Err(self.throw("java/lang/ArrayStoreException", value.class().to_string()));
             }
             None if array.is_null_restricted_array() => {
-                return Err(self.throw("java/lang/NullPointerException", "Cannot store null in a null-restricted array"));
+                return Err(
+                    self.throw("java/lang/NullPointerException", "Cannot store null in a null-restricted array")
+                );
             }
             _ => {}
         }
@@ -128,18 +135,27 @@ impl Thread {
 
 /// Copies between arrays of objects of any layouts, as `System.arraycopy` does once it has checked the ranges.
 /// `is_private` says that no other thread can see `to` yet.
-pub fn copy_elements(t: &mut Thread, (from, from_start): (Handle, u32), (to, to_start): (Handle, u32), count: u32, is_private: bool) -> JResult<()> {
+pub fn copy_elements(
+    t: &mut Thread,
+    (from, from_start): (Handle, u32),
+    (to, to_start): (Handle, u32),
+    count: u32,
+    is_private: bool,
+) -> JResult<()> {
     let backwards = from.is_same(to) && from_start < to_start;
     let order = (0..count).map(|step| if backwards { count - 1 - step } else { step });
     let Some(flat) = to.hub().flat.filter(|&flat| from.hub().flat == Some(flat)) else {
         for index in order {
-            t.scope(|t| t.load_element(from, from_start + index).and_then(|value| t.store_element(to, to_start + index, value)))?;
+            t.scope(|t| {
+                t.load_element(from, from_start + index).and_then(|value| t.store_element(to, to_start + index, value))
+            })?;
         }
         return Ok(());
     };
     let shift = flat.element_shift();
     let bytes = (count as usize) << shift;
-    let (source, target) = (from.inside(element_offset(from_start, shift), bytes), to.inside(element_offset(to_start, shift), bytes));
+    let (source, target) =
+        (from.inside(element_offset(from_start, shift), bytes), to.inside(element_offset(to_start, shift), bytes));
     let mut bits = Bits::null();
     for offset in order.map(|index| (index as usize) << shift) {
         // SAFETY: both ranges lie inside arrays of this layout, and the loop reaches no safepoint.

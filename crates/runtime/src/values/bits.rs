@@ -135,7 +135,9 @@ impl Place {
             Encoding::Versioned => loop {
                 let before = self.settled_version();
                 // SAFETY: the place is valid, and `bits` has room for any payload.
-                unsafe { copy_fieldwise(address + version::SIZE as usize, bits.address(), flat.payload_size(), version::SIZE) };
+                unsafe {
+                    copy_fieldwise(address + version::SIZE as usize, bits.address(), flat.payload_size(), version::SIZE)
+                };
                 fence(Acquire);
                 if self.version().load(Relaxed) == before {
                     bits.is_null = flat.kind.is_nullable() && before & version::NON_NULL == 0;
@@ -169,7 +171,11 @@ impl Place {
             // SAFETY: the place is valid, and `bits` has room for any payload.
             Encoding::Plain { .. } => unsafe { copy_fieldwise(bits.address(), address, flat.size(), flat.alignment()) },
             Encoding::Atomic { .. } | Encoding::Masked => {
-                let word = if flat.encoding == Encoding::Masked && !bits.is_null { bits.word() ^ mask_key() } else { bits.word() };
+                let word = if flat.encoding == Encoding::Masked && !bits.is_null {
+                    bits.word() ^ mask_key()
+                } else {
+                    bits.word()
+                };
                 return with_atomic!(address, flat.size(), |atomic| match expected {
                     Some(Seen(old)) => atomic.compare_exchange(old as _, word as _, AcqRel, Acquire).is_ok(),
                     None => {

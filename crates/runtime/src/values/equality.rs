@@ -44,16 +44,21 @@ impl Object {
 
 /// Java's `==` on references.
 pub fn are_substitutable(first: Option<Handle>, second: Option<Handle>) -> bool {
-    let mut pending: SmallVec<[(Object, Object); 8]> = smallvec![(Object(address_of(first)), Object(address_of(second)))];
+    let mut pending: SmallVec<[(Object, Object); 8]> =
+        smallvec![(Object(address_of(first)), Object(address_of(second)))];
     while let Some((first, second)) = pending.pop() {
         if first == second {
             continue;
         }
-        let Some(class) = first.value_class().filter(|&class| second.value_class() == Some(class)) else { return false };
+        let Some(class) = first.value_class().filter(|&class| second.value_class() == Some(class)) else {
+            return false;
+        };
         for leaf in class.leaves() {
             match (first.leaf(leaf), second.leaf(leaf)) {
                 (one, other) if one == other => {}
-                (one, other) if leaf.storage == Storage::Reference => pending.push((Object(one as usize), Object(other as usize))),
+                (one, other) if leaf.storage == Storage::Reference => {
+                    pending.push((Object(one as usize), Object(other as usize)))
+                }
                 _ => return false,
             }
         }

@@ -17,7 +17,10 @@ pub enum Obstacle {
     NotListed,
     /// The type could not be loaded first, which is so when it contains the field's own class.
     NotLoaded,
-    TooLarge { size: u32, limit: u32 },
+    TooLarge {
+        size: u32,
+        limit: u32,
+    },
     /// The field can change and the value holds references. A version word would make it larger and slower than a
     /// pointer.
     MutableWithReferences,
@@ -33,7 +36,11 @@ fn candidate<'a>(file: &ClassFile<'a>, field: &FieldInfo<'a>) -> Result<Name<'a>
     match field.field_type() {
         FieldType::Object(_) if field.is_static() => Err(Obstacle::Static),
         FieldType::Object(_) if !vm().options.use_field_flattening => Err(Obstacle::Disabled),
-        FieldType::Object(name) if file.loadable_descriptors.contains(&field.descriptor) || is_null_restricted(file, field) => Ok(name),
+        FieldType::Object(name)
+            if file.loadable_descriptors.contains(&field.descriptor) || is_null_restricted(file, field) =>
+        {
+            Ok(name)
+        }
         FieldType::Object(_) => Err(Obstacle::NotListed),
         _ => Err(Obstacle::NoConcreteValueClass),
     }

@@ -58,7 +58,12 @@ impl FlatSlot {
     }
 
     /// Stores `value` if the slot holds one that is `==` to `expected`. Returns what it held, and whether it stored.
-    pub fn compare_and_exchange(self, t: &mut Thread, expected: Option<Handle>, value: Option<Handle>) -> JResult<(Option<Handle>, bool)> {
+    pub fn compare_and_exchange(
+        self,
+        t: &mut Thread,
+        expected: Option<Handle>,
+        value: Option<Handle>,
+    ) -> JResult<(Option<Handle>, bool)> {
         loop {
             let mark = t.handles.mark();
             fence(Ordering::SeqCst);
@@ -76,17 +81,31 @@ impl FlatSlot {
         let flat = self.flat;
         let mut bits = Bits::null();
         match value {
-            Some(value) if value.class().id() != flat.class => return Err(t.throw_class_cast(value.class(), Class::of_flat(flat))),
+            Some(value) if value.class().id() != flat.class => {
+                return Err(t.throw_class_cast(value.class(), Class::of_flat(flat)));
+            }
             Some(value) => {
                 bits.is_null = false;
                 // SAFETY: the box is an instance of the value's class.
-                unsafe { copy_fieldwise(value.address() + header::SIZE as usize, bits.address(), flat.payload_size(), OBJECT_ALIGNMENT) };
+                unsafe {
+                    copy_fieldwise(
+                        value.address() + header::SIZE as usize,
+                        bits.address(),
+                        flat.payload_size(),
+                        OBJECT_ALIGNMENT,
+                    )
+                };
             }
             None if flat.kind.is_nullable() => {}
-            None => return Err(t.throw("java/lang/NullPointerException", "Cannot store null in null-restricted storage")),
+            None => {
+                return Err(t.throw("java/lang/NullPointerException", "Cannot store null in null-restricted storage"));
+            }
         }
         if bits.collides_with_null(flat) {
-            return Err(t.throw("java/lang/InternalError", "this value's 128 bits equal the random key that marks null in flat storage"));
+            return Err(t.throw(
+                "java/lang/InternalError",
+                "this value's 128 bits equal the random key that marks null in flat storage",
+            ));
         }
         let stored = self.place().write(&mut bits, seen);
         if flat.has_references {
