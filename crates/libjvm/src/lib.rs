@@ -1,1 +1,9 @@
-//! JNI and the JVM functions that the JDK calls.
+//! The C face of the VM: JNI, the `JVM_*` functions that the JDK's libraries import, and the VM's own natives.
+
+#[cfg_attr(target_arch = "x86_64", path = "x64.rs")]
+mod cpu;
+mod entry;
+mod jni;
+mod jvm;
+
+pub(crate) use entry::entry;

@@ -148,6 +148,12 @@ pub fn set_jni_bridge(bridge: JniBridge) {
     JNI_BRIDGE.get_or_init(|| bridge);
 }
 
+/// What native code has begun through JNI and not yet ended.
+#[derive(Default)]
+pub struct ThreadState {
+    pub local_frames: Vec<crate::handle::HandleMark>,
+}
+
 #[derive(Default)]
 pub struct MethodState {
     vm_native: OnceLock<Option<&'static VmNative>>,

@@ -17,6 +17,7 @@ pub struct Thread {
     pub sync: sync::ThreadState,
     pub exec: exec::ThreadState,
     pub control: threads::ThreadState,
+    pub native: crate::native::ThreadState,
     pub(crate) definitions: loader::DefinitionStack,
     pub(crate) making_out_of_memory_error: bool,
 }

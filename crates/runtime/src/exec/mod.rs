@@ -17,3 +17,9 @@ pub fn call_java(t: &mut Thread, method: &'static Method, args: &[Value]) -> JRe
 pub fn visit_frame_roots(t: &Thread, visit: &mut dyn FnMut(*mut usize)) {
     todo!()
 }
+pub struct JavaFrame {
+    pub method: &'static crate::Method,
+}
+pub fn java_frames(_: &crate::Thread) -> impl Iterator<Item = JavaFrame> {
+    std::iter::empty()
+}

@@ -1,4 +1,4 @@
-//! Modules, their packages, and who may read and use them (JVMS 5.3.6 and 5.4.4). Knows nothing of Java objects.
+//! Modules, their packages, and who may read and use them (JVMS 5.3.6 and 5.4.4).
 
 use hashbrown::{HashMap, HashSet};
 
@@ -18,11 +18,13 @@ pub enum ModuleId {
     Unnamed(LoaderKey),
 }
 
-pub struct NamedModule {
+pub struct NamedModule<Object> {
     pub name: &'static str,
-    pub version: Option<String>,
-    pub location: Option<String>,
+    pub version: Option<&'static str>,
+    pub location: Option<&'static str>,
     pub open: bool,
+    /// Its `java.lang.Module`.
+    pub object: Object,
 }
 
 /// The other end of a read edge or an export.
@@ -51,16 +53,26 @@ struct LoaderModules {
     packages: HashMap<Box<[u8]>, Package>,
 }
 
-#[derive(Default)]
-pub struct Table {
-    modules: Vec<NamedModule>,
+pub struct Table<Object> {
+    modules: Vec<NamedModule<Object>>,
     loaders: HashMap<LoaderKey, LoaderModules>,
     reads: HashSet<(u32, Audience)>,
 }
 
-impl Table {
+impl<Object> Default for Table<Object> {
+    fn default() -> Self {
+        Self { modules: Vec::new(), loaders: HashMap::new(), reads: HashSet::new() }
+    }
+}
+
+impl<Object> Table<Object> {
     /// The error is the message of an `IllegalStateException`.
-    pub fn define(&mut self, loader: LoaderKey, module: NamedModule, packages: Vec<Box<[u8]>>) -> Result<u32, String> {
+    pub fn define(
+        &mut self,
+        loader: LoaderKey,
+        module: NamedModule<Object>,
+        packages: Vec<Box<[u8]>>,
+    ) -> Result<u32, String> {
         let own = self.loaders.entry(loader).or_default();
         if own.modules.contains_key(module.name) {
             return Err(format!("Module {} is already defined", module.name));
@@ -85,7 +97,7 @@ impl Table {
         self.modules.is_empty()
     }
 
-    pub fn named(&self, module: ModuleId) -> Option<&NamedModule> {
+    pub fn named(&self, module: ModuleId) -> Option<&NamedModule<Object>> {
         if let ModuleId::Named(index) = module { self.modules.get(index as usize) } else { None }
     }
 
@@ -152,8 +164,8 @@ mod tests {
 
     const APP: LoaderKey = LoaderKey(8);
 
-    fn define(table: &mut Table, name: &'static str, package: &str) -> Result<u32, String> {
-        let module = NamedModule { name, version: None, location: None, open: false };
+    fn define(table: &mut Table<()>, name: &'static str, package: &str) -> Result<u32, String> {
+        let module = NamedModule { name, version: None, location: None, open: false, object: () };
         table.define(APP, module, vec![package.as_bytes().into()])
     }
 

@@ -1,0 +1,203 @@
+//! The way from C into the VM: the thread's transition, handles, exceptions, and the guard against panics.
+
+use std::ffi::{CStr, c_char};
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use runtime::handle::{HandleMark, address_of};
+use runtime::{Class, Field, Handle, JResult, Method, Thread, threads};
+
+use crate::jni::references::Reference;
+
+/// Defines exported C functions whose first parameter is a `JNIEnv*`.
+///
+/// The body gets the thread, and parameters of any [`Argument`] type. It returns a `JResult` of any [`Outcome`] type;
+/// after an `Err`, C sees zero and the pending exception. With a leading `unexported`, the functions are for a table.
+macro_rules! entry {
+    (unexported $($functions:tt)*) => {
+        $crate::entry!(@each [allow(non_snake_case)] $($functions)*);
+    };
+    (@each $linkage:tt $(
+        $(#[$attribute:meta])*
+        fn $name:ident($t:pat_param $(, $parameter:ident: $type:ty)* $(,)?) -> $result:ty $body:block
+    )*) => {$(
+        $(#[$attribute])*
+        #$linkage
+        #[allow(clippy::too_many_arguments)]
+        pub(crate) unsafe extern "C" fn $name(
+            env: *mut runtime::Thread,
+            $($parameter: <$type as $crate::entry::Argument>::C),*
+        ) -> <$result as $crate::entry::Outcome>::C {
+            fn body($t: &mut runtime::Thread, $($parameter: $type),*) -> $result $body
+            // SAFETY: C passes its own thread's environment, and arguments of the declared types.
+            unsafe {
+                $crate::entry::run(env, |t| {
+                    $(let $parameter = <$type as $crate::entry::Argument>::from_c(t, $parameter)?;)*
+                    body(t, $($parameter),*)
+                })
+            }
+        }
+    )*};
+    ($($functions:tt)*) => {
+        $crate::entry!(@each [unsafe(no_mangle)] $($functions)*);
+    };
+}
+pub(crate) use entry;
+
+/// # Safety
+/// `env` must be the current thread's, and the thread must be running native code.
+#[inline]
+pub unsafe fn run<R: Outcome>(env: *mut Thread, body: impl FnOnce(&mut Thread) -> JResult<R>) -> R::C {
+    // SAFETY: a `JNIEnv*` is its thread's address, and the Rust frames below lent the thread to native code.
+    let t = unsafe { &mut *env };
+    guard(|| {
+        t.enter_vm();
+        let mark = t.handles.mark();
+        let result = body(t).into_c(t, mark);
+        t.leave_vm();
+        result
+    })
+}
+
+/// As [`entry!`], for a function that is given no `JNIEnv*`. The thread must be attached.
+pub fn with_current_thread<R: Outcome>(body: impl FnOnce(&mut Thread) -> JResult<R>) -> R::C {
+    let env = guard(|| threads::current().expect("the calling thread is attached to the VM"));
+    // SAFETY: the environment is this thread's, and only native code calls exported functions.
+    unsafe { run(env.as_ptr(), body) }
+}
+
+/// A panic has been reported by the time it arrives here. It leaves the VM in an unknown state, so the process ends.
+#[inline]
+pub fn guard<R>(body: impl FnOnce() -> R) -> R {
+    catch_unwind(AssertUnwindSafe(body)).unwrap_or_else(|_| std::process::abort())
+}
+
+/// A parameter of an entry point. Types that cannot be null throw `NullPointerException` for it.
+pub trait Argument: Sized {
+    type C;
+
+    /// # Safety
+    /// `value` must be what JNI says that it is: a live reference, an id from this VM, a C string.
+    unsafe fn from_c(t: &mut Thread, value: Self::C) -> JResult<Self>;
+}
+
+/// A result of an entry point.
+pub trait Outcome {
+    type C;
+    const ON_EXCEPTION: Self::C;
+
+    /// Also frees the handles made since `mark`, but for the result's.
+    fn into_c(self, t: &mut Thread, mark: HandleMark) -> Self::C;
+}
+
+impl<R: Outcome> Outcome for JResult<R> {
+    type C = R::C;
+    const ON_EXCEPTION: R::C = R::ON_EXCEPTION;
+
+    #[inline]
+    fn into_c(self, t: &mut Thread, mark: HandleMark) -> R::C {
+        match self {
+            Ok(value) => value.into_c(t, mark),
+            Err(_) => {
+                t.handles.release_to(mark);
+                R::ON_EXCEPTION
+            }
+        }
+    }
+}
+
+/// JNI's usual result: zero for success, or -1 with an exception.
+pub struct Status(pub i32);
+
+macro_rules! arguments {
+    ($($(@$generic:ident)? $type:ty: |$t:pat_param, $value:ident: $c:ty| $convert:expr;)*) => {$(
+        impl<$($generic)?> Argument for $type {
+            type C = $c;
+
+            #[inline]
+            #[allow(unused_unsafe)]
+            unsafe fn from_c($t: &mut Thread, $value: $c) -> JResult<Self> {
+                // SAFETY: the caller vouches for the value.
+                unsafe { $convert }
+            }
+        }
+    )*};
+}
+
+macro_rules! outcomes {
+    ($($(@$generic:ident)? $type:ty => $c:ty, $failed:expr, |$value:pat_param| $convert:expr;)*) => {$(
+        impl<$($generic)?> Outcome for $type {
+            type C = $c;
+            const ON_EXCEPTION: $c = $failed;
+
+            #[inline]
+            fn into_c(self, t: &mut Thread, mark: HandleMark) -> $c {
+                t.handles.release_to(mark);
+                let $value = self;
+                $convert
+            }
+        }
+    )*};
+}
+
+macro_rules! numbers {
+    ($($type:ty),*) => {
+        arguments!($($type: |_, value: $type| Ok(value);)*);
+        outcomes!($($type => $type, 0 as $type, |value| value;)*);
+    };
+}
+numbers!(u8, i8, u16, i16, i32, u32, i64, u64, usize, f32, f64);
+
+fn not_null<T>(t: &mut Thread, value: Option<T>) -> JResult<T> {
+    value.ok_or_else(|| t.throw_null_pointer())
+}
+
+arguments! {
+    bool: |_, value: u8| Ok(value != 0);
+    @T *const T: |_, value: *const T| Ok(value);
+    @T *mut T: |_, value: *mut T| Ok(value);
+    Reference: |_, value: Reference| Ok(value);
+    Option<Handle>: |t, value: Reference| Ok(value.resolve(t));
+    Handle: |t, value: Reference| not_null(t, value.resolve(t));
+    Option<&'static Class>: |t, value: Reference| Ok(value.resolve(t).map(Class::of_mirror));
+    &'static Class: |t, value: Reference| Handle::from_c(t, value).map(Class::of_mirror);
+    &'static Method: |t, value: *const Method| not_null(t, value.as_ref());
+    &'static Field: |t, value: *const Field| not_null(t, value.as_ref());
+    @T Option<&mut T>: |_, value: *mut T| Ok(value.as_mut());
+    Option<&CStr>: |_, value: *const c_char| Ok((!value.is_null()).then(|| CStr::from_ptr(value)));
+    &CStr: |t, value: *const c_char| Option::from_c(t, value).and_then(|text| not_null(t, text));
+}
+
+outcomes! {
+    () => (), (), |()| {};
+    bool => u8, 0, |value| value.into();
+    Status => i32, -1, |Status(code)| code;
+    Reference => Reference, Reference::NULL, |value| value;
+    @T *const T => *const T, std::ptr::null(), |value| value;
+    @T *mut T => *mut T, std::ptr::null_mut(), |value| value;
+    &'static Method => *const Method, std::ptr::null(), |value| value;
+    &'static Field => *const Field, std::ptr::null(), |value| value;
+}
+
+macro_rules! reference_outcomes {
+    ($($type:ty: |$value:ident| $handle:expr;)*) => {$(
+        impl Outcome for $type {
+            type C = Reference;
+            const ON_EXCEPTION: Reference = Reference::NULL;
+
+            #[inline]
+            fn into_c(self, t: &mut Thread, mark: HandleMark) -> Reference {
+                let $value = self;
+                let address = address_of($handle);
+                t.handles.release_to(mark);
+                Reference::local(t.handle(address))
+            }
+        }
+    )*};
+}
+
+reference_outcomes! {
+    Option<Handle>: |value| value;
+    Handle: |value| Some(value);
+    Option<&'static Class>: |value| value.map(Class::mirror);
+    &'static Class: |value| Some(value.mirror());
+}

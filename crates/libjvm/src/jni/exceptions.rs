@@ -1,0 +1,59 @@
+//! Throwing, inspecting and clearing exceptions from C.
+
+use std::ffi::CStr;
+
+use classfile::Name;
+use runtime::{Class, Handle, JResult, Thread, Value, boot};
+
+use crate::entry;
+use crate::entry::Status;
+
+entry! {
+    unexported
+
+    fn Throw(t, exception: Handle) -> JResult<Status> {
+        let _pending = t.throw_object(exception);
+        Ok(Status(0))
+    }
+
+    fn ThrowNew(t, class: &'static Class, message: Option<&CStr>) -> JResult<Status> {
+        t.take_exception();
+        let descriptor = if message.is_some() { "(Ljava/lang/String;)V" } else { "()V" };
+        let Some(constructor) = class.declared_method(Name::INIT, Name::new(descriptor)) else {
+            return Err(t.throw("java/lang/NoSuchMethodError", format!("{class}.<init>{descriptor}")));
+        };
+        let message = message.map(|text| t.new_string_from_name(Name(text.to_bytes()))).transpose()?;
+        let exception = t.construct(constructor, message.map(Value::from).as_slice())?;
+        let _pending = t.throw_object(exception);
+        Ok(Status(0))
+    }
+
+    fn ExceptionOccurred(t) -> JResult<Option<Handle>> {
+        Ok(t.pending_exception())
+    }
+
+    fn ExceptionClear(t) -> JResult<()> {
+        t.take_exception();
+        Ok(())
+    }
+
+    fn ExceptionDescribe(t) -> JResult<()> {
+        if let Some(exception) = t.take_exception() {
+            eprint!("Exception in thread \"{}\" ", boot::current_thread_name(t));
+            boot::print_stack_trace(t, exception);
+        }
+        Ok(())
+    }
+
+    fn FatalError(t, message: &CStr) -> JResult<()> {
+        println!("FATAL ERROR in native method: {}", message.to_string_lossy());
+        runtime::exec::java_frames(t).for_each(|frame| println!("\tat {}.{}", frame.method.class, frame.method.name));
+        std::process::abort()
+    }
+}
+
+/// Needs no transition, since the collector never changes whether the word is null.
+#[allow(non_snake_case)]
+pub(super) extern "C" fn ExceptionCheck(t: &Thread) -> bool {
+    t.check_exception().is_err()
+}

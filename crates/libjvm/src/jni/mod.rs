@@ -1,0 +1,14 @@
+//! The Java Native Interface.
+
+pub mod arrays;
+mod bits;
+mod bridge;
+pub mod c_memory;
+mod calls;
+mod classes;
+mod exceptions;
+mod fields;
+pub mod invocation;
+pub mod references;
+mod strings;
+pub mod table;

@@ -1,0 +1,104 @@
+//! JNI's local, global and weak references.
+
+use runtime::gc::{Root, WeakRoot};
+use runtime::{Handle, JResult, Thread};
+
+use crate::entry;
+use crate::entry::{Status, run};
+
+const KIND_BITS: usize = 3;
+const GLOBAL: usize = 1;
+const WEAK: usize = 2;
+
+/// A `jobject`: null, or the address of a root slot with the kind of reference in its low bits.
+#[derive(Clone, Copy)]
+#[repr(transparent)]
+pub struct Reference(pub usize);
+
+impl Reference {
+    pub const NULL: Self = Self(0);
+
+    #[inline]
+    pub fn local(handle: Option<Handle>) -> Self {
+        Self(handle.map_or(0, |handle| handle.slot().expose_provenance()))
+    }
+
+    fn slot(self) -> usize {
+        self.0 & !KIND_BITS
+    }
+
+    /// # Safety
+    /// The reference must not have been deleted.
+    #[inline]
+    pub unsafe fn resolve(self, t: &Thread) -> Option<Handle> {
+        // SAFETY: a live reference names a root slot.
+        let handle = unsafe { Handle::from_slot(self.slot() as *mut usize) }?;
+        Some(if self.0 & KIND_BITS == WEAK { t.local(handle) } else { handle })
+    }
+}
+
+entry! {
+    unexported
+
+    fn NewLocalRef(_, object: Option<Handle>) -> JResult<Option<Handle>> {
+        Ok(object)
+    }
+
+    fn DeleteLocalRef(t, object: Option<Handle>) -> JResult<()> {
+        object.into_iter().for_each(|object| t.handles.delete(object));
+        Ok(())
+    }
+
+    fn NewGlobalRef(t, object: Option<Handle>) -> JResult<Reference> {
+        Ok(object.map_or(Reference::NULL, |_| Reference(Root::new(t, object).address() | GLOBAL)))
+    }
+
+    fn NewWeakGlobalRef(t, object: Option<Handle>) -> JResult<Reference> {
+        Ok(object.map_or(Reference::NULL, |_| Reference(WeakRoot::new(t, object).address() | WEAK)))
+    }
+
+    /// Serves for weak references too.
+    fn DeleteGlobalRef(_, reference: Reference) -> JResult<()> {
+        match reference.0 & KIND_BITS {
+            GLOBAL => Root::from_address(reference.slot()).into_iter().for_each(Root::release),
+            WEAK => WeakRoot::from_address(reference.slot()).into_iter().for_each(WeakRoot::release),
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn GetObjectRefType(_, reference: Reference) -> JResult<i32> {
+        Ok(if reference.0 == 0 { 0 } else { 1 + (reference.0 & KIND_BITS) as i32 })
+    }
+
+    fn IsSameObject(_, first: Option<Handle>, second: Option<Handle>) -> JResult<bool> {
+        Ok(runtime::handle::address_of(first) == runtime::handle::address_of(second))
+    }
+
+    fn EnsureLocalCapacity(_, capacity: i32) -> JResult<Status> {
+        Ok(Status(if capacity < 0 { -1 } else { 0 }))
+    }
+
+    fn PushLocalFrame(t, capacity: i32) -> JResult<Status> {
+        if capacity < 0 {
+            return Ok(Status(-1));
+        }
+        t.native.local_frames.push(t.handles.mark());
+        Ok(Status(0))
+    }
+}
+
+#[allow(non_snake_case)]
+pub(super) unsafe extern "C" fn PopLocalFrame(env: *mut Thread, result: Reference) -> Reference {
+    // SAFETY: C passes its own thread's environment and a live reference.
+    unsafe {
+        run(env, |t| {
+            let result = result.resolve(t);
+            // A freed slot keeps its address until the next handle is made, which is the one for this result.
+            if let Some(mark) = t.native.local_frames.pop() {
+                t.handles.release_to(mark);
+            }
+            Ok(result)
+        })
+    }
+}

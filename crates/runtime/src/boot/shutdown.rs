@@ -1,0 +1,38 @@
+//! The two ways in which the VM ends: its last thread finishes, or one calls `Runtime.halt`.
+
+use classfile::Name;
+use parking_lot::Mutex;
+
+use crate::{Loader, Thread, known_method, threads};
+
+static LAST_TASKS: Mutex<Vec<fn()>> = Mutex::new(Vec::new());
+
+/// Has `task` run once when the VM ends, after the program's shutdown hooks. It must not touch the heap.
+pub fn at_exit(task: fn()) {
+    LAST_TASKS.lock().push(task);
+}
+
+fn run_last_tasks() {
+    LAST_TASKS.lock().drain(..).for_each(|task| task());
+}
+
+/// Ends the process now.
+pub fn exit(code: i32) -> ! {
+    run_last_tasks();
+    std::process::exit(code)
+}
+
+/// Waits for the program's threads to end, and runs its shutdown hooks.
+pub fn shut_down(t: &mut Thread) {
+    threads::wait_for_non_daemon_threads(t);
+    // Every hook registers with this class, so there is none if it was never loaded.
+    if Loader::boot().find_loaded(Name::new("java/lang/Shutdown")).is_some() {
+        t.take_exception();
+        let ran =
+            known_method!(t, "java/lang/Shutdown", "shutdown", "()V").and_then(|shutdown| t.call::<()>(shutdown, &[]));
+        if let Err(thrown) = ran {
+            t.catch(thrown);
+        }
+    }
+    run_last_tasks();
+}

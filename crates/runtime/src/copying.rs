@@ -1,0 +1,127 @@
+//! `System.arraycopy` and `Object.clone`.
+
+use layout::array::{BASE_OFFSET, element_offset};
+use layout::{ShapeKind, header};
+
+use crate::{Class, Handle, JResult, Thread, Thrown, gc, loaded_class, values};
+
+/// Copies `count` elements, as if through a temporary array.
+pub fn array_copy(t: &mut Thread, source: Handle, from: i32, target: Handle, to: i32, count: i32) -> JResult<()> {
+    let (Some(source_element), Some(target_element)) = (source.class().element(), target.class().element()) else {
+        return Err(throw_for_types(t, source.class(), target.class()));
+    };
+    if source_element.storage() != target_element.storage() {
+        return Err(throw_for_types(t, source.class(), target.class()));
+    }
+    if (from | to | count) < 0
+        || from as u32 + count as u32 > source.length()
+        || to as u32 + count as u32 > target.length()
+    {
+        return Err(throw_for_range(t, source, from, target, to, count));
+    }
+    let (from, to, count) = (from as u32, to as u32, count as u32);
+    if source_element != target_element && !source_element.is_subtype_of(target_element) {
+        return copy_checking_elements(t, source, from, target, to, count);
+    }
+    if source.is_special_array() || target.is_special_array() {
+        return values::copy_elements(t, (source, from), (target, to), count, false);
+    }
+    let shape = &target.hub().shape;
+    let start = |array: Handle, index| array.address() + element_offset(index, shape.element_shift);
+    // SAFETY: both ranges lie inside their arrays, whose elements are stored alike.
+    unsafe { move_bytes(start(source, from), start(target, to), (count as usize) << shape.element_shift, shape.kind) };
+    Ok(())
+}
+
+/// # Safety
+/// The ranges must lie in objects of one layout, and begin and end at the edges of fields or elements.
+#[inline]
+unsafe fn move_bytes(source: usize, target: usize, bytes: usize, kind: ShapeKind) {
+    // SAFETY: the caller vouches for the ranges. `memmove` never splits an aligned element between two accesses.
+    unsafe { std::ptr::copy(source as *const u8, target as *mut u8, bytes) };
+    if kind != ShapeKind::PrimitiveArray && bytes > 0 {
+        gc::dirty_range(target, bytes);
+    }
+}
+
+/// The arrays are of different classes, so they cannot overlap.
+fn copy_checking_elements(
+    t: &mut Thread,
+    source: Handle,
+    from: u32,
+    target: Handle,
+    to: u32,
+    count: u32,
+) -> JResult<()> {
+    let [source_element, target_element] = [source, target].map(|array| array.class().element().expect("an array"));
+    let message = || match target_element.is_subtype_of(source_element) {
+        true => format!(
+            "arraycopy: element type mismatch: can not cast one of the elements of {source_element}[] \
+             to the type of the destination array, {target_element}"
+        ),
+        false => format!("arraycopy: type mismatch: can not copy {source_element}[] into {target_element}[]"),
+    };
+    (0..count).try_for_each(|index| {
+        t.scope(|t| match t.load_element(source, from + index)? {
+            Some(value) if !value.is_instance_of(target_element) => {
+                Err(t.throw("java/lang/ArrayStoreException", message()))
+            }
+            value => t.store_element(target, to + index, value),
+        })
+    })
+}
+
+/// What messages call an array's elements.
+fn element_title(array: &Class) -> String {
+    array.element().filter(|element| element.is_primitive()).map_or_else(|| "object array".to_owned(), Class::to_string)
+}
+
+#[cold]
+fn throw_for_types(t: &mut Thread, source: &Class, target: &Class) -> Thrown {
+    let problem = match (source.is_array(), target.is_array()) {
+        (false, _) => format!("source type {source} is not an array"),
+        (_, false) => format!("destination type {target} is not an array"),
+        _ => format!("type mismatch: can not copy {}[] into {}[]", element_title(source), element_title(target)),
+    };
+    t.throw("java/lang/ArrayStoreException", format!("arraycopy: {problem}"))
+}
+
+#[cold]
+fn throw_for_range(t: &mut Thread, source: Handle, from: i32, target: Handle, to: i32, count: i32) -> Thrown {
+    let outside = |what: &str, index: i64, array: Handle| {
+        format!("{what} index {index} out of bounds for {}[{}]", element_title(array.class()), array.length())
+    };
+    let end = |start: i32| i64::from(start) + i64::from(count);
+    let problem = match () {
+        _ if from < 0 => outside("source", from.into(), source),
+        _ if to < 0 => outside("destination", to.into(), target),
+        _ if count < 0 => format!("length {count} is negative"),
+        _ if end(from) > source.length().into() => outside("last source", end(from), source),
+        _ => outside("last destination", end(to), target),
+    };
+    t.throw("java/lang/ArrayIndexOutOfBoundsException", format!("arraycopy: {problem}"))
+}
+
+pub fn clone(t: &mut Thread, original: Handle) -> JResult<Handle> {
+    let (class, kind) = (original.class(), original.hub().shape.kind);
+    if !class.is_subtype_of(loaded_class!("java/lang/Cloneable")) || matches!(kind, ShapeKind::Reference(_)) {
+        return Err(t.throw("java/lang/CloneNotSupportedException", class.to_string()));
+    }
+    if original.is_value() {
+        return Ok(original);
+    }
+    let (copy, start) = match class.is_array() {
+        true => (t.allocate_array(original.hub(), original.length() as i32)?, BASE_OFFSET as usize),
+        false => (t.allocate_instance(class)?, header::SIZE as usize),
+    };
+    if kind == ShapeKind::FlatArray {
+        return values::copy_elements(t, (original, 0), (copy, 0), copy.length(), true).map(|()| copy);
+    }
+    // SAFETY: the objects have one class and one size.
+    unsafe { move_bytes(original.address() + start, copy.address() + start, copy.size() - start, kind) };
+    if kind == ShapeKind::Instance && crate::vm().has_value_classes() {
+        values::copy_protected_fields(original, copy);
+    }
+    t.register_finalizer(copy)?;
+    Ok(copy)
+}
