@@ -25,12 +25,15 @@ pub struct Config {
     pub threads: usize,
 }
 
-/// The machine's memory, or the limit of the process's control group if that is lower.
-pub fn available_memory() -> usize {
+pub fn physical_memory() -> usize {
     // SAFETY: `sysconf` has no preconditions.
-    let physical = unsafe { libc::sysconf(libc::_SC_PHYS_PAGES) as usize * libc::sysconf(libc::_SC_PAGESIZE) as usize };
-    let groups = std::fs::read_to_string("/proc/self/cgroup").unwrap_or_default();
-    groups.lines().filter_map(control_group_limit).fold(physical, usize::min)
+    unsafe { libc::sysconf(libc::_SC_PHYS_PAGES) as usize * libc::sysconf(libc::_SC_PAGESIZE) as usize }
+}
+
+/// The memory limit of the process's control group, if that is less than the machine has.
+pub fn container_memory() -> Option<usize> {
+    let groups = std::fs::read_to_string("/proc/self/cgroup").ok()?;
+    groups.lines().filter_map(control_group_limit).min().filter(|&limit| limit < physical_memory())
 }
 
 /// The lowest memory limit on the way from the group that a line of `/proc/self/cgroup` names to the root.

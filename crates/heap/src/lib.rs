@@ -30,7 +30,7 @@ use layout::reference::HeapGeometry;
 use parking_lot::Mutex;
 
 pub use collect::{Goal, Report};
-pub use config::{Config, available_memory};
+pub use config::{Config, container_memory, physical_memory};
 pub use host::Host;
 pub use object::size_of_object;
 

@@ -19,7 +19,8 @@ const MIN_HEAP: usize = 2 << 20;
 const MAX_DEFAULT_THREADS: usize = 8;
 
 pub fn create_heap(options: &Options) -> Result<Heap, String> {
-    let memory = if options.max_heap_size.is_some() { 0 } else { heap::available_memory() };
+    let memory =
+        options.use_container_support.then(heap::container_memory).flatten().unwrap_or_else(heap::physical_memory);
     let (max_bytes, initial_bytes) = (options.heap_limit(memory), options.initial_heap_size.unwrap_or(0));
     if max_bytes < MIN_HEAP {
         return Err("Too small maximum heap".to_owned());
@@ -33,6 +34,13 @@ pub fn create_heap(options: &Options) -> Result<Heap, String> {
     collection::start_clock();
     let (compressed_references, stress) = (options.use_compressed_oops, options.stress_gc);
     Heap::new(Config { max_bytes, initial_bytes, compressed_references, stress, threads })
+}
+
+/// Whether a control group limits the process's memory or processors.
+pub fn is_containerized() -> bool {
+    // SAFETY: `sysconf` has no preconditions.
+    let online = unsafe { libc::sysconf(libc::_SC_NPROCESSORS_ONLN) } as usize;
+    heap::container_memory().is_some() || threads::processor_count() < online
 }
 
 /// # Safety
