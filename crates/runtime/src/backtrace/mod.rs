@@ -1,6 +1,120 @@
-//! PLACEHOLDER: the owner replaces this file.
-#![allow(unused, clippy::all)]
-use crate::*;
+//! Stack traces: recorded compactly when a throwable is made, and spelled out only if someone asks.
+
+mod callers;
+mod elements;
+pub mod walker;
+
+pub use callers::{caller_class, latest_user_defined_loader};
+pub use elements::{describe, element_array};
+
+use classfile::{Name, VmAnnotations};
+use layout::Primitive;
+use smallvec::SmallVec;
+
+use crate::exec::{self, JavaFrame};
+use crate::{Handle, JResult, Method, Thread, field_offset, threads, vm};
+
+const THROWABLE: &str = "java/lang/Throwable";
+
+/// A throwable's `backtrace` is a `long[]` with one of these for each frame: a method's cell above a bytecode index.
+#[derive(Clone, Copy)]
+struct PackedFrame(u64);
+
+impl PackedFrame {
+    /// Set in the first frame if the throwable was made in a hidden frame above it.
+    const BELOW_HIDDEN: u64 = 1 << 31;
+
+    fn new(frame: JavaFrame) -> Self {
+        Self(u64::from(frame.method.cell_address()) << 32 | u64::from(frame.bci) & (Self::BELOW_HIDDEN - 1))
+    }
+
+    fn unpack(self) -> JavaFrame {
+        // SAFETY: only `fill_in` writes backtraces, and the library keeps the field from reflection.
+        let method = unsafe { Method::at_cell((self.0 >> 32) as u32) };
+        JavaFrame { method, bci: (self.0 & (Self::BELOW_HIDDEN - 1)) as u32 }
+    }
+}
+
+fn is_shown(frame: &JavaFrame) -> bool {
+    !frame.method.is_hidden() || vm().options.show_hidden_frames
+}
+
+fn depth_limit() -> usize {
+    match vm().options.max_java_stack_trace_depth as usize {
+        0 => usize::MAX,
+        limit => limit,
+    }
+}
+
+/// The frames that a trace of `thread` shows. It must be the current thread, or stopped.
+pub fn capture(thread: &Thread) -> Vec<JavaFrame> {
+    exec::java_frames(thread).filter(is_shown).take(depth_limit()).collect()
+}
+
+/// The frames of each `java.lang.Thread`, all at one moment; `None` for one that is not running.
+pub fn capture_threads(t: &mut Thread, objects: &[Handle]) -> Vec<Option<Vec<JavaFrame>>> {
+    threads::at_safepoint(t, |all| {
+        objects.iter().map(|&object| threads::find_by_object(all, object).map(capture)).collect()
+    })
+}
+
+/// Returns once each other thread has been seen outside all methods that have `annotation`.
+pub fn await_threads_leaving(t: &mut Thread, annotation: VmAnnotations) {
+    let mut suspects: Option<Vec<*const Thread>> = None;
+    loop {
+        let inside: Vec<_> = threads::at_safepoint(t, |all| {
+            let others = all[1..].iter().copied();
+            others
+                .filter(|&thread| {
+                    suspects.as_ref().is_none_or(|suspects| suspects.contains(&std::ptr::from_ref(thread)))
+                })
+                .filter(|thread| exec::java_frames(thread).any(|frame| frame.method.annotations.contains(annotation)))
+                .map(std::ptr::from_ref)
+                .collect()
+        });
+        if inside.is_empty() {
+            return;
+        }
+        suspects = Some(inside);
+        t.blocking(std::thread::yield_now);
+    }
+}
+
+/// Records the current stack in `throwable`, less the frames that are making it.
 pub fn fill_in(t: &mut Thread, throwable: Handle) -> JResult<()> {
-    todo!()
+    let class = throwable.class();
+    let is_own = |frame: &JavaFrame, name: Name| frame.method.name == name && class.is_subtype_of(frame.method.class);
+    let packed = {
+        let mut frames = exec::java_frames(t)
+            .skip_while(|frame| is_own(frame, Name::new("fillInStackTrace")))
+            .skip_while(|frame| is_own(frame, Name::INIT))
+            .peekable();
+        let starts_hidden = frames.peek().is_some_and(|frame| !is_shown(frame));
+        let mut packed: SmallVec<[u64; 64]> =
+            frames.filter(is_shown).take(depth_limit()).map(|frame| PackedFrame::new(frame).0).collect();
+        if let Some(first) = packed.first_mut().filter(|_| starts_hidden) {
+            *first |= PackedFrame::BELOW_HIDDEN;
+        }
+        packed
+    };
+    let backtrace = t.new_primitive_array(Primitive::Long, &packed)?;
+    t.set_ref(throwable, field_offset!(THROWABLE, "backtrace"), backtrace);
+    throwable.set(field_offset!(THROWABLE, "depth"), packed.len() as i32);
+    Ok(())
+}
+
+/// The frames in the `backtrace` field of a throwable.
+pub fn recorded_frames(t: &Thread, backtrace: Handle) -> Vec<JavaFrame> {
+    t.elements(backtrace).iter().map(|&bits| PackedFrame(bits).unpack()).collect()
+}
+
+/// Says what was null, for a `NullPointerException` that an instruction threw.
+pub fn null_pointer_message(t: &Thread, exception: Handle) -> Option<String> {
+    let backtrace = t.get_ref(exception, field_offset!(THROWABLE, "backtrace"))?;
+    let top = *t.elements::<u64>(backtrace).first()?;
+    if top & PackedFrame::BELOW_HIDDEN != 0 || !vm().options.show_code_details_in_exception_messages {
+        return None;
+    }
+    let JavaFrame { method, bci } = PackedFrame(top).unpack();
+    classfile::null_pointer_message(method.class.file, method.info, method.code()?.original_bci(bci))
 }

@@ -14,6 +14,8 @@ const INJECTED: &[(&str, &str, &str)] = &[
     ("java/lang/Module", "vmmodule", "J"),
     ("java/lang/invoke/MemberName", "vmtarget", "J"),
     ("java/lang/invoke/MemberName", "vmindex", "J"),
+    ("java/lang/invoke/ResolvedMethodName", "vmtarget", "J"),
+    ("jdk/internal/reflect/ConstantPool", "vmholder", "Ljava/lang/Class;"),
 ];
 
 pub(super) struct FieldPlan {

@@ -6,3 +6,4 @@ pub struct ClassState {}
 #[derive(Default)]
 pub struct MethodState {}
 pub fn class_loaded(t: &mut Thread, class: &'static Class) {}
+pub fn call_site_changed(t: &mut Thread, site: Handle) {}
