@@ -1,7 +1,7 @@
 //! The Java Native Interface.
 
 pub mod arrays;
-mod bits;
+pub mod bits;
 mod bridge;
 pub mod c_memory;
 mod calls;

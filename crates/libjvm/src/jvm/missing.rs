@@ -14,48 +14,17 @@ macro_rules! missing {
 
 missing! {
     JVM_ActiveProcessorCount
-    JVM_AreNestMates
-    JVM_CallStackWalk
-    JVM_ConstantPoolGetClassAt
-    JVM_ConstantPoolGetClassAtIfLoaded
-    JVM_ConstantPoolGetClassRefIndexAt
-    JVM_ConstantPoolGetDoubleAt
-    JVM_ConstantPoolGetFieldAt
-    JVM_ConstantPoolGetFieldAtIfLoaded
-    JVM_ConstantPoolGetFloatAt
-    JVM_ConstantPoolGetIntAt
-    JVM_ConstantPoolGetLongAt
-    JVM_ConstantPoolGetMemberRefInfoAt
-    JVM_ConstantPoolGetMethodAt
-    JVM_ConstantPoolGetMethodAtIfLoaded
-    JVM_ConstantPoolGetNameAndTypeRefIndexAt
-    JVM_ConstantPoolGetNameAndTypeRefInfoAt
-    JVM_ConstantPoolGetSize
-    JVM_ConstantPoolGetStringAt
-    JVM_ConstantPoolGetTagAt
-    JVM_ConstantPoolGetUTF8At
     JVM_CopyOfSpecialArray
     JVM_CreateThreadSnapshot
     JVM_CurrentCarrierThread
     JVM_CurrentThread
-    JVM_DefineClassWithSource
-    JVM_DumpThreads
     JVM_EnsureMaterializedForStackWalk_func
-    JVM_ExpandStackFrameInfo
-    JVM_FillInStackTrace
-    JVM_FindClassFromBootLoader
-    JVM_FindClassFromCaller
     JVM_FindClassFromClass
-    JVM_FindClassFromLoader
-    JVM_FindLoadedClass
-    JVM_FindPrimitiveClass
     JVM_FindScopedValueBindings
     JVM_FreeMemory
     JVM_GC
     JVM_GetAllThreads
     JVM_GetAndClearReferencePendingList
-    JVM_GetArrayElement
-    JVM_GetArrayLength
     JVM_GetCPClassNameUTF
     JVM_GetCPFieldClassNameUTF
     JVM_GetCPFieldModifiers
@@ -64,28 +33,12 @@ missing! {
     JVM_GetCPMethodModifiers
     JVM_GetCPMethodNameUTF
     JVM_GetCPMethodSignatureUTF
-    JVM_GetCallerClass
-    JVM_GetClassAccessFlags
-    JVM_GetClassAnnotations
     JVM_GetClassCPEntriesCount
     JVM_GetClassCPTypes
-    JVM_GetClassConstantPool
-    JVM_GetClassDeclaredConstructors
-    JVM_GetClassDeclaredFields
-    JVM_GetClassDeclaredMethods
     JVM_GetClassFieldsCount
-    JVM_GetClassFileVersion
-    JVM_GetClassInterfaces
     JVM_GetClassMethodsCount
     JVM_GetClassNameUTF
-    JVM_GetClassSignature
-    JVM_GetClassTypeAnnotations
-    JVM_GetDeclaredClasses
-    JVM_GetDeclaringClass
-    JVM_GetEnclosingMethodInfo
-    JVM_GetExtendedNPEMessage
     JVM_GetFieldIxModifiers
-    JVM_GetFieldTypeAnnotations
     JVM_GetManagement
     JVM_GetMethodIxArgsSize
     JVM_GetMethodIxByteCode
@@ -99,44 +52,22 @@ missing! {
     JVM_GetMethodIxModifiers
     JVM_GetMethodIxNameUTF
     JVM_GetMethodIxSignatureUTF
-    JVM_GetMethodParameters
-    JVM_GetMethodTypeAnnotations
-    JVM_GetNestHost
-    JVM_GetNestMembers
     JVM_GetNextThreadIdOffset
-    JVM_GetPermittedSubclasses
-    JVM_GetPrimitiveArrayElement
-    JVM_GetRecordComponents
-    JVM_GetSimpleBinaryName
-    JVM_GetStackTrace
     JVM_HasReferencePendingList
     JVM_HoldsLock
     JVM_IHashCode
-    JVM_InitClassName
-    JVM_InitStackTraceElement
-    JVM_InitStackTraceElementArray
     JVM_Interrupt
-    JVM_InvokeMethod
     JVM_IsAtomicArray
     JVM_IsConstructorIx
     JVM_IsContainerized
     JVM_IsContinuationsSupported
     JVM_IsFlatArray
     JVM_IsForeignLinkerSupported
-    JVM_IsHiddenClass
-    JVM_IsInterface
     JVM_IsNullRestrictedArray
-    JVM_IsRecord
     JVM_IsSameClassPackage
     JVM_IsVMGeneratedMethodIx
-    JVM_LatestUserDefinedLoader
-    JVM_LookupDefineClass
     JVM_MaxMemory
     JVM_MaxObjectInspectionAge
-    JVM_MoreStackWalk
-    JVM_NewArray
-    JVM_NewInstanceFromConstructor
-    JVM_NewMultiArray
     JVM_NewNullRestrictedAtomicArray
     JVM_NewNullRestrictedNonAtomicArray
     JVM_NewNullableAtomicArray
@@ -150,10 +81,8 @@ missing! {
     JVM_ReleaseUTF
     JVM_ReportFinalizationComplete
     JVM_ScopedValueCache
-    JVM_SetArrayElement
     JVM_SetCurrentThread
     JVM_SetNativeThreadName
-    JVM_SetPrimitiveArrayElement
     JVM_SetScopedValueCache
     JVM_SetStackWalkContinuation
     JVM_SetThreadPriority

@@ -5,6 +5,7 @@ mod c_support;
 mod counters;
 mod missing;
 mod modules;
+mod reflection;
 mod system;
 
 use runtime::native::Natives;
@@ -12,6 +13,7 @@ use runtime::native::Natives;
 pub fn natives() -> Natives {
     let mut natives = Natives::default();
     counters::register(&mut natives);
+    reflection::register(&mut natives);
     system::register(&mut natives);
     natives
 }

@@ -17,7 +17,9 @@ pub fn call_java(t: &mut Thread, method: &'static Method, args: &[Value]) -> JRe
 pub fn visit_frame_roots(t: &Thread, visit: &mut dyn FnMut(*mut usize)) {
     todo!()
 }
+#[derive(Clone, Copy)]
 pub struct JavaFrame {
+    pub bci: u32,
     pub method: &'static crate::Method,
 }
 pub fn java_frames(_: &crate::Thread) -> impl Iterator<Item = JavaFrame> {

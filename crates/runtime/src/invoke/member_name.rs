@@ -5,6 +5,7 @@
 
 use classfile::bytecode::InvokeKind;
 use classfile::{MethodDescriptor, Name, ReferenceKind, VmAnnotations};
+use layout::Storage;
 
 use super::Linker;
 use super::bridges::bridge;
@@ -23,6 +24,7 @@ const HIDDEN_MEMBER: i32 = 0x40_0000;
 const NULL_RESTRICTED: i32 = 0x80_0000;
 const KIND_SHIFT: u32 = 24;
 const KIND_MASK: i32 = 0xf;
+const LAYOUT_SHIFT: u32 = 28;
 /// The `vmindex` of a method that needs no dispatch.
 const NO_INDEX: i64 = -2;
 
@@ -98,8 +100,9 @@ fn set_field(t: &Thread, member: Handle, field: &'static Field, is_setter: bool)
         (true, true) => ReferenceKind::PutStatic,
     };
     let trusted = if field.is_trusted_final() { TRUSTED_FINAL } else { 0 };
-    let null_restricted = if reflect::is_null_restricted(field) { NULL_RESTRICTED } else { 0 };
-    let flags = reflect::field_modifiers(field) | IS_FIELD | trusted | null_restricted;
+    let null_restricted = if field.slot.null_restricted { NULL_RESTRICTED } else { 0 };
+    let layout = if let Storage::Flat(flat) = field.slot.storage { (flat.kind as i32) << LAYOUT_SHIFT } else { 0 };
+    let flags = reflect::field_modifiers(field) | IS_FIELD | trusted | null_restricted | layout;
     set(t, member, field.class, flags, kind, std::ptr::from_ref(field).expose_provenance(), field.slot.offset.into());
 }
 

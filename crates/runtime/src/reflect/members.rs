@@ -2,7 +2,7 @@
 //!
 //! An object's `slot` is the member's index in its class.
 
-use classfile::{Access, FieldType, Name, RecordComponent, VmAnnotations};
+use classfile::{Access, FieldType, Name, RecordComponent};
 
 use super::{illegal_argument, map_to_array, optional_bytes, optional_string};
 use crate::{Class, Field, Handle, JResult, Method, Thread, field_offset, known_class, loaded_class, resolve, vm};
@@ -29,10 +29,6 @@ pub fn method_modifiers(method: &Method) -> i32 {
 pub fn field_modifiers(field: &Field) -> i32 {
     const RECOGNIZED: u16 = 0x58df;
     (field.access.bits() & RECOGNIZED).into()
-}
-
-pub fn is_null_restricted(field: &Field) -> bool {
-    vm().has_value_classes() && field.annotations.contains(VmAnnotations::NULL_RESTRICTED)
 }
 
 /// The field that a `java.lang.reflect.Field` stands for.
@@ -65,7 +61,7 @@ pub fn field_object(t: &mut Thread, field: &'static Field) -> JResult<Handle> {
     object.set(field_offset!(FIELD, "slot"), i32::from(field.index));
     object.set(field_offset!(FIELD, "modifiers"), field_modifiers(field));
     if vm().jdk >= 28 {
-        let flags = i32::from(field.is_trusted_final()) << 4 | i32::from(is_null_restricted(field)) << 5;
+        let flags = i32::from(field.is_trusted_final()) << 4 | i32::from(field.slot.null_restricted) << 5;
         object.set(field_offset!(FIELD, "flags"), flags);
     } else {
         object.set(field_offset!(FIELD, "trustedFinal"), u8::from(field.is_trusted_final()));
