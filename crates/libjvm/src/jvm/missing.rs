@@ -13,18 +13,10 @@ macro_rules! missing {
 }
 
 missing! {
-    JVM_ActiveProcessorCount
     JVM_CopyOfSpecialArray
     JVM_CreateThreadSnapshot
-    JVM_CurrentCarrierThread
-    JVM_CurrentThread
-    JVM_EnsureMaterializedForStackWalk_func
     JVM_FindClassFromClass
     JVM_FindScopedValueBindings
-    JVM_FreeMemory
-    JVM_GC
-    JVM_GetAllThreads
-    JVM_GetAndClearReferencePendingList
     JVM_GetCPClassNameUTF
     JVM_GetCPFieldClassNameUTF
     JVM_GetCPFieldModifiers
@@ -52,44 +44,23 @@ missing! {
     JVM_GetMethodIxModifiers
     JVM_GetMethodIxNameUTF
     JVM_GetMethodIxSignatureUTF
-    JVM_GetNextThreadIdOffset
-    JVM_HasReferencePendingList
-    JVM_HoldsLock
-    JVM_IHashCode
-    JVM_Interrupt
     JVM_IsAtomicArray
     JVM_IsConstructorIx
-    JVM_IsContainerized
     JVM_IsContinuationsSupported
     JVM_IsFlatArray
     JVM_IsForeignLinkerSupported
     JVM_IsNullRestrictedArray
     JVM_IsSameClassPackage
     JVM_IsVMGeneratedMethodIx
-    JVM_MaxMemory
-    JVM_MaxObjectInspectionAge
     JVM_NewNullRestrictedAtomicArray
     JVM_NewNullRestrictedNonAtomicArray
     JVM_NewNullableAtomicArray
     JVM_NewReferenceArray
-    JVM_PhantomReferenceRefersTo
     JVM_PrintWarningAtDynamicAgentLoad
-    JVM_ReferenceClear
-    JVM_ReferenceGet
-    JVM_ReferenceRefersTo
     JVM_RegisterContinuationMethods
     JVM_ReleaseUTF
-    JVM_ReportFinalizationComplete
-    JVM_ScopedValueCache
-    JVM_SetCurrentThread
-    JVM_SetNativeThreadName
-    JVM_SetScopedValueCache
     JVM_SetStackWalkContinuation
-    JVM_SetThreadPriority
-    JVM_SleepNanos
-    JVM_StartThread
     JVM_TakeVirtualThreadListToUnblock
-    JVM_TotalMemory
     JVM_VirtualThreadDisableSuspend
     JVM_VirtualThreadEnd
     JVM_VirtualThreadEndFirstTransition
@@ -100,6 +71,4 @@ missing! {
     JVM_VirtualThreadStartFinalTransition
     JVM_VirtualThreadStartTransition
     JVM_VirtualThreadUnmount
-    JVM_WaitForReferencePendingList
-    JVM_Yield
 }

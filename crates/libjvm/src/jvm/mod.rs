@@ -3,10 +3,14 @@
 mod archives;
 mod c_support;
 mod counters;
+mod memory;
 mod missing;
 mod modules;
+mod monitors;
+mod references;
 mod reflection;
 mod system;
+mod threads;
 
 use runtime::native::Natives;
 
@@ -15,5 +19,8 @@ pub fn natives() -> Natives {
     counters::register(&mut natives);
     reflection::register(&mut natives);
     system::register(&mut natives);
+    monitors::register(&mut natives);
+    references::register(&mut natives);
+    threads::register(&mut natives);
     natives
 }
