@@ -30,6 +30,9 @@ pub struct Stubs {
     pub deoptimize_on_return: u32,
     /// The first entry of every method cell.
     pub compile: u32,
+    /// Resumed at with an `ArgumentRegisters` on the stack and a cell as the result: drops the frame and jumps to the
+    /// cell's entry.
+    pub call_again: u32,
     /// `extern "C" fn(thread, cell, &ArgumentRegisters, stack: *const u64, stack_slots) -> (u64, f64)`
     pub call_java: u32,
     /// The return address of the call in `call_java`. It marks the end of a run of Java frames.
@@ -69,6 +72,7 @@ impl Stubs {
             call_java: address(3, 2),
             call_java_return: address(3, 3),
             call_c: address(3, 4),
+            call_again: address(3, 5),
             baseline: Default::default(),
         }
     }

@@ -272,7 +272,7 @@ impl<'a, M: MacroAssembler> Compiler<'a, M> {
 
     /// The instruction's resolved value: a constant, or the result register after a look at a data cell.
     pub(super) fn resolve(&mut self, insn: &Insn) -> Operand {
-        match self.environment.resolved(self.bci, insn) {
+        match self.environment.resolved(insn) {
             Some(value) => Operand::Const(value as i64),
             None => self.resolve_at_run_time(),
         }

@@ -1,6 +1,7 @@
 //! What the baseline compiler asks the runtime. No answer loads a class, runs Java code or reaches a safepoint.
 
 use classfile::bytecode::{Element, Insn};
+use layout::ClassId;
 
 pub trait Environment {
     /// The address of a new data cell: eight zero bytes below 2 GB.
@@ -10,6 +11,8 @@ pub trait Environment {
     /// All compilations of a method share its records.
     fn record(&mut self, bci: u32, bytes: u32) -> u32;
 
+    fn boolean_array(&mut self) -> ClassId;
+
     /// What `Entry::Resolve` would return for the instruction, if that is known and will not change:
     ///
     /// | instruction | value |
@@ -18,9 +21,10 @@ pub trait Environment {
     /// | allocations | the class id of the new object |
     /// | [`Call::Direct`] | the method's cell |
     /// | [`Call::Linked`] | the address of a [`LinkedCall`](super::records::LinkedCall) |
-    fn resolved(&mut self, bci: u32, insn: &Insn) -> Option<u64>;
+    fn resolved(&mut self, insn: &Insn) -> Option<u64>;
 
-    /// Fills in the link of the [`TypeRecord`](super::records::TypeRecord) of a cast or call, if it is known.
+    /// Fills in the link of the [`TypeRecord`](super::records::TypeRecord) of a cast, or of the call that was last
+    /// asked about, if it is known.
     fn link(&mut self, insn: &Insn, record: u32) -> bool;
 
     /// The field of a get or put, if it is known and a plain load or store is right for it.

@@ -129,7 +129,7 @@ pub trait MacroAssembler {
     /// Truncates an `int` to the element type and extends it again.
     fn narrow(&mut self, element: Element, value: Reg);
     /// Truncates `value` if `array` is a `boolean[]`.
-    fn narrow_for_array(&mut self, array: Reg, value: Reg);
+    fn narrow_for_array(&mut self, array: Reg, boolean_array: layout::ClassId, value: Reg);
     /// Sets `RESULT` to -1, 0 or 1. Ignores the test's condition.
     fn compare(&mut self, test: Test);
 

@@ -15,7 +15,7 @@ pub mod records;
 mod targets;
 
 use classfile::{Code, ConstantPool, MethodDescriptor};
-use layout::{ClassId, HeapGeometry};
+use layout::HeapGeometry;
 
 pub use environment::{Call, Dispatch, Environment, FastPath, KnownField};
 pub(crate) use masm::{Helper, Helpers};
@@ -28,7 +28,6 @@ use crate::target::{Code as MachineCode, CpuFeatures};
 pub struct Settings {
     pub features: CpuFeatures,
     pub geometry: HeapGeometry,
-    pub boolean_array: ClassId,
     /// Count invocations, loops, branches and classes.
     pub profiling: bool,
     /// Value objects and flat arrays may exist.

@@ -143,7 +143,7 @@ impl<M: MacroAssembler> Compiler<'_, M> {
         let (array, index) = self.pop_element();
         if element == Element::Byte && !matches!(value, Operand::Const(0 | 1)) {
             let register = self.in_register(Kind::Int, value);
-            self.masm.narrow_for_array(array, register);
+            self.masm.narrow_for_array(array, self.environment.boolean_array(), register);
             value = Operand::Reg(register);
         }
         self.masm.write(element, Address::Element(array, index), value);

@@ -1,6 +1,7 @@
 //! Everything about x86-64 above instruction encoding.
 
 pub(crate) mod baseline;
+pub mod context;
 pub mod emit;
 pub(crate) mod kernels;
 pub mod saved;

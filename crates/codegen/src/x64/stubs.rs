@@ -61,7 +61,7 @@ pub fn generate_stubs(base: u32, settings: &Settings, functions: &RuntimeFunctio
     a.jmp_abs(stubs.saving_entry(Entry::DeoptimizeOnReturn, Saved::Vectors) as usize);
 
     stubs.compile = start(a);
-    emit_compile(a, functions.compile);
+    stubs.call_again = base + emit_compile(a, functions.compile);
     stubs.call_java = start(a);
     stubs.call_java_return = base + emit_call_java(a);
     stubs.call_c = start(a);
@@ -167,7 +167,8 @@ fn load_arguments(a: &mut Assembler, registers: Gpr) {
 }
 
 /// No collection can happen while it compiles, so the saved arguments need no map.
-fn emit_compile(a: &mut Assembler, compile: usize) {
+/// Returns the offset of its second half, which is `call_again`.
+fn emit_compile(a: &mut Assembler, compile: usize) -> u32 {
     push_frame(a);
     a.sub_imm(S64, RSP, size_of::<ArgumentRegisters>().next_multiple_of(16) as i32);
     store_arguments(a, RSP);
@@ -176,10 +177,12 @@ fn emit_compile(a: &mut Assembler, compile: usize) {
     a.mov(S64, RSI, THREAD);
     a.mov_imm(RAX, compile as i64);
     a.call_indirect(RAX);
-    load_arguments(a, RSP);
     a.mov(S64, RAX, RBX);
+    let call_again = a.offset();
+    load_arguments(a, RSP);
     a.leave();
     a.jmp_indirect(at(RAX, method_cell::ENTRY_OFFSET));
+    call_again
 }
 
 /// Turns the last four arguments of `call_java` or `call_c` into the callee's, and leaves the callee in `r11`.

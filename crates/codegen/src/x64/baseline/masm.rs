@@ -387,9 +387,9 @@ impl MacroAssembler for Masm<'_> {
         }
     }
 
-    fn narrow_for_array(&mut self, array: Reg, value: Reg) {
+    fn narrow_for_array(&mut self, array: Reg, boolean_array: layout::ClassId, value: Reg) {
         let is_bytes = self.a.new_label();
-        self.a.cmp_imm(S32, at(gpr(array), header::CLASS_OFFSET), self.settings.boolean_array.get() as i32);
+        self.a.cmp_imm(S32, at(gpr(array), header::CLASS_OFFSET), boolean_array.get() as i32);
         self.a.jcc_short(Cond::NotEqual, is_bytes);
         self.narrow(Element::Boolean, value);
         self.a.bind(is_bytes);

@@ -1,0 +1,106 @@
+//! Compiles methods with the baseline compiler, and keeps what the runtime must know about the result.
+
+use std::sync::OnceLock;
+use std::sync::atomic::Ordering::{Relaxed, Release};
+
+use codegen::abi::BaselineFrame;
+use codegen::baseline::{Lock, Request, ResumePoint, Site};
+use layout::MethodCell;
+
+use super::code::{self, CodeBlob, Tier};
+use super::environment::MethodEnvironment;
+use super::{compile_stub, fast_paths, generated};
+use crate::Method;
+
+pub struct BaselineCode {
+    pub frame: BaselineFrame,
+    pub(super) sites: Box<[Site]>,
+    pub(super) handlers: Box<[u32]>,
+    /// Bytecode indices, ascending, with the addresses of their profile records.
+    pub(super) records: Box<[(u32, u32)]>,
+    pub(super) resume_points: Box<[ResumePoint]>,
+    pub(super) before_lock: u32,
+    /// For each site, the offsets of the slots that hold references. Most methods never need one.
+    pub(super) reference_maps: OnceLock<Box<[OnceLock<Box<[i32]>>]>>,
+}
+
+impl BaselineCode {
+    pub fn is_resumable(&self) -> bool {
+        !self.resume_points.is_empty()
+    }
+
+    pub(super) fn record_at(&self, bci: u32) -> Option<u32> {
+        self.records.binary_search_by_key(&bci, |record| record.0).ok().map(|index| self.records[index].1)
+    }
+}
+
+impl CodeBlob {
+    #[inline]
+    pub fn as_baseline(&self) -> Option<&BaselineCode> {
+        if let Tier::Baseline(code) = &self.tier { Some(code) } else { None }
+    }
+}
+
+/// The method's baseline code, if it has been called.
+pub fn baseline_code(method: &Method) -> Option<&'static CodeBlob> {
+    method.exec.baseline.get().copied()
+}
+
+/// What the method's cell leads to when it has no optimized code.
+pub fn baseline_entry(method: &Method) -> usize {
+    baseline_code(method).map_or_else(compile_stub, |code| code.start)
+}
+
+pub(super) extern "C" fn compile_on_first_call(cell: &MethodCell) {
+    let code = ordinary_code(Method::of_cell(cell));
+    // Optimized code may have got there first.
+    _ = cell.entry.compare_exchange(compile_stub(), code.start, Release, Relaxed);
+}
+
+/// Waiting for another thread's compilation is safe here, since that reaches no safepoint either.
+fn ordinary_code(method: &'static Method) -> &'static CodeBlob {
+    method.exec.baseline.get_or_init(|| compile(method, None))
+}
+
+pub(super) fn resumable_code(method: &'static Method) -> &'static CodeBlob {
+    method.exec.resumable.get_or_init(|| compile(method, ordinary_code(method).as_baseline()))
+}
+
+/// Given the ordinary compilation, makes the resumable one.
+fn compile(method: &'static Method, ordinary: Option<&'static BaselineCode>) -> &'static CodeBlob {
+    let lock = match (method.is_synchronized(), method.is_static()) {
+        (false, _) => Lock::None,
+        (true, false) => Lock::Receiver,
+        (true, true) => Lock::Mirror(method.class.mirror().address()),
+    };
+    let request = Request {
+        pool: &method.class.file.pool,
+        descriptor: method.descriptor,
+        code: method.code(),
+        is_static: method.is_static(),
+        is_constructor: method.is_constructor(),
+        lock,
+        cell: method.cell_address(),
+        method: std::ptr::from_ref(method).expose_provenance(),
+        fast_path: fast_paths::of(method),
+        resumable: ordinary.is_some(),
+    };
+    let mut environment = MethodEnvironment::new(method, ordinary);
+    let compiled = codegen::baseline::compile(&request, &generated().settings, &generated().stubs, &mut environment);
+    let baseline = BaselineCode {
+        frame: compiled.frame,
+        sites: compiled.sites.as_slice().into(),
+        handlers: compiled.handlers.into(),
+        records: environment.into_records(),
+        resume_points: compiled.resume_points.into(),
+        before_lock: compiled.before_lock,
+        reference_maps: OnceLock::new(),
+    };
+    code::install(method, &compiled.code, Tier::Baseline(baseline)).unwrap_or_else(|full| give_up(method, full))
+}
+
+/// A call that has no code to run cannot throw either: its arguments are in no frame yet.
+pub(super) fn give_up(method: &Method, reason: impl std::fmt::Display) -> ! {
+    eprintln!("Error: cannot compile {method}: {reason}");
+    std::process::exit(1)
+}

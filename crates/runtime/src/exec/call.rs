@@ -1,0 +1,71 @@
+//! Calls from Rust to Java methods and to C functions.
+
+use codegen::abi::{ArgumentPlace, ArgumentPlacer, ArgumentRegisters};
+use smallvec::SmallVec;
+
+use super::stubs;
+use crate::{IntoBits, JResult, Method, Thread, Value};
+
+#[repr(C)]
+struct Results {
+    int: u64,
+    float: f64,
+}
+
+type Trampoline = unsafe extern "C" fn(*mut Thread, usize, &ArgumentRegisters, *const u64, usize) -> Results;
+
+/// Arguments in their places. Java's convention is also that of C.
+#[derive(Default)]
+pub(super) struct Placed {
+    pub registers: ArgumentRegisters,
+    pub stack: SmallVec<[u64; 8]>,
+}
+
+impl Placed {
+    /// Takes whether each argument is floating-point, and its bits.
+    #[inline]
+    pub fn new(arguments: impl IntoIterator<Item = (bool, u64)>) -> Self {
+        let (mut placed, mut placer) = (Self::default(), ArgumentPlacer::default());
+        for (is_float, bits) in arguments {
+            match placer.place(is_float) {
+                ArgumentPlace::Int(index) => placed.registers.ints[usize::from(index)] = bits,
+                ArgumentPlace::Float(index) => placed.registers.floats[usize::from(index)] = bits,
+                ArgumentPlace::Stack(_) => placed.stack.push(bits),
+            }
+        }
+        placed
+    }
+
+    /// # Safety
+    /// `stub` must be a trampoline, and `callee` must take these arguments.
+    #[inline]
+    unsafe fn call(&self, stub: u32, t: *mut Thread, callee: usize) -> Results {
+        // SAFETY: the caller vouches for both.
+        unsafe {
+            let trampoline = std::mem::transmute::<usize, Trampoline>(stub as usize);
+            trampoline(t, callee, &self.registers, self.stack.as_ptr(), self.stack.len())
+        }
+    }
+}
+
+/// Calls exactly `method`, and returns the bits of its result. The arguments must match its descriptor.
+pub fn call_java(t: &mut Thread, method: &'static Method, arguments: &[Value]) -> JResult<u64> {
+    let is_float = |value: &Value| matches!(value, Value::Float(_) | Value::Double(_));
+    let placed = Placed::new(arguments.iter().map(|value| (is_float(value), value.into_bits())));
+    // SAFETY: the stub takes a method cell, and nothing has collected since the handles were read.
+    let results = unsafe { placed.call(stubs().call_java, t, method.cell_address() as usize) };
+    t.check_exception()?;
+    let returns_float = matches!(method.descriptor.0.0, [.., b')', b'F' | b'D']);
+    Ok(if returns_float { results.float.to_bits() } else { results.int })
+}
+
+/// Calls a C function. Takes whether each argument is floating-point, and its bits; returns both result registers.
+///
+/// # Safety
+/// `function` must take these arguments.
+#[inline]
+pub unsafe fn call_c(function: usize, arguments: impl IntoIterator<Item = (bool, u64)>) -> (u64, u64) {
+    // SAFETY: the caller vouches for the function, and this trampoline ignores the thread.
+    let results = unsafe { Placed::new(arguments).call(stubs().call_c, std::ptr::null_mut(), function) };
+    (results.int, results.float.to_bits())
+}

@@ -1,0 +1,234 @@
+//! The Rust side of each runtime entry.
+
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
+
+use codegen::abi::{Entry, Leaf, Outcome, SLOT_SIZE};
+use layout::Hub;
+use smallvec::SmallVec;
+
+use super::frame::top_frame;
+use super::{Frame, Jump, baseline_entry, generated, linkage, monitors, resume, unwind};
+use crate::{Class, Field, Handle, IntoBits, JResult, Method, Thread, Value, jit, native, object, sync, threads};
+
+/// How an entry that did not throw goes on.
+enum Next {
+    Return(u64),
+    Jump(Jump),
+}
+
+impl<T: IntoBits> From<T> for Next {
+    #[inline]
+    fn from(result: T) -> Self {
+        Next::Return(result.into_bits())
+    }
+}
+
+/// A type of an entry's parameter.
+trait Argument {
+    /// # Safety
+    /// `bits` must be what generated code passes for this type.
+    unsafe fn take(t: &Thread, bits: u64) -> Self;
+}
+
+macro_rules! arguments {
+    ($($type:ty: |$t:pat_param, $bits:ident| $value:expr;)*) => {$(
+        impl Argument for $type {
+            #[inline]
+            #[allow(unused_unsafe)]
+            unsafe fn take($t: &Thread, $bits: u64) -> Self {
+                // SAFETY: the caller vouches for the bits. What they point at is never freed.
+                unsafe { $value }
+            }
+        }
+    )*};
+}
+
+arguments! {
+    u64: |_, bits| bits;
+    i32: |_, bits| bits as i32;
+    Option<Handle>: |t, bits| t.handle(bits as usize);
+    Handle: |t, bits| t.handle(bits as usize).expect("generated code checks for null");
+    &'static Hub: |_, bits| object::hub_at(bits as u32);
+    &'static Method: |_, bits| &*(bits as *const Method);
+    &'static Field: |_, bits| &*(bits as *const Field);
+    Option<&'static AtomicU64>: |_, bits| (bits as u32 as usize as *const AtomicU64).as_ref();
+}
+
+#[inline(always)]
+fn run(t: &mut Thread, body: impl FnOnce(&mut Thread) -> JResult<Next>) -> Outcome {
+    let _: Jump = match t.scope(body) {
+        Ok(Next::Return(result)) => return Outcome { result, resume: std::ptr::null() },
+        Ok(Next::Jump(jump)) => jump,
+        Err(thrown) => unwind::unwind(t, thrown),
+    };
+    Outcome { result: 0, resume: &t.exec.resume }
+}
+
+macro_rules! entries {
+    ($($entry:ident($t:ident $(, $name:ident: $type:ty)*) => $body:expr,)*) => {
+        pub(super) fn address_of_entry(entry: Entry) -> usize {
+            match entry {$(
+                Entry::$entry => {
+                    #[allow(unused_mut, unused_variables, unreachable_code, clippy::diverging_sub_expression)]
+                    extern "C" fn function(a: u64, b: u64, c: u64, d: u64, t: &mut Thread) -> Outcome {
+                        run(t, |$t| {
+                            let mut bits = [a, b, c, d].into_iter();
+                            // SAFETY: generated code passes what the entry's documentation lists.
+                            $(let $name = unsafe { <$type as Argument>::take($t, bits.next().unwrap_or(0)) };)*
+                            Ok(Next::from($body))
+                        })
+                    }
+                    function as *const () as usize
+                }
+            )*}
+        }
+    };
+}
+
+/// An entry's body that only throws.
+macro_rules! throws {
+    ($thrown:expr) => {
+        Err::<(), _>($thrown)?
+    };
+}
+
+entries! {
+    Poll(t) => poll(t, top_frame(t).sp())?,
+    NewInstance(t, hub: &'static Hub) => t.allocate_instance(Class::of_hub(hub))?,
+    NewArray(t, hub: &'static Hub, length: i32) => t.allocate_array(hub, length)?,
+    NewMultiArray(t, hub: &'static Hub, rank: i32, first: u64, stride: i32) => {
+        let length = |index: i32| (first as *const i32).wrapping_byte_offset((index * stride) as isize);
+        // SAFETY: the caller's frame holds `rank` lengths there.
+        let lengths: SmallVec<[i32; 4]> = (0..rank).map(|index| unsafe { length(index).read() }).collect();
+        t.new_multi_array(Class::of_hub(hub), &lengths)?
+    },
+    Throw(t, exception: Option<Handle>) => {
+        let exception = non_null(t, exception)?;
+        throws!(t.throw_object(exception))
+    },
+    ThrowNullPointer(t) => throws!(t.throw_null_pointer()),
+    ThrowIndexOutOfBounds(t, array: Handle, index: i32) => {
+        throws!(t.throw_index_out_of_bounds(index, array.length() as i32))
+    },
+    ThrowDivisionByZero(t) => throws!(t.throw("java/lang/ArithmeticException", "/ by zero")),
+    ThrowClassCast(t, object: Handle, hub: &'static Hub) => {
+        throws!(t.throw_class_cast(object.class(), Class::of_hub(hub)))
+    },
+    ThrowArrayStore(t, value: Handle) => throws!(throw_array_store(t, value)),
+    ThrowIncompatibleReceiver(t, receiver: Handle, hub: &'static Hub) => {
+        throws!(t.throw_missing_interface(receiver.class(), Class::of_hub(hub)))
+    },
+    MonitorEnter(t, object: Handle) => sync::enter(t, object)?,
+    MonitorExit(t, object: Handle) => sync::exit(t, object)?,
+    Substitutable(t, a: Option<Handle>, b: Option<Handle>) => is_substitutable(t, a, b)?,
+    RegisterFinalizer(t, object: Handle) => t.register_finalizer(object)?,
+    IdentityHash(t, object: Handle) => sync::identity_hash(t, object),
+    LoadElement(t, array: Handle, index: i32) => t.get_element(array, index as u32),
+    StoreElement(t, array: Handle, index: i32, value: Option<Handle>) => {
+        let element = array.class().element().expect("an array");
+        if let Some(misfit) = value.filter(|value| !value.is_instance_of(element)) {
+            throws!(throw_array_store(t, misfit));
+        }
+        t.set_element(array, index as u32, value)
+    },
+    LoadField(t, holder: u64, field: &'static Field) => {
+        let holder = holder_of(t, field, holder)?;
+        field.load(t, holder)?
+    },
+    StoreField(t, holder: u64, field: &'static Field, bits: u64) => {
+        let (value, holder) = (Value::from_bits(t, field.field_type().kind(), bits), holder_of(t, field, holder)?);
+        field.store(t, holder, value)?
+    },
+    Deoptimize(t) => Next::Jump(jit::deoptimize(t, &top_frame(t), jit::Cause::Guard)),
+    DeoptimizeOnReturn(t) => Next::Jump(jit::deoptimize(t, &top_frame(t), jit::Cause::Return)),
+    MethodEntry(t) => method_entry(t, &top_frame(t))?,
+    LoopHeader(t) => loop_header(t, &top_frame(t))?,
+    Resolve(t, cell: Option<&'static AtomicU64>) => linkage::resolve(t, &top_frame(t), cell.expect("a data cell"))?,
+    Execute(t, cell: Option<&'static AtomicU64>) => linkage::execute(t, &top_frame(t), cell)?,
+    CallNative(t, method: &'static Method, locals: u64) => {
+        // SAFETY: the caller is the method's frame, whose reference map covers its arguments.
+        native::call(t, method, unsafe { native::Args::new(locals as usize, -SLOT_SIZE as isize) })?
+    },
+    EnterFrameMonitor(t, object: Option<Handle>) => {
+        let object = non_null(t, object)?;
+        monitors::enter(t, &top_frame(t), object)?
+    },
+    ExitFrameMonitor(t, object: Option<Handle>) => {
+        let object = non_null(t, object)?;
+        monitors::exit(t, &top_frame(t), object)?
+    },
+    UnbalancedReturn(t) => throws!(monitors::fail_return(t, &top_frame(t))),
+}
+
+pub(super) fn address_of_leaf(leaf: Leaf) -> usize {
+    extern "C" fn float_remainder(dividend: f32, divisor: f32) -> f32 {
+        dividend % divisor
+    }
+    extern "C" fn double_remainder(dividend: f64, divisor: f64) -> f64 {
+        dividend % divisor
+    }
+    match leaf {
+        Leaf::FloatRemainder => float_remainder as *const () as usize,
+        Leaf::DoubleRemainder => double_remainder as *const () as usize,
+    }
+}
+
+fn non_null(t: &mut Thread, object: Option<Handle>) -> JResult<Handle> {
+    object.ok_or_else(|| t.throw_null_pointer())
+}
+
+fn holder_of(t: &mut Thread, field: &Field, holder: u64) -> JResult<Handle> {
+    if field.is_static() { Ok(field.class.mirror()) } else { non_null(t, t.handle(holder as usize)) }
+}
+
+fn throw_array_store(t: &mut Thread, value: Handle) -> crate::Thrown {
+    t.throw("java/lang/ArrayStoreException", value.class().to_string())
+}
+
+fn poll(t: &mut Thread, sp: usize) -> JResult<()> {
+    if threads::stack_exhausted(t, sp) {
+        return Err(t.throw_stack_overflow());
+    }
+    threads::poll(t);
+    Ok(())
+}
+
+fn poll_baseline(t: &mut Thread, frame: &Frame) -> JResult<()> {
+    poll(t, frame.fp - frame.baseline().frame.size() as usize)
+}
+
+fn method_entry(t: &mut Thread, frame: &Frame) -> JResult<Next> {
+    poll_baseline(t, frame)?;
+    let method = frame.code.method;
+    if generated().settings.profiling && method.cell.invocation_budget.load(Relaxed) < 0 {
+        jit::on_hot_method(t, method);
+        if method.cell.entry.load(Relaxed) != baseline_entry(method) {
+            return Ok(Next::Jump(resume::call_again(t, frame)));
+        }
+    }
+    Ok(().into())
+}
+
+fn loop_header(t: &mut Thread, frame: &Frame) -> JResult<Next> {
+    poll_baseline(t, frame)?;
+    let is_hot = generated().settings.profiling && frame.code.method.cell.backedge_budget.load(Relaxed) < 0;
+    Ok(is_hot.then(|| jit::on_hot_loop(t, frame)).flatten().map_or(().into(), Next::Jump))
+}
+
+/// Java's `==`: values are the same if their classes and all their fields are.
+fn is_substitutable(t: &mut Thread, a: Option<Handle>, b: Option<Handle>) -> JResult<bool> {
+    let mut pairs: SmallVec<[_; 4]> = smallvec::smallvec![(Value::Ref(a), Value::Ref(b))];
+    while let Some((a, b)) = pairs.pop() {
+        match (a, b) {
+            _ if a.into_bits() == b.into_bits() => {}
+            (Value::Ref(Some(a)), Value::Ref(Some(b))) if a.is_value() && a.class() == b.class() => {
+                for field in a.class().instance_fields() {
+                    pairs.push((field.load(t, a)?, field.load(t, b)?));
+                }
+            }
+            _ => return Ok(false),
+        }
+    }
+    Ok(true)
+}

@@ -1,0 +1,61 @@
+//! The monitors of a baseline frame, and the rule that a method releases exactly those that it took (JVMS 2.11.10).
+
+use super::Frame;
+use crate::{Handle, JResult, Thread, Thrown, sync};
+
+fn held(frame: &Frame) -> u16 {
+    frame.read(frame.baseline().frame.monitor_count()) as u16
+}
+
+fn set_held(frame: &Frame, count: u16) {
+    frame.write(frame.baseline().frame.monitor_count(), count.into());
+}
+
+fn throw_unbalanced(t: &mut Thread) -> Thrown {
+    t.throw_plain("java/lang/IllegalMonitorStateException")
+}
+
+pub(super) fn enter(t: &mut Thread, frame: &Frame, object: Handle) -> JResult<()> {
+    let (layout, count) = (frame.baseline().frame, held(frame));
+    if count == layout.monitors {
+        let message = format!("{} holds more monitors than it has monitorenter instructions", frame.code.method);
+        return Err(t.throw("java/lang/InternalError", message));
+    }
+    sync::enter(t, object)?;
+    frame.write(layout.monitor(count), object.address() as u64);
+    set_held(frame, count + 1);
+    Ok(())
+}
+
+pub(super) fn exit(t: &mut Thread, frame: &Frame, object: Handle) -> JResult<()> {
+    let (layout, count) = (frame.baseline().frame, held(frame));
+    let found = (0..count).rfind(|&index| frame.read(layout.monitor(index)) == object.address() as u64);
+    for later in found.ok_or_else(|| throw_unbalanced(t))? + 1..count {
+        frame.write(layout.monitor(later - 1), frame.read(layout.monitor(later)));
+    }
+    set_held(frame, count - 1);
+    sync::exit(t, object)
+}
+
+/// Releases the frame's monitors down to the first `kept`.
+fn release(t: &mut Thread, frame: &Frame, kept: u16) -> JResult<()> {
+    for index in (kept..held(frame)).rev() {
+        let object = t.handle(frame.read(frame.baseline().frame.monitor(index)) as usize).expect("a locked object");
+        set_held(frame, index);
+        sync::exit(t, object)?;
+    }
+    Ok(())
+}
+
+pub(super) fn fail_return(t: &mut Thread, frame: &Frame) -> Thrown {
+    release(t, frame, frame.code.method.is_synchronized().into()).err().unwrap_or_else(|| throw_unbalanced(t))
+}
+
+/// For a frame that the pending exception leaves. Unbalanced locking replaces the exception.
+pub(super) fn release_on_throw(t: &mut Thread, frame: &Frame) {
+    let exception = t.take_exception().expect("a pending exception");
+    let is_balanced = held(frame) == u16::from(frame.code.method.is_synchronized());
+    if release(t, frame, 0).is_ok() {
+        _ = if is_balanced { t.throw_object(exception) } else { throw_unbalanced(t) };
+    }
+}

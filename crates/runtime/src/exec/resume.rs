@@ -1,0 +1,127 @@
+//! Prepares the ways in which a runtime entry continues Java code elsewhere than after its call.
+
+use std::sync::atomic::Ordering::Relaxed;
+
+use codegen::abi::{self, ArgumentRegisters, BaselineFrame, Entry, Resume, SLOT_SIZE};
+
+use super::baseline::resumable_code;
+use super::call::Placed;
+use super::{Frame, roots, stubs};
+use crate::{Method, Thread};
+
+/// Proof that the thread has a resume record. Nothing may collect between making one and returning it to the stub.
+#[must_use]
+pub struct Jump(());
+
+/// The contents of a baseline frame, as bits and current addresses. Dead slots may hold anything.
+#[derive(Clone, Debug)]
+pub struct FrameImage {
+    pub method: &'static Method,
+    pub bci: u32,
+    pub locals: Vec<u64>,
+    /// Bottom first. For a call in progress, without its arguments.
+    pub stack: Vec<u64>,
+    /// The objects that it has locked, oldest first.
+    pub locks: Vec<u64>,
+}
+
+/// How the innermost rebuilt frame goes on. All others are in the middle of their calls.
+#[derive(Clone, Copy, Debug)]
+pub enum Start {
+    /// With the instruction at its bytecode index. A synchronized method that holds no lock yet takes it first.
+    Before,
+    /// After its call, which returned these bits.
+    AfterCall(u64),
+    /// By throwing the thread's pending exception from the instruction.
+    Throw,
+}
+
+impl Thread {
+    /// Continues at `resume`, with `self.exec.new_frames` copied to its stack pointer if `with_frames` is set.
+    pub(super) fn jump(&mut self, resume: Resume, with_frames: bool) -> Jump {
+        let frames = if with_frames { &self.exec.new_frames[..] } else { &[] };
+        self.exec.resume = Resume { frames: frames.as_ptr().expose_provenance(), frame_words: frames.len(), ..resume };
+        Jump(())
+    }
+
+    pub(super) fn take_exception_bits(&mut self) -> u64 {
+        self.words.pending_exception.swap(0, Relaxed) as u64
+    }
+}
+
+/// Replaces `frame`, and all newer ones, with baseline frames. `images` starts with the outermost. Reaches no safepoint.
+pub fn rebuild_frames(t: &mut Thread, frame: &Frame, images: &[FrameImage], start: Start) -> Jump {
+    // Words are gathered from the highest address down, starting just below the frame pointer.
+    let mut words = std::mem::take(&mut t.exec.new_frames);
+    words.clear();
+    let address_after = |words: &[u64]| frame.fp - size_of_val(words);
+    let mut resume = Resume::default();
+    for (index, image) in images.iter().enumerate() {
+        if index != 0 {
+            words.extend([resume.pc as u64, resume.fp as u64]);
+        }
+        resume.fp = address_after(&words);
+        let blob = resumable_code(image.method);
+        let code = blob.as_baseline().expect("baseline code");
+        write_slots(&mut words, code.frame, image);
+        let found = code.resume_points.binary_search_by_key(&image.bci, |point| point.bci);
+        let point = code.resume_points[found.expect("a reachable instruction")];
+        let is_unlocked = image.method.is_synchronized() && image.locks.is_empty() && image.bci == 0;
+        let offset = match (index + 1 == images.len()).then_some(start) {
+            Some(Start::Before) if is_unlocked => code.before_lock,
+            Some(Start::Before | Start::Throw) => point.before,
+            Some(Start::AfterCall(_)) | None => point.after_call,
+        };
+        assert_ne!(offset, 0, "no call is at index {} of {}", image.bci, image.method);
+        resume.pc = blob.start + offset as usize;
+    }
+    match start {
+        Start::Before => {}
+        Start::AfterCall(result) => resume.result = result,
+        Start::Throw => {
+            words.push(resume.pc as u64);
+            resume.pc = stubs().entry(Entry::Throw) as usize;
+            resume.argument = t.take_exception_bits();
+        }
+    }
+    resume.sp = address_after(&words);
+    words.reverse();
+    t.exec.new_frames = words;
+    t.jump(resume, true)
+}
+
+fn write_slots(words: &mut Vec<u64>, layout: BaselineFrame, image: &FrameImage) {
+    let base = words.len();
+    words.resize(base + (layout.size() / SLOT_SIZE as u32) as usize, 0);
+    let mut fill = |first: i32, capacity: u16, values: &[u64]| {
+        assert!(values.len() <= capacity.into(), "the state does not fit a frame of {}", image.method);
+        words[base + (-first / SLOT_SIZE - 1) as usize..][..values.len()].copy_from_slice(values);
+    };
+    fill(BaselineFrame::local(0), layout.locals, &image.locals);
+    fill(layout.operand(0), layout.operands, &image.stack);
+    if layout.monitors != 0 {
+        fill(layout.monitor_count(), 1, &[image.locks.len() as u64]);
+        fill(layout.monitor(0), layout.monitors, &image.locks);
+    }
+}
+
+/// Drops `frame`, and enters `pc` as if the frame's caller had called it with one integer argument.
+/// Locks stay held. `argument` must not point into the stack.
+pub fn enter_replacing(t: &mut Thread, frame: &Frame, pc: usize, argument: u64) -> Jump {
+    let (sp, fp) = (frame.slot(abi::RETURN_ADDRESS_OFFSET).addr(), frame.read(0) as usize);
+    t.jump(Resume { pc, sp, fp, argument, result: frame.code.method.cell_address().into(), ..Resume::default() }, false)
+}
+
+/// Drops a baseline frame that is still in its prologue, and calls its method again through the cell.
+pub(super) fn call_again(t: &mut Thread, frame: &Frame) -> Jump {
+    let method = frame.code.method;
+    let argument = |(kind, local): (classfile::Kind, u16)| (kind.is_floating(), frame.read(BaselineFrame::local(local)));
+    let placed = Placed::new(roots::parameters(method).map(argument));
+    for (index, &bits) in (0..).zip(&placed.stack) {
+        frame.write(abi::STACK_ARGUMENTS_OFFSET + SLOT_SIZE * index, bits);
+    }
+    t.exec.new_frames.clear();
+    t.exec.new_frames.extend(placed.registers.ints.iter().chain(&placed.registers.floats));
+    let (pc, sp) = (stubs().call_again as usize, frame.fp - size_of::<ArgumentRegisters>());
+    t.jump(Resume { pc, sp, fp: frame.fp, result: method.cell_address().into(), ..Resume::default() }, true)
+}

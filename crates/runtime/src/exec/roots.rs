@@ -1,0 +1,57 @@
+//! Finds the references in Java frames.
+
+use std::sync::OnceLock;
+
+use classfile::flow::SlotMaps;
+use classfile::{FieldType, Kind};
+use codegen::abi::BaselineFrame;
+use codegen::baseline::Site;
+
+use super::{Frame, frames};
+use crate::{Method, Thread};
+
+/// Visits each slot of the stopped thread's frames that holds a non-null reference.
+pub fn visit_frame_roots(t: &Thread, visit: &mut dyn FnMut(*mut usize)) {
+    for frame in frames(t) {
+        frame.for_each_reference(|offset| {
+            if frame.read(offset) != 0 {
+                visit(frame.slot(offset));
+            }
+        });
+    }
+}
+
+impl Frame {
+    /// Visits the offset of each slot that holds a reference or null.
+    pub(super) fn for_each_reference(&self, mut visit: impl FnMut(i32)) {
+        if let Some(site) = self.optimized_site() {
+            return site.references().for_each(visit);
+        }
+        let (code, index) = (self.baseline(), self.site_index());
+        let maps = code.reference_maps.get_or_init(|| code.sites.iter().map(|_| OnceLock::new()).collect());
+        let site = code.sites[index];
+        maps[index].get_or_init(|| reference_map(self.code.method, code.frame, site)).iter().copied().for_each(&mut visit);
+        (0..self.monitors_held(site)).map(|index| code.frame.monitor(index)).for_each(visit);
+    }
+}
+
+/// The kind and the local of each parameter, the receiver included.
+pub(super) fn parameters(method: &Method) -> impl Iterator<Item = (Kind, u16)> {
+    let receiver = (!method.is_static()).then_some(Kind::Reference);
+    let kinds = receiver.into_iter().chain(method.descriptor.parameters().map(FieldType::kind));
+    kinds.scan(0, |next, kind| Some((kind, std::mem::replace(next, *next + kind.slots() as u16))))
+}
+
+fn reference_map(method: &'static Method, layout: BaselineFrame, site: Site) -> Box<[i32]> {
+    let Some(code) = method.code().filter(|_| site.depth != Site::PROLOGUE) else {
+        let arguments = parameters(method).filter(|&(kind, _)| kind == Kind::Reference);
+        // A synchronized native keeps its result as an operand while it unlocks.
+        let holds_result = site.depth == 1 && method.descriptor.result().is_some_and(FieldType::is_reference);
+        let result = holds_result.then(|| layout.operand(0));
+        return arguments.map(|(_, local)| BaselineFrame::local(local)).chain(result).collect();
+    };
+    let map = SlotMaps::for_code(&method.class.file.pool, method.info, code).at(site.bci.into());
+    let locals = (0..).zip(&map.locals).map(|(local, slot)| (BaselineFrame::local(local), slot));
+    let operands = (0..site.depth).zip(&map.stack).map(|(depth, slot)| (layout.operand(depth), slot));
+    locals.chain(operands).filter(|(_, slot)| slot.is_reference()).map(|(offset, _)| offset).collect()
+}
