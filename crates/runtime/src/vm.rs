@@ -24,7 +24,7 @@ pub fn create_vm(options: Options, jdk: u16) -> Result<&'static Vm, String> {
     let heap = gc::create_heap(&options)?;
     let geometry = heap.geometry();
     VM.set(Vm { options, jdk, heap, geometry }).map_err(|_| "a VM already exists in this process")?;
-    exec::initialize();
+    exec::initialize()?;
     Ok(vm())
 }
 

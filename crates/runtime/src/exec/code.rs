@@ -41,7 +41,10 @@ pub struct CodeBlob {
 pub enum Tier {
     Baseline(BaselineCode),
     /// `id` is whatever the installer chose.
-    Optimized { metadata: Metadata, id: usize },
+    Optimized {
+        metadata: Metadata,
+        id: usize,
+    },
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -113,7 +116,8 @@ pub fn install_stub(name: &str, code: &Code) -> Result<usize, CodeSpaceFull> {
 
 pub(super) fn install(method: &'static Method, code: &Code, tier: Tier) -> Result<&'static CodeBlob, CodeSpaceFull> {
     let limit = if matches!(tier, Tier::Baseline(_)) { SIZE } else { SIZE - BASELINE_RESERVE };
-    let blob = metadata::place(CodeBlob { method, start: 0, size: code.len() as u32, tier }, 0).or(Err(CodeSpaceFull))?;
+    let blob =
+        metadata::place(CodeBlob { method, start: 0, size: code.len() as u32, tier }, 0).or(Err(CodeSpaceFull))?;
     blob.start = place(code, limit, format_args!("{}.{} [{}]", method.class, method.name, blob.tier_name()))?;
     let first = (blob.start - space().start) / SEGMENT;
     for owner in &space().owners[first..=first + code.len() / SEGMENT] {

@@ -60,7 +60,8 @@ fn report(signal: c_int, address: usize, registers: &[libc::greg_t]) {
     let name = SIGNALS.iter().find(|known| known.0 == signal).map_or("a signal", |known| known.1);
     let (pc, fp) = (registers[context::PC] as usize, registers[context::FRAME_POINTER] as usize);
     eprintln!("#\n# Sleipnir crashed: {name} at pc {pc:#x}, address {address:#x}");
-    let values: Vec<String> = context::NAMES.iter().zip(registers).map(|(name, bits)| format!("{name}={bits:#x}")).collect();
+    let values: Vec<String> =
+        context::NAMES.iter().zip(registers).map(|(name, bits)| format!("{name}={bits:#x}")).collect();
     values.chunks(6).for_each(|line| eprintln!("#   {}", line.join(" ")));
     if let Some(blob) = code_at(pc) {
         let method = blob.method;
@@ -72,7 +73,7 @@ fn report(signal: c_int, address: usize, registers: &[libc::greg_t]) {
         eprintln!("# In {library}, at offset {offset:#x}");
     }
     // SAFETY: the pointer is to this thread's own state, which the interrupted code will never use again.
-    let thread = unsafe { threads::current_or_null().as_ref() };
+    let thread = threads::current().map(|thread| unsafe { thread.as_ref() });
     match thread {
         Some(t) if t.words.anchor.load(Relaxed) != 0 => print_stack(java_frames(t)),
         _ if code::contains(pc) => print_stack(frames_above(fp).flat_map(Frame::activations)),

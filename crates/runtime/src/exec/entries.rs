@@ -9,7 +9,9 @@ use smallvec::SmallVec;
 
 use super::frame::top_frame;
 use super::{Frame, Jump, baseline_entry, generated, linkage, monitors, resume, unwind};
-use crate::{Class, Field, Handle, IntoBits, JResult, Method, Thread, Value, jit, native, object, sync, threads};
+use crate::{
+    Class, Field, Handle, IntoBits, JResult, Method, Thread, Value, jit, native, object, sync, threads, values,
+};
 
 /// How an entry that did not throw goes on.
 enum Next {
@@ -115,23 +117,17 @@ entries! {
     ThrowClassCast(t, object: Handle, hub: &'static Hub) => {
         throws!(t.throw_class_cast(object.class(), Class::of_hub(hub)))
     },
-    ThrowArrayStore(t, value: Handle) => throws!(throw_array_store(t, value)),
+    ThrowArrayStore(t, value: Handle) => throws!(t.throw("java/lang/ArrayStoreException", value.class().to_string())),
     ThrowIncompatibleReceiver(t, receiver: Handle, hub: &'static Hub) => {
         throws!(t.throw_missing_interface(receiver.class(), Class::of_hub(hub)))
     },
     MonitorEnter(t, object: Handle) => sync::enter(t, object)?,
     MonitorExit(t, object: Handle) => sync::exit(t, object)?,
-    Substitutable(t, a: Option<Handle>, b: Option<Handle>) => is_substitutable(t, a, b)?,
+    Substitutable(t, a: Option<Handle>, b: Option<Handle>) => values::are_substitutable(a, b),
     RegisterFinalizer(t, object: Handle) => t.register_finalizer(object)?,
-    IdentityHash(t, object: Handle) => sync::identity_hash(t, object),
-    LoadElement(t, array: Handle, index: i32) => t.get_element(array, index as u32),
-    StoreElement(t, array: Handle, index: i32, value: Option<Handle>) => {
-        let element = array.class().element().expect("an array");
-        if let Some(misfit) = value.filter(|value| !value.is_instance_of(element)) {
-            throws!(throw_array_store(t, misfit));
-        }
-        t.set_element(array, index as u32, value)
-    },
+    IdentityHash(t, object: Handle) => sync::hash_code(t, object)?,
+    LoadElement(t, array: Handle, index: i32) => t.load_element(array, index as u32)?,
+    StoreElement(t, array: Handle, index: i32, value: Option<Handle>) => t.store_element(array, index as u32, value)?,
     LoadField(t, holder: u64, field: &'static Field) => {
         let holder = holder_of(t, field, holder)?;
         field.load(t, holder)?
@@ -182,10 +178,6 @@ fn holder_of(t: &mut Thread, field: &Field, holder: u64) -> JResult<Handle> {
     if field.is_static() { Ok(field.class.mirror()) } else { non_null(t, t.handle(holder as usize)) }
 }
 
-fn throw_array_store(t: &mut Thread, value: Handle) -> crate::Thrown {
-    t.throw("java/lang/ArrayStoreException", value.class().to_string())
-}
-
 fn poll(t: &mut Thread, sp: usize) -> JResult<()> {
     if threads::stack_exhausted(t, sp) {
         return Err(t.throw_stack_overflow());
@@ -214,21 +206,4 @@ fn loop_header(t: &mut Thread, frame: &Frame) -> JResult<Next> {
     poll_baseline(t, frame)?;
     let is_hot = generated().settings.profiling && frame.code.method.cell.backedge_budget.load(Relaxed) < 0;
     Ok(is_hot.then(|| jit::on_hot_loop(t, frame)).flatten().map_or(().into(), Next::Jump))
-}
-
-/// Java's `==`: values are the same if their classes and all their fields are.
-fn is_substitutable(t: &mut Thread, a: Option<Handle>, b: Option<Handle>) -> JResult<bool> {
-    let mut pairs: SmallVec<[_; 4]> = smallvec::smallvec![(Value::Ref(a), Value::Ref(b))];
-    while let Some((a, b)) = pairs.pop() {
-        match (a, b) {
-            _ if a.into_bits() == b.into_bits() => {}
-            (Value::Ref(Some(a)), Value::Ref(Some(b))) if a.is_value() && a.class() == b.class() => {
-                for field in a.class().instance_fields() {
-                    pairs.push((field.load(t, a)?, field.load(t, b)?));
-                }
-            }
-            _ => return Ok(false),
-        }
-    }
-    Ok(true)
 }

@@ -74,7 +74,7 @@ impl Environment for MethodEnvironment {
             Insn::NewMultiArray(index, _) => self.class(index)?,
             _ => return None,
         };
-        Some(new_object.id().get().into())
+        Some(linkage::new_object_id(new_object))
     }
 
     fn link(&mut self, insn: &Insn, record: u32) -> bool {
@@ -107,7 +107,9 @@ impl Environment for MethodEnvironment {
         match self.last_call {
             Some(call) if call.receiver_check.is_some() => Call::Dispatch(Dispatch::Any),
             Some(call) => match call.dispatch {
-                crate::Dispatch::Direct if kind == InvokeKind::Static && !linkage::is_ready(self.method, call.method.class) => {
+                crate::Dispatch::Direct
+                    if kind == InvokeKind::Static && !linkage::is_ready(self.method, call.method.class) =>
+                {
                     Call::Direct(None)
                 }
                 crate::Dispatch::Direct => Call::Direct(Some(call.method.cell_address())),

@@ -189,7 +189,8 @@ impl Frame {
         let own = site.is_none().then(|| JavaFrame { method: self.code.method, bci: self.bci() });
         let inlined = site.into_iter().flat_map(|site| site.scopes());
         // SAFETY: metadata names methods by their cells.
-        own.into_iter().chain(inlined.map(|scope| JavaFrame { method: unsafe { Method::at_cell(scope.method) }, bci: scope.bci }))
+        own.into_iter()
+            .chain(inlined.map(|scope| JavaFrame { method: unsafe { Method::at_cell(scope.method) }, bci: scope.bci }))
     }
 
     /// Whether the frame will be deoptimized when its call returns.

@@ -7,13 +7,13 @@ use classfile::bytecode::{self, Element, Insn, InvokeKind};
 use classfile::{Constant, Kind};
 use codegen::baseline::records::{CallLink, HandleLink, LinkedCall, TypeRecord};
 use codegen::baseline::{Dispatch, KnownField};
-use layout::{Primitive, Storage, hub};
+use layout::{Primitive, hub};
 
 use super::Frame;
 use crate::gc::Root;
 use crate::metadata::{self, OrThrow};
 use crate::resolve::{self, FieldAccess};
-use crate::{Class, Field, IntoBits, JResult, Method, Thread, Value, field_offset, invoke, known_class};
+use crate::{Class, Field, IntoBits, JResult, Method, Thread, Value, invoke, known_class};
 
 /// The appendix of a linked call that has none.
 static NO_APPENDIX: usize = 0;
@@ -35,6 +35,10 @@ pub(super) fn primitive_array(element: Element) -> &'static Class {
     Class::primitive_array(Primitive::ALL[element as usize])
 }
 
+pub(super) fn new_object_id(class: &Class) -> u64 {
+    metadata::low_address(class.instance_hub()).into()
+}
+
 pub(super) fn mirror_word(class: &Class) -> u64 {
     u64::from(class.id().get() + hub::MIRROR_OFFSET)
 }
@@ -52,7 +56,7 @@ pub(super) fn field_access(insn: &Insn) -> Option<(u16, FieldAccess)> {
 
 /// Where `field` is, if code of `user` may reach it with a plain load or store.
 pub(super) fn known_field(user: &Method, field: &Field) -> Option<KnownField> {
-    let is_plain = matches!(field.slot.storage, Storage::Primitive(_) | Storage::Reference);
+    let is_plain = !field.slot.is_special() && (!field.is_strict_static() || field.class.is_initialized());
     let base = if field.is_static() { field.class.mirror().address() as u64 } else { 0 };
     (is_plain && (!field.is_static() || is_ready(user, field.class)))
         .then(|| KnownField { place: base + u64::from(field.slot.offset), volatile: field.slot.volatile })
@@ -111,7 +115,6 @@ fn instruction(frame: &Frame) -> (&'static Method, u32, Insn<'static>) {
 pub(super) fn resolve(t: &mut Thread, frame: &Frame, cell: &'static AtomicU64) -> JResult<u64> {
     let (method, bci, insn) = instruction(frame);
     let from = method.class;
-    let id = |class: &Class| u64::from(class.id().get());
     let value = match insn {
         Insn::Ldc(index) => constant_word(t, from, index)?,
         Insn::New(index) => {
@@ -121,12 +124,12 @@ pub(super) fn resolve(t: &mut Thread, frame: &Frame, cell: &'static AtomicU64) -
             }
             class.initialize(t)?;
             if !is_ready(method, class) {
-                return Ok(id(class));
+                return Ok(new_object_id(class));
             }
-            id(class)
+            new_object_id(class)
         }
-        Insn::NewReferenceArray(index) => id(resolve::class(t, from, index)?.array_class(t)?),
-        Insn::NewMultiArray(index, _) => id(resolve::class(t, from, index)?),
+        Insn::NewReferenceArray(index) => new_object_id(resolve::class(t, from, index)?.array_class(t)?),
+        Insn::NewMultiArray(index, _) => new_object_id(resolve::class(t, from, index)?),
         Insn::InvokeDynamic(index) => {
             let linked = invoke::link_call_site(t, method, bci, index)?;
             linked_call(t, linked)?
@@ -162,20 +165,19 @@ pub(super) fn resolve(t: &mut Thread, frame: &Frame, cell: &'static AtomicU64) -
 
 /// The address of a word that holds a constant for good.
 fn constant_word(t: &mut Thread, from: &'static Class, index: u16) -> JResult<u64> {
-    let object = match from.file.pool.get(index) {
-        Constant::String { .. } => return Ok(resolve::string(t, from, index)?.address() as u64),
+    let root = match from.file.pool.get(index) {
+        Constant::String { .. } => resolve::string(t, from, index)?,
         Constant::Class { .. } => return resolve::class(t, from, index).map(mirror_word),
-        _ => invoke::constant(t, from, index)?,
+        _ => invoke::constant_root(t, from, index)?,
     };
-    let Some(boxed) = object.filter(|_| from.file.pool.loaded_kind(index) != Kind::Reference) else {
-        return Ok(Root::new(t, object).address() as u64);
+    let Some(boxed) = root.get(t).filter(|_| from.file.pool.loaded_kind(index) != Kind::Reference) else {
+        return Ok(root.address() as u64);
     };
     let bits = boxed.class().field_named("value").expect("a box").load(t, boxed)?.into_bits();
     Ok(metadata::low_address(metadata::place(bits, 0).or_throw(t)?).into())
 }
 
 fn linked_call(t: &mut Thread, linked: invoke::Linked) -> JResult<u64> {
-    linked.method.class.initialize(t)?;
     let appendix = linked.appendix.map_or(std::ptr::from_ref(&NO_APPENDIX).expose_provenance(), Root::address);
     let call = LinkedCall { cell: linked.method.cell_address() as usize, appendix };
     Ok(metadata::low_address(metadata::place(call, 0).or_throw(t)?).into())
@@ -184,14 +186,10 @@ fn linked_call(t: &mut Thread, linked: invoke::Linked) -> JResult<u64> {
 fn handle_link(t: &mut Thread) -> JResult<HandleLink> {
     known_class!(t, "java/lang/invoke/LambdaForm")?;
     known_class!(t, "java/lang/invoke/MemberName")?;
+    let &invoke::Offsets { form, vmentry, vmtarget, vmindex, clazz } = invoke::offsets();
     let narrow = |offset: u32| u8::try_from(offset).expect("a field near the start of its object");
-    Ok(HandleLink {
-        form: narrow(field_offset!("java/lang/invoke/MethodHandle", "form")),
-        entry: narrow(field_offset!("java/lang/invoke/LambdaForm", "vmentry")),
-        target: narrow(field_offset!("java/lang/invoke/MemberName", "vmtarget")),
-        index: narrow(field_offset!("java/lang/invoke/MemberName", "vmindex")),
-        class: narrow(field_offset!("java/lang/invoke/MemberName", "clazz")),
-    })
+    let [form, entry, target, index, class] = [form, vmentry, vmtarget, vmindex, clazz].map(narrow);
+    Ok(HandleLink { form, entry, target, index, class })
 }
 
 /// Carries out `Entry::Execute`.
@@ -220,6 +218,7 @@ fn access_field(t: &mut Thread, frame: &Frame, insn: &Insn, cell: &AtomicU64) ->
     let field = resolve::field_for(t, method, index, access)?;
     if access.is_static {
         field.class.initialize(t)?;
+        field.note_static_access(t, access.is_store)?;
     }
     // Code that goes through a cell has no fence after its store.
     if let Some(known) = known_field(method, field).filter(|known| !(known.volatile && access.is_store)) {

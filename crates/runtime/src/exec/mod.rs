@@ -100,14 +100,3 @@ pub fn cpu_features() -> CpuFeatures {
 pub fn compile_stub() -> usize {
     stubs().compile as usize
 }
-pub fn visit_frame_roots(t: &Thread, visit: &mut dyn FnMut(*mut usize)) {
-    todo!()
-}
-#[derive(Clone, Copy)]
-pub struct JavaFrame {
-    pub bci: u32,
-    pub method: &'static crate::Method,
-}
-pub fn java_frames(_: &crate::Thread) -> impl Iterator<Item = JavaFrame> {
-    std::iter::empty()
-}

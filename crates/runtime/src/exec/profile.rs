@@ -39,7 +39,8 @@ impl Profile {
 
     /// How often a conditional branch was taken, and how often not.
     pub fn branch(&self, bci: u32) -> Option<(u32, u32)> {
-        let (Insn::If(..) | Insn::IfInts(..) | Insn::IfNull(..) | Insn::IfReferences(..), address) = self.record(bci)?
+        let (Insn::If(..) | Insn::IfInts(..) | Insn::IfNull(..) | Insn::IfReferences(..), address) =
+            self.record(bci)?
         else {
             return None;
         };
@@ -52,7 +53,8 @@ impl Profile {
     pub fn switch(&self, bci: u32) -> Option<Vec<u32>> {
         let (Insn::Switch(switch), address) = self.record(bci)? else { return None };
         // SAFETY: the record of a switch is this many counters.
-        let counts = unsafe { std::slice::from_raw_parts(address as usize as *const AtomicU32, switch.cases().len() + 1) };
+        let counts =
+            unsafe { std::slice::from_raw_parts(address as usize as *const AtomicU32, switch.cases().len() + 1) };
         Some(counts.iter().map(|count| count.load(Relaxed)).collect())
     }
 

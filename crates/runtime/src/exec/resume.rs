@@ -115,7 +115,8 @@ pub fn enter_replacing(t: &mut Thread, frame: &Frame, pc: usize, argument: u64) 
 /// Drops a baseline frame that is still in its prologue, and calls its method again through the cell.
 pub(super) fn call_again(t: &mut Thread, frame: &Frame) -> Jump {
     let method = frame.code.method;
-    let argument = |(kind, local): (classfile::Kind, u16)| (kind.is_floating(), frame.read(BaselineFrame::local(local)));
+    let argument =
+        |(kind, local): (classfile::Kind, u16)| (kind.is_floating(), frame.read(BaselineFrame::local(local)));
     let placed = Placed::new(roots::parameters(method).map(argument));
     for (index, &bits) in (0..).zip(&placed.stack) {
         frame.write(abi::STACK_ARGUMENTS_OFFSET + SLOT_SIZE * index, bits);

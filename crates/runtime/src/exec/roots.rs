@@ -30,7 +30,11 @@ impl Frame {
         let (code, index) = (self.baseline(), self.site_index());
         let maps = code.reference_maps.get_or_init(|| code.sites.iter().map(|_| OnceLock::new()).collect());
         let site = code.sites[index];
-        maps[index].get_or_init(|| reference_map(self.code.method, code.frame, site)).iter().copied().for_each(&mut visit);
+        maps[index]
+            .get_or_init(|| reference_map(self.code.method, code.frame, site))
+            .iter()
+            .copied()
+            .for_each(&mut visit);
         (0..self.monitors_held(site)).map(|index| code.frame.monitor(index)).for_each(visit);
     }
 }

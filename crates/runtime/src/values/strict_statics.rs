@@ -18,7 +18,7 @@ enum Use {
 pub(super) struct Progress(Mutex<Vec<Use>>);
 
 impl Field {
-    fn is_strict_static(&self) -> bool {
+    pub fn is_strict_static(&self) -> bool {
         self.access.contains(Access::STATIC | Access::STRICT_INIT)
     }
 
