@@ -5,5 +5,6 @@ mod cpu;
 mod entry;
 mod jni;
 mod jvm;
+mod management;
 
 pub(crate) use entry::entry;

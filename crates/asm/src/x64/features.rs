@@ -111,6 +111,12 @@ impl CpuFeatures {
         u32::from(self.avx) + u32::from(self.avx2) + u32::from(self.avx512)
     }
 
+    /// The extensions by which the Vector API chooses its math functions, under its names for them.
+    pub fn vector_extensions(&self) -> Vec<&'static str> {
+        let known = [("avx", self.avx), ("avx2", self.avx2), ("avx512f", self.avx512), ("avx512dq", self.avx512)];
+        known.into_iter().filter_map(|(name, present)| present.then_some(name)).collect()
+    }
+
     /// The widest vector that the compiler may use.
     pub fn max_vector_bytes(&self) -> u32 {
         let widest = 16 << self.avx_level().saturating_sub(1);

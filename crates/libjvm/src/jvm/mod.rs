@@ -9,8 +9,9 @@ mod modules;
 mod monitors;
 mod references;
 mod reflection;
-mod system;
+pub mod system;
 mod threads;
+mod vectors;
 
 use runtime::native::Natives;
 
@@ -22,5 +23,7 @@ pub fn natives() -> Natives {
     monitors::register(&mut natives);
     references::register(&mut natives);
     threads::register(&mut natives);
+    vectors::register(&mut natives);
+    crate::management::register(&mut natives);
     natives
 }

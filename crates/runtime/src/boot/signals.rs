@@ -90,6 +90,7 @@ fn dispatch(t: &mut Thread, signal: c_int) -> JResult<()> {
         threads::create_java_thread(t, super::system_thread_group(t), Some(name), true)?;
     }
     if signal == SIGQUIT {
+        print!("{}", threads::thread_dump(t));
         return Ok(());
     }
     let dispatch = known_method!(t, "jdk/internal/misc/Signal", "dispatch", "(I)V")?;

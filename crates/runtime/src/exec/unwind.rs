@@ -85,14 +85,9 @@ fn in_optimized_frame(t: &mut Thread, frame: &Frame, site: metadata::Site) -> Op
 
 fn release_locks(t: &mut Thread, frame: &Frame, site: metadata::Site) {
     let exception = t.take_exception().expect("a pending exception");
-    for lock in site.state().frames.iter().flat_map(|state| &state.locks).rev().filter(|lock| !lock.elided) {
-        let address = match lock.object {
-            metadata::Value::Slot(offset, _) => frame.read(offset) as usize,
-            metadata::Value::Pinned(address) => address as usize,
-            // SAFETY: the code keeps its root cells alive.
-            metadata::Value::Root(cell) => unsafe { (cell as usize as *const usize).read() },
-            other => unreachable!("a real lock on {other:?}"),
-        };
+    let state = site.state();
+    for address in state.frames.iter().flat_map(|state| &state.locks).rev().filter_map(|lock| frame.locked_object(lock))
+    {
         let object = t.handle(address).expect("a locked object");
         if sync::exit(t, object).is_err() {
             return;

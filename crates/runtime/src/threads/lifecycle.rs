@@ -8,7 +8,7 @@ use std::sync::atomic::{AtomicI64, fence};
 use parking_lot::{Condvar, Mutex};
 
 use super::status::set_status_of;
-use super::{Status, World, set_status, stack};
+use super::{Status, World, accounts, set_status, stack};
 use crate::gc::Root;
 use crate::{Handle, JResult, Thread, field_offset, known_class, known_method, sync, vm};
 
@@ -31,6 +31,10 @@ fn holder(t: &Thread, thread: Handle) -> Handle {
 
 fn daemon_offset() -> u32 {
     field_offset!("java/lang/Thread$FieldHolder", "daemon")
+}
+
+pub fn is_daemon(t: &Thread, thread: Handle) -> bool {
+    holder(t, thread).get::<u8>(daemon_offset()) != 0
 }
 
 /// The library takes a thread for alive while this field is not zero.
@@ -64,6 +68,7 @@ pub fn create_java_thread(t: &mut Thread, group: Handle, name: Option<Handle>, i
     constructed.inspect_err(|_| t.set_java_thread(None))?;
     holder(t, thread).set(daemon_offset(), u8::from(is_daemon));
     set_keeps_vm_alive(t, !is_daemon);
+    accounts::count_start();
     set_status(t, Status::Runnable);
     Ok(thread)
 }
@@ -87,10 +92,12 @@ pub fn start(t: &mut Thread, object: Handle) -> JResult<()> {
     set_keeps_vm_alive(&mut thread, holder.get::<u8>(daemon_offset()) == 0);
     set_signals(object, thread.sync.signals_address());
     set_status_of(object.address(), Status::Runnable);
+    accounts::count_start();
     let launch = Box::into_raw(Box::new(Launch { thread, object: Root::new(t, Some(object)) }));
     if t.blocking(|| spawn(stack_bytes.clamp(MIN_STACK, MAX_STACK) + stack::RESERVE, launch)) {
         return Ok(());
     }
+    accounts::count_end(0);
     // SAFETY: no thread started, so the box is still this one's.
     let mut launch = unsafe { Box::from_raw(launch) };
     launch.object.release();
@@ -154,6 +161,7 @@ pub fn end_java_thread(t: &mut Thread) {
         sync::release_all(t);
         // Locking an identity object, and then using the lock, cannot fail.
         let _ = sync::enter(t, thread);
+        accounts::count_end(t.allocated_bytes());
         set_status(t, Status::Terminated);
         set_signals(thread, 0);
         t.set_java_thread(None);

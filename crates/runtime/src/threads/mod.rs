@@ -1,7 +1,10 @@
 //! The threads that the VM knows: attaching them, stopping them, and their `java.lang.Thread` objects.
 
+pub mod accounts;
+mod dump;
 mod lifecycle;
 mod safepoint;
+pub mod snapshot;
 mod stack;
 mod status;
 
@@ -12,9 +15,10 @@ use std::sync::LazyLock;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicUsize};
 
+pub use dump::{frame_title, thread_dump};
 pub use lifecycle::{
-    all_java_threads, create_java_thread, end_java_thread, find_by_object, next_id_address, set_native_name, start,
-    wait_for_non_daemon_threads,
+    all_java_threads, create_java_thread, end_java_thread, find_by_object, is_daemon, next_id_address, set_native_name,
+    start, wait_for_non_daemon_threads,
 };
 pub(crate) use safepoint::{Stopped, World};
 pub use safepoint::{at_safepoint, poll};
@@ -29,6 +33,7 @@ pub struct ThreadState {
     /// The thread may touch the heap, so a safepoint must wait for it.
     is_running: AtomicBool,
     stack: stack::Stack,
+    account: accounts::Account,
     /// The VM waits for this thread before it ends.
     keeps_vm_alive: bool,
     /// Other threads use a thread's fields while it is stopped, so a `&mut Thread` must not count as unique.
@@ -56,6 +61,7 @@ fn adopt(thread: Box<Thread>) -> &'static mut Thread {
     t.control.stack = stack::Stack::of_this_thread();
     t.words.stack_limit.store(t.control.stack.limit, Relaxed);
     t.words.jni_functions.store(JNI_FUNCTIONS.load(Relaxed), Relaxed);
+    accounts::open(t);
     CURRENT.set(t);
     safepoint::register(t);
     t.enter_vm();

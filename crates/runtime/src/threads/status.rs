@@ -35,6 +35,7 @@ pub(super) fn set_status_of(object: usize, status: Status) {
 
 /// The caller must be inside the VM, but need not be `thread`.
 pub(crate) fn set_status(thread: &Thread, status: Status) {
+    thread.control.account.note_status(status);
     set_status_of(thread.words.carrier_thread.load(Relaxed), status);
 }
 

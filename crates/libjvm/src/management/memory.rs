@@ -1,0 +1,146 @@
+//! The beans of the heap, its three pools and its two kinds of collection.
+
+use std::sync::OnceLock;
+
+use heap::{SpaceUsage, Usage};
+use parking_lot::Mutex;
+use runtime::gc::{self, Root};
+use runtime::native::Natives;
+use runtime::{Handle, JResult, Thread, Value, field_offset, known_class, known_method, loaded_class, metadata, vm};
+
+const MEMORY: &str = "sun/management/MemoryImpl";
+const POOL: &str = "sun/management/MemoryPoolImpl";
+const MANAGER: &str = "sun/management/MemoryManagerImpl";
+const COLLECTOR: &str = "sun/management/GarbageCollectorImpl";
+const EXTENDED_COLLECTOR: &str = "com/sun/management/internal/GarbageCollectorExtImpl";
+const GC_INFO_BUILDER: &str = "com/sun/management/internal/GcInfoBuilder";
+const USAGE: &str = "java/lang/management/MemoryUsage";
+
+/// Monitoring tools tell pools apart by these endings.
+const POOLS: [&str; 3] = ["Sleipnir Eden Space", "Sleipnir Survivor Space", "Sleipnir Old Gen"];
+const OLD: usize = 2;
+const COLLECTORS: [&str; 2] = ["Sleipnir Young Generation", "Sleipnir Old Generation"];
+const UNDEFINED: i64 = -1;
+
+static PEAKS: Mutex<[SpaceUsage; 3]> = Mutex::new([SpaceUsage { used: 0, capacity: 0 }; 3]);
+
+pub(super) fn register(natives: &mut Natives) {
+    for class in [MEMORY, MANAGER] {
+        natives.add(class, "getMemoryPools0", pools);
+    }
+    for class in [MEMORY, POOL] {
+        natives.add(class, "getMemoryManagers0", collectors);
+    }
+    natives.add(MEMORY, "getMemoryUsage0", total_usage);
+    natives.add(POOL, "getUsage0", |t: &mut Thread, pool: Handle| pool_usage(t, pool_index(t, pool), current_spaces()));
+    natives.add(POOL, "getPeakUsage0", |t: &mut Thread, pool: Handle| {
+        current_spaces();
+        let peaks = *PEAKS.lock();
+        pool_usage(t, pool_index(t, pool), peaks)
+    });
+    natives.add(POOL, "resetPeakUsage0", |t: &mut Thread, pool: Handle| {
+        let (index, now) = (pool_index(t, pool), current_spaces());
+        PEAKS.lock()[index] = now[index];
+        Ok(())
+    });
+    natives.add(POOL, "getCollectionUsage0", |t: &mut Thread, pool: Handle| {
+        let latest =
+            [false, true].into_iter().filter_map(|full| gc::statistics(full).latest).max_by_key(|latest| latest.0);
+        pool_usage(t, pool_index(t, pool), spaces(latest.map(|(_, report)| report.after).unwrap_or_default()))
+    });
+    natives.add(COLLECTOR, "getCollectionCount", |t: &mut Thread, bean: Handle| Ok(statistics(t, bean).collections));
+    natives.add(COLLECTOR, "getCollectionTime", |t: &mut Thread, bean: Handle| {
+        Ok(statistics(t, bean).time.as_millis() as i64)
+    });
+    // Listeners may register, but no notification is sent and no record of the last collection is kept.
+    natives.add(EXTENDED_COLLECTOR, "setNotificationEnabled", |_: &mut Thread| Ok(()));
+    natives.add(GC_INFO_BUILDER, "getNumGcExtAttributes", |_: &mut Thread| Ok(0));
+    natives.add(GC_INFO_BUILDER, "getLastGcInfo0", |_: &mut Thread| Ok(Value::NULL));
+}
+
+fn spaces(usage: Usage) -> [SpaceUsage; 3] {
+    [usage.eden, usage.survivor, usage.old]
+}
+
+/// Also raises the peaks, to what the pools hold now and held before the latest collections.
+fn current_spaces() -> [SpaceUsage; 3] {
+    let now = vm().heap.usage();
+    let earlier = [false, true].into_iter().filter_map(|full| Some(gc::statistics(full).latest?.1.before));
+    for usage in earlier.chain([now]) {
+        for (peak, space) in PEAKS.lock().iter_mut().zip(spaces(usage)) {
+            *peak = SpaceUsage { used: peak.used.max(space.used), capacity: peak.capacity.max(space.capacity) };
+        }
+    }
+    spaces(now)
+}
+
+fn pool_index(t: &Thread, pool: Handle) -> usize {
+    let name = t.get_ref(pool, field_offset!(POOL, "name")).map(|name| t.read_string(name));
+    POOLS.iter().position(|&known| name.as_deref() == Some(known)).unwrap_or(OLD)
+}
+
+fn statistics(t: &Thread, collector: Handle) -> gc::Statistics {
+    gc::statistics(
+        t.get_ref(collector, field_offset!(MANAGER, "name")).is_some_and(|name| t.read_string(name) == COLLECTORS[1]),
+    )
+}
+
+/// The library insists that used, committed and most are in that order, which figures read at different moments need not be.
+fn new_usage(t: &mut Thread, initial: i64, space: SpaceUsage, most: Option<usize>) -> JResult<Handle> {
+    let committed = space.capacity.max(space.used).min(most.unwrap_or(usize::MAX));
+    let figures =
+        [initial, space.used.min(committed) as i64, committed as i64, most.map_or(UNDEFINED, |most| most as i64)];
+    let constructor = known_method!(t, USAGE, "<init>", "(JJJJ)V")?;
+    t.construct(constructor, &figures.map(Value::Long))
+}
+
+fn pool_usage(t: &mut Thread, index: usize, spaces: [SpaceUsage; 3]) -> JResult<Handle> {
+    new_usage(t, UNDEFINED, spaces[index], (index == OLD).then(|| vm().heap.config().max_bytes))
+}
+
+fn total_usage(t: &mut Thread, _bean: Handle, of_heap: bool) -> JResult<Handle> {
+    if !of_heap {
+        let used = metadata::used_bytes();
+        return new_usage(t, UNDEFINED, SpaceUsage { used, capacity: used }, None);
+    }
+    let (usage, config) = (vm().heap.usage(), vm().heap.config());
+    let space =
+        SpaceUsage { used: usage.used() - t.unused_buffer_bytes().min(usage.used()), capacity: usage.capacity() };
+    new_usage(t, config.initial_bytes as i64, space, Some(config.max_bytes))
+}
+
+/// An array of the beans with these names, each made once.
+fn beans(
+    t: &mut Thread,
+    cache: &OnceLock<Vec<Root>>,
+    names: &[&str],
+    make: impl Fn(&mut Thread, Handle) -> JResult<Handle>,
+) -> JResult<Vec<Option<Handle>>> {
+    if cache.get().is_none() {
+        let made =
+            names.iter().map(|name| t.new_string(name).and_then(|name| make(t, name))).collect::<JResult<Vec<_>>>()?;
+        cache.get_or_init(|| made.into_iter().map(|bean| Root::new(t, Some(bean))).collect());
+    }
+    Ok(cache.get().into_iter().flatten().map(|root| root.get(t)).collect())
+}
+
+fn pools(t: &mut Thread) -> JResult<Handle> {
+    static BEANS: OnceLock<Vec<Root>> = OnceLock::new();
+    let constructor = known_method!(t, POOL, "<init>", "(Ljava/lang/String;ZJJ)V")?;
+    let make = |t: &mut Thread, name: Handle| {
+        t.construct(constructor, &[name.into(), true.into(), UNDEFINED.into(), UNDEFINED.into()])
+    };
+    let (class, beans) = (known_class!(t, "java/lang/management/MemoryPoolMXBean")?, beans(t, &BEANS, &POOLS, make)?);
+    t.new_object_array(class, &beans)
+}
+
+fn collectors(t: &mut Thread) -> JResult<Handle> {
+    static BEANS: OnceLock<Vec<Root>> = OnceLock::new();
+    // A runtime image may have been linked without jdk.management.
+    let constructor = match runtime::modules::boot_module_name(b"com/sun/management/internal") {
+        Some(_) => known_method!(t, EXTENDED_COLLECTOR, "<init>", "(Ljava/lang/String;)V")?,
+        None => known_method!(t, COLLECTOR, "<init>", "(Ljava/lang/String;)V")?,
+    };
+    let beans = beans(t, &BEANS, &COLLECTORS, |t, name| t.construct(constructor, &[name.into()]))?;
+    t.new_object_array(loaded_class!("java/lang/management/MemoryManagerMXBean"), &beans)
+}

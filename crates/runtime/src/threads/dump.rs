@@ -1,0 +1,86 @@
+//! The thread dump that SIGQUIT prints, in the form that readers of HotSpot's dumps know.
+
+use std::fmt::{self, Write};
+
+use super::accounts::id_of;
+use super::snapshot::{self, Snapshot};
+use super::{Status, is_daemon};
+use crate::exec::JavaFrame;
+use crate::{Handle, Thread, field_offset, modules};
+
+const STATES: [(Status, &str); 7] = [
+    (Status::Runnable, "RUNNABLE"),
+    (Status::Sleeping, "TIMED_WAITING (sleeping)"),
+    (Status::Waiting, "WAITING (on object monitor)"),
+    (Status::TimedWaiting, "TIMED_WAITING (on object monitor)"),
+    (Status::Parked, "WAITING (parking)"),
+    (Status::TimedParked, "TIMED_WAITING (parking)"),
+    (Status::Blocked, "BLOCKED (on object monitor)"),
+];
+
+pub fn thread_dump(t: &mut Thread) -> String {
+    let snapshots = snapshot::take(t, |_| true);
+    let mut text = String::new();
+    write_dump(&mut text, t, &snapshots).expect("writing to a string");
+    text
+}
+
+fn name_of(t: &Thread, thread: Handle) -> String {
+    t.get_ref(thread, field_offset!("java/lang/Thread", "name")).map(|name| t.read_string(name)).unwrap_or_default()
+}
+
+fn lock_title(lock: Handle) -> String {
+    format!("<{:#018x}> (a {})", lock.address(), lock.class())
+}
+
+/// As a `StackTraceElement` prints.
+pub fn frame_title(frame: &JavaFrame) -> String {
+    let class = frame.method.class;
+    let module = modules::name_and_version(class).map(|(name, _)| format!("{name}/")).unwrap_or_default();
+    let place = match (frame.method.code().map(|code| code.line_at(frame.bci)), class.file.source_file) {
+        (None, _) => "Native Method".to_owned(),
+        (Some(Some(line)), Some(file)) => format!("{file}:{line}"),
+        (_, file) => file.map_or_else(|| "Unknown Source".to_owned(), |file| file.to_string()),
+    };
+    format!("{class}.{}({module}{place})", frame.method.name)
+}
+
+fn write_dump(out: &mut String, t: &Thread, snapshots: &[Snapshot]) -> fmt::Result {
+    writeln!(out, "Full thread dump Sleipnir 64-Bit Server VM:")?;
+    for snapshot in snapshots {
+        let daemon = if is_daemon(t, snapshot.thread) { " daemon" } else { "" };
+        let state = STATES.iter().find(|state| state.0 as i32 == snapshot.status).map_or("NEW", |state| state.1);
+        writeln!(out, "\n\"{}\" #{}{daemon}", name_of(t, snapshot.thread), id_of(snapshot.thread))?;
+        writeln!(out, "   java.lang.Thread.State: {state}")?;
+        for (depth, frame) in snapshot.frames.iter().enumerate() {
+            writeln!(out, "\tat {}", frame_title(frame))?;
+            if let (0, Some(blocker)) = (depth, snapshot.blocker) {
+                let activity = match () {
+                    _ if snapshot.is_blocked() => "waiting to lock",
+                    _ if snapshot.is_parked() => "parking to wait for",
+                    _ => "waiting on",
+                };
+                writeln!(out, "\t- {activity} {}", lock_title(blocker))?;
+            }
+            for (_, lock) in snapshot.monitors.iter().filter(|monitor| monitor.0 == depth) {
+                writeln!(out, "\t- locked {}", lock_title(*lock))?;
+            }
+        }
+    }
+    let stuck = snapshot::deadlocked(snapshots, true);
+    if !stuck.is_empty() {
+        writeln!(out, "\nFound a Java-level deadlock:")?;
+    }
+    for (waiter, (lock, owner)) in
+        stuck.iter().filter_map(|each| Some((each.thread, each.blocker.zip(each.blocker_owner)?)))
+    {
+        writeln!(
+            out,
+            "\"{}\" waits for {}, which is held by \"{}\"",
+            name_of(t, waiter),
+            lock_title(lock),
+            name_of(t, owner)
+        )?;
+    }
+    writeln!(out)
+}

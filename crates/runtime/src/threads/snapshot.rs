@@ -1,0 +1,92 @@
+//! What all threads are doing at one moment: their stacks, their locks, and any deadlock among them.
+
+use std::sync::atomic::Ordering::Relaxed;
+
+use super::{Status, at_safepoint};
+use crate::exec::{self, JavaFrame};
+use crate::{Handle, Thread, field_offset, sync};
+
+const SYNCHRONIZER: &str = "java/util/concurrent/locks/AbstractOwnableSynchronizer";
+
+/// Its handles belong to the thread that took the snapshot.
+pub struct Snapshot {
+    pub thread: Handle,
+    /// A [`Status`] as a number.
+    pub status: i32,
+    pub in_native_code: bool,
+    /// Newest first, without hidden ones.
+    pub frames: Vec<JavaFrame>,
+    /// The objects that it has locked, each with the index of the frame that did so.
+    pub monitors: Vec<(usize, Handle)>,
+    /// The monitor that it is entering or waiting on, or the object for which it is parked.
+    pub blocker: Option<Handle>,
+    pub blocker_owner: Option<Handle>,
+    pub times_blocked: u64,
+    pub times_waited: u64,
+}
+
+impl Snapshot {
+    pub fn is_parked(&self) -> bool {
+        self.status == Status::Parked as i32 || self.status == Status::TimedParked as i32
+    }
+
+    pub fn is_blocked(&self) -> bool {
+        self.status == Status::Blocked as i32
+    }
+}
+
+/// Describes the platform threads for which `wanted` holds.
+pub fn take(t: &mut Thread, wanted: impl Fn(Handle) -> bool) -> Vec<Snapshot> {
+    at_safepoint(t, |threads| threads.iter().filter_map(|subject| describe(threads, subject, &wanted)).collect())
+}
+
+fn describe(threads: &[&Thread], subject: &Thread, wanted: impl Fn(Handle) -> bool) -> Option<Snapshot> {
+    let t = threads[0];
+    let object_of = |thread: &Thread| t.handle(thread.words.carrier_thread.load(Relaxed));
+    let thread = object_of(subject).filter(|&thread| wanted(thread))?;
+    let holder = t.get_ref(thread, field_offset!("java/lang/Thread", "holder"))?;
+    let mut snapshot = Snapshot {
+        thread,
+        status: holder.get(field_offset!("java/lang/Thread$FieldHolder", "threadStatus")),
+        in_native_code: false,
+        frames: Vec::new(),
+        monitors: Vec::new(),
+        blocker: t.handle(subject.sync.blocking_object()),
+        blocker_owner: None,
+        times_blocked: subject.control.account.times_blocked.load(Relaxed),
+        times_waited: subject.control.account.times_waited.load(Relaxed),
+    };
+    for (frame, locks) in exec::frames_with_locks(subject) {
+        let held =
+            locks.into_iter().filter_map(|address| t.handle(address)).filter(|&lock| sync::holds_lock(subject, lock));
+        snapshot.monitors.extend(held.map(|lock| (snapshot.frames.len(), lock)));
+        if !frame.method.is_hidden() {
+            snapshot.frames.push(frame);
+        }
+    }
+    let runs_jni_function = |frame: &JavaFrame| frame.method.native.jni_function.load(Relaxed) != 0;
+    snapshot.in_native_code =
+        snapshot.status == Status::Runnable as i32 && snapshot.frames.first().is_some_and(runs_jni_function);
+    if let Some(monitor) = snapshot.blocker {
+        snapshot.blocker_owner =
+            threads.iter().find(|other| sync::holds_lock(other, monitor)).and_then(|owner| object_of(owner));
+    } else if snapshot.is_parked() {
+        snapshot.blocker = t.get_ref(thread, field_offset!("java/lang/Thread", "parkBlocker"));
+        let lock = snapshot.blocker.filter(|blocker| blocker.class().extends_boot_class(SYNCHRONIZER));
+        snapshot.blocker_owner =
+            lock.and_then(|lock| t.get_ref(lock, field_offset!(SYNCHRONIZER, "exclusiveOwnerThread")));
+    }
+    Some(snapshot)
+}
+
+/// The threads that wait for one another in a circle, for monitors or, if `with_locks`, for `java.util.concurrent` locks too.
+pub fn deadlocked(snapshots: &[Snapshot], with_locks: bool) -> Vec<&Snapshot> {
+    let awaited = |waiter: &Snapshot| {
+        let owner = waiter.blocker_owner.filter(|_| waiter.is_blocked() || (with_locks && waiter.is_parked()))?;
+        snapshots.iter().position(|other| other.thread.is_same(owner))
+    };
+    let next: Vec<Option<usize>> = snapshots.iter().map(awaited).collect();
+    let leads_back =
+        |start: usize| std::iter::successors(next[start], |&at| next[at]).take(next.len()).any(|at| at == start);
+    snapshots.iter().enumerate().filter(|&(index, _)| leads_back(index)).map(|(_, snapshot)| snapshot).collect()
+}
