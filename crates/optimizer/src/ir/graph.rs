@@ -93,6 +93,7 @@ pub struct Graph {
     pub(super) pool: Vec<Node>,
     pub states: PrimaryMap<State, StateData>,
     pub shapes: PrimaryMap<ShapeId, Shape>,
+    pub lanes: PrimaryMap<LanesId, Box<[u8]>>,
     pub calls: PrimaryMap<CallId, Call>,
     pub switches: PrimaryMap<SwitchId, SwitchCases>,
 }
@@ -122,6 +123,7 @@ impl Default for Graph {
             pool: Vec::with_capacity(2048),
             states: PrimaryMap::with_capacity(64),
             shapes: PrimaryMap::new(),
+            lanes: PrimaryMap::new(),
             calls: PrimaryMap::new(),
             switches: PrimaryMap::new(),
         };
@@ -217,7 +219,7 @@ impl Graph {
             Op::Binary(op) if op.is_division() && self.kind(node).is_integer() => {
                 self.as_constant(self.input(node, 1)).is_some_and(|divisor| divisor != 0)
             }
-            Op::Thread | Op::Unary(_) | Op::Binary(_) | Op::Fma | Op::Select(_) => true,
+            Op::Thread | Op::Unary(_) | Op::Binary(_) | Op::Fma | Op::Select(_) | Op::Vector(_) => true,
             Op::Compare(_) | Op::HubOf | Op::Length | Op::IsSubtype | Op::Cast => true,
             _ => false,
         }
@@ -229,6 +231,7 @@ impl Graph {
             Op::Load(mem) if matches!(mem.order, Order::Acquire | Order::Volatile) => Alias::ANY,
             Op::Store(mem) if mem.order == Order::Volatile => Alias::ANY,
             Op::Store(mem) if mem.order != Order::Initializing => mem.alias,
+            Op::StoreLanes(_, mem) => mem.alias,
             Op::Fence(Fence::Acquire | Fence::Full | Fence::SpinWait) | Op::Atomic(..) | Op::Lock => Alias::ANY,
             Op::Call(call) => self.calls[call].writes,
             _ => Alias::IMMUTABLE,
@@ -239,7 +242,7 @@ impl Graph {
     pub fn has_side_effect(&self, node: Node) -> bool {
         match self.op(node) {
             Op::Store(mem) => mem.order != Order::Initializing,
-            Op::Atomic(..) | Op::Lock | Op::Unlock => true,
+            Op::StoreLanes(..) | Op::Atomic(..) | Op::Lock | Op::Unlock => true,
             Op::Call(call) => self.calls[call].writes != Alias::IMMUTABLE,
             _ => false,
         }
@@ -308,7 +311,7 @@ impl Graph {
         self.floating(Op::Object(object), Kind::Ref, Stamp::exactly(class))
     }
 
-    fn floating(&mut self, op: Op, kind: Kind, stamp: Stamp) -> Node {
+    pub(super) fn floating(&mut self, op: Op, kind: Kind, stamp: Stamp) -> Node {
         if let Some(&node) = self.constants.get(&(op, kind)) {
             return node;
         }

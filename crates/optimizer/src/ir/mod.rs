@@ -13,6 +13,7 @@ mod print;
 mod scheduled;
 mod state;
 mod types;
+mod vector;
 
 pub use cfg::{Cfg, Loop, LoopData};
 pub use dominators::Dominators;
@@ -22,3 +23,4 @@ pub use op::*;
 pub use scheduled::Scheduled;
 pub use state::{BoxCache, Resume, Shape, ShapeId, State, StateData};
 pub use types::{Kind, ObjectStamp, Stamp};
+pub use vector::{BitwiseOp, LaneOp, LanesId, MIN_VECTOR_BYTES, Selection, VectorOp, VectorSupport};

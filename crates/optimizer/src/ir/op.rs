@@ -3,7 +3,7 @@
 use cranelift_entity::entity_impl;
 use layout::ClassId;
 
-use super::{Alias, Mem, ShapeId};
+use super::{Alias, LanesId, Mem, Selection, ShapeId, VectorOp};
 use crate::interface::{MethodId, ObjectId, RuntimeCall, Speculation};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -12,6 +12,8 @@ pub enum Op {
     /// The bits of a number (an `Int` sign-extended, a `Float` zero-extended), or zero for null.
     Const(i64),
     Object(ObjectId),
+    /// A constant vector.
+    Lanes(LanesId),
     /// \[slots...\] An object that was never allocated. Only states and other virtual objects use it.
     Virtual(ShapeId),
 
@@ -31,6 +33,7 @@ pub enum Op {
     Fma,
     /// \[x, y, then, else\] Without a branch, where the CPU can. All four may be of any scalar kind.
     Select(Cond),
+    Vector(VectorOp),
 
     // Lowering removes these.
     /// \[x, anchor\] `x`, once a guard or an `Anchor` has been passed, and with the stamp that holds from there on.
@@ -59,6 +62,10 @@ pub enum Op {
     Load(Mem),
     /// \[base, index, value\]
     Store(Mem),
+    /// \[base, index, selection\] Some lanes of a vector.
+    LoadLanes(Selection, Mem),
+    /// \[base, index, value, selection\]
+    StoreLanes(Selection, Mem),
     /// \[base, index, value\] or \[base, index, expected, value\]; see [`AtomicOp`]. Orders like a volatile access.
     Atomic(AtomicOp, Mem),
     /// \[base, index\] Dirties the card of that address. Only lowering makes it.
@@ -112,12 +119,13 @@ pub enum Op {
 impl Op {
     /// Whether it is in no block.
     pub const fn is_floating(self) -> bool {
-        matches!(self, Self::Const(_) | Self::Object(_) | Self::Virtual(_))
+        matches!(self, Self::Const(_) | Self::Object(_) | Self::Lanes(_) | Self::Virtual(_))
     }
 
     pub const fn mem(self) -> Option<Mem> {
         match self {
             Self::Load(mem) | Self::Store(mem) | Self::Atomic(_, mem) | Self::CardMark(mem) => Some(mem),
+            Self::LoadLanes(_, mem) | Self::StoreLanes(_, mem) => Some(mem),
             _ => None,
         }
     }
