@@ -180,6 +180,27 @@ pub enum Reason {
     Unhandled,
 }
 
+impl Reason {
+    /// In the order of their numbers.
+    pub const ALL: &[Self] = &[
+        Self::NullCheck,
+        Self::BoundsCheck,
+        Self::ClassCast,
+        Self::ArrayStore,
+        Self::DivisionByZero,
+        Self::NegativeLength,
+        Self::Unreached,
+        Self::TypeProfile,
+        Self::NullProfile,
+        Self::Unresolved,
+        Self::LoopPredicate,
+        Self::LoopLimit,
+        Self::Intrinsic,
+        Self::ValueObject,
+        Self::Unhandled,
+    ];
+}
+
 /// What a guard bets on. The place is not always that of the guard's state, which may be an earlier one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Speculation {

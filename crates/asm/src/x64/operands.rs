@@ -114,6 +114,12 @@ impl Mem {
         Mem { base: ABSENT, index: ABSENT, shift: 0, disp: low_address(address) }
     }
 
+    /// `[disp]`, where the CPU extends the sign.
+    #[inline]
+    pub const fn displacement(disp: i32) -> Mem {
+        Mem { base: ABSENT, index: ABSENT, shift: 0, disp }
+    }
+
     /// `[rip + label]`
     #[inline]
     pub const fn label(label: Label) -> Mem {

@@ -60,6 +60,22 @@ numbered! {
         LoadField,
         /// `(holder, address of the runtime's field, bits or object)`.
         StoreField,
+        /// `() -> exception`. These six make the exception of a failed check, and do not throw it.
+        NewNullPointerException,
+        /// `(index, length) -> exception`
+        NewIndexException,
+        /// `(object, hub) -> exception`
+        NewClassCastException,
+        /// `(value) -> exception`
+        NewArrayStoreException,
+        /// `() -> exception`
+        NewArithmeticException,
+        /// `(length) -> exception`
+        NewNegativeSizeException,
+        /// `(hub, int[] of lengths) -> array`
+        NewMultiArrayOfLengths,
+        /// `(hub)`: initializes the class, or waits for the thread that does.
+        Initialize,
         /// `()`, never returns: a guard failed, and the site's frame state says how to go on.
         Deoptimize,
         /// `()`, never returns: a callee returned into invalidated code. Only `Stubs::deoptimize_on_return` calls it.
@@ -98,6 +114,8 @@ impl Entry {
     pub const fn has_result(self) -> bool {
         use Entry::*;
         matches!(self, NewInstance | NewArray | NewMultiArray | Substitutable | IdentityHash | LoadElement | LoadField)
-            || matches!(self, Resolve | Execute | CallNative)
+            || matches!(self, NewNullPointerException | NewIndexException | NewClassCastException)
+            || matches!(self, NewArrayStoreException | NewArithmeticException | NewNegativeSizeException)
+            || matches!(self, NewMultiArrayOfLengths | Resolve | Execute | CallNative)
     }
 }

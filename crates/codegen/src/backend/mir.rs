@@ -203,9 +203,7 @@ pub enum SiteKind {
     /// The collector may run and the code go on afterwards, with the registers that are not clobbered preserved.
     Resumes,
     /// The frame is left for good, before the instruction has written any result.
-    ExitsEarly,
-    /// The frame is left for good, perhaps after a result was written.
-    ExitsLate,
+    Exits,
 }
 
 /// A place where the runtime looks at the frame.
@@ -243,7 +241,6 @@ pub struct LoopData {
     pub header: Block,
     /// It comes earlier in `Function::loops`.
     pub parent: Option<Loop>,
-    pub depth: u32,
 }
 
 #[derive(Default)]
@@ -310,10 +307,6 @@ impl Function {
     #[inline]
     pub fn frequency(&self, block: Block) -> f32 {
         self.blocks[block].frequency
-    }
-
-    pub fn loop_depth(&self, block: Block) -> u32 {
-        self.blocks[block].innermost_loop.map_or(0, |inner| self.loops[inner].depth)
     }
 
     /// The loop that starts at `block`.

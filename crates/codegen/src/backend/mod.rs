@@ -1,16 +1,71 @@
 //! The optimizer's back end: from a scheduled graph to machine code and its metadata.
+//!
+//! Selection turns nodes into machine IR (`mir`), and keeps with each instruction a closure that will emit it. After
+//! register allocation (`regalloc`) and block placement (`placement`), the closures run, and `sites` describes the
+//! calls that they made. What depends on the CPU is in `target::backend`.
 
 pub mod metadata;
-pub mod mir;
-pub mod regalloc;
+pub(crate) mod mir;
+pub(crate) mod placement;
+pub(crate) mod regalloc;
+pub(crate) mod select;
+pub(crate) mod sites;
 
+use bumpalo::Bump;
+use layout::HeapGeometry;
 pub use metadata::Metadata;
+use optimizer::Bailout;
+use optimizer::ir::Scheduled;
 
-/// A compiled method that has no address yet. Its entry is its first byte.
-pub struct CompiledCode {
-    pub code: crate::target::Code,
-    pub metadata: Metadata,
-}
+use crate::abi::{ORIGINAL_PC_OFFSET, Stubs};
+use crate::target::{self, CpuFeatures};
 
 /// Code must be placed at a multiple of this, for its loops and constants to be aligned.
 pub const CODE_ALIGNMENT: usize = 64;
+/// A frame is pushed before the stack is checked, so it must fit in the room below the limit.
+const MAX_SLOT_BYTES: u32 = 16 * 1024;
+
+/// What is the same for all compilations.
+#[derive(Clone, Copy)]
+pub struct Context<'a> {
+    pub features: CpuFeatures,
+    pub heap: HeapGeometry,
+    pub stubs: &'a Stubs,
+    /// `-XX:+VerifyIR`: prove the register allocation, and panic if it is wrong.
+    pub verify: bool,
+}
+
+/// A compiled method that has no address yet. Its entry is its first byte.
+pub struct CompiledCode {
+    pub code: target::Code,
+    pub metadata: Metadata,
+    /// Tables and constants follow this many bytes of instructions.
+    pub instruction_bytes: u32,
+}
+
+impl CompiledCode {
+    /// The instructions as they would be at `address`, with their sites.
+    pub fn listing(&self, address: usize) -> String {
+        target::backend::listing(self, address)
+    }
+}
+
+pub fn compile(scheduled: &Scheduled, context: &Context) -> Result<CompiledCode, Bailout> {
+    let arena = Bump::with_capacity(scheduled.cfg.order.len() * 256);
+    let selection = select::Selector::new(scheduled, context, &arena).run();
+    let function = &selection.function;
+    let registers = target::backend::register_file(&context.features, selection.vector_bytes);
+    let allocation = regalloc::allocate(function, &registers, ORIGINAL_PC_OFFSET.unsigned_abs());
+    if context.verify
+        && let Err(fault) = regalloc::checker::check(function, &registers, &allocation)
+    {
+        panic!("wrong register allocation {fault}");
+    }
+    if allocation.slot_bytes > MAX_SLOT_BYTES {
+        return Err(Bailout::TooLarge);
+    }
+    let placement = placement::place(function, &allocation);
+    let emitted = target::backend::emit(&selection, &allocation, &placement);
+    let metadata = sites::describe(&selection, &allocation, &emitted);
+    Ok(CompiledCode { code: emitted.code, metadata, instruction_bytes: emitted.instruction_bytes })
+}

@@ -1,5 +1,6 @@
 //! Everything about x86-64 above instruction encoding.
 
+pub(crate) mod backend;
 pub(crate) mod baseline;
 pub mod context;
 pub mod emit;

@@ -3,7 +3,7 @@
 use cranelift_entity::SecondaryMap;
 use hashbrown::HashMap;
 
-use super::{Cfg, Graph, Node};
+use super::{Cfg, Graph, Kind, Node};
 use crate::interface::{ObjectId, ObjectLocation};
 
 /// A lowered graph in which every node is live, and sits where it is to run.
@@ -18,6 +18,8 @@ pub struct Scheduled {
     pub use_counts: SecondaryMap<Node, u32>,
     /// Every object constant that a node or state uses.
     pub objects: HashMap<ObjectId, ObjectLocation>,
+    /// The kinds of all arguments, used or not, the receiver first.
+    pub parameters: Vec<Kind>,
     /// The code takes one `Long`, the address of a buffer, and reads it before any safepoint; so its entry must not
     /// poll. Slot `i` is 8 bytes at `8 * i`: the locals, then the locked objects, oldest first.
     pub is_osr: bool,

@@ -136,6 +136,23 @@ entries! {
         let (value, holder) = (Value::from_bits(t, field.field_type().kind(), bits), holder_of(t, field, holder)?);
         field.store(t, holder, value)?
     },
+    NewNullPointerException(t) => made(t, Thread::throw_null_pointer),
+    NewIndexException(t, index: i32, length: i32) => made(t, |t| t.throw_index_out_of_bounds(index, length)),
+    NewClassCastException(t, object: Handle, hub: &'static Hub) => {
+        made(t, |t| t.throw_class_cast(object.class(), Class::of_hub(hub)))
+    },
+    NewArrayStoreException(t, value: Handle) => {
+        made(t, |t| t.throw("java/lang/ArrayStoreException", value.class().to_string()))
+    },
+    NewArithmeticException(t) => made(t, |t| t.throw("java/lang/ArithmeticException", "/ by zero")),
+    NewNegativeSizeException(t, length: i32) => {
+        made(t, |t| t.throw("java/lang/NegativeArraySizeException", length.to_string()))
+    },
+    NewMultiArrayOfLengths(t, hub: &'static Hub, lengths: Handle) => {
+        let lengths: SmallVec<[i32; 4]> = t.elements::<i32>(lengths).into();
+        t.new_multi_array(Class::of_hub(hub), &lengths)?
+    },
+    Initialize(t, hub: &'static Hub) => Class::of_hub(hub).initialize(t)?,
     Deoptimize(t) => Next::Jump(jit::deoptimize(t, &top_frame(t), jit::Cause::Guard)),
     DeoptimizeOnReturn(t) => Next::Jump(jit::deoptimize(t, &top_frame(t), jit::Cause::Return)),
     MethodEntry(t) => method_entry(t, &top_frame(t))?,
@@ -168,6 +185,12 @@ pub(super) fn address_of_leaf(leaf: Leaf) -> usize {
         Leaf::FloatRemainder => float_remainder as *const () as usize,
         Leaf::DoubleRemainder => double_remainder as *const () as usize,
     }
+}
+
+/// The exception that `throw` throws.
+fn made(t: &mut Thread, throw: impl FnOnce(&mut Thread) -> crate::Thrown) -> Handle {
+    let thrown = throw(t);
+    t.catch(thrown)
 }
 
 fn non_null(t: &mut Thread, object: Option<Handle>) -> JResult<Handle> {

@@ -8,7 +8,8 @@ mod state;
 mod writer;
 
 use encoding::Reader;
-pub use state::{Field, Frame, FrameState, Kind, Lock, Scope, Value, VirtualObject};
+use optimizer::interface::{MethodId, Reason, Speculation};
+pub use state::{BoxCache, Field, Frame, FrameState, Kind, Lock, Scope, Value, VirtualObject};
 pub use writer::{FrameRef, MetadataWriter, SiteRecord};
 
 #[derive(Clone, Debug, Default)]
@@ -61,8 +62,8 @@ pub enum OnException {
 #[derive(Clone, Copy)]
 pub struct Site<'a> {
     pub on_exception: OnException,
-    /// At a failed guard: the optimizer's reason.
-    pub trap: Option<u32>,
+    /// At a failed guard: what it had bet on.
+    pub trap: Option<Speculation>,
     records: &'a [u8],
     frame: u32,
     /// At the references, which the virtual objects follow.
@@ -77,7 +78,11 @@ impl<'a> Site<'a> {
             1 => OnException::Deoptimize,
             pad => OnException::Land(pad - 2),
         };
-        let trap = reader.u32().checked_sub(1);
+        let trap = reader.u32().checked_sub(1).map(|reason| Speculation {
+            reason: Reason::ALL[reason as usize],
+            method: MethodId(reader.u32()),
+            bci: reader.u32() as u16,
+        });
         let frame = start - reader.u32();
         Site { on_exception, trap, records, frame, rest: reader }
     }

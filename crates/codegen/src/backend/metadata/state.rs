@@ -74,6 +74,10 @@ pub struct VirtualObject {
     pub class: ClassId,
     /// Present for an array.
     pub length: Option<u32>,
+    /// An `int`, if the object may stand for null: it does so when that is zero.
+    pub present: Option<Value>,
+    /// For a box: if its number has a place here, the object is the one in that place.
+    pub cache: Option<BoxCache>,
     /// Fields and elements that are not listed are zero.
     pub fields: Vec<Field>,
 }
@@ -86,6 +90,13 @@ pub struct Field {
     /// More than one only if the value is a vector: it fills this many adjacent fields or elements.
     pub lanes: u8,
     pub value: Value,
+}
+
+/// Element `i` of `array` is the box for `low + i`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct BoxCache {
+    pub array: Value,
+    pub low: i64,
 }
 
 const TAG_BITS: u32 = 3;
@@ -163,6 +174,11 @@ impl VirtualObject {
     pub(super) fn write(&self, bytes: &mut Vec<u8>) {
         put(bytes, self.class.get());
         put(bytes, self.length.map_or(0, |length| length + 1));
+        self.present.unwrap_or(Value::Dead).write(bytes);
+        self.cache.map_or(Value::Dead, |cache| cache.array).write(bytes);
+        if let Some(cache) = self.cache {
+            put(bytes, fold_sign(cache.low));
+        }
         put(bytes, self.fields.len() as u64);
         for field in &self.fields {
             let storage = match field.storage {
@@ -179,12 +195,15 @@ impl VirtualObject {
     pub(super) fn read(reader: &mut Reader) -> VirtualObject {
         let class = ClassId::from_address(reader.u32() as usize).expect("a class id was written");
         let length = reader.u32().checked_sub(1);
+        let mut optional = || Some(Value::read(reader)).filter(|&value| value != Value::Dead);
+        let (present, array) = (optional(), optional());
+        let cache = array.map(|array| BoxCache { array, low: unfold_sign(reader.u64()) });
         let fields = reader.list(|reader| {
             let (offset, shape) = (reader.u32(), reader.u32());
             let storage =
                 Primitive::ALL.get(shape as usize & 15).map_or(Storage::Reference, |&p| Storage::Primitive(p));
             Field { offset, storage, lanes: (shape >> 4) as u8, value: Value::read(reader) }
         });
-        VirtualObject { class, length, fields }
+        VirtualObject { class, length, present, cache, fields }
     }
 }

@@ -3,6 +3,7 @@
 use std::hash::BuildHasher;
 
 use hashbrown::{DefaultHashBuilder, HashTable};
+use optimizer::interface::Speculation;
 
 use super::encoding::{fold_slot, put};
 use super::{Frame, Lock, Metadata, OnException, Scope, Value, VirtualObject};
@@ -13,7 +14,7 @@ pub struct FrameRef(u32);
 
 pub struct SiteRecord<'a> {
     pub on_exception: OnException,
-    pub trap: Option<u32>,
+    pub trap: Option<Speculation>,
     /// The innermost frame.
     pub frame: FrameRef,
     pub references: &'a [i32],
@@ -64,7 +65,11 @@ impl MetadataWriter {
             OnException::Land(pad) => pad + 2,
         };
         put(bytes, on_exception);
-        put(bytes, site.trap.map_or(0, |trap| trap + 1));
+        put(bytes, site.trap.map_or(0, |trap| trap.reason as u32 + 1));
+        if let Some(trap) = site.trap {
+            put(bytes, trap.method.0);
+            put(bytes, trap.bci);
+        }
         put(bytes, start - site.frame.0);
         put(bytes, site.references.len() as u64);
         site.references.iter().for_each(|&offset| put(bytes, fold_slot(offset)));
@@ -91,8 +96,9 @@ impl MetadataWriter {
 #[cfg(test)]
 mod tests {
     use layout::{ClassId, Primitive, Storage};
+    use optimizer::interface::{MethodId, Reason};
 
-    use super::super::{Field, FrameState, Kind};
+    use super::super::{BoxCache, Field, FrameState, Kind};
     use super::*;
 
     #[test]
@@ -115,7 +121,15 @@ mod tests {
             Field { offset: 16, storage, lanes: 4, value: Value::Slot(-64, Kind::Vector) },
             Field { offset: 48, storage: Storage::Reference, lanes: 1, value: Value::Virtual(0) },
         ];
-        let objects = vec![VirtualObject { class: ClassId::from_address(4096).unwrap(), length: Some(0), fields }];
+        let (present, cache) =
+            (Some(Value::Slot(-8, Kind::Bits32)), Some(BoxCache { array: Value::Root(8), low: -128 }));
+        let objects = vec![VirtualObject {
+            class: ClassId::from_address(4096).unwrap(),
+            length: Some(0),
+            present,
+            cache,
+            fields,
+        }];
 
         let mut writer = MetadataWriter::default();
         let mut write =
@@ -124,13 +138,13 @@ mod tests {
         let frame = write(Some(caller), &inner);
         assert_eq!(write(None, &outer), caller);
         let on_exception = OnException::Land(0);
-        writer
-            .site(77, &SiteRecord { on_exception, trap: Some(0), frame, references: &[-4096, 24], objects: &objects });
+        let trap = Some(Speculation { method: MethodId(128), bci: 9, reason: Reason::Unhandled });
+        writer.site(77, &SiteRecord { on_exception, trap, frame, references: &[-4096, 24], objects: &objects });
         writer.null_check(5, 72);
         let metadata = writer.finish(32);
 
         let site = metadata.site(77).unwrap();
-        assert_eq!((site.on_exception, site.trap, site.holds_locks()), (on_exception, Some(0), true));
+        assert_eq!((site.on_exception, site.trap, site.holds_locks()), (on_exception, trap, true));
         assert_eq!(site.references().collect::<Vec<_>>(), [-4096, 24]);
         assert_eq!(site.scopes().collect::<Vec<_>>(), [inner.scope, outer.scope]);
         assert_eq!(site.state(), FrameState { frames: vec![outer, inner], objects });

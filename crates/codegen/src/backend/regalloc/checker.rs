@@ -158,7 +158,7 @@ impl Checker<'_> {
             }
         }
         read(Role::Use, contents)?;
-        if let Some((site, SiteKind::ExitsEarly)) = site {
+        if let Some((site, SiteKind::Exits)) = site {
             self.state(site, contents)?;
         }
         for (_, place) in operands.iter().filter(|(operand, _)| operand.role.is_def()) {
@@ -172,7 +172,7 @@ impl Checker<'_> {
             self.collect(site, contents)?;
         }
         read(Role::LateUse, contents)?;
-        if let Some((site, SiteKind::Resumes | SiteKind::ExitsLate)) = site {
+        if let Some((site, SiteKind::Resumes)) = site {
             self.state(site, contents)?;
         }
         for (operand, place) in operands.iter().filter(|(operand, _)| operand.role.is_def()) {

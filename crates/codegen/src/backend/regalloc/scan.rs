@@ -309,8 +309,8 @@ impl<'a> Scan<'a> {
             }
         }
         let site = inst.site.map(|site| (site, self.function.sites[site].kind));
-        if let Some((site, SiteKind::ExitsEarly)) = site {
-            self.site(site, SiteKind::ExitsEarly);
+        if let Some((site, SiteKind::Exits)) = site {
+            self.site(site, SiteKind::Exits);
             tied = inputs & !late & !self.occupied;
         }
 
@@ -323,13 +323,16 @@ impl<'a> Scan<'a> {
                     let allowed = self.allowed(operand) & !taken;
                     match tied & allowed {
                         dying if dying != 0 && operand.role == Role::TiedDef => self.choose(operand.vreg, dying),
+                        dying if dying & !self.shunned != 0 => self
+                            .hinted(operand.vreg, allowed & !self.occupied)
+                            .unwrap_or_else(|| (dying & !self.shunned).trailing_zeros() as Reg),
                         _ => self.obtain(operand.vreg, allowed),
                     }
                 }
             };
             taken |= bit(self.regs[index]);
         }
-        if let Some((site, kind)) = site.filter(|site| site.1 != SiteKind::ExitsEarly) {
+        if let Some((site, kind)) = site.filter(|site| site.1 != SiteKind::Exits) {
             self.site(site, kind);
         }
 

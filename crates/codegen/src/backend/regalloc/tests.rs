@@ -90,13 +90,13 @@ impl Generator {
             3 => self.emit(
                 InstKind::Effect,
                 0,
-                Some(SiteKind::ExitsEarly),
+                Some(SiteKind::Exits),
                 &[(object, Use, Register), (result, Def, Register)],
             ),
             4 => self.emit(
                 InstKind::Effect,
                 0,
-                Some(SiteKind::ExitsLate),
+                Some(SiteKind::Exits),
                 &[(a, Use, Register), (result, TiedDef, Register)],
             ),
             5 => self.emit(
@@ -170,8 +170,7 @@ impl Generator {
     fn repeat(&mut self, depth: u32, frequency: f32, reps: &[Rep]) {
         let (before, parent) = (self.end_block(reps), self.innermost);
         let header = self.function.blocks.next_key();
-        let nesting = self.function.loop_depth(before) + 1;
-        self.innermost = Some(self.function.loops.push(LoopData { header, parent, depth: nesting }));
+        self.innermost = Some(self.function.loops.push(LoopData { header, parent }));
         self.start_block(frequency * 10.0, reps);
         self.statements(depth - 1, frequency * 10.0);
         let (test, visible) = (self.end_block(&[]), self.scope.len());

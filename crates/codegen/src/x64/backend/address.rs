@@ -1,0 +1,209 @@
+//! Folds arithmetic into address modes, and loads into the instructions that use them.
+
+use asm::x64::{Mem, Rm};
+use optimizer::interface::ObjectLocation;
+use optimizer::ir::{self, Access, BinaryOp, Kind, Node, Op, UnaryOp};
+
+use super::Emitter;
+use crate::backend::mir::{Constraint, Role};
+use crate::backend::select::{Opd, Selector};
+use crate::x64::THREAD;
+
+#[derive(Clone, Copy)]
+enum Base {
+    None,
+    Thread,
+    Register(Opd),
+}
+
+#[derive(Clone, Copy)]
+pub struct Address {
+    base: Base,
+    index: Option<Opd>,
+    shift: u8,
+    displacement: i32,
+}
+
+/// The last operand of an instruction that can read memory.
+#[derive(Clone, Copy)]
+pub enum Source {
+    /// In a register, a slot or the constant pool.
+    Value(Opd),
+    Load(Address),
+}
+
+/// `base + (index << shift) + displacement`, while it is being matched.
+struct Sum {
+    base: Option<Node>,
+    index: Option<Node>,
+    shift: u8,
+    displacement: i32,
+}
+
+impl Sum {
+    /// Adds `constant << shift` if the displacement can hold it.
+    fn absorb(&mut self, constant: i64, shift: u8) -> bool {
+        let sum = constant.checked_mul(1 << shift).and_then(|scaled| scaled.checked_add(self.displacement.into()));
+        // Some room is left for offsets within the access.
+        sum.filter(|sum| sum.unsigned_abs() < (1 << 31) - 64).map(|sum| self.displacement = sum as i32).is_some()
+    }
+}
+
+impl Selector<'_> {
+    /// `x` and `c`, if `node` is `x op c`.
+    pub(super) fn with_constant(&self, node: Node, op: BinaryOp) -> Option<(Node, i64)> {
+        (self.graph.op(node) == Op::Binary(op)).then_some(())?;
+        Some((self.graph.input(node, 0), self.graph.as_constant(self.graph.input(node, 1))?))
+    }
+
+    /// The address that `access`, a load, store, atomic or card mark, names.
+    pub(super) fn address(&mut self, access: Node, role: Role) -> Address {
+        let mem = self.graph.op(access).mem().expect("the node names an address");
+        let (base, index) = (self.graph.input(access, 0), self.graph.input(access, 1));
+        let mut sum = Sum { base: Some(base), index: Some(index), shift: mem.shift, displacement: mem.offset };
+        self.fold_index(&mut sum, &mem);
+        self.fold_base(&mut sum, &mem, self.graph.block_of(access));
+        let base = match sum.base {
+            None => Base::None,
+            Some(base) if self.graph.op(base) == Op::Thread => Base::Thread,
+            Some(base) => Base::Register(self.zero_extended_input(base, role)),
+        };
+        let index = sum.index.map(|index| self.zero_extended_input(index, role));
+        Address { base, index, shift: sum.shift, displacement: sum.displacement }
+    }
+
+    /// Leaves a `Long` as the index, or an `Int` that is to be extended with zeros.
+    fn fold_index(&self, sum: &mut Sum, mem: &ir::Mem) {
+        let graph = self.graph;
+        let Some(mut index) = sum.index else { return };
+        if graph.as_constant(index).is_some_and(|constant| sum.absorb(constant, sum.shift)) {
+            return sum.index = None;
+        }
+        let whole = index;
+        loop {
+            if let Some((rest, constant)) = self.with_constant(index, BinaryOp::Add)
+                && sum.absorb(constant, sum.shift)
+            {
+                index = rest;
+            } else if let Some((rest, count @ 1..=3)) = self.with_constant(index, BinaryOp::Shl)
+                && sum.shift + count as u8 <= 3
+            {
+                (index, sum.shift) = (rest, sum.shift + count as u8);
+            } else {
+                break;
+            }
+        }
+        sum.index = Some(index);
+
+        let Op::Unary(op @ (UnaryOp::ZeroExtend | UnaryOp::Convert)) = graph.op(index) else { return };
+        let int = graph.input(index, 0);
+        if graph.kind(int) != Kind::Int {
+            return;
+        }
+        let is_element_index =
+            index == whole && mem.alias.is_element() && mem.offset == layout::array::BASE_OFFSET as i32;
+        let is_natural = graph.range(int).0 >= 0 || is_element_index;
+        if !is_natural && op == UnaryOp::Convert {
+            return;
+        }
+        sum.index = Some(int);
+        // Unsigned, the sum does not wrap if a natural number grows, or if the result is natural and has shrunk.
+        if let Some((rest, constant)) = self.with_constant(int, BinaryOp::Add)
+            && self.out.scheduled.use_counts[int] == 1
+            && (if constant > 0 { graph.range(rest).0 >= 0 } else { is_natural })
+            && sum.absorb(constant, sum.shift)
+        {
+            sum.index = Some(rest);
+        }
+    }
+
+    fn fold_base(&self, sum: &mut Sum, mem: &ir::Mem, block: ir::Block) {
+        let graph = self.graph;
+        let Some(mut base) = sum.base else { return };
+        while let Some((rest, constant)) = self.with_constant(base, BinaryOp::Add)
+            && sum.absorb(constant, 0)
+        {
+            base = rest;
+        }
+        sum.base = Some(base);
+        let constant = match graph.op(base) {
+            Op::Const(address) => Some(address),
+            Op::Object(object) => match self.out.scheduled.objects[&object] {
+                ObjectLocation::Fixed(address) => Some(address as i64),
+                ObjectLocation::Root(_) => None,
+            },
+            _ => None,
+        };
+        if constant.is_some_and(|address| sum.absorb(address, 0)) {
+            sum.base = None;
+        } else if graph.op(base) == Op::Unary(UnaryOp::Decode)
+            && !self.narrow_is_address()
+            && self.owns_undisturbed(base)
+        {
+            if sum.index.is_none() || sum.shift == 0 {
+                let shift = self.out.context.heap.references.address_shift();
+                (sum.base, sum.index, sum.shift) = (sum.index, Some(graph.input(base, 0)), shift);
+            }
+        } else if graph.op(base) == Op::Binary(BinaryOp::Add) && sum.index.is_none() && graph.block_of(base) == block {
+            (sum.base, sum.index, sum.shift) = (Some(graph.input(base, 0)), Some(graph.input(base, 1)), 0);
+            self.fold_index(sum, &ir::Mem { alias: ir::Alias::ANY, ..*mem });
+        }
+    }
+
+    /// How `node` reads memory, if it is a load that the current instruction may carry out instead.
+    pub(super) fn foldable_load(&self, node: Node) -> Option<Access> {
+        match self.graph.op(node) {
+            Op::Load(mem) if self.owns_undisturbed(node) => Some(mem.access),
+            _ => None,
+        }
+    }
+
+    /// Whether `node` is such a load, and as wide as its value.
+    pub(super) fn is_foldable(&self, node: Node) -> bool {
+        use Access::*;
+        matches!(self.foldable_load(node), Some(I32 | I64 | F32 | F64 | Narrow | Address | Vector))
+    }
+
+    pub(super) fn source(&mut self, node: Node, role: Role) -> Source {
+        if self.is_foldable(node) {
+            Source::Load(self.address(node, role))
+        } else {
+            Source::Value(self.value(node, role))
+        }
+    }
+
+    /// `node` wherever it is. An integer constant is cheaper to make than to load.
+    pub(super) fn value(&mut self, node: Node, role: Role) -> Opd {
+        let vreg = self.vreg(node);
+        let is_made = self.out.function.is_constant(vreg)
+            && self.out.function.rep(vreg).class() == crate::backend::mir::Class::General
+            && !matches!(self.out.function.constant(vreg), crate::backend::mir::Constant::Root(_));
+        self.operand_of(vreg, role, if is_made { Constraint::Register } else { Constraint::RegisterOrMemory })
+    }
+}
+
+impl Emitter<'_> {
+    #[inline]
+    pub fn mem(&self, Address { base, index, shift, displacement }: Address) -> Mem {
+        let base = match base {
+            Base::None => None,
+            Base::Thread => Some(THREAD),
+            Base::Register(base) => Some(self.gpr(base)),
+        };
+        match (base, index) {
+            (Some(base), None) => Mem::base(base, displacement),
+            (Some(base), Some(index)) => Mem::indexed(base, self.gpr(index), 1 << shift, displacement),
+            (None, Some(index)) if shift == 0 => Mem::base(self.gpr(index), displacement),
+            (None, Some(index)) => Mem::scaled(self.gpr(index), 1 << shift, displacement),
+            (None, None) => Mem::displacement(displacement),
+        }
+    }
+
+    #[inline]
+    pub fn source(&self, source: Source) -> Rm {
+        match source {
+            Source::Value(value) => self.rm(value),
+            Source::Load(address) => self.mem(address).into(),
+        }
+    }
+}

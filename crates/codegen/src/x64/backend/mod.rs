@@ -1,0 +1,87 @@
+//! Instruction selection and emission for optimized code. Each file selects one family of operations.
+
+mod address;
+mod calls;
+mod compare;
+mod copies;
+mod emitter;
+mod float;
+mod integer;
+mod listing;
+mod memory;
+mod objects;
+mod registers;
+mod switch;
+
+use asm::x64::*;
+pub(crate) use emitter::{Emitter, emit};
+pub(crate) use listing::listing;
+use optimizer::ir::{Fence, Kind, Node, Op};
+pub(crate) use registers::{has_mask_registers, register_file, saved_offset};
+
+use super::THREAD;
+use crate::backend::mir::SiteKind;
+use crate::backend::select::{Handler, Selector};
+
+/// The operand size of a value in a general register.
+fn size_of(kind: Kind) -> Size {
+    if kind.bits() == 32 { S32 } else { S64 }
+}
+
+fn precision_of(kind: Kind) -> Precision {
+    if kind == Kind::Float { Precision::Single } else { Precision::Double }
+}
+
+impl Selector<'_> {
+    pub(crate) fn select(&mut self, node: Node) {
+        let kind = self.graph.kind(node);
+        match self.graph.op(node) {
+            Op::Parameter(_) => {}
+            Op::Thread => {
+                let dst = self.result(node);
+                self.pure(move |e| e.asm.mov(S64, e.gpr(dst), THREAD));
+            }
+            Op::Unary(op) if kind.is_floating() || self.graph.kind(self.graph.input(node, 0)).is_floating() => {
+                self.select_float_unary(node, op);
+            }
+            Op::Unary(op) => self.select_integer_unary(node, op),
+            Op::Binary(op) if kind.is_floating() => self.select_float_binary(node, op),
+            Op::Binary(op) => self.select_integer_binary(node, op),
+            Op::Fma => self.select_fma(node),
+            Op::Select(cond) => self.select_choice(node, cond),
+
+            Op::Load(mem) => self.select_load(node, mem),
+            Op::Store(mem) => self.select_store(node, mem),
+            Op::Atomic(op, mem) => self.select_atomic(node, op, mem),
+            Op::CardMark(_) => self.select_card_mark(node),
+            Op::Fence(Fence::Full) => self.effect(|e| e.asm.store_load_fence()),
+            Op::Fence(Fence::SpinWait) => self.effect(|e| e.asm.pause()),
+            Op::Fence(Fence::Acquire | Fence::Release | Fence::StoreStore) => {}
+            Op::Guard(cond, _) => self.select_guard(node, cond),
+            Op::Poll => self.select_poll(node),
+            Op::New { class, size, is_value, filled } => {
+                self.select_new(node, layout::header::initial(class, is_value), size, filled);
+            }
+            Op::NewArray { shift, zeroed } => self.select_new_array(node, shift, zeroed),
+            Op::Lock => self.select_lock(node),
+            Op::Unlock => self.select_unlock(node),
+            Op::Call(call) => self.select_call(node, self.graph.calls[call]),
+            Op::Exception => self.select_exception(node),
+
+            Op::Jump | Op::Catch => {
+                let target = self.successor(0);
+                self.effect(move |e| e.jump(target));
+            }
+            Op::Branch(cond) => self.select_branch(node, cond),
+            Op::Switch(cases) => self.select_switch(node, cases),
+            Op::Return => self.select_return(node),
+            Op::Unwind => self.select_unwind(node),
+            Op::Deoptimize(_) => {
+                let site = self.site(node, SiteKind::Exits, Handler::Deoptimize);
+                self.effect(move |e| e.deoptimize(site));
+            }
+            Op::Unreachable => self.effect(|e| e.asm.ud2()),
+            op => unreachable!("{op:?} is left after lowering"),
+        }
+    }
+}

@@ -1,0 +1,166 @@
+//! Switches: jump tables where the keys are dense, and comparisons in the order of the profile elsewhere.
+
+use asm::x64::*;
+use optimizer::ir::{Node, SwitchId};
+
+use super::Emitter;
+use crate::backend::mir::{Block, Rep};
+use crate::backend::select::Selector;
+
+/// Fewer ranges are compared one by one.
+const MIN_TABLE_RANGES: usize = 6;
+const MAX_ENTRIES_PER_RANGE: i64 = 8;
+/// A key with this share of the frequency is tested before the others.
+const DOMINANT: f32 = 0.55;
+
+/// Adjacent keys with one target. Together, a switch's ranges cover every possible key.
+#[derive(Clone, Copy)]
+struct Range {
+    first: i64,
+    last: i64,
+    target: Block,
+    frequency: f32,
+}
+
+#[derive(Clone, Copy)]
+struct Registers {
+    key: Gpr,
+    scratch: Gpr,
+}
+
+impl Selector<'_> {
+    pub(super) fn select_switch(&mut self, node: Node, cases: SwitchId) {
+        let key = self.graph.input(node, 0);
+        let (keys, block) = (self.graph.range(key), self.target(self.block));
+        let (key, scratch) = (self.input(key), self.temp(Rep::Int64));
+        self.effect(move |e| {
+            let ranges = e.ranges(block, cases, keys);
+            e.dispatch(&ranges, Registers { key: e.gpr(key), scratch: e.gpr(scratch) }, true);
+        });
+    }
+}
+
+impl Emitter<'_> {
+    fn ranges(&self, block: Block, cases: SwitchId, (least, greatest): (i64, i64)) -> Vec<Range> {
+        let targets = self.selection.function.successors(block);
+        let mut indexed: Vec<(i64, i64, usize)> = Vec::new();
+        let mut add = |first: i64, last: i64, target: usize| match indexed.last_mut() {
+            _ if first > last => {}
+            Some(previous) if previous.2 == target => previous.1 = last,
+            _ => indexed.push((first, last, target)),
+        };
+        let mut next = least;
+        for &(key, target) in &self.selection.scheduled.graph.switches[cases] {
+            let key = i64::from(key);
+            if (least..=greatest).contains(&key) {
+                add(next, key - 1, targets.len() - 1);
+                add(key, key, target as usize);
+                next = key + 1;
+            }
+        }
+        add(next, greatest, targets.len() - 1);
+
+        let mut shares = vec![0.0; targets.len()];
+        indexed.iter().for_each(|range| shares[range.2] += 1.0);
+        let range = |(first, last, index): (i64, i64, usize)| Range {
+            first,
+            last,
+            target: targets[index],
+            frequency: self.frequency(targets[index]) / shares[index],
+        };
+        indexed.into_iter().map(range).collect()
+    }
+
+    /// The key is known to lie in `ranges`. Unless `is_last`, more code of this block follows.
+    fn dispatch(&mut self, ranges: &[Range], registers: Registers, is_last: bool) {
+        let key = registers.key;
+        match *ranges {
+            [only] if is_last => return self.jump(only.target),
+            [only] => return self.asm.jmp(self.label(only.target)),
+            [below, middle, above] if middle.first == middle.last && below.target == above.target => {
+                self.asm.cmp_imm(S32, key, middle.first as i32);
+                self.asm.jcc(Cond::Equal, self.label(middle.target));
+                return self.dispatch(&[above], registers, is_last);
+            }
+            _ => {}
+        }
+        let total: f32 = ranges.iter().map(|range| range.frequency).sum();
+        let is_dominant = |range: &Range| range.first == range.last && range.frequency > DOMINANT * total;
+        if let Some(index) = ranges.iter().position(is_dominant).filter(|_| ranges.len() > 2) {
+            self.asm.cmp_imm(S32, key, ranges[index].first as i32);
+            self.asm.jcc(Cond::Equal, self.label(ranges[index].target));
+            // Its key cannot occur any more, so a neighbour may cover it.
+            let mut rest = ranges.to_vec();
+            let tested = rest.remove(index);
+            if index > 0 {
+                rest[index - 1].last = tested.last
+            } else {
+                rest[0].first = tested.first
+            }
+            rest.dedup_by(|next, previous| {
+                let same = next.target == previous.target;
+                if same {
+                    (previous.last, previous.frequency) = (next.last, previous.frequency + next.frequency);
+                }
+                same
+            });
+            return self.dispatch(&rest, registers, is_last);
+        }
+        if self.dispatch_by_table(ranges, registers) {
+            return;
+        }
+
+        // Half the weight goes to each side. Every range weighs something, so that the depth stays logarithmic.
+        let floor = total / ranges.len() as f32 * 0.1 + f32::MIN_POSITIVE;
+        let mut left_over = (total + floor * ranges.len() as f32) / 2.0;
+        let lighter = ranges.iter().take_while(|range| {
+            left_over -= range.frequency + floor;
+            left_over > -(range.frequency + floor) / 2.0
+        });
+        let (below, above) = ranges.split_at(lighter.count().clamp(1, ranges.len() - 1));
+        self.asm.cmp_imm(S32, key, above[0].first as i32);
+        if let [only] = below {
+            self.asm.jcc(Cond::Less, self.label(only.target));
+        } else if let [only] = above {
+            self.asm.jcc(Cond::GreaterEqual, self.label(only.target));
+            return self.dispatch(below, registers, is_last);
+        } else {
+            let upper_half = self.asm.new_label();
+            self.asm.jcc(Cond::GreaterEqual, upper_half);
+            self.dispatch(below, registers, false);
+            self.asm.bind(upper_half);
+        }
+        self.dispatch(above, registers, is_last);
+    }
+
+    fn dispatch_by_table(&mut self, ranges: &[Range], Registers { key, scratch }: Registers) -> bool {
+        if ranges.len() < MIN_TABLE_RANGES {
+            return false;
+        }
+        let limit = MAX_ENTRIES_PER_RANGE * ranges.len() as i64;
+        let (below, above) = (ranges[0], ranges[ranges.len() - 1]);
+        let covers_all = above.last - below.first < limit;
+        let inner = if covers_all { ranges } else { &ranges[1..ranges.len() - 1] };
+        let (first, last) = (inner[0].first, inner[inner.len() - 1].last);
+        if last - first >= limit {
+            return false;
+        }
+        if !covers_all && below.target != above.target {
+            self.asm.cmp_imm(S32, key, first as i32);
+            self.asm.jcc(Cond::Less, self.label(below.target));
+        }
+        match first {
+            0 => self.asm.mov(S32, scratch, key),
+            _ => self.asm.lea(S32, scratch, Mem::base(key, (first as i32).wrapping_neg())),
+        }
+        if !covers_all {
+            self.asm.cmp_imm(S32, scratch, (last - first) as i32);
+            self.asm.jcc(Cond::Above, self.label(above.target));
+        }
+        let entries =
+            inner.iter().flat_map(|range| (range.first..=range.last).map(|_| self.label(range.target))).collect();
+        let table = self.jump_table(entries);
+        self.asm.jmp_indirect(Mem::label_indexed(table, scratch, 8));
+        true
+    }
+}
