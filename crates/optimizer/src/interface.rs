@@ -303,8 +303,12 @@ pub trait Environment {
 
     /// Whether the user allows the intrinsic for this method.
     fn allows_intrinsic(&self, method: MethodId) -> bool;
-    /// The address of a leaf function of the runtime. Lowering needs `fmodf` and `fmod`; intrinsics name others.
+    /// The address of a leaf function of the runtime. Lowering needs `fmodf` and `fmod`.
     fn leaf(&self, name: &str) -> Option<u64>;
+    /// The address of a kernel, if this CPU has it.
+    fn kernel(&self, _: crate::intrinsics::Kernel) -> Option<u64> {
+        None
+    }
 }
 
 /// The heap, and what the CPU can do.

@@ -12,6 +12,10 @@ use crate::jdk::Jdk;
 /// A link, inside a JDK-shaped folder, to the JDK that it was made from.
 pub const ORIGIN_LINK: &str = "sleipnir-jdk";
 
+/// Where a JDK-shaped folder has the program behind `--compile-all`.
+pub const COMPILE_ALL: &str = "lib/server/CompileAll.java";
+const COMPILE_ALL_SOURCE: &str = include_str!("CompileAll.java");
+
 /// A build of `libjvm.so`.
 #[derive(Clone, Copy)]
 pub enum Library<'a> {
@@ -48,7 +52,7 @@ pub fn ensure(cache: &Path, jdk: &Jdk, library: Library) -> io::Result<PathBuf> 
 /// Changes when the JDK is moved or upgraded in place, and with each build of the VM.
 fn fingerprint(jdk: &Jdk, library: Library) -> io::Result<u64> {
     let mut hasher = DefaultHasher::new();
-    jdk.home.hash(&mut hasher);
+    (&jdk.home, COMPILE_ALL_SOURCE).hash(&mut hasher);
     for file in ["release", "bin/java", "lib"] {
         let metadata = fs::metadata(jdk.home.join(file))?;
         (metadata.ino(), metadata.len(), metadata.mtime(), metadata.mtime_nsec()).hash(&mut hasher);
@@ -76,6 +80,7 @@ fn populate(home: &Path, jdk: &Jdk, library: Library) -> io::Result<()> {
     fs::create_dir_all(home.join("lib/server"))?;
     link_entries(&jdk.home.join("lib"), &home.join("lib"), &["server", "client", "minimal", "zero", "jvm.cfg"])?;
     fs::write(home.join("lib/jvm.cfg"), "-server KNOWN\n-client IGNORE\n")?;
+    fs::write(home.join(COMPILE_ALL), COMPILE_ALL_SOURCE)?;
     let destination = home.join("lib/server/libjvm.so");
     match library {
         Library::Embedded { bytes, .. } => fs::write(destination, bytes),

@@ -7,11 +7,11 @@ use std::ffi::OsString;
 use std::io::{self, Write};
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::process::CommandExt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
 
 use sleipnir::home::{self, Library};
-use sleipnir::jdk;
+use sleipnir::jdk::{self, Jdk};
 
 fn main() -> ExitCode {
     match run(env::args_os().skip(1).collect()) {
@@ -24,7 +24,8 @@ fn main() -> ExitCode {
 }
 
 fn run(arguments: Vec<OsString>) -> Result<(), String> {
-    let home = prepare_home()?;
+    let jdk = jdk::find()?;
+    let home = prepare_home(&jdk)?;
     if arguments.first().is_some_and(|first| first == "--home") {
         if arguments.len() > 1 {
             return Err("--home takes no other arguments".to_owned());
@@ -34,14 +35,31 @@ fn run(arguments: Vec<OsString>) -> Result<(), String> {
             .map_err(|error| error.to_string());
     }
     let java = home.join("bin/java");
-    let error = Command::new(&java).args(arguments).exec();
+    let error = Command::new(&java).args(expand_compile_all(arguments, &home, &jdk)?).exec();
     Err(format!("cannot run {}: {error}", java.display()))
 }
 
-fn prepare_home() -> Result<PathBuf, String> {
-    let jdk = jdk::find()?;
+/// Turns `OPTION... --compile-all TARGET...` into a run of the program that does it, and leaves anything else as it is.
+fn expand_compile_all(mut arguments: Vec<OsString>, home: &Path, jdk: &Jdk) -> Result<Vec<OsString>, String> {
+    // From the main class, jar or module on, the arguments are the program's.
+    let is_vm_option = |argument: &&OsString| {
+        argument.as_bytes().starts_with(b"-") && !argument.as_bytes().starts_with(b"--module=")
+    };
+    let Some(index) = arguments.iter().take_while(is_vm_option).position(|argument| argument == "--compile-all") else {
+        return Ok(arguments);
+    };
+    if index + 1 == arguments.len() {
+        return Err("--compile-all needs a module of the JDK, a jar or a folder".to_owned());
+    }
+    let options = ["--add-modules=ALL-SYSTEM", "--enable-native-access=ALL-UNNAMED", "--source", &jdk.version.to_string()]
+        .map(OsString::from);
+    arguments.splice(index..=index, options.into_iter().chain([home.join(home::COMPILE_ALL).into()]));
+    Ok(arguments)
+}
+
+fn prepare_home(jdk: &Jdk) -> Result<PathBuf, String> {
     let cache = sleipnir::user_cache().ok_or("found no cache folder: set HOME or XDG_CACHE_HOME")?.join("sleipnir");
-    with_library(|library| home::ensure(&cache, &jdk, library))
+    with_library(|library| home::ensure(&cache, jdk, library))
         .map_err(|error| format!("cannot set up {} for the JDK at {}: {error}", cache.display(), jdk.home.display()))
 }
 

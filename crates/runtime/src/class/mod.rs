@@ -23,7 +23,7 @@ pub(crate) use build::build;
 pub(crate) use mirror::{MirrorContents, create_mirror};
 pub(crate) use primitives::create_primitives;
 
-use crate::{Field, Loader, Method, init, invoke, jit, metadata, resolve, values};
+use crate::{Field, Loader, Method, init, invoke, metadata, resolve, values};
 
 #[derive(Clone, Copy, Debug)]
 pub enum Form {
@@ -63,7 +63,6 @@ pub struct Class {
     pub is_hidden: bool,
     pub layout: InstanceLayout,
     pub values: values::ClassState,
-    pub jit: jit::ClassState,
     pub invoke: invoke::ClassState,
     pub(crate) supertypes: hub::Supertypes,
     pub(crate) vtable_length: u32,
@@ -94,7 +93,6 @@ impl Class {
             is_hidden: false,
             layout: InstanceLayout::empty(),
             values: Default::default(),
-            jit: Default::default(),
             invoke: Default::default(),
             supertypes: hub.supertypes,
             vtable_length: hub.vtable_length,

@@ -1,27 +1,48 @@
-//! PLACEHOLDER: the owner replaces this file.
-#![allow(unused, clippy::all)]
-use crate::*;
+//! The optimizing tier's place in the runtime: when to compile, what code assumes, and leaving code that bet wrongly.
+
+mod assumptions;
+mod code;
+mod compile_all;
+mod compiler;
+mod counts;
+mod deoptimize;
+mod environment;
+mod hierarchy;
+mod history;
+mod invalidation;
+mod log;
+mod policy;
+mod queue;
+mod speculations;
+
+use std::sync::OnceLock;
+
+pub use assumptions::{call_site_changed, class_loaded};
+pub use compile_all::{ClassOutcome, compile_class};
+pub use deoptimize::{Cause, deoptimize};
+pub use log::total_compile_time;
+use optimizer::interface::MethodId;
+pub use policy::{on_hot_loop, on_hot_method};
+
+use crate::options::CompileCommand;
+use crate::{Method, vm};
+
 #[derive(Default)]
-pub struct ClassState {}
-#[derive(Default)]
-pub struct MethodState {}
-pub fn class_loaded(t: &mut Thread, class: &'static Class) {}
-pub fn call_site_changed(t: &mut Thread, site: Handle) {}
-pub enum Cause {
-    Guard,
-    Return,
-    Exception,
+pub struct MethodState {
+    granted: counts::Granted,
+    /// Only methods that have been hot have one.
+    history: OnceLock<Box<history::History>>,
 }
-/// The invocation budget is negative (it starts at zero). If the cell's entry changes, the call starts again there.
-pub fn on_hot_method(t: &mut Thread, method: &'static Method) {
-    method.cell.invocation_budget.store(i32::MAX, std::sync::atomic::Ordering::Relaxed);
+
+fn method_id(method: &Method) -> MethodId {
+    MethodId(method.cell_address())
 }
-/// The back-edge budget is negative. See `Frame::{bci, image}` and `exec::enter_replacing`.
-pub fn on_hot_loop(t: &mut Thread, frame: &exec::Frame) -> Option<exec::Jump> {
-    frame.code.method.cell.backedge_budget.store(i32::MAX, std::sync::atomic::Ordering::Relaxed);
-    None
+
+fn method_at(id: MethodId) -> &'static Method {
+    // SAFETY: every id comes from `method_id`.
+    unsafe { Method::at_cell(id.0) }
 }
-/// See `Frame::{optimized_site, read}` and `exec::rebuild_frames`. For `Cause::Exception` the exception is pending.
-pub fn deoptimize(t: &mut Thread, frame: &exec::Frame, cause: Cause) -> exec::Jump {
-    todo!()
+
+fn is_commanded(command: CompileCommand, method: &Method) -> bool {
+    vm().options.compile_commands.matches(command, method.class.name.0, method.name.0, method.descriptor.0.0)
 }

@@ -151,6 +151,10 @@ flags! {
     "CICompilerCount" compiler_count: Option<u32> = None;
     "PrintCompilation" print_compilation: bool = false;
     "PrintInlining" print_inlining: bool = false;
+    /// At exit, print how much was compiled and how fast.
+    "CITime" compiler_statistics: bool = false;
+    /// Calls before a method is optimized. Turns of its loops count too.
+    "CompileThreshold" compile_threshold: u32 = 2500;
     "PerfMap" perf_map: bool = false;
     "EnableVectorSupport" enable_vector_support: bool = true;
     "UseAVX" use_avx: Option<u32> = None;
@@ -171,5 +175,6 @@ flags! {
     // Checks of the VM itself.
     "StressGC" stress_gc: bool = false;
     "DeoptimizeALot" deoptimize_a_lot: bool = false;
+    "AbortVMOnCompilationFailure" abort_on_compilation_failure: bool = false;
     "VerifyIR" verify_ir: bool = false;
 }

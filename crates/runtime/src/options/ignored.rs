@@ -8,7 +8,7 @@ const IGNORED_FLAGS: &str = "\
     SoftRefLRUPolicyMSPerMB AlwaysPreTouch UseNUMA UseLargePages UseTransparentHugePages UseTLAB ResizeTLAB \
     UseCondCardMark UseCompressedClassPointers UseCompactObjectHeaders MetaspaceSize MaxMetaspaceSize \
     CompressedClassSpaceSize StringTableSize ReservedCodeCacheSize InitialCodeCacheSize UseCodeCacheFlushing \
-    SegmentedCodeCache TieredCompilation CompileThreshold MaxInlineLevel MaxInlineSize FreqInlineSize InlineSmallCode \
+    SegmentedCodeCache TieredCompilation MaxInlineLevel MaxInlineSize FreqInlineSize InlineSmallCode \
     OptimizeStringConcat AutoBoxCacheMax OmitStackTraceInFastThrow PreserveFramePointer DebugNonSafepoints \
     UseCountedLoopSafepoints RestrictContended UnlockDiagnosticVMOptions UnlockExperimentalVMOptions \
     SharedArchiveFile AutoCreateSharedArchive VerifySharedSpaces AOTCache AOTMode AOTClassLinking UsePerfData \

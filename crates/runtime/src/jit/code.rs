@@ -1,0 +1,108 @@
+//! A piece of optimized code, and its life: published, then retired so that nothing enters it, then dead.
+
+use std::fmt;
+use std::sync::OnceLock;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::{Acquire, Release};
+use std::time::{Duration, Instant};
+
+use codegen::backend::CompiledCode;
+use parking_lot::Mutex;
+
+use super::compiler::Task;
+use super::counts::{self, Counts};
+use super::history::History;
+use super::{invalidation, log};
+use crate::exec::{self, CodeBlob, CodeSpaceFull, Frame, Tier};
+use crate::gc::Root;
+
+/// Leaving the code for a rare case this often within `BURST_TIME` shows that the case is not rare.
+const BURST_SIZE: u32 = 100;
+const BURST_TIME: Duration = Duration::from_millis(20);
+
+pub(super) struct Optimized {
+    pub task: Task,
+    /// Counts compilations, for `-XX:+PrintCompilation`.
+    pub number: u32,
+    blob: OnceLock<&'static CodeBlob>,
+    roots: Mutex<Vec<Root>>,
+    /// No frame will run another instruction of it.
+    is_dead: AtomicBool,
+    burst: Mutex<(Instant, u32)>,
+}
+
+impl Optimized {
+    /// Puts the code into the code space. Nothing leads to it yet.
+    pub fn place(task: Task, number: u32, compiled: CompiledCode, roots: Vec<Root>) -> Result<&'static Self, CodeSpaceFull> {
+        let (roots, burst) = (Mutex::new(roots), Mutex::new((Instant::now(), 0)));
+        let code = &*Box::leak(Box::new(Self { task, number, blob: OnceLock::new(), roots, is_dead: false.into(), burst }));
+        let blob = exec::install_optimized(task.method, compiled, std::ptr::from_ref(code).expose_provenance());
+        let blob = blob.inspect_err(|_| code.release_roots())?;
+        code.blob.get_or_init(|| blob);
+        Ok(code)
+    }
+
+    pub fn of(frame: &Frame) -> Option<&'static Self> {
+        let Tier::Optimized { id, .. } = frame.code.tier else { return None };
+        // SAFETY: `place` made the id from a leaked `Self`.
+        Some(unsafe { &*(id as *const Self) })
+    }
+
+    pub fn blob(&self) -> &'static CodeBlob {
+        self.blob.get().expect("placed code")
+    }
+
+    pub fn publish(&'static self) {
+        let method = self.task.method;
+        let mut tiering = History::of(method).tiering.lock();
+        tiering.installed.push(self);
+        match self.task.entry {
+            None => method.cell.entry.store(self.blob().start, Release),
+            Some(_) => {
+                tiering.stretch = Counts::of(method);
+                counts::grant_turns(method, 0);
+            }
+        }
+    }
+
+    /// Sends later calls back to baseline code, to be profiled again. Frames that are in the code stay there.
+    /// Returns false if that had happened already.
+    pub fn retire(&'static self, reason: fmt::Arguments) -> bool {
+        let method = self.task.method;
+        let mut tiering = History::of(method).tiering.lock();
+        let Some(index) = tiering.installed.iter().position(|&code| std::ptr::eq(code, self)) else { return false };
+        tiering.installed.swap_remove(index);
+        if self.task.entry.is_none() {
+            method.cell.entry.store(exec::baseline_entry(method), Release);
+        }
+        let counts = Counts::of(method);
+        (tiering.discards, tiering.heat_at_discard, tiering.stretch) = (tiering.discards + 1, counts.heat(), counts);
+        drop(tiering);
+        invalidation::sweep_later(self);
+        log::retired(self, reason);
+        true
+    }
+
+    /// Notes that a frame left the code for a rare case, and tells whether such cases now come in a burst.
+    pub fn note_rare_case(&self) -> bool {
+        let (start, count) = &mut *self.burst.lock();
+        if start.elapsed() > BURST_TIME {
+            (*start, *count) = (Instant::now(), 0);
+        }
+        *count += 1;
+        *count >= BURST_SIZE
+    }
+
+    pub fn is_dead(&self) -> bool {
+        self.is_dead.load(Acquire)
+    }
+
+    pub fn mark_dead(&self) {
+        self.is_dead.store(true, Release);
+    }
+
+    /// Lets go of the objects that the code had as constants. It must have no frame, and no way to get one.
+    pub fn release_roots(&self) {
+        std::mem::take(&mut *self.roots.lock()).into_iter().for_each(Root::release);
+    }
+}

@@ -1,0 +1,144 @@
+//! Runs one compilation, from bytecode to published code, and contains its failures.
+
+use std::any::Any;
+use std::fmt;
+use std::panic::{self, AssertUnwindSafe};
+use std::time::Instant;
+
+use codegen::backend::CompiledCode;
+use optimizer::Bailout;
+use optimizer::interface::{Request, Target};
+
+use super::assumptions::{self, Assumption};
+use super::code::Optimized;
+use super::environment::{Compilation, Outlook};
+use super::history::{History, Refusal};
+use super::{is_commanded, log, method_id};
+use crate::gc::Root;
+use crate::options::CompileCommand;
+use crate::{Method, Thread, exec, vm};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) struct Task {
+    pub method: &'static Method,
+    /// For on-stack replacement.
+    pub entry: Option<LoopEntry>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) struct LoopEntry {
+    pub bci: u32,
+    pub locks: usize,
+}
+
+impl Task {
+    pub fn osr_bci(self) -> Option<u32> {
+        self.entry.map(|entry| entry.bci)
+    }
+}
+
+impl fmt::Display for Task {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "{}::{}", self.method.class, self.method.name)?;
+        if let Some(bci) = self.osr_bci() {
+            write!(f, " @ {bci}")?;
+        }
+        write!(f, " ({} bytes)", self.method.code().map_or(0, |code| code.bytecode.len()))
+    }
+}
+
+pub(super) struct Product {
+    pub compiled: CompiledCode,
+    /// Those of inlined methods included.
+    pub bytecodes: u32,
+    pub assumptions: Vec<Assumption>,
+    pub roots: Vec<Root>,
+}
+
+pub(super) enum Failure {
+    TooLarge,
+    GaveUp(String),
+}
+
+pub(super) fn run(t: &mut Thread, task: Task) {
+    let (history, started) = (History::of(task.method), Instant::now());
+    let discards = history.tiering.lock().discards;
+    let refusal = match compile(t, task, Outlook::Profiled { discards }) {
+        Ok(product) => install(t, task, product, started),
+        Err(Failure::TooLarge) => {
+            log::skipped(task, Bailout::TooLarge);
+            Some(Refusal::NotWanted)
+        }
+        Err(Failure::GaveUp(reason)) => {
+            log::gave_up(task, &reason);
+            Some(Refusal::Failed)
+        }
+    };
+    let mut tiering = history.tiering.lock();
+    tiering.refusal = tiering.refusal.or(refusal);
+    match task.entry {
+        Some(_) => tiering.is_loop_queued = false,
+        None => tiering.is_queued = false,
+    }
+}
+
+fn install(t: &mut Thread, task: Task, product: Product, started: Instant) -> Option<Refusal> {
+    let Product { compiled, bytecodes, assumptions, roots } = product;
+    let code = match Optimized::place(task, log::next_number(), compiled, roots) {
+        Ok(code) => code,
+        Err(full) => {
+            log::skipped(task, full);
+            return Some(Refusal::NotWanted);
+        }
+    };
+    log::compiled(code, bytecodes, started.elapsed());
+    if !assumptions::publish_if_valid(t, &assumptions, code) {
+        log::retired(code, format_args!("an assumption broke during the compilation"));
+        code.release_roots();
+    }
+    None
+}
+
+/// Runs outside the VM but for moments, so it holds up no safepoint.
+pub(super) fn compile(t: &mut Thread, task: Task, outlook: Outlook) -> Result<Product, Failure> {
+    let request = Request {
+        method: method_id(task.method),
+        osr: task.entry.map(|entry| (entry.bci, entry.locks)),
+        verify: vm().options.verify_ir || outlook == Outlook::Blind,
+        trace: vm().options.print_inlining || is_commanded(CompileCommand::Print, task.method),
+    };
+    let compilation = Compilation::begin(t, outlook);
+    let outcome = panic::catch_unwind(AssertUnwindSafe(|| translate(&compilation, request)));
+    let (assumptions, roots) = compilation.end();
+    let failure = match outcome {
+        Ok(Ok((compiled, bytecodes))) => return Ok(Product { compiled, bytecodes, assumptions, roots }),
+        Ok(Err(Bailout::TooLarge)) => Failure::TooLarge,
+        Ok(Err(bailout)) => Failure::GaveUp(bailout.to_string()),
+        Err(payload) => Failure::GaveUp(format!("the compiler panicked: {}", panic_message(&*payload))),
+    };
+    roots.into_iter().for_each(Root::release);
+    Err(failure)
+}
+
+fn translate(compilation: &Compilation, request: Request) -> Result<(CompiledCode, u32), Bailout> {
+    let _ = (compilation, request, target());
+    Err(Bailout::TooLarge)
+}
+
+fn target() -> Target {
+    let cpu = exec::cpu_features();
+    Target {
+        heap: vm().geometry,
+        has_value_classes: vm().has_value_classes(),
+        reorders_stores: false,
+        has_fma: cpu.fma,
+        has_rounding: cpu.sse4_1,
+        has_bit_counts: cpu.popcnt && cpu.lzcnt && cpu.bmi1,
+        vector_bytes: cpu.vector_bytes(),
+    }
+}
+
+fn panic_message(payload: &(dyn Any + Send)) -> &str {
+    let text = payload.downcast_ref::<String>().map(String::as_str);
+    text.or_else(|| payload.downcast_ref::<&str>().copied()).unwrap_or("no message")
+}

@@ -1,0 +1,57 @@
+//! The objects that one compilation knows as constants.
+
+use layout::{ClassId, ShapeKind};
+use optimizer::interface::{ObjectId, ObjectLocation};
+
+use crate::gc::Root;
+use crate::{Class, Handle, Thread, metadata};
+
+#[derive(Clone, Copy)]
+pub(super) struct KnownObject {
+    /// One of the compiler thread's, so the collector keeps it up to date.
+    pub handle: Handle,
+    pub hub: ClassId,
+    pub mirrored: Option<&'static Class>,
+    location: Option<ObjectLocation>,
+}
+
+#[derive(Default)]
+pub(super) struct ObjectTable {
+    objects: Vec<KnownObject>,
+    /// Those made for this compilation. They pass to its code.
+    pub roots: Vec<Root>,
+}
+
+impl ObjectTable {
+    pub fn get(&self, id: ObjectId) -> KnownObject {
+        self.objects[id.0 as usize]
+    }
+
+    /// Addresses change at any collection, so the search cannot use a hash; a compilation knows few objects.
+    pub fn intern(&mut self, t: &Thread, object: Handle) -> ObjectId {
+        let index = self.objects.iter().position(|known| known.handle.is_same(object)).unwrap_or_else(|| {
+            let hub = ClassId::from_address(metadata::low_address(object.hub()) as usize).expect("a hub's address");
+            let mirrored = (object.hub().shape.kind == ShapeKind::Mirror).then(|| Class::of_mirror(object));
+            let location = mirrored.map(|_| ObjectLocation::Fixed(object.address() as u64));
+            self.objects.push(KnownObject { handle: t.local(object), hub, mirrored, location });
+            self.objects.len() - 1
+        });
+        ObjectId(index as u32)
+    }
+
+    /// For an object whose root outlives any code that uses it.
+    pub fn intern_rooted(&mut self, t: &Thread, root: Root) -> Option<ObjectId> {
+        let id = self.intern(t, root.get(t)?);
+        self.objects[id.0 as usize].location.get_or_insert(ObjectLocation::Root(root.address() as u32));
+        Some(id)
+    }
+
+    pub fn locate(&mut self, t: &mut Thread, id: ObjectId) -> ObjectLocation {
+        let object = &mut self.objects[id.0 as usize];
+        *object.location.get_or_insert_with(|| {
+            let root = Root::new(t, Some(object.handle));
+            self.roots.push(root);
+            ObjectLocation::Root(root.address() as u32)
+        })
+    }
+}

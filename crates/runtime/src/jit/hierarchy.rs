@@ -1,0 +1,57 @@
+//! Questions about all the classes linked so far. Only those can have instances.
+
+use layout::hub::flags;
+
+use crate::{Class, Method};
+
+/// A walk gives up after this many classes, which bounds the time for which installing code holds up class linking.
+const WALK_LIMIT: usize = 2000;
+
+/// A claim about every instantiable subtype of some class or interface.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Claim {
+    /// A call of `declared` runs `target`.
+    Selects { declared: &'static Method, target: &'static Method },
+    Is(&'static Class),
+    HasNoFinalizer,
+}
+
+impl Claim {
+    pub fn admits(self, class: &'static Class) -> bool {
+        !class.is_instantiable()
+            || match self {
+                Self::Selects { declared, target } => class.select(declared) == Some(target),
+                Self::Is(only) => class == only,
+                Self::HasNoFinalizer => class.hub.flags & flags::HAS_FINALIZER == 0,
+            }
+    }
+
+    pub fn holds_under(self, root: &'static Class) -> bool {
+        let mut subtypes = subtypes(root);
+        subtypes.by_ref().take(WALK_LIMIT).all(|class| self.admits(class)) && subtypes.next().is_none()
+    }
+}
+
+pub(super) fn first_instantiable(root: &'static Class) -> Option<&'static Class> {
+    subtypes(root).take(WALK_LIMIT).find(|class| class.is_instantiable())
+}
+
+/// `root` and all below it. A class that is reached through several interfaces comes several times.
+fn subtypes(root: &'static Class) -> impl Iterator<Item = &'static Class> {
+    // Each entry is a class and the index of its next direct subtype, so that no long list is ever copied.
+    let mut path = vec![(root, 0)];
+    std::iter::once(root).chain(std::iter::from_fn(move || {
+        loop {
+            let (parent, index) = path.last_mut()?;
+            let child = parent.subtypes.lock().get(*index).copied();
+            *index += 1;
+            match child {
+                Some(child) => {
+                    path.push((child, 0));
+                    return Some(child);
+                }
+                None => path.pop(),
+            };
+        }
+    }))
+}

@@ -1,0 +1,63 @@
+//! What the optimizing tier remembers about one method.
+
+use parking_lot::Mutex;
+
+use super::code::Optimized;
+use super::counts::Counts;
+use super::speculations::FailureLog;
+use crate::Method;
+
+/// Neither lock is held across a safepoint.
+#[derive(Default)]
+pub(super) struct History {
+    pub tiering: Mutex<Tiering>,
+    pub failures: Mutex<FailureLog>,
+}
+
+#[derive(Default)]
+pub(super) struct Tiering {
+    /// The code that calls reach, and that for entering loops.
+    pub installed: Vec<&'static Optimized>,
+    pub is_queued: bool,
+    pub is_loop_queued: bool,
+    /// Why the method stays in the baseline tier, if it does.
+    pub refusal: Option<Refusal>,
+    /// How often its code was thrown away.
+    pub discards: u32,
+    /// Its heat when that last happened.
+    pub heat_at_discard: u64,
+    /// Its counts when the present stretch of looping began, in which there has been no call.
+    pub stretch: Counts,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Refusal {
+    /// It may still be inlined.
+    NotWanted,
+    /// The compiler gave up on it.
+    Failed,
+}
+
+impl Tiering {
+    pub fn code_for(&self, osr_bci: Option<u32>) -> Option<&'static Optimized> {
+        self.installed.iter().copied().find(|code| code.task.osr_bci() == osr_bci)
+    }
+}
+
+impl History {
+    pub fn of(method: &Method) -> &Self {
+        method.jit.history.get_or_init(Box::default)
+    }
+
+    pub fn peek(method: &Method) -> Option<&Self> {
+        method.jit.history.get().map(Box::as_ref)
+    }
+
+    pub fn has_failed_to_compile(&self) -> bool {
+        self.tiering.lock().refusal == Some(Refusal::Failed)
+    }
+
+    pub fn optimized_size(&self) -> Option<u32> {
+        self.tiering.lock().code_for(None).map(|code| code.blob().size)
+    }
+}

@@ -1,0 +1,125 @@
+//! Decides when a method is optimized, and when a running loop moves into optimized code.
+
+use std::cell::RefCell;
+
+use super::compiler::{LoopEntry, Task};
+use super::counts::{self, Counts, HEAT_PER_CALL};
+use super::history::{History, Refusal, Tiering};
+use super::queue;
+use crate::exec::{self, Frame, Jump};
+use crate::{Method, Thread, vm};
+
+/// Baseline code reports after this many calls, or this many turns. A prime reaches each loop of a nest in time.
+const CALLS_PER_REPORT: i32 = 250;
+const TURNS_PER_REPORT: i32 = 2003;
+/// Once a method has code for entering one of its loops, a frame should find it soon.
+const TURNS_PER_REPORT_WITH_ENTRY: i32 = 101;
+/// Each this many waiting compilations raise the threshold by its base value. Profiles ripen meanwhile.
+const BACKLOG_PER_STEP: u64 = 64;
+/// A method whose code has been thrown away this often stays in the baseline tier.
+const DISCARD_LIMIT: u32 = 100;
+
+/// The heat that a method must gain in the baseline tier.
+fn threshold(discards: u32) -> u64 {
+    let base = u64::from(vm().options.compile_threshold) * HEAT_PER_CALL;
+    // One surprise needs only a short look. A method that keeps surprising is watched for longer each time.
+    if discards == 0 { base } else { (base / 2) << (discards / 2).min(5) }
+}
+
+fn is_enough(heat: u64, threshold: u64) -> bool {
+    heat >= threshold && heat >= threshold + threshold * queue::length() as u64 / BACKLOG_PER_STEP
+}
+
+fn is_wanted(method: &Method, tiering: &mut Tiering) -> bool {
+    let is_excluded = || vm().options.compile_commands.excludes(method.class.name.0, method.name.0, method.descriptor.0.0);
+    if tiering.refusal.is_none() && (method.code().is_none() || tiering.discards >= DISCARD_LIMIT || is_excluded()) {
+        tiering.refusal = Some(Refusal::NotWanted);
+    }
+    if tiering.refusal.is_some() {
+        counts::grant_calls(method, i32::MAX);
+        counts::grant_turns(method, i32::MAX);
+    }
+    tiering.refusal.is_none()
+}
+
+/// The invocation budget has run out, as it also does on the first call.
+pub fn on_hot_method(t: &mut Thread, method: &'static Method) {
+    counts::grant_calls(method, CALLS_PER_REPORT.min(vm().options.compile_threshold as i32).max(0));
+    consider_method(t, method, Counts::of(method));
+}
+
+fn consider_method(t: &mut Thread, method: &'static Method, counts: Counts) {
+    let is_eager = vm().options.optimize_first_call && method.name != classfile::Name::CLINIT;
+    // A method that is called only once gains nothing from code for later calls.
+    if !is_eager && (counts.calls < 2 || counts.heat() < threshold(0)) {
+        return;
+    }
+    let mut tiering = History::of(method).tiering.lock();
+    let heat = counts.heat().saturating_sub(tiering.heat_at_discard);
+    let is_due = is_eager && tiering.discards == 0 || is_enough(heat, threshold(tiering.discards));
+    if is_due && !tiering.is_queued && tiering.code_for(None).is_none() && is_wanted(method, &mut tiering) {
+        tiering.is_queued = true;
+        drop(tiering);
+        submit(t, Task { method, entry: None });
+    }
+}
+
+/// The back-edge budget has run out at a loop header of `frame`.
+pub fn on_hot_loop(t: &mut Thread, frame: &Frame) -> Option<Jump> {
+    let (method, bci) = (frame.code.method, frame.bci());
+    counts::grant_turns(method, TURNS_PER_REPORT);
+    let counts = Counts::of(method);
+    if counts.heat() < threshold(0) / 2 {
+        return None;
+    }
+    consider_method(t, method, counts);
+    consider_loop(t, frame, counts);
+
+    let mut tiering = History::of(method).tiering.lock();
+    if tiering.installed.iter().any(|code| code.task.entry.is_some()) {
+        counts::grant_turns(method, TURNS_PER_REPORT_WITH_ENTRY);
+    }
+    let code = tiering.code_for(Some(bci))?;
+    tiering.stretch = counts;
+    drop(tiering);
+    enter_loop(t, frame, code.task.entry?, code.blob().start)
+}
+
+/// A loop gets an entry of its own only if it goes on for long with no new call, which could use the method's code.
+fn consider_loop(t: &mut Thread, frame: &Frame, counts: Counts) {
+    let (method, bci) = (frame.code.method, frame.bci());
+    let mut tiering = History::of(method).tiering.lock();
+    if tiering.stretch.calls != counts.calls {
+        tiering.stretch = counts;
+    }
+    let is_due = counts.turns.saturating_sub(tiering.stretch.turns) >= threshold(tiering.discards);
+    if !is_due || tiering.is_loop_queued || tiering.code_for(Some(bci)).is_some() || !is_wanted(method, &mut tiering) {
+        return;
+    }
+    let image = frame.image();
+    if image.stack.is_empty() {
+        tiering.is_loop_queued = true;
+        drop(tiering);
+        submit(t, Task { method, entry: Some(LoopEntry { bci, locks: image.locks.len() }) });
+    }
+}
+
+fn submit(t: &mut Thread, task: Task) {
+    queue::add(task);
+    if !vm().options.background_compilation || vm().options.optimize_first_call {
+        queue::wait_for(t, task);
+    }
+}
+
+/// On-stack replacement. The code reads the frame's locals and locks from a buffer before its first safepoint.
+fn enter_loop(t: &mut Thread, frame: &Frame, entry: LoopEntry, start: usize) -> Option<Jump> {
+    thread_local! {
+        static BUFFER: RefCell<Vec<u64>> = const { RefCell::new(Vec::new()) };
+    }
+    let image = Some(frame.image()).filter(|image| image.locks.len() == entry.locks)?;
+    let buffer = BUFFER.with_borrow_mut(|buffer| {
+        *buffer = [image.locals, image.locks].concat();
+        buffer.as_ptr().expose_provenance()
+    });
+    Some(exec::enter_replacing(t, frame, start, buffer as u64))
+}
