@@ -42,17 +42,17 @@ fn run(arguments: Vec<OsString>) -> Result<(), String> {
 /// Turns `OPTION... --compile-all TARGET...` into a run of the program that does it, and leaves anything else as it is.
 fn expand_compile_all(mut arguments: Vec<OsString>, home: &Path, jdk: &Jdk) -> Result<Vec<OsString>, String> {
     // From the main class, jar or module on, the arguments are the program's.
-    let is_vm_option = |argument: &&OsString| {
-        argument.as_bytes().starts_with(b"-") && !argument.as_bytes().starts_with(b"--module=")
-    };
+    let is_vm_option =
+        |argument: &&OsString| argument.as_bytes().starts_with(b"-") && !argument.as_bytes().starts_with(b"--module=");
     let Some(index) = arguments.iter().take_while(is_vm_option).position(|argument| argument == "--compile-all") else {
         return Ok(arguments);
     };
     if index + 1 == arguments.len() {
         return Err("--compile-all needs a module of the JDK, a jar or a folder".to_owned());
     }
-    let options = ["--add-modules=ALL-SYSTEM", "--enable-native-access=ALL-UNNAMED", "--source", &jdk.version.to_string()]
-        .map(OsString::from);
+    let options =
+        ["--add-modules=ALL-SYSTEM", "--enable-native-access=ALL-UNNAMED", "--source", &jdk.version.to_string()]
+            .map(OsString::from);
     arguments.splice(index..=index, options.into_iter().chain([home.join(home::COMPILE_ALL).into()]));
     Ok(arguments)
 }

@@ -21,7 +21,10 @@ const CALL_SITE_CHANGE_LIMIT: u32 = 10;
 pub(super) enum Assumption {
     Hierarchy(&'static Class, Claim),
     /// The handles are the compiler thread's.
-    CallSiteTarget { site: Handle, target: Handle },
+    CallSiteTarget {
+        site: Handle,
+        target: Handle,
+    },
 }
 
 #[derive(Default)]

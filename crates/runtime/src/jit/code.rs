@@ -33,9 +33,15 @@ pub(super) struct Optimized {
 
 impl Optimized {
     /// Puts the code into the code space. Nothing leads to it yet.
-    pub fn place(task: Task, number: u32, compiled: CompiledCode, roots: Vec<Root>) -> Result<&'static Self, CodeSpaceFull> {
+    pub fn place(
+        task: Task,
+        number: u32,
+        compiled: CompiledCode,
+        roots: Vec<Root>,
+    ) -> Result<&'static Self, CodeSpaceFull> {
         let (roots, burst) = (Mutex::new(roots), Mutex::new((Instant::now(), 0)));
-        let code = &*Box::leak(Box::new(Self { task, number, blob: OnceLock::new(), roots, is_dead: false.into(), burst }));
+        let code =
+            &*Box::leak(Box::new(Self { task, number, blob: OnceLock::new(), roots, is_dead: false.into(), burst }));
         let blob = exec::install_optimized(task.method, compiled, std::ptr::from_ref(code).expose_provenance());
         let blob = blob.inspect_err(|_| code.release_roots())?;
         code.blob.get_or_init(|| blob);

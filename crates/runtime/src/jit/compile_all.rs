@@ -43,7 +43,9 @@ fn resolve_constants(t: &mut Thread, class: &'static Class) {
             let resolved = match class.file.pool.get(index) {
                 Constant::Class { .. } => resolve::class(t, class, index).and_then(|named| named.link(t)),
                 Constant::FieldRef { .. } => resolve::field(t, class, index).map(drop),
-                Constant::MethodRef { .. } | Constant::InterfaceMethodRef { .. } => resolve::method(t, class, index).map(drop),
+                Constant::MethodRef { .. } | Constant::InterfaceMethodRef { .. } => {
+                    resolve::method(t, class, index).map(drop)
+                }
                 _ => Ok(()),
             };
             resolved.unwrap_or_else(|thrown| _ = t.catch(thrown));

@@ -134,7 +134,7 @@ fn target() -> Target {
         has_fma: cpu.fma,
         has_rounding: cpu.sse4_1,
         has_bit_counts: cpu.popcnt && cpu.lzcnt && cpu.bmi1,
-        vector_bytes: cpu.vector_bytes(),
+        vector_bytes: cpu.max_vector_bytes(),
     }
 }
 

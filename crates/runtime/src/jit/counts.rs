@@ -22,7 +22,9 @@ pub(super) struct Counts {
 
 impl Counts {
     pub fn of(method: &Method) -> Self {
-        let used = |granted: &AtomicI64, left: &AtomicI32| (granted.load(Relaxed) - i64::from(left.load(Relaxed))).max(0) as u64;
+        let used = |granted: &AtomicI64, left: &AtomicI32| {
+            (granted.load(Relaxed) - i64::from(left.load(Relaxed))).max(0) as u64
+        };
         Self {
             calls: used(&method.jit.granted.calls, &method.cell.invocation_budget),
             turns: used(&method.jit.granted.turns, &method.cell.backedge_budget),

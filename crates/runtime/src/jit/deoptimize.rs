@@ -5,7 +5,7 @@ use classfile::{FieldType, Kind, MethodDescriptor};
 use codegen::abi::Entry;
 use codegen::backend::metadata::{self, FrameState, Scope, Value, VirtualObject};
 use codegen::target::saved;
-use layout::Storage;
+use layout::{Primitive, Storage};
 use optimizer::interface::{MethodId, Reason, Speculation};
 
 use super::code::Optimized;
@@ -103,19 +103,35 @@ impl<'a> Values<'a> {
     fn materialize(t: &mut Thread, frame: &'a Frame, state: &FrameState) -> JResult<Self> {
         let mut values = Self { frame, objects: Vec::new() };
         // All exist before any is filled, because they may refer to each other.
+        let mut unfilled = Vec::new();
         for description in &state.objects {
-            values.objects.push(Some(allocate(t, description)?));
-        }
-        for (description, object) in state.objects.iter().zip(&values.objects) {
-            if let Some(object) = *object {
-                description.fields.iter().for_each(|field| values.fill(t, object, field));
+            let is_null = description.present.is_some_and(|present| values.bits(present) as u32 == 0);
+            let mut object = if is_null { None } else { values.cached_box(t, description) };
+            if !is_null && object.is_none() {
+                unfilled.push((description, *object.insert(allocate(t, description)?)));
             }
+            values.objects.push(object);
+        }
+        for (description, object) in unfilled {
+            description.fields.iter().for_each(|field| values.fill(t, object, field));
         }
         for lock in state.frames.iter().flat_map(|frame| &frame.locks).filter(|lock| lock.elided) {
             let object = values.object(t, lock.object).expect("a locked object");
             sync::enter(t, object)?;
         }
         Ok(values)
+    }
+
+    /// The box that `valueOf` would have returned, if the number is a small one.
+    fn cached_box(&self, t: &Thread, description: &VirtualObject) -> Option<Handle> {
+        let cache = description.cache?;
+        let number = description.fields.first().map_or(0, |field| match field.storage {
+            Storage::Primitive(Primitive::Long) => self.bits(field.value) as i64,
+            _ => (self.bits(field.value) as i32).into(),
+        });
+        let boxes = self.object(t, cache.array)?;
+        let index = u32::try_from(number.checked_sub(cache.low)?).ok().filter(|&index| index < boxes.length())?;
+        t.get_element(boxes, index)
     }
 
     /// A reference comes as its present address.

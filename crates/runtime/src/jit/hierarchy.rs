@@ -11,7 +11,10 @@ const WALK_LIMIT: usize = 2000;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Claim {
     /// A call of `declared` runs `target`.
-    Selects { declared: &'static Method, target: &'static Method },
+    Selects {
+        declared: &'static Method,
+        target: &'static Method,
+    },
     Is(&'static Class),
     HasNoFinalizer,
 }

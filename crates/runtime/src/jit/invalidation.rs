@@ -62,7 +62,10 @@ pub(super) fn harass_frames(t: &mut Thread) {
     loop {
         t.blocking(|| std::thread::sleep(Duration::from_millis(2)));
         threads::at_safepoint(t, |threads| {
-            threads.iter().flat_map(|thread| optimized_frames(thread).take(8)).for_each(|(frame, _)| frame.invalidate());
+            threads
+                .iter()
+                .flat_map(|thread| optimized_frames(thread).take(8))
+                .for_each(|(frame, _)| frame.invalidate());
         });
     }
 }

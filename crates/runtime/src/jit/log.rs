@@ -70,6 +70,9 @@ pub(super) fn print_statistics() {
     let [bytecodes, code] = [&BYTECODES, &CODE_BYTES].map(|bytes| bytes.load(Relaxed) / 1024);
     let seconds = total_compile_time().as_secs_f64();
     eprintln!("Optimizer: {compiled} compilations in {seconds:.2} s, {given_up} given up, {retired} made not entrant");
-    eprintln!("  {bytecodes} KB of bytecode with inlining ({:.0} KB/s) gave {code} KB of code", bytecodes as f64 / seconds);
+    eprintln!(
+        "  {bytecodes} KB of bytecode with inlining ({:.0} KB/s) gave {code} KB of code",
+        bytecodes as f64 / seconds
+    );
     eprintln!("  {} frames deoptimized", DEOPTIMIZED.load(Relaxed));
 }

@@ -31,7 +31,8 @@ fn is_enough(heat: u64, threshold: u64) -> bool {
 }
 
 fn is_wanted(method: &Method, tiering: &mut Tiering) -> bool {
-    let is_excluded = || vm().options.compile_commands.excludes(method.class.name.0, method.name.0, method.descriptor.0.0);
+    let is_excluded =
+        || vm().options.compile_commands.excludes(method.class.name.0, method.name.0, method.descriptor.0.0);
     if tiering.refusal.is_none() && (method.code().is_none() || tiering.discards >= DISCARD_LIMIT || is_excluded()) {
         tiering.refusal = Some(Refusal::NotWanted);
     }

@@ -40,6 +40,7 @@ pub(super) fn record_failure(Speculation { method, bci, reason }: Speculation) {
 /// Whether to avoid a bet, in the compilation of a method whose code has been discarded `discards` times.
 pub(super) fn has_failed(Speculation { method, bci, reason }: Speculation, discards: u32) -> bool {
     let limit = if reason == Reason::Unreached { DISCARDS_BEFORE_NO_PRUNING } else { DISCARDS_BEFORE_NO_BETS };
-    let used_up = |failure: &Failure| (failure.bci, failure.reason) == (bci, reason) && failure.count >= allowance(reason);
+    let used_up =
+        |failure: &Failure| (failure.bci, failure.reason) == (bci, reason) && failure.count >= allowance(reason);
     discards >= limit || History::peek(method_at(method)).is_some_and(|it| it.failures.lock().0.iter().any(used_up))
 }

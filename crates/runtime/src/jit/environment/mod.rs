@@ -279,7 +279,9 @@ fn read(t: &Thread, objects: &mut ObjectTable, holder: Handle, offset: u32, acce
         Access::I64 => Constant::Long(holder.get(offset)),
         Access::F32 => Constant::Float(holder.get(offset)),
         Access::F64 => Constant::Double(holder.get(offset)),
-        Access::Reference => t.get_ref(holder, offset).map_or(Constant::Null, |it| Constant::Object(objects.intern(t, it))),
+        Access::Reference => {
+            t.get_ref(holder, offset).map_or(Constant::Null, |it| Constant::Object(objects.intern(t, it)))
+        }
         Access::Narrow | Access::Address | Access::Vector => unreachable!("{access:?} has no constant"),
     }
 }

@@ -38,7 +38,8 @@ impl Compilation<'_> {
             }
             Entry::String { .. } => {
                 // Interning a string runs no Java code, and no program can tell when it happened.
-                let root = self.in_vm(|t, _| resolve::string(t, class, index).map_err(|thrown| t.catch(thrown)).ok())?;
+                let root =
+                    self.in_vm(|t, _| resolve::string(t, class, index).map_err(|thrown| t.catch(thrown)).ok())?;
                 Constant::Object(self.rooted(root)?)
             }
             Entry::Dynamic { .. } if !FieldType::new(class.file.pool.dynamic_ref(index).descriptor).is_reference() => {
