@@ -45,7 +45,6 @@ missing! {
     JVM_GetMethodIxSignatureUTF
     JVM_IsAtomicArray
     JVM_IsConstructorIx
-    JVM_IsContinuationsSupported
     JVM_IsFlatArray
     JVM_IsForeignLinkerSupported
     JVM_IsNullRestrictedArray

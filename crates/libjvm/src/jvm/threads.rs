@@ -117,3 +117,9 @@ crate::entry! {
 extern "C" fn JVM_ActiveProcessorCount() -> i32 {
     vm().options.active_processor_count.map_or_else(threads::processor_count, |count| count as usize) as i32
 }
+
+/// Without continuations, the library gives each virtual thread a platform thread.
+#[unsafe(no_mangle)]
+extern "C" fn JVM_IsContinuationsSupported() -> bool {
+    false
+}

@@ -37,6 +37,7 @@ pub fn module_of(t: &Thread, loader: &Loader, package: Name) -> Option<Handle> {
     match (table.named(table.module_of(key(loader), package.0)), loader.object(t)) {
         (Some(module), _) => module.object.get(t),
         (None, Some(object)) => t.get_ref(object, field_offset!("java/lang/ClassLoader", "unnamedModule")),
+        (None, None) if table.is_empty() => None,
         (None, None) => BOOT_UNNAMED.get()?.get(t),
     }
 }

@@ -30,7 +30,7 @@ fn find(
         let (found, expected) = if is_interface { ("class", "interface") } else { ("interface", "class") };
         return Err(Failure::incompatible(format!("Found {found} {referenced}, but {expected} was expected")));
     }
-    let method = referenced.find_polymorphic_method(name).or_else(|| referenced.find_method(name, descriptor));
+    let method = referenced.find_method(name, descriptor).or_else(|| referenced.find_polymorphic_method(name));
     method.filter(|method| !method.is_constructor() || method.class == referenced).ok_or_else(|| {
         let signature = MethodDescriptor(descriptor).describe(referenced.name, name);
         Failure::new("java/lang/NoSuchMethodError", format!("'{signature}'"))
