@@ -13,7 +13,6 @@ macro_rules! missing {
 }
 
 missing! {
-    JVM_CopyOfSpecialArray
     JVM_CreateThreadSnapshot
     JVM_FindClassFromClass
     JVM_FindScopedValueBindings
@@ -43,17 +42,10 @@ missing! {
     JVM_GetMethodIxModifiers
     JVM_GetMethodIxNameUTF
     JVM_GetMethodIxSignatureUTF
-    JVM_IsAtomicArray
     JVM_IsConstructorIx
-    JVM_IsFlatArray
     JVM_IsForeignLinkerSupported
-    JVM_IsNullRestrictedArray
     JVM_IsSameClassPackage
     JVM_IsVMGeneratedMethodIx
-    JVM_NewNullRestrictedAtomicArray
-    JVM_NewNullRestrictedNonAtomicArray
-    JVM_NewNullableAtomicArray
-    JVM_NewReferenceArray
     JVM_PrintWarningAtDynamicAgentLoad
     JVM_RegisterContinuationMethods
     JVM_ReleaseUTF

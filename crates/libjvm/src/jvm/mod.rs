@@ -11,6 +11,7 @@ mod references;
 mod reflection;
 pub mod system;
 mod threads;
+mod values;
 mod vectors;
 
 use runtime::native::Natives;
@@ -23,6 +24,7 @@ pub fn natives() -> Natives {
     monitors::register(&mut natives);
     references::register(&mut natives);
     threads::register(&mut natives);
+    values::register(&mut natives);
     vectors::register(&mut natives);
     crate::management::register(&mut natives);
     natives

@@ -44,7 +44,10 @@ pub(super) fn register(natives: &mut Natives) {
         array_class(t, class).map(|_| BASE_OFFSET as i32)
     });
     natives.add(UNSAFE, "arrayIndexScale0", |t: &mut Thread, _: Handle, class| {
-        Ok(1i32 << array_class(t, class)?.hub.shape.element_shift)
+        if array_class(t, class)?.element().is_some_and(Class::is_concrete_value_class) {
+            return Err(t.throw("java/lang/IllegalArgumentException", "each array of a value class has its own scale"));
+        }
+        Ok(1i32 << class.hub.shape.element_shift)
     });
     natives.add(UNSAFE, "arrayInstanceBaseOffset0", |_: &mut Thread| Ok(BASE_OFFSET as i32));
     natives.add(UNSAFE, "arrayInstanceIndexScale0", |_: &mut Thread, _: Handle, array: Handle| {
