@@ -7,7 +7,7 @@ use layout::Strength;
 use crate::encoding::{Encoding, with_encoding};
 use crate::policy::{Observation, Stopwatch};
 use crate::trace::{Cycle, Task, Tracer};
-use crate::{Heap, Host, Usage, object, raw, references, verify};
+use crate::{Heap, Host, RootSet, Usage, object, raw, references, verify};
 
 /// Fills freed memory under stress, so that a stale pointer leads to an impossible header.
 const POISON: u8 = 0xde;
@@ -92,6 +92,9 @@ impl Heap {
             is_fragmented: census.is_some_and(|census| census.occupied > 2 * census.live + (8 << 20)),
         };
         drop((nursery, old));
+        if full {
+            host.drop_dependent_roots();
+        }
         for (reference, strength) in pending {
             host.enqueue(reference, strength);
         }
@@ -116,18 +119,15 @@ fn trace<E: Encoding, const FULL: bool>(cycle: &Cycle) -> Vec<(usize, Strength)>
     if !FULL {
         heap.nursery.lock().reserve.islands().for_each(|object| tracer.scan_island(object));
     }
-    host.visit_roots(FULL, &mut |root| update_root(root, |object| tracer.keep(object)));
+    host.visit_roots(if FULL { RootSet::Independent } else { RootSet::Young }, &mut |root| tracer.keep_root(root));
     tracer.complete();
     let pending = references::process(&mut tracer);
-    host.visit_weak_roots(FULL, &mut |root| update_root(root, |object| tracer.survivor_address(object).unwrap_or(0)));
+    host.visit_weak_roots(FULL, &mut |root| {
+        let object = raw::read(root as usize);
+        if object != 0 {
+            raw::write(root as usize, tracer.survivor_address(object).unwrap_or(0));
+        }
+    });
     tracer.finish();
     pending
-}
-
-#[inline]
-fn update_root(root: *mut usize, new_address: impl FnOnce(usize) -> usize) {
-    let object = raw::read(root as usize);
-    if object != 0 {
-        raw::write(root as usize, new_address(object));
-    }
 }

@@ -2,15 +2,31 @@
 
 use layout::Strength;
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum RootSet {
+    /// At least the roots that hold young objects.
+    Young,
+    /// All but the *dependent* roots, which count only while some other object is alive.
+    Independent,
+    All,
+}
+
 /// Roots are full addresses, and may be zero.
 ///
 /// # Safety
 /// While a collection runs, no other thread may touch the heap, and every pointer to an object that will be used afterwards
-/// must be offered for updating. Unless `full` is set, roots known to hold no young object may be left out.
+/// must be offered for updating.
 pub unsafe trait Host: Sync {
-    fn visit_roots(&self, full: bool, visit: &mut dyn FnMut(*mut usize));
+    fn visit_roots(&self, set: RootSet, visit: &mut dyn FnMut(*mut usize));
+
+    /// The dependent roots whose keepers are now known to be alive, and that this collection has not had yet.
+    fn take_dependent_roots(&self, is_alive: &dyn Fn(usize) -> bool) -> Vec<*mut usize>;
+
+    /// Forgets the dependent roots that were never taken. Their objects may be gone.
+    fn drop_dependent_roots(&self);
 
     /// Offers the roots that do not keep their objects alive. `visit` updates or clears each.
+    /// Unless `full` is set, those that hold no young object may be left out.
     fn visit_weak_roots(&self, full: bool, visit: &mut dyn FnMut(*mut usize));
 
     /// Whether a soft reference is still wanted, or a final reference has been enqueued already.

@@ -31,7 +31,7 @@ use parking_lot::Mutex;
 
 pub use collect::{Goal, Report};
 pub use config::{Config, container_memory, physical_memory};
-pub use host::Host;
+pub use host::{Host, RootSet};
 pub use object::size_of_object;
 
 use address_space::Mapping;

@@ -31,8 +31,13 @@ pub fn hub_in(header: u64) -> &'static Hub {
 }
 
 #[inline(always)]
+pub fn hub_of(object: usize) -> &'static Hub {
+    hub_in(raw::read(object))
+}
+
+#[inline(always)]
 pub fn shape_of(object: usize) -> &'static Shape {
-    &hub_in(raw::read(object)).shape
+    &hub_of(object).shape
 }
 
 #[inline(always)]

@@ -8,8 +8,8 @@ use std::ops::Range;
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed};
 
 use layout::header::{AGE_MASK, AGE_SHIFT};
-use layout::hub::REFERENT_OFFSET;
-use layout::{Shape, ShapeKind, Strength};
+use layout::hub::{REFERENT_OFFSET, flags};
+use layout::{Hub, Shape, ShapeKind, Strength};
 use parking_lot::Mutex;
 
 use crate::buffer::Buffer;
@@ -138,7 +138,7 @@ impl<'a, E: Encoding, const FULL: bool> Tracer<'a, E, FULL> {
 
     /// Traces from a young object that is not condemned.
     pub fn scan_island(&mut self, object: usize) {
-        self.scan(object, object::shape_of(object));
+        self.scan(object, object::hub_of(object));
     }
 
     /// The new address of an object that has been found alive, or that this collection leaves alone.
@@ -163,18 +163,37 @@ impl<'a, E: Encoding, const FULL: bool> Tracer<'a, E, FULL> {
         }
     }
 
+    pub fn keep_root(&mut self, root: *mut usize) {
+        let object = raw::read(root as usize);
+        if object != 0 {
+            raw::write(root as usize, self.keep(object));
+        }
+    }
+
     /// Traces everything that is reachable from what has been kept so far.
     pub fn complete(&mut self) {
+        loop {
+            self.drain();
+            let is_alive = |object| self.survivor_address(object).is_some();
+            let roots = if FULL { self.cycle.host.take_dependent_roots(&is_alive) } else { Vec::new() };
+            if roots.is_empty() {
+                return;
+            }
+            roots.into_iter().for_each(|root| self.keep_root(root));
+        }
+    }
+
+    fn drain(&mut self) {
         let mut batches = 0;
         while self.run_batch::<false>() {
             batches += 1;
             if batches >= BATCHES_BEFORE_HELP && self.has_work_to_spare() && !self.cycle.heap.workers.is_empty() {
-                return self.complete_with_help();
+                return self.drain_with_help();
             }
         }
     }
 
-    fn complete_with_help(&mut self) {
+    fn drain_with_help(&mut self) {
         let (cycle, pool) = (self.cycle, WorkPool::new());
         let help = || {
             pool.join();
@@ -290,9 +309,9 @@ impl<'a, E: Encoding, const FULL: bool> Tracer<'a, E, FULL> {
         let is_old = FULL && object >= self.old_start;
         if is_old && !self.marks.is_evacuating(object) {
             if self.marks.mark::<SHARED>(object) {
-                let shape = object::shape_of(object);
-                self.marks.count_live(object, object::size(object, shape));
-                self.scan(object, shape);
+                let hub = object::hub_of(object);
+                self.marks.count_live(object, object::size(object, &hub.shape));
+                self.scan(object, hub);
             }
             return object;
         }
@@ -352,7 +371,7 @@ impl<'a, E: Encoding, const FULL: bool> Tracer<'a, E, FULL> {
                 self.marks.mark::<false>(copy);
             }
         }
-        self.scan(copy, shape);
+        self.scan(copy, object::hub_in(header));
         copy
     }
 
@@ -397,16 +416,28 @@ impl<'a, E: Encoding, const FULL: bool> Tracer<'a, E, FULL> {
             self.marks.mark::<SHARED>(object);
             self.marks.count_live(object, object::size(object, shape));
         }
-        self.scan(object, shape);
+        self.scan(object, object::hub_in(header));
         object
     }
 
     #[inline(always)]
-    fn scan(&mut self, object: usize, shape: &'static Shape) {
+    fn scan(&mut self, object: usize, hub: &'static Hub) {
+        if FULL && hub.flags & flags::UNLOADABLE != 0 {
+            self.keep_class(hub);
+        }
+        let shape = &hub.shape;
         match shape.kind {
             ShapeKind::Instance => object::each_field::<E>(object, shape, |slot| self.push(slot)),
             ShapeKind::PrimitiveArray => {}
             _ => self.scan_other(object, shape),
+        }
+    }
+
+    #[inline(never)]
+    fn keep_class(&mut self, hub: &Hub) {
+        let mirror = hub.mirror.load(Relaxed);
+        if mirror != 0 && !self.marks.is_marked(mirror) {
+            self.visit::<true>(mirror);
         }
     }
 

@@ -10,7 +10,7 @@ use crate::address_space::Mapping;
 use crate::encoding::{Encoding, with_encoding};
 use crate::nursery::Nursery;
 use crate::raw::{self, SideTable};
-use crate::{Heap, Host, object};
+use crate::{Heap, Host, RootSet, object};
 
 type Seen = SideTable<AtomicU64, 9>;
 
@@ -33,7 +33,7 @@ pub fn check(heap: &Heap, host: &dyn Host, when: &str) {
             panic!("heap check {when} collection: the root at {root:p} holds {fault}");
         }
     };
-    host.visit_roots(true, &mut check_root);
+    host.visit_roots(RootSet::All, &mut check_root);
     host.visit_weak_roots(true, &mut check_root);
     while let Some(object) = verifier.unscanned.pop() {
         with_encoding!(heap.geometry.references, E => verifier.scan::<E>(object));

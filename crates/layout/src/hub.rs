@@ -85,6 +85,8 @@ pub mod flags {
     pub const REFERENCE_ARRAY: u32 = 1 << 6;
     /// An array whose elements are flat or refuse null, so that a plain load or store of a reference is wrong.
     pub const SPECIAL_ARRAY: u32 = 1 << 7;
+    /// The class can be unloaded, so each instance must keep its mirror alive.
+    pub const UNLOADABLE: u32 = 1 << 15;
     pub const NULL_RESTRICTED_ARRAY: u32 = 1 << 8;
 }
 

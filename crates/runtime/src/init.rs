@@ -123,7 +123,7 @@ impl Class {
     fn fail(&self, t: &mut Thread, thrown: Thrown) -> Thrown {
         let exception = t.catch(thrown);
         match summarize(t, exception) {
-            Ok(summary) => drop(self.init.error.set(Root::new(t, Some(summary)))),
+            Ok(summary) => drop(self.init.error.set(self.new_root(t, Some(summary)))),
             Err(thrown) => drop(t.catch(thrown)),
         }
         if exception.class().extends_boot_class("java/lang/Error") {

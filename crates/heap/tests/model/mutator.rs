@@ -5,7 +5,7 @@ use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::time::Duration;
 
-use heap::{Config, Goal, Heap, Host, Report};
+use heap::{Config, Goal, Heap, Host, Report, RootSet};
 use layout::hub::{MIRROR_SIZE_OFFSET, MIRROR_STATIC_REFS_OFFSET, REFERENT_OFFSET};
 use layout::{Hub, RefRun, Shape, ShapeKind, Strength, array, header};
 
@@ -184,9 +184,15 @@ impl Mutator {
 
 // SAFETY: the tests run one thread, and keep addresses across a collection only in these tables.
 unsafe impl Host for Mutator {
-    fn visit_roots(&self, _: bool, visit: &mut dyn FnMut(*mut usize)) {
+    fn visit_roots(&self, _: RootSet, visit: &mut dyn FnMut(*mut usize)) {
         self.roots.iter().for_each(|root| visit(root.as_ptr()));
     }
+
+    fn take_dependent_roots(&self, _: &dyn Fn(usize) -> bool) -> Vec<*mut usize> {
+        Vec::new()
+    }
+
+    fn drop_dependent_roots(&self) {}
 
     fn visit_weak_roots(&self, _: bool, visit: &mut dyn FnMut(*mut usize)) {
         self.weak_roots.iter().for_each(|root| visit(root.as_ptr()));

@@ -8,15 +8,16 @@ pub use callers::{caller_class, latest_user_defined_loader};
 pub use elements::{describe, element_array};
 
 use classfile::{Name, VmAnnotations};
-use layout::Primitive;
+use layout::{Primitive, ShapeKind};
 use smallvec::SmallVec;
 
 use crate::exec::{self, JavaFrame};
-use crate::{Handle, JResult, Method, Thread, field_offset, threads, vm};
+use crate::{Class, Handle, JResult, Method, Thread, field_offset, loaded_class, threads, vm};
 
 const THROWABLE: &str = "java/lang/Throwable";
 
 /// A throwable's `backtrace` is a `long[]` with one of these for each frame: a method's cell above a bytecode index.
+/// If some of their classes can be unloaded, it is an `Object[]` of that array and then their mirrors.
 #[derive(Clone, Copy)]
 struct PackedFrame(u64);
 
@@ -97,21 +98,33 @@ pub fn fill_in(t: &mut Thread, throwable: Handle) -> JResult<()> {
         }
         packed
     };
-    let backtrace = t.new_primitive_array(Primitive::Long, &packed)?;
+    let mut backtrace = t.new_primitive_array(Primitive::Long, &packed)?;
+    let classes = packed.iter().map(|&bits| PackedFrame(bits).unpack().method.class);
+    let mut parts: Vec<Handle> = classes.filter(|class| class.is_unloadable()).map(Class::mirror).collect();
+    if !parts.is_empty() {
+        parts.dedup_by_key(|mirror| mirror.address());
+        parts.insert(0, backtrace);
+        backtrace = t.new_object_array(loaded_class!("java/lang/Object"), &parts)?;
+    }
     t.set_ref(throwable, field_offset!(THROWABLE, "backtrace"), backtrace);
     throwable.set(field_offset!(THROWABLE, "depth"), packed.len() as i32);
     Ok(())
 }
 
+fn packed_frames(t: &Thread, backtrace: Handle) -> &[u64] {
+    let is_wrapped = backtrace.hub().shape.kind == ShapeKind::ReferenceArray;
+    t.elements(is_wrapped.then(|| t.get_element(backtrace, 0)).flatten().unwrap_or(backtrace))
+}
+
 /// The frames in the `backtrace` field of a throwable.
 pub fn recorded_frames(t: &Thread, backtrace: Handle) -> Vec<JavaFrame> {
-    t.elements(backtrace).iter().map(|&bits| PackedFrame(bits).unpack()).collect()
+    packed_frames(t, backtrace).iter().map(|&bits| PackedFrame(bits).unpack()).collect()
 }
 
 /// Says what was null, for a `NullPointerException` that an instruction threw.
 pub fn null_pointer_message(t: &Thread, exception: Handle) -> Option<String> {
     let backtrace = t.get_ref(exception, field_offset!(THROWABLE, "backtrace"))?;
-    let top = *t.elements::<u64>(backtrace).first()?;
+    let top = *packed_frames(t, backtrace).first()?;
     if top & PackedFrame::BELOW_HIDDEN != 0 || !vm().options.show_code_details_in_exception_messages {
         return None;
     }

@@ -57,7 +57,7 @@ impl Class {
         let element_shift = self.storage().size(vm().geometry.references).ilog2() as u8;
         let hub = HubPlan {
             shape: Shape { kind, element_shift, align_16: false, size: 0, references: &[] },
-            flags: flags::ARRAY | flags::CLONEABLE | kind_flags,
+            flags: flags::ARRAY | flags::CLONEABLE | kind_flags | self.hub.flags & flags::UNLOADABLE,
             parent: Some(parent),
             secondary,
             is_secondary: self.is_secondary(),

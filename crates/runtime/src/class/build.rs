@@ -10,13 +10,20 @@ use super::{Form, fields, vtable};
 use crate::metadata::OrThrow;
 use crate::{Class, JResult, Loader, Method, Thread, vm};
 
+pub(crate) struct Origin {
+    pub loader: &'static Loader,
+    /// The JDK's internal annotations count.
+    pub privileged: bool,
+    /// The class may be unloaded while its loader lives.
+    pub stands_alone: bool,
+}
+
 /// The class has no mirror yet, and no loader knows it. It is hidden if `name` is not the file's.
 pub(crate) fn build(
     t: &mut Thread,
     file: &'static ClassFile<'static>,
     name: Name<'static>,
-    loader: &'static Loader,
-    privileged: bool,
+    Origin { loader, privileged, stands_alone }: Origin,
     superclass: Option<&'static Class>,
     interfaces: Box<[&'static Class]>,
 ) -> JResult<&'static Class> {
@@ -25,7 +32,8 @@ pub(crate) fn build(
     let secondary: Vec<_> = interfaces.iter().flat_map(|interface| interface.secondary_types()).collect();
     let hub = HubPlan {
         shape: shape(file, loader, superclass, &fields.instance),
-        flags: hub_flags(file, superclass, &secondary),
+        flags: hub_flags(file, superclass, &secondary)
+            | if stands_alone || loader.is_unloadable() { flags::UNLOADABLE } else { 0 },
         parent: superclass,
         secondary,
         is_secondary: file.is_interface(),

@@ -7,13 +7,13 @@ use layout::hub::{MIRROR_CLASS_OFFSET, MIRROR_HUB_OFFSET, MIRROR_SIZE_OFFSET, MI
 use layout::{OBJECT_ALIGNMENT, ShapeKind, Storage};
 
 use super::Form;
-use crate::gc::Root;
 use crate::{Class, Handle, JResult, Thread, field_offset, gc, loaded_class, modules, vm};
 
 #[derive(Clone, Copy, Default)]
 pub(crate) struct MirrorContents {
     pub protection_domain: Option<Handle>,
     pub class_data: Option<Handle>,
+    pub stands_alone: bool,
 }
 
 pub(crate) fn create_mirror(t: &mut Thread, class: &'static Class, contents: MirrorContents) -> JResult<()> {
@@ -30,7 +30,6 @@ pub(crate) fn create_mirror(t: &mut Thread, class: &'static Class, contents: Mir
             .set(MIRROR_STATIC_REFS_OFFSET, statics().filter(|slot| slot.storage == Storage::Reference).count() as u32);
         mirror.set(MIRROR_CLASS_OFFSET, std::ptr::from_ref(class).expose_provenance());
         mirror.set(MIRROR_HUB_OFFSET, class.id().get());
-        Root::new(t, Some(mirror));
 
         let module = match class.element() {
             Some(element) => t.get_ref(element.mirror(), field_offset!("java/lang/Class", "module")),
@@ -48,6 +47,7 @@ pub(crate) fn create_mirror(t: &mut Thread, class: &'static Class, contents: Mir
             mirror.set(field_offset!("java/lang/Class", "classFileAccessFlags"), flags.bits());
         }
         class.hub.mirror.store(address, Release);
+        class.root_mirror(t, mirror, contents.stands_alone);
         Ok(())
     })
 }

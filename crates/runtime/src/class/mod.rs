@@ -19,7 +19,7 @@ use layout::hub::flags;
 use layout::{ClassId, Hub, InstanceLayout, Primitive, Storage};
 use parking_lot::Mutex;
 
-pub(crate) use build::build;
+pub(crate) use build::{Origin, build};
 pub(crate) use mirror::{MirrorContents, create_mirror};
 pub(crate) use primitives::create_primitives;
 

@@ -4,14 +4,14 @@ use std::io::Write;
 use std::sync::LazyLock;
 use std::time::{Duration, Instant};
 
-use heap::{Goal, Host, Report};
+use heap::{Goal, Host, Report, RootSet};
 use layout::Strength;
 use parking_lot::Mutex;
 
 use super::references::{self, SoftPolicy};
 use super::roots;
 use crate::threads::{Stopped, World};
-use crate::{Class, Thread, exec, metadata, sync, vm};
+use crate::{Class, Thread, exec, loader, metadata, sync, vm};
 
 static STARTED: LazyLock<Instant> = LazyLock::new(Instant::now);
 /// Young collections, then full ones.
@@ -115,18 +115,27 @@ unsafe impl Sync for Roots<'_> {}
 
 // SAFETY: every other thread is stopped or in native code, and the VM keeps addresses only in the places visited here.
 unsafe impl Host for Roots<'_> {
-    fn visit_roots(&self, full: bool, visit: &mut dyn FnMut(*mut usize)) {
+    fn visit_roots(&self, set: RootSet, visit: &mut dyn FnMut(*mut usize)) {
         for thread in self.threads {
             thread.visit_roots(visit);
             exec::visit_frame_roots(thread, visit);
         }
-        roots::STRONG.visit(full, visit);
+        roots::STRONG.visit(set, visit);
         sync::visit_monitor_roots(visit);
         references::visit_pending_list(visit);
     }
 
+    fn take_dependent_roots(&self, is_alive: &dyn Fn(usize) -> bool) -> Vec<*mut usize> {
+        roots::STRONG.take_dependent(is_alive)
+    }
+
+    fn drop_dependent_roots(&self) {
+        roots::STRONG.drop_dependent();
+        loader::unload_unreachable();
+    }
+
     fn visit_weak_roots(&self, full: bool, visit: &mut dyn FnMut(*mut usize)) {
-        roots::WEAK.visit(full, visit);
+        roots::WEAK.visit(if full { RootSet::All } else { RootSet::Young }, visit);
     }
 
     fn holds_strongly(&self, reference: usize, strength: Strength) -> bool {

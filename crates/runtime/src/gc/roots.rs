@@ -2,14 +2,16 @@
 
 use std::sync::OnceLock;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
-use std::sync::atomic::{AtomicBool, AtomicUsize};
+use std::sync::atomic::{AtomicBool, AtomicU32, AtomicUsize};
 
+use heap::RootSet;
 use parking_lot::Mutex;
 
 use crate::handle::address_of;
+use crate::metadata::low_address;
 use crate::{Handle, Thread, vm};
 
-const CAPACITY: usize = 8 << 20;
+const CAPACITY: usize = 6 << 20;
 /// A young collection looks only at the groups of this many cells that may hold a young object.
 const GROUP: usize = 32;
 
@@ -19,6 +21,8 @@ pub(super) static WEAK: Table = Table::new();
 #[repr(C)]
 struct Cells {
     cells: [AtomicUsize; CAPACITY],
+    /// Zero, or the address of a word. The cell then counts only while the object in that word is alive.
+    keepers: [AtomicU32; CAPACITY],
     holds_young: [AtomicBool; CAPACITY / GROUP],
 }
 
@@ -26,6 +30,8 @@ pub(super) struct Table {
     memory: OnceLock<&'static Cells>,
     /// How many cells have ever been used, and those of them that are free.
     allocator: Mutex<(usize, Vec<&'static AtomicUsize>)>,
+    /// During a full collection: the cells whose keepers have not been found alive.
+    undecided: Mutex<Vec<usize>>,
 }
 
 pub(super) fn reserve() -> Option<()> {
@@ -39,7 +45,7 @@ pub(super) fn reserve() -> Option<()> {
 
 impl Table {
     const fn new() -> Self {
-        Self { memory: OnceLock::new(), allocator: Mutex::new((0, Vec::new())) }
+        Self { memory: OnceLock::new(), allocator: Mutex::new((0, Vec::new())), undecided: Mutex::new(Vec::new()) }
     }
 
     fn memory(&self) -> &'static Cells {
@@ -51,25 +57,53 @@ impl Table {
         free.pop().or_else(|| self.memory().cells.get(*used).inspect(|_| *used += 1))
     }
 
-    fn cell_at(&self, address: usize) -> Option<&'static AtomicUsize> {
-        let cells = &self.memory().cells;
-        cells.get(address.wrapping_sub(cells.as_ptr().addr()) / size_of::<usize>())
+    fn free(&self, cell: &'static AtomicUsize) {
+        cell.store(0, Relaxed);
+        self.keeper_of(cell).store(0, Relaxed);
+        self.allocator.lock().1.push(cell);
     }
 
-    fn note_store(&self, cell: &AtomicUsize) {
-        let memory = self.memory();
-        let index = (cell.as_ptr().addr() - memory.cells.as_ptr().addr()) / size_of::<usize>();
-        memory.holds_young[index / GROUP].store(true, Relaxed);
+    fn index_of(&self, address: usize) -> usize {
+        address.wrapping_sub(self.memory().cells.as_ptr().addr()) / size_of::<usize>()
     }
 
-    pub(super) fn visit(&self, all: bool, visit: &mut dyn FnMut(*mut usize)) {
+    fn keeper_of(&self, cell: &AtomicUsize) -> &'static AtomicU32 {
+        &self.memory().keepers[self.index_of(cell.as_ptr().addr())]
+    }
+
+    pub(super) fn visit(&self, set: RootSet, visit: &mut dyn FnMut(*mut usize)) {
         let (memory, heap, used) = (self.memory(), &vm().heap, self.allocator.lock().0);
-        for (group, holds_young) in memory.cells[..used].chunks(GROUP).zip(&memory.holds_young) {
-            if all || holds_young.load(Relaxed) {
-                group.iter().filter(|cell| cell.load(Relaxed) != 0).for_each(|cell| visit(cell.as_ptr()));
-                holds_young.store(group.iter().any(|cell| heap.is_young(cell.load(Relaxed))), Relaxed);
+        let mut undecided = self.undecided.lock();
+        for (start, holds_young) in (0..used).step_by(GROUP).zip(&memory.holds_young) {
+            if set == RootSet::Young && !holds_young.load(Relaxed) {
+                continue;
             }
+            let group = &memory.cells[start..start + GROUP];
+            for (index, cell) in (start..).zip(group) {
+                if set == RootSet::Independent && memory.keepers[index].load(Relaxed) != 0 {
+                    undecided.push(index);
+                } else if cell.load(Relaxed) != 0 {
+                    visit(cell.as_ptr());
+                }
+            }
+            holds_young.store(group.iter().any(|cell| heap.is_young(cell.load(Relaxed))), Relaxed);
         }
+    }
+
+    pub(super) fn take_dependent(&self, is_alive: &dyn Fn(usize) -> bool) -> Vec<*mut usize> {
+        let memory = self.memory();
+        let is_kept = |index: &mut usize| {
+            // SAFETY: a keeper is a word of a hub or a cell, and outlives what it keeps.
+            let keeper = unsafe { (memory.keepers[*index].load(Relaxed) as usize as *const usize).read() };
+            keeper == 0 || is_alive(keeper)
+        };
+        self.undecided.lock().extract_if(.., is_kept).map(|index| memory.cells[index].as_ptr()).collect()
+    }
+
+    pub(super) fn drop_dependent(&self) {
+        std::mem::take(&mut *self.undecided.lock())
+            .into_iter()
+            .for_each(|index| self.free(&self.memory().cells[index]));
     }
 }
 
@@ -81,7 +115,7 @@ macro_rules! root_type {
 
         impl $name {
             pub fn new(t: &Thread, object: Option<Handle>) -> Self {
-                Self::try_new(t, object).expect("no more than 8 million global references")
+                Self::try_new(t, object).expect("no more than 6 million global references")
             }
 
             /// `None` if the table is full.
@@ -93,7 +127,7 @@ macro_rules! root_type {
 
             /// The root whose [`Self::address`] this is, if it is one of this kind.
             pub fn from_address(address: usize) -> Option<Self> {
-                $table.cell_at(address).map(Self)
+                $table.memory().cells.get($table.index_of(address)).map(Self)
             }
 
             #[inline]
@@ -109,7 +143,7 @@ macro_rules! root_type {
 
             pub fn set(self, _: &Thread, object: Option<Handle>) {
                 self.0.store(address_of(object), Release);
-                $table.note_store(self.0);
+                $table.memory().holds_young[$table.index_of(self.address()) / GROUP].store(true, Relaxed);
             }
 
             /// Where the cell is: below 2 GB.
@@ -120,8 +154,7 @@ macro_rules! root_type {
 
             /// Frees the cell. No copy of this root may be used afterwards.
             pub fn release(self) {
-                self.0.store(0, Relaxed);
-                $table.allocator.lock().1.push(self.0);
+                $table.free(self.0);
             }
         }
 
@@ -143,4 +176,17 @@ root_type! {
 root_type! {
     /// Becomes null once its object has been finalized and is unreachable.
     WeakRoot in WEAK
+}
+
+impl Root {
+    /// Has the first full collection that finds the object in `keeper` unreachable release this root, which until then
+    /// counts as a reference from that object. `keeper` is in low memory.
+    pub(crate) fn kept_by(self, keeper: Option<&'static AtomicUsize>) -> Self {
+        STRONG.keeper_of(self.0).store(keeper.map_or(0, low_address), Relaxed);
+        self
+    }
+
+    pub(crate) fn cell(self) -> &'static AtomicUsize {
+        self.0
+    }
 }

@@ -43,7 +43,7 @@ pub fn link_call_site(t: &mut Thread, caller: &'static Method, bci: u32, index: 
     };
     let key = Key::Instruction { method: caller.index, bci };
     let attempt = |t: &mut Thread| link(t).map_err(|thrown| wrap_bootstrap_failure(t, thrown));
-    class.invoke.outcomes.get_or_resolve(t, key, attempt).map(Linked::from)
+    class.invoke.outcomes.get_or_resolve(t, class, key, attempt).map(Linked::from)
 }
 
 pub fn peek_call_site(caller: &Method, bci: u32) -> Option<Linked> {
@@ -75,7 +75,7 @@ pub fn link_polymorphic(
         )?;
         unpack(t, member, appendix)
     };
-    caller.invoke.outcomes.get_or_resolve(t, Key::Constant(index), attempt).map(Linked::from)
+    caller.invoke.outcomes.get_or_resolve(t, caller, Key::Constant(index), attempt).map(Linked::from)
 }
 
 pub fn peek_polymorphic(caller: &Class, index: u16) -> Option<Linked> {

@@ -36,7 +36,7 @@ pub fn constant_root(t: &mut Thread, class: &'static Class, index: u16) -> JResu
         };
         Ok((None, value))
     };
-    Ok(class.invoke.outcomes.get_or_resolve(t, Key::Constant(index), attempt)?.object)
+    Ok(class.invoke.outcomes.get_or_resolve(t, class, Key::Constant(index), attempt)?.object)
 }
 
 pub fn peek_constant(class: &Class, index: u16) -> Option<Root> {

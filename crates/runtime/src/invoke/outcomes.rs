@@ -4,7 +4,7 @@ use hashbrown::HashMap;
 use parking_lot::Mutex;
 
 use crate::gc::Root;
-use crate::{Handle, JResult, Method, Thread, resolve};
+use crate::{Class, Handle, JResult, Method, Thread, resolve};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) enum Key {
@@ -38,6 +38,7 @@ impl Outcomes {
     pub fn get_or_resolve(
         &self,
         t: &mut Thread,
+        class: &Class,
         key: Key,
         attempt: impl FnOnce(&mut Thread) -> JResult<(Option<&'static Method>, Option<Handle>)>,
     ) -> JResult<Resolved> {
@@ -46,11 +47,16 @@ impl Outcomes {
             let outcome = match known.ok_or(()).map_err(|()| attempt(t)) {
                 Ok(outcome) => outcome,
                 Err(Ok((method, object))) => {
-                    self.settle(key, Ok(Resolved { method, object: Root::new(t, object), is_null: object.is_none() })).0
+                    method.inspect(|method| class.depend_on(t, method.class));
+                    self.settle(
+                        key,
+                        Ok(Resolved { method, object: class.new_root(t, object), is_null: object.is_none() }),
+                    )
+                    .0
                 }
                 Err(Err(thrown)) => {
                     let error = t.catch_if(thrown, "java/lang/LinkageError")?;
-                    match self.settle(key, Err(Root::new(t, Some(error)))) {
+                    match self.settle(key, Err(class.new_root(t, Some(error)))) {
                         (_, true) => return Err(t.throw_object(error)),
                         (earlier, false) => earlier,
                     }

@@ -30,7 +30,7 @@ impl Class {
         self.state() != State::Loaded
     }
 
-    fn direct_supertypes(&self) -> impl Iterator<Item = &'static Class> {
+    pub(crate) fn direct_supertypes(&self) -> impl Iterator<Item = &'static Class> {
         self.superclass.into_iter().chain(self.interfaces.iter().copied())
     }
 

@@ -3,7 +3,7 @@
 use std::sync::LazyLock;
 
 use classfile::{FieldType, MethodDescriptor, Name};
-use hashbrown::HashMap;
+use hashbrown::{HashMap, HashSet};
 use parking_lot::Mutex;
 
 use super::Borrowed;
@@ -41,6 +41,18 @@ pub(super) fn record(loader: &'static Loader, class: &'static Class) -> Result<&
     }
     loader.classes.write().insert(class.name, class);
     Ok(class)
+}
+
+/// Drops what was required of loaders that have been unloaded.
+pub(super) fn forget(gone: &HashSet<&'static Loader>) {
+    CONSTRAINTS.lock().retain(|_, for_name| {
+        for_name.retain_mut(|constraint| {
+            constraint.class = constraint.class.filter(|class| !class.is_unloaded());
+            constraint.loaders.retain(|loader| !gone.contains(loader));
+            constraint.loaders.len() > 1
+        });
+        !for_name.is_empty()
+    });
 }
 
 /// Requires two loaders to agree on every class in a field or method descriptor. `context` says why, for the error.

@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use classfile::{ClassFile, Name, ParseOptions};
 
 use super::{constraints, supertypes};
-use crate::class::{MirrorContents, build, create_mirror};
+use crate::class::{MirrorContents, Origin, build, create_mirror};
 use crate::{Class, Handle, JResult, Loader, Thread, known_method, vm};
 
 /// What a caller of `defineClass` gives besides the bytes.
@@ -25,12 +25,14 @@ pub struct Hidden {
     pub class_data: Option<Handle>,
     /// Obey the JDK's internal annotations, whatever the loader.
     pub privileged: bool,
+    /// The class may be unloaded while its loader lives.
+    pub stands_alone: bool,
 }
 
 impl Loader {
     /// Defines a class, which is not linked yet. The bytes are copied.
     pub fn define(&'static self, t: &mut Thread, bytes: &[u8], definition: Definition) -> JResult<&'static Class> {
-        t.scope(|t| {
+        let class = t.scope(|t| {
             let derive = |t: &mut Thread| {
                 self.derive(t, bytes.to_vec().leak(), definition, self.is_boot() && definition.hidden.is_some())
             };
@@ -53,7 +55,10 @@ impl Loader {
                 }
                 Ok(class)
             })
-        })
+        })?;
+        // Nothing else may refer to a hidden class yet.
+        t.local(class.mirror());
+        Ok(class)
     }
 
     /// Threads may race to load a boot class; the first to finish wins, and the others drop their copy.
@@ -93,14 +98,20 @@ impl Loader {
         let file: &'static ClassFile<'static> = Box::leak(Box::new(file));
         let (superclass, interfaces) = supertypes::load(t, self, file)?;
         let privileged = self.is_privileged() || definition.hidden.is_some_and(|hidden| hidden.privileged);
-        let class = build(t, file, name, self, privileged, superclass, interfaces)?;
+        let stands_alone = definition.hidden.is_some_and(|hidden| hidden.stands_alone);
+        let class = build(t, file, name, Origin { loader: self, privileged, stands_alone }, superclass, interfaces)?;
         if let Some(host) = definition.hidden.and_then(|hidden| hidden.nest_host) {
             class.join_nest(host);
         }
         // The supertypes of `Class` come before any mirror can be made; `load_core_classes` catches up.
         if Self::boot().find_loaded(Name::new("java/lang/Class")).is_some() {
             let class_data = definition.hidden.and_then(|hidden| hidden.class_data);
-            create_mirror(t, class, MirrorContents { protection_domain: definition.protection_domain, class_data })?;
+            create_mirror(
+                t,
+                class,
+                MirrorContents { protection_domain: definition.protection_domain, class_data, stands_alone },
+            )?;
+            definition.hidden.and_then(|hidden| hidden.nest_host).inspect(|host| class.depend_on(t, host));
             supertypes::check_access(class).map_err(|failure| failure.throw(t))?;
         }
         Ok(class)

@@ -3,6 +3,7 @@
 pub mod constraints;
 mod define;
 mod supertypes;
+mod unloading;
 
 use std::fmt;
 use std::sync::LazyLock;
@@ -14,6 +15,8 @@ use parking_lot::{Mutex, RwLock};
 
 pub use define::{Definition, Hidden};
 pub(crate) use supertypes::DefinitionStack;
+pub(crate) use unloading::unload_unreachable;
+pub use unloading::unloaded_class_count;
 
 use crate::class::{MirrorContents, create_mirror, create_primitives};
 use crate::gc::Root;
@@ -109,7 +112,8 @@ impl Loader {
         let description = name.map_or_else(|| object.class().to_string(), |name| t.read_string(name));
         let is_parallel_capable =
             t.get_ref(object, field_offset!("java/lang/ClassLoader", "parallelLockMap")).is_some();
-        Self::new(kind, Some(Root::new(t, Some(object))), description, is_parallel_capable)
+        let loader = Self::new(kind, Some(Root::new(t, Some(object))), description, is_parallel_capable);
+        Self { object: loader.object.map(|root| root.kept_by(loader.keeper())), ..loader }
     }
 
     pub fn is_boot(&self) -> bool {
@@ -208,6 +212,7 @@ impl Loader {
             }
             let mirror: Option<Handle> = t.call_virtual(load_class, &[object.into(), java_name.into()])?;
             let class = mirror.map(Class::of_mirror).filter(|class| class.name.0 == name.0 && !class.is_hidden);
+            class.inspect(|class| self.depend_on(t, class));
             class.map(|class| constraints::record(self, class).map_err(|failure| failure.throw(t))).transpose()
         })
     }

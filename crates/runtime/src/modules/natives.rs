@@ -51,7 +51,7 @@ pub fn define(
     }
     let text = |string: Option<Handle>| string.map(|string| &*t.read_string(string).leak());
     let (version, location) = (text(version), text(location));
-    let module = NamedModule { name, version, location, open, object: Root::new(t, Some(object)) };
+    let module = NamedModule { name, version, location, open, object: loader.new_root(t, Some(object)) };
     let defined = TABLE.write().define(key(loader), module, packages);
     defined.map_err(|message| t.throw("java/lang/IllegalStateException", message))?;
     if name == JAVA_BASE && loader.is_boot() {

@@ -54,7 +54,7 @@ pub fn class(t: &mut Thread, from: &'static Class, index: u16) -> JResult<&'stat
             },
             Err(thrown) => {
                 let error = t.catch_if(thrown, "java/lang/LinkageError")?;
-                match *entry(from, index).get_or_init(|| Resolved::Failed(Root::new(t, Some(error)))) {
+                match *entry(from, index).get_or_init(|| Resolved::Failed(from.new_root(t, Some(error)))) {
                     Resolved::Class(class) => Ok(class),
                     _ => Err(t.throw_object(error)),
                 }
@@ -98,7 +98,7 @@ pub fn string(t: &mut Thread, from: &'static Class, index: u16) -> JResult<Root>
     };
     t.scope(|t| {
         let string = t.intern_name(from.file.pool.utf8(utf8_index))?;
-        entry(from, index).get_or_init(|| Resolved::String(Root::new(t, Some(string))));
+        entry(from, index).get_or_init(|| Resolved::String(from.new_root(t, Some(string))));
         Ok(peek_string(from, index).expect("just resolved"))
     })
 }

@@ -8,6 +8,7 @@ use runtime::{Class, Handle, JResult, Loader, Thread};
 
 const NESTMATE: i32 = 0x1;
 const HIDDEN: i32 = 0x2;
+const STRONG: i32 = 0x4;
 const ACCESS_VM_ANNOTATIONS: i32 = 0x8;
 
 fn name_of(text: &CStr) -> Name<'_> {
@@ -87,7 +88,7 @@ crate::entry! {
     ) -> JResult<&'static Class> {
         let nest_host = (flags & NESTMATE != 0).then(|| lookup.nest_host(t)).transpose()?;
         let privileged = flags & ACCESS_VM_ANNOTATIONS != 0;
-        let hidden = (flags & HIDDEN != 0).then_some(Hidden { nest_host, class_data, privileged });
+        let hidden = (flags & HIDDEN != 0).then_some(Hidden { nest_host, class_data, privileged, stands_alone: flags & STRONG == 0 });
         let source = lookup.name.to_str();
         let definition = Definition { name: name.map(name_of), protection_domain, source: Some(&source), hidden };
         // SAFETY: the caller passes a buffer and its length.
