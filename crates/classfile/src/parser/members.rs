@@ -3,7 +3,7 @@
 use super::{Parser, annotations, read_list, set_once};
 use crate::error::{Result, require};
 use crate::reader::Reader;
-use crate::{Access, Annotations, Code, FieldInfo, Handler, MethodInfo, MethodParameter, Name};
+use crate::{Access, Annotations, Code, FieldInfo, Handler, MethodInfo, MethodParameter, Name, VmAnnotations};
 use std::borrow::Cow;
 use std::mem::take;
 
@@ -54,6 +54,10 @@ impl<'a> Parser<'_, 'a> {
             field.name
         );
         field.vm_annotations = found.flags;
+        // A field that can never be null must be set before anything can read it.
+        if found.flags.contains(VmAnnotations::NULL_RESTRICTED) {
+            field.access |= Access::from_bits_retain(strict);
+        }
         field.multi_field_count = count as u16;
         Ok(field)
     }

@@ -4,10 +4,18 @@ use std::collections::BTreeSet;
 use std::os::unix::ffi::OsStrExt;
 
 use runtime::modules::{self, Audience};
-use runtime::{Handle, JResult, Loader, boot_path, loaded_class};
+use runtime::{Class, Handle, JResult, Loader, boot_path, loaded_class};
 
 use super::system::platform_string;
 use crate::entry;
+
+/// Where the boot loader found a class. A generated one, such as a proxy, may have no such place.
+fn location_of(class: &'static Class) -> Option<&'static [u8]> {
+    match modules::location(class) {
+        Some(uri) => Some(uri.as_bytes()),
+        None => Some(boot_path::appended_source(class.name.0)?.as_os_str().as_bytes()),
+    }
+}
 
 entry! {
     fn JVM_DefineModule(t, module: Handle, open: bool, version: Option<Handle>, location: Option<Handle>, packages: Option<Handle>) -> JResult<()> {
@@ -40,15 +48,16 @@ entry! {
     fn JVM_GetSystemPackage(t, name: Handle) -> JResult<Option<Handle>> {
         let name = t.read_name(name);
         let mut members = Loader::boot().defined_classes().into_iter().filter(|class| class.package().0 == name);
-        let location = members.find_map(|class| match modules::location(class) {
-            Some(uri) => Some(uri.as_bytes()),
-            None => Some(boot_path::appended_source(class.name.0)?.as_os_str().as_bytes()),
-        });
-        location.map_or(Ok(None), |location| platform_string(t, location))
+        members.find_map(location_of).map_or(Ok(None), |location| platform_string(t, location))
     }
 
     fn JVM_GetSystemPackages(t) -> JResult<Handle> {
-        let packages: BTreeSet<_> = Loader::boot().defined_classes().iter().map(|class| class.package().0).collect();
+        let mut packages = BTreeSet::new();
+        for class in Loader::boot().defined_classes() {
+            if !packages.contains(class.package().0) && location_of(class).is_some() {
+                packages.insert(class.package().0);
+            }
+        }
         let named = packages.into_iter().filter(|name| !name.is_empty());
         let names = named.map(|name| t.new_string_from_name(classfile::Name(name))).collect::<JResult<Vec<_>>>()?;
         t.new_object_array(loaded_class!("java/lang/String"), &names)

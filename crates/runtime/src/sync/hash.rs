@@ -5,7 +5,7 @@ use std::sync::atomic::Ordering::{Acquire, Relaxed};
 use layout::header::{self, HASH_BITS, HASH_SHIFT};
 
 use super::monitor_table::monitor_in;
-use crate::{Handle, JResult, Thread, known_method};
+use crate::{Handle, JResult, Thread, values};
 
 /// `System.identityHashCode`, which for a value object depends only on its class and fields.
 #[inline]
@@ -13,9 +13,13 @@ pub fn hash_code(t: &mut Thread, object: Handle) -> JResult<i32> {
     if !object.is_value() {
         return Ok(identity_hash(t, object));
     }
-    let hash =
-        known_method!(t, "java/lang/runtime/ValueObjectMethods", "valueObjectHashCode", "(Ljava/lang/Object;)I")?;
-    t.call(hash, &[object.into()])
+    let mut stored = object.status().load(Relaxed) >> HASH_SHIFT;
+    if stored == 0 {
+        // Racing threads work out the same bits, and a value is never locked.
+        stored = values::stored_hash(t, object);
+        object.status().fetch_or(stored << HASH_SHIFT, Relaxed);
+    }
+    Ok(header::identity_hash(stored))
 }
 
 #[inline]

@@ -33,7 +33,7 @@ impl Masm<'_> {
             FastPath::IdentityHash => {
                 jump_if_null(a, RDI, slow);
                 a.load(S32, RAX, at(RDI, header::STATUS_OFFSET));
-                a.test_imm(S8, RAX, (header::INFLATED | header::VALUE_BIT) as i32);
+                a.test_imm(S8, RAX, header::INFLATED as i32);
                 a.jcc_short(Cond::NOT_ZERO, slow);
                 a.shift_imm(Shift::Shr, S32, RAX, header::HASH_SHIFT as u8);
                 a.jcc_short(Cond::ZERO, slow);
