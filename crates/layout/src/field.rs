@@ -31,6 +31,20 @@ impl Primitive {
         1 << self.size_shift()
     }
 
+    pub const fn is_floating(self) -> bool {
+        matches!(self, Self::Float | Self::Double)
+    }
+
+    /// The signed integer type of this many bytes.
+    pub const fn integer(size: u32) -> Self {
+        [Self::Byte, Self::Short, Self::Int, Self::Long][size.trailing_zeros() as usize]
+    }
+
+    /// The signed integer type of the same size.
+    pub const fn as_integer(self) -> Self {
+        Self::integer(self.size())
+    }
+
     /// The letter that stands for the type in descriptors.
     pub const fn letter(self) -> u8 {
         b"ZBCSIJFD"[self as usize]
@@ -75,11 +89,19 @@ pub struct FieldSlot {
     pub volatile: bool,
     /// Storing null throws.
     pub null_restricted: bool,
+    /// More than one for a multifield: a primitive repeated in place. Bytecode sees the first lane.
+    pub lanes: u16,
 }
 
 impl FieldSlot {
     pub const fn new(offset: u32, storage: Storage) -> Self {
-        Self { offset, storage, volatile: false, null_restricted: false }
+        Self { offset, storage, volatile: false, null_restricted: false, lanes: 1 }
+    }
+
+    /// Each lane as a field of its own; for any other field, just that field.
+    pub fn each_lane(self) -> impl Iterator<Item = Self> {
+        let stride = if let Storage::Primitive(lane) = self.storage { lane.size() } else { 0 };
+        (0..u32::from(self.lanes)).map(move |lane| Self { offset: self.offset + lane * stride, lanes: 1, ..self })
     }
 
     /// Whether an access takes more than one plain load or store.

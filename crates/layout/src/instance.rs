@@ -10,6 +10,8 @@ const CONTENDED_PADDING: u32 = 128;
 #[derive(Clone, Copy, Debug)]
 pub struct FieldRequest<'a> {
     pub storage: Storage,
+    /// How many times a primitive is repeated; else 1.
+    pub lanes: u16,
     /// For flat storage: the references in the value's boxed form.
     pub inner_references: &'a [RefRun],
     pub contended: bool,
@@ -79,11 +81,11 @@ impl InstanceLayout {
         let mut offsets = vec![0; fields.len()];
         let mut padded = false;
         for index in sorted {
-            let FieldRequest { storage, contended, inner_references } = fields[index];
+            let FieldRequest { storage, lanes, contended, inner_references } = fields[index];
             if contended && !std::mem::replace(&mut padded, true) {
                 self.pad_against_contention();
             }
-            let (size, alignment) = (storage.size(encoding), storage.alignment(encoding));
+            let (size, alignment) = (storage.size(encoding) * u32::from(lanes), storage.alignment(encoding));
             let gap = if leads(storage) { None } else { self.fill_gap(size, alignment) };
             let offset = gap.unwrap_or_else(|| self.append(size, alignment));
             offsets[index] = offset;

@@ -14,6 +14,7 @@ pub mod method_cell;
 pub mod reference;
 pub mod secondary;
 pub mod thread;
+pub mod vector;
 
 pub use field::{FieldSlot, Primitive, Storage};
 pub use flat::{Flat, FlatKind};

@@ -45,7 +45,7 @@ fn extend(base: &Class, values: &[Class], order: Order, encoding: RefEncoding, r
             }
             _ => (Storage::Primitive(Primitive::ALL[random.below(8)]), &[][..]),
         };
-        requests.push(FieldRequest { storage, inner_references, contended: false });
+        requests.push(FieldRequest { storage, lanes: 1, inner_references, contended: false });
     }
     let mut class = base.clone();
     for (offset, request) in class.layout.add(&requests, order, encoding).into_iter().zip(&requests) {

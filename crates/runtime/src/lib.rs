@@ -34,6 +34,7 @@ pub mod threads;
 pub mod throw;
 mod value;
 pub mod values;
+pub mod vectors;
 mod vm;
 
 pub use class::{Class, Form, State};

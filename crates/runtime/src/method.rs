@@ -66,7 +66,8 @@ impl Method {
             index,
             dispatch,
             failure: None,
-            is_replaced: REPLACED.iter().any(|&(holder, name)| info.name == name && class.is_boot_class(holder)),
+            is_replaced: REPLACED.iter().any(|&(holder, name)| info.name == name && class.is_boot_class(holder))
+                || crate::vectors::replaces(class, info),
             rewritten_code: OnceLock::new(),
             native: Default::default(),
             exec: Default::default(),

@@ -119,7 +119,23 @@ impl CpuFeatures {
 
     /// The widest vector that the compiler may use.
     pub fn max_vector_bytes(&self) -> u32 {
-        let widest = 16 << self.avx_level().saturating_sub(1);
-        self.vector_limit.map_or(widest, |limit| limit.min(widest))
+        let widest = 16u32 << self.avx_level().saturating_sub(1);
+        self.vector_limit.map_or(widest, |limit| 1 << limit.clamp(1, widest).ilog2())
+    }
+
+    /// How wide the vectors are that optimized code computes with; zero if it does not.
+    pub fn vector_register_bytes(&self) -> u32 {
+        let is_complete = self.avx2 && self.fma && self.f16c && self.popcnt && self.lzcnt && self.bmi2;
+        if is_complete && self.max_vector_bytes() >= 16 { self.max_vector_bytes() } else { 0 }
+    }
+
+    /// Whether vector code uses AVX-512. If not, it is the code for AVX2.
+    pub fn has_mask_registers(&self) -> bool {
+        self.vector_register_bytes() == 64
+    }
+
+    /// The size of the smallest lanes that are compressed and expanded in a few instructions.
+    pub fn least_compressed_lane(&self) -> u32 {
+        if self.has_mask_registers() && self.avx512_vbmi2 { 1 } else { 4 }
     }
 }

@@ -116,6 +116,18 @@ impl VecOp {
         VecOp { extension: Some(digit), ..self }
     }
 
+    /// How long the memory operand is.
+    pub const fn memory_bytes(self, len: VecLen) -> u32 {
+        match self.span {
+            Span::Part(shift) => len.bytes() >> shift,
+            Span::Fixed(shift) => 1 << shift,
+        }
+    }
+
+    pub const fn has_digit(self) -> bool {
+        self.extension.is_some()
+    }
+
     pub const fn needs_evex(self) -> bool {
         !self.has_vex
     }

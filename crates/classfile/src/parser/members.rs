@@ -53,6 +53,11 @@ impl<'a> Parser<'_, 'a> {
             "Illegal @MultiField count {count} on field {}",
             field.name
         );
+        require!(
+            count == 1 || !field.is_static() && !field.field_type().is_reference(),
+            "@MultiField needs an instance field of a primitive type, which {} is not",
+            field.name
+        );
         field.vm_annotations = found.flags;
         // A field that can never be null must be set before anything can read it.
         if found.flags.contains(VmAnnotations::NULL_RESTRICTED) {

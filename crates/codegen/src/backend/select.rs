@@ -169,7 +169,7 @@ impl<'a> Selector<'a> {
         match self.graph.op(node) {
             Op::Load(mem) => !mem.is_plain(),
             Op::Store(mem) => mem.order != Order::Initializing,
-            Op::Atomic(..) | Op::Fence(_) | Op::Poll | Op::Lock | Op::Unlock | Op::Call(_) => true,
+            Op::StoreLanes(..) | Op::Atomic(..) | Op::Fence(_) | Op::Poll | Op::Lock | Op::Unlock | Op::Call(_) => true,
             Op::New { .. } | Op::NewArray { .. } => true,
             _ => false,
         }
@@ -234,6 +234,12 @@ impl<'a> Selector<'a> {
         }
     }
 
+    /// Makes `vreg` the result of `node`, which nothing has used yet.
+    pub fn alias(&mut self, node: Node, vreg: VReg) {
+        debug_assert!(self.out.vregs[node.index()].is_none());
+        self.out.vregs[node.index()] = vreg.into();
+    }
+
     fn first_vreg(&mut self, node: Node) -> VReg {
         let rep = self.rep(self.graph.kind(node));
         let vreg = match self.graph.op(node) {
@@ -241,6 +247,7 @@ impl<'a> Selector<'a> {
                 self.vreg(self.graph.input(node, 0))
             }
             Op::Const(bits) => self.out.function.new_constant(rep, Constant::Bits(bits)),
+            Op::Lanes(lanes) => self.constant_bytes(&self.graph.lanes[lanes]),
             Op::Object(object) => {
                 let constant = match self.out.scheduled.objects[&object] {
                     ObjectLocation::Root(cell) => Constant::Root(cell),
@@ -262,14 +269,19 @@ impl<'a> Selector<'a> {
             Kind::Float => Rep::Float32,
             Kind::Double => Rep::Float64,
             Kind::Ref => Rep::Reference,
-            Kind::Vector(lane, count) | Kind::Mask(lane, count) => {
-                let bytes = (lane.size() * u32::from(count)).max(8);
-                self.out.vector_bytes = self.out.vector_bytes.max(bytes);
-                let in_mask_register = crate::target::backend::has_mask_registers(&self.out.context.features);
-                if matches!(kind, Kind::Mask(..)) && in_mask_register { Rep::Mask } else { Rep::Vector(bytes as u8) }
+            Kind::Vector(bytes) => self.vector_rep(bytes.into()),
+            Kind::Mask => {
+                self.vector_rep(8);
+                Rep::Mask
             }
             Kind::Void => unreachable!("a node without a value is used"),
         }
+    }
+
+    /// Also notes that vector registers of this width are in use.
+    pub fn vector_rep(&mut self, bytes: u32) -> Rep {
+        self.out.vector_bytes = self.out.vector_bytes.max(bytes);
+        Rep::Vector(bytes as u8)
     }
 
     /// The value of a constant that fits a sign-extended 32-bit immediate.
@@ -292,15 +304,18 @@ impl<'a> Selector<'a> {
     }
 
     /// A vector constant.
-    #[allow(dead_code)]
     pub fn constant_bytes(&mut self, bytes: &[u8]) -> VReg {
+        let rep = self.vector_rep(bytes.len() as u32);
+        if bytes.iter().all(|&byte| byte == 0) {
+            return self.constant(rep, Constant::Bits(0));
+        }
         let pool = &mut self.out.function.constant_bytes;
         let offset = pool.chunks(64).position(|entry| entry.starts_with(bytes)).map_or(pool.len(), |index| index * 64);
         if offset == pool.len() {
             pool.extend_from_slice(bytes);
             pool.resize(offset + 64, 0);
         }
-        self.constant(Rep::Vector(bytes.len() as u8), Constant::Bytes(offset as u32))
+        self.constant(rep, Constant::Bytes(offset as u32))
     }
 
     #[inline]

@@ -190,16 +190,20 @@ impl Describer<'_> {
         let graph = self.graph;
         let Op::Virtual(shape) = graph.op(node) else { unreachable!("only virtual objects are listed") };
         let shape = &graph.shapes[shape];
-        let field = |(&(offset, access), &input): (&(u32, Access), &Node)| {
-            let (storage, lanes) = match graph.kind(input) {
-                ir::Kind::Vector(lane, count) => (Storage::Primitive(lane), count),
-                _ => (storage(access), 1),
-            };
-            let field = Field { offset, storage, lanes, value: self.value(input) };
-            (shape.cache.is_some() || !matches!(field.value, Value::Dead | Value::Null | Value::Bits(0)))
-                .then_some(field)
-        };
-        let fields = shape.slots.iter().zip(graph.inputs(node)).filter_map(field).collect();
+        let mut fields = Vec::with_capacity(shape.slots.len());
+        for (&(offset, access), &input) in shape.slots.iter().zip(graph.inputs(node)) {
+            let field = |offset, lanes, value| Field { offset, storage: storage(access), lanes, value };
+            if let Some(bytes) = graph.as_vector_constant(input) {
+                let words = bytes.as_chunks().0.iter().map(|&word| Value::Bits(i64::from_le_bytes(word)));
+                fields.extend((offset..).step_by(8).zip(words).map(|(offset, word)| field(offset, 1, word)));
+            } else {
+                let words = (graph.kind(input).vector_bytes() / 8).max(1);
+                fields.push(field(offset, words as u8, self.value(input)));
+            }
+        }
+        fields.retain(|field| {
+            shape.cache.is_some() || !matches!(field.value, Value::Dead | Value::Null | Value::Bits(0))
+        });
         let present = shape.nullable.then(|| self.value(graph.input(node, shape.slots.len())));
         let cache =
             shape.cache.map(|cache| BoxCache { array: self.object_constant(cache.array), low: cache.low.into() });
@@ -223,7 +227,7 @@ fn storage(access: Access) -> Storage {
         Access::I16 => Primitive::Short,
         Access::U16 => Primitive::Char,
         Access::I32 | Access::U32 => Primitive::Int,
-        Access::I64 | Access::Vector => Primitive::Long,
+        Access::I64 | Access::Vector(_) | Access::Mask => Primitive::Long,
         Access::F32 => Primitive::Float,
         Access::F64 => Primitive::Double,
         Access::Reference | Access::Narrow | Access::Address => return Storage::Reference,

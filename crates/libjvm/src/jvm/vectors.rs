@@ -7,6 +7,7 @@ use runtime::{Class, Form, Thread, exec};
 const VECTOR_SUPPORT: &str = "jdk/internal/vm/vector/VectorSupport";
 
 pub fn register(natives: &mut Natives) {
+    runtime::vectors::register(natives);
     natives.add(VECTOR_SUPPORT, "registerNatives", |_: &mut Thread| Ok(0));
     natives.add(VECTOR_SUPPORT, "getCPUFeatures", |t: &mut Thread| {
         t.new_string(&exec::cpu_features().vector_extensions().join(", "))
@@ -14,7 +15,7 @@ pub fn register(natives: &mut Natives) {
     natives.add(VECTOR_SUPPORT, "getMaxLaneCount", |_: &mut Thread, lane: &'static Class| {
         Ok(match lane.form {
             Form::Primitive(Some(primitive)) => {
-                (exec::cpu_features().max_vector_bytes() / Primitive::size(primitive)) as i32
+                (runtime::vectors::preferred_bytes() / Primitive::size(primitive)) as i32
             }
             _ => -1,
         })

@@ -22,12 +22,14 @@ pub enum Access {
     Narrow,
     /// A reference as a full address: in a root, or in a heap of wide references.
     Address,
-    /// As wide as the kind of the value.
-    Vector,
+    /// This many bytes.
+    Vector(u8),
+    /// 64 bits.
+    Mask,
 }
 
 impl Access {
-    /// The kind of the value, but for `Vector`.
+    /// The kind of the value.
     pub const fn kind(self) -> Kind {
         match self {
             Self::I8 | Self::U8 | Self::I16 | Self::U16 | Self::I32 => Kind::Int,
@@ -36,7 +38,8 @@ impl Access {
             Self::F64 => Kind::Double,
             Self::Reference | Self::Address => Kind::Ref,
             Self::Narrow => Kind::Narrow,
-            Self::Vector => Kind::Void,
+            Self::Vector(bytes) => Kind::Vector(bytes),
+            Self::Mask => Kind::Mask,
         }
     }
 
@@ -94,7 +97,22 @@ impl Alias {
 
     /// The elements of all arrays whose own element access is `element`.
     pub const fn element(element: Access) -> Self {
-        Self(Self::FIRST_ELEMENT + element as u32)
+        let number = match element {
+            Access::I8 => 0,
+            Access::U8 => 1,
+            Access::I16 => 2,
+            Access::U16 => 3,
+            Access::I32 => 4,
+            Access::U32 => 5,
+            Access::I64 => 6,
+            Access::F32 => 7,
+            Access::F64 => 8,
+            Access::Reference => 9,
+            Access::Narrow => 10,
+            Access::Address => 11,
+            Access::Vector(_) | Access::Mask => 12,
+        };
+        Self(Self::FIRST_ELEMENT + number)
     }
 
     /// Two fields may share a class, which is only cautious.

@@ -23,4 +23,4 @@ pub use op::*;
 pub use scheduled::Scheduled;
 pub use state::{BoxCache, Resume, Shape, ShapeId, State, StateData};
 pub use types::{Kind, ObjectStamp, Stamp};
-pub use vector::{BitwiseOp, LaneOp, LanesId, MIN_VECTOR_BYTES, Selection, VectorOp, VectorSupport};
+pub use vector::{BitwiseOp, LaneOp, LanesId, MIN_VECTOR_BYTES, Reduction, Selection, VectorOp};

@@ -62,9 +62,9 @@ pub enum Op {
     Load(Mem),
     /// \[base, index, value\]
     Store(Mem),
-    /// \[base, index, selection\] Some lanes of a vector.
+    /// \[base, index, selection...\] Some lanes of a vector.
     LoadLanes(Selection, Mem),
-    /// \[base, index, value, selection\]
+    /// \[base, index, value, selection...\]
     StoreLanes(Selection, Mem),
     /// \[base, index, value\] or \[base, index, expected, value\]; see [`AtomicOp`]. Orders like a volatile access.
     Atomic(AtomicOp, Mem),

@@ -1,6 +1,6 @@
 //! What a value is to the machine (its kind), and what is known about it (its stamp).
 
-use layout::{ClassId, Primitive};
+use layout::ClassId;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Kind {
@@ -15,10 +15,10 @@ pub enum Kind {
     Ref,
     /// A 32-bit reference as the heap stores it. Only lowering makes these, and none is live across a safepoint.
     Narrow,
-    /// A lane type and a lane count.
-    Vector(Primitive, u8),
-    /// One truth value for each lane of such a vector.
-    Mask(Primitive, u8),
+    /// This many bytes.
+    Vector(u8),
+    /// One bit for each lane of a vector, in a mask register. The bits beyond the last lane are zero.
+    Mask,
 }
 
 impl Kind {

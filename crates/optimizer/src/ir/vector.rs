@@ -1,13 +1,16 @@
 //! Operations on vectors that fit one register.
 //!
-//! A vector is 8, 16 or 32 plain bytes, and each operation names the lanes that it sees in them: `Byte`, `Short`, `Int`,
-//! `Long`, `Float` or `Double`. So reinterpreting a vector takes no operation. A mask is a vector whose lanes each have
-//! all bits set or none.
+//! A vector is 8, 16, 32 or 64 plain bytes, and each operation names the lanes that it sees in them: `Byte`, `Short`,
+//! `Int`, `Long`, `Float` or `Double`. So reinterpreting a vector takes no operation. A mask has the kind that
+//! [`Target::mask_kind`] gives: a `Mask`, or else a vector whose lanes each have all bits set or none.
+//!
+//! A back end that has vectors has every operation for every lane and size, but where a comment says otherwise.
 
 use cranelift_entity::entity_impl;
 use layout::Primitive;
 
 use super::{Cond, Graph, Kind, Node, Op, Stamp};
+use crate::interface::Target;
 
 /// The least size of a vector. Fewer lanes than that lie in its first bytes, and the rest are undefined.
 pub const MIN_VECTOR_BYTES: u32 = 8;
@@ -25,21 +28,30 @@ pub enum VectorOp {
     /// \[x, scalar\]
     Insert(Primitive, u8),
 
-    /// \[x, y\]
+    /// \[x, y\] Of vectors or of masks.
     Bitwise(BitwiseOp),
     /// \[x\], \[x, y\] or \[x, y, z\]
     Lanewise(LaneOp, Primitive),
     /// \[x, count\] `Shl`, `Shr` or `UShr` of every lane by one `Int`, which is less than a lane's width.
     ShiftAll(LaneOp, Primitive),
+    /// \[x\] A scalar: the lanes combined in any order by `Add`, `Mul`, a minimum or maximum, a saturating unsigned
+    /// sum, or a bitwise operation. It is sign-extended.
+    Reduce(Reduction, Primitive),
     /// \[x, y\] A mask.
     Compare(Cond, Primitive),
     /// \[x, y, mask\] `y` where the mask is set, else `x`.
     Blend(Primitive),
     /// \[mask\] A `Long` with one bit for each lane.
     MaskBits(Primitive),
+    /// \[bits\] The reverse. The `Long` has no bits beyond the last lane.
+    MaskFromBits(Primitive),
 
-    /// \[table, indexes\] Lane `i` is lane `indexes[i]` of the table. Each index is less than the number of lanes.
+    /// \[table, indexes\] Lane `i` is lane `indexes[i]` of the table. Indexes count modulo the number of lanes.
     Permute(Primitive),
+    /// \[x, mask\] The selected lanes in order, then zeros. See [`Target::least_compressed_lane`].
+    Compress(Primitive),
+    /// \[x, mask\] The reverse: the first lanes of `x` in the selected places, and zeros in the others.
+    Expand(Primitive),
     /// \[x, y\] The bytes of `x` and then `y`, from this offset on.
     Slide(u8),
     /// \[x\] The first bytes of a larger vector.
@@ -68,6 +80,12 @@ pub enum BitwiseOp {
     AndNot,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Reduction {
+    Lanewise(LaneOp),
+    Bitwise(BitwiseOp),
+}
+
 /// Each has the meaning of Java's operation on a number as wide as the lane.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum LaneOp {
@@ -86,7 +104,7 @@ pub enum LaneOp {
     Add,
     Sub,
     Mul,
-    /// No integer divisor is zero.
+    /// Floating point only.
     Div,
     Min,
     Max,
@@ -96,14 +114,12 @@ pub enum LaneOp {
     SaturatingSub,
     SaturatingUnsignedAdd,
     SaturatingUnsignedSub,
-    /// The counts of these three are less than a lane's width.
+    /// The counts of shifts and rotations are less than a lane's width.
     Shl,
     Shr,
     UShr,
     RotateLeft,
     RotateRight,
-    CompressBits,
-    ExpandBits,
 
     /// `x * y + z`, rounded once.
     Fma,
@@ -123,24 +139,15 @@ impl VectorOp {
     }
 }
 
-/// Which lanes an [`Op::LoadLanes`] or [`Op::StoreLanes`] touches, as its last input says.
+/// Which lanes an [`Op::LoadLanes`] or [`Op::StoreLanes`] touches. Its last input is a mask: no other memory is
+/// touched, and a load gives zero for the other lanes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Selection {
-    /// Those that a mask selects. No other memory is touched, and a load gives zero for the other lanes.
     Masked(Primitive),
-    /// Loads only, of `Int` or `Long` lanes. Lane `i` is the element `indexes[i]` past the address; indexes are `Int`
-    /// lanes.
+    /// Lane `i` is the element `indexes[i]` past the address. The indexes, `Int` lanes, are the input before the mask.
+    /// `Byte` and `Short` elements are the low bits of `Int` lanes, and the mask is one for those.
     Indexed(Primitive),
-    /// Stores only. The value is one scalar, which is stored unless the last input, an `Int`, is zero.
-    Conditional,
 }
-
-/// What the CPU does in one instruction or a few. The optimizer builds every other operation from those.
-///
-/// Every CPU with vectors has the moves between lanes and scalars, `Bitwise`, `Add` and `Sub`, floating-point arithmetic
-/// and comparisons, `Eq` and `Gt` of integers, `Blend`, `MaskBits`, `Permute` of bytes, `Slide`, `Lower`, `Upper`,
-/// `Concat`, conversions between integers and each [`Selection`].
-pub type VectorSupport = fn(VectorOp) -> bool;
 
 /// The bytes of a constant vector.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -150,15 +157,20 @@ entity_impl!(LanesId, "lanes");
 impl Kind {
     /// A vector that holds `bytes`.
     pub const fn vector(bytes: u32) -> Self {
-        Self::Vector(Primitive::Byte, if bytes < MIN_VECTOR_BYTES { MIN_VECTOR_BYTES } else { bytes } as u8)
+        Self::Vector(if bytes < MIN_VECTOR_BYTES { MIN_VECTOR_BYTES } else { bytes } as u8)
     }
 
     /// The size of a vector; zero for any other kind.
     pub const fn vector_bytes(self) -> u32 {
         match self {
-            Self::Vector(lane, count) => lane.size() * count as u32,
+            Self::Vector(bytes) => bytes as u32,
             _ => 0,
         }
+    }
+
+    /// Whether it is a vector or a mask.
+    pub const fn has_lanes(self) -> bool {
+        matches!(self, Self::Vector(_) | Self::Mask)
     }
 
     /// The scalar that stands for a lane.
@@ -169,6 +181,13 @@ impl Kind {
             Primitive::Double => Self::Double,
             _ => Self::Int,
         }
+    }
+}
+
+impl Target {
+    /// The kind of a mask for vectors of the kind `vector`.
+    pub const fn mask_kind(&self, vector: Kind) -> Kind {
+        if self.has_mask_registers { Kind::Mask } else { vector }
     }
 }
 

@@ -48,6 +48,7 @@ pub(crate) fn build(
         interfaces,
         is_hidden: name != file.name,
         layout: fields.instance.clone(),
+        vector: fields.vector,
         ..Class::new(name, loader, Form::Instance, hub.build().or_throw(t)?)
     }
     .leak();

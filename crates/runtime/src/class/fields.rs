@@ -3,10 +3,11 @@
 use classfile::{Access, ClassFile, FieldInfo, Name, VmAnnotations};
 use layout::hub::MIRROR_FIELDS_OFFSET;
 use layout::instance::{FieldRequest, Order};
+use layout::vector::VectorLayout;
 use layout::{FieldSlot, InstanceLayout, Storage};
 
 use crate::field::storage_of;
-use crate::{Class, Field, Loader, values, vm};
+use crate::{Class, Field, Loader, values, vectors, vm};
 
 /// Fields that the VM adds to boot classes for its own use: class, name and descriptor.
 const INJECTED: &[(&str, &str, &str)] = &[
@@ -20,10 +21,15 @@ const INJECTED: &[(&str, &str, &str)] = &[
 
 pub(super) struct FieldPlan {
     pub instance: InstanceLayout,
+    pub vector: Option<VectorLayout>,
     fields: Vec<(&'static FieldInfo<'static>, FieldSlot)>,
 }
 
-pub(super) fn plan(file: &'static ClassFile<'static>, loader: &Loader, superclass: Option<&Class>) -> FieldPlan {
+pub(super) fn plan(
+    file: &'static ClassFile<'static>,
+    loader: &Loader,
+    superclass: Option<&'static Class>,
+) -> FieldPlan {
     let injected =
         INJECTED.iter().filter(|(class, ..)| loader.is_boot() && file.name == *class).map(|(_, name, descriptor)| {
             let (name, descriptor) = (Name::new(name), Name::new(descriptor));
@@ -34,9 +40,11 @@ pub(super) fn plan(file: &'static ClassFile<'static>, loader: &Loader, superclas
         let null_restricted = values::is_null_restricted(file, info);
         let storage =
             values::choose_field_layout(file, loader, info).map_or(storage_of(info.field_type()), Storage::Flat);
-        (info, FieldSlot { offset: 0, storage, volatile, null_restricted })
+        (info, FieldSlot { offset: 0, storage, volatile, null_restricted, lanes: info.multi_field_count.max(1) })
     };
-    let mut fields: Vec<_> = file.fields.iter().chain(injected).map(unplaced).collect();
+    let vector = vectors::layout_of(file, loader, superclass);
+    let injected = injected.chain(vector.map(vectors::lanes_field));
+    let mut fields: Vec<_> = vectors::kept_fields(file, loader).iter().chain(injected).map(unplaced).collect();
 
     let is_mirror_class = loader.is_boot() && file.name == "java/lang/Class";
     let mut instance = match superclass {
@@ -50,6 +58,7 @@ pub(super) fn plan(file: &'static ClassFile<'static>, loader: &Loader, superclas
         let mut chosen: Vec<_> = fields.iter_mut().filter(|(info, _)| info.is_static() == statics).collect();
         let request = |(info, slot): &&mut (&FieldInfo, FieldSlot)| FieldRequest {
             storage: slot.storage,
+            lanes: slot.lanes,
             inner_references: values::references_in(slot.storage),
             contended: !statics && is_contended(info.vm_annotations | file.vm_annotations),
         };
@@ -63,7 +72,7 @@ pub(super) fn plan(file: &'static ClassFile<'static>, loader: &Loader, superclas
             if is_mirror_class { instance.size() } else { crate::loaded_class!("java/lang/Class").layout.size() };
         place(&mut InstanceLayout::starting_at(mirror_size), true);
     }
-    FieldPlan { instance, fields }
+    FieldPlan { instance, vector, fields }
 }
 
 impl FieldPlan {

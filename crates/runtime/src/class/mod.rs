@@ -62,6 +62,8 @@ pub struct Class {
     pub interfaces: Box<[&'static Class]>,
     pub is_hidden: bool,
     pub layout: InstanceLayout,
+    /// For a vector, mask or shuffle of the Vector API whose lanes are in place.
+    pub vector: Option<layout::vector::VectorLayout>,
     pub values: values::ClassState,
     pub invoke: invoke::ClassState,
     pub(crate) supertypes: hub::Supertypes,
@@ -92,6 +94,7 @@ impl Class {
             interfaces: Box::default(),
             is_hidden: false,
             layout: InstanceLayout::empty(),
+            vector: None,
             values: Default::default(),
             invoke: Default::default(),
             supertypes: hub.supertypes,

@@ -134,7 +134,9 @@ fn target() -> Target {
         has_fma: cpu.fma,
         has_rounding: cpu.sse4_1,
         has_bit_counts: cpu.popcnt && cpu.lzcnt && cpu.bmi1,
-        vector_bytes: cpu.max_vector_bytes(),
+        vector_bytes: cpu.vector_register_bytes(),
+        has_mask_registers: cpu.has_mask_registers(),
+        least_compressed_lane: cpu.least_compressed_lane(),
     }
 }
 

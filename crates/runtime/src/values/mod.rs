@@ -60,7 +60,7 @@ impl Class {
     pub fn leaves(&'static self) -> &'static [FieldSlot] {
         self.values.leaves.get_or_init(|| {
             let mut leaves = Vec::new();
-            for slot in self.instance_fields().map(|field| field.slot) {
+            for slot in self.instance_fields().flat_map(|field| field.slot.each_lane()) {
                 let Storage::Flat(flat) = slot.storage else {
                     leaves.push(slot);
                     continue;

@@ -161,7 +161,7 @@ impl Selector<'_> {
     /// Whether `node` is such a load, and as wide as its value.
     pub(super) fn is_foldable(&self, node: Node) -> bool {
         use Access::*;
-        matches!(self.foldable_load(node), Some(I32 | I64 | F32 | F64 | Narrow | Address | Vector))
+        matches!(self.foldable_load(node), Some(I32 | I64 | F32 | F64 | Narrow | Address | Vector(_)))
     }
 
     pub(super) fn source(&mut self, node: Node, role: Role) -> Source {

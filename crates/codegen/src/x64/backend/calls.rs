@@ -13,8 +13,12 @@ use crate::backend::select::{Handler, Opd, Selector};
 use crate::x64::INT_ARGUMENTS;
 use crate::x64::emit::{at, thread_word};
 
+fn is_in_vector_register(kind: Kind) -> bool {
+    matches!(kind, Kind::Float | Kind::Double | Kind::Vector(_))
+}
+
 fn argument(placer: &mut ArgumentPlacer, kind: Kind) -> Constraint {
-    match placer.place(kind.is_floating()) {
+    match placer.place(is_in_vector_register(kind)) {
         ArgumentPlace::Int(index) => Constraint::Fixed(INT_ARGUMENTS[usize::from(index)].0),
         ArgumentPlace::Float(index) => Constraint::Fixed(FIRST_VECTOR + index),
         ArgumentPlace::Stack(slot) => Constraint::Stack(slot.try_into().expect("a method has at most 255 arguments")),
@@ -22,7 +26,7 @@ fn argument(placer: &mut ArgumentPlacer, kind: Kind) -> Constraint {
 }
 
 fn result_register(kind: Kind) -> Reg {
-    if kind.is_floating() { FIRST_VECTOR } else { RAX.0 }
+    if is_in_vector_register(kind) { FIRST_VECTOR } else { RAX.0 }
 }
 
 fn entry_of(call: RuntimeCall) -> Entry {
@@ -110,8 +114,11 @@ impl Selector<'_> {
             OnException::Catch => Handler::Block(self.successor(1)),
         };
         let site = (!is_leaf).then(|| self.site(node, SiteKind::Resumes, handler));
+        let passes_vectors = arguments.iter().any(|&input| graph.kind(input).vector_bytes() > 16);
         self.finish(InstKind::Call, move |e| {
-            e.leave_vector_code();
+            if !passes_vectors {
+                e.leave_vector_code();
+            }
             match call.target {
                 CallTarget::Method(method) => {
                     e.asm.mov_imm32(RAX, method.0 as i32);

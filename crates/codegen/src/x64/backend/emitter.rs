@@ -170,6 +170,14 @@ impl<'a> Emitter<'a> {
         Xmm(reg - FIRST_VECTOR)
     }
 
+    pub fn any_register(&self, operand: Opd) -> AnyReg {
+        AnyReg(hardware_number(self.allocation.regs[operand.0 as usize]))
+    }
+
+    pub fn mask(&self, operand: Opd) -> KReg {
+        KReg(self.allocation.regs[operand.0 as usize] - FIRST_MASK)
+    }
+
     /// An operand that may be in memory.
     #[inline]
     pub fn rm(&self, operand: Opd) -> Rm {

@@ -30,13 +30,6 @@ fn extend(a: &mut Assembler, access: Access, dst: Gpr, src: Rm) {
     }
 }
 
-fn vector_bytes(kind: Kind) -> u32 {
-    match kind {
-        Kind::Vector(lane, count) => lane.size() * u32::from(count),
-        _ => unreachable!("a vector access of a {kind:?}"),
-    }
-}
-
 impl Selector<'_> {
     /// The next node of the block that is not pure, or its end.
     fn next_pinned(&self) -> Option<Node> {
@@ -88,7 +81,8 @@ impl Selector<'_> {
             e.may_fault(null_check);
             match mem.access {
                 Access::F32 | Access::F64 => e.asm.load_float(precision_of(kind), e.xmm(dst), e.mem(src)),
-                Access::Vector => e.asm.load_vector(vector_bytes(kind), e.xmm(dst), e.mem(src)),
+                Access::Vector(bytes) => e.asm.load_vector(bytes.into(), e.xmm(dst), e.mem(src)),
+                Access::Mask => e.asm.vop2(ops::KMOVQ, VecLen::L128, e.mask(dst), e.mem(src)),
                 access => {
                     let (dst, src) = (e.gpr(dst), e.mem(src));
                     extend(&mut e.asm, access, dst, src.into());
@@ -108,7 +102,7 @@ impl Selector<'_> {
             value = self.graph.input(value, 0);
         }
         let kind = self.graph.kind(value);
-        let bits = self.graph.as_constant(value).filter(|_| mem.access != Access::Vector);
+        let bits = self.graph.as_constant(value);
         if let Some(bits) = bits.and_then(|bits| if size == S64 { i32::try_from(bits).ok() } else { Some(bits as i32) })
         {
             self.effect(move |e| {
@@ -121,7 +115,8 @@ impl Selector<'_> {
                 e.may_fault(null_check);
                 match kind {
                     Kind::Float | Kind::Double => e.asm.store_float(precision_of(kind), e.mem(dst), e.xmm(src)),
-                    Kind::Vector(..) => e.asm.store_vector(vector_bytes(kind), e.mem(dst), e.xmm(src)),
+                    Kind::Vector(bytes) => e.asm.store_vector(bytes.into(), e.mem(dst), e.xmm(src)),
+                    Kind::Mask => e.asm.vop2(ops::KMOVQ_STORE, VecLen::L128, e.mask(src), e.mem(dst)),
                     _ => e.asm.store(size, e.mem(dst), e.gpr(src)),
                 }
             });

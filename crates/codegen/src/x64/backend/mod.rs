@@ -12,12 +12,13 @@ mod memory;
 mod objects;
 mod registers;
 mod switch;
+mod vector;
 
 use asm::x64::*;
 pub(crate) use emitter::{Emitter, emit};
 pub(crate) use listing::listing;
 use optimizer::ir::{Fence, Kind, Node, Op};
-pub(crate) use registers::{has_mask_registers, register_file, saved_offset};
+pub(crate) use registers::{register_file, saved_offset};
 
 use super::THREAD;
 use crate::backend::mir::SiteKind;
@@ -49,6 +50,9 @@ impl Selector<'_> {
             Op::Binary(op) => self.select_integer_binary(node, op),
             Op::Fma => self.select_fma(node),
             Op::Select(cond) => self.select_choice(node, cond),
+
+            Op::Vector(op) => self.select_vector(node, op),
+            Op::LoadLanes(selection, _) | Op::StoreLanes(selection, _) => self.select_lanes_access(node, selection),
 
             Op::Load(mem) => self.select_load(node, mem),
             Op::Store(mem) => self.select_store(node, mem),

@@ -25,13 +25,9 @@ const MASKS: RegSet = 0xfe << FIRST_MASK;
 pub const JAVA_CLOBBERS: RegSet = GENERAL | ALL_VECTORS | MASKS;
 pub const C_CLOBBERS: RegSet = JAVA_CLOBBERS & !set_of(&[RBX, R12, R13, R14]);
 
-pub fn has_mask_registers(features: &CpuFeatures) -> bool {
-    features.avx512
-}
-
 /// Code without vectors keeps to the registers that `Saved::Scalars` preserves.
 pub fn register_file(features: &CpuFeatures, vector_bytes: u32) -> RegisterFile {
-    let vectors = if features.avx512 && vector_bytes > 0 { ALL_VECTORS } else { LOW_VECTORS };
+    let vectors = if features.has_mask_registers() && vector_bytes > 0 { ALL_VECTORS } else { LOW_VECTORS };
     RegisterFile {
         by_class: [GENERAL, vectors, MASKS],
         restricted: GENERAL | LOW_VECTORS | MASKS,

@@ -282,6 +282,8 @@ fn read(t: &Thread, objects: &mut ObjectTable, holder: Handle, offset: u32, acce
         Access::Reference => {
             t.get_ref(holder, offset).map_or(Constant::Null, |it| Constant::Object(objects.intern(t, it)))
         }
-        Access::Narrow | Access::Address | Access::Vector => unreachable!("{access:?} has no constant"),
+        Access::Narrow | Access::Address | Access::Vector(_) | Access::Mask => {
+            unreachable!("{access:?} has no constant")
+        }
     }
 }
