@@ -3,7 +3,6 @@
 pub mod abi;
 pub mod backend;
 pub mod baseline;
-pub mod kernels;
 pub mod x64;
 
 /// The CPU that generated code runs on.

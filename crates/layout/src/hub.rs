@@ -113,6 +113,8 @@ pub struct Hub {
     pub type_id: u32,
     /// Arrays: the `type_id` of the element class.
     pub element: u32,
+    /// The hub of new arrays of this class, once it exists and if it holds plain references; else zero.
+    pub array: AtomicU32,
     pub flags: u32,
     pub state: AtomicU32,
     /// The address of the `java.lang.Class`, which never moves.
@@ -132,6 +134,7 @@ pub const SECONDARY_TABLE_OFFSET: u32 = offset_of!(Hub, secondary_table) as u32;
 pub const CHECK_OFFSET_OFFSET: u32 = offset_of!(Hub, check_offset) as u32;
 pub const TYPE_ID_OFFSET: u32 = offset_of!(Hub, type_id) as u32;
 pub const ELEMENT_OFFSET: u32 = offset_of!(Hub, element) as u32;
+pub const ARRAY_OFFSET: u32 = offset_of!(Hub, array) as u32;
 pub const FLAGS_OFFSET: u32 = offset_of!(Hub, flags) as u32;
 pub const STATE_OFFSET: u32 = offset_of!(Hub, state) as u32;
 pub const MIRROR_OFFSET: u32 = offset_of!(Hub, mirror) as u32;

@@ -10,6 +10,7 @@ pub mod flat;
 pub mod header;
 pub mod hub;
 pub mod instance;
+pub mod kernel;
 pub mod method_cell;
 pub mod reference;
 pub mod secondary;

@@ -306,7 +306,7 @@ pub trait Environment {
     /// The address of a leaf function of the runtime. Lowering needs `fmodf` and `fmod`.
     fn leaf(&self, name: &str) -> Option<u64>;
     /// The address of a kernel, if this CPU has it.
-    fn kernel(&self, _: crate::intrinsics::Kernel) -> Option<u64> {
+    fn kernel(&self, _: layout::kernel::Kernel) -> Option<u64> {
         None
     }
 }

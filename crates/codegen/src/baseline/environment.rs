@@ -101,7 +101,8 @@ pub enum FastPath {
     UnsafeCompareAndSet(Element),
     UnsafeCompareAndExchange(Element),
     FullFence,
-    /// The address of an `extern "C" fn` that takes a `void` method's integer arguments, and returns whether it
-    /// did the work. It neither collects nor throws.
-    Try(usize),
+    /// The address of a C function that takes the method's arguments and returns its result.
+    Leaf(u64),
+    /// The address of a `layout::kernel::Kernel` that takes the method's arguments, all integers or references.
+    Try(u64),
 }

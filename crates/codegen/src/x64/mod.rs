@@ -4,7 +4,6 @@ pub(crate) mod backend;
 pub(crate) mod baseline;
 pub mod context;
 pub mod emit;
-pub(crate) mod kernels;
 pub mod saved;
 mod stubs;
 

@@ -1,5 +1,13 @@
 //! Library methods that the optimizer knows.
 
-mod kernel;
+pub mod kernel_table;
 
-pub use kernel::{Kernel, Text};
+pub use self::kernel_table::kernel_for;
+
+/// The names that identify a method of the class library.
+#[derive(Clone, Copy)]
+pub struct Signature<'a> {
+    pub class: &'a [u8],
+    pub name: &'a [u8],
+    pub descriptor: &'a [u8],
+}

@@ -75,6 +75,10 @@ impl Class {
         class.set_state(State::Initialized);
         create_mirror(t, class, MirrorContents::default())?;
         class.choose_array_layout().or_throw(t)?;
-        Ok(self.array_class.get_or_init(|| class))
+        let class = *self.array_class.get_or_init(|| class);
+        if !self.is_primitive() && !self.is_concrete_value_class() {
+            self.hub.array.store(class.id().get(), std::sync::atomic::Ordering::Release);
+        }
+        Ok(class)
     }
 }

@@ -3,23 +3,28 @@
 use classfile::VmAnnotations;
 use classfile::bytecode::Element;
 use codegen::baseline::FastPath;
-use layout::{ShapeKind, array, hub, thread};
+use layout::kernel::Kernel;
+use layout::thread;
+use optimizer::intrinsics::{self, Signature};
 
-use crate::{Handle, Method, gc, vm};
+use crate::{Method, vm};
 
 pub(super) fn of(method: &Method) -> Option<FastPath> {
-    let (class, name) = (method.class.name.0, method.name.0);
     if method.class.superclass.is_none() && method.is_constructor() {
         return Some(FastPath::ObjectConstructor);
     }
-    let is_candidate = method.is_native() || method.annotations.contains(VmAnnotations::INTRINSIC_CANDIDATE);
-    if !is_candidate || !method.class.loader.is_boot() {
+    if !method.class.loader.is_boot() {
         return None;
     }
-    let path = match (class, name) {
+    let is_candidate = method.is_native() || method.annotations.contains(VmAnnotations::INTRINSIC_CANDIDATE);
+    let path = of_kernel(method).or_else(|| is_candidate.then(|| of_candidate(method))?)?;
+    (!vm().options.intrinsic_disabled(&method.name.to_str())).then_some(path)
+}
+
+fn of_candidate(method: &Method) -> Option<FastPath> {
+    Some(match (method.class.name.0, method.name.0) {
         (b"java/lang/Object", b"getClass") => FastPath::GetClass,
         (b"java/lang/Object", b"hashCode") | (b"java/lang/System", b"identityHashCode") => FastPath::IdentityHash,
-        (b"java/lang/System", b"arraycopy") => FastPath::Try(copy_within_one_type as *const () as usize),
         (b"java/lang/Class", b"isInstance") => FastPath::IsInstance,
         (b"java/lang/Class", b"isAssignableFrom") => FastPath::IsAssignableFrom,
         (b"java/lang/Thread", b"currentThread") => FastPath::ThreadWord(thread::CURRENT_THREAD_OFFSET),
@@ -34,8 +39,7 @@ pub(super) fn of(method: &Method) -> Option<FastPath> {
         (b"java/lang/ref/Reference" | b"java/lang/ref/PhantomReference", b"refersTo0") => FastPath::RefersTo,
         (b"jdk/internal/misc/Unsafe", _) if method.is_native() => of_unsafe(method)?,
         _ => return None,
-    };
-    (!vm().options.intrinsic_disabled(&format!("_{}", method.name))).then_some(path)
+    })
 }
 
 fn of_unsafe(method: &Method) -> Option<FastPath> {
@@ -68,29 +72,9 @@ fn of_unsafe(method: &Method) -> Option<FastPath> {
     })
 }
 
-/// `System.arraycopy` where no element needs a check and nothing is thrown.
-extern "C" fn copy_within_one_type(mut from: usize, start: i32, mut to: usize, destination: i32, count: i32) -> bool {
-    // SAFETY: nothing collects during this call, so the parameters serve as slots.
-    let (Some(source), Some(target)) = (unsafe { (Handle::from_slot(&mut from), Handle::from_slot(&mut to)) }) else {
-        return false;
-    };
-    let hub = source.hub();
-    let fits = |array: Handle, first: i32| first as u32 + count as u32 <= array.length();
-    if !std::ptr::eq(hub, target.hub())
-        || hub.flags & (hub::flags::ARRAY | hub::flags::SPECIAL_ARRAY) != hub::flags::ARRAY
-        || (start | destination | count) < 0
-        || !fits(source, start)
-        || !fits(target, destination)
-    {
-        return false;
-    }
-    let shift = hub.shape.element_shift;
-    let element = |array: Handle, index: i32| array.address() + array::element_offset(index as u32, shift);
-    let bytes = (count as usize) << shift;
-    // SAFETY: both ranges were checked to be inside their arrays.
-    unsafe { std::ptr::copy(element(source, start) as *const u8, element(target, destination) as *mut u8, bytes) };
-    if hub.shape.kind == ShapeKind::ReferenceArray && bytes != 0 {
-        gc::dirty_range(element(target, destination), bytes);
-    }
-    true
+fn of_kernel(method: &Method) -> Option<FastPath> {
+    let signature = Signature { class: method.class.name.0, name: method.name.0, descriptor: method.descriptor.0.0 };
+    let kernel = intrinsics::kernel_for(signature)?;
+    let address = kernels::address(kernel, &super::cpu_features(), vm().geometry)?;
+    Some(if matches!(kernel, Kernel::Function(_)) { FastPath::Leaf(address) } else { FastPath::Try(address) })
 }

@@ -92,6 +92,10 @@ impl Masm<'_> {
                 }
             }
             FastPath::FullFence => a.store_load_fence(),
+            FastPath::Leaf(function) => {
+                a.mov_imm(RAX, function as i64);
+                a.jmp_indirect(RAX);
+            }
             FastPath::Try(function) => {
                 a.push(RBP);
                 a.mov(S64, RBP, RSP);
@@ -100,7 +104,7 @@ impl Masm<'_> {
                 a.call_indirect(RAX);
                 INT_ARGUMENTS.iter().rev().for_each(|&register| a.pop(register));
                 a.pop(RBP);
-                a.test(S8, RAX, RAX);
+                a.test(S64, RAX, RAX);
                 a.jcc_short(Cond::ZERO, slow);
             }
         }

@@ -7,10 +7,10 @@ mod sites;
 use std::cell::RefCell;
 
 use classfile::Name;
+use layout::kernel::Kernel;
 use layout::{ClassId, Hub};
 use objects::ObjectTable;
 use optimizer::interface::*;
-use optimizer::intrinsics::Kernel;
 use optimizer::ir::Access;
 
 use super::assumptions::{self, Assumption};
@@ -264,7 +264,7 @@ impl Environment for Compilation<'_> {
     }
 
     fn kernel(&self, kernel: Kernel) -> Option<u64> {
-        codegen::kernels::address(kernel, &exec::cpu_features(), vm().geometry.references)
+        kernels::address(kernel, &exec::cpu_features(), vm().geometry)
     }
 }
 

@@ -3,7 +3,7 @@
 use std::arch::x86_64::*;
 
 use super::vector::{Plain, as_bytes, first_difference, first_set, load, scan, store};
-use crate::kernels::{Answer, Array, Bytes, DONE, answer};
+use crate::{Answer, Array, Bytes, DONE, answer};
 
 /// A Latin-1 or UTF-16 code unit.
 pub trait Unit: Plain + Into<u16> {}
@@ -45,9 +45,17 @@ pub extern "C" fn index_of_char<T: Unit, const P: bool>(text: Array<T, P>, wante
     answer(found.map_or(-1, |index| from + index as i32))
 }
 
-/// Compares the whole pattern only where its first and last units both match.
 #[target_feature(enable = "avx2")]
 pub extern "C" fn index_of<T: Unit, const P: bool, U: Unit, const Q: bool>(
+    text: Array<T, P>,
+    pattern: Array<U, Q>,
+) -> Answer {
+    index_of_from(text, text.length()?, pattern, pattern.length()?, 0)
+}
+
+/// Compares the whole pattern only where its first and last units both match.
+#[target_feature(enable = "avx2")]
+pub extern "C" fn index_of_from<T: Unit, const P: bool, U: Unit, const Q: bool>(
     text: Array<T, P>,
     end: i32,
     pattern: Array<U, Q>,

@@ -1,7 +1,5 @@
 //! The names of kernels: leaf functions that do the work of a library method faster than its compiled bytecode would.
 
-use layout::Primitive;
-
 /// How a string's characters lie in an array.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Text {
@@ -19,28 +17,38 @@ pub enum Text {
 /// likely to throw. Otherwise the low half is the method's `int` or `boolean` result, if it has one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Kernel {
-    /// `System.arraycopy` between two arrays known to have elements of `1 << shift` bytes and the same primitive type.
+    /// `System.arraycopy`.
+    CopyAnyArray,
+    /// Likewise, between two arrays known to have elements of `1 << shift` bytes and the same primitive type.
     CopyPrimitives {
         shift: u8,
     },
-    /// `System.arraycopy` for any objects, with the heap's card base as a sixth argument.
-    CopyAnyArray,
-    /// `(array, from, to, value as a long)`
+    /// Likewise, and zeroes the target's other elements.
+    InitializePrimitives {
+        shift: u8,
+    },
+    CopyMemory,
+    SetMemory,
+    /// `Arrays.fill` with a range, for integers.
+    FillRange {
+        shift: u8,
+    },
     Fill {
         shift: u8,
     },
-    /// `(a, b)`, both primitive arrays with elements of `1 << shift` bytes.
     ArraysEqual {
         shift: u8,
     },
     Mismatch,
-    /// `(array, from, length, initial value)`. `Boolean` stands for unsigned bytes.
-    HashArray(Primitive),
-    HashUtf16,
-    Compare(Text, Text),
+    HashArray,
+    Sort(crate::Primitive),
+
+    Compare(Text),
     IndexOfChar(Text),
-    /// `(text, its length, pattern, its length, from)`
+    /// `(text, pattern)`
     IndexOf(Text, Text),
+    /// `(text, its length, pattern, its length, from)`
+    IndexOfFrom(Text, Text),
     /// From Latin-1.
     Inflate(Text),
     /// To Latin-1, as far as that goes.
@@ -49,6 +57,7 @@ pub enum Kernel {
     /// `StringUTF16.getChars`
     GetChars,
     CountPositives,
+
     Multiply,
     Square,
     MultiplyAdd,
@@ -56,6 +65,7 @@ pub enum Kernel {
     MontgomerySquare,
     ShiftLeft,
     ShiftRight,
+
     Crc32,
     Crc32C,
     /// `(state, bytes, offset)`
@@ -69,4 +79,24 @@ pub enum Kernel {
     Ghash,
     /// The arguments after the receiver.
     Base64Encode,
+
+    /// These never decline, and return their result as it is.
+    Function(Function),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Function {
+    NanoTime,
+    CurrentTimeMillis,
+    Sin,
+    Cos,
+    Tan,
+    Exp,
+    Log,
+    Log10,
+    Pow,
+    CompressInt,
+    CompressLong,
+    ExpandInt,
+    ExpandLong,
 }

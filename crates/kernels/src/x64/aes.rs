@@ -3,7 +3,7 @@
 use std::arch::x86_64::*;
 
 use super::vector::{load, store};
-use crate::kernels::{Answer, Array, Bytes, DONE, Ints};
+use crate::{Answer, Array, Bytes, DONE, Ints};
 
 /// The library keeps a round key as four big-endian words.
 #[inline]

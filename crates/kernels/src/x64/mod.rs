@@ -3,6 +3,7 @@
 mod aes;
 mod arrays;
 mod base64;
+mod bits;
 mod checksums;
 mod sha;
 mod strings;
@@ -11,8 +12,9 @@ mod tests;
 mod vector;
 
 use asm::x64::CpuFeatures;
-use layout::Primitive;
-use optimizer::intrinsics::{Kernel, Text};
+use layout::kernel::{Function, Kernel, Text};
+
+use crate::by_shift;
 
 pub(crate) fn function(kernel: Kernel, cpu: &CpuFeatures) -> Option<*const ()> {
     use Text::{Chars, Latin1, Utf16};
@@ -21,28 +23,23 @@ pub(crate) fn function(kernel: Kernel, cpu: &CpuFeatures) -> Option<*const ()> {
         return None;
     }
     Some(match kernel {
-        Kernel::Fill { shift: 0 } => arrays::fill::<u8> as *const (),
-        Kernel::Fill { shift: 1 } => arrays::fill::<u16> as _,
-        Kernel::Fill { shift: 2 } => arrays::fill::<u32> as _,
-        Kernel::Fill { shift: 3 } => arrays::fill::<u64> as _,
-        Kernel::ArraysEqual { shift: 0 } => arrays::equal::<u8> as _,
-        Kernel::ArraysEqual { shift: 1 } => arrays::equal::<u16> as _,
+        Kernel::Fill { shift } => by_shift!(shift, arrays::fill),
+        Kernel::FillRange { shift } => by_shift!(shift, arrays::fill_range),
+        Kernel::ArraysEqual { shift } => by_shift!(shift, arrays::equal),
         Kernel::Mismatch => arrays::mismatch as _,
-        Kernel::HashArray(Primitive::Boolean) => arrays::hash::<u8, false> as _,
-        Kernel::HashArray(Primitive::Byte) => arrays::hash::<i8, false> as _,
-        Kernel::HashArray(Primitive::Char) => arrays::hash::<u16, false> as _,
-        Kernel::HashArray(Primitive::Short) => arrays::hash::<i16, false> as _,
-        Kernel::HashArray(Primitive::Int) => arrays::hash::<i32, false> as _,
-        Kernel::HashUtf16 => arrays::hash::<u16, true> as _,
+        Kernel::HashArray => arrays::hash_any as _,
         Kernel::ShiftLeft => arrays::shift_left as _,
         Kernel::ShiftRight => arrays::shift_right as _,
-        Kernel::Compare(Latin1, Latin1) => strings::compare::<u8, false> as _,
-        Kernel::Compare(Utf16, Utf16) => strings::compare::<u16, true> as _,
+        Kernel::Compare(Latin1) => strings::compare::<u8, false> as _,
+        Kernel::Compare(Utf16) => strings::compare::<u16, true> as _,
         Kernel::IndexOfChar(Latin1) => strings::index_of_char::<u8, false> as _,
         Kernel::IndexOfChar(Utf16) => strings::index_of_char::<u16, true> as _,
         Kernel::IndexOf(Latin1, Latin1) => strings::index_of::<u8, false, u8, false> as _,
+        Kernel::IndexOfFrom(Latin1, Latin1) => strings::index_of_from::<u8, false, u8, false> as _,
         Kernel::IndexOf(Utf16, Utf16) => strings::index_of::<u16, true, u16, true> as _,
+        Kernel::IndexOfFrom(Utf16, Utf16) => strings::index_of_from::<u16, true, u16, true> as _,
         Kernel::IndexOf(Utf16, Latin1) => strings::index_of::<u16, true, u8, false> as _,
+        Kernel::IndexOfFrom(Utf16, Latin1) => strings::index_of_from::<u16, true, u8, false> as _,
         Kernel::Inflate(Chars) => strings::inflate::<false> as _,
         Kernel::Inflate(Utf16) => strings::inflate::<true> as _,
         Kernel::Compress(Chars) => strings::compress::<false, 0xff> as _,
@@ -57,6 +54,10 @@ pub(crate) fn function(kernel: Kernel, cpu: &CpuFeatures) -> Option<*const ()> {
         Kernel::AesEncrypt if cpu.aes => aes::encrypt as _,
         Kernel::AesDecrypt if cpu.aes => aes::decrypt as _,
         Kernel::Ghash if cpu.pclmul => aes::ghash as _,
+        Kernel::Function(Function::CompressInt) if cpu.bmi2 => bits::compress_int as _,
+        Kernel::Function(Function::CompressLong) if cpu.bmi2 => bits::compress_long as _,
+        Kernel::Function(Function::ExpandInt) if cpu.bmi2 => bits::expand_int as _,
+        Kernel::Function(Function::ExpandLong) if cpu.bmi2 => bits::expand_long as _,
         _ => return None,
     })
 }

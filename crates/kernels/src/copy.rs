@@ -1,7 +1,7 @@
 //! Copying between arrays.
 
 use std::ptr;
-use std::sync::atomic::Ordering;
+use std::sync::atomic::{AtomicI64, Ordering};
 
 use layout::hub::flags;
 use layout::reference::{CARD_SHIFT, DIRTY_CARD};
@@ -9,6 +9,12 @@ use layout::secondary::{Entry, PerfectHash};
 use layout::{Hub, ShapeKind, header};
 
 use super::{Answer, Array, Bytes, Chars, DONE, Utf16};
+
+static CARD_BASE: AtomicI64 = AtomicI64::new(0);
+
+pub fn set_card_base(card_base: i64) {
+    CARD_BASE.store(card_base, Ordering::Relaxed);
+}
 
 /// Like `memmove`, but short runs, which are most, need no second call. No element is ever moved in pieces.
 ///
@@ -32,7 +38,8 @@ unsafe fn move_elements<T>(from: *const T, to: *mut T, count: usize) {
     // SAFETY: each arm stays within `bytes`.
     unsafe {
         match bytes {
-            33.. => ptr::copy(from, to, bytes),
+            65.. => ptr::copy(from, to, bytes),
+            33.. => both_ends::<[u64; 4]>(from, to, bytes),
             16.. => both_ends::<[u64; 2]>(from, to, bytes),
             8.. => both_ends::<u64>(from, to, bytes),
             4.. => both_ends::<u32>(from, to, bytes),
@@ -51,6 +58,41 @@ pub extern "C" fn primitives<T: Copy>(source: Array<T>, from: i32, target: Array
     DONE
 }
 
+/// The target is new, and its elements hold whatever was in memory.
+pub extern "C" fn initialize<T: Copy>(source: Array<T>, from: i32, target: Array<T>, to: i32, count: i32) -> Answer {
+    let (from, start) = (source.pointer(from, count)?, target.pointer(to, count)?);
+    let (before, after) = (to as usize, (target.length()? - to - count) as usize);
+    // SAFETY: `pointer` checked both ranges, and the rest is the remainder of the target.
+    unsafe {
+        if before | after != 0 {
+            start.sub(before).write_bytes(0, before);
+            start.add(count as usize).write_bytes(0, after);
+        }
+        move_elements(from, start, count as usize);
+    }
+    DONE
+}
+
+/// `Unsafe.copyMemory0`. With no base, an offset is an address.
+pub extern "C" fn copy_memory(
+    _this: usize,
+    source: usize,
+    from: usize,
+    target: usize,
+    to: usize,
+    bytes: usize,
+) -> Answer {
+    // SAFETY: Java code vouches for both ranges.
+    unsafe { move_elements(source.wrapping_add(from) as *const u8, target.wrapping_add(to) as *mut u8, bytes) };
+    DONE
+}
+
+pub extern "C" fn set_memory(_this: usize, base: usize, offset: usize, bytes: usize, value: u32) -> Answer {
+    // SAFETY: Java code vouches for the range.
+    unsafe { (base.wrapping_add(offset) as *mut u8).write_bytes(value as u8, bytes) };
+    DONE
+}
+
 pub extern "C" fn get_chars(source: Utf16, from: i32, end: i32, target: Chars, to: i32) -> Answer {
     let count = end.checked_sub(from)?;
     let (from, to) = (source.pointer(from, count)?, target.pointer(to, count)?);
@@ -66,9 +108,8 @@ pub extern "C" fn any_array<R: Copy + Into<u64>, const SHIFT: u32>(
     target: Bytes,
     to: i32,
     count: i32,
-    card_base: i64,
 ) -> Answer {
-    let (source_hub, target_hub) = (hub_of(source.0 as u64)?, hub_of(target.0 as u64)?);
+    let (source_hub, target_hub) = (source.hub()?, target.hub()?);
     if target_hub.shape.kind == ShapeKind::PrimitiveArray && ptr::eq(source_hub, target_hub) {
         return match target_hub.shape.element_shift {
             0 => primitives::<u8>(source, from, target, to, count),
@@ -82,7 +123,7 @@ pub extern "C" fn any_array<R: Copy + Into<u64>, const SHIFT: u32>(
         return None;
     }
 
-    let (from, to) = (source.cast::<R>().pointer(from, count)?, target.cast::<R>().pointer(to, count)?);
+    let (from, to) = (source.cast::<R, false>().pointer(from, count)?, target.cast::<R, false>().pointer(to, count)?);
     if count == 0 {
         return DONE;
     }
@@ -105,12 +146,13 @@ pub extern "C" fn any_array<R: Copy + Into<u64>, const SHIFT: u32>(
             }
         }
     }
-    dirty_cards(to as usize, count * size_of::<R>(), card_base);
+    dirty_cards(to as usize, count * size_of::<R>());
     DONE
 }
 
 #[inline(always)]
-fn dirty_cards(start: usize, bytes: usize, card_base: i64) {
+fn dirty_cards(start: usize, bytes: usize) {
+    let card_base = CARD_BASE.load(Ordering::Relaxed);
     let card = |address: usize| (card_base + (address >> CARD_SHIFT) as i64) as *mut u8;
     let (first, last) = (card(start), card(start + bytes - 1));
     // SAFETY: the range is in the heap, all of which the card table covers.
@@ -124,7 +166,7 @@ fn dirty_cards(start: usize, bytes: usize, card_base: i64) {
 }
 
 #[inline(always)]
-fn hub_of(object: u64) -> Option<&'static Hub> {
+pub fn hub_of(object: u64) -> Option<&'static Hub> {
     // SAFETY: the address is that of a live object, which starts with its header.
     (object != 0).then(|| hub_at(unsafe { ((object + u64::from(header::CLASS_OFFSET)) as *const u32).read() }))
 }
@@ -150,13 +192,13 @@ fn is_subtype(sub: &Hub, sup: &Hub) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::kernels::test_array::array;
+    use crate::test_array::array;
 
     #[test]
     fn overlapping_copies_of_every_short_length_are_right() {
-        let bytes: Vec<u8> = (0..80).collect();
+        let bytes: Vec<u8> = (0..120).collect();
         for (from, to) in [(0, 3), (3, 0), (5, 5), (0, 40)] {
-            for count in 0..=40 {
+            for count in 0..=70 {
                 let (ours, mut expected) = (array(&bytes), bytes.clone());
                 expected.copy_within(from..from + count, to);
                 assert_eq!(primitives(ours, from as i32, ours, to as i32, count as i32), DONE);

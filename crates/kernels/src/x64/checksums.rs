@@ -3,7 +3,7 @@
 use std::arch::x86_64::*;
 
 use super::vector::load;
-use crate::kernels::{Answer, Bytes, answer};
+use crate::{Answer, Bytes, answer};
 
 /// Polynomials with their bits reversed, as the checksums are.
 const IEEE: u32 = 0xedb8_8320;

@@ -3,10 +3,15 @@
 use std::slice;
 
 use super::vector::{Plain, as_bytes, first_difference, load};
-use crate::kernels::{Answer, Array, DONE, Ints, answer};
+use crate::{Answer, Array, Bytes, DONE, Ints, answer};
 
 #[target_feature(enable = "avx2")]
-pub extern "C" fn fill<T: Plain>(array: Array<T>, from: i32, to: i32, bits: u64) -> Answer {
+pub extern "C" fn fill<T: Plain>(array: Array<T>, bits: u64) -> Answer {
+    fill_range(array, 0, array.length()?, bits)
+}
+
+#[target_feature(enable = "avx2")]
+pub extern "C" fn fill_range<T: Plain>(array: Array<T>, from: i32, to: i32, bits: u64) -> Answer {
     array.part_mut(from, to.checked_sub(from)?)?.fill(load(&bits.to_le_bytes(), 0));
     DONE
 }
@@ -57,6 +62,20 @@ fn hash_blocks<T: Copy + Into<i32>, const N: usize>(hash: i32, elements: &[T]) -
         }
     }
     (lanes.iter().zip(powers).fold(hash, |sum, (lane, power)| sum.wrapping_add(lane.wrapping_mul(power))), rest)
+}
+
+/// The element type is given as the operand of `newarray`, where that of `boolean` stands for unsigned bytes.
+#[target_feature(enable = "avx2")]
+pub extern "C" fn hash_any(array: Bytes, from: i32, count: i32, seed: i32, element: i32) -> Answer {
+    match element {
+        4 => hash(array, from, count, seed),
+        5 if array.hub()?.shape.element_shift == 0 => hash::<u16, true>(array.cast(), from, count, seed),
+        5 => hash::<u16, false>(array.cast(), from, count, seed),
+        8 => hash::<i8, false>(array.cast(), from, count, seed),
+        9 => hash::<i16, false>(array.cast(), from, count, seed),
+        10 => hash::<i32, false>(array.cast(), from, count, seed),
+        _ => None,
+    }
 }
 
 #[target_feature(enable = "avx2")]

@@ -1,8 +1,8 @@
 //! Each kernel against a plain loop, or against its standard's test vector.
 
 use super::*;
-use crate::kernels::test_array::{Random, array};
-use crate::kernels::{Bytes, Chars, Ints, Utf16, result};
+use crate::test_array::{Random, array};
+use crate::{Bytes, Chars, Ints, Utf16, result};
 
 /// Defines tests that run only on a CPU that has the kernel's instructions.
 macro_rules! tests_needing {
@@ -52,8 +52,8 @@ tests_needing! {
             let expected = position(text.windows(pattern.len()).position(|window| window == pattern));
             let (bytes, wanted): (Bytes, Bytes) = (array(&text), array(&pattern));
             let units: Utf16 = array(&text.iter().map(|&byte| byte.into()).collect::<Vec<_>>());
-            assert_eq!(result(strings::index_of(bytes, length as i32, wanted, pattern.len() as i32, 0)), expected);
-            assert_eq!(result(strings::index_of(units, length as i32, wanted, pattern.len() as i32, 0)), expected);
+            assert_eq!(result(strings::index_of_from(bytes, length as i32, wanted, pattern.len() as i32, 0)), expected);
+            assert_eq!(result(strings::index_of_from(units, length as i32, wanted, pattern.len() as i32, 0)), expected);
 
             let shorts = random.list(length, |bits| bits as i16);
             let hash = shorts.iter().fold(7i32, |hash, &short| hash.wrapping_mul(31).wrapping_add(short.into()));

@@ -3,7 +3,7 @@
 use std::arch::x86_64::*;
 
 use super::vector::{load, store};
-use crate::kernels::{Answer, Bytes, DONE};
+use crate::{Answer, Bytes, DONE};
 
 /// Encodes the first twelve bytes. `extra` holds the alphabet's last two characters.
 #[inline]

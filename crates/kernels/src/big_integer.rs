@@ -169,7 +169,7 @@ pub extern "C" fn montgomery_square(a: Ints, modulus: Ints, length: i32, inverse
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::kernels::test_array::{Random, array};
+    use crate::test_array::{Random, array};
 
     fn schoolbook(x: &[u32], y: &[u32]) -> Vec<u32> {
         let z = array(&vec![0; x.len() + y.len()]);

@@ -3,7 +3,7 @@
 use std::arch::x86_64::*;
 
 use super::vector::{load, store};
-use crate::kernels::{Answer, Bytes, DONE, Ints};
+use crate::{Answer, Bytes, DONE, Ints};
 
 #[rustfmt::skip]
 const ROUND_CONSTANTS: [u32; 64] = [

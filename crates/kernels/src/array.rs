@@ -56,7 +56,12 @@ impl<T: Copy, const PAIRS: bool> Array<T, PAIRS> {
         (self.0 != source.0).then_some(self)
     }
 
-    pub(super) fn cast<U>(self) -> Array<U> {
+    #[inline(always)]
+    pub fn hub(self) -> Option<&'static layout::Hub> {
+        crate::copy::hub_of(self.0 as u64)
+    }
+
+    pub fn cast<U, const P: bool>(self) -> Array<U, P> {
         Array(self.0, PhantomData)
     }
 }

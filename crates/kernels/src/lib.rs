@@ -1,0 +1,84 @@
+//! Kernels: the leaf functions behind intrinsics. Those at the top are portable; a CPU's folder adds the rest.
+
+mod array;
+mod big_integer;
+mod copy;
+mod functions;
+mod sort;
+#[cfg(test)]
+mod test_array;
+mod x64;
+
+use std::num::NonZeroU64;
+
+use array::{Array, Bytes, Chars, Ints, Utf16};
+use asm::x64::CpuFeatures;
+use layout::kernel::{Function, Kernel};
+use layout::reference::HeapGeometry;
+use layout::{Primitive, RefEncoding};
+
+/// A kernel's result, as [`Kernel`] describes it.
+type Answer = Option<NonZeroU64>;
+
+const fn answer(result: i32) -> Answer {
+    NonZeroU64::new(1 << 32 | result as u32 as u64)
+}
+
+const DONE: Answer = answer(0);
+
+/// The instance of a generic function for elements of `1 << shift` bytes.
+macro_rules! by_shift {
+    ($shift:expr, $module:ident::$function:ident) => {
+        match $shift {
+            0 => $module::$function::<u8> as *const (),
+            1 => $module::$function::<u16> as _,
+            2 => $module::$function::<u32> as _,
+            _ => $module::$function::<u64> as _,
+        }
+    };
+}
+use by_shift;
+
+/// The C function for a kernel, if this CPU has one. A process has one heap.
+pub fn address(kernel: Kernel, cpu: &CpuFeatures, heap: HeapGeometry) -> Option<u64> {
+    let function = match kernel {
+        Kernel::CopyPrimitives { shift } => by_shift!(shift, copy::primitives),
+        Kernel::InitializePrimitives { shift } => by_shift!(shift, copy::initialize),
+        Kernel::CopyAnyArray => {
+            copy::set_card_base(heap.card_base);
+            match heap.references {
+                RefEncoding::Narrow { shift: 0 } => copy::any_array::<u32, 0> as _,
+                RefEncoding::Narrow { .. } => copy::any_array::<u32, 3> as _,
+                RefEncoding::Wide => copy::any_array::<u64, 0> as _,
+            }
+        }
+        Kernel::CopyMemory => copy::copy_memory as _,
+        Kernel::SetMemory => copy::set_memory as _,
+        Kernel::GetChars => copy::get_chars as _,
+        Kernel::Sort(Primitive::Int) => sort::integers::<i32> as _,
+        Kernel::Sort(Primitive::Long) => sort::integers::<i64> as _,
+        Kernel::Sort(Primitive::Float) => sort::floats as _,
+        Kernel::Sort(Primitive::Double) => sort::doubles as _,
+        Kernel::Multiply => big_integer::multiply as _,
+        Kernel::Square => big_integer::square as _,
+        Kernel::MultiplyAdd => big_integer::multiply_add as _,
+        Kernel::MontgomeryMultiply => big_integer::montgomery_multiply as _,
+        Kernel::MontgomerySquare => big_integer::montgomery_square as _,
+        Kernel::Function(Function::NanoTime) => functions::nano_time as _,
+        Kernel::Function(Function::CurrentTimeMillis) => functions::current_time_millis as _,
+        Kernel::Function(Function::Sin) => functions::sine as _,
+        Kernel::Function(Function::Cos) => functions::cosine as _,
+        Kernel::Function(Function::Tan) => functions::tangent as _,
+        Kernel::Function(Function::Exp) => functions::exponential as _,
+        Kernel::Function(Function::Log) => functions::logarithm as _,
+        Kernel::Function(Function::Log10) => functions::decimal_logarithm as _,
+        Kernel::Function(Function::Pow) => functions::power as _,
+        _ => x64::function(kernel, cpu)?,
+    };
+    Some(function as u64)
+}
+
+#[cfg(test)]
+fn result(answer: Answer) -> Option<i32> {
+    answer.map(|bits| bits.get() as i32)
+}
