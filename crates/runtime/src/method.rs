@@ -62,7 +62,7 @@ impl Method {
             access: info.access,
             annotations: class.obeyed(info.vm_annotations),
             info,
-            cell: metadata::place(MethodCell::default(), 0)?,
+            cell: class.arena.place(MethodCell::default(), 0)?,
             index,
             dispatch,
             failure: None,
@@ -86,14 +86,14 @@ impl Method {
         stand_in.access = Access::PUBLIC | Access::ABSTRACT;
         stand_in.is_replaced = true;
         stand_in.failure = Some(Box::new(failure));
-        let stand_in = Box::leak(Box::new(stand_in));
+        let stand_in = self.class.arena.keep(Box::new(stand_in));
         Self::publish(stand_in);
         Ok(stand_in)
     }
 
     #[inline]
     pub fn of_cell(cell: &MethodCell) -> &'static Self {
-        // SAFETY: `publish` stored the method's address before the cell could be reached, and methods are never freed.
+        // SAFETY: `publish` stored the method's address before the cell could be reached, and the two are freed together.
         unsafe { &*(cell.method.load(Relaxed) as *const Self) }
     }
 

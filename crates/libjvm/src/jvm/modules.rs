@@ -54,7 +54,7 @@ entry! {
     fn JVM_GetSystemPackages(t) -> JResult<Handle> {
         let mut packages = BTreeSet::new();
         for class in Loader::boot().defined_classes() {
-            if !packages.contains(class.package().0) && location_of(class).is_some() {
+            if !class.is_hidden && !packages.contains(class.package().0) && location_of(class).is_some() {
                 packages.insert(class.package().0);
             }
         }

@@ -10,6 +10,7 @@ mod threads;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::{SystemTime, UNIX_EPOCH};
 
+use runtime::loader::unloaded_class_count;
 use runtime::native::Natives;
 use runtime::{JResult, Loader, Thread, boot, loaded_class, vm};
 
@@ -50,9 +51,10 @@ pub fn register(natives: &mut Natives) {
         Ok((SystemTime::now() - boot::uptime()).duration_since(UNIX_EPOCH).map_or(0, |since| since.as_millis() as i64))
     });
     natives.add(VM_BEAN, "getTotalClassCount", |_: &mut Thread| {
-        Ok(Loader::all().iter().map(|loader| loader.defined_classes().len() as i64).sum::<i64>())
+        let loaded: usize = Loader::all().iter().map(|loader| loader.defined_classes().len()).sum();
+        Ok(loaded as i64 + unloaded_class_count() as i64)
     });
-    natives.add(VM_BEAN, "getUnloadedClassCount", |_: &mut Thread| Ok(0_i64));
+    natives.add(VM_BEAN, "getUnloadedClassCount", |_: &mut Thread| Ok(unloaded_class_count() as i64));
     natives.add(VM_BEAN, "getVerboseClass", |_: &mut Thread| Ok(vm().options.log_class_loading));
     natives.add(VM_BEAN, "getVerboseGC", |_: &mut Thread| Ok(vm().options.log_gc));
     natives.add(VM_BEAN, "isThreadContentionMonitoringEnabled", |_: &mut Thread| Ok(false));

@@ -55,7 +55,9 @@ pub fn capture(thread: &Thread) -> Vec<JavaFrame> {
 /// The frames of each `java.lang.Thread`, all at one moment; `None` for one that is not running.
 pub fn capture_threads(t: &mut Thread, objects: &[Handle]) -> Vec<Option<Vec<JavaFrame>>> {
     threads::at_safepoint(t, |all| {
-        objects.iter().map(|&object| threads::find_by_object(all, object).map(capture)).collect()
+        let traces: Vec<_> = objects.iter().map(|&object| threads::find_by_object(all, object).map(capture)).collect();
+        traces.iter().flatten().flatten().for_each(|frame| frame.method.class.hold(all[0]));
+        traces
     })
 }
 

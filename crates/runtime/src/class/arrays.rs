@@ -6,7 +6,7 @@ use layout::{Shape, ShapeKind, Storage};
 
 use super::hub::HubPlan;
 use super::{Form, MirrorContents, State, create_mirror};
-use crate::metadata::OrThrow;
+use crate::metadata::{Arena, OrThrow};
 use crate::{Class, JResult, Thread, loaded_class, vm};
 
 const MAX_DIMENSIONS: usize = 255;
@@ -55,23 +55,25 @@ impl Class {
             _ => (ShapeKind::ReferenceArray, flags::REFERENCE_ARRAY),
         };
         let element_shift = self.storage().size(vm().geometry.references).ilog2() as u8;
+        let arena = Arena::new(self.is_unloadable());
         let hub = HubPlan {
+            arena,
             shape: Shape { kind, element_shift, align_16: false, size: 0, references: &[] },
-            flags: flags::ARRAY | flags::CLONEABLE | kind_flags | self.hub.flags & flags::UNLOADABLE,
+            flags: flags::ARRAY | flags::CLONEABLE | kind_flags,
             parent: Some(parent),
             secondary,
             is_secondary: self.is_secondary(),
             element: Some(self),
             vtable_length: object.vtable_length,
         };
-        let name = Name([b"[", &*self.descriptor()].concat().leak());
+        let name = Name(arena.keep([b"[", &*self.descriptor()].concat().into()));
         let class = Class {
             access: self.access & Access::PUBLIC | Access::FINAL | Access::ABSTRACT,
             superclass: Some(object),
             interfaces: interfaces.into(),
             ..Class::new(name, self.loader, Form::Array { element: self }, hub.build().or_throw(t)?)
         }
-        .leak();
+        .settle();
         class.set_state(State::Initialized);
         create_mirror(t, class, MirrorContents::default())?;
         class.choose_array_layout().or_throw(t)?;

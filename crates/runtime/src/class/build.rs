@@ -7,15 +7,15 @@ use layout::{InstanceLayout, RefRun, Shape, ShapeKind, Strength};
 use super::hub::HubPlan;
 use super::members::Members;
 use super::{Form, fields, vtable};
-use crate::metadata::OrThrow;
+use crate::metadata::{Arena, OrThrow};
 use crate::{Class, JResult, Loader, Method, Thread, vm};
 
 pub(crate) struct Origin {
     pub loader: &'static Loader,
     /// The JDK's internal annotations count.
     pub privileged: bool,
-    /// The class may be unloaded while its loader lives.
-    pub stands_alone: bool,
+    /// Mortal if the class can be unloaded.
+    pub arena: &'static Arena,
 }
 
 /// The class has no mirror yet, and no loader knows it. It is hidden if `name` is not the file's.
@@ -23,7 +23,7 @@ pub(crate) fn build(
     t: &mut Thread,
     file: &'static ClassFile<'static>,
     name: Name<'static>,
-    Origin { loader, privileged, stands_alone }: Origin,
+    Origin { loader, privileged, arena }: Origin,
     superclass: Option<&'static Class>,
     interfaces: Box<[&'static Class]>,
 ) -> JResult<&'static Class> {
@@ -31,9 +31,9 @@ pub(crate) fn build(
     let fields = fields::plan(file, loader, superclass);
     let secondary: Vec<_> = interfaces.iter().flat_map(|interface| interface.secondary_types()).collect();
     let hub = HubPlan {
-        shape: shape(file, loader, superclass, &fields.instance),
-        flags: hub_flags(file, superclass, &secondary)
-            | if stands_alone || loader.is_unloadable() { flags::UNLOADABLE } else { 0 },
+        arena,
+        shape: shape(file, loader, arena, superclass, &fields.instance),
+        flags: hub_flags(file, superclass, &secondary),
         parent: superclass,
         secondary,
         is_secondary: file.is_interface(),
@@ -51,7 +51,7 @@ pub(crate) fn build(
         vector: fields.vector,
         ..Class::new(name, loader, Form::Instance, hub.build().or_throw(t)?)
     }
-    .leak();
+    .settle();
 
     let mut methods = Vec::with_capacity(file.methods.len());
     for (index, (info, dispatch)) in file.methods.iter().zip(vtable.dispatch).enumerate() {
@@ -65,7 +65,13 @@ pub(crate) fn build(
     Ok(class)
 }
 
-fn shape(file: &ClassFile, loader: &Loader, superclass: Option<&Class>, layout: &InstanceLayout) -> Shape {
+fn shape(
+    file: &ClassFile,
+    loader: &Loader,
+    arena: &Arena,
+    superclass: Option<&Class>,
+    layout: &InstanceLayout,
+) -> Shape {
     let inherited = superclass.map_or(ShapeKind::Instance, |superclass| superclass.hub.shape.kind);
     let kind = match file.name.0 {
         _ if !loader.is_boot() => inherited,
@@ -87,7 +93,7 @@ fn shape(file: &ClassFile, loader: &Loader, superclass: Option<&Class>, layout: 
         element_shift: 0,
         align_16: layout.alignment() > layout::OBJECT_ALIGNMENT,
         size: layout.size(),
-        references: references.leak(),
+        references: arena.keep(references.into()),
     }
 }
 

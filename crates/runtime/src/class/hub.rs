@@ -7,7 +7,7 @@ use layout::hub::{DISPLAY_SIZE, display_offset, flags, vtable_offset};
 use layout::secondary::{self, PerfectHash};
 use layout::{ClassId, Flat, Hub, Shape, header};
 
-use crate::metadata::{self, Exhausted, low_address};
+use crate::metadata::{Arena, Exhausted, low_address};
 use crate::{Class, Dispatch, Method};
 
 pub(crate) struct Supertypes {
@@ -19,6 +19,7 @@ pub(crate) struct Supertypes {
 }
 
 pub(super) struct HubPlan {
+    pub arena: &'static Arena,
     pub shape: Shape,
     pub flags: u32,
     pub parent: Option<&'static Class>,
@@ -31,6 +32,7 @@ pub(super) struct HubPlan {
 }
 
 pub(super) struct NewHub {
+    pub arena: &'static Arena,
     pub hub: &'static Hub,
     pub supertypes: Supertypes,
     pub vtable_length: u32,
@@ -39,7 +41,8 @@ pub(super) struct NewHub {
 impl HubPlan {
     /// Makes the hub, with the parent's vtable copied into it.
     pub fn build(self) -> Result<NewHub, Exhausted> {
-        let Self { shape, flags, parent, element, vtable_length, .. } = self;
+        let Self { arena, shape, parent, element, vtable_length, .. } = self;
+        let flags = self.flags | if arena.is_mortal() { flags::UNLOADABLE } else { 0 };
         let depth = parent.map_or(0, |parent| parent.supertypes.depth + 1);
         let is_secondary = self.is_secondary || depth as usize >= DISPLAY_SIZE;
         let mut seen = hashbrown::HashSet::new();
@@ -63,7 +66,7 @@ impl HubPlan {
             class: AtomicUsize::new(0),
             flat: None,
         };
-        let hub = metadata::place(blank, vtable_length as usize * size_of::<u32>())?;
+        let hub = arena.place(blank, vtable_length as usize * size_of::<u32>())?;
         let id = ClassId::from_address(low_address(hub) as usize).ok_or(Exhausted)?;
         hub.type_id = id.get();
         hub.initial_header = header::initial(id, flags & flags::VALUE != 0);
@@ -76,7 +79,7 @@ impl HubPlan {
         let hash = PerfectHash::for_ids(&ids);
         hub.secondary_multiplier = hash.multiplier;
         hub.secondary_mask = hash.mask;
-        hub.secondary_table = metadata::allocate(hash.entries() * secondary::ENTRY_SIZE as usize)? as u32;
+        hub.secondary_table = arena.allocate(hash.entries() * secondary::ENTRY_SIZE as usize)? as u32;
         for id in ids {
             secondary_entry(hub, id).type_id.store(id, Relaxed);
         }
@@ -84,7 +87,7 @@ impl HubPlan {
         if let Some(parent) = parent {
             parent.copy_vtable_to(hub);
         }
-        Ok(NewHub { hub, supertypes: Supertypes { parent, depth, secondary }, vtable_length })
+        Ok(NewHub { arena, hub, supertypes: Supertypes { parent, depth, secondary }, vtable_length })
     }
 }
 
@@ -120,7 +123,7 @@ impl Class {
             class: AtomicUsize::new(first.class.load(Relaxed)),
             ..*first
         };
-        let hub = metadata::place(copy, self.vtable_length as usize * size_of::<u32>())?;
+        let hub = self.arena.place(copy, self.vtable_length as usize * size_of::<u32>())?;
         hub.initial_header = header::initial(ClassId::from_address(low_address(hub) as usize).ok_or(Exhausted)?, false);
         self.copy_vtable_to(hub);
         Ok(hub)

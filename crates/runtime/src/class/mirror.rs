@@ -1,6 +1,6 @@
 //! A class's `java.lang.Class` object, which also holds its static fields.
 
-use std::sync::atomic::Ordering::Release;
+use std::sync::atomic::Ordering::{Relaxed, Release};
 
 use classfile::Access;
 use layout::hub::{MIRROR_CLASS_OFFSET, MIRROR_HUB_OFFSET, MIRROR_SIZE_OFFSET, MIRROR_STATIC_REFS_OFFSET};
@@ -53,6 +53,11 @@ pub(crate) fn create_mirror(t: &mut Thread, class: &'static Class, contents: Mir
 }
 
 impl Class {
+    /// False for the first classes until `Class` itself is loaded, and for one that is being unloaded.
+    pub fn has_mirror(&self) -> bool {
+        self.hub.mirror.load(Relaxed) != 0
+    }
+
     /// The handle stays good for as long as the class does.
     #[inline]
     pub fn mirror(&self) -> Handle {
@@ -63,7 +68,7 @@ impl Class {
     #[inline]
     pub fn of_mirror(mirror: Handle) -> &'static Class {
         assert_eq!(mirror.hub().shape.kind, ShapeKind::Mirror, "a java.lang.Class was expected");
-        // SAFETY: only `create_mirror` makes mirrors, and classes are never freed.
+        // SAFETY: only `create_mirror` makes mirrors, and a class outlives its mirror.
         unsafe { &*(mirror.get::<usize>(MIRROR_CLASS_OFFSET) as *const Class) }
     }
 

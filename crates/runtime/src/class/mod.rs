@@ -23,6 +23,7 @@ pub(crate) use build::{Origin, build};
 pub(crate) use mirror::{MirrorContents, create_mirror};
 pub(crate) use primitives::create_primitives;
 
+use crate::metadata::Arena;
 use crate::{Field, Loader, Method, init, invoke, metadata, resolve, values};
 
 #[derive(Clone, Copy, Debug)]
@@ -50,6 +51,8 @@ pub struct Class {
     pub name: Name<'static>,
     pub loader: &'static Loader,
     pub hub: &'static Hub,
+    /// Holds the class and all that belongs to it.
+    pub arena: &'static Arena,
     pub form: Form,
     pub access: Access,
     /// The VM annotations that count in this class.
@@ -80,12 +83,13 @@ pub struct Class {
 static NO_FILE: LazyLock<ClassFile<'static>> = LazyLock::new(ClassFile::default);
 
 impl Class {
-    /// A class with no file and no members. It is usable after [`Class::leak`].
+    /// A class with no file and no members. It is usable after [`Class::settle`].
     fn new(name: Name<'static>, loader: &'static Loader, form: Form, hub: hub::NewHub) -> Self {
         Self {
             name,
             loader,
             hub: hub.hub,
+            arena: hub.arena,
             form,
             access: Access::PUBLIC | Access::FINAL | Access::ABSTRACT,
             obeyed: VmAnnotations::empty(),
@@ -108,15 +112,15 @@ impl Class {
         }
     }
 
-    fn leak(self) -> &'static Self {
-        let class: &'static Self = Box::leak(Box::new(self));
+    fn settle(self) -> &'static Self {
+        let class = self.arena.keep(Box::new(self));
         class.hub.class.store(std::ptr::from_ref(class).expose_provenance(), Release);
         class
     }
 
     #[inline]
     pub fn of_hub(hub: &Hub) -> &'static Self {
-        // SAFETY: `leak` stored the class's address before the hub could be reached, and classes are never freed.
+        // SAFETY: `settle` stored the class's address before the hub could be reached, and the two are freed together.
         unsafe { &*(hub.class.load(Relaxed) as *const Self) }
     }
 

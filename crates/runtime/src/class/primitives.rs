@@ -8,7 +8,7 @@ use layout::{Primitive, Shape, ShapeKind};
 
 use super::hub::HubPlan;
 use super::{Form, MirrorContents, State, create_mirror};
-use crate::metadata::OrThrow;
+use crate::metadata::{Arena, OrThrow};
 use crate::{Class, JResult, Loader, Thread};
 
 /// In the order of `Primitive`, then `void`.
@@ -18,6 +18,7 @@ pub(crate) fn create_primitives(t: &mut Thread) -> JResult<()> {
     let mut classes = Vec::new();
     for primitive in Primitive::ALL.map(Some).into_iter().chain([None]) {
         let hub = HubPlan {
+            arena: Arena::permanent(),
             shape: Shape { kind: ShapeKind::Instance, element_shift: 0, align_16: false, size: 0, references: &[] },
             flags: flags::PRIMITIVE,
             parent: None,
@@ -27,7 +28,7 @@ pub(crate) fn create_primitives(t: &mut Thread) -> JResult<()> {
             vtable_length: 0,
         };
         let name = Name::new(primitive.map_or("void", Primitive::name));
-        let class = Class::new(name, Loader::boot(), Form::Primitive(primitive), hub.build().or_throw(t)?).leak();
+        let class = Class::new(name, Loader::boot(), Form::Primitive(primitive), hub.build().or_throw(t)?).settle();
         class.set_state(State::Initialized);
         create_mirror(t, class, MirrorContents::default())?;
         if primitive.is_some() {

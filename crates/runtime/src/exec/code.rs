@@ -4,14 +4,16 @@ use std::fmt;
 use std::fs::File;
 use std::io::Write;
 use std::sync::OnceLock;
+use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
-use std::sync::atomic::{AtomicU32, AtomicUsize};
 
 use codegen::backend::{CODE_ALIGNMENT, CompiledCode, Metadata};
 use codegen::target::Code;
+use parking_lot::Mutex;
 
 use super::BaselineCode;
-use crate::{Method, metadata, vm};
+use crate::metadata::{self, Arena, Ranges};
+use crate::{Class, Method, vm};
 
 const SIZE: usize = 256 << 20;
 /// Optimized code leaves this much to baseline code, without which no method can run.
@@ -21,7 +23,7 @@ const SEGMENT: usize = CODE_ALIGNMENT;
 
 struct Space {
     start: usize,
-    used: AtomicUsize,
+    ranges: Mutex<Ranges>,
     /// The addresses of `CodeBlob`s; zero for stubs.
     owners: &'static [AtomicU32],
     perf_map: Option<File>,
@@ -29,13 +31,15 @@ struct Space {
 
 static SPACE: OnceLock<Space> = OnceLock::new();
 
-/// One compilation of a method. It is never freed.
+/// One compilation of a method. Baseline code is freed with its class, and optimized code once it is retired and has no frame.
 pub struct CodeBlob {
     pub method: &'static Method,
     /// The entry, which is the first byte.
     pub start: usize,
     pub size: u32,
     pub tier: Tier,
+    /// The unloadable classes that the code relies on. A frame keeps them alive.
+    pub needs: Box<[&'static Class]>,
 }
 
 pub enum Tier {
@@ -81,7 +85,7 @@ pub(super) fn reserve() -> Result<u32, String> {
         File::create(&path).map_err(|error| format!("could not create {path}: {error}"))
     };
     let perf_map = vm().options.flags.perf_map.then(create_perf_map).transpose()?;
-    SPACE.get_or_init(|| Space { start, used: AtomicUsize::new(0), owners, perf_map });
+    SPACE.get_or_init(|| Space { start, ranges: Mutex::new(Ranges::new()), owners, perf_map });
     Ok(start as u32)
 }
 
@@ -91,15 +95,18 @@ fn space() -> &'static Space {
 }
 
 pub fn used_code_bytes() -> usize {
-    space().used.load(Relaxed)
+    space().ranges.lock().used()
+}
+
+/// One byte more, so that the return address of a last call still belongs to this code.
+fn room_for(size: usize) -> usize {
+    (size + 1).next_multiple_of(SEGMENT)
 }
 
 fn place(code: &Code, limit: usize, name: fmt::Arguments) -> Result<usize, CodeSpaceFull> {
     let space = space();
-    // One byte more, so that the return address of a last call still belongs to this code.
-    let bytes = (code.len() + 1).next_multiple_of(SEGMENT);
-    let claim = |used: usize| Some(used + bytes).filter(|&end| end <= limit);
-    let start = space.start + space.used.fetch_update(Relaxed, Relaxed, claim).map_err(|_| CodeSpaceFull)?;
+    let bytes = room_for(code.len());
+    let start = space.start + space.ranges.lock().take(bytes, limit).ok_or(CodeSpaceFull)?;
     // SAFETY: these bytes of the space were just claimed, and nothing runs them yet.
     code.copy_to(unsafe { std::slice::from_raw_parts_mut(start as *mut u8, bytes) }, start);
     if let Some(mut file) = space.perf_map.as_ref() {
@@ -115,24 +122,52 @@ pub fn install_stub(name: &str, code: &Code) -> Result<usize, CodeSpaceFull> {
 }
 
 pub(super) fn install(method: &'static Method, code: &Code, tier: Tier) -> Result<&'static CodeBlob, CodeSpaceFull> {
-    let limit = if matches!(tier, Tier::Baseline(_)) { SIZE } else { SIZE - BASELINE_RESERVE };
-    let blob =
-        metadata::place(CodeBlob { method, start: 0, size: code.len() as u32, tier }, 0).or(Err(CodeSpaceFull))?;
-    blob.start = place(code, limit, format_args!("{}.{} [{}]", method.class, method.name, blob.tier_name()))?;
-    let first = (blob.start - space().start) / SEGMENT;
-    for owner in &space().owners[first..=first + code.len() / SEGMENT] {
-        owner.store(metadata::low_address(blob), Release);
-    }
-    Ok(blob)
+    let needs = method.class.is_unloadable().then_some(method.class).into_iter().collect();
+    install_in(method.class.arena, code, CodeBlob { method, start: 0, size: code.len() as u32, tier, needs }, SIZE)
 }
 
-/// Places optimized code. The caller decides when calls start to reach it.
+/// Places optimized code, which is freed with `arena`. The caller decides when calls start to reach it.
 pub fn install_optimized(
+    arena: &Arena,
     method: &'static Method,
     compiled: CompiledCode,
     id: usize,
+    needs: Box<[&'static Class]>,
 ) -> Result<&'static CodeBlob, CodeSpaceFull> {
-    install(method, &compiled.code, Tier::Optimized { metadata: compiled.metadata, id })
+    let (size, tier) = (compiled.code.len() as u32, Tier::Optimized { metadata: compiled.metadata, id });
+    install_in(arena, &compiled.code, CodeBlob { method, start: 0, size, tier, needs }, SIZE - BASELINE_RESERVE)
+}
+
+fn install_in(arena: &Arena, code: &Code, blob: CodeBlob, limit: usize) -> Result<&'static CodeBlob, CodeSpaceFull> {
+    let (method, blob) = (blob.method, arena.place(blob, 0).or(Err(CodeSpaceFull))?);
+    blob.start = place(code, limit, format_args!("{}.{} [{}]", method.class, method.name, blob.tier_name()))?;
+    blob.owners().iter().for_each(|owner| owner.store(metadata::low_address(blob), Release));
+    Ok(blob)
+}
+
+impl CodeBlob {
+    fn owners(&self) -> &'static [AtomicU32] {
+        &space().owners[(self.start - space().start) / SEGMENT..][..room_for(self.size as usize) / SEGMENT]
+    }
+}
+
+impl Drop for CodeBlob {
+    fn drop(&mut self) {
+        if self.start != 0 {
+            self.owners().iter().for_each(|owner| owner.store(0, Relaxed));
+            space().ranges.lock().give_back(self.start - space().start, room_for(self.size as usize));
+        }
+    }
+}
+
+/// All compiled methods. The other threads must be stopped.
+pub(super) fn all_code() -> impl Iterator<Item = &'static CodeBlob> {
+    let (mut next, end) = (space().start, space().start + space().ranges.lock().top());
+    std::iter::from_fn(move || {
+        let blob = (next..end).step_by(SEGMENT).find_map(code_at)?;
+        next = blob.start + room_for(blob.size as usize);
+        Some(blob)
+    })
 }
 
 pub(super) fn contains(pc: usize) -> bool {
@@ -144,6 +179,6 @@ pub(super) fn contains(pc: usize) -> bool {
 pub fn code_at(pc: usize) -> Option<&'static CodeBlob> {
     let space = space();
     let owner = space.owners.get(pc.wrapping_sub(space.start) / SEGMENT)?.load(Acquire);
-    // SAFETY: an entry is zero or the address of a blob, and blobs are never freed.
+    // SAFETY: an entry is zero or the address of a blob, which clears its entries when it is freed.
     unsafe { (owner as usize as *const CodeBlob).as_ref() }
 }

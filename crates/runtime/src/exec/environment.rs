@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 
 use super::BaselineCode;
 use super::linkage::{self, Polymorphic};
-use crate::{Class, Method, metadata, resolve};
+use crate::{Class, Method, resolve};
 
 pub(super) struct MethodEnvironment {
     method: &'static Method,
@@ -30,7 +30,7 @@ impl MethodEnvironment {
     }
 
     fn allocate(&self, bytes: u32) -> u32 {
-        let address = metadata::allocate(bytes as usize);
+        let address = self.method.class.arena.allocate(bytes as usize);
         address.unwrap_or_else(|_| super::baseline::give_up(self.method, "no room is left for class metadata")) as u32
     }
 

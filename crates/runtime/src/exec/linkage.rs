@@ -21,7 +21,7 @@ static NO_APPENDIX: usize = 0;
 /// # Safety
 /// `address` must be that of a type record.
 pub(super) unsafe fn type_record(address: u32) -> &'static TypeRecord {
-    // SAFETY: the caller vouches for the address, and records are never freed.
+    // SAFETY: the caller vouches for the address, and a record lives as long as its method.
     unsafe { &*(address as usize as *const TypeRecord) }
 }
 
@@ -132,14 +132,14 @@ pub(super) fn resolve(t: &mut Thread, frame: &Frame, cell: &'static AtomicU64) -
         Insn::NewMultiArray(index, _) => new_object_id(resolve::class(t, from, index)?),
         Insn::InvokeDynamic(index) => {
             let linked = invoke::link_call_site(t, method, bci, index)?;
-            linked_call(t, linked)?
+            linked_call(t, from, linked)?
         }
         Insn::Invoke(kind, index) => {
             let call = resolve::call(t, from, index, kind)?;
             match polymorphic(from, index) {
                 Some(Polymorphic::Linked) => {
                     let linked = invoke::link_polymorphic(t, from, index, call.method)?;
-                    linked_call(t, linked)?
+                    linked_call(t, from, linked)?
                 }
                 Some(_) => handle_link(t)?.bits(),
                 None if kind == InvokeKind::Static => {
@@ -163,7 +163,7 @@ pub(super) fn resolve(t: &mut Thread, frame: &Frame, cell: &'static AtomicU64) -
     Ok(value)
 }
 
-/// The address of a word that holds a constant for good.
+/// The address of a word that holds a constant for as long as `from` lives.
 fn constant_word(t: &mut Thread, from: &'static Class, index: u16) -> JResult<u64> {
     let root = match from.file.pool.get(index) {
         Constant::String { .. } => resolve::string(t, from, index)?,
@@ -174,13 +174,13 @@ fn constant_word(t: &mut Thread, from: &'static Class, index: u16) -> JResult<u6
         return Ok(root.address() as u64);
     };
     let bits = boxed.class().field_named("value").expect("a box").load(t, boxed)?.into_bits();
-    Ok(metadata::low_address(metadata::place(bits, 0).or_throw(t)?).into())
+    Ok(metadata::low_address(from.arena.place(bits, 0).or_throw(t)?).into())
 }
 
-fn linked_call(t: &mut Thread, linked: invoke::Linked) -> JResult<u64> {
+fn linked_call(t: &mut Thread, from: &Class, linked: invoke::Linked) -> JResult<u64> {
     let appendix = linked.appendix.map_or(std::ptr::from_ref(&NO_APPENDIX).expose_provenance(), Root::address);
     let call = LinkedCall { cell: linked.method.cell_address() as usize, appendix };
-    Ok(metadata::low_address(metadata::place(call, 0).or_throw(t)?).into())
+    Ok(metadata::low_address(from.arena.place(call, 0).or_throw(t)?).into())
 }
 
 fn handle_link(t: &mut Thread) -> JResult<HandleLink> {

@@ -27,6 +27,7 @@ pub use call::{call_c, call_java};
 pub use code::{CodeBlob, CodeSpaceFull, Tier, code_at, install_optimized, install_stub, used_code_bytes};
 pub use frame::{Frame, JavaFrame, frames, java_frames};
 pub use held_locks::frames_with_locks;
+pub(crate) use profile::drop_unloaded_from_profiles;
 pub use profile::{ClassProfile, Profile, exception_seen, note_exception, profile};
 pub use resume::{FrameImage, Jump, Start, enter_replacing, rebuild_frames};
 pub use roots::visit_frame_roots;

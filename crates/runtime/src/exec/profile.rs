@@ -8,8 +8,8 @@ use codegen::baseline::records::{BranchRecord, TypeRecord};
 use layout::ClassId;
 use smallvec::SmallVec;
 
-use super::{BaselineCode, baseline_code, generated, linkage};
-use crate::Method;
+use super::{BaselineCode, CodeBlob, baseline_code, code, generated, linkage};
+use crate::{Class, Method, object};
 
 #[derive(Clone, Copy)]
 pub struct Profile {
@@ -61,6 +61,10 @@ impl Profile {
     /// The receivers of a call that was not bound when it was compiled, the objects of a cast, or the values of an
     /// `aastore`. Where values may exist, also the left side of `if_acmp`.
     pub fn classes(&self, bci: u32) -> Option<ClassProfile> {
+        self.class_record(bci).map(read_classes)
+    }
+
+    fn class_record(&self, bci: u32) -> Option<&'static TypeRecord> {
         let (insn, address) = self.record(bci)?;
         let offset = match insn {
             Insn::Invoke(..) | Insn::CheckCast(_) | Insn::InstanceOf(_) => 0,
@@ -69,14 +73,18 @@ impl Profile {
             _ => return None,
         };
         // SAFETY: that is where these instructions have a type record.
-        Some(read_classes(unsafe { linkage::type_record(address + offset as u32) }))
+        Some(unsafe { linkage::type_record(address + offset as u32) })
     }
 
     /// The arrays of an `aastore`. Where values may exist, also those of an `aaload`.
     pub fn arrays(&self, bci: u32) -> Option<ClassProfile> {
+        self.array_record(bci).map(read_classes)
+    }
+
+    fn array_record(&self, bci: u32) -> Option<&'static TypeRecord> {
         let (Insn::ArrayLoad(_) | Insn::ArrayStore(_), address) = self.record(bci)? else { return None };
         // SAFETY: the record of an array access starts with a type record.
-        Some(read_classes(unsafe { linkage::type_record(address) }))
+        Some(unsafe { linkage::type_record(address) })
     }
 }
 
@@ -87,6 +95,28 @@ fn read_classes(record: &TypeRecord) -> ClassProfile {
     let mut classes: SmallVec<[(ClassId, u32); 4]> = seen.collect();
     classes.sort_by_key(|&(_, count)| std::cmp::Reverse(count));
     ClassProfile { classes, others: record.others.load(Relaxed), nulls: record.nulls.load(Relaxed) }
+}
+
+/// Makes room in every profile for the classes that replace unloaded ones. The other threads must be stopped.
+pub(crate) fn drop_unloaded_from_profiles() {
+    let is_ordinary = |code: &&CodeBlob| code.as_baseline().is_some_and(|code| !code.is_resumable());
+    let methods = code::all_code().filter(is_ordinary).map(|code| code.method);
+    for profile in methods.filter(|method| !method.class.is_unloaded()).filter_map(profile) {
+        for &(bci, _) in &profile.code.records {
+            [profile.class_record(bci), profile.array_record(bci)].into_iter().flatten().for_each(drop_unloaded);
+        }
+    }
+}
+
+fn drop_unloaded(record: &TypeRecord) {
+    // SAFETY: a profile holds only hubs, and unloaded ones are freed after this.
+    let is_live = |id: u32| id != 0 && !Class::of_hub(unsafe { object::hub_at(id) }).is_unloaded();
+    let entries = record.classes.each_ref().map(|entry| (entry.class.load(Relaxed), entry.count.load(Relaxed)));
+    let kept = entries.into_iter().filter(|&(id, _)| is_live(id)).chain(std::iter::repeat((0, 0)));
+    for (entry, (id, count)) in record.classes.iter().zip(kept) {
+        entry.class.store(id, Relaxed);
+        entry.count.store(count, Relaxed);
+    }
 }
 
 /// Records that an exception came out of the instruction at `bci`, or arrived at the handler there.

@@ -13,10 +13,7 @@ use crate::{Method, Thread};
 /// Visits each slot of the stopped thread's frames that holds a non-null reference.
 pub fn visit_frame_roots(t: &Thread, visit: &mut dyn FnMut(*mut usize)) {
     for frame in frames(t) {
-        let class = frame.code.method.class;
-        if class.is_unloadable() {
-            visit(class.mirror().slot());
-        }
+        frame.code.needs.iter().for_each(|class| visit(class.mirror().slot()));
         frame.for_each_reference(|offset| {
             if frame.read(offset) != 0 {
                 visit(frame.slot(offset));

@@ -11,7 +11,7 @@ use parking_lot::Mutex;
 use super::references::{self, SoftPolicy};
 use super::roots;
 use crate::threads::{Stopped, World};
-use crate::{Class, Thread, exec, loader, metadata, sync, vm};
+use crate::{Class, Thread, exec, jit, loader, metadata, sync, vm};
 
 static STARTED: LazyLock<Instant> = LazyLock::new(Instant::now);
 /// Young collections, then full ones.
@@ -47,6 +47,8 @@ pub(super) enum Cause {
     /// The last try before an `OutOfMemoryError`, which clears all soft references.
     LastResort,
     Request,
+    /// Classes that may be dead take much memory.
+    Metadata,
 }
 
 /// Collects the whole heap.
@@ -56,6 +58,14 @@ pub fn collect(t: &mut Thread) {
             run(stopped, Goal::Compact, Cause::Request);
         }
     });
+}
+
+/// Collects the whole heap in order to unload classes, unless another thread has just done so.
+pub(crate) fn collect_for_metadata(t: &mut Thread, is_due: impl Fn() -> bool) {
+    let world = World::lock(t);
+    if is_due() {
+        world.stop(t, |stopped| run(stopped, Goal::Full, Cause::Metadata));
+    }
 }
 
 /// `System.gc()`.
@@ -71,6 +81,9 @@ pub(super) fn run(stopped: &Stopped, goal: Goal, cause: Cause) -> Report {
     sync::deflate_idle_monitors();
     let host = Roots { threads: &stopped.threads, soft: SoftPolicy::new(cause == Cause::LastResort) };
     let report = vm().heap.collect(goal, stopped.time_to_stop, &host);
+    if report.was_full {
+        loader::unload_unreachable(&stopped.threads, report.after.used());
+    }
     let ended = STARTED.elapsed();
     references::after_collection(ended);
 
@@ -93,6 +106,7 @@ fn log(number: u64, cause: Cause, report: &Report, started: Duration, ended: Dur
     let cause = match cause {
         Cause::Allocation => "Allocation Failure",
         Cause::LastResort => "Last Resort",
+        Cause::Metadata => "Metadata GC Threshold",
         Cause::Request => "System.gc()",
     };
     let [before, after, capacity] =
@@ -121,17 +135,20 @@ unsafe impl Host for Roots<'_> {
             exec::visit_frame_roots(thread, visit);
         }
         roots::STRONG.visit(set, visit);
+        if set != RootSet::Young {
+            jit::visit_roots(visit);
+        }
         sync::visit_monitor_roots(visit);
         references::visit_pending_list(visit);
     }
 
     fn take_dependent_roots(&self, is_alive: &dyn Fn(usize) -> bool) -> Vec<*mut usize> {
+        jit::update_keepers(is_alive);
         roots::STRONG.take_dependent(is_alive)
     }
 
     fn drop_dependent_roots(&self) {
         roots::STRONG.drop_dependent();
-        loader::unload_unreachable();
     }
 
     fn visit_weak_roots(&self, full: bool, visit: &mut dyn FnMut(*mut usize)) {

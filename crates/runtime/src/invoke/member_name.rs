@@ -54,7 +54,7 @@ pub fn target(member: Handle) -> Option<&'static Method> {
 /// The field of a resolved member.
 pub fn field(member: Handle) -> Option<&'static Field> {
     let address: usize = member.get(field_offset!(CLASS, "vmtarget"));
-    // SAFETY: only `set_field` gives a field's member a `vmtarget`, and fields are never freed.
+    // SAFETY: only `set_field` gives a field's member a `vmtarget`, and the member keeps the field's class alive.
     (address != 0 && flags(member) & IS_FIELD != 0).then(|| unsafe { &*(address as *const Field) })
 }
 

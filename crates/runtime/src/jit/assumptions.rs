@@ -108,3 +108,15 @@ pub fn call_site_changed(t: &mut Thread, site: Handle) {
     });
     invalidate(t, &broken, format_args!("a call site changed"));
 }
+
+pub(super) fn forget(is_freed: impl Fn(&Optimized) -> bool) {
+    let Registry { by_class, by_call_site } = &mut *REGISTRY.lock();
+    by_class.retain(|_, dependents| {
+        dependents.retain(|(_, code)| !is_freed(code));
+        !dependents.is_empty()
+    });
+    by_call_site.retain(|_, dependents| {
+        dependents.code.retain(|code| !is_freed(code));
+        !dependents.code.is_empty() || dependents.changes > 0
+    });
+}

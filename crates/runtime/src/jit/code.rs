@@ -1,9 +1,9 @@
-//! A piece of optimized code, and its life: published, then retired so that nothing enters it, then dead.
+//! A piece of optimized code, and its life: published, then retired so that nothing enters it, then dead and freed.
 
 use std::fmt;
 use std::sync::OnceLock;
-use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::{Acquire, Release};
+use std::sync::atomic::{AtomicBool, AtomicUsize};
 use std::time::{Duration, Instant};
 
 use codegen::backend::CompiledCode;
@@ -12,9 +12,11 @@ use parking_lot::Mutex;
 use super::compiler::Task;
 use super::counts::{self, Counts};
 use super::history::History;
-use super::{invalidation, log};
+use super::{invalidation, log, unloading};
+use crate::Class;
 use crate::exec::{self, CodeBlob, CodeSpaceFull, Frame, Tier};
 use crate::gc::Root;
+use crate::metadata::Arena;
 
 /// Leaving the code for a rare case this often within `BURST_TIME` shows that the case is not rare.
 const BURST_SIZE: u32 = 100;
@@ -24,8 +26,10 @@ pub(super) struct Optimized {
     pub task: Task,
     /// Counts compilations, for `-XX:+PrintCompilation`.
     pub number: u32,
+    arena: &'static Arena,
     blob: OnceLock<&'static CodeBlob>,
-    roots: Mutex<Vec<Root>>,
+    /// The cells of its object constants.
+    pub roots: Mutex<Vec<Root>>,
     /// No frame will run another instruction of it.
     is_dead: AtomicBool,
     burst: Mutex<(Instant, u32)>,
@@ -38,19 +42,33 @@ impl Optimized {
         number: u32,
         compiled: CompiledCode,
         roots: Vec<Root>,
+        needs: Box<[&'static Class]>,
     ) -> Result<&'static Self, CodeSpaceFull> {
-        let (roots, burst) = (Mutex::new(roots), Mutex::new((Instant::now(), 0)));
-        let code =
-            &*Box::leak(Box::new(Self { task, number, blob: OnceLock::new(), roots, is_dead: false.into(), burst }));
-        let blob = exec::install_optimized(task.method, compiled, std::ptr::from_ref(code).expose_provenance());
-        let blob = blob.inspect_err(|_| code.release_roots())?;
+        let (arena, roots, burst) = (Arena::new(true), Mutex::new(roots), Mutex::new((Instant::now(), 0)));
+        let code = arena.keep(Box::new(Self {
+            task,
+            number,
+            arena,
+            blob: OnceLock::new(),
+            roots,
+            is_dead: false.into(),
+            burst,
+        }));
+        let id = std::ptr::from_ref(code).expose_provenance();
+        let placed = arena
+            .place(AtomicUsize::new(0), 0)
+            .or(Err(CodeSpaceFull))
+            .and_then(|keeper| Ok((keeper, exec::install_optimized(arena, task.method, compiled, id, needs)?)));
+        // SAFETY: nothing knows of the code yet.
+        let (keeper, blob) = placed.inspect_err(|_| unsafe { Self::free(code) })?;
         code.blob.get_or_init(|| blob);
+        unloading::watch(code, keeper);
         Ok(code)
     }
 
     pub fn of(frame: &Frame) -> Option<&'static Self> {
         let Tier::Optimized { id, .. } = frame.code.tier else { return None };
-        // SAFETY: `place` made the id from a leaked `Self`.
+        // SAFETY: `place` made the id from a `Self`, which is not freed while it has a frame.
         Some(unsafe { &*(id as *const Self) })
     }
 
@@ -107,8 +125,13 @@ impl Optimized {
         self.is_dead.store(true, Release);
     }
 
-    /// Lets go of the objects that the code had as constants. It must have no frame, and no way to get one.
-    pub fn release_roots(&self) {
-        std::mem::take(&mut *self.roots.lock()).into_iter().for_each(Root::release);
+    /// # Safety
+    /// The code must have no frame and no way to get one, and no table may name it.
+    pub unsafe fn free(code: *const Self) {
+        // SAFETY: the caller's promise.
+        unsafe {
+            std::mem::take(&mut *(*code).roots.lock()).into_iter().for_each(Root::release);
+            Arena::free((*code).arena);
+        }
     }
 }

@@ -13,10 +13,10 @@ use super::assumptions::{self, Assumption};
 use super::code::Optimized;
 use super::environment::{Compilation, Outlook};
 use super::history::{History, Refusal};
-use super::{is_commanded, log, method_id};
+use super::{invalidation, is_commanded, log, method_id};
 use crate::gc::Root;
 use crate::options::CompileCommand;
-use crate::{Method, Thread, exec, vm};
+use crate::{Class, Method, Thread, exec, vm};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) struct Task {
@@ -53,6 +53,7 @@ pub(super) struct Product {
     pub bytecodes: u32,
     pub assumptions: Vec<Assumption>,
     pub roots: Vec<Root>,
+    pub needs: Box<[&'static Class]>,
 }
 
 pub(super) enum Failure {
@@ -83,8 +84,8 @@ pub(super) fn run(t: &mut Thread, task: Task) {
 }
 
 fn install(t: &mut Thread, task: Task, product: Product, started: Instant) -> Option<Refusal> {
-    let Product { compiled, bytecodes, assumptions, roots } = product;
-    let code = match Optimized::place(task, log::next_number(), compiled, roots) {
+    let Product { compiled, bytecodes, assumptions, roots, needs } = product;
+    let code = match Optimized::place(task, log::next_number(), compiled, roots, needs) {
         Ok(code) => code,
         Err(full) => {
             log::skipped(task, full);
@@ -94,7 +95,7 @@ fn install(t: &mut Thread, task: Task, product: Product, started: Instant) -> Op
     log::compiled(code, bytecodes, started.elapsed());
     if !assumptions::publish_if_valid(t, &assumptions, code) {
         log::retired(code, format_args!("an assumption broke during the compilation"));
-        code.release_roots();
+        invalidation::sweep_later(code);
     }
     None
 }
@@ -109,9 +110,9 @@ pub(super) fn compile(t: &mut Thread, task: Task, outlook: Outlook) -> Result<Pr
     };
     let compilation = Compilation::begin(t, outlook);
     let outcome = panic::catch_unwind(AssertUnwindSafe(|| translate(&compilation, request)));
-    let (assumptions, roots) = compilation.end();
+    let (assumptions, roots, needs) = compilation.end(task.method);
     let failure = match outcome {
-        Ok(Ok((compiled, bytecodes))) => return Ok(Product { compiled, bytecodes, assumptions, roots }),
+        Ok(Ok((compiled, bytecodes))) => return Ok(Product { compiled, bytecodes, assumptions, roots, needs }),
         Ok(Err(Bailout::TooLarge)) => Failure::TooLarge,
         Ok(Err(bailout)) => Failure::GaveUp(bailout.to_string()),
         Err(payload) => Failure::GaveUp(format!("the compiler panicked: {}", panic_message(&*payload))),

@@ -1,4 +1,4 @@
-//! Takes frames out of code whose assumptions no longer hold, and frees what retired code keeps alive.
+//! Takes frames out of code whose assumptions no longer hold, and frees retired code.
 
 use std::fmt;
 use std::time::Duration;
@@ -7,6 +7,7 @@ use hashbrown::HashSet;
 use parking_lot::Mutex;
 
 use super::code::Optimized;
+use super::{assumptions, unloading};
 use crate::exec::{self, Frame};
 use crate::{Thread, threads};
 
@@ -23,8 +24,10 @@ pub(super) fn invalidate(t: &mut Thread, broken: &[&'static Optimized], reason: 
     for code in broken {
         code.retire(reason);
     }
+    // Another thread's safepoint may come first, and free some of them.
+    let numbers: HashSet<u32> = broken.iter().map(|code| code.number).collect();
     threads::at_safepoint(t, |threads| {
-        broken.iter().for_each(|code| code.mark_dead());
+        RETIRED.lock().iter().filter(|code| numbers.contains(&code.number)).for_each(|code| code.mark_dead());
         sweep(threads);
     });
 }
@@ -43,7 +46,7 @@ fn optimized_frames(thread: &Thread) -> impl Iterator<Item = (Frame, &'static Op
     exec::frames(thread).filter_map(|frame| Some((frame, Optimized::of(&frame)?)))
 }
 
-fn sweep(threads: &[&Thread]) {
+pub(super) fn sweep(threads: &[&Thread]) {
     let mut in_use = HashSet::new();
     for (frame, code) in threads.iter().flat_map(|thread| optimized_frames(thread)) {
         if code.is_dead() {
@@ -51,10 +54,16 @@ fn sweep(threads: &[&Thread]) {
         }
         in_use.insert(code.number);
     }
-    for code in RETIRED.lock().extract_if(.., |code| !in_use.contains(&code.number)) {
-        code.mark_dead();
-        code.release_roots();
+    let unused: Vec<_> = RETIRED.lock().extract_if(.., |code| !in_use.contains(&code.number)).collect();
+    if unused.is_empty() {
+        return;
     }
+    let addresses: HashSet<_> = unused.iter().map(|&code| std::ptr::from_ref(code)).collect();
+    let is_freed = |code: &Optimized| addresses.contains(&std::ptr::from_ref(code));
+    assumptions::forget(is_freed);
+    unloading::forget(is_freed);
+    // SAFETY: it is retired, has no frame, and has just left the tables.
+    unused.into_iter().for_each(|code| unsafe { Optimized::free(code) });
 }
 
 /// `-XX:+DeoptimizeALot`: keeps throwing frames out of code that is still valid, at whatever call or poll they are in.

@@ -14,6 +14,7 @@ mod log;
 mod policy;
 mod queue;
 mod speculations;
+mod unloading;
 
 use std::sync::OnceLock;
 
@@ -23,6 +24,8 @@ pub use deoptimize::{Cause, deoptimize};
 pub use log::total_compile_time;
 use optimizer::interface::MethodId;
 pub use policy::{on_hot_loop, on_hot_method};
+pub(crate) use queue::visit_roots;
+pub(crate) use unloading::{free_unused_code, update_keepers};
 
 use crate::options::CompileCommand;
 use crate::{Method, vm};

@@ -65,6 +65,14 @@ pub(super) fn wait_for(t: &mut Thread, task: Task) {
     t.blocking(|| FINISHED.wait_while(&mut QUEUE.lock(), |queue| queue.is_served && queue.holds(task)));
 }
 
+/// Keeps the classes of the methods that are waiting or being compiled.
+pub(crate) fn visit_roots(visit: &mut dyn FnMut(*mut usize)) {
+    let queue = QUEUE.lock();
+    for task in queue.waiting.iter().map(|waiting| &waiting.task).chain(&queue.running) {
+        visit(task.method.class.mirror().slot());
+    }
+}
+
 pub(super) fn length() -> usize {
     QUEUE.lock().waiting.len()
 }

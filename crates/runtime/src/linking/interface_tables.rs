@@ -2,13 +2,13 @@
 
 use std::sync::atomic::Ordering::Relaxed;
 
-use crate::metadata::{self, Exhausted, OrThrow};
+use crate::metadata::{Exhausted, OrThrow};
 use crate::{Class, Dispatch, Failure, JResult, Method, Thread};
 
 pub(super) fn fill(t: &mut Thread, class: &'static Class) -> JResult<()> {
     for interface in class.all_interfaces() {
         let methods = || interface.methods().iter().filter(|method| matches!(method.dispatch, Dispatch::Interface(_)));
-        let table = metadata::words(methods().count()).or_throw(t)?;
+        let table = class.arena.words(methods().count()).or_throw(t)?;
         for (slot, method) in table.iter().zip(methods()) {
             let selected = select(class, method).or_throw(t)?;
             super::constrain_override(class, selected, method).map_err(|failure| failure.throw(t))?;

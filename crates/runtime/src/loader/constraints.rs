@@ -6,7 +6,6 @@ use classfile::{FieldType, MethodDescriptor, Name};
 use hashbrown::{HashMap, HashSet};
 use parking_lot::Mutex;
 
-use super::Borrowed;
 use crate::{Class, Failure, Loader};
 
 /// Loaders that must all see one class under some name.
@@ -16,7 +15,7 @@ struct Constraint {
 }
 
 /// Its lock is also held for every change to a loader's classes.
-static CONSTRAINTS: LazyLock<Mutex<HashMap<Name<'static>, Vec<Constraint>>>> = LazyLock::new(Mutex::default);
+static CONSTRAINTS: LazyLock<Mutex<HashMap<Box<[u8]>, Vec<Constraint>>>> = LazyLock::new(Mutex::default);
 
 fn violation(message: String) -> Failure {
     Failure::new("java/lang/LinkageError", format!("loader constraint violation: {message}"))
@@ -28,7 +27,7 @@ pub(super) fn record(loader: &'static Loader, class: &'static Class) -> Result<&
     if let Some(known) = loader.find_loaded(class.name) {
         return Ok(known);
     }
-    let mut for_name = constraints.get_mut(&class.name).into_iter().flatten();
+    let mut for_name = constraints.get_mut(class.name.0).into_iter().flatten();
     if let Some(constraint) = for_name.find(|constraint| constraint.loaders.contains(&loader)) {
         let agreed = *constraint.class.get_or_insert(class);
         if agreed != class {
@@ -87,13 +86,13 @@ fn agree(name: Name<'static>, first: &'static Loader, second: &'static Loader) -
     }
     let concerns_them =
         |constraint: &Constraint| constraint.loaders.iter().any(|&loader| loader == first || loader == second);
-    let related = constraints.get(&Borrowed(name)).into_iter().flatten().filter(|constraint| concerns_them(constraint));
+    let related = constraints.get(name.0).into_iter().flatten().filter(|constraint| concerns_them(constraint));
     let mut classes = related.map(|constraint| constraint.class).chain(loaded).flatten();
     let class = classes.next();
     if classes.any(|other| Some(other) != class) {
         return false;
     }
-    let for_name = constraints.entry(name).or_default();
+    let for_name = constraints.entry(name.0.into()).or_default();
     let merged =
         for_name.extract_if(.., |constraint| concerns_them(constraint)).flat_map(|constraint| constraint.loaders);
     let loaders = merged.filter(|&loader| loader != first && loader != second).chain([first, second]).collect();

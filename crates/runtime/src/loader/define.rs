@@ -6,6 +6,7 @@ use classfile::{ClassFile, Name, ParseOptions};
 
 use super::{constraints, supertypes};
 use crate::class::{MirrorContents, Origin, build, create_mirror};
+use crate::metadata::Arena;
 use crate::{Class, Handle, JResult, Loader, Thread, known_method, vm};
 
 /// What a caller of `defineClass` gives besides the bytes.
@@ -32,10 +33,9 @@ pub struct Hidden {
 impl Loader {
     /// Defines a class, which is not linked yet. The bytes are copied.
     pub fn define(&'static self, t: &mut Thread, bytes: &[u8], definition: Definition) -> JResult<&'static Class> {
+        super::unloading::collect_if_due(t);
         let class = t.scope(|t| {
-            let derive = |t: &mut Thread| {
-                self.derive(t, bytes.to_vec().leak(), definition, self.is_boot() && definition.hidden.is_some())
-            };
+            let derive = |t: &mut Thread| self.derive_from_copy(t, bytes, definition);
             if definition.hidden.is_some() {
                 let class = derive(t)?;
                 self.announce(class, definition.source);
@@ -61,6 +61,22 @@ impl Loader {
         Ok(class)
     }
 
+    fn derive_from_copy(
+        &'static self,
+        t: &mut Thread,
+        bytes: &[u8],
+        definition: Definition,
+    ) -> JResult<&'static Class> {
+        let arena = Arena::new(self.is_unloadable() || definition.hidden.is_some_and(|hidden| hidden.stands_alone));
+        let trusted = self.is_boot() && definition.hidden.is_some();
+        // SAFETY: until the class has a mirror, nothing outside the arena refers to it.
+        let class = self
+            .derive(t, arena, arena.keep(bytes.into()), definition, trusted)
+            .inspect_err(|_| unsafe { Arena::free(arena) })?;
+        supertypes::check_access(class).map_err(|failure| failure.throw(t))?;
+        Ok(class)
+    }
+
     /// Threads may race to load a boot class; the first to finish wins, and the others drop their copy.
     pub(super) fn define_from_boot_path(
         &'static self,
@@ -68,7 +84,11 @@ impl Loader {
         name: Name,
         bytes: &'static [u8],
     ) -> JResult<&'static Class> {
-        let class = self.derive(t, bytes, Definition { name: Some(name), ..Definition::default() }, true)?;
+        let class =
+            self.derive(t, Arena::permanent(), bytes, Definition { name: Some(name), ..Definition::default() }, true)?;
+        if class.has_mirror() {
+            supertypes::check_access(class).map_err(|failure| failure.throw(t))?;
+        }
         let winner = constraints::record(self, class).map_err(|failure| failure.throw(t))?;
         if winner == class {
             self.announce(class, Some("boot path"));
@@ -83,9 +103,11 @@ impl Loader {
         }
     }
 
+    /// Makes the class's mirror last of all.
     fn derive(
         &'static self,
         t: &mut Thread,
+        arena: &'static Arena,
         bytes: &'static [u8],
         definition: Definition,
         trusted: bool,
@@ -94,12 +116,12 @@ impl Loader {
         let options = ParseOptions { max_major: vm().jdk + 44, enable_preview: vm().options.enable_preview, trusted };
         let file =
             classfile::parse(bytes, &options).map_err(|error| t.throw(error.kind.java_class(), error.message))?;
-        let name = self.name_for(t, &file, definition)?;
-        let file: &'static ClassFile<'static> = Box::leak(Box::new(file));
+        let name = self.name_for(t, arena, &file, definition)?;
+        let file: &'static ClassFile<'static> = arena.keep(Box::new(file));
         let (superclass, interfaces) = supertypes::load(t, self, file)?;
         let privileged = self.is_privileged() || definition.hidden.is_some_and(|hidden| hidden.privileged);
         let stands_alone = definition.hidden.is_some_and(|hidden| hidden.stands_alone);
-        let class = build(t, file, name, Origin { loader: self, privileged, stands_alone }, superclass, interfaces)?;
+        let class = build(t, file, name, Origin { loader: self, privileged, arena }, superclass, interfaces)?;
         if let Some(host) = definition.hidden.and_then(|hidden| hidden.nest_host) {
             class.join_nest(host);
         }
@@ -112,16 +134,21 @@ impl Loader {
                 MirrorContents { protection_domain: definition.protection_domain, class_data, stands_alone },
             )?;
             definition.hidden.and_then(|hidden| hidden.nest_host).inspect(|host| class.depend_on(t, host));
-            supertypes::check_access(class).map_err(|failure| failure.throw(t))?;
         }
         Ok(class)
     }
 
-    fn name_for(&self, t: &mut Thread, file: &ClassFile<'static>, definition: Definition) -> JResult<Name<'static>> {
+    fn name_for(
+        &self,
+        t: &mut Thread,
+        arena: &Arena,
+        file: &ClassFile<'static>,
+        definition: Definition,
+    ) -> JResult<Name<'static>> {
         static HIDDEN_CLASSES: AtomicU64 = AtomicU64::new(1);
         if definition.hidden.is_some() {
             let suffix = format!("+0x{:016x}", HIDDEN_CLASSES.fetch_add(1, Relaxed));
-            return Ok(Name([definition.name.unwrap_or(file.name).0, suffix.as_bytes()].concat().leak()));
+            return Ok(Name(arena.keep([definition.name.unwrap_or(file.name).0, suffix.as_bytes()].concat().into())));
         }
         if let Some(expected) = definition.name.filter(|expected| expected.0 != file.name.0) {
             return Err(t.throw("java/lang/NoClassDefFoundError", format!("{expected} (wrong name: {})", file.name)));

@@ -20,6 +20,7 @@ pub use unloading::unloaded_class_count;
 
 use crate::class::{MirrorContents, create_mirror, create_primitives};
 use crate::gc::Root;
+use crate::metadata::Arena;
 use crate::{Class, Handle, JResult, Thread, boot_path, field_offset, known_method, sync};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -33,6 +34,7 @@ pub enum LoaderKind {
 
 pub struct Loader {
     pub kind: LoaderKind,
+    pub(crate) arena: &'static Arena,
     object: Option<Root>,
     /// What errors call the loader: `'app'`.
     description: String,
@@ -71,7 +73,16 @@ pub fn load_core_classes(t: &mut Thread) -> JResult<()> {
 
 impl Loader {
     fn new(kind: LoaderKind, object: Option<Root>, description: String, is_parallel_capable: bool) -> Self {
-        Self { kind, object, description, is_parallel_capable, classes: RwLock::default(), defined: Mutex::default() }
+        let arena = Arena::new(kind == LoaderKind::Custom);
+        Self {
+            kind,
+            arena,
+            object,
+            description,
+            is_parallel_capable,
+            classes: RwLock::default(),
+            defined: Mutex::default(),
+        }
     }
 
     pub fn boot() -> &'static Loader {
@@ -90,13 +101,14 @@ impl Loader {
         if object.get::<usize>(offset) == 0 {
             let mut others = OTHERS.lock();
             if object.get::<usize>(offset) == 0 {
-                let loader: &'static Loader = Box::leak(Box::new(Self::describing(t, object)));
+                let loader = Self::describing(t, object);
+                let loader = loader.arena.keep(Box::new(loader));
                 others.push(loader);
                 std::sync::atomic::fence(std::sync::atomic::Ordering::Release);
                 object.set(offset, std::ptr::from_ref(loader).expose_provenance());
             }
         }
-        // SAFETY: the injected field holds the address of a loader that is never freed.
+        // SAFETY: the injected field holds the address of a loader that outlives its object.
         unsafe { &*(object.get::<usize>(offset) as *const Loader) }
     }
 

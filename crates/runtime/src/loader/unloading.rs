@@ -3,6 +3,9 @@
 //! An instance keeps its class's mirror alive, a frame keeps its method's, and a mirror keeps its loader. The other
 //! direction is made of roots that count only while their keeper is alive: a loader keeps the mirrors of the classes that
 //! it has loaded, and a mirror keeps its class's constants.
+//!
+//! The collection that finds a class dead also frees it, so Rust code may keep a class, method or field across a safepoint
+//! only while something keeps the mirror. Tables that name classes without keeping them are cleaned here.
 
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicU64, AtomicUsize};
@@ -12,12 +15,24 @@ use layout::hub::flags;
 use parking_lot::Mutex;
 
 use super::{LoaderKind, OTHERS, constraints};
-use crate::gc::Root;
-use crate::{Class, Handle, Loader, Thread, vm};
+use crate::gc::{self, Root};
+use crate::metadata::{self, Arena};
+use crate::{Class, Handle, Loader, Thread, exec, jit, modules, vm};
 
 /// The classes that may be unloaded, each with the root of its mirror.
 static MORTAL: Mutex<Vec<(&'static Class, Root)>> = Mutex::new(Vec::new());
 static UNLOADED: AtomicU64 = AtomicU64::new(0);
+
+/// Classes take little of the heap, so their metadata must be able to cause a collection. It may always grow by this much.
+const MIN_HEADROOM: usize = 8 << 20;
+static METADATA_LIMIT: AtomicUsize = AtomicUsize::new(MIN_HEADROOM);
+
+pub(super) fn collect_if_due(t: &mut Thread) {
+    let is_due = || metadata::mortal_bytes() > METADATA_LIMIT.load(Relaxed);
+    if is_due() {
+        gc::collect_for_metadata(t, is_due);
+    }
+}
 
 pub fn unloaded_class_count() -> u64 {
     UNLOADED.load(Relaxed)
@@ -51,9 +66,16 @@ impl Class {
         self.hub.flags & flags::UNLOADABLE != 0
     }
 
-    /// Such a class can still be met in profiles and the like, but has no instance, no mirror and no constants.
-    pub fn is_unloaded(&self) -> bool {
-        self.is_unloadable() && self.hub.mirror.load(Relaxed) == 0
+    /// Only the collection that frees such a class can meet it.
+    pub(crate) fn is_unloaded(&self) -> bool {
+        self.is_unloadable() && !self.has_mirror()
+    }
+
+    /// Keeps the class loaded until the thread's current scope ends.
+    pub fn hold(&self, t: &Thread) {
+        if self.is_unloadable() {
+            t.local(self.mirror());
+        }
     }
 
     /// A root that lasts as long as the class, and does not keep it alive.
@@ -82,12 +104,29 @@ impl Class {
     }
 }
 
-/// Forgets the loaders and classes whose roots a full collection has just released. Returns whether there were any classes.
-pub(crate) fn unload_unreachable() -> bool {
+/// Frees the loaders and classes whose roots a full collection has just released, and the code that needs them.
+/// `threads` are still stopped.
+pub(crate) fn unload_unreachable(threads: &[&Thread], live_heap_bytes: usize) {
     let is_gone = |loader: &Loader| loader.object.is_some_and(|root| root.peek() == 0);
     let loaders: HashSet<&'static Loader> = OTHERS.lock().extract_if(.., |loader| is_gone(loader)).collect();
     let classes: Vec<_> = MORTAL.lock().extract_if(.., |(_, root)| root.peek() == 0).map(|(class, _)| class).collect();
-    for class in &classes {
+    if !classes.is_empty() {
+        forget_classes(&classes);
+    }
+    if !loaders.is_empty() {
+        constraints::forget(&loaders);
+        modules::forget(&loaders);
+    }
+    jit::free_unused_code(threads);
+
+    let arenas = classes.into_iter().map(|class| class.arena).chain(loaders.into_iter().map(|loader| loader.arena));
+    // SAFETY: no object, frame or root leads to them, and the tables that named them no longer do.
+    arenas.for_each(|arena| unsafe { Arena::free(arena) });
+    METADATA_LIMIT.store(2 * metadata::mortal_bytes() + MIN_HEADROOM + live_heap_bytes / 8, Relaxed);
+}
+
+fn forget_classes(classes: &[&'static Class]) {
+    for class in classes {
         class.hub.mirror.store(0, Relaxed);
         if vm().options.log_class_loading {
             println!("[info][class,unload] unloading class {class}");
@@ -99,12 +138,5 @@ pub(crate) fn unload_unreachable() -> bool {
     supertypes.iter().for_each(|supertype| supertype.subtypes.lock().retain(|class| !class.is_unloaded()));
     let definers: HashSet<_> = classes.iter().map(|class| class.loader).collect();
     definers.iter().for_each(|loader| loader.defined.lock().retain(|class| !class.is_unloaded()));
-    if !loaders.is_empty() {
-        constraints::forget(&loaders);
-    }
-    for loader in loaders {
-        std::mem::take(&mut *loader.classes.write());
-        std::mem::take(&mut *loader.defined.lock());
-    }
-    !classes.is_empty()
+    exec::drop_unloaded_from_profiles();
 }

@@ -6,6 +6,7 @@ mod table;
 use std::sync::{LazyLock, OnceLock};
 
 use classfile::Name;
+use hashbrown::HashSet;
 use parking_lot::RwLock;
 
 pub use natives::{add_export, add_reads, define, give_early_classes_a_module, set_boot_unnamed_module};
@@ -20,6 +21,11 @@ static BOOT_UNNAMED: OnceLock<Root> = OnceLock::new();
 
 fn key(loader: &Loader) -> LoaderKey {
     if loader.is_boot() { LoaderKey::BOOT } else { LoaderKey(std::ptr::from_ref(loader).addr()) }
+}
+
+/// Drops the modules of loaders that have been unloaded, and the edges that lead to them.
+pub(crate) fn forget(loaders: &HashSet<&'static Loader>) {
+    TABLE.write().forget(loaders.iter().map(|loader| key(loader)));
 }
 
 /// The boot loader's module that holds `package`. Until the library defines modules, only java.base is there.

@@ -40,7 +40,7 @@ pub fn define(
     let (loader, Some(name)) = loader_and_name(t, object) else {
         return Err(t.throw(ILLEGAL_ARGUMENT, "Module name cannot be null"));
     };
-    let name: &'static str = name.leak();
+    let name: &'static str = loader.arena.keep(name.into());
     let packages: Vec<_> = package_names
         .into_iter()
         .flat_map(|array| (0..array.length()).map(move |index| (array, index)))
@@ -49,7 +49,7 @@ pub fn define(
     if !loader.is_privileged() {
         refuse_taken_packages(t, loader, name, &packages)?;
     }
-    let text = |string: Option<Handle>| string.map(|string| &*t.read_string(string).leak());
+    let text = |string: Option<Handle>| string.map(|string| loader.arena.keep(t.read_string(string).into_boxed_str()));
     let (version, location) = (text(version), text(location));
     let module = NamedModule { name, version, location, open, object: loader.new_root(t, Some(object)) };
     let defined = TABLE.write().define(key(loader), module, packages);

@@ -54,14 +54,16 @@ struct LoaderModules {
 }
 
 pub struct Table<Object> {
-    modules: Vec<NamedModule<Object>>,
+    /// `None` marks an index that is free again.
+    modules: Vec<Option<NamedModule<Object>>>,
+    free_indices: Vec<u32>,
     loaders: HashMap<LoaderKey, LoaderModules>,
     reads: HashSet<(u32, Audience)>,
 }
 
 impl<Object> Default for Table<Object> {
     fn default() -> Self {
-        Self { modules: Vec::new(), loaders: HashMap::new(), reads: HashSet::new() }
+        Self { modules: Vec::new(), free_indices: Vec::new(), loaders: HashMap::new(), reads: HashSet::new() }
     }
 }
 
@@ -82,15 +84,35 @@ impl<Object> Table<Object> {
                 "Package {} for module {} is already in another module, {}, defined to the class loader",
                 String::from_utf8_lossy(name).replace('/', "."),
                 module.name,
-                self.modules[taken.module as usize].name
+                self.modules[taken.module as usize].as_ref().map_or("", |module| module.name)
             ));
         }
-        let index = self.modules.len() as u32;
+        let index = self.free_indices.pop().unwrap_or_else(|| {
+            self.modules.push(None);
+            self.modules.len() as u32 - 1
+        });
         own.modules.insert(module.name, index);
         own.packages
             .extend(packages.into_iter().map(|name| (name, Package { module: index, exported_to: Vec::new() })));
-        self.modules.push(module);
+        self.modules[index as usize] = Some(module);
         Ok(index)
+    }
+
+    pub fn forget(&mut self, loaders: impl Iterator<Item = LoaderKey>) {
+        let mut gone = HashSet::new();
+        for loader in loaders {
+            gone.insert(ModuleId::Unnamed(loader));
+            for index in self.loaders.remove(&loader).into_iter().flat_map(|own| own.modules.into_values()) {
+                gone.insert(ModuleId::Named(index));
+                self.modules[index as usize] = None;
+                self.free_indices.push(index);
+            }
+        }
+        let remains = |audience: &Audience| !matches!(audience, Audience::Module(module) if gone.contains(module));
+        self.reads.retain(|(from, to)| !gone.contains(&ModuleId::Named(*from)) && remains(to));
+        for package in self.loaders.values_mut().flat_map(|own| own.packages.values_mut()) {
+            package.exported_to.retain(remains);
+        }
     }
 
     pub fn is_empty(&self) -> bool {
@@ -98,7 +120,7 @@ impl<Object> Table<Object> {
     }
 
     pub fn named(&self, module: ModuleId) -> Option<&NamedModule<Object>> {
-        if let ModuleId::Named(index) = module { self.modules.get(index as usize) } else { None }
+        if let ModuleId::Named(index) = module { self.modules.get(index as usize)?.as_ref() } else { None }
     }
 
     pub fn find(&self, loader: LoaderKey, name: &str) -> Option<u32> {

@@ -61,6 +61,7 @@ fn describe(threads: &[&Thread], subject: &Thread, wanted: impl Fn(Handle) -> bo
             locks.into_iter().filter_map(|address| t.handle(address)).filter(|&lock| sync::holds_lock(subject, lock));
         snapshot.monitors.extend(held.map(|lock| (snapshot.frames.len(), lock)));
         if !frame.method.is_hidden() {
+            frame.method.class.hold(t);
             snapshot.frames.push(frame);
         }
     }

@@ -67,7 +67,7 @@ impl Hubs {
         if let Some(hub) = cell.get() {
             return Ok(hub);
         }
-        let shape = flat.map_or(class.hub.shape, |flat| flat_shape(element, flat));
+        let shape = flat.map_or(class.hub.shape, |flat| flat_shape(class, element, flat));
         let hub = class.new_array_hub(
             shape,
             flat,
@@ -77,14 +77,14 @@ impl Hubs {
     }
 }
 
-fn flat_shape(element: &Class, flat: Flat) -> Shape {
+fn flat_shape(class: &Class, element: &Class, flat: Flat) -> Shape {
     let in_element = |run: &RefRun| RefRun { offset: run.offset - header::SIZE + flat.payload_offset(), ..*run };
     Shape {
         kind: ShapeKind::FlatArray,
         element_shift: flat.element_shift(),
         align_16: flat.alignment() > OBJECT_ALIGNMENT,
         size: 0,
-        references: element.layout.references().iter().map(in_element).collect::<Vec<_>>().leak(),
+        references: class.arena.keep(element.layout.references().iter().map(in_element).collect()),
     }
 }
 

@@ -52,10 +52,12 @@ impl<'t> Compilation<'t> {
         Self { thread: RefCell::new(t), outlook, objects: RefCell::default(), assumptions: RefCell::default() }
     }
 
-    /// What the code assumes, and the roots that were made for it.
-    pub fn end(self) -> (Vec<Assumption>, Vec<Root>) {
-        self.thread.into_inner().enter_vm();
-        (self.assumptions.into_inner(), self.objects.into_inner().roots)
+    /// What the code of `method` assumes, the roots that were made for it, and the unloadable classes that it needs.
+    pub fn end(self, method: &Method) -> (Vec<Assumption>, Vec<Root>, Box<[&'static Class]>) {
+        let (t, mut objects) = (self.thread.into_inner(), self.objects.into_inner());
+        t.enter_vm();
+        objects.need(t, method.class);
+        (self.assumptions.into_inner(), objects.roots, objects.needs.into())
     }
 
     fn in_vm<R>(&self, body: impl FnOnce(&mut Thread, &mut ObjectTable) -> R) -> R {
@@ -76,11 +78,16 @@ impl<'t> Compilation<'t> {
         if assumptions.iter().any(|known| matches!(*known, Assumption::Hierarchy(r, c) if (r, c) == (root, claim))) {
             return true;
         }
-        let holds = claim.holds_under(root);
+        let holds = self.in_vm(|_, _| claim.holds_under(root));
         if holds && !root.is_final() {
             assumptions.push(Assumption::Hierarchy(root, claim));
         }
         holds
+    }
+
+    /// The hierarchy and profiles name classes that a collection may free, so they are read inside the VM.
+    fn first_instantiable(&self, root: &'static Class) -> Option<&'static Class> {
+        self.in_vm(|t, objects| hierarchy::first_instantiable(root).inspect(|class| objects.need(t, class)))
     }
 
     fn profile(&self, method: MethodId) -> Option<exec::Profile> {
@@ -164,12 +171,12 @@ impl Environment for Compilation<'_> {
         let declared = method_at(method);
         // A stamp may say less than the call does.
         let root = Some(class(receiver)).filter(|root| root.is_subtype_of(declared.class)).unwrap_or(declared.class);
-        let target = runnable(hierarchy::first_instantiable(root)?.select(declared)?)?;
+        let target = runnable(self.first_instantiable(root)?.select(declared)?)?;
         self.assume(root, Claim::Selects { declared, target }).then(|| method_id(target))
     }
 
     fn assume_unique_class(&self, id: ClassId) -> Option<ClassId> {
-        let only = hierarchy::first_instantiable(class(id))?;
+        let only = self.first_instantiable(class(id))?;
         self.assume(class(id), Claim::Is(only)).then(|| only.id())
     }
 
@@ -234,8 +241,11 @@ impl Environment for Compilation<'_> {
 
     fn type_profile(&self, method: MethodId, bci: u32) -> Option<TypeProfile> {
         let profile = self.profile(method)?;
-        let exec::ClassProfile { classes, others, nulls } = profile.arrays(bci).or_else(|| profile.classes(bci))?;
-        Some(TypeProfile { classes, others, null_seen: nulls > 0 })
+        self.in_vm(|t, objects| {
+            let exec::ClassProfile { classes, others, nulls } = profile.arrays(bci).or_else(|| profile.classes(bci))?;
+            classes.iter().for_each(|&(id, _)| objects.need(t, class(id)));
+            Some(TypeProfile { classes, others, null_seen: nulls > 0 })
+        })
     }
 
     fn exception_seen(&self, method: MethodId, bci: u32) -> bool {

@@ -20,6 +20,8 @@ pub(super) struct ObjectTable {
     objects: Vec<KnownObject>,
     /// Those made for this compilation. They pass to its code.
     pub roots: Vec<Root>,
+    /// Unloadable classes, which between them keep alive every class that the compilation knows.
+    pub needs: Vec<&'static Class>,
 }
 
 impl ObjectTable {
@@ -33,10 +35,19 @@ impl ObjectTable {
             let hub = ClassId::from_address(metadata::low_address(object.hub()) as usize).expect("a hub's address");
             let mirrored = (object.hub().shape.kind == ShapeKind::Mirror).then(|| Class::of_mirror(object));
             let location = mirrored.map(|_| ObjectLocation::Fixed(object.address() as u64));
+            [object.class()].into_iter().chain(mirrored).for_each(|class| self.need(t, class));
             self.objects.push(KnownObject { handle: t.local(object), hub, mirrored, location });
             self.objects.len() - 1
         });
         ObjectId(index as u32)
+    }
+
+    /// Every class that a compilation learns of from a profile, the hierarchy or an object must pass through here.
+    pub fn need(&mut self, t: &Thread, class: &'static Class) {
+        if class.is_unloadable() && !self.needs.contains(&class) {
+            class.hold(t);
+            self.needs.push(class);
+        }
     }
 
     /// For an object whose root outlives any code that uses it.

@@ -82,6 +82,7 @@ impl Compilation<'_> {
             if linker == Linker::InvokeBasic {
                 member = t.get_ref(t.get_ref(member, offsets.form)?, offsets.vmentry)?;
             }
+            objects.need(t, invoke::member_name::target(member)?.class);
             Some((member.get::<u64>(offsets.vmtarget) as u32, member.get::<u64>(offsets.vmindex) as u32))
         })?;
         let dispatch = match linker {

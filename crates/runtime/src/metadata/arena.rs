@@ -1,0 +1,133 @@
+//! Ties metadata to the life of one class, one loader or one piece of optimized code.
+//!
+//! What an arena hands out is typed `&'static`, as its owner is: it is good for as long as the owner is kept alive.
+
+use std::ops::Range;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicU32, AtomicUsize};
+
+use parking_lot::Mutex;
+
+use super::{Exhausted, return_chunk, take_chunk};
+
+/// An arena's chunks of low memory double from the first size to the second.
+const MIN_CHUNK: usize = 512;
+const MAX_CHUNK: usize = 64 << 10;
+
+static PERMANENT: Arena = Arena::empty(false);
+static MORTAL_BYTES: AtomicUsize = AtomicUsize::new(0);
+
+/// What arenas that can be freed hold directly. Their values own a few times as much again.
+pub(crate) fn mortal_bytes() -> usize {
+    MORTAL_BYTES.load(Relaxed)
+}
+
+pub struct Arena {
+    is_mortal: bool,
+    contents: Mutex<Contents>,
+}
+
+struct Contents {
+    unused: Range<usize>,
+    chunks: Vec<Range<usize>>,
+    /// The sizes of the chunks and the values.
+    bytes: usize,
+    destructors: Vec<Box<dyn FnOnce()>>,
+}
+
+// SAFETY: the destructors run once no thread uses the values, none of which is tied to the thread that made it.
+unsafe impl Send for Contents {}
+
+impl Arena {
+    const fn empty(is_mortal: bool) -> Self {
+        let contents = Contents { unused: 0..0, chunks: Vec::new(), bytes: 0, destructors: Vec::new() };
+        Self { is_mortal, contents: Mutex::new(contents) }
+    }
+
+    /// Owners that are not mortal share one arena.
+    pub(crate) fn new(is_mortal: bool) -> &'static Self {
+        if is_mortal { Box::leak(Box::new(Self::empty(true))) } else { &PERMANENT }
+    }
+
+    pub fn permanent() -> &'static Self {
+        &PERMANENT
+    }
+
+    pub fn is_mortal(&self) -> bool {
+        self.is_mortal
+    }
+
+    /// Takes over a value in ordinary memory.
+    pub fn keep<T: ?Sized + 'static>(&self, value: Box<T>) -> &'static T {
+        let (bytes, pointer) = (size_of_val(&*value), Box::into_raw(value));
+        if self.is_mortal {
+            let mut contents = self.contents.lock();
+            self.count(&mut contents, bytes);
+            // SAFETY: the pointer is the box's, and `free` runs this once.
+            contents.destructors.push(Box::new(move || drop(unsafe { Box::from_raw(pointer) })));
+        }
+        // SAFETY: the value lives as long as the arena.
+        unsafe { &*pointer }
+    }
+
+    /// The address of `bytes` zeroed bytes of low memory, aligned to 8.
+    pub fn allocate(&self, bytes: usize) -> Result<usize, Exhausted> {
+        let bytes = bytes.next_multiple_of(8).max(8);
+        let mut contents = self.contents.lock();
+        if contents.unused.len() < bytes {
+            let usual = (MIN_CHUNK << contents.chunks.len().min(8)).min(MAX_CHUNK);
+            let chunk = take_chunk(bytes.next_multiple_of(MIN_CHUNK).max(usual))?;
+            self.count(&mut contents, chunk.len());
+            contents.chunks.push(chunk.clone());
+            contents.unused = chunk;
+        }
+        contents.unused.start += bytes;
+        Ok(contents.unused.start - bytes)
+    }
+
+    /// Moves `value` into low memory, followed by `extra` zeroed bytes.
+    pub fn place<T: 'static>(&self, value: T, extra: usize) -> Result<&'static mut T, Exhausted> {
+        const { assert!(align_of::<T>() <= 8) };
+        let pointer = self.allocate(size_of::<T>() + extra)? as *mut T;
+        // SAFETY: the memory is fresh, large enough and aligned.
+        unsafe { pointer.write(value) };
+        if self.is_mortal && std::mem::needs_drop::<T>() {
+            // SAFETY: `free` runs this once, before it returns the chunk.
+            self.contents.lock().destructors.push(Box::new(move || unsafe { pointer.drop_in_place() }));
+        }
+        // SAFETY: the value lives as long as the arena.
+        Ok(unsafe { &mut *pointer })
+    }
+
+    /// `count` zeroed words of low memory.
+    pub fn words(&self, count: usize) -> Result<&'static [AtomicU32], Exhausted> {
+        let address = self.allocate(count * size_of::<AtomicU32>())?;
+        // SAFETY: the memory is fresh, zeroed, large enough and aligned, and lives as long as the arena.
+        Ok(unsafe { std::slice::from_raw_parts(address as *const AtomicU32, count) })
+    }
+
+    fn count(&self, contents: &mut Contents, bytes: usize) {
+        if self.is_mortal {
+            contents.bytes += bytes;
+            MORTAL_BYTES.fetch_add(bytes, Relaxed);
+        }
+    }
+
+    /// Frees a mortal arena and all that is in it.
+    ///
+    /// # Safety
+    /// Neither may be used again.
+    pub(crate) unsafe fn free(arena: *const Self) {
+        // SAFETY: the caller's promise; `new` leaked the box of a mortal arena.
+        let contents = unsafe {
+            if !(*arena).is_mortal {
+                return;
+            }
+            Box::from_raw(arena.cast_mut()).contents.into_inner()
+        };
+        contents.destructors.into_iter().rev().for_each(|destructor| destructor());
+        // SAFETY: the caller's promise.
+        contents.chunks.into_iter().for_each(|chunk| unsafe { return_chunk(chunk) });
+        MORTAL_BYTES.fetch_sub(contents.bytes, Relaxed);
+    }
+}
