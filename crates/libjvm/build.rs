@@ -1,6 +1,6 @@
 //! The JDK's native libraries ask for `libjvm.so` by name, so the library must carry that name wherever it lies.
 
 fn main() {
-    println!("cargo:rustc-link-arg-cdylib=-Wl,-soname,libjvm.so");
+    println!("cargo:rustc-link-arg-cdylib=-Wl,-soname=libjvm.so");
     println!("cargo:rerun-if-changed=build.rs");
 }

@@ -2,11 +2,11 @@
 
 use super::operands::low_address;
 use super::{Cond, CpuFeatures, Gpr};
-use crate::Label;
+use crate::code::{Relocation, RelocationKind, UNBOUND};
+use crate::{Code, Label};
 
 /// Room that is kept free at the end of the buffer, so that an instruction needs one bounds check.
 pub(super) const WINDOW: usize = 32;
-pub(super) const UNBOUND: u32 = u32::MAX;
 
 /// A field at `at` that is to hold the place of `label`.
 #[derive(Clone, Copy)]
@@ -24,15 +24,6 @@ pub(super) enum FixupKind {
         trailing: u8,
     },
     Absolute32,
-}
-
-/// A 32-bit field that depends on where the code is placed.
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Relocation {
-    pub at: u32,
-    /// The field holds an offset in this code, to become an address. Otherwise it holds an address,
-    /// to become a distance.
-    pub internal: bool,
 }
 
 /// Collects the code of one method or stub. It does not depend on its final address.
@@ -153,7 +144,7 @@ impl Assembler {
 
     #[inline]
     fn absolute_target(&mut self, target: usize) {
-        self.relocations.push(Relocation { at: self.offset(), internal: false });
+        self.relocations.push(Relocation { at: self.offset(), kind: RelocationKind::Distance32 });
         self.data32(low_address(target) as u32);
     }
 
@@ -284,7 +275,7 @@ impl Assembler {
                 FixupKind::Relative32 { trailing } => write32(&mut self.bytes, at, distance - 4 - i32::from(trailing)),
                 FixupKind::Absolute32 => {
                     write32(&mut self.bytes, at, target as i32);
-                    self.relocations.push(Relocation { at, internal: true });
+                    self.relocations.push(Relocation { at, kind: RelocationKind::Internal32 });
                 }
             }
         }
@@ -301,45 +292,4 @@ fn write32(bytes: &mut [u8], at: u32, value: i32) {
     bytes[at as usize..][..4].copy_from_slice(&value.to_le_bytes());
 }
 
-/// Finished code that has no address yet.
-#[derive(Clone, Debug, Default)]
-pub struct Code {
-    bytes: Vec<u8>,
-    labels: Vec<u32>,
-    relocations: Vec<Relocation>,
-}
-
-impl Code {
-    pub fn len(&self) -> usize {
-        self.bytes.len()
-    }
-
-    pub fn is_empty(&self) -> bool {
-        self.bytes.is_empty()
-    }
-
-    /// The final offset of a bound label.
-    pub fn offset_of(&self, label: Label) -> u32 {
-        let offset = self.labels[label.0 as usize];
-        assert_ne!(offset, UNBOUND, "{label:?} was never bound");
-        offset
-    }
-
-    /// Writes the code to the start of `memory`, ready to run at `address`, which lies below 2 GB.
-    pub fn copy_to(&self, memory: &mut [u8], address: usize) {
-        let start = low_address(address);
-        memory[..self.bytes.len()].copy_from_slice(&self.bytes);
-        for &Relocation { at, internal } in &self.relocations {
-            let field = self.bytes[at as usize..].first_chunk().expect("a relocation lies inside the code");
-            let held = i32::from_le_bytes(*field);
-            write32(memory, at, if internal { start + held } else { held - (start + at as i32 + 4) });
-        }
-    }
-
-    /// The bytes as they would be at `address`.
-    pub fn to_vec(&self, address: usize) -> Vec<u8> {
-        let mut memory = vec![0; self.len()];
-        self.copy_to(&mut memory, address);
-        memory
-    }
-}
+crate::assemble_by_own_methods!(Assembler);

@@ -23,8 +23,8 @@ pub mod ops;
 mod relax;
 mod vector;
 
-pub use crate::Label;
-pub use buffer::{Assembler, Code};
+pub use crate::{Code, Label};
+pub use buffer::Assembler;
 pub use features::CpuFeatures;
 pub use float::{FloatOp, Precision};
 pub use integer::{Alu, BitOp, Shift, Unary};

@@ -1,6 +1,8 @@
 //! Where the arguments of a Java call go.
 
-use crate::target::{FLOAT_ARGUMENT_COUNT, INT_ARGUMENT_COUNT};
+/// On every CPU, these are the first of the registers that C passes arguments in.
+pub const INT_ARGUMENT_COUNT: usize = 6;
+pub const FLOAT_ARGUMENT_COUNT: usize = 8;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ArgumentPlace {
@@ -12,19 +14,31 @@ pub enum ArgumentPlace {
 }
 
 /// Hands out places from the first argument to the last. A callee may ignore trailing arguments.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug)]
 pub struct ArgumentPlacer {
+    int_registers: u8,
     ints: u8,
     floats: u8,
     stack: u16,
 }
 
+impl Default for ArgumentPlacer {
+    fn default() -> Self {
+        Self::with_int_registers(INT_ARGUMENT_COUNT)
+    }
+}
+
 impl ArgumentPlacer {
+    /// For C, which may have more of them.
+    pub fn with_int_registers(count: usize) -> Self {
+        Self { int_registers: count as u8, ints: 0, floats: 0, stack: 0 }
+    }
+
     pub fn place(&mut self, is_float: bool) -> ArgumentPlace {
         if is_float && usize::from(self.floats) < FLOAT_ARGUMENT_COUNT {
             self.floats += 1;
             ArgumentPlace::Float(self.floats - 1)
-        } else if !is_float && usize::from(self.ints) < INT_ARGUMENT_COUNT {
+        } else if !is_float && self.ints < self.int_registers {
             self.ints += 1;
             ArgumentPlace::Int(self.ints - 1)
         } else {

@@ -6,7 +6,7 @@ mod frame;
 mod resume;
 mod stubs;
 
-pub use arguments::{ArgumentPlace, ArgumentPlacer, ArgumentRegisters};
+pub use arguments::{ArgumentPlace, ArgumentPlacer, ArgumentRegisters, FLOAT_ARGUMENT_COUNT, INT_ARGUMENT_COUNT};
 pub use entry::{Entry, Leaf, MAX_ENTRY_ARGUMENTS};
 pub use frame::*;
 pub use resume::{Outcome, Resume};

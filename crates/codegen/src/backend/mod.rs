@@ -2,23 +2,30 @@
 //!
 //! Selection turns nodes into machine IR (`mir`), and keeps with each instruction a closure that will emit it. After
 //! register allocation (`regalloc`) and block placement (`placement`), the closures run, and `sites` describes the
-//! calls that they made. What depends on the CPU is in `target::backend`.
+//! calls that they made. What depends on the CPU is behind the trait `Machine`, in that CPU's folder.
 
+mod calls;
+pub(crate) mod emitter;
+mod machine;
 pub mod metadata;
 pub(crate) mod mir;
+mod null_checks;
 pub(crate) mod placement;
 pub(crate) mod regalloc;
 pub(crate) mod select;
 pub(crate) mod sites;
+mod switch;
 
 use bumpalo::Bump;
+pub(crate) use calls::entry_of;
 use layout::HeapGeometry;
+pub(crate) use machine::Machine;
 pub use metadata::Metadata;
 use optimizer::Bailout;
 use optimizer::ir::Scheduled;
 
 use crate::abi::{ORIGINAL_PC_OFFSET, Stubs};
-use crate::target::{self, CpuFeatures};
+use crate::{Cpu, Host, target};
 
 /// Code must be placed at a multiple of this, for its loops and constants to be aligned.
 pub const CODE_ALIGNMENT: usize = 64;
@@ -27,8 +34,8 @@ const MAX_SLOT_BYTES: u32 = 16 * 1024;
 
 /// What is the same for all compilations.
 #[derive(Clone, Copy)]
-pub struct Context<'a> {
-    pub features: CpuFeatures,
+pub struct Context<'a, C: Cpu = Host> {
+    pub features: C::Features,
     pub heap: HeapGeometry,
     pub stubs: &'a Stubs,
     /// `-XX:+VerifyIR`: prove the register allocation, and panic if it is wrong.
@@ -37,7 +44,7 @@ pub struct Context<'a> {
 
 /// A compiled method that has no address yet. Its entry is its first byte.
 pub struct CompiledCode {
-    pub code: target::Code,
+    pub code: asm::Code,
     pub metadata: Metadata,
     /// Tables and constants follow this many bytes of instructions.
     pub instruction_bytes: u32,
@@ -51,10 +58,14 @@ impl CompiledCode {
 }
 
 pub fn compile(scheduled: &Scheduled, context: &Context) -> Result<CompiledCode, Bailout> {
+    compile_for(scheduled, context)
+}
+
+pub(crate) fn compile_for<C: Machine>(scheduled: &Scheduled, context: &Context<C>) -> Result<CompiledCode, Bailout> {
     let arena = Bump::with_capacity(scheduled.cfg.order.len() * 256);
     let selection = select::Selector::new(scheduled, context, &arena).run();
     let function = &selection.function;
-    let registers = target::backend::register_file(&context.features, selection.vector_bytes);
+    let registers = C::register_file(&context.features, selection.vector_bytes);
     let allocation = regalloc::allocate(function, &registers, ORIGINAL_PC_OFFSET.unsigned_abs());
     if context.verify
         && let Err(fault) = regalloc::checker::check(function, &registers, &allocation)
@@ -65,7 +76,7 @@ pub fn compile(scheduled: &Scheduled, context: &Context) -> Result<CompiledCode,
         return Err(Bailout::TooLarge);
     }
     let placement = placement::place(function, &allocation);
-    let emitted = target::backend::emit(&selection, &allocation, &placement);
+    let emitted = emitter::emit(&selection, &allocation, &placement)?;
     let metadata = sites::describe(&selection, &allocation, &emitted);
     Ok(CompiledCode { code: emitted.code, metadata, instruction_bytes: emitted.instruction_bytes })
 }

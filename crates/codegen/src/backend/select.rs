@@ -1,6 +1,6 @@
 //! The part of instruction selection that every CPU shares: blocks, phis, operands, constants and frame states.
 //!
-//! The CPU's `Selector::select` handles one node. It names an instruction's operands with the methods here, and ends the
+//! `Machine::select` handles one node. It names an instruction's operands with the methods here, and ends the
 //! instruction with the closure that emits it:
 //!
 //! ```text
@@ -15,14 +15,14 @@ use bumpalo::Bump;
 use cranelift_entity::packed_option::PackedOption;
 use cranelift_entity::{EntityRef, PrimaryMap};
 use optimizer::interface::{ObjectLocation, Speculation};
-use optimizer::ir::{self, CallTarget, Graph, Kind, Node, Op, Order, Scheduled, UnaryOp};
+use optimizer::ir::{self, BinaryOp, CallTarget, Graph, Kind, Node, Op, Order, Scheduled, UnaryOp};
 use smallvec::SmallVec;
 
-use super::Context;
+use super::emitter::Emitter;
 use super::mir::*;
-use crate::target::backend::Emitter;
+use super::{Context, Machine};
 
-pub type Emit<'a> = &'a dyn Fn(&mut Emitter);
+pub type Emit<'a, C> = &'a dyn Fn(&mut Emitter<C>);
 
 /// Names one operand of one instruction.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -43,13 +43,13 @@ pub struct SiteInfo {
     pub trap: Option<Speculation>,
 }
 
-pub struct Selection<'a> {
+pub struct Selection<'a, C: Machine> {
     pub scheduled: &'a Scheduled,
-    pub context: &'a Context<'a>,
+    pub context: &'a Context<'a, C>,
     pub arena: &'a Bump,
     pub function: Function,
     /// For each instruction.
-    pub code: Vec<Emit<'a>>,
+    pub code: Vec<Emit<'a, C>>,
     pub sites: PrimaryMap<Site, SiteInfo>,
     /// For each node.
     pub vregs: Vec<PackedOption<VReg>>,
@@ -63,9 +63,9 @@ pub struct Selection<'a> {
     pub vector_bytes: u32,
 }
 
-pub struct Selector<'a> {
+pub struct Selector<'a, C: Machine> {
     pub graph: &'a Graph,
-    pub out: Selection<'a>,
+    pub out: Selection<'a, C>,
     /// The current block, and the nodes of it that follow the current one, without its end.
     pub block: ir::Block,
     pub following: &'a [Node],
@@ -82,8 +82,8 @@ pub struct Selector<'a> {
     site: Option<Site>,
 }
 
-impl<'a> Selector<'a> {
-    pub fn new(scheduled: &'a Scheduled, context: &'a Context<'a>, arena: &'a Bump) -> Self {
+impl<'a, C: Machine> Selector<'a, C> {
+    pub fn new(scheduled: &'a Scheduled, context: &'a Context<'a, C>, arena: &'a Bump) -> Self {
         let graph = &scheduled.graph;
         let nodes: usize = scheduled.cfg.order.iter().map(|&block| graph[block].nodes.len() + 1).sum();
         let function = Function {
@@ -123,7 +123,7 @@ impl<'a> Selector<'a> {
         }
     }
 
-    pub fn run(mut self) -> Selection<'a> {
+    pub fn run(mut self) -> Selection<'a, C> {
         let (graph, cfg) = (self.graph, &self.out.scheduled.cfg);
         // The optimizer numbers inner loops first.
         let renumber = |id: ir::Loop| Loop::new(cfg.loops.len() - 1 - id.index());
@@ -163,6 +163,28 @@ impl<'a> Selector<'a> {
         }
         self.out.function.link_predecessors();
         self.out
+    }
+
+    fn select(&mut self, node: Node) {
+        match self.graph.op(node) {
+            Op::Parameter(_) => {}
+            Op::Poll => self.select_poll(node),
+            Op::Call(call) => self.select_call(node, self.graph.calls[call]),
+            Op::Exception => self.select_exception(node),
+            Op::Jump | Op::Catch => {
+                let target = self.successor(0);
+                self.effect(move |e| e.jump(target));
+            }
+            Op::Switch(cases) => self.select_switch(node, cases),
+            Op::Return => self.select_return(node),
+            Op::Unwind => self.select_unwind(node),
+            Op::Deoptimize(_) => {
+                let site = self.site(node, SiteKind::Exits, Handler::Deoptimize);
+                self.effect(move |e| e.deoptimize(site));
+            }
+            Op::Unreachable => self.effect(C::trap),
+            _ => C::select(self, node),
+        }
     }
 
     fn disturbs_memory(&self, node: Node) -> bool {
@@ -284,6 +306,12 @@ impl<'a> Selector<'a> {
         Rep::Vector(bytes as u8)
     }
 
+    /// `x` and `c`, if `node` is `x op c`.
+    pub fn with_constant(&self, node: Node, op: BinaryOp) -> Option<(Node, i64)> {
+        (self.graph.op(node) == Op::Binary(op)).then_some(())?;
+        Some((self.graph.input(node, 0), self.graph.as_constant(self.graph.input(node, 1))?))
+    }
+
     /// The value of a constant that fits a sign-extended 32-bit immediate.
     pub fn immediate(&self, node: Node) -> Option<i32> {
         let bits = self.graph.as_constant(node)?;
@@ -401,6 +429,12 @@ impl<'a> Selector<'a> {
         site
     }
 
+    /// The site of a slow path that passes this many arguments to `Emitter::call_saving`.
+    pub fn slow_site(&mut self, node: Node, arguments: u32) -> Site {
+        self.out.outgoing_slots = self.out.outgoing_slots.max(arguments);
+        self.site(node, SiteKind::Resumes, Handler::Deoptimize)
+    }
+
     fn state(&mut self, state: ir::State) -> State {
         if let Some(known) = self.states[state.index()].expand() {
             return known;
@@ -434,22 +468,22 @@ impl<'a> Selector<'a> {
 
     /// Ends an instruction that is dropped if its results are unused.
     #[inline]
-    pub fn pure(&mut self, emit: impl Fn(&mut Emitter) + Copy + 'static) {
+    pub fn pure(&mut self, emit: impl Fn(&mut Emitter<C>) + Copy + 'static) {
         self.finish(InstKind::Pure, emit);
     }
 
     /// Ends an instruction that must run.
     #[inline]
-    pub fn effect(&mut self, emit: impl Fn(&mut Emitter) + Copy + 'static) {
+    pub fn effect(&mut self, emit: impl Fn(&mut Emitter<C>) + Copy + 'static) {
         self.finish(InstKind::Effect, emit);
     }
 
     #[inline]
-    pub fn finish(&mut self, kind: InstKind, emit: impl Fn(&mut Emitter) + Copy + 'static) {
+    pub fn finish(&mut self, kind: InstKind, emit: impl Fn(&mut Emitter<C>) + Copy + 'static) {
         self.push_inst(kind, self.out.arena.alloc(emit));
     }
 
-    fn push_inst(&mut self, kind: InstKind, emit: Emit<'a>) {
+    fn push_inst(&mut self, kind: InstKind, emit: Emit<'a, C>) {
         let end = self.out.function.operands.len();
         let operands = Span::new(std::mem::replace(&mut self.first_operand, end), end);
         let (clobbers, site) = (std::mem::take(&mut self.clobbers), self.site.take());

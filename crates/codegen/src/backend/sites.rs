@@ -6,15 +6,15 @@ use layout::{Primitive, Storage};
 use optimizer::interface::{ObjectId, ObjectLocation};
 use optimizer::ir::{self, Access, Graph, Node, Op, Resume};
 
+use super::Machine;
 use super::metadata::*;
 use super::mir::{self, Block, Constant, Reg, Rep, SiteKind, VReg};
 use super::regalloc::{Allocation, IN_MEMORY, Place};
 use super::select::{Handler, Selection};
-use crate::target;
 
 /// Finished code, with the places that the runtime must know.
 pub struct Emitted {
-    pub code: target::Code,
+    pub code: asm::Code,
     pub instruction_bytes: u32,
     pub frame_size: u32,
     /// Return addresses.
@@ -33,9 +33,9 @@ struct Described {
     regs: u32,
 }
 
-struct Describer<'a> {
+struct Describer<'a, C: Machine> {
     graph: &'a Graph,
-    selection: &'a Selection<'a>,
+    selection: &'a Selection<'a, C>,
     allocation: &'a Allocation,
     frame_size: u32,
     writer: MetadataWriter,
@@ -49,7 +49,7 @@ struct Describer<'a> {
     locks: Vec<Lock>,
 }
 
-pub fn describe(selection: &Selection, allocation: &Allocation, emitted: &Emitted) -> Metadata {
+pub fn describe<C: Machine>(selection: &Selection<C>, allocation: &Allocation, emitted: &Emitted) -> Metadata {
     let function = &selection.function;
     let mut describer = Describer {
         graph: &selection.scheduled.graph,
@@ -101,10 +101,10 @@ pub fn describe(selection: &Selection, allocation: &Allocation, emitted: &Emitte
     describer.writer.finish(emitted.frame_size)
 }
 
-impl Describer<'_> {
+impl<C: Machine> Describer<'_, C> {
     fn offset(&self, place: Place) -> i32 {
         match place {
-            Place::Reg(reg) => target::backend::saved_offset(reg) - self.frame_size as i32,
+            Place::Reg(reg) => C::saved_offset(reg) - self.frame_size as i32,
             Place::Slot(offset) => offset,
             Place::Outgoing(_) | Place::Constant => unreachable!("no value lives there"),
         }

@@ -24,10 +24,10 @@ struct SlowPath {
     rejoin: Option<Label>,
 }
 
-pub(super) struct Compiler<'a, M> {
+pub(super) struct Compiler<'a, M: MacroAssembler> {
     pub masm: M,
     pub request: &'a Request<'a>,
-    pub settings: &'a Settings,
+    pub settings: &'a Settings<M::Cpu>,
     pub environment: &'a mut dyn Environment,
     pub frame: BaselineFrame,
     pub targets: Targets,
@@ -47,7 +47,7 @@ impl<'a, M: MacroAssembler> Compiler<'a, M> {
     pub fn new(
         mut masm: M,
         request: &'a Request<'a>,
-        settings: &'a Settings,
+        settings: &'a Settings<M::Cpu>,
         environment: &'a mut dyn Environment,
     ) -> Self {
         let targets = request.code.map(|code| Targets::scan(code, || masm.new_label())).unwrap_or_default();

@@ -1,12 +1,11 @@
 //! The operations that the baseline compiler needs from a CPU.
 
-use asm::Label;
+use asm::{Code as MachineCode, Label};
 use classfile::Kind;
 use classfile::bytecode::{BinaryOp, Condition, Element};
 
 use super::{Dispatch, FastPath};
 use crate::abi::{Entry, Leaf};
-use crate::target::Code as MachineCode;
 
 /// A register of either class, by a number below 32 that only the CPU's side interprets.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -94,6 +93,8 @@ pub enum Callee {
 
 /// Methods may use any register outside the pools as a temporary, and `RESULT` unless they are given it.
 pub trait MacroAssembler {
+    type Cpu: crate::Cpu;
+
     /// The registers that may hold operands, as bit sets.
     const INT_POOL: u32;
     const FLOAT_POOL: u32;

@@ -14,6 +14,7 @@ mod operands;
 pub mod records;
 mod targets;
 
+use asm::Code as MachineCode;
 use classfile::{Code, ConstantPool, MethodDescriptor};
 use layout::HeapGeometry;
 
@@ -21,12 +22,12 @@ pub use environment::{Call, Dispatch, Environment, FastPath, KnownField};
 pub(crate) use masm::{Helper, Helpers};
 
 use crate::abi::{BaselineFrame, Stubs};
-use crate::target::{Code as MachineCode, CpuFeatures};
+use crate::{Cpu, Host};
 
 /// What stays the same for all methods of a run.
 #[derive(Clone, Copy, Debug)]
-pub struct Settings {
-    pub features: CpuFeatures,
+pub struct Settings<C: Cpu = Host> {
+    pub features: C::Features,
     pub geometry: HeapGeometry,
     /// Count invocations, loops, branches and classes.
     pub profiling: bool,

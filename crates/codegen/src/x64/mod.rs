@@ -11,10 +11,23 @@ pub use stubs::generate_stubs;
 
 use asm::x64::{Gpr, R8, R9, R15, RCX, RDI, RDX, RSI};
 
+use crate::abi::{FLOAT_ARGUMENT_COUNT, INT_ARGUMENT_COUNT};
+
 pub const THREAD: Gpr = R15;
 pub const INT_ARGUMENTS: [Gpr; INT_ARGUMENT_COUNT] = [RDI, RSI, RDX, RCX, R8, R9];
 
 pub use asm::x64::{Code, CpuFeatures};
 
-pub const INT_ARGUMENT_COUNT: usize = 6;
-pub const FLOAT_ARGUMENT_COUNT: usize = 8;
+#[derive(Clone, Copy, Debug)]
+pub enum X64 {}
+
+pub use X64 as Host;
+
+impl crate::Cpu for X64 {
+    type Features = CpuFeatures;
+    type Assembler = asm::x64::Assembler;
+
+    const CODE_SPACE_BYTES: usize = 256 << 20;
+}
+
+type Settings = crate::baseline::Settings<X64>;

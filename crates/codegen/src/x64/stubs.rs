@@ -7,9 +7,8 @@ use asm::x64::*;
 use layout::{method_cell, thread};
 
 use super::emit::{at, thread_word};
-use super::{FLOAT_ARGUMENT_COUNT, INT_ARGUMENTS, THREAD, saved};
+use super::{FLOAT_ARGUMENT_COUNT, INT_ARGUMENTS, Settings, THREAD, saved};
 use crate::abi::*;
-use crate::baseline::Settings;
 
 const ANCHOR: Mem = thread_word(thread::ANCHOR_OFFSET);
 /// The registers that C expects a callee to keep, besides `rbp`.

@@ -9,13 +9,14 @@ use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
 use codegen::backend::{CODE_ALIGNMENT, CompiledCode, Metadata};
 use codegen::target::Code;
+use codegen::{Cpu, Host};
 use parking_lot::Mutex;
 
 use super::BaselineCode;
 use crate::metadata::{self, Arena, Ranges};
 use crate::{Class, Method, vm};
 
-const SIZE: usize = 256 << 20;
+const SIZE: usize = Host::CODE_SPACE_BYTES;
 /// Optimized code leaves this much to baseline code, without which no method can run.
 const BASELINE_RESERVE: usize = 48 << 20;
 /// Code starts at a multiple of this, and the table has an entry for each.

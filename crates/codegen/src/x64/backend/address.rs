@@ -5,8 +5,9 @@ use optimizer::interface::ObjectLocation;
 use optimizer::ir::{self, Access, BinaryOp, Kind, Node, Op, UnaryOp};
 
 use super::Emitter;
+use super::Selector;
 use crate::backend::mir::{Constraint, Role};
-use crate::backend::select::{Opd, Selector};
+use crate::backend::select::Opd;
 use crate::x64::THREAD;
 
 #[derive(Clone, Copy)]
@@ -50,12 +51,6 @@ impl Sum {
 }
 
 impl Selector<'_> {
-    /// `x` and `c`, if `node` is `x op c`.
-    pub(super) fn with_constant(&self, node: Node, op: BinaryOp) -> Option<(Node, i64)> {
-        (self.graph.op(node) == Op::Binary(op)).then_some(())?;
-        Some((self.graph.input(node, 0), self.graph.as_constant(self.graph.input(node, 1))?))
-    }
-
     /// The address that `access`, a load, store, atomic or card mark, names.
     pub(super) fn address(&mut self, access: Node, role: Role) -> Address {
         let mem = self.graph.op(access).mem().expect("the node names an address");

@@ -4,10 +4,11 @@ use asm::Label;
 use asm::x64::*;
 use optimizer::ir::{self, Access, BinaryOp, Kind, Node, Op, UnaryOp};
 
+use super::Selector;
 use super::address::Source;
 use super::{Emitter, precision_of, size_of};
 use crate::backend::mir::{Role, Site, SiteKind};
-use crate::backend::select::{Handler, Opd, Selector};
+use crate::backend::select::{Handler, Opd};
 
 /// What the flags must say.
 #[derive(Clone, Copy)]
@@ -60,7 +61,7 @@ struct Comparison {
     null_check: Option<Site>,
 }
 
-fn integer_condition(cond: ir::Cond) -> Cond {
+pub(super) fn integer_condition(cond: ir::Cond) -> Cond {
     match cond {
         ir::Cond::Eq => Cond::Equal,
         ir::Cond::Ne => Cond::NotEqual,

@@ -1,154 +1,15 @@
-//! Runs the instructions' closures in their final order, and gives them their registers, labels and slow paths.
-//!
-//! ```text
-//! blocks | slow paths | exits of failed guards | jump tables | constants
-//! ```
+//! The emitter's operands as x86-64's registers and addresses.
 
-use std::cell::Cell;
-
-use asm::Label;
 use asm::x64::*;
-use cranelift_entity::PrimaryMap;
 
+use super::Emitter;
 use super::registers::{FIRST_MASK, FIRST_VECTOR, hardware_number};
-use crate::abi::{Entry, ORIGINAL_PC_OFFSET, SLOT_SIZE, STACK_ALIGNMENT, Saved};
-use crate::backend::mir::{Block, Constant, Site, VReg};
-use crate::backend::placement::Placement;
-use crate::backend::regalloc::{Allocation, IN_MEMORY};
-use crate::backend::select::{Emit, Opd, Selection};
-use crate::backend::sites::Emitted;
+use crate::abi::SLOT_SIZE;
+use crate::backend::mir::{Constant, VReg};
+use crate::backend::regalloc::IN_MEMORY;
+use crate::backend::select::Opd;
 
-const LOOP_ALIGNMENT: u32 = 32;
-
-pub struct Emitter<'a> {
-    pub asm: Assembler,
-    pub selection: &'a Selection<'a>,
-    pub allocation: &'a Allocation,
-    placement: &'a Placement,
-    pub frame_size: u32,
-    /// A method that needs no frame pushes one only to deoptimize.
-    has_frame: bool,
-    blocks: PrimaryMap<Block, Label>,
-    next_block: Option<Block>,
-    slow_paths: Vec<(Label, Emit<'a>)>,
-    exits: Vec<(Label, Site)>,
-    tables: Vec<(Label, Vec<Label>)>,
-    /// For each of the function's constants, and whether any instruction reads it from memory.
-    constants: Vec<(Label, Cell<bool>)>,
-    calls: Vec<(Label, Site)>,
-    null_checks: Vec<(Label, Label)>,
-}
-
-pub fn emit(selection: &Selection, allocation: &Allocation, placement: &Placement) -> Emitted {
-    let function = &selection.function;
-    let mut asm = Assembler::relaxing(selection.context.features, function.insts.len() * 12);
-    let below = ORIGINAL_PC_OFFSET.unsigned_abs() + allocation.slot_bytes + selection.outgoing_slots * SLOT_SIZE as u32;
-    let mut emitter = Emitter {
-        blocks: function.blocks.keys().map(|_| asm.new_label()).collect(),
-        constants: function.constants.iter().map(|_| (asm.new_label(), Cell::new(false))).collect(),
-        asm,
-        selection,
-        allocation,
-        placement,
-        frame_size: below.next_multiple_of(STACK_ALIGNMENT),
-        has_frame: selection.needs_frame || allocation.slot_bytes > 0 || selection.outgoing_slots > 0,
-        next_block: None,
-        slow_paths: Vec::new(),
-        exits: Vec::with_capacity(function.sites.len()),
-        tables: Vec::new(),
-        calls: Vec::with_capacity(function.sites.len()),
-        null_checks: Vec::new(),
-    };
-    if emitter.has_frame {
-        emitter.push_frame();
-    }
-    for (index, &block) in placement.order.iter().enumerate() {
-        emitter.next_block = placement.order.get(index + 1).copied();
-        emitter.block(block);
-    }
-    emitter.finish()
-}
-
-impl<'a> Emitter<'a> {
-    fn block(&mut self, block: Block) {
-        let (selection, allocation) = (self.selection, self.allocation);
-        if self.placement.aligned.contains(block) {
-            self.asm.align(LOOP_ALIGNMENT);
-        }
-        self.asm.bind(self.blocks[block]);
-        let insts = selection.function.blocks[block].insts;
-        let mut edits = &allocation.edits[allocation.edits.partition_point(|edit| edit.before < insts.start)..];
-        for index in insts.range() {
-            while let [edit, rest @ ..] = edits
-                && edit.before == index as u32
-            {
-                self.copy(edit);
-                edits = rest;
-            }
-            if !allocation.dead[index] {
-                selection.code[index](self);
-            }
-        }
-    }
-
-    fn finish(mut self) -> Emitted {
-        let mut next = 0;
-        while let Some(&(label, emit)) = self.slow_paths.get(next) {
-            self.asm.bind(label);
-            emit(&mut self);
-            next += 1;
-        }
-        for (label, site) in std::mem::take(&mut self.exits) {
-            self.asm.bind(label);
-            self.deoptimize(site);
-        }
-        // The last return address must still lie inside the code.
-        self.asm.int3();
-        let instructions_end = self.asm.here();
-        self.data();
-        let blocks = self.placement.destinations.values().map(|&destination| self.blocks[destination]).collect();
-        let Emitter { asm, frame_size, calls, null_checks, .. } = self;
-        let code = asm.finish();
-        Emitted { instruction_bytes: code.offset_of(instructions_end), code, frame_size, calls, null_checks, blocks }
-    }
-
-    fn data(&mut self) {
-        for (label, entries) in &self.tables {
-            self.asm.align(8);
-            self.asm.bind(*label);
-            entries.iter().for_each(|&entry| self.asm.label_address64(entry));
-        }
-        let function = &self.selection.function;
-        for (&(vreg, constant), (label, _)) in
-            function.constants.iter().zip(&self.constants).filter(|pair| pair.1.1.get())
-        {
-            // Scalars take 16 bytes too, since the bitwise instructions read that much.
-            let bytes = function.rep(vreg).bytes().max(16) as usize;
-            self.asm.align(bytes as u32);
-            self.asm.bind(*label);
-            match constant {
-                Constant::Bytes(offset) => self.asm.data(&function.constant_bytes[offset as usize..][..bytes]),
-                Constant::Bits(bits) => (0..bytes / 8).for_each(|_| self.asm.data64(bits as u64)),
-                Constant::Root(_) => unreachable!("a root is read from its cell"),
-            }
-        }
-    }
-
-    fn push_frame(&mut self) {
-        self.asm.push(RBP);
-        self.asm.mov(S64, RBP, RSP);
-        self.asm.sub_imm(S64, RSP, self.frame_size as i32);
-    }
-
-    /// Leaves the stack as it was at the entry.
-    pub fn pop_frame(&mut self) {
-        self.leave_vector_code();
-        if self.has_frame {
-            self.asm.add_imm(S64, RSP, self.frame_size as i32);
-            self.asm.pop(RBP);
-        }
-    }
-
+impl Emitter<'_> {
     /// Other code may use SSE encodings, which are slow while the upper lanes are in use.
     pub fn leave_vector_code(&mut self) {
         if self.selection.vector_bytes > 16 {
@@ -158,14 +19,14 @@ impl<'a> Emitter<'a> {
 
     #[inline]
     pub fn gpr(&self, operand: Opd) -> Gpr {
-        let reg = self.allocation.regs[operand.0 as usize];
+        let reg = self.reg(operand);
         debug_assert!(reg < FIRST_VECTOR);
         Gpr(reg)
     }
 
     #[inline]
     pub fn xmm(&self, operand: Opd) -> Xmm {
-        let reg = self.allocation.regs[operand.0 as usize];
+        let reg = self.reg(operand);
         debug_assert!((FIRST_VECTOR..FIRST_MASK).contains(&reg));
         Xmm(reg - FIRST_VECTOR)
     }
@@ -181,33 +42,20 @@ impl<'a> Emitter<'a> {
     /// An operand that may be in memory.
     #[inline]
     pub fn rm(&self, operand: Opd) -> Rm {
-        match self.allocation.regs[operand.0 as usize] {
+        match self.reg(operand) {
             IN_MEMORY => self.home(self.vreg(operand)).into(),
             reg => Rm::Reg(hardware_number(reg)),
         }
     }
 
-    fn vreg(&self, operand: Opd) -> VReg {
-        self.selection.function.operands[operand.0 as usize].vreg
-    }
-
     /// The slot of a value, or the place of a constant.
     pub fn home(&self, vreg: VReg) -> Mem {
-        let constants = &self.selection.function.constants;
-        if !self.selection.function.is_constant(vreg) {
-            return Mem::base(RBP, self.allocation.slot(vreg));
+        let function = &self.selection.function;
+        match function.is_constant(vreg).then(|| function.constant(vreg)) {
+            None => Mem::base(RBP, self.allocation.slot(vreg)),
+            Some(Constant::Root(cell)) => Mem::abs(cell as usize),
+            Some(_) => Mem::label(self.pooled(vreg)),
         }
-        let index = constants.partition_point(|entry| entry.0 < vreg);
-        if let Constant::Root(cell) = constants[index].1 {
-            return Mem::abs(cell as usize);
-        }
-        self.constants[index].1.set(true);
-        Mem::label(self.constants[index].0)
-    }
-
-    /// Whether some use reads all 64 bits of this `Int`.
-    pub fn wants_zero_extension(&self, result: Opd) -> bool {
-        self.selection.zero_extended.contains(self.vreg(result))
     }
 
     /// Copies a general register, unless it is in place.
@@ -218,86 +66,8 @@ impl<'a> Emitter<'a> {
         }
     }
 
-    pub fn label(&self, block: Block) -> Label {
-        self.blocks[self.placement.destinations[block]]
-    }
-
-    pub fn is_next(&self, block: Block) -> bool {
-        self.next_block == Some(self.placement.destinations[block])
-    }
-
-    pub fn jump(&mut self, block: Block) {
-        if !self.is_next(block) {
-            self.asm.jmp(self.label(block));
-        }
-    }
-
-    pub fn frequency(&self, block: Block) -> f32 {
-        self.selection.function.frequency(block)
-    }
-
-    /// Code that is placed after all blocks, at the returned label.
-    pub fn out_of_line(&mut self, emit: impl Fn(&mut Emitter) + Copy + 'static) -> Label {
-        let label = self.asm.new_label();
-        self.slow_paths.push((label, self.selection.arena.alloc(emit)));
-        label
-    }
-
-    /// Like `out_of_line`, and then jumps to the second label, which the caller binds.
-    pub fn slow_path(&mut self, emit: impl Fn(&mut Emitter) + Copy + 'static) -> (Label, Label) {
-        let back = self.asm.new_label();
-        let start = self.out_of_line(move |e| {
-            emit(e);
-            e.asm.jmp(back);
-        });
-        (start, back)
-    }
-
-    /// Where to jump when the guard of `site` fails.
-    pub fn exit(&mut self, site: Site) -> Label {
-        let label = self.asm.new_label();
-        self.exits.push((label, site));
-        label
-    }
-
-    /// If there is a site: the next instruction stands for its null check.
-    pub fn may_fault(&mut self, site: Option<Site>) {
-        if let Some(site) = site {
-            let check = (self.asm.here(), self.exit(site));
-            self.null_checks.push(check);
-        }
-    }
-
-    pub fn deoptimize(&mut self, site: Site) {
-        if !self.has_frame {
-            self.push_frame();
-        }
-        self.call_saving(Entry::Deoptimize, Some(site));
-    }
-
     /// The place of argument `index` of `call_saving`, and of its result for index 0.
     pub fn slow_argument(index: i32) -> Mem {
         Mem::base(RSP, index * SLOT_SIZE)
-    }
-
-    /// Calls the runtime and keeps all registers.
-    pub fn call_saving(&mut self, entry: Entry, site: Option<Site>) {
-        let saved = if self.selection.vector_bytes > 0 { Saved::Vectors } else { Saved::Scalars };
-        self.asm.call_abs(self.selection.context.stubs.saving_entry(entry, saved) as usize);
-        self.returns_here(site);
-    }
-
-    /// If there is a site: it describes the call that was just emitted.
-    pub fn returns_here(&mut self, site: Option<Site>) {
-        if let Some(site) = site {
-            self.calls.push((self.asm.here(), site));
-        }
-    }
-
-    /// A table of the addresses of `entries`, eight bytes each.
-    pub fn jump_table(&mut self, entries: Vec<Label>) -> Label {
-        let label = self.asm.new_label();
-        self.tables.push((label, entries));
-        label
     }
 }

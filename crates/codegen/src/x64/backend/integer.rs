@@ -3,11 +3,11 @@
 use asm::x64::*;
 use optimizer::ir::{BinaryOp, Kind, Node, Op, UnaryOp};
 
+use super::Selector;
 use super::address::Source;
 use super::registers::set_of;
 use super::size_of;
 use crate::backend::mir::Role;
-use crate::backend::select::Selector;
 
 impl Selector<'_> {
     pub(super) fn select_integer_unary(&mut self, node: Node, op: UnaryOp) {

@@ -1,28 +1,26 @@
 //! Instruction selection and emission for optimized code. Each file selects one family of operations.
 
 mod address;
-mod calls;
 mod compare;
 mod copies;
 mod emitter;
 mod float;
 mod integer;
 mod listing;
+mod machine;
 mod memory;
 mod objects;
 mod registers;
-mod switch;
 mod vector;
 
 use asm::x64::*;
-pub(crate) use emitter::{Emitter, emit};
 pub(crate) use listing::listing;
 use optimizer::ir::{Fence, Kind, Node, Op};
-pub(crate) use registers::{register_file, saved_offset};
 
-use super::THREAD;
-use crate::backend::mir::SiteKind;
-use crate::backend::select::{Handler, Selector};
+use super::{THREAD, X64};
+
+type Selector<'a> = crate::backend::select::Selector<'a, X64>;
+type Emitter<'a> = crate::backend::emitter::Emitter<'a, X64>;
 
 /// The operand size of a value in a general register.
 fn size_of(kind: Kind) -> Size {
@@ -34,10 +32,9 @@ fn precision_of(kind: Kind) -> Precision {
 }
 
 impl Selector<'_> {
-    pub(crate) fn select(&mut self, node: Node) {
+    fn select_for_x64(&mut self, node: Node) {
         let kind = self.graph.kind(node);
         match self.graph.op(node) {
-            Op::Parameter(_) => {}
             Op::Thread => {
                 let dst = self.result(node);
                 self.pure(move |e| e.asm.mov(S64, e.gpr(dst), THREAD));
@@ -62,29 +59,13 @@ impl Selector<'_> {
             Op::Fence(Fence::SpinWait) => self.effect(|e| e.asm.pause()),
             Op::Fence(Fence::Acquire | Fence::Release | Fence::StoreStore) => {}
             Op::Guard(cond, _) => self.select_guard(node, cond),
-            Op::Poll => self.select_poll(node),
             Op::New { class, size, is_value, filled } => {
                 self.select_new(node, layout::header::initial(class, is_value), size, filled);
             }
             Op::NewArray { shift, zeroed } => self.select_new_array(node, shift, zeroed),
             Op::Lock => self.select_lock(node),
             Op::Unlock => self.select_unlock(node),
-            Op::Call(call) => self.select_call(node, self.graph.calls[call]),
-            Op::Exception => self.select_exception(node),
-
-            Op::Jump | Op::Catch => {
-                let target = self.successor(0);
-                self.effect(move |e| e.jump(target));
-            }
             Op::Branch(cond) => self.select_branch(node, cond),
-            Op::Switch(cases) => self.select_switch(node, cases),
-            Op::Return => self.select_return(node),
-            Op::Unwind => self.select_unwind(node),
-            Op::Deoptimize(_) => {
-                let site = self.site(node, SiteKind::Exits, Handler::Deoptimize);
-                self.effect(move |e| e.deoptimize(site));
-            }
-            Op::Unreachable => self.effect(|e| e.asm.ud2()),
             op => unreachable!("{op:?} is left after lowering"),
         }
     }

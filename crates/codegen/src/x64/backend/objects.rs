@@ -7,10 +7,11 @@ use layout::{array, header};
 use optimizer::ir::Node;
 
 use super::Emitter;
+use super::Selector;
 use super::registers::set_of;
 use crate::abi::Entry;
-use crate::backend::mir::{Rep, Role, Site, SiteKind};
-use crate::backend::select::{Handler, Opd, Selector};
+use crate::backend::mir::{Rep, Role, Site};
+use crate::backend::select::Opd;
 use crate::x64::emit::{self, at, thread_word};
 
 /// Up to this size, zeroing is a run of stores.
@@ -35,11 +36,6 @@ impl Selector<'_> {
             Some(constant) => Argument::Constant(constant),
             None => Argument::Register(self.zero_extended_input(node, Role::LateUse)),
         }
-    }
-
-    fn slow_site(&mut self, node: Node, arguments: u32) -> Site {
-        self.out.outgoing_slots = self.out.outgoing_slots.max(arguments);
-        self.site(node, SiteKind::Resumes, Handler::Deoptimize)
     }
 
     pub(super) fn select_new(&mut self, node: Node, header: u64, size: u32, filled: u32) {

@@ -9,10 +9,11 @@ use classfile::bytecode::{BinaryOp, Condition, Element};
 use layout::{array, header, thread};
 
 use crate::abi::{Stubs, UNCHECKED_FRAME_SIZE};
+use crate::baseline::FastPath;
 use crate::baseline::masm::{Address, Callee, Fence, Helper, MacroAssembler, Operand, Reg, Test};
 use crate::baseline::records::BranchRecord;
-use crate::baseline::{FastPath, Settings};
 use crate::x64::emit::{self, at, thread_word};
+use crate::x64::{Settings, X64};
 
 /// `Reg` numbers from here on are vector registers.
 pub(super) const FIRST_XMM: u8 = 16;
@@ -246,6 +247,8 @@ impl<'a> Masm<'a> {
 }
 
 impl MacroAssembler for Masm<'_> {
+    type Cpu = X64;
+
     const INT_POOL: u32 = 0b0111_0011_1100_1000;
     const FLOAT_POOL: u32 = 0xff00 << FIRST_XMM;
     const RESULT: Reg = Reg(RAX.0);

@@ -18,7 +18,7 @@ use optimizer::ir::{Node, VectorOp};
 
 use self::sequence::{In, Sequence};
 use crate::backend::mir::VReg;
-use crate::backend::select::Selector;
+use super::Selector;
 
 /// The instruction for lanes of this size, from those for 1, 2, 4 and 8 bytes.
 fn sized(lane: Primitive, instructions: [VecOp; 4]) -> VecOp {

@@ -7,7 +7,8 @@ use optimizer::ir::Node;
 use super::super::Emitter;
 use super::super::address::Source;
 use crate::backend::mir::{Constant, Constraint, Rep, Role, VReg};
-use crate::backend::select::{Opd, Selector};
+use crate::backend::select::Opd;
+use crate::x64::backend::Selector;
 
 /// An operand. A node that is a load may be carried out by the instruction.
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -1,11 +1,12 @@
 //! Switches: jump tables where the keys are dense, and comparisons in the order of the profile elsewhere.
 
-use asm::x64::*;
-use optimizer::ir::{Node, SwitchId};
+use asm::Assemble;
+use optimizer::ir::{Cond, Node, SwitchId};
 
-use super::Emitter;
-use crate::backend::mir::{Block, Rep};
-use crate::backend::select::Selector;
+use super::Machine;
+use super::emitter::Emitter;
+use super::mir::{Block, Rep};
+use super::select::{Opd, Selector};
 
 /// Fewer ranges are compared one by one.
 const MIN_TABLE_RANGES: usize = 6;
@@ -24,23 +25,23 @@ struct Range {
 
 #[derive(Clone, Copy)]
 struct Registers {
-    key: Gpr,
-    scratch: Gpr,
+    key: Opd,
+    scratch: Opd,
 }
 
-impl Selector<'_> {
+impl<C: Machine> Selector<'_, C> {
     pub(super) fn select_switch(&mut self, node: Node, cases: SwitchId) {
         let key = self.graph.input(node, 0);
         let (keys, block) = (self.graph.range(key), self.target(self.block));
         let (key, scratch) = (self.input(key), self.temp(Rep::Int64));
         self.effect(move |e| {
             let ranges = e.ranges(block, cases, keys);
-            e.dispatch(&ranges, Registers { key: e.gpr(key), scratch: e.gpr(scratch) }, true);
+            e.dispatch(&ranges, Registers { key, scratch }, true);
         });
     }
 }
 
-impl Emitter<'_> {
+impl<C: Machine> Emitter<'_, C> {
     fn ranges(&self, block: Block, cases: SwitchId, (least, greatest): (i64, i64)) -> Vec<Range> {
         let targets = self.selection.function.successors(block);
         let mut indexed: Vec<(i64, i64, usize)> = Vec::new();
@@ -78,8 +79,7 @@ impl Emitter<'_> {
             [only] if is_last => return self.jump(only.target),
             [only] => return self.asm.jmp(self.label(only.target)),
             [below, middle, above] if middle.first == middle.last && below.target == above.target => {
-                self.asm.cmp_imm(S32, key, middle.first as i32);
-                self.asm.jcc(Cond::Equal, self.label(middle.target));
+                C::branch_on_key(self, key, Cond::Eq, middle.first as i32, self.label(middle.target));
                 return self.dispatch(&[above], registers, is_last);
             }
             _ => {}
@@ -87,8 +87,7 @@ impl Emitter<'_> {
         let total: f32 = ranges.iter().map(|range| range.frequency).sum();
         let is_dominant = |range: &Range| range.first == range.last && range.frequency > DOMINANT * total;
         if let Some(index) = ranges.iter().position(is_dominant).filter(|_| ranges.len() > 2) {
-            self.asm.cmp_imm(S32, key, ranges[index].first as i32);
-            self.asm.jcc(Cond::Equal, self.label(ranges[index].target));
+            C::branch_on_key(self, key, Cond::Eq, ranges[index].first as i32, self.label(ranges[index].target));
             // Its key cannot occur any more, so a neighbour may cover it.
             let mut rest = ranges.to_vec();
             let tested = rest.remove(index);
@@ -118,15 +117,15 @@ impl Emitter<'_> {
             left_over > -(range.frequency + floor) / 2.0
         });
         let (below, above) = ranges.split_at(lighter.count().clamp(1, ranges.len() - 1));
-        self.asm.cmp_imm(S32, key, above[0].first as i32);
+        let pivot = above[0].first as i32;
         if let [only] = below {
-            self.asm.jcc(Cond::Less, self.label(only.target));
+            C::branch_on_key(self, key, Cond::Lt, pivot, self.label(only.target));
         } else if let [only] = above {
-            self.asm.jcc(Cond::GreaterEqual, self.label(only.target));
+            C::branch_on_key(self, key, Cond::Ge, pivot, self.label(only.target));
             return self.dispatch(below, registers, is_last);
         } else {
             let upper_half = self.asm.new_label();
-            self.asm.jcc(Cond::GreaterEqual, upper_half);
+            C::branch_on_key(self, key, Cond::Ge, pivot, upper_half);
             self.dispatch(below, registers, false);
             self.asm.bind(upper_half);
         }
@@ -146,21 +145,13 @@ impl Emitter<'_> {
             return false;
         }
         if !covers_all && below.target != above.target {
-            self.asm.cmp_imm(S32, key, first as i32);
-            self.asm.jcc(Cond::Less, self.label(below.target));
-        }
-        match first {
-            0 => self.asm.mov(S32, scratch, key),
-            _ => self.asm.lea(S32, scratch, Mem::base(key, (first as i32).wrapping_neg())),
-        }
-        if !covers_all {
-            self.asm.cmp_imm(S32, scratch, (last - first) as i32);
-            self.asm.jcc(Cond::Above, self.label(above.target));
+            C::branch_on_key(self, key, Cond::Lt, first as i32, self.label(below.target));
         }
         let entries =
             inner.iter().flat_map(|range| (range.first..=range.last).map(|_| self.label(range.target))).collect();
         let table = self.jump_table(entries);
-        self.asm.jmp_indirect(Mem::label_indexed(table, scratch, 8));
+        let bound = (!covers_all).then(|| ((last - first) as u32, self.label(above.target)));
+        C::jump_by_table(self, key, scratch, first as i32, bound, table);
         true
     }
 }

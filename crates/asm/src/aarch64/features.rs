@@ -1,0 +1,54 @@
+//! What the CPU can do beyond Armv8.0, and the user's limits on that.
+
+#[derive(Clone, Copy, PartialEq, Eq, Debug, Default)]
+pub struct CpuFeatures {
+    /// Armv8.1's atomic instructions, which generated code cannot do without.
+    pub lse: bool,
+    /// Aligned pairs of registers are loaded and stored in one access.
+    pub lse2: bool,
+    vector_limit: Option<u32>,
+}
+
+impl CpuFeatures {
+    /// The features of the CPU that this process runs on.
+    #[cfg(target_arch = "aarch64")]
+    pub fn detect() -> CpuFeatures {
+        use std::arch::is_aarch64_feature_detected as has;
+        CpuFeatures { lse: has!("lse"), lse2: has!("lse2"), vector_limit: None }
+    }
+
+    /// What generated code needs and the CPU lacks.
+    pub fn missing(&self) -> Option<&'static str> {
+        (!self.lse).then_some("the atomic instructions of Armv8.1 (LSE)")
+    }
+
+    /// `-XX:UseAVX` means nothing here.
+    #[must_use]
+    pub fn limit_avx(self, _level: u32) -> CpuFeatures {
+        self
+    }
+
+    pub fn avx_level(&self) -> u32 {
+        0
+    }
+
+    /// Applies `-XX:MaxVectorSize`.
+    #[must_use]
+    pub fn limit_vector_bytes(self, bytes: u32) -> CpuFeatures {
+        CpuFeatures { vector_limit: Some(bytes), ..self }
+    }
+
+    /// The extensions by which the Vector API chooses its math functions, under its names for them.
+    pub fn vector_extensions(&self) -> Vec<&'static str> {
+        vec!["asimd"]
+    }
+
+    /// The widest vector that the compiler may use.
+    pub fn max_vector_bytes(&self) -> u32 {
+        self.vector_limit.map_or(16, |limit| 1 << limit.clamp(1, 16).ilog2())
+    }
+
+    pub fn has_fma(&self) -> bool {
+        true
+    }
+}
