@@ -10,7 +10,10 @@ pub const CONDITIONAL_REACH: u32 = 1 << 20;
 #[derive(Clone, Copy)]
 enum Field {
     /// A distance in words, in this many bits from this one up.
-    Words { bits: u8, lowest: u8 },
+    Words {
+        bits: u8,
+        lowest: u8,
+    },
     Absolute32,
 }
 

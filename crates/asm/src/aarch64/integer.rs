@@ -128,7 +128,14 @@ impl Assembler {
     }
 
     /// Adds or subtracts an operand that is widened, and shifted left by up to four.
-    pub fn alu_extended(&mut self, op: Alu, size: Size, dst: Gpr, left: Gpr, (right, extend, count): (Gpr, Extend, u8)) {
+    pub fn alu_extended(
+        &mut self,
+        op: Alu,
+        size: Size,
+        dst: Gpr,
+        left: Gpr,
+        (right, extend, count): (Gpr, Extend, u8),
+    ) {
         debug_assert!(op.is_arithmetic() && count <= 4 && left != ZR);
         self.three(op as u32 | 1 << 21 | (extend as u32) << 13 | u32::from(count) << 10, size, dst, left, right);
     }

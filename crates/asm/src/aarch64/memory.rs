@@ -36,7 +36,9 @@ impl Assembler {
         match mem {
             Mem::Offset(base, offset) => self.add_imm(S64, dst, base, offset.into()),
             // Such an offset would need `SCRATCH` while it holds the sum.
-            Mem::Indexed { base, index, extend, shift, offset } if dst == SCRATCH && offset.unsigned_abs() >> 24 != 0 => {
+            Mem::Indexed { base, index, extend, shift, offset }
+                if dst == SCRATCH && offset.unsigned_abs() >> 24 != 0 =>
+            {
                 self.add_imm(S64, dst, base, offset.into());
                 self.alu_extended(Alu::Add, S64, dst, dst, (index, extend, shift));
             }
@@ -65,7 +67,9 @@ impl Assembler {
         match mem {
             Mem::Offset(_, offset) if fits(offset) => mem,
             Mem::Indexed { shift, offset: 0, .. } if shift == 0 || 1 << shift == bytes => mem,
-            Mem::Indexed { offset, .. } if fits(offset) => Mem::Offset(self.address_in(SCRATCH, mem.offset(-offset)), offset),
+            Mem::Indexed { offset, .. } if fits(offset) => {
+                Mem::Offset(self.address_in(SCRATCH, mem.offset(-offset)), offset)
+            }
             Mem::Offset(..) | Mem::Indexed { .. } => Mem::Offset(self.address_in(SCRATCH, mem), 0),
             Mem::PreIndex(..) | Mem::PostIndex(..) => mem,
         }
@@ -123,10 +127,14 @@ impl Assembler {
         let (form, base, offset) = match mem {
             Mem::PostIndex(base, offset) => (1, base, offset.into()),
             Mem::PreIndex(base, offset) => (3, base, offset.into()),
-            Mem::Offset(base, offset) if offset % bytes == 0 && (-64..64).contains(&(offset / bytes)) => (2, base, offset),
+            Mem::Offset(base, offset) if offset % bytes == 0 && (-64..64).contains(&(offset / bytes)) => {
+                (2, base, offset)
+            }
             _ => (2, self.address_in(SCRATCH, mem), 0),
         };
-        self.word(opcode | form << 23 | ((offset / bytes) as u32 & 127) << 15 | second << 10 | base.code() << 5 | first);
+        self.word(
+            opcode | form << 23 | ((offset / bytes) as u32 & 127) << 15 | second << 10 | base.code() << 5 | first,
+        );
     }
 
     pub fn ldp(&mut self, dst: [Gpr; 2], src: Mem) {

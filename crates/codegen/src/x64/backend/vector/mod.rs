@@ -17,8 +17,8 @@ use layout::Primitive;
 use optimizer::ir::{Node, VectorOp};
 
 use self::sequence::{In, Sequence};
-use crate::backend::mir::VReg;
 use super::Selector;
+use crate::backend::mir::VReg;
 
 /// The instruction for lanes of this size, from those for 1, 2, 4 and 8 bytes.
 fn sized(lane: Primitive, instructions: [VecOp; 4]) -> VecOp {
