@@ -4,7 +4,6 @@ use std::ops::Range;
 use std::sync::atomic::AtomicU8;
 use std::sync::atomic::Ordering::Relaxed;
 
-use layout::RefEncoding;
 use layout::reference::{CARD_SHIFT, DIRTY_CARD};
 
 use crate::address_space::Mapping;
@@ -21,9 +20,9 @@ type Table = SideTable<AtomicU8, CARD_SHIFT>;
 pub struct Cards(Table);
 
 impl Cards {
-    pub fn new(heap: &Range<usize>, references: RefEncoding) -> Option<(Self, Mapping)> {
-        let bytes = Table::bytes_for(heap);
-        let mapping = if references == RefEncoding::Wide { Mapping::anywhere(bytes) } else { Mapping::low(bytes) }?;
+    pub fn new(heap: &Range<usize>) -> Option<(Self, Mapping)> {
+        // Generated code works out a card's address in 32 bits.
+        let mapping = Mapping::low(Table::bytes_for(heap))?;
         Some((Self(Table::new(mapping.range().start, heap)), mapping))
     }
 

@@ -97,7 +97,7 @@ impl Heap {
         let whole = objects.range();
         let young = whole.start..whole.start + plan.nursery_bytes();
         let old = young.end..whole.end;
-        let (cards, card_table) = Cards::new(&whole, plan.references).ok_or_else(no_room)?;
+        let (cards, card_table) = Cards::new(&whole).ok_or_else(no_room)?;
         let (marks, mark_tables) = Marks::new(&old).ok_or_else(no_room)?;
         let policy = Policy::new(&config, &plan);
         let mut nursery = Nursery::new(young.start, &plan);

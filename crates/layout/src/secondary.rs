@@ -25,15 +25,28 @@ pub struct PerfectHash {
 
 impl PerfectHash {
     /// Finds a hash with no collision among `ids`, which must be distinct.
+    ///
+    /// A random multiplier needs a table that grows with the square of their number. Very many ids, though, come from
+    /// classes that were made one after another, and dividing by their least distance packs those densely.
     pub fn for_ids(ids: &[u32]) -> Self {
         const TRIES_PER_SIZE: u32 = 48;
+        const MANY_IDS: usize = 32;
         let mut entries = ids.len().next_power_of_two();
         let mut multiplier: u64 = 0x9e37_79b9_7f4a_7c15;
+        let dividing = (ids.len() > MANY_IDS).then(|| {
+            let mut sorted = ids.to_vec();
+            sorted.sort_unstable();
+            let distance = sorted.windows(2).map(|pair| pair[1] - pair[0]).min().expect("several ids");
+            (u64::from(ENTRY_SIZE) << HASH_SHIFT).div_ceil(distance.into())
+        });
         loop {
             let mut used_in_try = vec![0; entries];
             for attempt in 1..=TRIES_PER_SIZE {
                 multiplier = multiplier.wrapping_mul(0x5851_f42d_4c95_7f2d).wrapping_add(0x1405_7b7e_f767_814f);
-                let hash = Self { multiplier, mask: (entries as u32 - 1) * ENTRY_SIZE };
+                // A little more than the least multiplier moves any outlying ids to other entries.
+                let dense =
+                    dividing.filter(|_| attempt % 2 == 0).map(|least| least + (multiplier >> 32) % (least / 16 + 1));
+                let hash = Self { multiplier: dense.unwrap_or(multiplier), mask: (entries as u32 - 1) * ENTRY_SIZE };
                 if ids.iter().all(|&id| std::mem::replace(&mut used_in_try[hash.index(id)], attempt) != attempt) {
                     return hash;
                 }
@@ -59,6 +72,13 @@ impl PerfectHash {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn ids_that_lie_close_together_need_a_table_in_proportion() {
+        let uneven = (0..2000).map(|i| 0x100_0000 + 400 * i + 8 * (i * i % 23));
+        let ids: Vec<u32> = uneven.chain([0x80_0008, 0x80_1230]).collect();
+        assert!(PerfectHash::for_ids(&ids).entries() <= 4096);
+    }
 
     #[test]
     fn ids_never_collide_and_tables_stay_small() {

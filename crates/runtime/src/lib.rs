@@ -7,6 +7,7 @@ pub mod boot_path;
 mod call;
 pub mod class;
 pub mod copying;
+pub mod diagram;
 pub mod exec;
 pub mod field;
 pub mod gc;

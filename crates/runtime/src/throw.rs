@@ -163,6 +163,7 @@ impl Thread {
         let Some(spares) = SPARE_ERRORS.get() else {
             return self.throw("java/lang/OutOfMemoryError", message);
         };
+        crate::boot::report_out_of_memory(self, message);
         let nested = std::mem::replace(&mut self.making_out_of_memory_error, true);
         let fresh =
             (!nested).then(|| self.throw_bare_error("java/lang/OutOfMemoryError", Some(message)).ok()).flatten();

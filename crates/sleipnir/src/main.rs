@@ -35,18 +35,44 @@ fn run(arguments: Vec<OsString>) -> Result<(), String> {
             .map_err(|error| error.to_string());
     }
     let java = home.join("bin/java");
-    let error = Command::new(&java).args(expand_compile_all(arguments, &home, &jdk)?).exec();
+    let error = Command::new(&java).args(expand_compile_all(expand_layout(arguments)?, &home, &jdk)?).exec();
     Err(format!("cannot run {}: {error}", java.display()))
+}
+
+/// The indices of the options before the main class, jar or module, after which the arguments are the program's.
+/// The last index is where they end.
+fn option_indices(arguments: &[OsString]) -> impl Iterator<Item = usize> {
+    const TAKE_A_VALUE: &str = "-cp -classpath --class-path -p --module-path --upgrade-module-path --add-modules \
+        --limit-modules --add-reads --add-exports --add-opens --patch-module --enable-native-access --source";
+    std::iter::successors(Some(0), |&index| {
+        let option = arguments.get(index)?.as_bytes();
+        let takes_value = TAKE_A_VALUE.split(' ').any(|name| name.as_bytes() == option);
+        let is_option = option.starts_with(b"@") || option.starts_with(b"-") && !option.starts_with(b"--module=");
+        is_option.then(|| arguments.len().min(index + 1 + usize::from(takes_value)))
+    })
+}
+
+fn find_option(arguments: &[OsString], name: &str) -> Option<usize> {
+    option_indices(arguments).find(|&index| arguments.get(index).is_some_and(|argument| argument == name))
+}
+
+/// Turns `OPTION... --layout CLASS...` into the VM's own option, and leaves anything else as it is.
+fn expand_layout(mut arguments: Vec<OsString>) -> Result<Vec<OsString>, String> {
+    let Some(index) = find_option(&arguments, "--layout") else { return Ok(arguments) };
+    let classes = arguments.split_off(option_indices(&arguments).last().unwrap_or_default());
+    if classes.is_empty() || classes.iter().any(|class| class.is_empty() || class.as_bytes().starts_with(b"-")) {
+        return Err("--layout needs the names of classes, after all options".to_owned());
+    }
+    arguments[index] = "-XX:PrintLayout=".into();
+    arguments[index].push(classes.join(",".as_ref()));
+    // Without this the launcher asks for a main class. The VM exits before any version is printed.
+    arguments.push("-version".into());
+    Ok(arguments)
 }
 
 /// Turns `OPTION... --compile-all TARGET...` into a run of the program that does it, and leaves anything else as it is.
 fn expand_compile_all(mut arguments: Vec<OsString>, home: &Path, jdk: &Jdk) -> Result<Vec<OsString>, String> {
-    // From the main class, jar or module on, the arguments are the program's.
-    let is_vm_option =
-        |argument: &&OsString| argument.as_bytes().starts_with(b"-") && !argument.as_bytes().starts_with(b"--module=");
-    let Some(index) = arguments.iter().take_while(is_vm_option).position(|argument| argument == "--compile-all") else {
-        return Ok(arguments);
-    };
+    let Some(index) = find_option(&arguments, "--compile-all") else { return Ok(arguments) };
     if index + 1 == arguments.len() {
         return Err("--compile-all needs a module of the JDK, a jar or a folder".to_owned());
     }

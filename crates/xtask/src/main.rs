@@ -3,10 +3,13 @@
 mod bench;
 mod demo;
 mod dist;
+mod fuzz;
+mod install;
 mod javac;
 mod jdks;
 mod programs;
 mod project;
+mod tearing;
 mod test;
 
 use std::process::ExitCode;
@@ -30,6 +33,9 @@ usage: cargo xtask COMMAND
       --flags FLAGS     more options for Sleipnir
       --warm-up S, --measure S    seconds for each (default: 4 and 2)
       --write           put the table and its chart into docs/performance.md
+  fuzz [--minutes N]    fuzz the class file parser, the verifier and the baseline compiler (default: 20)
+  tearing               race 100 million reads on flat values, with and without their protection
+  test-install          install the last commit from a git URL into an empty folder, and run the example there
   dist                  pack the command into target/dist";
 
 fn main() -> ExitCode {
@@ -52,6 +58,9 @@ fn run(parser: &mut Parser) -> Result<()> {
         Some(Arg::Value(command)) if command == "bench" => bench::run(parser),
         Some(Arg::Value(command)) if command == "demo" => no_more(parser).and_then(|()| demo::run()),
         Some(Arg::Value(command)) if command == "dist" => no_more(parser).and_then(|()| dist::run()),
+        Some(Arg::Value(command)) if command == "fuzz" => fuzz::run(parser),
+        Some(Arg::Value(command)) if command == "test-install" => no_more(parser).and_then(|()| install::run()),
+        Some(Arg::Value(command)) if command == "tearing" => no_more(parser).and_then(|()| tearing::run()),
         Some(other) => bail!("{}\n{USAGE}", other.unexpected()),
         None => bail!("no command given\n{USAGE}"),
     }

@@ -50,8 +50,13 @@ impl Program {
         }
     }
 
-    pub fn record(&self, jdk: &Jdk, classes: &Path) -> Result<()> {
-        Ok(fs::write(self.source.path.with_extension("out"), self.output(&Vm::HotSpot, jdk, classes, &[])?)?)
+    /// Whether the program tests what only Sleipnir does, so that HotSpot cannot say what it should print.
+    pub fn is_own(&self) -> bool {
+        self.source.group == "own"
+    }
+
+    pub fn record(&self, vm: &Vm, jdk: &Jdk, classes: &Path) -> Result<()> {
+        Ok(fs::write(self.source.path.with_extension("out"), self.output(vm, jdk, classes, &[])?)?)
     }
 
     fn output(&self, vm: &Vm, jdk: &Jdk, classes: &Path, flags: &[&str]) -> Result<String> {

@@ -82,7 +82,7 @@ impl Vm {
         command.args(["--foreground", "--kill-after=5", &seconds.to_string()]);
         match self {
             Self::HotSpot => command.arg(jdk.home.join("bin/java")),
-            Self::Sleipnir(path) => command.arg(path).env("SLEIPNIR_JDK", &jdk.home),
+            Self::Sleipnir(path) => command.arg(path).env("SLEIPNIR_JDK", &jdk.home).env("SLEIPNIR_COMMAND", path),
         };
         command
     }

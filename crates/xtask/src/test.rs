@@ -129,7 +129,8 @@ fn compile<'a>(programs: &'a [Program], jdk: &Jdk) -> Result<Vec<(&'a Program, P
 
 fn record(programs: &[Program], jdk: &Jdk) -> Result<()> {
     for (program, classes) in compile(programs, jdk)? {
-        program.record(jdk, &classes).with_context(|| program.source.name())?;
+        let vm = if program.is_own() { Vm::build_debug()? } else { Vm::HotSpot };
+        program.record(&vm, jdk, &classes).with_context(|| program.source.name())?;
         println!("recorded {}", program.source.name());
     }
     Ok(())

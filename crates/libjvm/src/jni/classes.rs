@@ -4,7 +4,7 @@ use std::ffi::CStr;
 
 use classfile::Name;
 use runtime::loader::Definition;
-use runtime::{Class, Field, Handle, JResult, Loader, Method, Thread, exec, field_offset, known_method, reflect, sync};
+use runtime::{Class, Field, Handle, JResult, Loader, Method, Thread, exec, known_method, reflect, sync};
 
 use super::c_memory::borrowed;
 use super::references::Reference;
@@ -21,13 +21,7 @@ fn calling_loader(t: &mut Thread) -> JResult<&'static Loader> {
             Ok(t.call::<Option<Handle>>(from_class, &[])?.map_or(class, Class::of_mirror).loader)
         }
         Some(class) => Ok(class.loader),
-        None => {
-            let system = t.get_ref(
-                runtime::loaded_class!("java/lang/ClassLoader").mirror(),
-                field_offset!("java/lang/ClassLoader", "scl"),
-            );
-            Ok(Loader::of(t, system))
-        }
+        None => Loader::system(t),
     }
 }
 
@@ -66,7 +60,7 @@ entry! {
     }
 
     fn GetModule(t, class: &'static Class) -> JResult<Option<Handle>> {
-        Ok(t.get_ref(class.mirror(), field_offset!("java/lang/Class", "module")))
+        Ok(t.get_ref(class.mirror(), runtime::field_offset!("java/lang/Class", "module")))
     }
 
     fn IsVirtualThread(_, object: Option<Handle>) -> JResult<bool> {

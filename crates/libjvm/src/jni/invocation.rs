@@ -50,7 +50,7 @@ struct InitArguments {
 struct VmOption {
     text: *const c_char,
     /// The function of a `vfprintf`, `exit` or `abort` option.
-    hook: usize,
+    hook: Option<extern "C" fn(i32)>,
 }
 
 /// The start of the arguments of JNI 1.1, through which the launcher asks for the default stack size.
@@ -125,9 +125,12 @@ fn options_in_variable(name: &str) -> Result<Vec<Vec<u8>>, OptionError> {
 unsafe fn read_options(arguments: &InitArguments) -> Result<Options, OptionError> {
     let mut all = options_in_variable("JAVA_TOOL_OPTIONS")?;
     // SAFETY: the caller vouches for the options.
-    let given =
-        unsafe { borrowed(arguments.options, arguments.option_count).iter().map(|option| CStr::from_ptr(option.text)) };
-    all.extend(given.map(|text| text.to_bytes().to_vec()));
+    for option in unsafe { borrowed(arguments.options, arguments.option_count) } {
+        // SAFETY: as above.
+        let text = unsafe { CStr::from_ptr(option.text) }.to_bytes();
+        option.hook.filter(|_| text == b"exit").inspect(|&hook| boot::set_exit_hook(hook));
+        all.push(text.to_vec());
+    }
     all.extend(options_in_variable("_JAVA_OPTIONS")?);
     Options::parse(&all, arguments.ignore_unrecognized)
 }
@@ -167,6 +170,10 @@ unsafe extern "C" fn JNI_CreateJavaVM(vm: &mut *const JavaVm, env: &mut *mut Thr
         threads::set_jni_functions(table::address());
         native::set_jni_bridge(super::bridge::call_native);
         let t = boot::start(options, &java_home(), crate::jvm::natives());
+        crate::management::print_flags_if_asked();
+        if !runtime::vm().options.print_layout.is_empty() {
+            boot::exit(runtime::diagram::print_layouts(t));
+        }
         t.leave_vm();
         (*vm, *env) = (&JAVA_VM, t);
         OK

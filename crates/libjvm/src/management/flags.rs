@@ -27,8 +27,36 @@ fn value_of(name: &str) -> Option<String> {
             true.to_string()
         }
         "UseG1GC" | "UseParallelGC" | "UseSerialGC" | "UseZGC" | "UseShenandoahGC" => false.to_string(),
-        _ => options.get(name)?,
+        "InitialHeapSize" => vm().heap.config().initial_bytes.to_string(),
+        _ => {
+            options.get(name).or_else(|| Some(options.ignored_flags.iter().rfind(|flag| flag.0 == name)?.1.clone()))?
+        }
     })
+}
+
+/// `-XX:+PrintFlagsFinal` and `-XX:+PrintCommandLineFlags`, in the forms that start scripts parse.
+pub fn print_flags_if_asked() {
+    let options = &vm().options;
+    let is_given = |name: &str| options.explicit_flags.iter().any(|flag| flag == name);
+    let mut flags: Vec<_> = Flags::NAMES.iter().copied().zip(Flags::TYPES).collect();
+    flags.sort_unstable();
+    if options.print_command_line_flags {
+        for (name, _) in flags.iter().filter(|flag| is_given(flag.0) || flag.0.ends_with("HeapSize")) {
+            match value_of(name).unwrap_or_default().as_str() {
+                "true" => print!("-XX:+{name} "),
+                "false" => print!("-XX:-{name} "),
+                value => print!("-XX:{name}={value} "),
+            }
+        }
+        println!();
+    }
+    if options.print_flags_final {
+        println!("[Global flags]");
+        for (name, kind) in flags {
+            let origin = if is_given(name) { "command line" } else { "default" };
+            println!("{kind:>9} {name:<40} = {:<41} {{product}} {{{origin}}}", value_of(name).unwrap_or_default());
+        }
+    }
 }
 
 fn new_flag(t: &mut Thread, name: &str, value: &str) -> JResult<Handle> {

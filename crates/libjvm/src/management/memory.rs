@@ -1,4 +1,4 @@
-//! The beans of the heap, its three pools and its two kinds of collection.
+//! The beans of the heap, its three pools and its two kinds of collection, and of the two pools outside it.
 
 use std::sync::OnceLock;
 
@@ -17,20 +17,24 @@ const GC_INFO_BUILDER: &str = "com/sun/management/internal/GcInfoBuilder";
 const USAGE: &str = "java/lang/management/MemoryUsage";
 
 /// Monitoring tools tell pools apart by these endings.
-const POOLS: [&str; 3] = ["Sleipnir Eden Space", "Sleipnir Survivor Space", "Sleipnir Old Gen"];
+const POOLS: [&str; 5] =
+    ["Sleipnir Eden Space", "Sleipnir Survivor Space", "Sleipnir Old Gen", "Metaspace", "CodeCache"];
+const HEAP_POOLS: usize = 3;
 const OLD: usize = 2;
 const COLLECTORS: [&str; 2] = ["Sleipnir Young Generation", "Sleipnir Old Generation"];
 const UNDEFINED: i64 = -1;
 
-static PEAKS: Mutex<[SpaceUsage; 3]> = Mutex::new([SpaceUsage { used: 0, capacity: 0 }; 3]);
+static PEAKS: Mutex<Spaces> = Mutex::new([SpaceUsage { used: 0, capacity: 0 }; _]);
+
+type Spaces = [SpaceUsage; POOLS.len()];
 
 pub(super) fn register(natives: &mut Natives) {
-    for class in [MEMORY, MANAGER] {
-        natives.add(class, "getMemoryPools0", pools);
-    }
-    for class in [MEMORY, POOL] {
-        natives.add(class, "getMemoryManagers0", collectors);
-    }
+    natives.add(MEMORY, "getMemoryPools0", |t: &mut Thread| pools(t, POOLS.len()));
+    natives.add(MANAGER, "getMemoryPools0", |t: &mut Thread| pools(t, HEAP_POOLS));
+    natives.add(MEMORY, "getMemoryManagers0", |t: &mut Thread| collectors(t, COLLECTORS.len()));
+    natives.add(POOL, "getMemoryManagers0", |t: &mut Thread, pool: Handle| {
+        collectors(t, if pool_index(t, pool) < HEAP_POOLS { COLLECTORS.len() } else { 0 })
+    });
     natives.add(MEMORY, "getMemoryUsage0", total_usage);
     natives.add(POOL, "getUsage0", |t: &mut Thread, pool: Handle| pool_usage(t, pool_index(t, pool), current_spaces()));
     natives.add(POOL, "getPeakUsage0", |t: &mut Thread, pool: Handle| {
@@ -44,9 +48,12 @@ pub(super) fn register(natives: &mut Natives) {
         Ok(())
     });
     natives.add(POOL, "getCollectionUsage0", |t: &mut Thread, pool: Handle| {
+        if pool_index(t, pool) >= HEAP_POOLS {
+            return Ok(None);
+        }
         let latest =
             [false, true].into_iter().filter_map(|full| gc::statistics(full).latest).max_by_key(|latest| latest.0);
-        pool_usage(t, pool_index(t, pool), spaces(latest.map(|(_, report)| report.after).unwrap_or_default()))
+        pool_usage(t, pool_index(t, pool), spaces(latest.map(|(_, report)| report.after).unwrap_or_default())).map(Some)
     });
     natives.add(COLLECTOR, "getCollectionCount", |t: &mut Thread, bean: Handle| Ok(statistics(t, bean).collections));
     natives.add(COLLECTOR, "getCollectionTime", |t: &mut Thread, bean: Handle| {
@@ -58,12 +65,13 @@ pub(super) fn register(natives: &mut Natives) {
     natives.add(GC_INFO_BUILDER, "getLastGcInfo0", |_: &mut Thread| Ok(Value::NULL));
 }
 
-fn spaces(usage: Usage) -> [SpaceUsage; 3] {
-    [usage.eden, usage.survivor, usage.old]
+fn spaces(usage: Usage) -> Spaces {
+    let full = |used| SpaceUsage { used, capacity: used };
+    [usage.eden, usage.survivor, usage.old, full(metadata::used_bytes()), full(runtime::exec::used_code_bytes())]
 }
 
 /// Also raises the peaks, to what the pools hold now and held before the latest collections.
-fn current_spaces() -> [SpaceUsage; 3] {
+fn current_spaces() -> Spaces {
     let now = vm().heap.usage();
     let earlier = [false, true].into_iter().filter_map(|full| Some(gc::statistics(full).latest?.1.before));
     for usage in earlier.chain([now]) {
@@ -94,13 +102,13 @@ fn new_usage(t: &mut Thread, initial: i64, space: SpaceUsage, most: Option<usize
     t.construct(constructor, &figures.map(Value::Long))
 }
 
-fn pool_usage(t: &mut Thread, index: usize, spaces: [SpaceUsage; 3]) -> JResult<Handle> {
+fn pool_usage(t: &mut Thread, index: usize, spaces: Spaces) -> JResult<Handle> {
     new_usage(t, UNDEFINED, spaces[index], (index == OLD).then(|| vm().heap.config().max_bytes))
 }
 
 fn total_usage(t: &mut Thread, _bean: Handle, of_heap: bool) -> JResult<Handle> {
     if !of_heap {
-        let used = metadata::used_bytes();
+        let used = current_spaces()[HEAP_POOLS..].iter().map(|space| space.used).sum();
         return new_usage(t, UNDEFINED, SpaceUsage { used, capacity: used }, None);
     }
     let (usage, config) = (vm().heap.usage(), vm().heap.config());
@@ -124,17 +132,19 @@ fn beans(
     Ok(cache.get().into_iter().flatten().map(|root| root.get(t)).collect())
 }
 
-fn pools(t: &mut Thread) -> JResult<Handle> {
+/// The first `count` pools.
+fn pools(t: &mut Thread, count: usize) -> JResult<Handle> {
     static BEANS: OnceLock<Vec<Root>> = OnceLock::new();
     let constructor = known_method!(t, POOL, "<init>", "(Ljava/lang/String;ZJJ)V")?;
     let make = |t: &mut Thread, name: Handle| {
-        t.construct(constructor, &[name.into(), true.into(), UNDEFINED.into(), UNDEFINED.into()])
+        let is_heap = POOLS[..HEAP_POOLS].contains(&&*t.read_string(name));
+        t.construct(constructor, &[name.into(), is_heap.into(), UNDEFINED.into(), UNDEFINED.into()])
     };
     let (class, beans) = (known_class!(t, "java/lang/management/MemoryPoolMXBean")?, beans(t, &BEANS, &POOLS, make)?);
-    t.new_object_array(class, &beans)
+    t.new_object_array(class, &beans[..count])
 }
 
-fn collectors(t: &mut Thread) -> JResult<Handle> {
+fn collectors(t: &mut Thread, count: usize) -> JResult<Handle> {
     static BEANS: OnceLock<Vec<Root>> = OnceLock::new();
     // A runtime image may have been linked without jdk.management.
     let constructor = match runtime::modules::boot_module_name(b"com/sun/management/internal") {
@@ -142,5 +152,5 @@ fn collectors(t: &mut Thread) -> JResult<Handle> {
         None => known_method!(t, COLLECTOR, "<init>", "(Ljava/lang/String;)V")?,
     };
     let beans = beans(t, &BEANS, &COLLECTORS, |t, name| t.construct(constructor, &[name.into()]))?;
-    t.new_object_array(loaded_class!("java/lang/management/MemoryManagerMXBean"), &beans)
+    t.new_object_array(loaded_class!("java/lang/management/MemoryManagerMXBean"), &beans[..count])
 }

@@ -7,6 +7,8 @@ mod flags;
 mod memory;
 mod threads;
 
+pub use flags::print_flags_if_asked;
+
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::{SystemTime, UNIX_EPOCH};
 
@@ -55,6 +57,9 @@ pub fn register(natives: &mut Natives) {
         Ok(loaded as i64 + unloaded_class_count() as i64)
     });
     natives.add(VM_BEAN, "getUnloadedClassCount", |_: &mut Thread| Ok(unloaded_class_count() as i64));
+    natives.add(VM_BEAN, "getTotalCompileTime", |_: &mut Thread| {
+        Ok(runtime::jit::total_compile_time().as_millis() as i64)
+    });
     natives.add(VM_BEAN, "getVerboseClass", |_: &mut Thread| Ok(vm().options.log_class_loading));
     natives.add(VM_BEAN, "getVerboseGC", |_: &mut Thread| Ok(vm().options.log_gc));
     natives.add(VM_BEAN, "isThreadContentionMonitoringEnabled", |_: &mut Thread| Ok(false));
@@ -77,6 +82,7 @@ pub fn register(natives: &mut Natives) {
 fn declare_support(t: &mut Thread) -> JResult<()> {
     let class = loaded_class!(VM_BEAN);
     [
+        "compTimeMonitoringSupport",
         "currentThreadCpuTimeSupport",
         "otherThreadCpuTimeSupport",
         "objectMonitorUsageSupport",

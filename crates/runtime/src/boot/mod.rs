@@ -13,8 +13,8 @@ use std::time::{Duration, Instant};
 use classfile::Name;
 
 pub use properties::system_properties;
-pub use report::{current_thread_name, exit_during_start, print_stack_trace};
-pub use shutdown::{at_exit, exit, shut_down};
+pub use report::{current_thread_name, exit_during_start, print_stack_trace, report_out_of_memory};
+pub use shutdown::{at_exit, exit, set_exit_hook, shut_down};
 
 use crate::gc::Root;
 use crate::native::Natives;

@@ -1,6 +1,10 @@
 //! Tells the user about exceptions that no Java code will handle, and about a start that failed.
 
-use crate::{Handle, Thread, field_offset, known_method};
+use std::process::Command;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
+
+use crate::{Handle, Thread, field_offset, known_method, vm};
 
 const HEADING: &str = "Error occurred during initialization of VM";
 
@@ -38,4 +42,29 @@ pub fn print_stack_trace(t: &mut Thread, exception: Handle) {
 pub fn current_thread_name(t: &Thread) -> String {
     let name = t.java_thread().and_then(|thread| t.get_ref(thread, field_offset!("java/lang/Thread", "name")));
     name.map(|name| t.read_string(name)).unwrap_or_default()
+}
+
+/// Does what the options ask for when the VM first runs out of memory.
+pub fn report_out_of_memory(t: &mut Thread, message: &str) {
+    static REPORTED: AtomicBool = AtomicBool::new(false);
+    if REPORTED.swap(true, Relaxed) {
+        return;
+    }
+    let options = &vm().options;
+    for command in options.on_out_of_memory_error.lines() {
+        let command = command.replace("%p", &std::process::id().to_string());
+        println!("#\n# java.lang.OutOfMemoryError: {message}\n#   Executing /bin/sh -c \"{command}\"...");
+        if let Err(error) = t.blocking(|| Command::new("/bin/sh").args(["-c", &command]).status()) {
+            println!("# The command did not start: {error}");
+        }
+    }
+    if options.crash_on_out_of_memory_error {
+        println!("Aborting due to java.lang.OutOfMemoryError: {message}");
+        std::process::abort();
+    }
+    if options.exit_on_out_of_memory_error {
+        println!("Terminating due to java.lang.OutOfMemoryError: {message}");
+        // SAFETY: `_exit` has no preconditions, and runs no handlers that other threads could race with.
+        unsafe { libc::_exit(3) };
+    }
 }

@@ -1,10 +1,13 @@
 //! The two ways in which the VM ends: its last thread finishes, or one calls `Runtime.halt`.
 
 use classfile::Name;
+use std::sync::OnceLock;
+
 use parking_lot::Mutex;
 
 use crate::{Loader, Thread, known_method, threads};
 
+static EXIT_HOOK: OnceLock<extern "C" fn(i32)> = OnceLock::new();
 static LAST_TASKS: Mutex<Vec<fn()>> = Mutex::new(Vec::new());
 
 /// Has `task` run once when the VM ends, after the program's shutdown hooks. It must not touch the heap.
@@ -16,9 +19,15 @@ fn run_last_tasks() {
     LAST_TASKS.lock().drain(..).for_each(|task| task());
 }
 
+/// Has an embedding program's `hook` called with the exit code, when Java code ends the process.
+pub fn set_exit_hook(hook: extern "C" fn(i32)) {
+    EXIT_HOOK.get_or_init(|| hook);
+}
+
 /// Ends the process now.
 pub fn exit(code: i32) -> ! {
     run_last_tasks();
+    EXIT_HOOK.get().inspect(|hook| hook(code));
     std::process::exit(code)
 }
 

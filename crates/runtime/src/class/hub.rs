@@ -79,7 +79,7 @@ impl HubPlan {
         let hash = PerfectHash::for_ids(&ids);
         hub.secondary_multiplier = hash.multiplier;
         hub.secondary_mask = hash.mask;
-        hub.secondary_table = arena.allocate(hash.entries() * secondary::ENTRY_SIZE as usize)? as u32;
+        hub.secondary_table = arena.allocate_table(hash.entries() * secondary::ENTRY_SIZE as usize)? as u32;
         for id in ids {
             secondary_entry(hub, id).type_id.store(id, Relaxed);
         }

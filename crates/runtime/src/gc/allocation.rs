@@ -114,11 +114,6 @@ fn allocate_slowly(t: &mut Thread, request: Request, length: u32) -> JResult<usi
 
 #[cold]
 fn out_of_memory(t: &mut Thread) -> crate::Thrown {
-    if vm().options.exit_on_out_of_memory_error {
-        println!("Terminating due to java.lang.OutOfMemoryError: Java heap space");
-        // SAFETY: `_exit` has no preconditions, and runs no handlers that other threads could race with.
-        unsafe { libc::_exit(3) };
-    }
     t.throw_out_of_memory("Java heap space")
 }
 

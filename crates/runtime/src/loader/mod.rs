@@ -89,6 +89,13 @@ impl Loader {
         &BOOT
     }
 
+    /// The loader of the class path.
+    pub fn system(t: &mut Thread) -> JResult<&'static Loader> {
+        let get = known_method!(t, "java/lang/ClassLoader", "getSystemClassLoader", "()Ljava/lang/ClassLoader;")?;
+        let object = t.call(get, &[])?;
+        Ok(Self::of(t, object))
+    }
+
     /// Every loader that the VM has seen, the boot loader first.
     pub fn all() -> Vec<&'static Loader> {
         [Self::boot()].into_iter().chain(OTHERS.lock().iter().copied()).collect()

@@ -8,7 +8,7 @@ use std::sync::atomic::{AtomicU32, AtomicUsize};
 
 use parking_lot::Mutex;
 
-use super::{Exhausted, return_chunk, take_chunk};
+use super::{Exhausted, return_chunk, take_chunk, take_table};
 
 /// An arena's chunks of low memory double from the first size to the second.
 const MIN_CHUNK: usize = 512;
@@ -83,6 +83,17 @@ impl Arena {
         }
         contents.unused.start += bytes;
         Ok(contents.unused.start - bytes)
+    }
+
+    /// As [`Arena::allocate`], for a hub's table of supertypes.
+    pub fn allocate_table(&self, bytes: usize) -> Result<usize, Exhausted> {
+        if bytes < MIN_CHUNK {
+            return self.allocate(bytes);
+        }
+        let (table, mut contents) = (take_table(bytes)?, self.contents.lock());
+        self.count(&mut contents, bytes);
+        contents.chunks.push(table.clone());
+        Ok(table.start)
     }
 
     /// Moves `value` into low memory, followed by `extra` zeroed bytes.

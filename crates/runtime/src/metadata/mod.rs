@@ -20,6 +20,10 @@ const SIZE: usize = 384 << 20;
 static START: OnceLock<usize> = OnceLock::new();
 /// Offsets from `START`. Free memory is zeroed.
 static SPACE: Mutex<Ranges> = Mutex::new(Ranges::new());
+/// Large hash tables of hubs have the end of the space. Between hubs they would spread the ids out, and so make later
+/// tables larger still.
+const TABLES_OFFSET: usize = 256 << 20;
+static TABLES: Mutex<Ranges> = Mutex::new(Ranges::new());
 
 /// The space is used up.
 #[derive(Debug)]
@@ -31,16 +35,25 @@ pub(crate) fn reserve() -> Result<(), String> {
 }
 
 fn take_chunk(bytes: usize) -> Result<Range<usize>, Exhausted> {
-    let start = START.get().ok_or(Exhausted)? + SPACE.lock().take(bytes, SIZE).ok_or(Exhausted)?;
+    let start = START.get().ok_or(Exhausted)? + SPACE.lock().take(bytes, TABLES_OFFSET).ok_or(Exhausted)?;
+    Ok(start..start + bytes)
+}
+
+fn take_table(bytes: usize) -> Result<Range<usize>, Exhausted> {
+    let offset = TABLES_OFFSET + TABLES.lock().take(bytes, SIZE - TABLES_OFFSET).ok_or(Exhausted)?;
+    let start = START.get().ok_or(Exhausted)? + offset;
     Ok(start..start + bytes)
 }
 
 /// # Safety
-/// The chunk must come from [`take_chunk`], and nothing in it may be used again.
+/// The chunk must come from [`take_chunk`] or [`take_table`], and nothing in it may be used again.
 unsafe fn return_chunk(chunk: Range<usize>) {
     // SAFETY: the caller's promise.
     unsafe { std::ptr::write_bytes(chunk.start as *mut u8, 0, chunk.len()) };
-    SPACE.lock().give_back(chunk.start - START.get().expect("the space is reserved"), chunk.len());
+    match chunk.start - START.get().expect("the space is reserved") {
+        offset @ ..TABLES_OFFSET => SPACE.lock().give_back(offset, chunk.len()),
+        offset => TABLES.lock().give_back(offset - TABLES_OFFSET, chunk.len()),
+    }
 }
 
 /// The 32-bit address of something in low memory.
@@ -49,7 +62,7 @@ pub fn low_address<T: ?Sized>(item: &T) -> u32 {
 }
 
 pub fn used_bytes() -> usize {
-    SPACE.lock().used()
+    SPACE.lock().used() + TABLES.lock().used()
 }
 
 pub trait OrThrow<T> {

@@ -16,6 +16,8 @@ pub(super) enum FlagError {
 }
 
 trait FlagType: Sized {
+    const NAME: &str;
+
     fn from_text(text: &str) -> Option<Self>;
     fn to_text(&self) -> String;
 
@@ -29,6 +31,8 @@ trait FlagType: Sized {
 }
 
 impl FlagType for bool {
+    const NAME: &str = "bool";
+
     fn from_text(_: &str) -> Option<Self> {
         None
     }
@@ -57,8 +61,10 @@ pub(super) fn parse_size(text: &str) -> Option<usize> {
 }
 
 macro_rules! flag_types {
-    ($($type:ty => $parse:expr;)*) => {$(
+    ($($type:ty, $name:literal => $parse:expr;)*) => {$(
         impl FlagType for $type {
+            const NAME: &str = $name;
+
             fn from_text(text: &str) -> Option<Self> {
                 $parse(text)
             }
@@ -71,14 +77,16 @@ macro_rules! flag_types {
 }
 
 flag_types! {
-    usize => parse_size;
-    u32 => |text| parse_size(text)?.try_into().ok();
-    f64 => |text: &str| text.parse().ok();
-    String => |text: &str| Some(text.to_owned());
+    usize, "size_t" => parse_size;
+    u32, "uint" => |text| parse_size(text)?.try_into().ok();
+    f64, "double" => |text: &str| text.parse().ok();
+    String, "ccstr" => |text: &str| Some(text.to_owned());
 }
 
 /// `None` leaves the choice to the VM.
 impl<T: FlagType> FlagType for Option<T> {
+    const NAME: &str = T::NAME;
+
     fn from_text(text: &str) -> Option<Self> {
         T::from_text(text).map(Some)
     }
@@ -112,6 +120,9 @@ macro_rules! flags {
                 Ok(())
             }
 
+            /// What HotSpot calls the type of each flag.
+            pub const TYPES: &[&str] = &[$(<$type>::NAME),*];
+
             /// A flag's value as text, by HotSpot's name for it.
             pub fn get(&self, name: &str) -> Option<String> {
                 match name {
@@ -132,6 +143,8 @@ flags! {
     "MaxNewSize" max_new_size: Option<usize> = None;
     "MaxRAM" max_ram: Option<usize> = None;
     "MaxRAMPercentage" max_ram_percentage: f64 = 25.0;
+    /// Takes the place of `MaxRAMPercentage` on a very small machine.
+    "MinRAMPercentage" min_ram_percentage: f64 = 50.0;
     /// Kilobytes. Ask `Options::stack_size`.
     "ThreadStackSize" thread_stack_size: usize = 1024;
     "MaxDirectMemorySize" max_direct_memory_size: Option<usize> = None;
@@ -141,6 +154,9 @@ flags! {
     "UseCompressedOops" use_compressed_oops: bool = true;
     "DisableExplicitGC" disable_explicit_gc: bool = false;
     "ExitOnOutOfMemoryError" exit_on_out_of_memory_error: bool = false;
+    "CrashOnOutOfMemoryError" crash_on_out_of_memory_error: bool = false;
+    /// Shell commands, in which `%p` stands for the process id.
+    "OnOutOfMemoryError" on_out_of_memory_error: String = String::new();
     "UseFieldFlattening" use_field_flattening: bool = true;
     "UseArrayFlattening" use_array_flattening: bool = true;
 
@@ -172,7 +188,14 @@ flags! {
     "ReduceSignalUsage" reduce_signal_usage: bool = false;
     "IgnoreUnrecognizedVMOptions" ignore_unrecognized_vm_options: bool = false;
 
+    "PrintFlagsFinal" print_flags_final: bool = false;
+    "PrintCommandLineFlags" print_command_line_flags: bool = false;
+    /// Classes, with commas between them, whose layout is printed in place of running a program.
+    "PrintLayout" print_layout: String = String::new();
+
     // Checks of the VM itself.
+    /// Takes away what keeps flat values from tearing, to show that a test would notice.
+    "TearFlatValues" tear_flat_values: bool = false;
     "StressGC" stress_gc: bool = false;
     "DeoptimizeALot" deoptimize_a_lot: bool = false;
     "AbortVMOnCompilationFailure" abort_on_compilation_failure: bool = false;

@@ -3,24 +3,54 @@
 const IGNORED_FLAGS: &str = "\
     UseG1GC UseParallelGC UseSerialGC UseZGC UseShenandoahGC ZGenerational MaxGCPauseMillis GCTimeRatio ConcGCThreads \
     NewRatio SurvivorRatio TargetSurvivorRatio MaxTenuringThreshold InitiatingHeapOccupancyPercent MinHeapSize \
-    SoftMaxHeapSize MinHeapFreeRatio MaxHeapFreeRatio InitialRAMPercentage MinRAMPercentage AdaptiveSizePolicyWeight \
+    SoftMaxHeapSize MinHeapFreeRatio MaxHeapFreeRatio InitialRAMPercentage AdaptiveSizePolicyWeight \
     UseAdaptiveSizePolicy UseGCOverheadLimit ParallelRefProcEnabled ExplicitGCInvokesConcurrent UseStringDeduplication \
     SoftRefLRUPolicyMSPerMB AlwaysPreTouch UseNUMA UseLargePages UseTransparentHugePages UseTLAB ResizeTLAB \
     UseCondCardMark UseCompressedClassPointers UseCompactObjectHeaders MetaspaceSize MaxMetaspaceSize \
     CompressedClassSpaceSize StringTableSize ReservedCodeCacheSize InitialCodeCacheSize UseCodeCacheFlushing \
     SegmentedCodeCache TieredCompilation MaxInlineLevel MaxInlineSize FreqInlineSize InlineSmallCode \
-    OptimizeStringConcat AutoBoxCacheMax OmitStackTraceInFastThrow PreserveFramePointer DebugNonSafepoints \
+    OptimizeStringConcat OmitStackTraceInFastThrow PreserveFramePointer DebugNonSafepoints \
     UseCountedLoopSafepoints RestrictContended UnlockDiagnosticVMOptions UnlockExperimentalVMOptions \
     SharedArchiveFile AutoCreateSharedArchive VerifySharedSpaces AOTCache AOTMode AOTClassLinking UsePerfData \
     PerfDisableSharedMem DisableAttachMechanism EnableDynamicAgentLoading DisplayVMOutput DisplayVMOutputToStderr \
     DisplayVMOutputToStdout HeapDumpOnOutOfMemoryError HeapDumpPath ErrorFile CreateCoredumpOnCrash \
-    NativeMemoryTracking PrintWarnings PrintGCDetails";
+    NativeMemoryTracking PrintWarnings PrintGCDetails \
+    GCTimeLimit GCHeapFreeLimit GCPauseIntervalMillis GCLockerRetryAllocationCount InitialTenuringThreshold \
+    InitialSurvivorRatio OldSize PretenureSizeThreshold ScavengeBeforeFullGC UseDynamicNumberOfGCThreads \
+    ShrinkHeapInSteps ClassUnloadingWithConcurrentMark StringDeduplicationAgeThreshold TLABSize MinTLABSize \
+    ZCollectionInterval ZAllocationSpikeTolerance ZFragmentationLimit ZProactive ZUncommit ZUncommitDelay \
+    ObjectAlignmentInBytes CompactStrings LargePageSizeInBytes UseNUMAInterleaving AlwaysPreTouchStacks \
+    AlwaysActAsServerClassMachine NeverActAsServerClassMachine MinMetaspaceFreeRatio MaxMetaspaceFreeRatio \
+    TrimNativeHeapInterval ContendedPaddingWidth EnableContended AllocatePrefetchStyle AllocatePrefetchDistance \
+    UseThreadPriorities ThreadPriorityPolicy UseCriticalJavaThreadPriority VMThreadStackSize CompilerThreadStackSize \
+    StackShadowPages GuaranteedSafepointInterval SafepointTimeout SafepointTimeoutDelay MaxFDLimit \
+    AllowParallelDefineClass AllowRedefinitionToAddDeleteMethods LockingMode UseHeavyMonitors hashCode \
+    CICompilerCountPerCPU UseDynamicNumberOfCompilerThreads NonNMethodCodeHeapSize ProfiledCodeHeapSize \
+    NonProfiledCodeHeapSize DontCompileHugeMethods CompileThresholdScaling PerMethodRecompilationCutoff \
+    PerBytecodeRecompilationCutoff MaxNodeLimit NodeLimitFudgeFactor MaxRecursiveInlineLevel MaxTrivialSize \
+    TypeProfileLevel TypeProfileWidth LoopStripMiningIter LoopUnrollLimit DoEscapeAnalysis EliminateAllocations \
+    EliminateLocks EliminateAutoBox UseSuperWord OptimizeFill TrustFinalNonStaticFields UseFMA UseSSE UseAES \
+    UseAESIntrinsics UseAESCTRIntrinsics UseCRC32Intrinsics UseSHA UseOnStackReplacement UseFastJNIAccessors \
+    CheckJNICalls EnableJVMCI UseJVMCICompiler ArchiveClassesAtExit SharedClassListFile OnError \
+    ShowMessageBoxOnError SuppressFatalErrorMessage ErrorFileToStderr ErrorFileToStdout HeapDumpBeforeFullGC \
+    HeapDumpAfterFullGC HeapDumpGzipLevel PrintClassHistogram PrintConcurrentLocks PrintVMOptions LogVMOutput LogFile \
+    StartAttachListener";
 
-/// Tuning flags of collectors that Sleipnir does not have.
-const IGNORED_FLAG_PREFIXES: [&str; 2] = ["G1", "Shenandoah"];
+/// Tuning flags of collectors and tiers that Sleipnir does not have.
+const IGNORED_FLAG_PREFIXES: [&str; 5] = ["G1", "Shenandoah", "Tier0", "Tier3", "Tier4"];
 
-const IGNORED_OPTION_PREFIXES: [&str; 6] =
-    ["-Xshare:", "-Xcheck:jni", "-Xloggc:", "-Xnoclassgc", "-verbose:jni", "-verbose:module"];
+const IGNORED_OPTION_PREFIXES: [&str; 10] = [
+    "-Xshare:",
+    "-Xcheck:jni",
+    "-Xloggc:",
+    "-Xnoclassgc",
+    "-verbose:jni",
+    "-verbose:module",
+    "-Xdebug",
+    "-Xnoagent",
+    "-Xfuture",
+    "--illegal-access=",
+];
 
 const UNSUPPORTED: [(&str, &str); 9] = [
     ("-agentlib:jdwp", "the debugger"),

@@ -21,6 +21,8 @@ pub struct Options {
     pub arguments: Vec<Vec<u8>>,
     /// Names of the `-XX` flags that were given a value.
     pub explicit_flags: Vec<String>,
+    /// The `-XX` flags that were given and have no effect, with their values.
+    pub ignored_flags: Vec<(String, String)>,
     pub enable_preview: bool,
     /// `-Xint`. Ask [`Options::baseline_only`], which knows the other spellings.
     pub interpret: bool,
@@ -93,8 +95,15 @@ impl Options {
     /// The heap's limit in bytes, given the memory that the machine or container has.
     pub fn heap_limit(&self, physical_memory: usize) -> usize {
         self.max_heap_size.unwrap_or_else(|| {
-            let share = self.max_ram.unwrap_or(physical_memory) as f64 * self.max_ram_percentage / 100.0;
-            (share as usize).max(self.initial_heap_size.unwrap_or(0))
+            /// The default is no smaller than this, unless that is more than `MinRAMPercentage` allows.
+            const SMALL_HEAP: usize = 126 << 20;
+            let share =
+                |percentage: f64| (self.max_ram.unwrap_or(physical_memory) as f64 * percentage / 100.0) as usize;
+            let limit = match share(self.min_ram_percentage) {
+                small @ ..SMALL_HEAP => small,
+                _ => share(self.max_ram_percentage).max(SMALL_HEAP),
+            };
+            limit.max(self.initial_heap_size.unwrap_or(0))
         })
     }
 

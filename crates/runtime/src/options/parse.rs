@@ -68,12 +68,29 @@ fn invalid<T>(message: String) -> Result<T, OptionError> {
     Err(OptionError::Invalid(message))
 }
 
+/// Replaces each `-XX:VMOptionsFile=` with the options in its file.
+fn expand_option_files(arguments: &[impl AsRef<[u8]>]) -> Result<Vec<Vec<u8>>, OptionError> {
+    let mut expanded = Vec::new();
+    for argument in arguments.iter().map(AsRef::as_ref) {
+        let Some(path) = argument.strip_prefix(b"-XX:VMOptionsFile=").map(OsStr::from_bytes) else {
+            expanded.push(argument.to_vec());
+            continue;
+        };
+        let text = std::fs::read(path)
+            .or_else(|error| invalid(format!("Could not open options file '{}': {error}", path.display())))?;
+        let unmatched = || OptionError::Invalid(format!("Unmatched quote in {}", path.display()));
+        expanded.extend(split_variable(&text).ok_or_else(unmatched)?);
+    }
+    Ok(expanded)
+}
+
 impl Options {
     /// Reads the options in order; a later one overrides an earlier one.
     pub fn parse(arguments: &[impl AsRef<[u8]>], skip_unrecognized: bool) -> Result<Self, OptionError> {
-        let lenient = arguments.iter().any(|argument| argument.as_ref() == b"-XX:+IgnoreUnrecognizedVMOptions");
+        let arguments = expand_option_files(arguments)?;
+        let lenient = arguments.iter().any(|argument| argument == b"-XX:+IgnoreUnrecognizedVMOptions");
         let mut options = Self::default();
-        for argument in arguments.iter().map(AsRef::as_ref) {
+        for argument in &arguments {
             match options.apply(argument) {
                 Err(OptionError::Unrecognized(_)) if lenient || skip_unrecognized => {}
                 result => result?,
@@ -98,8 +115,10 @@ impl Options {
         if self.thread_stack_size > MAX_STACK_KILOBYTES {
             return invalid("The Java thread stack size specified is too large. Specify at most 1g".into());
         }
-        if !(0.0..=100.0).contains(&self.max_ram_percentage) {
-            return invalid(format!("Improperly specified VM option 'MaxRAMPercentage={}'", self.max_ram_percentage));
+        for (name, share) in [("Max", self.max_ram_percentage), ("Min", self.min_ram_percentage)] {
+            if !(0.0..=100.0).contains(&share) {
+                return invalid(format!("Improperly specified VM option '{name}RAMPercentage={share}'"));
+            }
         }
         match (self.initial_heap_size, self.max_heap_size) {
             (_, Some(max)) if max < MIN_HEAP => Err(OptionError::Unworkable("Too small maximum heap")),
@@ -156,6 +175,8 @@ impl Options {
             ("-verbose", "" | "class") => self.log_class_loading = true,
             ("-verbose", "gc") => self.log_gc = true,
             ("-Xlog", _) => self.select_logs(detail),
+            // An embedding program's hooks. `exit` is called; the VM writes its own messages and aborts by itself.
+            ("exit" | "vfprintf" | "abort", "") => {}
             _ if ignored::is_ignored_option(option) => {}
             _ => return Err(OptionError::Unrecognized(format!("Unrecognized option: {option}"))),
         }
@@ -204,13 +225,29 @@ impl Options {
             ("CompileCommand", Setting::Value(command)) => return self.compile_commands.add(command).or_else(invalid),
             ("CompileCommandFile", Setting::Value(path)) => return self.read_compile_commands(path),
             ("PrintGC", Setting::Switch(on)) => self.log_gc = on,
+            ("AutoBoxCacheMax", Setting::Value(limit)) => {
+                self.properties.push((b"java.lang.Integer.IntegerCache.high".to_vec(), limit.into()));
+            }
+            ("OnOutOfMemoryError", Setting::Value(command)) if !self.on_out_of_memory_error.is_empty() => {
+                self.flags.on_out_of_memory_error += &format!("\n{command}");
+            }
             ("DumpPerfMapAtExit", Setting::Switch(on)) => self.flags.perf_map = on,
             ("DisableIntrinsic", Setting::Value(names)) if !self.disable_intrinsic.is_empty() => {
                 self.flags.disable_intrinsic += &format!(",{names}");
             }
             _ => match self.flags.set(name, setting) {
                 Ok(()) => self.explicit_flags.push(name.to_owned()),
-                Err(FlagError::Unknown) if ignored::is_ignored_flag(name) => {}
+                Err(FlagError::Unknown) if ignored::is_ignored_flag(name) => {
+                    let value = match setting {
+                        Setting::Switch(on) => on.to_string(),
+                        Setting::Value(text) => {
+                            parse_size(text).map_or_else(|| text.to_owned(), |size| size.to_string())
+                        }
+                        Setting::Bare => String::new(),
+                    };
+                    self.ignored_flags.push((name.to_owned(), value));
+                    self.explicit_flags.push(name.to_owned());
+                }
                 Err(FlagError::Unknown) => {
                     return Err(OptionError::Unrecognized(format!("Unrecognized VM option '{shown}'")));
                 }

@@ -25,6 +25,7 @@ fn sizes_take_suffixes_in_either_case_and_the_last_one_wins() {
 fn the_default_heap_is_a_share_of_memory() {
     assert_eq!(parse("").unwrap().heap_limit(8 << 30), 2 << 30);
     assert_eq!(parse("-XX:MaxRAMPercentage=75.0").unwrap().heap_limit(8 << 30), 6 << 30);
+    assert_eq!([200, 400].map(|megabytes| parse("").unwrap().heap_limit(megabytes << 20) >> 20), [100, 126]);
     assert_eq!(parse("-Xms3g").unwrap().heap_limit(8 << 30), 3 << 30);
 }
 

@@ -30,7 +30,9 @@ fn name_of(t: &Thread, thread: Handle) -> String {
 }
 
 fn lock_title(lock: Handle) -> String {
-    format!("<{:#018x}> (a {})", lock.address(), lock.class())
+    let is_mirror = lock.class().is_boot_class("java/lang/Class");
+    let subject = if is_mirror { format!(" for {}", crate::Class::of_mirror(lock)) } else { String::new() };
+    format!("<{:#018x}> (a {}{subject})", lock.address(), lock.class())
 }
 
 /// As a `StackTraceElement` prints.
