@@ -137,8 +137,24 @@ pub struct CallSite {
 pub enum Linker {
     /// `invokeBasic`: the first argument is the method handle.
     InvokeBasic,
-    /// `linkToStatic`, `linkToSpecial`, `linkToVirtual` and `linkToInterface`: the last argument is the member name.
-    LinkTo,
+    /// `linkToStatic` and so on: the last argument is the member name.
+    Static,
+    Special,
+    Virtual,
+    Interface,
+}
+
+/// Where the fields are that lead from a method handle to its code.
+#[derive(Clone, Copy, Debug)]
+pub struct LinkerOffsets {
+    /// In `MethodHandle`.
+    pub form: u32,
+    /// In `LambdaForm`.
+    pub entry: u32,
+    /// In `MemberName`: the address of a cell, an index into a table or else a negative number, and the holder.
+    pub target: u32,
+    pub index: u32,
+    pub class: u32,
 }
 
 /// The classes seen at a call's receiver, a cast, an `instanceof`, or the array of an `aaload` or `aastore`.
@@ -243,6 +259,7 @@ pub trait Environment {
     /// The declared class of a parameter (not counting the receiver), or of the result for `None`.
     fn signature_class(&self, method: MethodId, parameter: Option<usize>) -> Option<ClassId>;
     fn linker(&self, method: MethodId) -> Option<Linker>;
+    fn linker_offsets(&self) -> LinkerOffsets;
 
     fn class(&self, class: ClassId) -> ClassInfo<'_>;
     /// A class of the boot loader by its internal name, such as `java/lang/String` or `[I`.
@@ -258,11 +275,16 @@ pub trait Environment {
     /// All instance fields, inherited ones included.
     fn instance_fields(&self, class: ClassId) -> Vec<FieldInfo>;
 
+    /// The primitives and references in a value object of this class, with those of its flat fields, by rising offset.
+    fn value_leaves(&self, class: ClassId) -> &[FieldSlot];
+
     // Entries of the constant pool of `method`'s class.
     fn constant(&self, method: MethodId, index: u16) -> Option<Constant>;
     fn class_at(&self, method: MethodId, index: u16) -> Option<ClassId>;
     /// The field of the `getfield`, `putfield`, `getstatic` or `putstatic` at `bci`, if that links without an error.
     fn field_site(&self, method: MethodId, bci: u32) -> Option<FieldInfo>;
+    /// The descriptor that the `invoke` instruction at `bci` names.
+    fn call_descriptor(&self, method: MethodId, bci: u32) -> MethodDescriptor<'_>;
     /// The target of the `invoke` instruction at `bci`, if that links without an error.
     fn call_site(&self, method: MethodId, bci: u32) -> Option<CallSite>;
 
@@ -284,7 +306,7 @@ pub trait Environment {
     fn read(&self, object: ObjectId, offset: u32, access: ir::Access) -> Constant;
     /// The class that a `java.lang.Class` stands for; `None` for other objects.
     fn mirrored_class(&self, object: ObjectId) -> Option<ClassId>;
-    /// What a linker calls: for `InvokeBasic`, the entry of this method handle's form; for `LinkTo`, the method of this
+    /// What a linker calls: for `InvokeBasic`, the entry of this method handle's form; for the others, the method of this
     /// member name.
     fn linker_target(&self, linker: MethodId, object: ObjectId) -> Option<(MethodId, Dispatch)>;
     /// Keeps the object alive for as long as the code.
@@ -350,6 +372,8 @@ pub struct Request {
     pub osr: Option<(u32, usize)>,
     /// `-XX:+VerifyIR`
     pub verify: bool,
-    /// Print the inlining decisions, and the graph after each phase, on standard error.
+    /// Print the inlining decisions on standard error.
+    pub trace_inlining: bool,
+    /// Print the graph after each phase there.
     pub trace: bool,
 }

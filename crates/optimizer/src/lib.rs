@@ -4,9 +4,16 @@
 
 #![forbid(unsafe_code)]
 
+pub mod builder;
+pub mod context;
+pub mod emit;
 pub mod interface;
 pub mod intrinsics;
 pub mod ir;
+pub mod passes;
+pub mod pipeline;
+
+pub use pipeline::compile;
 
 /// Why a method stays in the baseline tier.
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -11,3 +11,13 @@ pub struct Signature<'a> {
     pub name: &'a [u8],
     pub descriptor: &'a [u8],
 }
+
+use crate::builder::{Builder, Invocation, Step};
+use crate::interface::{Environment, MethodId};
+use crate::ir::Node;
+
+pub type Intrinsic = fn(&mut Builder, &Invocation) -> Step<Node>;
+
+pub fn find(_: &dyn Environment, _: MethodId) -> Option<Intrinsic> {
+    None
+}

@@ -302,6 +302,20 @@ impl Graph {
         self.constant(Kind::Double, value.to_bits() as i64)
     }
 
+    /// All bits clear.
+    pub fn zero(&mut self, kind: Kind) -> Node {
+        match kind {
+            Kind::Vector(bytes) => self.vector_constant(&vec![0; bytes.into()]),
+            _ => self.constant(kind, 0),
+        }
+    }
+
+    /// Equal shapes have one id.
+    pub fn shape(&mut self, shape: Shape) -> ShapeId {
+        let known = self.shapes.iter().rev().find(|(_, other)| **other == shape).map(|(id, _)| id);
+        known.unwrap_or_else(|| self.shapes.push(shape))
+    }
+
     /// The address of a hub.
     pub fn hub(&mut self, class: layout::ClassId) -> Node {
         self.long(class.get().into())

@@ -43,6 +43,18 @@ impl Access {
         }
     }
 
+    /// In bytes.
+    pub const fn size(self, references: layout::RefEncoding) -> u32 {
+        match self {
+            Self::I8 | Self::U8 => 1,
+            Self::I16 | Self::U16 => 2,
+            Self::I32 | Self::U32 | Self::F32 | Self::Narrow => 4,
+            Self::I64 | Self::F64 | Self::Address | Self::Mask => 8,
+            Self::Reference => references.size(),
+            Self::Vector(bytes) => bytes as u32,
+        }
+    }
+
     pub const fn stamp(self) -> Stamp {
         match self {
             Self::I8 => Stamp::Range(i8::MIN as i64, i8::MAX as i64),

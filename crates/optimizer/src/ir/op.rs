@@ -44,6 +44,8 @@ pub enum Op {
     /// \[slots..., present, existing\] State. An immutable object given by its parts: null if `present` is zero, else
     /// `existing` unless that is null, else a new copy.
     Value(ShapeId),
+    /// \[value\] A pointer to the value if one exists by now, else null.
+    HeapCopy,
     /// \[object\] Its constructor has finished, so its final fields are frozen.
     Publish,
     /// \[x, y\] -1, 0 or 1; holds the result for unordered operands.
@@ -73,7 +75,7 @@ pub enum Op {
     Fence(Fence),
     /// \[x, y\] State. Deoptimizes unless the condition holds.
     Guard(Cond, Speculation),
-    /// State. A safepoint in a loop. The back end adds the check at the method's entry.
+    /// State. A safepoint, in a loop or at the method's entry.
     Poll,
     /// State. A zeroed instance. Bit `i` of `filled` says that initializing stores write all four bytes at offset
     /// `8 + 4 * i` before the next safepoint, so that they need no zeroing.

@@ -5,7 +5,7 @@ use std::fmt;
 use std::panic::{self, AssertUnwindSafe};
 use std::time::Instant;
 
-use codegen::backend::CompiledCode;
+use codegen::backend::{self, CompiledCode};
 use optimizer::Bailout;
 use optimizer::interface::{Request, Target};
 
@@ -106,7 +106,8 @@ pub(super) fn compile(t: &mut Thread, task: Task, outlook: Outlook) -> Result<Pr
         method: method_id(task.method),
         osr: task.entry.map(|entry| (entry.bci, entry.locks)),
         verify: vm().options.verify_ir || outlook == Outlook::Blind,
-        trace: vm().options.print_inlining || is_commanded(CompileCommand::Print, task.method),
+        trace_inlining: vm().options.print_inlining || is_commanded(CompileCommand::Print, task.method),
+        trace: is_commanded(CompileCommand::Print, task.method),
     };
     let compilation = Compilation::begin(t, outlook);
     let outcome = panic::catch_unwind(AssertUnwindSafe(|| translate(&compilation, request)));
@@ -122,8 +123,14 @@ pub(super) fn compile(t: &mut Thread, task: Task, outlook: Outlook) -> Result<Pr
 }
 
 fn translate(compilation: &Compilation, request: Request) -> Result<(CompiledCode, u32), Bailout> {
-    let _ = (compilation, request, target());
-    Err(Bailout::TooLarge)
+    let scheduled = optimizer::compile(compilation, &target(), request)?;
+    let context = backend::Context {
+        features: exec::cpu_features(),
+        heap: vm().geometry,
+        stubs: exec::stubs(),
+        verify: request.verify,
+    };
+    Ok((backend::compile(&scheduled, &context)?, scheduled.bytecodes))
 }
 
 fn target() -> Target {

@@ -1,7 +1,6 @@
 //! Turns an optimized frame into the baseline frames that its frame state describes.
 
-use classfile::bytecode::{self, Insn};
-use classfile::{FieldType, Kind, MethodDescriptor};
+use classfile::{FieldType, Kind};
 use codegen::abi::Entry;
 use codegen::backend::metadata::{self, FrameState, Scope, Value, VirtualObject};
 use codegen::target::saved;
@@ -9,6 +8,7 @@ use layout::{Primitive, Storage};
 use optimizer::interface::{MethodId, Reason, Speculation};
 
 use super::code::Optimized;
+use super::environment::sites;
 use super::{log, method_at, speculations};
 use crate::exec::{self, Frame, FrameImage, Jump, Start};
 use crate::gc::Root;
@@ -68,14 +68,8 @@ fn learn_from(code: &'static Optimized, speculation: Speculation) {
 }
 
 fn returned_value(t: &Thread, frame: &Frame, place: Scope) -> crate::Value {
-    let method = method_at(MethodId(place.method));
-    let pool = &method.class.file.pool;
-    let descriptor = match bytecode::decode(&method.code().expect("bytecode").bytecode, place.bci).0 {
-        Insn::Invoke(_, index) => pool.member_ref(index).descriptor,
-        Insn::InvokeDynamic(index) => pool.dynamic_ref(index).descriptor,
-        other => unreachable!("{other:?} is no call"),
-    };
-    let kind = MethodDescriptor(descriptor).result().map_or(Kind::Int, FieldType::kind);
+    let kind =
+        sites::descriptor(method_at(MethodId(place.method)), place.bci).result().map_or(Kind::Int, FieldType::kind);
     let register = if kind.is_floating() { saved::FLOAT_RESULT } else { saved::INT_RESULT };
     crate::Value::from_bits(t, kind, frame.read(register - (frame.fp - frame.sp()) as i32))
 }

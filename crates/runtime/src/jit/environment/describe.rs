@@ -70,7 +70,10 @@ pub(super) fn linker(method: &Method) -> Option<Linker> {
     match invoke::Linker::of(method)? {
         invoke::Linker::InvokeBasic => Some(Linker::InvokeBasic),
         invoke::Linker::Native => None,
-        _ => Some(Linker::LinkTo),
+        invoke::Linker::Static => Some(Linker::Static),
+        invoke::Linker::Special => Some(Linker::Special),
+        invoke::Linker::Virtual => Some(Linker::Virtual),
+        invoke::Linker::Interface => Some(Linker::Interface),
     }
 }
 

@@ -2,7 +2,7 @@
 
 mod describe;
 mod objects;
-mod sites;
+pub(super) mod sites;
 
 use std::cell::RefCell;
 
@@ -114,6 +114,11 @@ impl Environment for Compilation<'_> {
         describe::linker(method_at(method))
     }
 
+    fn linker_offsets(&self) -> LinkerOffsets {
+        let invoke::Offsets { form, vmentry, vmtarget, vmindex, clazz } = *invoke::offsets();
+        LinkerOffsets { form, entry: vmentry, target: vmtarget, index: vmindex, class: clazz }
+    }
+
     fn class(&self, class: ClassId) -> ClassInfo<'_> {
         describe::class(hub(class))
     }
@@ -145,6 +150,14 @@ impl Environment for Compilation<'_> {
 
     fn instance_fields(&self, id: ClassId) -> Vec<FieldInfo> {
         class(id).instance_fields().map(describe::field).collect()
+    }
+
+    fn value_leaves(&self, id: ClassId) -> &[layout::FieldSlot] {
+        class(id).leaves()
+    }
+
+    fn call_descriptor(&self, method: MethodId, bci: u32) -> classfile::MethodDescriptor<'_> {
+        sites::descriptor(method_at(method), bci)
     }
 
     fn constant(&self, method: MethodId, index: u16) -> Option<Constant> {

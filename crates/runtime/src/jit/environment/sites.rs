@@ -1,7 +1,7 @@
 //! What constants, field instructions and calls are linked to, as far as that is known without running anything.
 
 use classfile::bytecode::{self, Insn};
-use classfile::{Constant as Entry, FieldType};
+use classfile::{Constant as Entry, FieldType, MethodDescriptor};
 use optimizer::interface::{CallSite, Constant, Dispatch, MethodId, ObjectId};
 
 use super::{Compilation, describe, read};
@@ -12,6 +12,16 @@ use crate::{Class, Field, Method};
 
 fn instruction(method: &'static Method, bci: u32) -> Option<Insn<'static>> {
     Some(bytecode::decode(&method.code()?.bytecode, bci).0)
+}
+
+/// The descriptor that the call at `bci` names.
+pub(in crate::jit) fn descriptor(method: &'static Method, bci: u32) -> MethodDescriptor<'static> {
+    let pool = &method.class.file.pool;
+    MethodDescriptor(match instruction(method, bci) {
+        Some(Insn::Invoke(_, index)) => pool.member_ref(index).descriptor,
+        Some(Insn::InvokeDynamic(index)) => pool.dynamic_ref(index).descriptor,
+        other => unreachable!("{other:?} is no call"),
+    })
 }
 
 pub(super) fn field(method: &'static Method, bci: u32) -> Option<&'static Field> {
@@ -86,6 +96,7 @@ impl Compilation<'_> {
             Some((member.get::<u64>(offsets.vmtarget) as u32, member.get::<u64>(offsets.vmindex) as u32))
         })?;
         let dispatch = match linker {
+            _ if (index as i32) < 0 => Dispatch::Direct,
             Linker::Virtual => Dispatch::Virtual(index),
             Linker::Interface => Dispatch::Interface(index),
             _ => Dispatch::Direct,

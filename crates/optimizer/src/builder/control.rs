@@ -1,0 +1,362 @@
+//! Walks a method's blocks, and builds its branches, switches, loops and returns.
+
+use classfile::bytecode::{self, Condition, Insn, Switch};
+use classfile::{Access as Flags, FieldType};
+use smallvec::SmallVec;
+
+use super::{Builder, Path, Step, Stop, finished};
+use crate::Bailout;
+use crate::emit::{KnownMemory, Test};
+use crate::interface::Reason;
+use crate::ir::*;
+
+const MAX_NODES: usize = 400_000;
+/// A branch or switch must have run this often before a way that it never took is left out.
+const MATURE_COUNT: u64 = 8;
+const LEAST_PROBABILITY: f32 = 1e-5;
+/// For loops without a profile.
+const GUESSED_TRIPS: f32 = 8.0;
+
+pub struct OpenLoop {
+    part: u32,
+    header: Block,
+    /// The frame slot of each of the header's phis.
+    slots: SmallVec<[u16; 8]>,
+    locks: usize,
+}
+
+pub(super) fn cond_of(condition: Condition) -> Cond {
+    match condition {
+        Condition::Eq => Cond::Eq,
+        Condition::Ne => Cond::Ne,
+        Condition::Lt => Cond::Lt,
+        Condition::Ge => Cond::Ge,
+        Condition::Gt => Cond::Gt,
+        Condition::Le => Cond::Le,
+    }
+}
+
+impl Builder<'_> {
+    /// Parses the current scope's method, which the current path enters.
+    pub(super) fn parse_body(&mut self) -> Step {
+        let entry = self.suspend();
+        self.scope_mut().waiting[0].push(entry);
+        let map = self.scope().map.clone();
+        for &part in &map.order {
+            let paths = std::mem::take(&mut self.scope_mut().waiting[part as usize]);
+            if paths.is_empty() {
+                continue;
+            }
+            if self.graph.node_count() > MAX_NODES {
+                return Err(Stop::Bailout(Bailout::TooLarge));
+            }
+            let block = map.parts[part as usize].block;
+            (self.scope_mut().part, self.scope_mut().bci) = (part, map.blocks[block].start);
+            self.forks = paths;
+            if let Some(assigned) = map.assigned_in_loop(block) {
+                self.merge_forks()?;
+                self.open_loop(assigned);
+            }
+            self.charge(map.blocks[block].end - map.blocks[block].start);
+            finished(self.parse_block(map.blocks[block].end))?;
+        }
+        Ok(())
+    }
+
+    fn parse_block(&mut self, end: u32) -> Step {
+        let code = self.scope().code;
+        while self.scope().bci < end {
+            let (insn, next) = bytecode::decode(&code.bytecode, self.scope().bci);
+            if self.forks.len() > 1 {
+                self.steer_forks(insn, next)?;
+            }
+            if !self.forks.is_empty() {
+                self.merge_forks()?;
+            }
+            self.parse_instruction(insn, next)?;
+            self.scope_mut().bci = next;
+        }
+        if self.forks.is_empty() {
+            return self.goto(end);
+        }
+        self.for_each_fork(|builder| builder.goto(end))
+    }
+
+    pub(super) fn merge_forks(&mut self) -> Step {
+        let mut paths = std::mem::take(&mut self.forks);
+        let is_merge = paths.len() > 1;
+        for path in paths.iter_mut().filter(|path| is_merge && path.checkpoint.is_none()) {
+            self.resume(std::mem::take(path));
+            self.prepare_escape();
+            *path = self.suspend();
+        }
+        self.merge(paths)?;
+        if is_merge {
+            self.path.checkpoint = None;
+            self.prepare_escape();
+        }
+        Ok(())
+    }
+
+    fn for_each_fork(&mut self, mut run: impl FnMut(&mut Self) -> Step) -> Step {
+        for path in std::mem::take(&mut self.forks) {
+            self.resume(path);
+            finished(run(self))?;
+        }
+        Err(Stop::Ended)
+    }
+
+    /// Sends on, unmerged, each path for which the instruction needs no code. So a method that returns `true` or
+    /// `false` jumps straight to where its caller's test leads.
+    fn steer_forks(&mut self, insn: Insn, next: u32) -> Step {
+        match insn {
+            Insn::Goto(target) if target > self.scope().bci => self.for_each_fork(|builder| builder.goto(target)),
+            Insn::Return(_) if self.scopes.len() > 1 && !self.scope().info.access.contains(Flags::SYNCHRONIZED) => {
+                self.for_each_fork(|builder| builder.parse_instruction(insn, next))
+            }
+            Insn::If(..) | Insn::IfNull(..) => {
+                let mut undecided = Vec::new();
+                for path in std::mem::take(&mut self.forks) {
+                    self.resume(path);
+                    let test = self.branch_test(insn);
+                    let test = self.simplify_test(test);
+                    match self.decide(test) {
+                        Some(_) => finished(self.parse_instruction(insn, next))?,
+                        None => undecided.push(self.suspend()),
+                    }
+                }
+                self.forks = undecided;
+                if self.forks.is_empty() { Err(Stop::Ended) } else { Ok(()) }
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// Hands the current path to the block at `bci`.
+    pub(super) fn goto(&mut self, bci: u32) -> Step {
+        let part = self.scope().map.target(self.scope().part, bci);
+        if self.scope().loops.iter().any(|open| open.part == part) {
+            let from = std::mem::replace(&mut self.scope_mut().bci, bci);
+            self.prepare_escape();
+            self.scope_mut().bci = from;
+        }
+        let mut path = self.suspend();
+        let scope = self.scopes.last_mut().expect("a method is being parsed");
+        if let Some(open) = scope.loops.iter().find(|open| open.part == part) {
+            if open.locks != path.frame.locks.len() {
+                return Err(Stop::Bailout(Bailout::Unsupported("a loop changes how many locks are held")));
+            }
+            let graph = &mut *self.emitter.graph;
+            graph.jump(path.block, open.header);
+            for (index, &slot) in open.slots.iter().enumerate() {
+                let (phi, value) = (graph[open.header].phis[index], path.frame.values[usize::from(slot)]);
+                graph.push_input(phi, if graph.kind(value) == graph.kind(phi) { value } else { phi });
+            }
+            return Err(Stop::Ended);
+        }
+        let live = scope.map.liveness.live_in(scope.map.parts[part as usize].block);
+        for (local, value) in path.frame.values[..scope.code.max_locals.into()].iter_mut().enumerate() {
+            if !live.contains(local) {
+                *value = Node::NONE;
+            }
+        }
+        scope.waiting[part as usize].push(path);
+        Err(Stop::Ended)
+    }
+
+    /// The block before a loop ends with a checkpoint at the header, for checks that are moved out of the loop.
+    fn open_loop(&mut self, assigned: &[bool]) {
+        self.exact_checkpoint();
+        let preheader = self.block;
+        let header = self.join([preheader]);
+        let mut slots = SmallVec::new();
+        for slot in 0..self.path.frame.values.len() {
+            let value = self.path.frame.values[slot];
+            if value != Node::NONE && assigned.get(slot).is_none_or(|&is_assigned| is_assigned) {
+                let kind = self.graph.kind(value);
+                self.path.frame.values[slot] = self.graph.add_phi(header, kind, Stamp::Any, &[value]);
+                slots.push(slot as u16);
+                // A later turn may bring a value that was never allocated.
+                self.has_allocated |= kind == Kind::Ref;
+            }
+        }
+        let open = OpenLoop { part: self.scope().part, header, slots, locks: self.path.frame.locks.len() };
+        self.scope_mut().loops.push(open);
+        self.path.memory = KnownMemory::default();
+        self.path.frequency *= GUESSED_TRIPS;
+        let state = self.exact_checkpoint();
+        let poll = self.effect(Op::Poll, &[]);
+        self.graph.set_state(poll, Some(state));
+    }
+
+    fn branch_test(&mut self, insn: Insn) -> Test {
+        match insn {
+            Insn::If(condition, _) => Test(cond_of(condition), self.peek(1), Node::ZERO),
+            Insn::IfNull(condition, _) => Test(cond_of(condition), self.peek(1), Node::NULL),
+            Insn::IfInts(condition, _) | Insn::IfReferences(condition, _) => {
+                Test(cond_of(condition), self.peek(2), self.peek(1))
+            }
+            _ => unreachable!("not a branch"),
+        }
+    }
+
+    /// Inside a loop, counts give frequencies more exactly than a chain of probabilities does.
+    fn calibrate(&mut self, count: u64) {
+        let scope = self.scope();
+        if count > 0 && scope.map.is_in_loop(scope.map.parts[scope.part as usize].block) {
+            self.path.frequency = scope.frequency * count as f32 / self.env.invocations(scope.method).max(1) as f32;
+        }
+    }
+
+    pub(super) fn parse_branch(&mut self, insn: Insn, target: u32, next: u32) -> Step {
+        let operands = if matches!(insn, Insn::If(..) | Insn::IfNull(..)) { 1 } else { 2 };
+        let mut test = self.branch_test(insn);
+        if matches!(insn, Insn::IfReferences(..)) {
+            test = self.substitutability_test(test)?;
+        }
+        let test = self.simplify_test(test);
+        let (method, bci) = self.place();
+        let (taken, not_taken) = self.env.branch_profile(method, bci).unwrap_or((0, 0));
+        let total = u64::from(taken) + u64::from(not_taken);
+        let is_one_way = total >= MATURE_COUNT && (taken == 0 || not_taken == 0);
+        let mut outcome = self.decide(test);
+        if outcome.is_none() {
+            self.calibrate(total);
+            if is_one_way && self.may_speculate(Reason::Unreached) {
+                self.guard(if taken == 0 { test.negated() } else { test }, Reason::Unreached)?;
+                outcome = Some(taken != 0);
+            }
+        }
+        self.drop_slots(operands);
+        if let Some(is_taken) = outcome {
+            return self.goto(if is_taken { target } else { next });
+        }
+        let probability = match total {
+            0 if target <= bci => 0.9,
+            0 => 0.5,
+            _ => ((taken as f32 + 0.1) / (total as f32 + 0.2)).clamp(LEAST_PROBABILITY, 1.0 - LEAST_PROBABILITY),
+        };
+        for (path, bci) in self.split(test, probability).into_iter().zip([target, next]) {
+            if let Some(path) = path {
+                self.resume(path);
+                finished(self.goto(bci))?;
+            }
+        }
+        Err(Stop::Ended)
+    }
+
+    pub(super) fn parse_switch(&mut self, switch: Switch) -> Step {
+        let (key, (method, bci)) = (self.peek(1), self.place());
+        let (min, max) = self.known(key).range(Kind::Int);
+        let counts = self.env.switch_profile(method, bci).unwrap_or_default();
+        let count_of = |case: usize| counts.get(case).map_or(0, |&count| u64::from(count));
+        let possible = switch.cases().enumerate().filter(|(_, (key, _))| (min..=max).contains(&i64::from(*key)));
+        let cases: Vec<(i32, u32, u64)> = possible.map(|(case, (key, target))| (key, target, count_of(case))).collect();
+        if min == max || cases.is_empty() {
+            self.pop(1);
+            return self.goto(cases.first().map_or(switch.default, |case| case.1));
+        }
+
+        // One successor for each target, by bytecode index; `None` deoptimizes.
+        let default = (switch.default, count_of(switch.cases().len()));
+        let mut targets: Vec<(u32, u64)> = cases.iter().map(|case| (case.1, case.2)).chain([default]).collect();
+        targets.sort_unstable();
+        targets.dedup_by(|later, earlier| {
+            let is_same = later.0 == earlier.0;
+            earlier.1 += if is_same { later.1 } else { 0 };
+            is_same
+        });
+        let total: u64 = targets.iter().map(|target| target.1).sum();
+        self.calibrate(total);
+        let prunes = total >= MATURE_COUNT * targets.len() as u64 && self.may_speculate(Reason::Unreached);
+        let is_kept = |&(_, count): &(u32, u64)| count > 0 || !prunes;
+        let default = targets.iter().copied().find(|target| target.0 == switch.default).filter(is_kept);
+        let is_any_pruned = !targets.iter().all(is_kept);
+        targets.retain(|target| is_kept(target) && target.0 != switch.default);
+        let mut ways: Vec<Option<(u32, u64)>> = targets.iter().copied().map(Some).collect();
+        if is_any_pruned && default.is_some() {
+            ways.push(None);
+        }
+        ways.push(default);
+
+        let way_of = |bci: u32| match targets.binary_search_by_key(&bci, |target| target.0) {
+            Ok(way) => way,
+            Err(_) if bci == switch.default => ways.len() - 1,
+            Err(_) => targets.len(),
+        };
+        let table = cases.iter().map(|case| (case.0, way_of(case.1) as u32));
+        let table: SwitchCases = table.filter(|&(_, way)| way as usize != ways.len() - 1).collect();
+        let share = |way: &Option<(u32, u64)>| {
+            way.map_or(0.0, |(_, count)| (count as f32 + 0.1) / (total as f32 + 0.1 * ways.len() as f32))
+        };
+        let paths = match table[..] {
+            [] => vec![Some(self.suspend())],
+            [(only, _)] => {
+                let only = self.graph.int(only);
+                self.split(Test(Cond::Eq, key, only), share(&ways[0])).into()
+            }
+            _ => {
+                let table = self.graph.switches.push(table);
+                let path = self.suspend();
+                self.graph.set_end(path.block, Op::Switch(table), &[key]);
+                ways.iter().map(|way| Some(self.fork(&path, share(way)))).collect()
+            }
+        };
+        for (path, way) in paths.into_iter().zip(ways) {
+            let Some(path) = path else { continue };
+            self.resume(path);
+            finished(match way {
+                Some((target, _)) => {
+                    self.pop(1);
+                    self.goto(target)
+                }
+                None => self.deoptimize(Reason::Unreached),
+            })?;
+        }
+        Err(Stop::Ended)
+    }
+
+    pub(super) fn parse_return(&mut self, kind: Option<classfile::Kind>) -> Step {
+        let info = self.scope().info;
+        let is_synchronized = info.access.contains(Flags::SYNCHRONIZED);
+        if self.path.frame.locks.len() != usize::from(is_synchronized) {
+            return self.deoptimize(Reason::Unhandled);
+        }
+        let is_root = self.scopes.len() == 1;
+        let mut result = kind.map_or(Node::NONE, |kind| self.peek(kind.slots()));
+        result = match info.descriptor.result() {
+            Some(FieldType::Boolean) => self.binary_with(BinaryOp::And, result, 1),
+            Some(FieldType::Byte) => self.narrow(Access::I8, result),
+            Some(FieldType::Char) => self.narrow(Access::U16, result),
+            Some(FieldType::Short) => self.narrow(Access::I16, result),
+            _ => result,
+        };
+        if is_root && self.graph.kind(result) == Kind::Ref {
+            self.prepare_escape();
+        }
+        if is_synchronized {
+            self.unlock();
+        }
+        let mut path = self.suspend();
+        if is_root {
+            self.graph.set_end(path.block, Op::Return, &[result][..usize::from(kind.is_some())]);
+        } else {
+            // A callee's state would keep its dead locals alive.
+            path.checkpoint = path.checkpoint.filter(|_| !self.has_own_checkpoint(&path));
+            self.scope_mut().returned.push((path, result));
+        }
+        Err(Stop::Ended)
+    }
+
+    /// Continues after the current instruction on each of the paths, with `slots` operands replaced by its value.
+    pub(super) fn finish_with(&mut self, slots: usize, exits: Vec<(Path, Node)>) -> Step {
+        for (path, value) in exits {
+            self.resume(path);
+            self.drop_slots(slots);
+            self.push(value);
+            let path = self.suspend();
+            self.forks.push(path);
+        }
+        if self.forks.is_empty() { Err(Stop::Ended) } else { Ok(()) }
+    }
+}

@@ -1,0 +1,156 @@
+//! Decides which calls to inline, and parses their targets in place.
+
+use std::rc::Rc;
+
+use classfile::{Access as Flags, VmAnnotations};
+
+use super::block_map::BlockMap;
+use super::invoke::Exits;
+use super::{Builder, Invocation, Scope, Step, finished};
+use crate::interface::MethodId;
+use crate::ir::*;
+
+/// Sizes are in bytes of bytecode. A method this small is no larger than the call.
+const TRIVIAL_SIZE: usize = 12;
+const SMALL_SIZE: usize = 35;
+const HOT_SIZE: usize = 325;
+/// Frequencies are per entry to the root method.
+const SMALL_FREQUENCY: f32 = 0.004;
+const HOT_FREQUENCY: f32 = 0.2;
+/// A callee whose own optimized code has more bytes than this gains little from being copied.
+const LARGE_CODE: u32 = 2500;
+/// How much bytecode one compilation parses by choice.
+const BUDGET: u32 = 6000;
+const MAX_DEPTH: usize = 16;
+/// These two hold even for methods that ask to be inlined.
+const MAX_FORCED_DEPTH: usize = 120;
+const MAX_FORCED_NODES: usize = 150_000;
+
+const ALWAYS: VmAnnotations = VmAnnotations::FORCE_INLINE.union(VmAnnotations::LAMBDA_FORM_COMPILED);
+
+impl Scope<'_> {
+    fn is_forced(&self) -> bool {
+        self.info.annotations.intersects(ALWAYS)
+    }
+}
+
+impl Builder<'_> {
+    /// Counts parsed bytecode against the budget.
+    pub(super) fn charge(&mut self, bytes: u32) {
+        if self.scopes.len() > 1 && !self.scope().is_forced() {
+            self.spent += bytes;
+        }
+    }
+
+    /// The largest method to inline at this frequency.
+    fn size_limit(&self, frequency: f32) -> usize {
+        let used = self.spent as f32 / BUDGET as f32;
+        match used {
+            ..1.0 if frequency >= HOT_FREQUENCY * (1.0 + 4.0 * used) => HOT_SIZE,
+            ..1.5 if frequency >= SMALL_FREQUENCY => SMALL_SIZE,
+            _ => TRIVIAL_SIZE,
+        }
+    }
+
+    /// Whether testing for a receiver class with this share of the calls would let `target` be inlined.
+    pub(super) fn is_worth_a_test(&self, target: MethodId, share: f32) -> bool {
+        let size = self.env.method(target).code.map_or(usize::MAX, |code| code.bytecode.len());
+        share > 0.9 || size <= self.size_limit(self.path.frequency * share)
+    }
+
+    /// Whether the callee would learn something that it cannot know when compiled alone.
+    fn has_telling_argument(&self, invocation: &Invocation) -> bool {
+        let is_new = |&argument: &Node| self.is_new(argument);
+        invocation.arguments.iter().any(is_new)
+    }
+
+    /// The callee's blocks, or the reason not to inline it.
+    pub(super) fn inlining_plan(&mut self, invocation: &Invocation) -> Result<Rc<BlockMap>, &'static str> {
+        let method = invocation.method;
+        let info = self.env.method(method);
+        let code = info.code.ok_or("no bytecode")?;
+        let barred = VmAnnotations::DONT_INLINE
+            | VmAnnotations::CHANGES_CURRENT_THREAD
+            | VmAnnotations::RESERVED_STACK_ACCESS
+            | VmAnnotations::JVMTI_MOUNT_TRANSITION;
+        if info.never_inline || info.annotations.intersects(barred) {
+            return Err("not allowed");
+        }
+        if self.scopes.len() > MAX_FORCED_DEPTH || self.graph.node_count() > MAX_FORCED_NODES {
+            return Err("the graph is too large");
+        }
+        // Method handle code is shared, so it is recursive only if it runs on the same handle.
+        let receiver = invocation.arguments.first().map_or(Node::NONE, |&first| self.graph.uncast(first));
+        let is_shared = info.annotations.intersects(ALWAYS) || self.is_new(receiver);
+        let is_again = |scope: &&Scope| scope.method == method && (!is_shared || scope.receiver == receiver);
+        let copies = self.scopes.iter().filter(is_again).count();
+        if copies > 1 || self.scopes.iter().filter(|scope| scope.method == method).count() > MAX_DEPTH {
+            return Err("recursive");
+        }
+        if !info.annotations.intersects(ALWAYS) {
+            let size = code.bytecode.len();
+            let is_telling = self.has_telling_argument(invocation);
+            let frequency = self.path.frequency * if is_telling { 4.0 } else { 1.0 };
+            if size > self.size_limit(frequency) {
+                return Err(if size > HOT_SIZE { "too large" } else { "too cold for its size" });
+            }
+            let depth = self.scopes.iter().filter(|scope| !scope.is_forced()).count();
+            if depth > if size <= TRIVIAL_SIZE || is_telling { 2 * MAX_DEPTH } else { MAX_DEPTH } {
+                return Err("too deep");
+            }
+            if size > SMALL_SIZE && self.env.invocations(method) == 0 && info.optimized_size.is_none() {
+                return Err("never ran");
+            }
+            let large = if is_telling { 3 * LARGE_CODE } else { LARGE_CODE };
+            if size > TRIVIAL_SIZE && info.optimized_size.is_some_and(|size| size > large) {
+                return Err("its own code is large");
+            }
+        }
+        if let Some(map) = self.maps.get(&method) {
+            return Ok(map.clone());
+        }
+        let map = Rc::new(BlockMap::new(code, 0).map_err(|_| "its control flow is too tangled")?);
+        self.maps.insert(method, map.clone());
+        Ok(map)
+    }
+
+    pub(super) fn inline(&mut self, invocation: &Invocation, map: Rc<BlockMap>, exits: &mut Exits) -> Step {
+        if self.env.method(invocation.method).access.contains(Flags::SYNCHRONIZED) {
+            self.prepare_escape();
+        }
+        let frame = std::mem::take(&mut self.path.frame);
+        let mut suspended = frame.clone();
+        suspended.values.truncate(frame.values.len() - invocation.slots);
+        (self.scope_mut().suspended, self.scope_mut().suspended_state) = (suspended, None);
+
+        let (frequency, first_exit) = (self.path.frequency, exits.len());
+        self.push_scope(invocation.method, map);
+        self.enter_method(&invocation.arguments);
+        self.parse_body()?;
+        let callee = self.scopes.pop().expect("the callee's scope");
+
+        for (path, exception) in callee.thrown {
+            self.resume(super::Path { frame: self.scope().suspended.clone(), ..path });
+            finished(self.throw(exception))?;
+        }
+        // A method handle may drop its target's result.
+        let result = |value| if invocation.result == Kind::Void { Node::NONE } else { value };
+        let total: f32 = callee.returned.iter().map(|(path, _)| path.frequency).sum();
+        exits.extend(callee.returned.into_iter().map(|(path, value)| (path, result(value))));
+        for (path, _) in &mut exits[first_exit..] {
+            path.frame = frame.clone();
+            path.frequency *= frequency / total.max(f32::MIN_POSITIVE);
+        }
+        Ok(())
+    }
+
+    pub(super) fn trace_inlining(&self, method: MethodId, outcome: &str) {
+        if self.cx.request.trace_inlining {
+            let info = self.env.method(method);
+            let (holder, size) = (self.env.class(info.holder).name, info.code.map_or(0, |code| code.bytecode.len()));
+            let (indent, bci, frequency) = (2 * self.scopes.len(), self.scope().bci, self.path.frequency);
+            let name = format!("{}.{}", holder.dotted(), info.name.to_str());
+            eprintln!("{:indent$}@{bci} {name} {:#x} ({size} bytes, x{frequency:.3}): {outcome}", "", method.0);
+        }
+    }
+}

@@ -1,0 +1,273 @@
+//! Turns bytecode into a graph, inlining calls as it meets them.
+//!
+//! Each method's blocks are parsed once, in reverse postorder. Nodes go through the [`Emitter`], so constants, exact
+//! types and the fields of new objects are known by the time that a call needs them.
+//!
+//! An instruction makes its checks while its operands are still on the stack, so that a failed guard can run it again.
+
+mod access;
+mod block_map;
+mod bytecodes;
+mod checks;
+mod control;
+mod dispatch;
+mod exceptions;
+mod inlining;
+mod invoke;
+mod linkers;
+mod path;
+mod types;
+
+use std::ops::{Deref, DerefMut};
+use std::rc::Rc;
+
+use classfile::bytecode::Insn;
+use classfile::{Access as Flags, Code};
+use hashbrown::HashMap;
+use smallvec::SmallVec;
+
+pub use self::access::field_mem;
+use self::block_map::BlockMap;
+pub use self::invoke::Invocation;
+pub use self::path::Path;
+use crate::Bailout;
+use crate::context::Context;
+use crate::emit::Emitter;
+use crate::interface::{Environment, MethodId, MethodInfo};
+use crate::ir::*;
+
+/// Why parsing does not go on along the current path.
+pub enum Stop {
+    /// The path has ended, or has been handed on.
+    Ended,
+    /// From an intrinsic that has had no side effect: call the method as usual.
+    Decline,
+    Bailout(Bailout),
+}
+
+pub type Step<T = ()> = Result<T, Stop>;
+
+/// Lets the end of a path pass as success.
+fn finished(step: Step) -> Step {
+    match step {
+        Err(Stop::Ended) => Ok(()),
+        other => other,
+    }
+}
+
+/// A method that is being parsed.
+struct Scope<'a> {
+    method: MethodId,
+    info: MethodInfo<'a>,
+    code: &'a Code<'a>,
+    map: Rc<BlockMap>,
+    /// The first argument, without casts.
+    receiver: Node,
+    part: u32,
+    bci: u32,
+    /// How often the method is entered for each entry to the root.
+    frequency: f32,
+    /// While a callee is parsed: this frame's values and locks, and its state once one is needed.
+    suspended: path::Frame,
+    suspended_state: Option<State>,
+    /// The first state made in this scope has this index or a higher one.
+    first_state: usize,
+    /// For each part, the paths that wait to enter it.
+    waiting: Vec<Vec<Path>>,
+    /// The loops that have been opened, by the part of their header.
+    loops: SmallVec<[control::OpenLoop; 1]>,
+    /// Paths that have left the method, each with its result or its exception.
+    returned: Vec<(Path, Node)>,
+    thrown: Vec<(Path, Node)>,
+}
+
+pub struct Builder<'a> {
+    emitter: Emitter<'a>,
+    pub env: &'a dyn Environment,
+    path: Path,
+    /// Paths that the last instruction left instead of the current one. They are merged as late as possible.
+    forks: Vec<Path>,
+    /// The root first.
+    scopes: Vec<Scope<'a>>,
+    maps: HashMap<MethodId, Rc<BlockMap>>,
+    /// What was stored into the final fields of new objects, and where.
+    final_fields: HashMap<(Node, u32), (Node, Block)>,
+    /// Escape analysis needs checkpoints only after the first allocation.
+    has_allocated: bool,
+    /// The object whose outermost constructor the current instruction has called.
+    constructed: Option<Node>,
+    /// The sizes of the root and of the methods inlined so far.
+    bytecodes: u32,
+    /// How much of that was parsed in methods that were inlined by choice.
+    spent: u32,
+}
+
+impl<'a> Deref for Builder<'a> {
+    type Target = Emitter<'a>;
+
+    fn deref(&self) -> &Emitter<'a> {
+        &self.emitter
+    }
+}
+
+impl DerefMut for Builder<'_> {
+    fn deref_mut(&mut self) -> &mut Self::Target {
+        &mut self.emitter
+    }
+}
+
+/// The graph of the requested method, and how many bytes of bytecode went into it.
+pub fn build(cx: &Context) -> Result<(Graph, u32), Bailout> {
+    let mut graph = Graph::default();
+    let mut builder = Builder {
+        emitter: Emitter::new(cx, &mut graph),
+        env: cx.env,
+        path: Path::at_entry(),
+        forks: Vec::new(),
+        scopes: Vec::new(),
+        maps: HashMap::new(),
+        final_fields: HashMap::new(),
+        has_allocated: false,
+        constructed: None,
+        bytecodes: 0,
+        spent: 0,
+    };
+    if let Err(Stop::Bailout(bailout)) = builder.parse_root() {
+        return Err(bailout);
+    }
+    let bytecodes = builder.bytecodes;
+    Ok((graph, bytecodes))
+}
+
+impl<'a> Builder<'a> {
+    fn scope(&self) -> &Scope<'a> {
+        self.scopes.last().expect("a method is being parsed")
+    }
+
+    fn scope_mut(&mut self) -> &mut Scope<'a> {
+        self.scopes.last_mut().expect("a method is being parsed")
+    }
+
+    /// The method and the instruction that are being parsed.
+    pub fn place(&self) -> (MethodId, u32) {
+        (self.scope().method, self.scope().bci)
+    }
+
+    fn push_scope(&mut self, method: MethodId, map: Rc<BlockMap>) {
+        let info = self.env.method(method);
+        let code = info.code.expect("the method has bytecode");
+        self.bytecodes += code.bytecode.len() as u32;
+        self.scopes.push(Scope {
+            method,
+            info,
+            code,
+            receiver: Node::NONE,
+            part: 0,
+            bci: map.blocks[map.parts[0].block].start,
+            frequency: self.path.frequency,
+            suspended: path::Frame::default(),
+            suspended_state: None,
+            first_state: self.emitter.graph.states.len(),
+            waiting: std::iter::repeat_with(Vec::new).take(map.parts.len()).collect(),
+            loops: SmallVec::new(),
+            returned: Vec::new(),
+            thrown: Vec::new(),
+            map,
+        });
+    }
+
+    fn parse_root(&mut self) -> Step {
+        let request = self.cx.request;
+        let info = self.env.method(request.method);
+        let code = info.code.ok_or(Stop::Bailout(Bailout::Unsupported("the method has no bytecode")))?;
+        let map = BlockMap::new(code, request.osr.map_or(0, |(bci, _)| bci)).map_err(Stop::Bailout)?;
+        self.push_scope(request.method, Rc::new(map));
+        match request.osr {
+            Some((_, locks)) => self.load_running_frame(locks),
+            None => {
+                let arguments = self.parameters();
+                self.enter_method(&arguments);
+                let state = self.exact_checkpoint();
+                let poll = self.effect(Op::Poll, &[]);
+                self.graph.set_state(poll, Some(state));
+            }
+        }
+        self.parse_body()
+    }
+
+    fn parameters(&mut self) -> SmallVec<[Node; 8]> {
+        let Scope { method, info, .. } = *self.scope();
+        let receiver = (!info.access.contains(Flags::STATIC))
+            .then(|| (Kind::Ref, Stamp::Object(ObjectStamp { non_null: true, ..self.cx.declared(Some(info.holder)) })));
+        let (cx, env) = (self.cx, self.env);
+        let declared =
+            info.descriptor.parameters().enumerate().map(|(index, parameter)| match parameter.kind().into() {
+                Kind::Ref => (Kind::Ref, Stamp::Object(cx.declared(env.signature_class(method, Some(index))))),
+                kind => (kind, Stamp::Any),
+            });
+        let all = receiver.into_iter().chain(declared).enumerate();
+        all.map(|(index, (kind, stamp))| self.pin(Op::Parameter(index as u16), kind, stamp, &[])).collect()
+    }
+
+    /// Makes the new scope's frame, and takes its lock.
+    fn enter_method(&mut self, arguments: &[Node]) {
+        self.path.frame = path::Frame::default();
+        self.scope_mut().receiver = arguments.first().map_or(Node::NONE, |&first| self.graph.uncast(first));
+        arguments.iter().for_each(|&argument| self.push(argument));
+        let Scope { info, code, .. } = *self.scope();
+        self.path.frame.values.resize(code.max_locals.into(), Node::NONE);
+        if info.access.contains(Flags::SYNCHRONIZED) {
+            let object = if info.access.contains(Flags::STATIC) { self.mirror(info.holder) } else { arguments[0] };
+            self.lock(object);
+        }
+    }
+
+    /// Reads the frame of baseline code that this code takes over from.
+    fn load_running_frame(&mut self, locks: usize) {
+        let buffer = self.pin(Op::Parameter(0), Kind::Long, Stamp::Any, &[]);
+        let kinds = self.live_local_kinds();
+        let stamps = std::iter::repeat_n(Stamp::Any, kinds.len()).chain(std::iter::repeat(Stamp::NON_NULL));
+        for (slot, (kind, stamp)) in kinds.iter().chain(std::iter::repeat_n(&Kind::Ref, locks)).zip(stamps).enumerate()
+        {
+            let access = match kind {
+                Kind::Int => Some(Access::I32),
+                Kind::Long => Some(Access::I64),
+                Kind::Float => Some(Access::F32),
+                Kind::Double => Some(Access::F64),
+                Kind::Ref => Some(Access::Address),
+                _ => None,
+            };
+            let load = |access| Op::Load(Mem::new(access, 8 * slot as u32, Alias::NATIVE));
+            let value =
+                access.map_or(Node::NONE, |access| self.pin(load(access), *kind, stamp, &[buffer, Node::NO_INDEX]));
+            if slot < kinds.len() { self.path.frame.values.push(value) } else { self.path.frame.locks.push(value) }
+        }
+    }
+
+    /// The kind of each local at the entry, judged by the instruction that reads it; `Void` for a dead one.
+    fn live_local_kinds(&self) -> Vec<Kind> {
+        let Scope { code, map, .. } = self.scope();
+        let mut kinds = vec![Kind::Void; code.max_locals.into()];
+        let entry = map.parts[0].block;
+        for local in map.liveness.live_in(entry).iter() {
+            let (mut pending, mut is_seen) = (vec![entry], vec![false; map.blocks.len()]);
+            while let (Kind::Void, Some(block)) = (kinds[local], pending.pop()) {
+                if std::mem::replace(&mut is_seen[block], true) || !map.liveness.live_in(block).contains(local) {
+                    continue;
+                }
+                pending.extend(map.blocks.handlers_of(block));
+                let first_access = map.blocks[block].instructions(code).find_map(|(_, insn)| match insn {
+                    Insn::Load(kind, index) if usize::from(index) == local => Some(kind.into()),
+                    Insn::Increment(index, _) if usize::from(index) == local => Some(Kind::Int),
+                    Insn::Store(_, index) if usize::from(index) == local => Some(Kind::Void),
+                    _ => None,
+                });
+                match first_access {
+                    Some(kind) => kinds[local] = kind,
+                    None => pending.extend_from_slice(&map.blocks[block].successors),
+                }
+            }
+        }
+        kinds
+    }
+}

@@ -1,0 +1,204 @@
+//! Casts, `instanceof`, and `==` on objects that may be values.
+
+use layout::{ClassId, header};
+
+use super::checks::RARELY;
+use super::{Builder, Path, Step, finished};
+use crate::emit::Test;
+use crate::interface::{Reason, RuntimeCall, TypeProfile};
+use crate::ir::*;
+
+/// How deep `==` compares nested values in line.
+const NESTED_COMPARISONS: u32 = 2;
+
+impl Builder<'_> {
+    /// Whether an object with this stamp can have this hub.
+    pub(super) fn fits(&self, stamp: ObjectStamp, hub: ClassId) -> bool {
+        stamp.class.is_none_or(|class| if stamp.exact { class == hub } else { self.env.is_subtype(hub, class) })
+    }
+
+    /// Whether an object that is cast to not null has this very hub.
+    pub fn class_test(&mut self, object: Node, class: ClassId) -> Test {
+        Test(Cond::Eq, self.hub_of(object), self.graph.hub(class))
+    }
+
+    /// Guards the hub of an object that is cast to not null, and gives the object cast to it.
+    pub fn guard_class(&mut self, object: Node, class: ClassId, reason: Reason) -> Step<Node> {
+        let test = self.class_test(object, class);
+        self.guard(test, reason)?;
+        Ok(self.cast_to(object, Stamp::exactly(class)))
+    }
+
+    /// An object that has been tested to have `stamp`, cast to all that is known of it.
+    pub fn cast_to(&mut self, object: Node, stamp: Stamp) -> Node {
+        let object = self.witness(object);
+        self.cast_here(object, stamp)
+    }
+
+    /// The current instruction's profile, without the classes that `object` cannot have here.
+    pub(super) fn profile_of(&self, object: Node) -> Option<TypeProfile> {
+        let (method, bci) = self.place();
+        let mut profile = self.env.type_profile(method, bci)?;
+        let stamp = self.known(object).object();
+        profile.classes.retain(|&mut (class, _)| self.fits(stamp, class));
+        Some(profile)
+    }
+
+    /// Bets on what the profile has seen, if that is no null, and perhaps only one class.
+    fn follow_profile(&mut self, object: Node) -> Step {
+        let Some(profile) = self.profile_of(object).filter(|profile| !profile.classes.is_empty()) else {
+            return Ok(());
+        };
+        if !profile.null_seen && self.may_speculate(Reason::NullProfile) {
+            self.guard(Test::is_null(object).negated(), Reason::NullProfile)?;
+        }
+        if let ([(class, _)], 0) = (&profile.classes[..], profile.others)
+            && self.known(object).object().non_null
+            && self.may_speculate(Reason::TypeProfile)
+        {
+            let object = self.cast_non_null(object);
+            self.guard_class(object, *class, Reason::TypeProfile)?;
+        }
+        Ok(())
+    }
+
+    /// The class that a type check names; `None` if it is unresolved, and the object has been guarded to be null.
+    fn checked_class(&mut self, object: Node, index: u16) -> Step<Option<ClassId>> {
+        let class = self.env.class_at(self.scope().method, index);
+        if class.is_none() {
+            self.guard(Test::is_null(object), Reason::Unresolved)?;
+        }
+        Ok(class)
+    }
+
+    pub(super) fn parse_check_cast(&mut self, index: u16) -> Step<Node> {
+        let object = self.peek(1);
+        let result = match self.checked_class(object, index)? {
+            Some(class) => self.check_cast(object, class)?,
+            None => Node::NULL,
+        };
+        self.pop(1);
+        Ok(result)
+    }
+
+    fn check_cast(&mut self, object: Node, class: ClassId) -> Step<Node> {
+        if self.cx.is_instance(self.known(object).object(), class) == Some(true) {
+            return Ok(self.witness(object));
+        }
+        self.follow_profile(object)?;
+        let stamp = Stamp::Object(self.cx.instance_of(class));
+        let check = |builder: &mut Self| {
+            let object = builder.cast_non_null(object);
+            let (test, hub) = (builder.instance_test(object, class), builder.graph.hub(class));
+            builder.check(test, Reason::ClassCast, RuntimeCall::NewClassCastException, &[object, hub])?;
+            Ok(Node::NONE)
+        };
+        match self.decide(Test::is_null(object)) {
+            Some(true) => return Ok(Node::NULL),
+            Some(false) => _ = check(self)?,
+            None => {
+                self.choose(Test::is_null(object), 0.1, |_| Ok(Node::NONE), check)?;
+                let anchor = self.effect(Op::Anchor, &[]);
+                self.learn(object, stamp, anchor);
+            }
+        }
+        Ok(self.cast_to(object, stamp))
+    }
+
+    pub(super) fn parse_instance_of(&mut self, index: u16) -> Step {
+        let (object, mut exits) = (self.peek(1), Vec::new());
+        match self.checked_class(object, index)? {
+            Some(class) => finished(self.instance_of(object, class, &mut exits))?,
+            None => exits.push((self.suspend(), Node::ZERO)),
+        }
+        self.finish_with(1, exits)
+    }
+
+    fn instance_of(&mut self, object: Node, class: ClassId, exits: &mut Vec<(Path, Node)>) -> Step {
+        let mut result = Node::ZERO;
+        let is_instance = self.cx.is_instance(self.known(object).object(), class);
+        if is_instance != Some(false) {
+            if is_instance.is_none() {
+                self.follow_profile(object)?;
+            }
+            self.exit_if(Test::is_null(object), 0.1, Node::ZERO, exits)?;
+            let object = self.cast_non_null(object);
+            let test = self.instance_test(object, class);
+            result = self.truth(test);
+        }
+        exits.push((self.suspend(), result));
+        Ok(())
+    }
+
+    /// Whether an object that is cast to not null is a value object.
+    pub fn value_test(&mut self, object: Node) -> Test {
+        // The rest of the status word changes, but this bit does not.
+        let status = self.load_fixed(Access::I32, object, header::STATUS_OFFSET);
+        Test::is_true(self.binary_with(BinaryOp::And, status, header::VALUE_BIT.into()))
+    }
+
+    /// Turns a comparison of two addresses into Java's `==` or `!=`.
+    pub(super) fn substitutability_test(&mut self, test @ Test(cond, a, b): Test) -> Step<Test> {
+        if !self.may_both_be_values(a, b) {
+            return Ok(test);
+        }
+        let same = self.are_substitutable(a, b, NESTED_COMPARISONS)?;
+        Ok(Test(cond.negated(), same, Node::ZERO))
+    }
+
+    fn may_both_be_values(&self, a: Node, b: Node) -> bool {
+        [a, b].into_iter().all(|object| object != Node::NULL && self.cx.may_be_value(self.known(object).object()))
+    }
+
+    /// 1 if `a == b`, else 0.
+    fn are_substitutable(&mut self, a: Node, b: Node, depth: u32) -> Step<Node> {
+        if !self.may_both_be_values(a, b) {
+            return Ok(self.truth(Test(Cond::Eq, a, b)));
+        }
+        self.prepare_escape();
+        let mut exits = Vec::new();
+        finished(self.compare_objects(a, b, depth, &mut exits).map(|same| exits.push((self.suspend(), same))))?;
+        self.merge_exits(exits)
+    }
+
+    fn compare_objects(&mut self, a: Node, b: Node, depth: u32, exits: &mut Vec<(Path, Node)>) -> Step<Node> {
+        let exact_class = |object| Some(self.known(object).object()).filter(|stamp| stamp.exact)?.class;
+        let class = exact_class(a).or(exact_class(b)).filter(|_| depth > 0);
+        if class.is_none() {
+            self.exit_if(Test(Cond::Eq, a, b), 0.3, Node::ONE, exits)?;
+        }
+        let both_null = if class.is_some() { self.truth(Test::is_null(b)) } else { Node::ZERO };
+        self.exit_if(Test::is_null(a), RARELY, both_null, exits)?;
+        let a = self.cast_non_null(a);
+        if class.is_none() {
+            let is_value = self.value_test(a);
+            self.exit_if(is_value.negated(), 0.9, Node::ZERO, exits)?;
+        }
+        self.exit_if(Test::is_null(b), RARELY, Node::ZERO, exits)?;
+        let b = self.cast_non_null(b);
+        let hubs_differ = Test(Cond::Ne, self.hub_of(a), self.hub_of(b));
+        self.exit_if(hubs_differ, 0.1, Node::ZERO, exits)?;
+        let Some(class) = class else {
+            let result = (Kind::Int, Stamp::BOOLEAN);
+            return Ok(self.call_runtime(RuntimeCall::Substitutable, Alias::IMMUTABLE, result, &[a, b]));
+        };
+        let [a, b] = [a, b].map(|object| self.cast_to(object, Stamp::exactly(class)));
+        let mut same = Node::ONE;
+        for field in self.env.instance_fields(class) {
+            let [x, y] = [a, b].map(|object| {
+                let value = self.load_field(object, &field);
+                match self.graph.kind(value) {
+                    Kind::Float => self.unary(UnaryOp::Reinterpret, Kind::Int, value),
+                    Kind::Double => self.unary(UnaryOp::Reinterpret, Kind::Long, value),
+                    _ => value,
+                }
+            });
+            let equal = match self.graph.kind(x) {
+                Kind::Ref => self.are_substitutable(x, y, depth - 1)?,
+                _ => self.truth(Test(Cond::Eq, x, y)),
+            };
+            same = self.binary(BinaryOp::And, equal, same);
+        }
+        Ok(same)
+    }
+}

@@ -1,0 +1,159 @@
+//! What every phase of one compilation shares, and the rules for stamps that need the class hierarchy.
+
+use std::cell::RefCell;
+
+use classfile::Access as Flags;
+use hashbrown::HashMap;
+use layout::ClassId;
+use layout::hub::flags;
+
+use crate::interface::{Environment, ObjectId, Request, Target};
+use crate::ir::{ObjectStamp, Shape, Stamp};
+
+pub struct Context<'a> {
+    pub env: &'a dyn Environment,
+    pub target: &'a Target,
+    pub request: Request,
+    pub object_class: ClassId,
+    /// Constant arrays reached through `@Stable` fields, with the number of dimensions that are stable.
+    pub stable_arrays: RefCell<HashMap<ObjectId, u8>>,
+}
+
+impl<'a> Context<'a> {
+    pub fn new(env: &'a dyn Environment, target: &'a Target, request: Request) -> Self {
+        let object_class = env.boot_class("java/lang/Object").expect("Object is loaded");
+        Self { env, target, request, object_class, stable_arrays: RefCell::default() }
+    }
+
+    pub fn is_interface(&self, class: ClassId) -> bool {
+        self.env.class(class).has(flags::INTERFACE)
+    }
+
+    pub fn is_value_class(&self, class: ClassId) -> bool {
+        self.target.has_value_classes && self.env.class(class).has(flags::VALUE)
+    }
+
+    /// The parts of a value object of this class, in the one form that all its [`Op::Value`](crate::ir::Op::Value)s have.
+    pub fn value_shape(&self, class: ClassId) -> Shape {
+        let slots = self.env.value_leaves(class).iter().map(|leaf| (leaf.offset, leaf.storage.into())).collect();
+        Shape { class, length: None, slots, nullable: false, cache: None }
+    }
+
+    /// Whether every instance of the type has this very hub.
+    pub fn is_leaf(&self, class: ClassId) -> bool {
+        let info = self.env.class(class);
+        match info.element {
+            // An array of values has a hub for each layout.
+            Some(element) => element.class.is_none_or(|element| self.is_leaf(element) && !self.is_value_class(element)),
+            None => info.access.contains(Flags::FINAL),
+        }
+    }
+
+    /// What a passed type check proves of an object or null.
+    pub fn instance_of(&self, class: ClassId) -> ObjectStamp {
+        ObjectStamp {
+            class: (class != self.object_class).then_some(class),
+            exact: self.is_leaf(class),
+            non_null: false,
+        }
+    }
+
+    /// What a declared type proves. The verifier lets any object pass for an interface.
+    pub fn declared(&self, class: Option<ClassId>) -> ObjectStamp {
+        let innermost = std::iter::successors(class, |&class| self.env.class(class).element?.class).last();
+        match (class, innermost) {
+            (Some(class), Some(innermost)) if !self.is_interface(innermost) => self.instance_of(class),
+            _ => ObjectStamp::default(),
+        }
+    }
+
+    /// Whether an object with this stamp, if not null, is an instance of `class`.
+    pub fn is_instance(&self, stamp: ObjectStamp, class: ClassId) -> Option<bool> {
+        if class == self.object_class {
+            return Some(true);
+        }
+        let known = stamp.class?;
+        if self.env.is_subtype(known, class) {
+            return Some(true);
+        }
+        let is_plain_class = |class| !self.env.class(class).has(flags::INTERFACE | flags::REFERENCE_ARRAY);
+        let is_disjoint = || is_plain_class(known) && is_plain_class(class) && !self.env.is_subtype(class, known);
+        (stamp.exact || is_disjoint()).then_some(false)
+    }
+
+    /// Whether an object with this stamp may be a value object.
+    pub fn may_be_value(&self, stamp: ObjectStamp) -> bool {
+        self.target.has_value_classes
+            && stamp.class.is_none_or(|class| {
+                let is_open = class == self.object_class && !stamp.exact;
+                is_open || self.env.class(class).has(flags::VALUE | flags::INTERFACE)
+            })
+    }
+
+    /// What holds of a value that has both stamps.
+    pub fn both(&self, a: Stamp, b: Stamp) -> Stamp {
+        match (a, b) {
+            (Stamp::Any, other) | (other, Stamp::Any) => other,
+            // Bounds that exclude each other occur only in code that cannot run.
+            (Stamp::Range(a_min, a_max), Stamp::Range(b_min, b_max)) if a_min <= b_max && b_min <= a_max => {
+                Stamp::Range(a_min.max(b_min), a_max.min(b_max))
+            }
+            (Stamp::Object(a), Stamp::Object(b)) => {
+                let second_is_sharper = match (a.class, b.class) {
+                    (_, None) => false,
+                    (None, _) => true,
+                    _ if a.exact || b.exact => !a.exact,
+                    // Of a class and an interface the class stays, because field accesses rely on it.
+                    (Some(a), Some(b)) => a != b && (self.env.is_subtype(b, a) || self.is_interface(a)),
+                };
+                let sharper = if second_is_sharper { b } else { a };
+                Stamp::Object(ObjectStamp { non_null: a.non_null || b.non_null, ..sharper })
+            }
+            _ => a,
+        }
+    }
+
+    /// What holds of a value that has one stamp or the other.
+    pub fn either(&self, a: Stamp, b: Stamp) -> Stamp {
+        match (a, b) {
+            (Stamp::Range(a_min, a_max), Stamp::Range(b_min, b_max)) => {
+                Stamp::Range(a_min.min(b_min), a_max.max(b_max))
+            }
+            (Stamp::Object(a), Stamp::Object(b)) => Stamp::Object(ObjectStamp {
+                class: a.class.zip(b.class).and_then(|(a, b)| self.common_supertype(a, b)),
+                exact: a.exact && b.exact && a.class == b.class,
+                non_null: a.non_null && b.non_null,
+            }),
+            _ => Stamp::Any,
+        }
+    }
+
+    /// What holds of a value that has one of the stamps. `None` stands for null.
+    pub fn any_of(&self, stamps: impl IntoIterator<Item = Option<Stamp>>) -> Stamp {
+        let mut has_null = false;
+        let others = stamps.into_iter().inspect(|stamp| has_null |= stamp.is_none()).flatten();
+        match others.reduce(|a, b| self.either(a, b)).unwrap_or_default() {
+            Stamp::Object(object) if has_null => Stamp::Object(ObjectStamp { non_null: false, ..object }),
+            stamp => stamp,
+        }
+    }
+
+    fn common_supertype(&self, a: ClassId, b: ClassId) -> Option<ClassId> {
+        if a == b {
+            return Some(a);
+        }
+        if self.env.is_subtype(a, b) {
+            return Some(self.env.class(b).type_id);
+        }
+        let mut candidates = std::iter::successors(Some(self.env.class(a).type_id), |&c| self.env.class(c).superclass);
+        candidates.find(|&class| self.env.is_subtype(b, class)).filter(|&class| class != self.object_class)
+    }
+
+    /// Whether `known` says all that `wanted` does.
+    pub fn implies(&self, known: Stamp, wanted: Stamp) -> bool {
+        match wanted {
+            Stamp::Object(_) => self.both(known, wanted).object() == known.object(),
+            _ => self.both(known, wanted) == known,
+        }
+    }
+}

@@ -1,0 +1,239 @@
+//! Comparisons: their simplest form, and whether their outcome is known.
+
+use layout::ClassId;
+
+use super::{Emitter, constants};
+use crate::ir::{BinaryOp, Cond, Kind, Node, Op, Stamp, UnaryOp};
+
+/// A comparison of two values of one kind.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Test(pub Cond, pub Node, pub Node);
+
+impl Test {
+    const TRUE: Self = Self(Cond::Eq, Node::ZERO, Node::ZERO);
+
+    pub fn is_null(object: Node) -> Self {
+        Self(Cond::Eq, object, Node::NULL)
+    }
+
+    pub fn is_true(int: Node) -> Self {
+        Self(Cond::Ne, int, Node::ZERO)
+    }
+
+    pub fn negated(self) -> Self {
+        Self(self.0.negated(), self.1, self.2)
+    }
+
+    fn holding(self, holds: bool) -> Self {
+        if holds { self } else { self.negated() }
+    }
+}
+
+/// What is known of a test that has to hold.
+pub enum Verdict {
+    /// It holds, from this anchor on; `NONE` if it holds wherever its operands are available.
+    Holds(Node),
+    Fails,
+    /// The same test in its simplest form.
+    Open(Test),
+}
+
+/// A set of the ways in which two values can be ordered. For floating point, the two mixed ones mean "unordered".
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) struct Outcomes(u8);
+
+const EQUAL: u8 = 1;
+/// Less, whether signed or not.
+const LESS: u8 = 2;
+/// Less if signed, and greater if not.
+const LESS_ABOVE: u8 = 4;
+const GREATER_BELOW: u8 = 8;
+const GREATER: u8 = 16;
+
+impl Outcomes {
+    pub const ALL: Self = Self(31);
+
+    pub fn of(cond: Cond) -> Self {
+        Self(match cond {
+            Cond::Eq => EQUAL,
+            Cond::Lt => LESS | LESS_ABOVE,
+            Cond::Gt => GREATER | GREATER_BELOW,
+            Cond::Below => LESS | GREATER_BELOW,
+            Cond::Above => GREATER | LESS_ABOVE,
+            Cond::FLt => LESS,
+            Cond::FGt => GREATER,
+            Cond::FLe => LESS | EQUAL,
+            Cond::FGe => GREATER | EQUAL,
+            _ => Self::ALL.0 ^ Self::of(cond.negated()).0,
+        })
+    }
+
+    fn of_ranges((x_min, x_max): (i64, i64), (y_min, y_max): (i64, i64)) -> Self {
+        let less = |min: i64, max: i64, other_min: i64, other_max: i64| {
+            max >= 0 && min.max(0) < other_max || other_min < 0 && min < other_max.min(-1)
+        };
+        let possible = [
+            (EQUAL, x_min <= y_max && y_min <= x_max),
+            (LESS, less(x_min, x_max, y_min, y_max)),
+            (GREATER, less(y_min, y_max, x_min, x_max)),
+            (LESS_ABOVE, x_min < 0 && y_max >= 0),
+            (GREATER_BELOW, y_min < 0 && x_max >= 0),
+        ];
+        Self(possible.into_iter().map(|(outcome, is_possible)| outcome * u8::from(is_possible)).sum())
+    }
+
+    pub fn and(self, other: Self) -> Self {
+        Self(self.0 & other.0)
+    }
+
+    pub fn swapped(self) -> Self {
+        Self(self.0 & EQUAL | (self.0 >> 1).reverse_bits() >> 3)
+    }
+
+    fn decide(self, cond: Cond) -> Option<bool> {
+        match self.and(Self::of(cond)) {
+            common if common == self => Some(true),
+            Self(0) => Some(false),
+            _ => None,
+        }
+    }
+}
+
+impl Emitter<'_> {
+    pub fn simplify_test(&mut self, mut test: Test) -> Test {
+        while let Some(simpler) = self.simpler_test(test) {
+            test = simpler;
+        }
+        test
+    }
+
+    fn simpler_test(&mut self, Test(cond, x, y): Test) -> Option<Test> {
+        if self.graph.op(x).is_floating() {
+            return (!self.graph.op(y).is_floating()).then_some(Test(cond.swapped(), y, x));
+        }
+        let is_equality = matches!(cond, Cond::Eq | Cond::Ne);
+        if y == Node::NULL
+            && !self.graph.stamp(x).object().non_null
+            && let Some(present) = self.presence(x)
+        {
+            return Some(Test(cond, present, Node::ZERO));
+        }
+        if let Some(int) = self.as_widened(x) {
+            let small = self.graph.as_constant(y).and_then(|constant| i32::try_from(constant).ok());
+            return Some(Test(cond, int, self.as_widened(y).or_else(|| small.map(|small| self.graph.int(small)))?));
+        }
+        if is_equality && let Some(hubs) = self.as_mirror_comparison(x, y) {
+            return Some(Test(cond, hubs.0, hubs.1));
+        }
+        let constant = self.graph.as_constant(y).filter(|_| self.graph.kind(y).is_integer())?;
+        let holds = |value: i64| Outcomes::of_ranges((value, value), (constant, constant)).decide(cond) == Some(true);
+        match (self.graph.op(x), self.graph.inputs(x)) {
+            (Op::Compare(unordered), &[a, b]) => {
+                let conds = match self.graph.kind(a).is_floating() {
+                    false => [Cond::Lt, Cond::Gt],
+                    true if unordered < 0 => [Cond::FNotGe, Cond::FGt],
+                    true => [Cond::FLt, Cond::FNotLe],
+                };
+                Some(match [-1, 0, 1].map(holds) {
+                    [less, equal, greater] if equal == greater && less != equal => Test(conds[0], a, b).holding(less),
+                    [less, equal, greater] if equal == less && greater != equal => {
+                        Test(conds[1], a, b).holding(greater)
+                    }
+                    [less, equal, _] if less != equal => Test(Cond::Eq, a, b).holding(equal),
+                    [all, ..] => Test::TRUE.holding(all),
+                })
+            }
+            (Op::Select(inner), &[a, b, then, otherwise]) => {
+                let (then, otherwise) =
+                    (holds(self.graph.as_constant(then)?), holds(self.graph.as_constant(otherwise)?));
+                Some(if then == otherwise { Test::TRUE } else { Test(inner, a, b) }.holding(then))
+            }
+            _ if !is_equality => None,
+            _ if constant == 1 && self.graph.stamp(x) == Stamp::BOOLEAN => {
+                Some(Test(cond.negated(), x, self.graph.constant(self.graph.kind(x), 0)))
+            }
+            _ if constant != 0 => None,
+            (Op::Binary(BinaryOp::Sub | BinaryOp::Xor), &[a, b]) => Some(Test(cond, a, b)),
+            (Op::Unary(UnaryOp::Neg), &[a]) => Some(Test(cond, a, y)),
+            (Op::Binary(BinaryOp::Rem), &[a, divisor]) => {
+                let divisor = self.graph.as_constant(divisor).filter(|&by| by > 0 && by & (by - 1) == 0)?;
+                Some(Test(cond, self.binary_with(BinaryOp::And, a, divisor - 1), y))
+            }
+            _ => None,
+        }
+    }
+
+    /// The outcomes that the operands' stamps leave possible.
+    fn possible(&self, x: Node, y: Node, stamp: impl Fn(Node) -> Stamp) -> Outcomes {
+        let kind = self.graph.kind(x);
+        let (x_root, y_root) = (self.graph.uncast(x), self.graph.uncast(y));
+        let are_unequal = match kind {
+            Kind::Float | Kind::Double => {
+                let value = |node| self.graph.as_constant(node).map(|bits| constants::to_float(kind, bits));
+                return value(x).zip(value(y)).map_or(Outcomes::ALL, |(x, y)| match x.partial_cmp(&y) {
+                    Some(order) => Outcomes([LESS, EQUAL, GREATER][(order as i32 + 1) as usize]),
+                    None => Outcomes(LESS_ABOVE),
+                });
+            }
+            _ if x_root == y_root => return Outcomes(EQUAL),
+            Kind::Ref if y_root == Node::NULL => stamp(x).object().non_null,
+            Kind::Ref if x_root == Node::NULL => stamp(y).object().non_null,
+            Kind::Ref => self.are_distinct(x_root, y_root) || self.are_unrelated(stamp(x), stamp(y)),
+            Kind::Long if self.graph.op(x) == Op::HubOf => {
+                let classes = stamp(self.graph.input(x, 0)).object().class.zip(self.as_hub(y));
+                classes.is_some_and(|(class, hub)| !self.cx.env.is_subtype(hub, class))
+            }
+            Kind::Int | Kind::Long => return Outcomes::of_ranges(stamp(x).range(kind), stamp(y).range(kind)),
+            _ => false,
+        };
+        if are_unequal { Outcomes::of(Cond::Ne) } else { Outcomes::ALL }
+    }
+
+    /// Whether no object, nor null, has both stamps.
+    fn are_unrelated(&self, a: Stamp, b: Stamp) -> bool {
+        let (a, b) = (a.object(), b.object());
+        let excludes = |stamp, class: Option<ClassId>| {
+            class.is_some_and(|class| self.cx.is_instance(stamp, self.cx.env.class(class).type_id) == Some(false))
+        };
+        (a.non_null || b.non_null) && (excludes(a, b.class) || excludes(b, a.class))
+    }
+
+    /// The outcome of a test in its simplest form, if it is known here.
+    pub fn decide(&self, Test(cond, x, y): Test) -> Option<bool> {
+        let related = self.relation(x, y).map_or(Outcomes::ALL, |(outcomes, _)| outcomes);
+        let outcome = self.possible(x, y, |node| self.known(node)).and(related).decide(cond);
+        outcome.or_else(|| self.holds_by_form(cond, x, y).then_some(true))
+    }
+
+    /// Indexes that are in bounds by the way they are computed from the length.
+    fn holds_by_form(&self, cond: Cond, index: Node, length: Node) -> bool {
+        let is_length = |node| self.graph.uncast(node) == self.graph.uncast(length);
+        let is_last = |node| self.as_binary_with(node, BinaryOp::Add).is_some_and(|(n, k)| k == -1 && is_length(n));
+        let least = |node| self.known(node).range(self.graph.kind(node)).0;
+        cond == Cond::Below
+            && match (self.graph.op(index), self.graph.inputs(index)) {
+                (Op::Binary(BinaryOp::And), &[a, b]) => (is_last(a) || is_last(b)) && least(length) > 0,
+                (Op::Binary(BinaryOp::Rem), &[a, b]) => is_length(b) && least(a) >= 0 && least(length) >= 0,
+                _ => is_last(index) && least(length) > 0,
+            }
+    }
+
+    /// Judges a test that a guard would make.
+    pub fn judge(&mut self, test: Test) -> Verdict {
+        let test @ Test(cond, x, y) = self.simplify_test(test);
+        let by_stamps = self.possible(x, y, |node| self.graph.stamp(node));
+        if by_stamps.decide(cond) == Some(true) {
+            return Verdict::Holds(Node::NONE);
+        }
+        if let Some((outcomes, source)) = self.relation(x, y)
+            && by_stamps.and(outcomes).decide(cond) == Some(true)
+        {
+            return Verdict::Holds(self.anchor(source));
+        }
+        match self.decide(test) {
+            Some(true) => Verdict::Holds(self.effect(Op::Anchor, &[])),
+            Some(false) => Verdict::Fails,
+            None => Verdict::Open(test),
+        }
+    }
+}

@@ -1,0 +1,176 @@
+//! What each node does to virtual objects.
+
+use std::rc::Rc;
+
+use layout::{array, header};
+use smallvec::SmallVec;
+
+use super::objects::{Fields, Flow, Object, Slot};
+use super::{Analysis, is_candidate};
+use crate::ir::*;
+use crate::passes::checkpoints;
+
+impl Analysis<'_> {
+    /// Says whether the node stays.
+    pub(super) fn visit(&mut self, flow: &mut Flow, block: Block, node: Node) -> bool {
+        let stays = if is_candidate(self.cx, self.graph, node) && !self.barred.contains(node) {
+            let fields = Fields { allocation: node, slots: SmallVec::new(), locks: 0 };
+            flow.objects.push((node, Object::Virtual(Rc::new(fields))));
+            false
+        } else if flow.objects.is_empty() {
+            true
+        } else if self.absorb(flow, block, node).is_some() {
+            false
+        } else {
+            self.keep(flow, block, node);
+            true
+        };
+        flow.checkpoint = checkpoints::after(self.graph, node, flow.checkpoint);
+        stays
+    }
+
+    fn keep(&mut self, flow: &mut Flow, block: Block, node: Node) {
+        let first = if self.compare(flow, block, node) { 2 } else { 0 };
+        for index in first..self.graph.inputs(node).len() {
+            let input = self.graph.input(node, index);
+            if self.graph.kind(input) == Kind::Ref && flow.get(self.resolve(input)).is_some() {
+                let pointer = self.real(flow, block, input);
+                self.drafts[block].inputs.push((node, index, pointer));
+            }
+        }
+        if let Some(state) = self.graph.state(node) {
+            let snapshot = self.snapshot(flow, state);
+            self.drafts[block].states.extend((snapshot != state).then_some((node, snapshot)));
+        }
+        // What is allocated in its own block has that one address in all later code.
+        flow.objects.retain(|&(name, ref object)| match *object {
+            Object::Escaped(pointer) if self.graph.block_of(name) == block && self.graph.op(name) != Op::Phi => {
+                self.aliases[name] = pointer;
+                false
+            }
+            _ => true,
+        });
+    }
+
+    /// Settles a comparison with a virtual object, which equals only itself.
+    fn compare(&mut self, flow: &Flow, block: Block, node: Node) -> bool {
+        if !matches!(self.graph.op(node), Op::Guard(..) | Op::Branch(_) | Op::Select(_)) {
+            return false;
+        }
+        let [x, y] = [0, 1].map(|index| self.resolve(self.graph.input(node, index)));
+        let is_settled = self.graph.kind(x) == Kind::Ref && (flow.fields(x).is_some() || flow.fields(y).is_some());
+        if is_settled {
+            self.has_gained = true;
+            self.drafts[block]
+                .inputs
+                .extend([(node, 0, Node::ZERO), (node, 1, if x == y { Node::ZERO } else { Node::ONE })]);
+        }
+        is_settled
+    }
+
+    /// Carries out the node, if it works on a virtual object.
+    fn absorb(&mut self, flow: &mut Flow, block: Block, node: Node) -> Option<()> {
+        let name = self.resolve(*self.graph.inputs(node).first()?);
+        if self.graph.kind(name) != Kind::Ref {
+            return None;
+        }
+        let fields = flow.fields(name)?.clone();
+        let (class, length) = self.class_and_length(&fields);
+        let result = match self.graph.op(node) {
+            Op::Cast => name,
+            Op::HubOf => self.graph.hub(class),
+            Op::Length => self.graph.int(length? as i32),
+            Op::Load(mem) if mem == Mem::immutable(Access::I32, header::STATUS_OFFSET) => {
+                self.graph.int(header::initial(class, self.cx.is_value_class(class)) as i32)
+            }
+            Op::Load(mem) => {
+                let kind = self.graph.kind(node);
+                let offset = self.offset(&fields, node, mem, kind)?;
+                match fields.slot(offset) {
+                    Some(slot) => self.narrow(block, mem.access, slot.value),
+                    None => self.graph.zero(kind),
+                }
+            }
+            Op::Store(mem) => {
+                let (index, value) = (self.resolve(self.graph.input(node, 1)), self.resolve(self.graph.input(node, 2)));
+                let offset = self.offset(&fields, node, mem, self.graph.kind(value))?;
+                let slot = Slot { offset, mem, index: self.graph.uncast(index), value };
+                drop(fields);
+                let slots = &mut flow.fields_mut(name).slots;
+                slots.retain(|slot| slot.offset != offset);
+                slots.push(slot);
+                self.forget_snapshots();
+                return Some(());
+            }
+            Op::Lock => {
+                flow.fields_mut(name).locks += 1;
+                return Some(());
+            }
+            Op::Unlock => {
+                flow.fields_mut(name).locks = fields.locks.checked_sub(1)?;
+                return Some(());
+            }
+            Op::Publish if self.cx.is_value_class(class) => return self.finish_value(flow, block, name, &fields),
+            Op::Publish => return Some(()),
+            _ => return None,
+        };
+        self.has_gained = true;
+        self.aliases[node] = result;
+        Some(())
+    }
+
+    /// The place that an access names, unless it is unknown or overlaps another in part.
+    fn offset(&self, fields: &Fields, node: Node, mem: Mem, kind: Kind) -> Option<u32> {
+        let index = self.graph.as_constant(self.graph.uncast(self.resolve(self.graph.input(node, 1))))?;
+        let offset = u32::try_from(index.checked_mul(1 << mem.shift)?.checked_add(mem.offset.into())?).ok()?;
+        let references = self.cx.target.heap.references;
+        let end = offset.checked_add(mem.access.size(references))?;
+        let (start, size) = match (self.graph.op(fields.allocation), self.class_and_length(fields).1) {
+            (Op::NewArray { shift, .. }, Some(length)) => (array::BASE_OFFSET, array::BASE_OFFSET + (length << shift)),
+            (Op::New { size, .. }, _) => (header::SIZE, size),
+            _ => return None,
+        };
+        let fits = |slot: &Slot| {
+            let slot_kind = self.graph.kind(slot.value);
+            let slot_end = slot.offset + slot.mem.access.size(references);
+            slot_end <= offset || end <= slot.offset || (slot.offset, slot_end, slot_kind) == (offset, end, kind)
+        };
+        (start <= offset && end <= size && fields.slots.iter().all(fits)).then_some(offset)
+    }
+
+    fn narrow(&mut self, block: Block, access: Access, value: Node) -> Node {
+        let (op, mask) = match access {
+            _ if self.cx.implies(self.graph.stamp(value), access.stamp()) => return value,
+            Access::I8 => (Op::Unary(UnaryOp::SignExtend8), None),
+            Access::I16 => (Op::Unary(UnaryOp::SignExtend16), None),
+            _ => (Op::Binary(BinaryOp::And), Some(access.stamp().range(access.kind()).1)),
+        };
+        let mask = mask.map(|mask| self.graph.constant(access.kind(), mask));
+        let inputs: SmallVec<[Node; 2]> = [value].into_iter().chain(mask).collect();
+        self.add(block, op, access.kind(), access.stamp(), &inputs)
+    }
+
+    /// From here on the object is a value, which has no identity to keep.
+    fn finish_value(&mut self, flow: &mut Flow, block: Block, name: Node, fields: &Fields) -> Option<()> {
+        let shape = self.cx.value_shape(self.class_and_length(fields).0);
+        let is_part = |slot: &Slot| shape.slots.contains(&(slot.offset, slot.mem.access));
+        let checkpoint = flow.checkpoint.filter(|_| fields.slots.iter().all(is_part))?;
+        let mut inputs = SmallVec::<[Node; 8]>::new();
+        for &(offset, access) in &shape.slots {
+            let value = fields.slot(offset).map_or_else(|| self.graph.zero(access.kind()), |slot| slot.value);
+            let value = self.real(flow, block, value);
+            inputs.push(self.narrow(block, access, value));
+        }
+        // One of its fields may have led back to it.
+        flow.fields(name)?;
+        inputs.extend([Node::ONE, Node::NULL]);
+        let (stamp, state) = (Stamp::exactly(shape.class), self.snapshot(flow, checkpoint));
+        let shape = self.graph.shape(shape);
+        let value = self.add(block, Op::Value(shape), Kind::Ref, stamp, &inputs);
+        self.graph.set_state(value, Some(state));
+        flow.set(name, Object::Escaped(value));
+        self.forget_snapshots();
+        self.has_gained = true;
+        Some(())
+    }
+}

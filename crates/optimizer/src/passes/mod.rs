@@ -1,0 +1,14 @@
+//! The passes over a whole graph, but for those on loops.
+
+pub mod checkpoints;
+pub mod dead_code;
+pub mod division;
+pub mod escape;
+pub mod lower;
+pub mod rewrite;
+pub mod schedule;
+pub mod selects;
+pub mod simplify;
+pub mod tidy;
+pub mod values;
+pub mod verify;

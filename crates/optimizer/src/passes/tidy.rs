@@ -1,0 +1,108 @@
+//! Restores the graph's simplest shape: no unreachable edges, no phi with one value, no jump to a block that has no
+//! other way in.
+
+use cranelift_entity::EntitySet;
+use smallvec::SmallVec;
+
+use crate::context::Context;
+use crate::ir::*;
+
+/// How many phis a search for the values of a loop's phi looks through.
+const PHI_SEARCH_LIMIT: usize = 16;
+
+pub fn run(cx: &Context, graph: &mut Graph) -> Cfg {
+    let blocks = drop_unreachable_edges(graph);
+    let mut is_changed = false;
+    while blocks.iter().filter(|&&block| remove_trivial_phis(cx, graph, block)).count() > 0 {
+        is_changed = true;
+    }
+    if is_changed {
+        graph.apply_replacements();
+    }
+    blocks.iter().for_each(|&block| absorb_successors(graph, block));
+    let cfg = Cfg::new(graph);
+    cfg.loops.values().for_each(|data| sharpen_phis(cx, graph, data.header));
+    cfg
+}
+
+/// Gives the reachable blocks, each after one of its predecessors.
+fn drop_unreachable_edges(graph: &mut Graph) -> Vec<Block> {
+    let (mut blocks, mut seen) = (vec![Block::ENTRY], EntitySet::<Block>::with_capacity(graph.block_count()));
+    seen.insert(Block::ENTRY);
+    let mut next = 0;
+    while let Some(&block) = blocks.get(next) {
+        blocks.extend(graph[block].succs.iter().filter(|&&succ| seen.insert(succ)));
+        next += 1;
+    }
+    for &block in &blocks {
+        while let Some(index) = graph[block].preds.iter().position(|&pred| !seen.contains(pred)) {
+            graph.remove_pred(block, index);
+        }
+    }
+    blocks
+}
+
+fn remove_trivial_phis(cx: &Context, graph: &mut Graph, block: Block) -> bool {
+    let count = graph[block].phis.len();
+    for index in (0..count).rev() {
+        let phi = graph[block].phis[index];
+        graph.resolve_inputs(phi);
+        let first = graph.input(phi, 0);
+        if graph.inputs(phi).iter().all(|&value| value == first || graph.uncast(value) == phi) {
+            graph[block].phis.remove(index);
+            let value = with_stamp(cx, graph, first, graph.stamp(phi), (block, 0));
+            graph.replace(phi, value);
+        }
+    }
+    graph[block].phis.len() < count
+}
+
+/// `value`, cast at this place of a block's nodes if it needs that to have `stamp`.
+pub fn with_stamp(cx: &Context, graph: &mut Graph, value: Node, stamp: Stamp, (block, at): (Block, usize)) -> Node {
+    if graph.op(value).is_floating() || cx.implies(graph.stamp(value), stamp) {
+        return value;
+    }
+    let anchor = graph.add(Op::Anchor, Kind::Void, Stamp::Any, &[]);
+    let cast = graph.add(Op::Cast, graph.kind(value), cx.both(graph.stamp(value), stamp), &[value, anchor]);
+    [anchor, cast].into_iter().for_each(|node| graph.set_block(node, block));
+    graph[block].nodes.insert_from_slice(at, &[anchor, cast]);
+    cast
+}
+
+fn absorb_successors(graph: &mut Graph, block: Block) {
+    while let [next] = graph[block].succs[..]
+        && graph[next].preds.len() == 1
+    {
+        for node in std::mem::take(&mut graph[next].nodes) {
+            graph.append(block, node);
+        }
+        graph[next].preds.clear();
+        graph.move_end(next, block);
+    }
+}
+
+/// A loop's phi was made before its later values were known.
+fn sharpen_phis(cx: &Context, graph: &mut Graph, header: Block) {
+    for phi in graph[header].phis.clone() {
+        if graph.kind(phi) != Kind::Ref {
+            continue;
+        }
+        let (mut phis, mut stamps) = (SmallVec::<[Node; 8]>::from_slice(&[phi]), SmallVec::<[Option<Stamp>; 8]>::new());
+        let mut next = 0;
+        while let Some(&member) = phis.get(next) {
+            for &value in graph.inputs(member) {
+                let root = graph.uncast(value);
+                if phis.contains(&root) {
+                    continue;
+                }
+                if graph.op(value) == Op::Phi && graph.stamp(value) == Stamp::Any && phis.len() < PHI_SEARCH_LIMIT {
+                    phis.push(value);
+                } else {
+                    stamps.push((value != Node::NULL).then(|| graph.stamp(value)));
+                }
+            }
+            next += 1;
+        }
+        graph.set_stamp(phi, cx.both(graph.stamp(phi), cx.any_of(stamps)));
+    }
+}

@@ -1,0 +1,231 @@
+//! Allocates the values that are needed as pointers: at each such use, or where the value is made if that is rarer.
+//! The others are left only in frame states.
+
+use cranelift_entity::{EntitySet, SecondaryMap};
+use hashbrown::HashMap;
+use layout::hub::flags;
+use smallvec::SmallVec;
+
+use super::{Parts, parts};
+use crate::context::Context;
+use crate::emit::{Emitter, Test};
+use crate::ir::*;
+use crate::passes::checkpoints::{self, Checkpoints};
+use crate::passes::rewrite::{Rewrite, rewrite};
+
+/// Afterwards the graph has no [`Op::Value`], and needs tidying.
+pub fn box_where_needed(cx: &Context, graph: &mut Graph, cfg: &Cfg) {
+    let checkpoints = Checkpoints::new(graph, cfg);
+    let mut early = EntitySet::new();
+    while Plan::default().find_early(graph, cfg, &checkpoints, &mut early) {}
+    let mut pass =
+        Boxer { checkpoints, state: None, early, copies: HashMap::new(), values: Vec::new(), casts: Vec::new() };
+    rewrite(cx, graph, cfg, &mut pass);
+
+    for cast in pass.casts {
+        graph.replace(cast, graph.input(cast, 0));
+    }
+    for (value, pointer) in pass.values {
+        let Parts { shape, mut slots, present, .. } = parts(graph, value).expect("a value");
+        match pointer {
+            Some(pointer) => graph.replace(value, pointer),
+            None => {
+                let nullable = present != Node::ONE;
+                slots.extend(nullable.then_some(present));
+                let shape = graph.shape(Shape { nullable, ..graph.shapes[shape].clone() });
+                graph.set_op(value, Op::Virtual(shape));
+                graph.set_inputs(value, &slots);
+            }
+        }
+    }
+    graph.apply_replacements();
+}
+
+fn as_value(graph: &Graph, node: Node) -> Option<Node> {
+    (graph.kind(node) == Kind::Ref).then(|| graph.uncast(node)).filter(|&root| matches!(graph.op(root), Op::Value(_)))
+}
+
+fn needs_pointers(op: Op) -> bool {
+    !matches!(op, Op::Cast | Op::Value(_) | Op::HeapCopy | Op::Publish)
+}
+
+/// A dry run.
+#[derive(Default)]
+struct Plan {
+    copies: HashMap<Node, SmallVec<[Block; 2]>>,
+    costs: SecondaryMap<Node, f32>,
+}
+
+impl Plan {
+    /// Adds the values that had better be allocated where they are made, and says whether there were any.
+    fn find_early(mut self, graph: &Graph, cfg: &Cfg, checkpoints: &Checkpoints, early: &mut EntitySet<Node>) -> bool {
+        for &block in &cfg.order {
+            let mut state = checkpoints.at_start(block);
+            for node in graph[block].nodes.iter().copied().chain([graph[block].end]) {
+                if early.contains(node) {
+                    self.need(graph, cfg, node, block, true);
+                } else if needs_pointers(graph.op(node)) {
+                    graph.inputs(node).iter().for_each(|&input| self.need(graph, cfg, input, block, state.is_some()));
+                }
+                state = checkpoints::after(graph, node, state);
+            }
+            if let [succ] = graph[block].succs[..] {
+                let index = graph.pred_index(succ, block);
+                graph[succ]
+                    .phis
+                    .iter()
+                    .for_each(|&phi| self.need(graph, cfg, graph.input(phi, index), block, state.is_some()));
+            }
+        }
+        let is_better_early = |&value: &Node| {
+            let has_identity = matches!(graph.op(value), Op::Value(shape) if graph.shapes[shape].cache.is_some());
+            // A test for null is often what stands between a value and its uses.
+            has_identity || self.costs[value] > cfg.frequency(graph.block_of(value)) * 1.01
+        };
+        self.copies.keys().copied().filter(is_better_early).filter(|&value| early.insert(value)).count() > 0
+    }
+
+    fn need(&mut self, graph: &Graph, cfg: &Cfg, node: Node, block: Block, has_state: bool) {
+        let Some(value) = as_value(graph, node) else { return };
+        let copies = self.copies.entry(value).or_default();
+        if !copies.iter().any(|&other| cfg.dominators.dominates(other, block)) {
+            copies.push(block);
+            self.costs[value] += if has_state { cfg.frequency(block) } else { f32::INFINITY };
+            graph.inputs(value).iter().for_each(|&slot| self.need(graph, cfg, slot, block, has_state));
+        }
+    }
+}
+
+struct Boxer {
+    checkpoints: Checkpoints,
+    state: Option<State>,
+    early: EntitySet<Node>,
+    /// The pointers to each value, with the blocks from which on they exist.
+    copies: HashMap<Node, SmallVec<[(Block, Node); 2]>>,
+    /// All values, each with the pointer that takes its place in frame states, if one does.
+    values: Vec<(Node, Option<Node>)>,
+    casts: Vec<Node>,
+}
+
+impl Boxer {
+    fn copy(&self, e: &Emitter, value: Node) -> Option<Node> {
+        self.copies.get(&value)?.iter().find(|copy| e.is_past(copy.0)).map(|copy| copy.1)
+    }
+
+    fn pointer(&mut self, e: &mut Emitter, node: Node, state: Option<State>) -> Node {
+        let Some(value) = as_value(e.graph, node) else { return node };
+        let stamp = e.graph.stamp(node);
+        let pointer = self.copy(e, value).unwrap_or_else(|| {
+            let mut parts = parts(e.graph, node).expect("a value");
+            parts.existing = self.pointer(e, parts.existing, state);
+            parts.slots.iter_mut().for_each(|slot| *slot = self.pointer(e, *slot, state));
+            let pointer = allocate_unless_existing(e, &parts, state.expect("a state was planned"));
+            self.copies.entry(value).or_default().push((e.block, pointer));
+            pointer
+        });
+        if pointer == Node::NULL { pointer } else { e.cast_here(pointer, stamp) }
+    }
+
+    fn use_inputs(&mut self, e: &mut Emitter, node: Node) {
+        for index in 0..e.graph.inputs(node).len() {
+            e.graph.inputs_mut(node)[index] = self.pointer(e, e.graph.input(node, index), self.state);
+        }
+    }
+}
+
+impl Rewrite for Boxer {
+    fn enter(&mut self, e: &mut Emitter, _: usize) {
+        self.state = self.checkpoints.at_start(e.block);
+    }
+
+    fn node(&mut self, e: &mut Emitter, node: Node) {
+        let value = e.graph.inputs(node).first().and_then(|&input| as_value(e.graph, input));
+        match (e.graph.op(node), value) {
+            (Op::Value(_), _) => {
+                let state = e.graph.state(node).expect("a value has a state");
+                let mut is_in_own_state = false;
+                e.graph.for_each_state_value(state, |other| {
+                    is_in_own_state |= e.graph.uncast(e.graph.resolve(other)) == node
+                });
+                let is_merged = e.graph.inputs(node).iter().any(|&input| e.graph.op(input) == Op::Phi);
+                let has_identity =
+                    parts(e.graph, node).is_some_and(|parts| e.graph.shapes[parts.shape].cache.is_some());
+                let pointer = self.early.contains(node).then(|| self.pointer(e, node, Some(state)));
+                self.values.push((node, pointer.filter(|_| !is_in_own_state && (has_identity || !is_merged))));
+            }
+            (Op::Cast, Some(_)) => self.casts.push(node),
+            (Op::Publish, Some(_)) => {}
+            (Op::HeapCopy, Some(value)) => {
+                let copy = self.copy(e, value).or_else(|| parts(e.graph, value).map(|parts| parts.existing));
+                e.graph.replace(node, copy.filter(|&copy| as_value(e.graph, copy).is_none()).unwrap_or(Node::NULL));
+            }
+            (Op::HeapCopy, None) => e.graph.replace(node, e.graph.input(node, 0)),
+            _ => {
+                self.use_inputs(e, node);
+                e.graph.append(e.block, node);
+                self.state = checkpoints::after(e.graph, node, self.state);
+            }
+        }
+    }
+
+    fn before_end(&mut self, e: &mut Emitter, original: Block, end: Node, succs: &[Block]) {
+        self.use_inputs(e, end);
+        if let [succ] = *succs {
+            let index = e.graph.pred_index(succ, original);
+            for phi in e.graph[succ].phis.clone() {
+                e.graph.inputs_mut(phi)[index] =
+                    self.pointer(e, e.graph.resolve(e.graph.input(phi, index)), self.state);
+            }
+        }
+    }
+}
+
+fn allocate_unless_existing(e: &mut Emitter, parts: &Parts, state: State) -> Node {
+    let shape = e.graph.shapes[parts.shape].clone();
+    let (mut blocks, mut pointers) = (SmallVec::<[Block; 4]>::new(), SmallVec::<[Node; 4]>::new());
+    let mut unless = |e: &mut Emitter, test: Test, probability: f32, pointer: &dyn Fn(&mut Emitter) -> Node| {
+        let test = e.simplify_test(test);
+        if e.decide(test) != Some(false) {
+            let [then, otherwise] = e.branch(test, probability);
+            e.block = then;
+            pointers.push(pointer(e));
+            blocks.push(std::mem::replace(&mut e.block, otherwise));
+        }
+    };
+    unless(e, Test::is_true(parts.present).negated(), 0.02, &|_| Node::NULL);
+    unless(e, Test::is_null(parts.existing).negated(), 0.3, &|_| parts.existing);
+    if let Some(cache) = shape.cache {
+        let index = e.binary_with(BinaryOp::Sub, parts.slots[0], cache.low.into());
+        let length = e.graph.constant(e.graph.kind(index), cache.length.into());
+        unless(e, Test(Cond::Below, index, length), 0.5, &|e| {
+            let array = e.constant(crate::interface::Constant::Object(cache.array));
+            let index = e.convert(index, Kind::Int);
+            let index = e.cast_here(index, Stamp::Range(0, i64::from(cache.length) - 1));
+            let mem = Mem {
+                alias: Alias::IMMUTABLE,
+                ..Mem::element(Access::Reference, e.cx.target.heap.references.size_shift())
+            };
+            e.pin(Op::Load(mem), Kind::Ref, Stamp::exactly(shape.class), &[array, index])
+        });
+    }
+
+    let info = e.cx.env.class(shape.class);
+    let op = Op::New { class: shape.class, size: info.instance_size, is_value: info.has(flags::VALUE), filled: 0 };
+    let object = e.pin(op, Kind::Ref, Stamp::exactly(shape.class), &[]);
+    e.graph.set_state(object, Some(state));
+    for (&(offset, access), &slot) in shape.slots.iter().zip(&parts.slots) {
+        let mem = Mem::new(access, offset, Alias::field(shape.class, offset)).ordered(Order::Initializing);
+        e.effect(Op::Store(mem), &[object, Node::NO_INDEX, slot]);
+    }
+    if e.cx.target.reorders_stores {
+        e.effect(Op::Publish, &[object]);
+    }
+    if blocks.is_empty() {
+        return object;
+    }
+    blocks.push(e.block);
+    pointers.push(object);
+    let merge = e.join(blocks);
+    let stamp = ObjectStamp { non_null: !pointers.contains(&Node::NULL), ..Stamp::exactly(shape.class).object() };
+    e.graph.add_phi(merge, Kind::Ref, Stamp::Object(stamp), &pointers)
+}

@@ -1,0 +1,34 @@
+//! Keeps value objects as their parts: through merges and loops, and until something needs a pointer.
+//!
+//! A value has no identity, so it may be allocated late, twice or never.
+
+mod boxing;
+mod phis;
+
+pub use boxing::box_where_needed;
+pub use phis::split_phis;
+
+use crate::ir::*;
+
+/// The inputs of an [`Op::Value`].
+struct Parts {
+    shape: ShapeId,
+    slots: smallvec::SmallVec<[Node; 8]>,
+    present: Node,
+    existing: Node,
+}
+
+/// The parts of what `node` is a cast of.
+fn parts(graph: &Graph, node: Node) -> Option<Parts> {
+    let value = graph.uncast(node);
+    let (Op::Value(shape), [slots @ .., present, existing]) = (graph.op(value), graph.inputs(value)) else {
+        return None;
+    };
+    let present = if graph.stamp(node).object().non_null { Node::ONE } else { graph.resolve(*present) };
+    Some(Parts {
+        shape,
+        slots: slots.iter().map(|&slot| graph.resolve(slot)).collect(),
+        present,
+        existing: graph.resolve(*existing),
+    })
+}

@@ -1,0 +1,267 @@
+//! Turns a phi of values into a value of phis, where that saves allocations.
+
+use cranelift_entity::SecondaryMap;
+use hashbrown::HashMap;
+use smallvec::SmallVec;
+
+use super::parts;
+use crate::context::Context;
+use crate::emit::{Emitter, Test};
+use crate::interface::{Reason, Speculation};
+use crate::ir::*;
+use crate::passes::checkpoints::Checkpoints;
+
+/// An object of unknown class is tested and taken apart only on a way that is this rare, such as into a loop.
+const RARE_WAY: f32 = 0.3;
+
+#[derive(Clone, Copy, Default, PartialEq)]
+enum Verdict {
+    #[default]
+    NoValue,
+    /// The values that reach the phi have the shape of this one.
+    Like(Node),
+    Pointer,
+}
+
+struct Splitter<'a> {
+    cx: &'a Context<'a>,
+    cfg: &'a Cfg,
+    checkpoints: Checkpoints,
+    verdicts: SecondaryMap<Node, Verdict>,
+    phis: Vec<Node>,
+}
+
+/// Says whether it changed the graph, which then needs tidying.
+pub fn split_phis(cx: &Context, graph: &mut Graph, cfg: &Cfg) -> bool {
+    let phis =
+        cfg.order.iter().flat_map(|&block| &graph[block].phis).copied().filter(|&phi| graph.kind(phi) == Kind::Ref);
+    let mut splitter = Splitter {
+        cx,
+        cfg,
+        checkpoints: Checkpoints::new(graph, cfg),
+        verdicts: SecondaryMap::new(),
+        phis: phis.collect(),
+    };
+    while splitter.propagate(graph) {}
+    while splitter.rule_out_impossible(graph) || splitter.rule_out_costly(graph) {}
+    let chosen: Vec<(Node, Node)> = splitter.phis.iter().filter_map(|&phi| Some((phi, splitter.model(phi)?))).collect();
+    let values: Vec<Node> = chosen.iter().map(|&(phi, model)| splitter.split(graph, phi, model)).collect();
+    let mut e = Emitter::new(cx, graph);
+    e.dominators = cfg.dominators.clone();
+    // Taking an object apart may add blocks to a predecessor, so the states are found by the first edges.
+    let states: Vec<Vec<Option<State>>> = (chosen.iter())
+        .map(|&(phi, _)| {
+            e.graph[e.graph.block_of(phi)].preds.iter().map(|&pred| splitter.checkpoints.at_end(pred)).collect()
+        })
+        .collect();
+    for ((&(phi, _), value), states) in chosen.iter().zip(values).zip(states) {
+        fill(&mut e, phi, value, &states);
+    }
+    graph.apply_replacements();
+    !chosen.is_empty()
+}
+
+fn shape_of(graph: &Graph, value: Node) -> &Shape {
+    let Op::Value(shape) = graph.op(value) else { unreachable!("not a value") };
+    &graph.shapes[shape]
+}
+
+fn speculation(graph: &Graph, state: State) -> Speculation {
+    let StateData { method, bci, .. } = graph.states[state];
+    Speculation { method, bci: bci as u16, reason: Reason::ValueObject }
+}
+
+impl Splitter<'_> {
+    fn model(&self, phi: Node) -> Option<Node> {
+        if let Verdict::Like(model) = self.verdicts[phi] { Some(model) } else { None }
+    }
+
+    fn propagate(&mut self, graph: &Graph) -> bool {
+        let mut is_changed = false;
+        for &phi in &self.phis {
+            let mut verdict = self.verdicts[phi];
+            for input in graph.inputs(phi).iter().map(|&input| graph.uncast(input)) {
+                let Some(model) = matches!(graph.op(input), Op::Value(_)).then_some(input).or(self.model(input)) else {
+                    continue;
+                };
+                verdict = match verdict {
+                    Verdict::NoValue => Verdict::Like(model),
+                    Verdict::Like(other) if graph.op(other) == graph.op(model) => verdict,
+                    _ => Verdict::Pointer,
+                };
+            }
+            is_changed |= std::mem::replace(&mut self.verdicts[phi], verdict) != verdict;
+        }
+        is_changed
+    }
+
+    /// Rules out the phis with an input that cannot be taken apart.
+    fn rule_out_impossible(&mut self, graph: &Graph) -> bool {
+        let mut is_changed = false;
+        for &phi in &self.phis {
+            let Some(model) = self.model(phi) else { continue };
+            let (block, class) = (graph.block_of(phi), shape_of(graph, model).class);
+            let can_enter = |(&input, &pred): (&Node, &Block)| {
+                let (root, stamp) = (graph.uncast(input), graph.stamp(input).object());
+                if root == Node::NULL || matches!(graph.op(root), Op::Value(_)) || self.model(root).is_some() {
+                    return true;
+                }
+                let may_test = |state| !self.cx.env.has_failed(speculation(graph, state));
+                stamp.exact && stamp.class == Some(class)
+                    || self.cx.is_instance(stamp, class) != Some(false)
+                        && self.cfg.frequency(pred) <= RARE_WAY * self.cfg.frequency(block)
+                        && self.checkpoints.at_end(pred).is_some_and(may_test)
+            };
+            if self.checkpoints.at_start(block).is_none()
+                || !graph.inputs(phi).iter().zip(&graph[block].preds).all(can_enter)
+            {
+                self.verdicts[phi] = Verdict::Pointer;
+                is_changed = true;
+            }
+        }
+        is_changed
+    }
+
+    /// Rules out each group of connected phis that would be boxed more often than their inputs are now.
+    fn rule_out_costly(&mut self, graph: &Graph) -> bool {
+        let mut leaders = SecondaryMap::<Node, Node>::new();
+        let leader = |leaders: &SecondaryMap<Node, Node>, phi: Node| {
+            std::iter::successors(Some(phi), |&it| Some(leaders[it]).filter(|&next| next != Node::NONE))
+                .last()
+                .unwrap_or(phi)
+        };
+        let chosen: Vec<Node> = self.phis.iter().copied().filter(|&phi| self.model(phi).is_some()).collect();
+        for &phi in &chosen {
+            for input in graph.inputs(phi).iter().map(|&it| graph.uncast(it)).filter(|&it| self.model(it).is_some()) {
+                let (a, b) = (leader(&leaders, phi), leader(&leaders, input));
+                if a != b {
+                    leaders[a.max(b)] = a.min(b);
+                }
+            }
+        }
+        let escapes = self.escapes(graph);
+        let boxed = |value: Node| escapes[value].min(self.cfg.frequency(graph.block_of(value)));
+        let mut balances = HashMap::<Node, (f32, f32)>::new();
+        for &phi in &chosen {
+            let (saved, spent) = balances.entry(leader(&leaders, phi)).or_default();
+            *spent += boxed(phi);
+            for (&input, &pred) in graph.inputs(phi).iter().zip(&graph[graph.block_of(phi)].preds) {
+                let input = graph.uncast(input);
+                if matches!(graph.op(input), Op::Value(_)) {
+                    let made = self.cfg.frequency(graph.block_of(input));
+                    *saved += (made - boxed(input)).min(self.cfg.frequency(pred));
+                }
+            }
+        }
+        let is_costly = |&phi: &Node| {
+            let (saved, spent) = balances[&leader(&leaders, phi)];
+            // A box with identity must not be made twice.
+            let has_identity = self.model(phi).is_some_and(|model| shape_of(graph, model).cache.is_some());
+            saved <= spent * 1.05 || has_identity && spent > 0.0
+        };
+        let costly: Vec<Node> = chosen.into_iter().filter(is_costly).collect();
+        costly.iter().for_each(|&phi| self.verdicts[phi] = Verdict::Pointer);
+        !costly.is_empty()
+    }
+
+    /// How often each object is needed as a pointer.
+    fn escapes(&self, graph: &Graph) -> SecondaryMap<Node, f32> {
+        let mut escapes = SecondaryMap::<Node, f32>::new();
+        for &block in &self.cfg.order {
+            for node in graph.all_nodes(block) {
+                let inputs = graph.inputs(node);
+                let harmless = match graph.op(node) {
+                    Op::Phi if self.model(node).is_some() => inputs.len(),
+                    Op::Cast | Op::HubOf | Op::HeapCopy | Op::Value(_) | Op::Load(_) => inputs.len(),
+                    Op::Guard(..) | Op::Branch(_) | Op::Select(_) if inputs[1] == Node::NULL => 2,
+                    _ => 0,
+                };
+                for (index, &input) in
+                    inputs.iter().enumerate().skip(harmless).filter(|(_, it)| graph.kind(**it) == Kind::Ref)
+                {
+                    let place = if graph.op(node) == Op::Phi { graph[block].preds[index] } else { block };
+                    escapes[graph.uncast(input)] += self.cfg.frequency(place);
+                }
+            }
+        }
+        escapes
+    }
+
+    /// Replaces the phi with a value whose phis have no inputs yet.
+    fn split(&self, graph: &mut Graph, phi: Node, model: Node) -> Node {
+        let block = graph.block_of(phi);
+        graph[block].phis.retain(|other| *other != phi);
+        let kinds: SmallVec<[Kind; 8]> = graph.inputs(model).iter().map(|&input| graph.kind(input)).collect();
+        let shape = shape_of(graph, model).clone();
+        let stamps = shape.slots.iter().map(|&(_, access)| access.stamp()).chain([Stamp::BOOLEAN, Stamp::Any]);
+        let inputs: SmallVec<[Node; 8]> =
+            kinds.into_iter().zip(stamps).map(|(kind, stamp)| graph.add_phi(block, kind, stamp, &[])).collect();
+        let stamp =
+            ObjectStamp { non_null: graph.stamp(phi).object().non_null, ..Stamp::exactly(shape.class).object() };
+        let value = graph.add(graph.op(model), Kind::Ref, Stamp::Object(stamp), &inputs);
+        graph.set_state(value, self.checkpoints.at_start(block));
+        graph.set_block(value, block);
+        graph[block].nodes.insert(0, value);
+        graph.replace(phi, value);
+        value
+    }
+}
+
+/// Gives the phis of `value` the parts of the old phi's inputs.
+fn fill(e: &mut Emitter, phi: Node, value: Node, states: &[Option<State>]) {
+    let block = e.graph.block_of(value);
+    let phis = SmallVec::<[Node; 8]>::from_slice(e.graph.inputs(value));
+    for (index, &state) in states.iter().enumerate() {
+        let input = e.graph.resolve(e.graph.input(phi, index));
+        e.block = e.graph[block].preds[index];
+        let values: SmallVec<[Node; 8]> = match parts(e.graph, input) {
+            Some(parts) => {
+                let copy = e.pin(Op::HeapCopy, Kind::Ref, Stamp::Any, &[input]);
+                parts.slots.into_iter().chain([parts.present, copy]).collect()
+            }
+            None if e.graph.uncast(input) == Node::NULL => {
+                phis.iter().map(|&phi| e.graph.zero(e.graph.kind(phi))).collect()
+            }
+            None => take_apart(e, input, value, state),
+        };
+        phis.iter().zip(values).for_each(|(&phi, value)| e.graph.push_input(phi, value));
+    }
+}
+
+/// The inputs of a value like `model` that stands for the object. The current block already has its jump.
+fn take_apart(e: &mut Emitter, object: Node, model: Node, state: Option<State>) -> SmallVec<[Node; 8]> {
+    let shape = shape_of(e.graph, model).clone();
+    let kinds: SmallVec<[Kind; 8]> = e.graph.inputs(model).iter().map(|&input| e.graph.kind(input)).collect();
+    let stamp = e.graph.stamp(object).object();
+    let is_known = stamp.exact && stamp.class == Some(shape.class);
+    let load = |e: &mut Emitter| -> SmallVec<[Node; 8]> {
+        let mut base = e.cast_here(object, Stamp::NON_NULL);
+        if let Some(state) = state.filter(|_| !is_known) {
+            let (hub, expected) = (e.pin(Op::HubOf, Kind::Long, Stamp::Any, &[base]), e.graph.hub(shape.class));
+            let guard = e.effect(Op::Guard(Cond::Eq, speculation(e.graph, state)), &[hub, expected]);
+            e.graph.set_state(guard, Some(state));
+            base = e.pin(Op::Cast, Kind::Ref, Stamp::exactly(shape.class), &[base, guard]);
+        }
+        let loads = shape.slots.iter().zip(&kinds).map(|(&(offset, access), &kind)| {
+            let stamp = e.part_stamp(shape.class, offset, access);
+            e.pin(Op::Load(Mem::immutable(access, offset)), kind, stamp, &[base, Node::NO_INDEX])
+        });
+        loads.chain([Node::ONE, object]).collect()
+    };
+    if stamp.non_null {
+        return load(e);
+    }
+    let (pred, merge) = (e.block, e.graph.add_block());
+    e.graph.move_end(pred, merge);
+    e.dominators.insert(merge, pred);
+    let [null, present] = e.branch(Test::is_null(object), 0.01);
+    e.block = present;
+    let loaded = load(e);
+    [null, present].into_iter().for_each(|arm| e.graph.jump(arm, merge));
+    let merged = loaded.into_iter().map(|value| {
+        let (kind, zero) = (e.graph.kind(value), e.graph.zero(e.graph.kind(value)));
+        let stamp = e.cx.any_of([e.own_stamp(zero), e.own_stamp(value)]);
+        e.graph.add_phi(merge, kind, stamp, &[zero, value])
+    });
+    merged.collect()
+}

@@ -1,0 +1,117 @@
+//! The order of the phases.
+
+use classfile::Access as Flags;
+
+use crate::context::Context;
+use crate::interface::{Environment, Request, Target};
+use crate::ir::*;
+use crate::passes::*;
+use crate::{Bailout, builder};
+
+/// Each round may uncover objects that only the ones before kept alive.
+const ESCAPE_ROUNDS: usize = 2;
+/// Each round takes apart the values inside those of the round before.
+const VALUE_ROUNDS: usize = 4;
+
+/// A tidy graph between two phases, with what its edges imply.
+pub struct Unit<'a> {
+    pub cx: &'a Context<'a>,
+    pub graph: Graph,
+    pub cfg: Cfg,
+}
+
+impl Unit<'_> {
+    /// Call this after each phase.
+    pub fn finished(&self, phase: &str) {
+        if self.cx.request.trace {
+            eprintln!("--- after {phase}\n{}", self.graph);
+        }
+        if self.cx.request.verify {
+            verify::run(&self.graph, phase);
+        }
+    }
+
+    pub fn simplify(&mut self) {
+        simplify::run(self.cx, &mut self.graph, &mut self.cfg);
+        dead_code::run(&mut self.graph, &self.cfg);
+        self.finished("simplification");
+    }
+
+    fn has(&self, is_wanted: impl Fn(Op) -> bool) -> bool {
+        self.cfg.order.iter().flat_map(|&block| &self.graph[block].nodes).any(|&node| is_wanted(self.graph.op(node)))
+    }
+
+    fn remove_allocations(&mut self) {
+        for round in 0..ESCAPE_ROUNDS {
+            let may_gain = round == 0 || !self.cfg.loops.is_empty();
+            if !may_gain || !escape::run(self.cx, &mut self.graph, &self.cfg) {
+                break;
+            }
+            self.finished("escape analysis");
+            self.simplify();
+        }
+        if !self.has(|op| matches!(op, Op::Value(_))) {
+            return;
+        }
+        for _ in 0..VALUE_ROUNDS {
+            if !values::split_phis(self.cx, &mut self.graph, &self.cfg) {
+                break;
+            }
+            self.cfg = tidy::run(self.cx, &mut self.graph);
+            self.finished("splitting phis");
+            self.simplify();
+        }
+        dead_code::run(&mut self.graph, &self.cfg);
+        values::box_where_needed(self.cx, &mut self.graph, &self.cfg);
+        self.cfg = tidy::run(self.cx, &mut self.graph);
+        self.finished("boxing");
+        self.simplify();
+    }
+}
+
+pub fn compile(env: &dyn Environment, target: &Target, request: Request) -> Result<Scheduled, Bailout> {
+    let cx = &Context::new(env, target, request);
+    let (mut graph, bytecodes) = builder::build(cx)?;
+    let cfg = tidy::run(cx, &mut graph);
+    let mut unit = Unit { cx, graph, cfg };
+    unit.finished("parsing");
+    if unit.cfg.loops.is_empty() {
+        dead_code::run(&mut unit.graph, &unit.cfg);
+    } else {
+        unit.simplify();
+    }
+    unit.remove_allocations();
+    if selects::run(cx, &mut unit.graph, &mut unit.cfg) {
+        unit.finished("if-conversion");
+        unit.simplify();
+    }
+
+    let Unit { mut graph, cfg, .. } = unit;
+    lower::run(cx, &mut graph, &cfg);
+    let cfg = Cfg::new(&graph);
+    dead_code::run(&mut graph, &cfg);
+    schedule::run(&mut graph, &cfg);
+    let unit = Unit { cx, graph, cfg };
+    unit.finished("scheduling");
+
+    let Unit { graph, cfg, .. } = unit;
+    let (use_counts, objects) = schedule::census(cx, &graph, &cfg);
+    Ok(Scheduled {
+        graph,
+        cfg,
+        use_counts,
+        objects,
+        parameters: parameters(cx),
+        is_osr: request.osr.is_some(),
+        bytecodes,
+    })
+}
+
+fn parameters(cx: &Context) -> Vec<Kind> {
+    if cx.request.osr.is_some() {
+        return vec![Kind::Long];
+    }
+    let info = cx.env.method(cx.request.method);
+    let receiver = (!info.access.contains(Flags::STATIC)).then_some(Kind::Ref);
+    receiver.into_iter().chain(info.descriptor.parameters().map(|parameter| parameter.kind().into())).collect()
+}
