@@ -155,6 +155,7 @@ impl Thread {
 
     #[cold]
     pub fn throw_stack_overflow(&mut self) -> Thrown {
+        crate::backtrace::scoped_values::forget_bindings(self);
         self.throw_bare_error("java/lang/StackOverflowError", None).unwrap_or_else(|thrown| thrown)
     }
 
@@ -164,6 +165,7 @@ impl Thread {
             return self.throw("java/lang/OutOfMemoryError", message);
         };
         crate::boot::report_out_of_memory(self, message);
+        crate::backtrace::scoped_values::forget_bindings(self);
         let nested = std::mem::replace(&mut self.making_out_of_memory_error, true);
         let fresh =
             (!nested).then(|| self.throw_bare_error("java/lang/OutOfMemoryError", Some(message)).ok()).flatten();

@@ -38,6 +38,8 @@ numbered! {
         ThrowDivisionByZero,
         /// `(object, hub)`, never returns.
         ThrowClassCast,
+        /// `()`, never returns: the wait of a virtual thread was interrupted. Only `Stubs::throw_interrupted` calls it.
+        ThrowInterrupted,
         /// `(value)`, never returns.
         ThrowArrayStore,
         /// `(receiver, hub of the interface)`, never returns.

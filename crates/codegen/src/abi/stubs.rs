@@ -28,6 +28,13 @@ pub struct Stubs {
     /// Takes the place of a return address into invalidated code. It puts the original back, and calls
     /// `Entry::DeoptimizeOnReturn` with all registers saved.
     pub deoptimize_on_return: u32,
+    /// Resumed at in the frame of an entry's stub: returns from it.
+    pub return_from_entry: u32,
+    /// Likewise, but calls `Entry::ThrowInterrupted` in its place.
+    pub throw_interrupted: u32,
+    /// Resumed at in the frame of a saving stub, with the stack pointer at `target::saved::LOWEST`: restores the registers
+    /// and returns.
+    pub return_from_saving_entry: u32,
     /// The first entry of every method cell.
     pub compile: u32,
     /// Resumed at with an `ArgumentRegisters` on the stack and a cell as the result: drops the frame and jumps to the
@@ -73,6 +80,9 @@ impl Stubs {
             call_java_return: address(3, 3),
             call_c: address(3, 4),
             call_again: address(3, 5),
+            return_from_entry: address(3, 6),
+            throw_interrupted: address(3, 7),
+            return_from_saving_entry: address(3, 8),
             baseline: Default::default(),
         }
     }

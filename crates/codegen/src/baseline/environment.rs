@@ -86,6 +86,10 @@ pub enum FastPath {
     IdentityHash,
     /// Returns the thread word at this offset.
     ThreadWord(u32),
+    /// Stores the first argument there.
+    SetThreadWord(u32),
+    /// Returns at once.
+    Nothing,
     FloatToBits,
     BitsToFloat,
     SquareRoot,

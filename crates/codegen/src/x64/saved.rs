@@ -16,6 +16,9 @@ pub const fn vector(number: u8) -> i32 {
     mask(7) - 64 * (number as i32 + 1)
 }
 
+/// The lowest byte that any saving stub uses.
+pub const LOWEST: i32 = vector(31);
+
 /// The results of a call that returned into invalidated code.
 pub const INT_RESULT: i32 = gpr(0);
 pub const FLOAT_RESULT: i32 = vector(0);

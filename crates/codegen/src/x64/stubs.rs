@@ -59,6 +59,15 @@ pub fn generate_stubs(base: u32, settings: &Settings, functions: &RuntimeFunctio
     a.push_mem(Mem::base(RBP, ORIGINAL_PC_OFFSET));
     a.jmp_abs(stubs.saving_entry(Entry::DeoptimizeOnReturn, Saved::Vectors) as usize);
 
+    stubs.return_from_entry = start(a);
+    a.leave();
+    a.ret();
+    stubs.throw_interrupted = start(a);
+    a.leave();
+    a.jmp_abs(stubs.entry(Entry::ThrowInterrupted) as usize);
+    stubs.return_from_saving_entry = start(a);
+    emit_return_from_any_saving_call(a);
+
     stubs.compile = start(a);
     stubs.call_again = base + emit_compile(a, functions.compile);
     stubs.call_java = start(a);
@@ -104,23 +113,66 @@ fn emit_resume(a: &mut Assembler) {
     a.jmp_indirect(field(offset_of!(Resume, pc)));
 }
 
+fn saved_at(offset: i32) -> Mem {
+    Mem::base(RBP, offset - saved::STUB_FRAME_POINTER)
+}
+
+/// The stack pointer is not saved, so its place is free to say which kind of stub this is.
+fn saved_kind() -> Mem {
+    saved_at(saved::gpr(RSP.0))
+}
+
+/// The registers that a saving stub keeps.
+struct SavedRegisters {
+    vectors: u8,
+    vector_bytes: u32,
+    masks: u8,
+}
+
+impl SavedRegisters {
+    fn new(features: CpuFeatures, kept: Saved) -> Self {
+        let is_whole = kept == Saved::Vectors;
+        Self {
+            vectors: if features.avx512 { 32 } else { 16 },
+            vector_bytes: if is_whole { features.max_vector_bytes().max(16) } else { 8 },
+            masks: if is_whole && features.avx512 { 8 } else { 0 },
+        }
+    }
+
+    fn gprs() -> impl Iterator<Item = Gpr> {
+        (0..16).map(Gpr).filter(|register| ![RSP, RBP, THREAD].contains(register))
+    }
+
+    /// All but `rax`.
+    fn save(&self, a: &mut Assembler) {
+        a.lea(S64, RSP, saved_at(saved::vector(self.vectors - 1)));
+        Self::gprs().skip(1).for_each(|register| a.store(S64, saved_at(saved::gpr(register.0)), register));
+        for number in 0..self.vectors {
+            a.store_vector(self.vector_bytes, saved_at(saved::vector(number)), Xmm(number));
+        }
+        for number in 0..self.masks {
+            a.vop2(ops::KMOVQ_STORE, VecLen::L128, KReg(number), saved_at(saved::mask(number)));
+        }
+    }
+
+    fn restore_and_return(&self, a: &mut Assembler) {
+        (0..self.masks)
+            .for_each(|number| a.vop2(ops::KMOVQ, VecLen::L128, KReg(number), saved_at(saved::mask(number))));
+        for number in 0..self.vectors {
+            a.load_vector(self.vector_bytes, Xmm(number), saved_at(saved::vector(number)));
+        }
+        Self::gprs().for_each(|register| a.load(S64, register, saved_at(saved::gpr(register.0))));
+        a.leave();
+        a.ret();
+    }
+}
+
 /// Expects the stub's frame with `rax` saved, and the entry function in `rax`.
 fn emit_saving_call(a: &mut Assembler, kept: Saved, has_result: bool, resume: Label) {
-    let place = |offset: i32| Mem::base(RBP, offset - saved::STUB_FRAME_POINTER);
     let stack_slot = |index: usize| Mem::base(RBP, STACK_ARGUMENTS_OFFSET + SLOT_SIZE * index as i32);
-    let gprs = (0..16).map(Gpr).filter(|register| ![RSP, RBP, THREAD].contains(register));
-    let vectors = if a.features.avx512 { 0..32 } else { 0..16 };
-    let masks = if a.features.avx512 { 0..8 } else { 0..0 };
-    let vector_bytes = if kept == Saved::Vectors { a.features.max_vector_bytes().max(16) } else { 8 };
-
-    a.lea(S64, RSP, place(saved::vector(vectors.end - 1)));
-    gprs.clone().skip(1).for_each(|register| a.store(S64, place(saved::gpr(register.0)), register));
-    vectors.clone().for_each(|number| a.store_vector(vector_bytes, place(saved::vector(number)), Xmm(number)));
-    if kept == Saved::Vectors {
-        masks
-            .clone()
-            .for_each(|number| a.vop2(ops::KMOVQ_STORE, VecLen::L128, KReg(number), place(saved::mask(number))));
-    }
+    let registers = SavedRegisters::new(a.features, kept);
+    registers.save(a);
+    a.store_imm(S32, saved_kind(), kept as i32);
     if a.features.avx {
         a.vzeroupper();
     }
@@ -129,13 +181,16 @@ fn emit_saving_call(a: &mut Assembler, kept: Saved, has_result: bool, resume: La
     if has_result {
         a.store(S64, stack_slot(0), RAX);
     }
-    if kept == Saved::Vectors {
-        masks.for_each(|number| a.vop2(ops::KMOVQ, VecLen::L128, KReg(number), place(saved::mask(number))));
-    }
-    vectors.for_each(|number| a.load_vector(vector_bytes, Xmm(number), place(saved::vector(number))));
-    gprs.for_each(|register| a.load(S64, register, place(saved::gpr(register.0))));
-    a.leave();
-    a.ret();
+    registers.restore_and_return(a);
+}
+
+fn emit_return_from_any_saving_call(a: &mut Assembler) {
+    let has_vectors = a.new_label();
+    a.cmp_imm(S32, saved_kind(), Saved::Vectors as i32);
+    a.jcc(Cond::Equal, has_vectors);
+    SavedRegisters::new(a.features, Saved::Scalars).restore_and_return(a);
+    a.bind(has_vectors);
+    SavedRegisters::new(a.features, Saved::Vectors).restore_and_return(a);
 }
 
 fn int_argument(registers: Gpr, index: usize) -> Mem {

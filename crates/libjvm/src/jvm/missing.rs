@@ -13,9 +13,7 @@ macro_rules! missing {
 }
 
 missing! {
-    JVM_CreateThreadSnapshot
     JVM_FindClassFromClass
-    JVM_FindScopedValueBindings
     JVM_GetCPClassNameUTF
     JVM_GetCPFieldClassNameUTF
     JVM_GetCPFieldModifiers
@@ -47,18 +45,5 @@ missing! {
     JVM_IsSameClassPackage
     JVM_IsVMGeneratedMethodIx
     JVM_PrintWarningAtDynamicAgentLoad
-    JVM_RegisterContinuationMethods
     JVM_ReleaseUTF
-    JVM_SetStackWalkContinuation
-    JVM_TakeVirtualThreadListToUnblock
-    JVM_VirtualThreadDisableSuspend
-    JVM_VirtualThreadEnd
-    JVM_VirtualThreadEndFirstTransition
-    JVM_VirtualThreadEndTransition
-    JVM_VirtualThreadMount
-    JVM_VirtualThreadPinnedEvent
-    JVM_VirtualThreadStart
-    JVM_VirtualThreadStartFinalTransition
-    JVM_VirtualThreadStartTransition
-    JVM_VirtualThreadUnmount
 }

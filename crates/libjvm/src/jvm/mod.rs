@@ -2,6 +2,7 @@
 
 mod archives;
 mod c_support;
+mod continuations;
 mod counters;
 mod memory;
 mod missing;
@@ -18,6 +19,7 @@ use runtime::native::Natives;
 
 pub fn natives() -> Natives {
     let mut natives = Natives::default();
+    continuations::register(&mut natives);
     counters::register(&mut natives);
     reflection::register(&mut natives);
     system::register(&mut natives);

@@ -57,11 +57,6 @@ crate::entry! {
         Ok(t.carrier_thread())
     }
 
-    fn JVM_SetCurrentThread(t, _carrier: usize, thread: Handle) -> JResult<()> {
-        t.words.current_thread.store(thread.address(), Relaxed);
-        Ok(())
-    }
-
     fn JVM_Yield(t, _class: usize) -> JResult<()> {
         yield_now(t)
     }
@@ -116,10 +111,4 @@ crate::entry! {
 #[unsafe(no_mangle)]
 extern "C" fn JVM_ActiveProcessorCount() -> i32 {
     vm().options.active_processor_count.map_or_else(threads::processor_count, |count| count as usize) as i32
-}
-
-/// Without continuations, the library gives each virtual thread a platform thread.
-#[unsafe(no_mangle)]
-extern "C" fn JVM_IsContinuationsSupported() -> bool {
-    false
 }

@@ -2,6 +2,7 @@
 
 mod callers;
 mod elements;
+pub mod scoped_values;
 pub mod walker;
 
 pub use callers::{caller_class, latest_user_defined_loader};
@@ -12,6 +13,7 @@ use layout::{Primitive, ShapeKind};
 use smallvec::SmallVec;
 
 use crate::exec::{self, JavaFrame};
+use crate::threads::CallStack;
 use crate::{Class, Handle, JResult, Method, Thread, field_offset, loaded_class, threads, vm};
 
 const THROWABLE: &str = "java/lang/Throwable";
@@ -47,15 +49,11 @@ fn depth_limit() -> usize {
     }
 }
 
-/// The frames that a trace of `thread` shows. It must be the current thread, or stopped.
-pub fn capture(thread: &Thread) -> Vec<JavaFrame> {
-    exec::java_frames(thread).filter(is_shown).take(depth_limit()).collect()
-}
-
 /// The frames of each `java.lang.Thread`, all at one moment; `None` for one that is not running.
 pub fn capture_threads(t: &mut Thread, objects: &[Handle]) -> Vec<Option<Vec<JavaFrame>>> {
     threads::at_safepoint(t, |all| {
-        let traces: Vec<_> = objects.iter().map(|&object| threads::find_by_object(all, object).map(capture)).collect();
+        let shown = |stack: CallStack| stack.activations().filter(is_shown).take(depth_limit()).collect::<Vec<_>>();
+        let traces: Vec<_> = objects.iter().map(|&object| CallStack::of(all, object).map(shown)).collect();
         traces.iter().flatten().flatten().for_each(|frame| frame.method.class.hold(all[0]));
         traces
     })

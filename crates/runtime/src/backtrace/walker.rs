@@ -4,6 +4,7 @@ use std::cell::Cell;
 
 use crate::exec::{self, JavaFrame};
 use crate::invoke::member_name::method_flags;
+use crate::threads::CallStack;
 use crate::{Class, Handle, JResult, Method, Thread, field_offset, known_class, known_method, loaded_class};
 
 const WALKER: &str = "java/lang/StackStreamFactory$AbstractStackWalker";
@@ -32,12 +33,20 @@ fn is_walker_class(class: &'static Class) -> bool {
     class == walker || class.superclass == Some(walker) || class == loaded_class!("java/lang/StackWalker")
 }
 
-/// Delivers the first batch, and has `stream` consume the walk.
-pub fn walk(t: &mut Thread, stream: Handle, skip: i32, batch: Batch) -> JResult<Option<Handle>> {
+/// Delivers the first batch, and has `stream` consume the walk. It is of the current thread, or of a suspended stack.
+pub fn walk(
+    t: &mut Thread,
+    stream: Handle,
+    suspended: Option<CallStack>,
+    skip: i32,
+    batch: Batch,
+) -> JResult<Option<Handle>> {
     if batch.mode & FILL_LIVE_STACK_FRAMES != 0 {
         return Err(t.throw("java/lang/UnsupportedOperationException", "Sleipnir does not support LiveStackFrame"));
     }
-    let frames: Vec<_> = exec::java_frames(t)
+    let all: Vec<_> = suspended.map_or_else(|| exec::java_frames(t).collect(), |stack| stack.activations().collect());
+    let frames: Vec<_> = all
+        .into_iter()
         .skip_while(|frame| is_walker_class(frame.method.class))
         .skip(skip as usize)
         .filter(|frame| batch.mode & SHOW_HIDDEN_FRAMES != 0 || super::is_shown(frame))

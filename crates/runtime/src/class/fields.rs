@@ -17,6 +17,12 @@ const INJECTED: &[(&str, &str, &str)] = &[
     ("java/lang/invoke/MemberName", "vmindex", "J"),
     ("java/lang/invoke/ResolvedMethodName", "vmtarget", "J"),
     ("jdk/internal/reflect/ConstantPool", "vmholder", "Ljava/lang/Class;"),
+    ("jdk/internal/vm/StackChunk", "vmwords", "[J"),
+    ("jdk/internal/vm/StackChunk", "vmreferences", "[Ljava/lang/Object;"),
+    ("jdk/internal/vm/StackChunk", "vmchain", "I"),
+    ("jdk/internal/vm/StackChunk", "vmstub", "I"),
+    ("jdk/internal/vm/StackChunk", "vmlocks", "I"),
+    ("jdk/internal/vm/StackChunk", "vmticket", "J"),
 ];
 
 pub(super) struct FieldPlan {

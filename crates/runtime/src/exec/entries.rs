@@ -26,6 +26,14 @@ impl<T: IntoBits> From<T> for Next {
     }
 }
 
+impl Next {
+    /// Returns `result`, unless there is a jump.
+    #[inline]
+    fn unless(jump: Option<Jump>, result: u64) -> Self {
+        jump.map_or(Next::Return(result), Next::Jump)
+    }
+}
+
 /// A type of an entry's parameter.
 trait Argument {
     /// # Safety
@@ -117,11 +125,14 @@ entries! {
     ThrowClassCast(t, object: Handle, hub: &'static Hub) => {
         throws!(t.throw_class_cast(object.class(), Class::of_hub(hub)))
     },
+    ThrowInterrupted(t) => throws!(t.throw_plain("java/lang/InterruptedException")),
     ThrowArrayStore(t, value: Handle) => throws!(t.throw("java/lang/ArrayStoreException", value.class().to_string())),
     ThrowIncompatibleReceiver(t, receiver: Handle, hub: &'static Hub) => {
         throws!(t.throw_missing_interface(receiver.class(), Class::of_hub(hub)))
     },
-    MonitorEnter(t, object: Handle) => sync::enter(t, object)?,
+    MonitorEnter(t, object: Handle) => {
+        Next::unless(sync::enter_or_queue(t, object)?.map(|suspension| suspension.finish(t)), 0)
+    },
     MonitorExit(t, object: Handle) => sync::exit(t, object)?,
     Substitutable(t, a: Option<Handle>, b: Option<Handle>) => values::are_substitutable(a, b),
     RegisterFinalizer(t, object: Handle) => t.register_finalizer(object)?,
@@ -161,11 +172,12 @@ entries! {
     Execute(t, cell: Option<&'static AtomicU64>) => linkage::execute(t, &top_frame(t), cell)?,
     CallNative(t, method: &'static Method, locals: u64) => {
         // SAFETY: the caller is the method's frame, whose reference map covers its arguments.
-        native::call(t, method, unsafe { native::Args::new(locals as usize, -SLOT_SIZE as isize) })?
+        let result = native::call(t, method, unsafe { native::Args::new(locals as usize, -SLOT_SIZE as isize) })?;
+        Next::unless(t.exec.native_jump.take(), result)
     },
     EnterFrameMonitor(t, object: Option<Handle>) => {
         let object = non_null(t, object)?;
-        monitors::enter(t, &top_frame(t), object)?
+        Next::unless(monitors::enter(t, &top_frame(t), object)?, 0)
     },
     ExitFrameMonitor(t, object: Option<Handle>) => {
         let object = non_null(t, object)?;

@@ -30,6 +30,12 @@ fn of_candidate(method: &Method) -> Option<FastPath> {
         (b"java/lang/Thread", b"currentThread") => FastPath::ThreadWord(thread::CURRENT_THREAD_OFFSET),
         (b"java/lang/Thread", b"currentCarrierThread") => FastPath::ThreadWord(thread::CARRIER_THREAD_OFFSET),
         (b"java/lang/Thread", b"scopedValueCache") => FastPath::ThreadWord(thread::SCOPED_VALUE_CACHE_OFFSET),
+        (b"java/lang/Thread", b"setScopedValueCache") => FastPath::SetThreadWord(thread::SCOPED_VALUE_CACHE_OFFSET),
+        (b"java/lang/Thread", b"ensureMaterializedForStackWalk") => FastPath::Nothing,
+        // These only tell JVMTI agents.
+        (b"java/lang/VirtualThread", _) if method.annotations.contains(VmAnnotations::INTRINSIC_CANDIDATE) => {
+            FastPath::Nothing
+        }
         (b"java/lang/Float", b"floatToRawIntBits") | (b"java/lang/Double", b"doubleToRawLongBits") => {
             FastPath::FloatToBits
         }

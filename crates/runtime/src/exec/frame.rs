@@ -84,9 +84,20 @@ pub(super) fn frames_above(mut callee: usize) -> impl Iterator<Item = Frame> {
     })
 }
 
-/// The thread's method activations, newest first.
+/// As [`frames_above`], but only as far as the first that the runtime called.
+#[inline]
+pub(super) fn frames_down_to_runtime(mut callee: usize) -> impl Iterator<Item = Frame> {
+    std::iter::from_fn(move || {
+        let Caller::Java(frame) = caller_of(callee) else { return None };
+        callee = frame.fp;
+        Some(frame)
+    })
+}
+
+/// The method activations of the current thread, newest first. Those of a virtual thread end at its carrier's.
 pub fn java_frames(t: &Thread) -> impl Iterator<Item = JavaFrame> + use<> {
-    frames(t).flat_map(Frame::activations)
+    let own = frames(t).take_while(|frame| !frame.is_virtual_thread_entry());
+    own.filter(|frame| !frame.is_continuation_entry()).flat_map(Frame::activations)
 }
 
 /// The frame that called the runtime.

@@ -2,7 +2,9 @@
 
 mod baseline;
 mod call;
+mod chunk;
 mod code;
+pub mod continuation;
 mod crash;
 mod entries;
 mod environment;
@@ -24,9 +26,9 @@ use codegen::target::CpuFeatures;
 
 pub use baseline::{BaselineCode, baseline_code, baseline_entry};
 pub use call::{call_c, call_java};
+pub use chunk::FrozenStack;
 pub use code::{CodeBlob, CodeSpaceFull, Tier, code_at, install_optimized, install_stub, used_code_bytes};
 pub use frame::{Frame, JavaFrame, frames, java_frames};
-pub use held_locks::frames_with_locks;
 pub(crate) use profile::drop_unloaded_from_profiles;
 pub use profile::{ClassProfile, Profile, exception_seen, note_exception, profile};
 pub use resume::{FrameImage, Jump, Start, enter_replacing, rebuild_frames};
@@ -47,6 +49,9 @@ pub struct ThreadState {
     /// What a [`Jump`] stands for.
     resume: Resume,
     new_frames: Vec<u64>,
+    /// Set by a native of the VM that does not return to its caller.
+    native_jump: Option<Jump>,
+    continuation: continuation::ThreadState,
 }
 
 struct Generated {

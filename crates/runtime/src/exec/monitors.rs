@@ -1,6 +1,6 @@
 //! The monitors of a baseline frame, and the rule that a method releases exactly those that it took (JVMS 2.11.10).
 
-use super::Frame;
+use super::{Frame, Jump};
 use crate::{Handle, JResult, Thread, Thrown, sync};
 
 fn held(frame: &Frame) -> u16 {
@@ -15,16 +15,20 @@ fn throw_unbalanced(t: &mut Thread) -> Thrown {
     t.throw_plain("java/lang/IllegalMonitorStateException")
 }
 
-pub(super) fn enter(t: &mut Thread, frame: &Frame, object: Handle) -> JResult<()> {
+/// The jump unmounts a virtual thread, which holds the monitor when it goes on.
+pub(super) fn enter(t: &mut Thread, frame: &Frame, object: Handle) -> JResult<Option<Jump>> {
     let (layout, count) = (frame.baseline().frame, held(frame));
     if count == layout.monitors {
         let message = format!("{} holds more monitors than it has monitorenter instructions", frame.code.method);
         return Err(t.throw("java/lang/InternalError", message));
     }
-    sync::enter(t, object)?;
+    let suspension = sync::enter_or_queue(t, object)?;
     frame.write(layout.monitor(count), object.address() as u64);
     set_held(frame, count + 1);
-    Ok(())
+    Ok(suspension.map(|mut suspension| {
+        suspension.keep(frame.slot(layout.monitor(count)));
+        suspension.finish(t)
+    }))
 }
 
 pub(super) fn exit(t: &mut Thread, frame: &Frame, object: Handle) -> JResult<()> {

@@ -44,6 +44,11 @@ impl Thread {
         Jump(())
     }
 
+    /// For a native of the VM: its result is ignored if there is a jump.
+    pub fn leave_native_by(&mut self, jump: Option<Jump>) {
+        self.exec.native_jump = jump;
+    }
+
     pub(super) fn take_exception_bits(&mut self) -> u64 {
         self.words.pending_exception.swap(0, Relaxed) as u64
     }
@@ -121,8 +126,13 @@ pub(super) fn call_again(t: &mut Thread, frame: &Frame) -> Jump {
     for (index, &bits) in (0..).zip(&placed.stack) {
         frame.write(abi::STACK_ARGUMENTS_OFFSET + SLOT_SIZE * index, bits);
     }
+    call_in_place_of(t, frame.fp, method, &placed.registers)
+}
+
+/// Drops the frame or stub at `fp` and all newer ones, and has its caller call `method` instead.
+pub(super) fn call_in_place_of(t: &mut Thread, fp: usize, method: &Method, arguments: &ArgumentRegisters) -> Jump {
     t.exec.new_frames.clear();
-    t.exec.new_frames.extend(placed.registers.ints.iter().chain(&placed.registers.floats));
-    let (pc, sp) = (stubs().call_again as usize, frame.fp - size_of::<ArgumentRegisters>());
-    t.jump(Resume { pc, sp, fp: frame.fp, result: method.cell_address().into(), ..Resume::default() }, true)
+    t.exec.new_frames.extend(arguments.ints.iter().chain(&arguments.floats));
+    let (pc, sp) = (stubs().call_again as usize, fp - size_of::<ArgumentRegisters>());
+    t.jump(Resume { pc, sp, fp, result: method.cell_address().into(), ..Resume::default() }, true)
 }

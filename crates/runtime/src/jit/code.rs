@@ -13,9 +13,9 @@ use super::compiler::Task;
 use super::counts::{self, Counts};
 use super::history::History;
 use super::{invalidation, log, unloading};
-use crate::Class;
+use crate::{Class, Handle, JResult, Thread, loaded_class};
 use crate::exec::{self, CodeBlob, CodeSpaceFull, Frame, Tier};
-use crate::gc::Root;
+use crate::gc::{Root, WeakRoot};
 use crate::metadata::Arena;
 
 /// Leaving the code for a rare case this often within `BURST_TIME` shows that the case is not rare.
@@ -32,6 +32,8 @@ pub(super) struct Optimized {
     pub roots: Mutex<Vec<Root>>,
     /// No frame will run another instruction of it.
     is_dead: AtomicBool,
+    /// An object that each suspended continuation with a frame of this code refers to.
+    token: OnceLock<WeakRoot>,
     burst: Mutex<(Instant, u32)>,
 }
 
@@ -52,6 +54,7 @@ impl Optimized {
             blob: OnceLock::new(),
             roots,
             is_dead: false.into(),
+ token: OnceLock::new(),
             burst,
         }));
         let id = std::ptr::from_ref(code).expose_provenance();
@@ -66,8 +69,14 @@ impl Optimized {
         Ok(code)
     }
 
+    #[inline]
     pub fn of(frame: &Frame) -> Option<&'static Self> {
-        let Tier::Optimized { id, .. } = frame.code.tier else { return None };
+        Self::in_blob(frame.code)
+    }
+
+    #[inline]
+    fn in_blob(blob: &CodeBlob) -> Option<&'static Self> {
+        let Tier::Optimized { id, .. } = blob.tier else { return None };
         // SAFETY: `place` made the id from a `Self`, which is not freed while it has a frame.
         Some(unsafe { &*(id as *const Self) })
     }
@@ -125,13 +134,42 @@ impl Optimized {
         self.is_dead.store(true, Release);
     }
 
+    pub fn may_have_suspended_frames(&self) -> bool {
+        self.token.get().is_some_and(|token| token.peek() != 0)
+    }
+
+    #[cold]
+    fn new_token(&self, t: &mut Thread) -> JResult<Handle> {
+        let fresh = t.allocate_instance(loaded_class!("java/lang/Object"))?;
+        let _one_at_a_time = self.roots.lock();
+        let root = self.token.get_or_init(|| WeakRoot::new(t, None));
+        Ok(root.get(t).unwrap_or_else(|| {
+            root.set(t, Some(fresh));
+            fresh
+        }))
+    }
+
     /// # Safety
     /// The code must have no frame and no way to get one, and no table may name it.
     pub unsafe fn free(code: *const Self) {
         // SAFETY: the caller's promise.
         unsafe {
             std::mem::take(&mut *(*code).roots.lock()).into_iter().for_each(Root::release);
+            (*code).token.get().copied().into_iter().for_each(WeakRoot::release);
             Arena::free((*code).arena);
         }
     }
+}
+
+/// The object that keeps the code of an optimized frame from being freed while the frame is in the heap.
+#[inline]
+pub fn code_token(t: &mut Thread, frame: &Frame) -> JResult<Option<Handle>> {
+    let Some(code) = Optimized::of(frame) else { return Ok(None) };
+    code.token.get().and_then(|token| token.get(t)).map_or_else(|| code.new_token(t), Ok).map(Some)
+}
+
+/// Whether a suspended frame that returns to `pc` must be deoptimized.
+#[inline]
+pub fn is_dead_code(pc: usize) -> bool {
+    exec::code_at(pc).and_then(Optimized::in_blob).is_some_and(Optimized::is_dead)
 }

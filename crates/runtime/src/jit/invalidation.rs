@@ -54,7 +54,8 @@ pub(super) fn sweep(threads: &[&Thread]) {
         }
         in_use.insert(code.number);
     }
-    let unused: Vec<_> = RETIRED.lock().extract_if(.., |code| !in_use.contains(&code.number)).collect();
+    let is_unused = |code: &Optimized| !in_use.contains(&code.number) && !code.may_have_suspended_frames();
+    let unused: Vec<_> = RETIRED.lock().extract_if(.., |code| is_unused(code)).collect();
     if unused.is_empty() {
         return;
     }

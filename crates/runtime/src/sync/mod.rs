@@ -10,6 +10,7 @@ mod monitor;
 mod monitor_table;
 mod parking;
 mod spin;
+pub mod unmounted;
 
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicPtr, AtomicU64};
@@ -24,12 +25,14 @@ pub(crate) use monitor_table::{deflate_idle_monitors, visit_monitor_roots};
 use monitor_table::{inflate, monitor_in};
 pub use parking::{interrupt, park, sleep, unpark, yield_now};
 
+use crate::exec::continuation::Suspension;
 use crate::threads::Status;
 use crate::{Handle, JResult, Thread, Thrown};
 
 pub struct ThreadState {
-    /// Names the thread in the monitors that it owns. A virtual thread brings its own, from [`new_owner`], and its lock stack.
-    pub owner: u64,
+    /// Names the thread in the monitors that it owns. A virtual thread brings its own, and its lock stack.
+    owner: u64,
+    platform_owner: u64,
     signals: parking::OwnSignals,
     /// The monitor that the thread is entering or waiting on.
     blocked_on: AtomicPtr<Monitor>,
@@ -37,7 +40,19 @@ pub struct ThreadState {
     hash_state: u64,
 }
 
-pub fn new_owner() -> u64 {
+/// With a virtual thread's id, this makes its owner.
+const VIRTUAL_OWNER: u64 = 1 << 63;
+
+/// Has the virtual thread with this id, or else the platform thread, own what is locked from now on.
+pub(crate) fn change_owner(t: &mut Thread, virtual_id: Option<u64>) {
+    // Thin locks name no owner, so the next one must not find any.
+    while let Some(object) = LockStack(&t.words).top().and_then(|address| t.handle(address)) {
+        owns(t, object, inflate(object));
+    }
+    t.sync.owner = virtual_id.map_or(t.sync.platform_owner, |id| VIRTUAL_OWNER | id);
+}
+
+fn new_owner() -> u64 {
     static NEXT: AtomicU64 = AtomicU64::new(THIN_OWNER + 1);
     NEXT.fetch_add(1, Relaxed)
 }
@@ -46,7 +61,14 @@ impl Default for ThreadState {
     fn default() -> Self {
         let owner = new_owner();
         let hash_state = owner.wrapping_mul(0x9e37_79b9_7f4a_7c15);
-        Self { owner, signals: <_>::default(), blocked_on: <_>::default(), thin_spinner: <_>::default(), hash_state }
+        Self {
+            owner,
+            platform_owner: owner,
+            signals: <_>::default(),
+            blocked_on: <_>::default(),
+            thin_spinner: <_>::default(),
+            hash_state,
+        }
     }
 }
 
@@ -65,21 +87,40 @@ impl ThreadState {
 /// `monitorenter`. It fails only for a value object.
 #[inline]
 pub fn enter(t: &mut Thread, object: Handle) -> JResult<()> {
+    if let Some(monitor) = try_enter(t, object)? {
+        monitor.enter(t);
+    }
+    Ok(())
+}
+
+/// As [`enter`], for Java code. A virtual thread that must wait is queued instead, and the caller must suspend it.
+#[inline]
+pub fn enter_or_queue(t: &mut Thread, object: Handle) -> JResult<Option<Suspension>> {
+    match try_enter(t, object)? {
+        Some(monitor) if t.carries_virtual_thread() => return Ok(unmounted::enter(t, monitor)),
+        Some(monitor) => monitor.enter(t),
+        None => {}
+    }
+    Ok(None)
+}
+
+/// Returns the monitor that the thread has yet to lock, if any.
+#[inline]
+fn try_enter(t: &mut Thread, object: Handle) -> JResult<Option<&'static Monitor>> {
     let monitor = match monitor_in(object.status().load(Acquire)) {
         Some(monitor) => monitor,
         None if object.is_value() => {
             let message = format!("Cannot synchronize on an instance of value class {}", object.class());
             return Err(t.throw("java/lang/IdentityException", message));
         }
-        None if enter_thin(t, object) => return Ok(()),
+        None if enter_thin(t, object) => return Ok(None),
         None => inflate(object),
     };
-    if owns(t, object, monitor) {
-        monitor.reenter()
-    } else {
-        monitor.enter(t)
+    if !owns(t, object, monitor) {
+        return Ok(Some(monitor));
     }
-    Ok(())
+    monitor.reenter();
+    Ok(None)
 }
 
 fn enter_thin(t: &Thread, object: Handle) -> bool {
@@ -154,7 +195,7 @@ pub fn holds_lock(thread: &Thread, object: Handle) -> bool {
         || monitor_in(object.status().load(Acquire)).is_some_and(|monitor| monitor.owner() == thread.sync.owner)
 }
 
-/// `Object.wait`, with zero for no time limit.
+/// The native behind `Object.wait`, with zero for no time limit.
 pub fn wait(t: &mut Thread, object: Handle, milliseconds: i64) -> JResult<()> {
     let Ok(milliseconds) = u64::try_from(milliseconds) else {
         return Err(t.throw("java/lang/IllegalArgumentException", "timeout value is negative"));
@@ -163,6 +204,14 @@ pub fn wait(t: &mut Thread, object: Handle, milliseconds: i64) -> JResult<()> {
     else {
         return Err(throw_not_owner(t));
     };
+    if t.carries_virtual_thread()
+        && !parking::is_interrupted(t)
+        && let Some(suspension) = unmounted::wait(t, monitor, milliseconds)
+    {
+        let jump = suspension.finish(t);
+        t.leave_native_by(Some(jump));
+        return Ok(());
+    }
     let (status, deadline) = match milliseconds {
         0 => (Status::Waiting, None),
         _ => (Status::TimedWaiting, parking::deadline_after(Duration::from_millis(milliseconds))),

@@ -4,6 +4,7 @@
 //! `notify` moves a waiter to the entry queue, and it wakes only when the monitor is free.
 
 use std::collections::VecDeque;
+use std::sync::Arc;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release, SeqCst};
 use std::sync::atomic::{AtomicU32, AtomicU64, AtomicUsize};
 use std::time::Instant;
@@ -12,14 +13,18 @@ use parking_lot::Mutex;
 
 use super::parking::{Signals, is_interrupted};
 use super::spin::Spinner;
+use super::unmounted::{self, Ticket};
 use crate::Thread;
 use crate::threads::{Status, set_status};
 
-const LOCKED: u32 = 1;
+pub(super) const LOCKED: u32 = 1;
 /// The entry queue is not empty. It changes only under the queues' lock.
 const QUEUED: u32 = 2;
 /// A thread from the entry queue is awake, and will either lock the monitor or queue again.
 const WAKING: u32 = 4;
+/// The same two, for the queue of virtual threads that have left their carriers.
+pub(super) const UNMOUNTED_QUEUED: u32 = 8;
+pub(super) const UNMOUNTED_WAKING: u32 = 16;
 
 const NO_OWNER: u64 = 0;
 /// The owner has the object on its lock stack, and has not yet noticed that another thread inflated the lock.
@@ -28,34 +33,37 @@ pub const THIN_OWNER: u64 = 1;
 /// Looking at a busy lock takes its cache line from the owner, so spinners look seldom.
 pub const LOCK_SPIN_GAP: u32 = 128;
 
-struct Waiter {
-    signals: &'static Signals,
-    thread: *const Thread,
+pub(super) enum Waiter {
+    Mounted { signals: &'static Signals, thread: *const Thread },
+    Unmounted(Arc<Ticket>),
 }
 
 // SAFETY: a thread cannot end while it is in a wait set, and only its atomics are used.
 unsafe impl Send for Waiter {}
 
 #[derive(Default)]
-struct Queues {
+pub(super) struct Queues {
     entering: VecDeque<&'static Signals>,
-    waiting: VecDeque<Waiter>,
+    pub unmounted: VecDeque<Arc<Ticket>>,
+    pub waiting: VecDeque<Waiter>,
+    /// How many of the unmounted threads in `waiting` have stopped waiting.
+    pub stale_waiters: usize,
 }
 
 #[derive(Default)]
 #[repr(align(64))]
 pub struct Monitor {
-    state: AtomicU32,
+    pub(super) state: AtomicU32,
     /// How often the owner has entered. Only it uses this.
-    entries: AtomicU32,
+    pub(super) entries: AtomicU32,
     owner: AtomicU64,
     /// Threads that rely on this monitor across a safepoint without owning it.
-    users: AtomicU32,
+    pub(super) users: AtomicU32,
     /// What the header's hash bits would hold.
     pub hash: AtomicU32,
     pub object: AtomicUsize,
     spinner: Spinner,
-    queues: Mutex<Queues>,
+    pub(super) queues: Mutex<Queues>,
 }
 
 impl Monitor {
@@ -94,6 +102,11 @@ impl Monitor {
             self.enter_contended(t);
         }
         self.set_owner(t.sync.owner, 1);
+    }
+
+    /// Locks if that takes no more than some spinning. The caller must then set the owner.
+    pub(super) fn lock_soon(&self) -> bool {
+        self.try_lock(0) || self.spinner.spin(LOCK_SPIN_GAP, || self.try_lock(0))
     }
 
     #[inline(never)]
@@ -161,17 +174,27 @@ impl Monitor {
     #[inline]
     pub fn unlock(&self) {
         self.owner.store(NO_OWNER, Relaxed);
-        if self.state.fetch_sub(LOCKED, SeqCst) == LOCKED | QUEUED {
+        let state = self.state.fetch_sub(LOCKED, SeqCst);
+        if state & (QUEUED | WAKING) == QUEUED {
             self.wake_one();
         }
+        if state & (UNMOUNTED_QUEUED | UNMOUNTED_WAKING) == UNMOUNTED_QUEUED {
+            unmounted::wake_one(self);
+        }
+    }
+
+    /// Claims the waking of one of the `count` threads in the queue that has these two bits. The queues must be locked.
+    pub(super) fn begin_waking(&self, queued: u32, waking: u32, count: usize) -> bool {
+        let change = if count > 1 { waking } else { waking | queued };
+        // If another thread has locked the monitor meanwhile, waking someone is its job.
+        let next = |state: u32| (state & (LOCKED | queued | waking) == queued).then_some(state ^ change);
+        self.state.fetch_update(SeqCst, Relaxed, next).is_ok()
     }
 
     #[inline(never)]
     fn wake_one(&self) {
         let mut queues = self.queues.lock();
-        let next = if queues.entering.len() > 1 { WAKING | QUEUED } else { WAKING };
-        // If another thread has locked the monitor meanwhile, waking someone is its job.
-        if self.state.compare_exchange(QUEUED, next, SeqCst, Relaxed).is_ok()
+        if self.begin_waking(QUEUED, WAKING, queues.entering.len())
             && let Some(signals) = queues.entering.pop_front()
         {
             drop(queues);
@@ -186,7 +209,7 @@ impl Monitor {
         self.users.fetch_add(1, Relaxed);
         t.sync.blocked_on.store(std::ptr::from_ref(self).cast_mut(), Relaxed);
         set_status(t, status);
-        self.queues.lock().waiting.push_back(Waiter { signals, thread: t });
+        self.queues.lock().waiting.push_back(Waiter::Mounted { signals, thread: t });
         self.unlock();
         while !signals.is_chosen.load(Acquire) && !is_interrupted(t) && t.blocking(|| signals.wakeup.wait(deadline)) {}
 
@@ -221,22 +244,27 @@ impl Monitor {
         let waiting = &mut self.queues.lock().waiting;
         waiting
             .iter()
-            .position(|waiter| std::ptr::eq(waiter.signals, signals))
+            .position(|waiter| matches!(waiter, Waiter::Mounted { signals: own, .. } if std::ptr::eq(*own, signals)))
             .and_then(|at| waiting.remove(at))
             .is_some()
     }
 
     /// Notifies up to `count` waiters. The thread must own the monitor.
-    pub fn notify(&self, count: usize) {
-        let Queues { entering, waiting } = &mut *self.queues.lock();
-        if waiting.is_empty() {
-            return;
+    pub fn notify(&self, mut count: usize) {
+        let queues = &mut *self.queues.lock();
+        while count > 0
+            && let Some(waiter) = queues.waiting.pop_front()
+        {
+            match waiter {
+                Waiter::Mounted { signals, thread } => {
+                    // SAFETY: the thread is still inside `wait`, which it cannot leave without this monitor.
+                    set_status(unsafe { &*thread }, Status::Blocked);
+                    queues.entering.push_back(signals);
+                    self.state.fetch_or(QUEUED, SeqCst);
+                    count -= 1;
+                }
+                Waiter::Unmounted(ticket) => count -= usize::from(ticket.notify(queues)),
+            }
         }
-        for waiter in waiting.drain(..count.min(waiting.len())) {
-            // SAFETY: the thread is still inside `wait`, which it cannot leave without this monitor.
-            set_status(unsafe { &*waiter.thread }, Status::Blocked);
-            entering.push_back(waiter.signals);
-        }
-        self.state.fetch_or(QUEUED, SeqCst);
     }
 }

@@ -47,6 +47,24 @@ pub fn frame_title(frame: &JavaFrame) -> String {
     format!("{class}.{}({module}{place})", frame.method.name)
 }
 
+fn write_frames(out: &mut String, snapshot: &Snapshot) -> fmt::Result {
+    for (depth, frame) in snapshot.frames.iter().enumerate() {
+        writeln!(out, "\tat {}", frame_title(frame))?;
+        if let (0, Some(blocker)) = (depth, snapshot.blocker) {
+            let activity = match () {
+                _ if snapshot.is_blocked() => "waiting to lock",
+                _ if snapshot.is_parked() => "parking to wait for",
+                _ => "waiting on",
+            };
+            writeln!(out, "\t- {activity} {}", lock_title(blocker))?;
+        }
+        for (_, lock) in snapshot.monitors.iter().filter(|monitor| monitor.0 == depth) {
+            writeln!(out, "\t- locked {}", lock_title(*lock))?;
+        }
+    }
+    Ok(())
+}
+
 fn write_dump(out: &mut String, t: &Thread, snapshots: &[Snapshot]) -> fmt::Result {
     writeln!(out, "Full thread dump Sleipnir 64-Bit Server VM:")?;
     for snapshot in snapshots {
@@ -54,19 +72,10 @@ fn write_dump(out: &mut String, t: &Thread, snapshots: &[Snapshot]) -> fmt::Resu
         let state = STATES.iter().find(|state| state.0 as i32 == snapshot.status).map_or("NEW", |state| state.1);
         writeln!(out, "\n\"{}\" #{}{daemon}", name_of(t, snapshot.thread), id_of(snapshot.thread))?;
         writeln!(out, "   java.lang.Thread.State: {state}")?;
-        for (depth, frame) in snapshot.frames.iter().enumerate() {
-            writeln!(out, "\tat {}", frame_title(frame))?;
-            if let (0, Some(blocker)) = (depth, snapshot.blocker) {
-                let activity = match () {
-                    _ if snapshot.is_blocked() => "waiting to lock",
-                    _ if snapshot.is_parked() => "parking to wait for",
-                    _ => "waiting on",
-                };
-                writeln!(out, "\t- {activity} {}", lock_title(blocker))?;
-            }
-            for (_, lock) in snapshot.monitors.iter().filter(|monitor| monitor.0 == depth) {
-                writeln!(out, "\t- locked {}", lock_title(*lock))?;
-            }
+        write_frames(out, snapshot)?;
+        if let Some(mounted) = &snapshot.mounted {
+            writeln!(out, "   Mounted virtual thread #{}", id_of(mounted.thread))?;
+            write_frames(out, mounted)?;
         }
     }
     let stuck = snapshot::deadlocked(snapshots, true);

@@ -1,12 +1,14 @@
 //! The threads that the VM knows: attaching them, stopping them, and their `java.lang.Thread` objects.
 
 pub mod accounts;
+mod call_stack;
 mod dump;
 mod lifecycle;
 mod safepoint;
 pub mod snapshot;
 mod stack;
 mod status;
+pub mod virtual_thread;
 
 use std::cell::Cell;
 use std::marker::PhantomPinned;
@@ -15,6 +17,7 @@ use std::sync::LazyLock;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicUsize};
 
+pub use call_stack::CallStack;
 pub use dump::{frame_title, thread_dump};
 pub use lifecycle::{
     all_java_threads, create_java_thread, end_java_thread, find_by_object, is_daemon, next_id_address, set_native_name,
@@ -22,7 +25,7 @@ pub use lifecycle::{
 };
 pub(crate) use safepoint::{Stopped, World};
 pub use safepoint::{at_safepoint, poll};
-pub use stack::{check_stack, stack_exhausted};
+pub use stack::{check_stack, has_room_to_resume, stack_exhausted};
 pub use status::Status;
 pub(crate) use status::set_status;
 

@@ -2,8 +2,8 @@
 
 use std::sync::atomic::Ordering::Relaxed;
 
-use super::{Status, at_safepoint};
-use crate::exec::{self, JavaFrame};
+use super::{CallStack, Status, at_safepoint, virtual_thread};
+use crate::exec::JavaFrame;
 use crate::{Handle, Thread, field_offset, sync};
 
 const SYNCHRONIZER: &str = "java/util/concurrent/locks/AbstractOwnableSynchronizer";
@@ -11,6 +11,10 @@ const SYNCHRONIZER: &str = "java/util/concurrent/locks/AbstractOwnableSynchroniz
 /// Its handles belong to the thread that took the snapshot.
 pub struct Snapshot {
     pub thread: Handle,
+    /// Of a virtual thread that is mounted.
+    pub carrier: Option<Handle>,
+    /// The virtual thread that it carries.
+    pub mounted: Option<Box<Snapshot>>,
     /// A [`Status`] as a number.
     pub status: i32,
     pub in_native_code: bool,
@@ -37,28 +41,58 @@ impl Snapshot {
 
 /// Describes the platform threads for which `wanted` holds.
 pub fn take(t: &mut Thread, wanted: impl Fn(Handle) -> bool) -> Vec<Snapshot> {
-    at_safepoint(t, |threads| threads.iter().filter_map(|subject| describe(threads, subject, &wanted)).collect())
+    at_safepoint(t, |threads| {
+        let describe_if_wanted = |subject: &&Thread| {
+            let thread =
+                threads[0].handle(subject.words.carrier_thread.load(Relaxed)).filter(|&thread| wanted(thread))?;
+            describe(threads, thread, &CallStack::of_platform_thread(subject))
+        };
+        threads.iter().filter_map(describe_if_wanted).collect()
+    })
 }
 
-fn describe(threads: &[&Thread], subject: &Thread, wanted: impl Fn(Handle) -> bool) -> Option<Snapshot> {
+/// Describes a thread of either kind, if it is alive.
+pub fn take_one(t: &mut Thread, thread: Handle) -> Option<Snapshot> {
+    at_safepoint(t, |threads| describe(threads, thread, &CallStack::of(threads, thread)?))
+}
+
+fn status_of(t: &Thread, thread: Handle, carrier: Option<Handle>) -> Option<i32> {
+    if !virtual_thread::is_virtual(thread) {
+        let holder = t.get_ref(thread, field_offset!("java/lang/Thread", "holder"))?;
+        return Some(holder.get(field_offset!("java/lang/Thread$FieldHolder", "threadStatus")));
+    }
+    match (virtual_thread::status_of(thread)?, carrier) {
+        (Status::Runnable, Some(carrier)) => status_of(t, carrier, None),
+        (status, _) => Some(status as i32),
+    }
+}
+
+fn describe(threads: &[&Thread], thread: Handle, stack: &CallStack) -> Option<Snapshot> {
     let t = threads[0];
     let object_of = |thread: &Thread| t.handle(thread.words.carrier_thread.load(Relaxed));
-    let thread = object_of(subject).filter(|&thread| wanted(thread))?;
-    let holder = t.get_ref(thread, field_offset!("java/lang/Thread", "holder"))?;
+    let is_other = |other: &Handle| !other.is_same(thread);
+    let carrier = stack.runner.and_then(object_of).filter(is_other);
+    let mounted = stack.runner.and_then(|runner| t.handle(runner.words.current_thread.load(Relaxed))).filter(is_other);
+    let account = stack.runner.map(|runner| &runner.control.account);
     let mut snapshot = Snapshot {
         thread,
-        status: holder.get(field_offset!("java/lang/Thread$FieldHolder", "threadStatus")),
+        carrier,
+        mounted: mounted
+            .and_then(|mounted| describe(threads, mounted, &CallStack::of(threads, mounted)?))
+            .map(Box::new),
+        status: status_of(t, thread, carrier)?,
         in_native_code: false,
         frames: Vec::new(),
         monitors: Vec::new(),
-        blocker: t.handle(subject.sync.blocking_object()),
+        blocker: t.handle(stack.blocking_object(thread)),
         blocker_owner: None,
-        times_blocked: subject.control.account.times_blocked.load(Relaxed),
-        times_waited: subject.control.account.times_waited.load(Relaxed),
+        times_blocked: account.map_or(0, |account| account.times_blocked.load(Relaxed)),
+        times_waited: account.map_or(0, |account| account.times_waited.load(Relaxed)),
     };
-    for (frame, locks) in exec::frames_with_locks(subject) {
-        let held =
-            locks.into_iter().filter_map(|address| t.handle(address)).filter(|&lock| sync::holds_lock(subject, lock));
+    let frames = stack.frames.iter().filter(|frame| !frame.is_continuation_entry());
+    for (frame, locks) in frames.flat_map(|frame| frame.activations_with_locks()) {
+        let is_held = |lock: &Handle| !snapshot.blocker.is_some_and(|blocker| blocker.is_same(*lock));
+        let held = locks.into_iter().filter_map(|address| t.handle(address)).filter(is_held);
         snapshot.monitors.extend(held.map(|lock| (snapshot.frames.len(), lock)));
         if !frame.method.is_hidden() {
             frame.method.class.hold(t);

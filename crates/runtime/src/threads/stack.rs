@@ -35,6 +35,12 @@ pub fn stack_exhausted(t: &Thread, stack_pointer: usize) -> bool {
     stack_pointer <= t.control.stack.limit
 }
 
+/// Whether a continuation's frames may reach down to `stack_pointer`. They may have come from a carrier whose own frames
+/// were a little smaller.
+pub fn has_room_to_resume(t: &Thread, stack_pointer: usize) -> bool {
+    !stack_exhausted(t, stack_pointer + RESERVE / 8)
+}
+
 /// For runtime code that recurses as deeply as its input says.
 pub fn check_stack(t: &mut Thread) -> JResult<()> {
     let marker = 0u8;

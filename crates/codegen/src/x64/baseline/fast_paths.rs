@@ -41,6 +41,8 @@ impl Masm<'_> {
                 a.and_imm(S32, RAX, i32::MAX);
             }
             FastPath::ThreadWord(offset) => a.load(S64, RAX, thread_word(offset)),
+            FastPath::SetThreadWord(offset) => a.store(S64, thread_word(offset), RDI),
+            FastPath::Nothing => {}
             FastPath::FloatToBits => a.move_from_xmm(S64, RAX, XMM0),
             FastPath::BitsToFloat => a.move_to_xmm(S64, XMM0, RDI),
             FastPath::SquareRoot => a.sqrt(Precision::Double, XMM0, XMM0),

@@ -3,6 +3,7 @@
 use runtime::backtrace::walker::{self, Batch};
 use runtime::native::Natives;
 use runtime::reflect::map_to_array;
+use runtime::threads::CallStack;
 use runtime::{Class, Handle, JResult, Thread, backtrace, known_class};
 
 pub(super) fn register(natives: &mut Natives) {
@@ -62,16 +63,14 @@ crate::entry! {
         stream: Handle,
         mode: i32,
         skip: i32,
-        _scope: usize,
+        scope: Option<Handle>,
         continuation: Option<Handle>,
         end: i32,
         start: i32,
         frames: Handle,
     ) -> JResult<Option<Handle>> {
-        if continuation.is_some() {
-            return Err(t.throw("java/lang/UnsupportedOperationException", "Sleipnir cannot walk a given continuation"));
-        }
-        walker::walk(t, stream, skip, Batch { mode, frames, start, end })
+        let suspended = continuation.map(|continuation| CallStack::of_continuation(t, continuation, scope));
+        walker::walk(t, stream, suspended, skip, Batch { mode, frames, start, end })
     }
 
     fn JVM_MoreStackWalk(t, _stream: usize, mode: i32, anchor: i64, _last_count: i32, end: i32, start: i32, frames: Handle) -> JResult<i32> {
