@@ -155,9 +155,12 @@ fn every_vector_operation_has_its_name() {
 fn every_bit_pattern_is_one_instruction() {
     for period in [2, 4, 8, 16, 32, 64] {
         for (ones, rotation) in (1..period).flat_map(|ones| (0..period).map(move |rotation| (ones, rotation))) {
-            let value = (0..64).step_by(period).map(|at| ((1u64 << ones) - 1) << at).sum::<u64>().rotate_left(rotation as u32);
+            let value =
+                (0..64).step_by(period).map(|at| ((1u64 << ones) - 1) << at).sum::<u64>().rotate_left(rotation as u32);
             assert_eq!(text(|a| a.alu_imm(Alu::Eor, S64, X1, X2, value as i64)), format!("eor x1, x2, #{value:#x}"));
-            assert!(period == 64 || text(|a| a.tst_imm(S32, X2, value as i64)) == format!("tst w2, #{:#x}", value as u32));
+            assert!(
+                period == 64 || text(|a| a.tst_imm(S32, X2, value as i64)) == format!("tst w2, #{:#x}", value as u32)
+            );
         }
     }
     assert!([0, -1, 5, 0x0f0f_0f0f, 0x0101_0101_0101_0103].iter().all(|&value| !Alu::And.takes(S64, value)));
@@ -167,10 +170,15 @@ fn every_bit_pattern_is_one_instruction() {
 fn every_mix_of_half_words_is_loaded() {
     for choice in 0..256 {
         let value: u64 = (0..4).map(|half| [0, 0xffff, 0x1234, 0xff00][choice >> (2 * half) & 3] << (16 * half)).sum();
-        let step = |held: u64, instruction: &yaxpeax_arm::armv8::a64::Instruction| match (instruction.opcode, instruction.operands) {
+        let step = |held: u64, instruction: &yaxpeax_arm::armv8::a64::Instruction| match (
+            instruction.opcode,
+            instruction.operands,
+        ) {
             (Opcode::MOVZ, [_, Operand::ImmShift(half, shift), ..]) => u64::from(half) << shift,
             (Opcode::MOVN, [_, Operand::ImmShift(half, shift), ..]) => !(u64::from(half) << shift),
-            (Opcode::MOVK, [_, Operand::ImmShift(half, shift), ..]) => held & !(0xffff << shift) | u64::from(half) << shift,
+            (Opcode::MOVK, [_, Operand::ImmShift(half, shift), ..]) => {
+                held & !(0xffff << shift) | u64::from(half) << shift
+            }
             (Opcode::ORR, [_, _, Operand::Imm64(bits), _]) => bits,
             (Opcode::ORR, [_, _, Operand::Immediate(bits), _]) => bits.into(),
             _ => panic!("{instruction:?}"),
@@ -195,6 +203,7 @@ fn branches_reach_their_labels_near_and_far() {
         })
     };
     assert_eq!(branches(false), "b.lt $+0x14; cbz w1, $-0x4; tbnz x1, #0x21, $+0xc; adr x1, $-0xc; ldr q1, $+0x4");
-    let far = "b.ge $+0x8; b $+0x1c; cbnz w1, $+0x8; b $-0xc; tbz x1, #0x21, $+0x8; b $+0xc; adr x1, $-0x18; ldr q1, $+0x4";
+    let far =
+        "b.ge $+0x8; b $+0x1c; cbnz w1, $+0x8; b $-0xc; tbz x1, #0x21, $+0x8; b $+0xc; adr x1, $-0x18; ldr q1, $+0x4";
     assert_eq!(branches(true), far);
 }

@@ -13,10 +13,10 @@ use super::compiler::Task;
 use super::counts::{self, Counts};
 use super::history::History;
 use super::{invalidation, log, unloading};
-use crate::{Class, Handle, JResult, Thread, loaded_class};
 use crate::exec::{self, CodeBlob, CodeSpaceFull, Frame, Tier};
 use crate::gc::{Root, WeakRoot};
 use crate::metadata::Arena;
+use crate::{Class, Handle, JResult, Thread, loaded_class};
 
 /// Leaving the code for a rare case this often within `BURST_TIME` shows that the case is not rare.
 const BURST_SIZE: u32 = 100;
@@ -54,7 +54,7 @@ impl Optimized {
             blob: OnceLock::new(),
             roots,
             is_dead: false.into(),
- token: OnceLock::new(),
+            token: OnceLock::new(),
             burst,
         }));
         let id = std::ptr::from_ref(code).expose_provenance();
