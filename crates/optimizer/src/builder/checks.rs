@@ -21,8 +21,13 @@ impl Builder<'_> {
 
     /// Ends the path.
     pub fn deoptimize<T>(&mut self, reason: Reason) -> Step<T> {
-        let (state, speculation) = (self.checkpoint(), self.speculation(reason));
-        let block = self.block;
+        let state = self.checkpoint();
+        self.deoptimize_to(state, reason)
+    }
+
+    /// Ends the path, with a state that the caller knows to hold still.
+    pub fn deoptimize_to<T>(&mut self, state: State, reason: Reason) -> Step<T> {
+        let (block, speculation) = (self.block, self.speculation(reason));
         let end = self.graph.set_end(block, Op::Deoptimize(speculation), &[]);
         self.graph.set_state(end, Some(state));
         Err(Stop::Ended)

@@ -153,6 +153,16 @@ impl<'a> Builder<'a> {
         (self.scope().method, self.scope().bci)
     }
 
+    /// The method that is being parsed, and those that it is inlined into.
+    pub fn inlined_methods(&self) -> impl Iterator<Item = MethodId> {
+        self.scopes.iter().rev().map(|scope| scope.method)
+    }
+
+    /// How often the current path is taken for each entry to the root method.
+    pub fn frequency(&self) -> f32 {
+        self.path.frequency
+    }
+
     fn push_scope(&mut self, method: MethodId, map: Rc<BlockMap>) {
         let info = self.env.method(method);
         let code = info.code.expect("the method has bytecode");

@@ -1,8 +1,25 @@
-//! Library methods that the optimizer knows.
+//! Library methods that the optimizer builds itself. Each speeds up a method that works without it.
 
-pub mod kernel_table;
+mod arrays;
+mod boxes;
+mod classes;
+mod fallback;
+mod kernel_table;
+mod kernels;
+mod method_handles;
+mod numbers;
+mod objects;
+mod strings;
+mod threads;
+mod unsafe_access;
 
 pub use self::kernel_table::kernel_for;
+use crate::builder::{Builder, Invocation, Step};
+use crate::interface::{Environment, MethodId};
+use crate::ir::Node;
+
+/// Builds a call in place, and gives its result, or `NONE`. It may decline until it has branched or had a side effect.
+pub type Intrinsic = fn(&mut Builder, &Invocation) -> Step<Node>;
 
 /// The names that identify a method of the class library.
 #[derive(Clone, Copy)]
@@ -12,12 +29,35 @@ pub struct Signature<'a> {
     pub descriptor: &'a [u8],
 }
 
-use crate::builder::{Builder, Invocation, Step};
-use crate::interface::{Environment, MethodId};
-use crate::ir::Node;
+impl<'a> Signature<'a> {
+    fn of(env: &'a dyn Environment, method: MethodId) -> Self {
+        let info = env.method(method);
+        Self { class: env.class(info.holder).name.0, name: info.name.0, descriptor: info.descriptor.0.0 }
+    }
+}
 
-pub type Intrinsic = fn(&mut Builder, &Invocation) -> Step<Node>;
+/// The registry.
+pub fn find(env: &dyn Environment, method: MethodId) -> Option<Intrinsic> {
+    let signature = Signature::of(env, method);
+    let family = match signature.class {
+        b"java/lang/Object" | b"java/lang/ref/Reference" | b"java/lang/ref/PhantomReference" => objects::find,
+        b"java/lang/System" if signature.name == b"identityHashCode" => objects::find,
+        b"java/lang/System" | b"java/util/Arrays" | b"java/lang/reflect/Array" => arrays::find,
+        b"jdk/internal/util/Preconditions" => arrays::find,
+        b"java/lang/Class" | b"jdk/internal/reflect/Reflection" => classes::find,
+        b"java/lang/Thread" => threads::find,
+        b"java/lang/Math" | b"java/lang/StrictMath" => numbers::find_in_math,
+        b"java/lang/Integer" | b"java/lang/Long" | b"java/lang/Short" | b"java/lang/Character" => numbers::find_in_box,
+        b"java/lang/Float" | b"java/lang/Double" => numbers::find_in_box,
+        b"java/lang/StringLatin1" | b"java/lang/StringUTF16" => strings::find,
+        b"java/lang/invoke/MethodHandleImpl" => method_handles::find,
+        b"jdk/internal/misc/Unsafe" => unsafe_access::find,
+        _ => |_: Signature| None,
+    };
+    family(signature).or_else(|| kernels::find(signature)).filter(|_| env.allows_intrinsic(method))
+}
 
-pub fn find(_: &dyn Environment, _: MethodId) -> Option<Intrinsic> {
-    None
+/// The first `N` arguments, counting the receiver.
+fn arguments<const N: usize>(call: &Invocation) -> [Node; N] {
+    std::array::from_fn(|index| call.arguments[index])
 }

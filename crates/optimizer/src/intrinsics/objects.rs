@@ -1,0 +1,89 @@
+//! `Object`'s natives, identity hashes, and the referents of references.
+
+use layout::hub::{REFERENT_OFFSET, flags};
+use layout::{ClassId, header};
+
+use super::fallback::with_fallback;
+use super::{Intrinsic, Signature, arguments, arrays};
+use crate::builder::{Builder, Invocation, Step, Stop, field_mem};
+use crate::emit::Test;
+use crate::interface::Constant;
+use crate::ir::*;
+
+/// Larger objects are cloned by the runtime.
+const MOST_CLONED_FIELDS: usize = 24;
+
+pub fn find(signature: Signature) -> Option<Intrinsic> {
+    Some(match signature.name {
+        b"getClass" => |b, call| {
+            let hub = b.hub_of(call.arguments[0]);
+            Ok(b.mirror_of(hub))
+        },
+        b"hashCode" | b"identityHashCode" => identity_hash,
+        b"clone" if signature.class == b"java/lang/Object" => clone,
+        b"get" | b"get0" if signature.class == b"java/lang/ref/Reference" => |b, call| Ok(referent(b, call)),
+        b"refersTo0" => |b, call| {
+            let referent = referent(b, call);
+            Ok(b.truth(Test(Cond::Eq, referent, call.arguments[1])))
+        },
+        _ => return None,
+    })
+}
+
+/// A collection may clear it, so no two loads are alike.
+fn referent(b: &mut Builder, call: &Invocation) -> Node {
+    let mem = Mem::new(Access::Reference, REFERENT_OFFSET, Alias::ANY).ordered(Order::Opaque);
+    b.load(mem, Stamp::Any, call.arguments[0], Node::NO_INDEX)
+}
+
+fn identity_hash(b: &mut Builder, call: &Invocation) -> Step<Node> {
+    const ELSEWHERE: u32 = header::INFLATED | header::VALUE_BIT;
+    let [object] = arguments(call);
+    if let Some(constant) = b.graph.as_object(b.graph.uncast(object))
+        && let Constant::Int(status) = b.env.read(constant, header::STATUS_OFFSET, Access::I32)
+        && let stored @ 1.. = status as u32 >> header::HASH_SHIFT
+        && status as u32 & ELSEWHERE == 0
+    {
+        return Ok(b.graph.int(header::identity_hash(stored)));
+    }
+    if b.known(object).object().class.is_some_and(|class| b.cx.is_value_class(class)) {
+        return Err(Stop::Decline);
+    }
+    with_fallback(b, call, |b, fallback| {
+        let object = fallback.require_non_null(b, object)?;
+        let status = b.load(Mem::new(Access::I32, header::STATUS_OFFSET, Alias::ANY), Stamp::Any, object, Node::NO_INDEX);
+        let elsewhere = b.binary_with(BinaryOp::And, status, ELSEWHERE.into());
+        fallback.unless(b, Test::is_true(elsewhere).negated(), 0.999)?;
+        let stored = b.binary_with(BinaryOp::UShr, status, header::HASH_SHIFT.into());
+        fallback.unless(b, Test::is_true(stored), 0.98)?;
+        let spread = b.binary_with(BinaryOp::Mul, stored, header::HASH_SPREAD.into());
+        Ok(b.binary_with(BinaryOp::And, spread, i32::MAX.into()))
+    })
+}
+
+fn clone(b: &mut Builder, call: &Invocation) -> Step<Node> {
+    let [original] = arguments(call);
+    let stamp = b.known(original).object();
+    let class = stamp.class.ok_or(Stop::Decline)?;
+    if b.env.class(class).element.is_some() {
+        return arrays::clone(b, call, class);
+    }
+    let class = if stamp.exact { Some(class) } else { b.env.assume_unique_class(class) };
+    clone_instance(b, original, class.ok_or(Stop::Decline)?)
+}
+
+fn clone_instance(b: &mut Builder, original: Node, class: ClassId) -> Step<Node> {
+    let (info, fields) = (b.env.class(class), b.env.instance_fields(class));
+    let is_plain = info.flags & (flags::CLONEABLE | flags::VALUE | flags::HAS_FINALIZER) == flags::CLONEABLE;
+    let has_plain_fields = fields.len() <= MOST_CLONED_FIELDS && !fields.iter().any(|field| field.slot.is_special());
+    if !is_plain || info.is_reference || !has_plain_fields {
+        return Err(Stop::Decline);
+    }
+    let original = b.cast_to(original, Stamp::exactly(class));
+    let values: Vec<Node> = fields.iter().map(|field| b.load_field(original, field)).collect();
+    let copy = b.new_instance(class);
+    for (field, value) in fields.iter().zip(values) {
+        b.store(field_mem(field).ordered(Order::Plain), copy, Node::NO_INDEX, value);
+    }
+    Ok(copy)
+}

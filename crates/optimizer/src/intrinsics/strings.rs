@@ -1,0 +1,84 @@
+//! The parts of strings that are faster in line than in a kernel.
+
+use layout::array::BASE_OFFSET;
+use layout::kernel::Kernel;
+
+use super::fallback::{address, with_fallback};
+use super::{Intrinsic, Signature, arguments};
+use crate::builder::{Builder, Invocation, Step};
+use crate::emit::Test;
+use crate::ir::*;
+
+const BYTES: Alias = Alias::element(Access::I8);
+/// Below this frequency, comparing short strings in line is not worth its code.
+const INLINE_FREQUENCY: f32 = 0.05;
+
+pub fn find(signature: Signature) -> Option<Intrinsic> {
+    Some(match (signature.class, signature.name, signature.descriptor) {
+        (b"java/lang/StringLatin1", b"equals", b"([B[B)Z") => equals,
+        (b"java/lang/StringUTF16", b"getChar", _) => |b, call| {
+            let (array, index) = unit_operands(b, call)?;
+            Ok(b.load(UNIT, Stamp::Any, array, index))
+        },
+        (b"java/lang/StringUTF16", b"putChar", _) => |b, call| {
+            let (array, index) = unit_operands(b, call)?;
+            b.store(UNIT, array, index, call.arguments[2]);
+            Ok(Node::NONE)
+        },
+        _ => return None,
+    })
+}
+
+const UNIT: Mem = Mem { alias: BYTES, ..Mem::element(Access::U16, 1) };
+
+/// The library has checked the index.
+fn unit_operands(b: &mut Builder, call: &Invocation) -> Step<(Node, Node)> {
+    let [array, index] = arguments(call);
+    Ok((b.non_null(array)?, b.cast_here(index, Stamp::LENGTH)))
+}
+
+fn equals(b: &mut Builder, call: &Invocation) -> Step<Node> {
+    let kernel = address(b, Kernel::ArraysEqual { shift: 0 })?;
+    with_fallback(b, call, |b, fallback| {
+        let [x, y] = arguments(call);
+        let (x, y) = (fallback.require_non_null(b, x)?, fallback.require_non_null(b, y)?);
+        let (x_length, y_length) = (b.length(x), b.length(y));
+        let length = if b.graph.as_constant(y_length).is_some() { y_length } else { x_length };
+        let by_kernel = |b: &mut Builder| {
+            // It declines only null.
+            let answer = b.call_leaf(kernel, Alias::IMMUTABLE, Kind::Long, &[x, y]);
+            let answer = b.convert(answer, Kind::Int);
+            Ok(b.binary_with(BinaryOp::And, answer, 1))
+        };
+        let compare = |b: &mut Builder| {
+            if b.frequency() < INLINE_FREQUENCY && b.graph.as_constant(length).is_none() {
+                return by_kernel(b);
+            }
+            let is_short = Test(Cond::Below, b.binary_with(BinaryOp::Add, length, -1), b.graph.int(16));
+            b.choose(is_short, 0.9, |b| Ok(are_short_arrays_equal(b, [x, y], length)), by_kernel)
+        };
+        b.choose(Test(Cond::Eq, x_length, y_length), 0.7, compare, |_| Ok(Node::ZERO))
+    })
+}
+
+/// Compares 1 to 16 bytes as the first and the last eight. Those lie inside the objects, and what lies outside the
+/// elements is shifted out.
+fn are_short_arrays_equal(b: &mut Builder, arrays: [Node; 2], length: Node) -> Node {
+    let anchor = b.effect(Op::Anchor, &[]);
+    let difference = |b: &mut Builder, offset: u32, index: Node| {
+        let index = b.cast(index, anchor, Stamp::LENGTH);
+        let [x, y] = arrays.map(|array| b.load(Mem::new(Access::I64, offset, BYTES), Stamp::Any, array, index));
+        b.binary(BinaryOp::Xor, x, y)
+    };
+    let used = b.binary_with(BinaryOp::Min, length, 8);
+    let spare_bits = b.binary_with(BinaryOp::Mul, used, -8);
+    let first = difference(b, BASE_OFFSET, Node::ZERO);
+    let mut bits = b.binary(BinaryOp::Shl, first, spare_bits);
+    if b.graph.range(length).1 > 8 {
+        let last = difference(b, BASE_OFFSET - 8, length);
+        let last = b.binary(BinaryOp::UShr, last, spare_bits);
+        bits = b.binary(BinaryOp::Or, bits, last);
+    }
+    let test = Test(Cond::Eq, bits, b.graph.long(0));
+    b.truth(test)
+}

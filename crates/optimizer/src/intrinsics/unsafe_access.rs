@@ -1,0 +1,186 @@
+//! `Unsafe`. An access that is known to reach a field or an element becomes the same node that bytecode would give.
+
+use layout::array::BASE_OFFSET;
+use layout::{Primitive, Storage};
+
+use super::threads::fence;
+use super::{Intrinsic, Signature, arguments, arrays, classes};
+use crate::builder::{Builder, Invocation, Step, field_mem};
+use crate::emit::Test;
+use crate::interface::{FieldInfo, Reason};
+use crate::ir::*;
+
+pub fn find(signature: Signature) -> Option<Intrinsic> {
+    Some(match signature.name {
+        b"loadFence" => |b, _| fence(b, Fence::Acquire),
+        b"storeFence" => |b, _| fence(b, Fence::Release),
+        b"storeStoreFence" => |b, _| fence(b, Fence::StoreStore),
+        b"fullFence" => |b, _| fence(b, Fence::Full),
+        b"allocateInstance" => classes::allocate_instance,
+        b"allocateUninitializedArray0" => arrays::new_uninitialized,
+        _ => return Operation::parse(signature).map(|_| access as Intrinsic),
+    })
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Verb {
+    Get,
+    Put,
+    Atomic(AtomicOp),
+}
+
+/// What the name of an accessor, such as `getIntAcquire`, says.
+#[derive(Clone, Copy)]
+struct Operation {
+    verb: Verb,
+    storage: Storage,
+    order: Order,
+}
+
+/// Each with the number of values that it takes. No verb comes after a prefix of itself.
+const VERBS: [(&str, Verb, usize); 7] = [
+    ("getAndAdd", Verb::Atomic(AtomicOp::Add), 1),
+    ("getAndSet", Verb::Atomic(AtomicOp::Exchange), 1),
+    ("get", Verb::Get, 0),
+    ("put", Verb::Put, 1),
+    ("compareAndSet", Verb::Atomic(AtomicOp::CompareAndSet), 2),
+    ("weakCompareAndSet", Verb::Atomic(AtomicOp::CompareAndSet), 2),
+    ("compareAndExchange", Verb::Atomic(AtomicOp::CompareAndExchange), 2),
+];
+const PRIMITIVE_NAMES: [&str; 8] = ["Boolean", "Byte", "Char", "Short", "Int", "Long", "Float", "Double"];
+
+impl Operation {
+    fn parse(Signature { name, descriptor, .. }: Signature) -> Option<Self> {
+        use Primitive::{Byte, Int, Long, Short};
+        let parameters = descriptor.strip_prefix(b"(Ljava/lang/Object;J")?;
+        let (verb, values, rest) =
+            VERBS.iter().find_map(|&(word, verb, values)| Some((verb, values, name.strip_prefix(word.as_bytes())?)))?;
+        let types = PRIMITIVE_NAMES.into_iter().zip(Primitive::ALL.map(Storage::Primitive));
+        let (storage, rest) = (types.chain([("Reference", Storage::Reference)]))
+            .find_map(|(word, storage)| Some((storage, rest.strip_prefix(word.as_bytes())?)))?;
+        let order = match rest {
+            b"" | b"Plain" | b"Unaligned" => Order::Plain,
+            b"Opaque" => Order::Opaque,
+            b"Acquire" => Order::Acquire,
+            b"Release" => Order::Release,
+            b"Volatile" => Order::Volatile,
+            _ => return None,
+        };
+        // Overloads with more parameters, and atomics on other types, are written in terms of these.
+        let width = if storage == Storage::Reference { "Ljava/lang/Object;".len() } else { 1 };
+        let has_only_values = parameters.get(values * width) == Some(&b')');
+        let is_word = matches!(storage, Storage::Reference | Storage::Primitive(Byte | Short | Int | Long));
+        (has_only_values && (is_word || !matches!(verb, Verb::Atomic(_)))).then_some(Self { verb, storage, order })
+    }
+}
+
+struct Place {
+    mem: Mem,
+    base: Node,
+    index: Node,
+    /// What is known of the values there, if it is a field or an element of the accessed type.
+    stamp: Option<Stamp>,
+    field: Option<FieldInfo>,
+}
+
+fn access(b: &mut Builder, call: &Invocation) -> Step<Node> {
+    let Operation { verb, storage, order } = Operation::parse(Signature::of(b.env, call.method)).expect("an accessor");
+    let [_, base, offset] = arguments(call);
+    let Place { mem, base, index, stamp, field } = locate(b, storage, base, offset)?;
+    let (mem, is_boolean) = (mem.ordered(order), storage == Storage::Primitive(Primitive::Boolean));
+    match verb {
+        Verb::Get => {
+            if let (Some(field), Some(object)) = (field, b.graph.as_object(b.graph.uncast(base)))
+                && let Some(constant) = b.fold_field(object, &field).filter(|_| order != Order::Volatile)
+            {
+                return Ok(constant);
+            }
+            let value = b.load(mem, stamp.unwrap_or_default(), base, index);
+            Ok(if is_boolean { b.truth(Test::is_true(value)) } else { value })
+        }
+        Verb::Put => {
+            let value = call.arguments[3];
+            let value = if is_boolean { b.binary_with(BinaryOp::And, value, 1) } else { value };
+            b.prepare_escape();
+            b.store(mem, base, index, value);
+            Ok(Node::NONE)
+        }
+        Verb::Atomic(op) => {
+            let (kind, stamp) = match op {
+                AtomicOp::CompareAndSet => (Kind::Int, Stamp::BOOLEAN),
+                _ => (mem.access.kind(), stamp.unwrap_or(mem.access.stamp())),
+            };
+            let inputs = [&[base, index], &call.arguments[3..]].concat();
+            b.prepare_escape();
+            let result = b.pin(Op::Atomic(op, mem.ordered(Order::Volatile)), kind, stamp, &inputs);
+            b.note_effects(result);
+            Ok(result)
+        }
+    }
+}
+
+/// An offset as a variable part, which may be the constant zero, and a displacement.
+fn split_offset(b: &Builder, offset: Node) -> (Node, u32) {
+    let constant = b.graph.as_constant(offset).map(|constant| (Node::NO_INDEX, constant));
+    match constant.or_else(|| b.as_binary_with(offset, BinaryOp::Add)) {
+        Some((variable, displacement @ 0..0x4000_0000)) => (variable, displacement as u32),
+        _ => (offset, 0),
+    }
+}
+
+/// Keeps an access below whatever tests made its address good.
+fn anchored(b: &mut Builder, index: Node) -> Node {
+    if b.graph.op(index) == Op::Cast { index } else { b.cast_here(index, Stamp::Any) }
+}
+
+fn locate(b: &mut Builder, storage: Storage, base: Node, offset: Node) -> Step<Place> {
+    let (access, (variable, displacement)) = (Access::from(storage), split_offset(b, offset));
+    let untyped = |b: &mut Builder, base, index, alias| {
+        let (mem, index) = (Mem::new(access, displacement, alias), anchored(b, index));
+        Ok(Place { mem, base, index, stamp: None, field: None })
+    };
+    let is_null = b.decide(Test::is_null(base));
+    if is_null == Some(true) && storage != Storage::Reference {
+        let (mem, base) = (Mem::new(access, displacement, Alias::NATIVE), anchored(b, variable));
+        return Ok(Place { mem, base, index: Node::NO_INDEX, stamp: None, field: None });
+    }
+    let class = b.known(base).object().class.filter(|_| is_null == Some(false) || b.may_speculate(Reason::Intrinsic));
+    let Some(class) = class else { return untyped(b, base, variable, Alias::ANY) };
+    let non_null = |b: &mut Builder| {
+        b.guard(Test::is_null(base).negated(), Reason::Intrinsic)?;
+        Ok(b.cast_non_null(base))
+    };
+
+    if let Some(element) = b.env.class(class).element {
+        // In a flat array, neither a number nor a reference is a whole element.
+        let may_be_flat = |class| b.cx.may_be_value(b.cx.instance_of(class));
+        if element.class.is_some_and(|class| storage != Storage::Reference || may_be_flat(class)) {
+            return untyped(b, base, variable, Alias::ANY);
+        }
+        let (base, own) = (non_null(b)?, b.element_mem(element.storage.into()));
+        let Some(index) = element_index(b, variable, displacement, own.shift) else {
+            return untyped(b, base, variable, own.alias);
+        };
+        let stamp = (element.class.is_some()).then(|| b.element_stamp(base));
+        return Ok(Place { mem: Mem { access, ..own }, base, index: anchored(b, index), stamp, field: None });
+    }
+
+    let field = (variable == Node::NO_INDEX).then(|| b.env.field_at(class, displacement)).flatten();
+    match field.filter(|field| field.slot.storage == storage) {
+        Some(field) => {
+            let stamp = Some(b.stored_stamp(storage, field.class));
+            Ok(Place { mem: field_mem(&field), base: non_null(b)?, index: Node::NO_INDEX, stamp, field: Some(field) })
+        }
+        None => untyped(b, base, variable, Alias::ANY),
+    }
+}
+
+/// The `Int` index of the element at an offset, if the offset was computed from one.
+fn element_index(b: &mut Builder, variable: Node, displacement: u32, shift: u8) -> Option<Node> {
+    let bytes = displacement.checked_sub(BASE_OFFSET)?;
+    if variable == Node::NO_INDEX {
+        return (bytes % (1 << shift) == 0).then(|| b.graph.int((bytes >> shift) as i32));
+    }
+    let (index, scale) = b.as_binary_with(variable, BinaryOp::Shl).unwrap_or((variable, 0));
+    b.as_widened(index).filter(|_| bytes == 0 && scale == i64::from(shift))
+}
