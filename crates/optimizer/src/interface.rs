@@ -142,6 +142,10 @@ pub enum Linker {
     Special,
     Virtual,
     Interface,
+    /// `linkToNative`: like `Static`, but the last argument is another object, with the address of a cell at `target`.
+    Native {
+        target: u32,
+    },
 }
 
 /// Where the fields are that lead from a method handle to its code.

@@ -10,6 +10,7 @@ pub mod copying;
 pub mod diagram;
 pub mod exec;
 pub mod field;
+pub mod foreign;
 pub mod gc;
 pub mod handle;
 mod init;

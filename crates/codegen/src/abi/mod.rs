@@ -2,6 +2,7 @@
 
 mod arguments;
 mod entry;
+pub mod foreign;
 mod frame;
 mod resume;
 mod stubs;

@@ -4,7 +4,7 @@ use std::mem::offset_of;
 
 use classfile::bytecode::{Condition, Element, Insn, InvokeKind};
 use classfile::{FieldType, Kind, MethodDescriptor};
-use smallvec::{SmallVec, smallvec};
+use smallvec::SmallVec;
 
 use super::compiler::{Arguments, Compiler, address};
 use super::masm::{Address, Callee, Fence, Helper, MacroAssembler, Operand, Test};
@@ -115,13 +115,6 @@ impl<M: MacroAssembler> Compiler<'_, M> {
                 arguments.push((Kind::Reference, Operand::Const(0)));
                 self.pop_arguments(&mut arguments, has_receiver);
                 self.call(Callee::Cell(Operand::Reg(M::RESULT)), &arguments)
-            }
-            Call::Runtime => {
-                self.spill_all();
-                let no_cell: Arguments = smallvec![address(0)];
-                let offset = self.call(Callee::Entry(Entry::Execute), &no_cell);
-                self.pop_arguments(&mut arguments, false);
-                offset
             }
         };
         if let Some(point) = self.resume_points.last_mut() {

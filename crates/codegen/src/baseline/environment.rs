@@ -48,8 +48,6 @@ pub enum Call {
     Dispatch(Dispatch),
     /// A static method that `java.lang.invoke` chose, with an appendix as one more argument.
     Linked,
-    /// `Entry::Execute` makes the call.
-    Runtime,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -4,6 +4,7 @@ pub(crate) mod backend;
 pub(crate) mod baseline;
 pub mod context;
 pub mod emit;
+pub mod foreign;
 pub mod saved;
 mod stubs;
 

@@ -41,7 +41,6 @@ missing! {
     JVM_GetMethodIxNameUTF
     JVM_GetMethodIxSignatureUTF
     JVM_IsConstructorIx
-    JVM_IsForeignLinkerSupported
     JVM_IsSameClassPackage
     JVM_IsVMGeneratedMethodIx
     JVM_PrintWarningAtDynamicAgentLoad

@@ -4,6 +4,7 @@ mod archives;
 mod c_support;
 mod continuations;
 mod counters;
+mod foreign;
 mod memory;
 mod missing;
 mod modules;
@@ -20,6 +21,7 @@ use runtime::native::Natives;
 pub fn natives() -> Natives {
     let mut natives = Natives::default();
     continuations::register(&mut natives);
+    foreign::register(&mut natives);
     counters::register(&mut natives);
     reflection::register(&mut natives);
     system::register(&mut natives);

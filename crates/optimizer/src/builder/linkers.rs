@@ -48,10 +48,11 @@ impl Builder<'_> {
         } else {
             self.non_null(arguments.pop().expect("a member name"))?
         };
-        if !matches!(linker, Linker::InvokeBasic | Linker::Static) {
+        if !matches!(linker, Linker::InvokeBasic | Linker::Static | Linker::Native { .. }) {
             arguments[0] = self.non_null(arguments[0])?;
         }
-        let exact = |builder: &mut Self| Ok(read(builder, Access::I64, member, offsets.target));
+        let target = if let Linker::Native { target } = linker { target } else { offsets.target };
+        let exact = |builder: &mut Self| Ok(read(builder, Access::I64, member, target));
         let cell = if matches!(linker, Linker::Virtual | Linker::Interface) {
             let (index, hub) = (read(self, Access::I64, member, offsets.index), self.hub_of(arguments[0]));
             let selected = |builder: &mut Self| {

@@ -8,7 +8,7 @@ pub mod walker;
 pub use callers::{caller_class, latest_user_defined_loader};
 pub use elements::{describe, element_array};
 
-use classfile::{Name, VmAnnotations};
+use classfile::Name;
 use layout::{Primitive, ShapeKind};
 use smallvec::SmallVec;
 
@@ -57,28 +57,6 @@ pub fn capture_threads(t: &mut Thread, objects: &[Handle]) -> Vec<Option<Vec<Jav
         traces.iter().flatten().flatten().for_each(|frame| frame.method.class.hold(all[0]));
         traces
     })
-}
-
-/// Returns once each other thread has been seen outside all methods that have `annotation`.
-pub fn await_threads_leaving(t: &mut Thread, annotation: VmAnnotations) {
-    let mut suspects: Option<Vec<*const Thread>> = None;
-    loop {
-        let inside: Vec<_> = threads::at_safepoint(t, |all| {
-            let others = all[1..].iter().copied();
-            others
-                .filter(|&thread| {
-                    suspects.as_ref().is_none_or(|suspects| suspects.contains(&std::ptr::from_ref(thread)))
-                })
-                .filter(|thread| exec::java_frames(thread).any(|frame| frame.method.annotations.contains(annotation)))
-                .map(std::ptr::from_ref)
-                .collect()
-        });
-        if inside.is_empty() {
-            return;
-        }
-        suspects = Some(inside);
-        t.blocking(std::thread::yield_now);
-    }
 }
 
 /// Records the current stack in `throwable`, less the frames that are making it.

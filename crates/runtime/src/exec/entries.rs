@@ -62,7 +62,7 @@ arguments! {
     &'static Hub: |_, bits| object::hub_at(bits as u32);
     &'static Method: |_, bits| &*(bits as *const Method);
     &'static Field: |_, bits| &*(bits as *const Field);
-    Option<&'static AtomicU64>: |_, bits| (bits as u32 as usize as *const AtomicU64).as_ref();
+    &'static AtomicU64: |_, bits| &*(bits as u32 as usize as *const AtomicU64);
 }
 
 #[inline(always)]
@@ -168,8 +168,8 @@ entries! {
     DeoptimizeOnReturn(t) => Next::Jump(jit::deoptimize(t, &top_frame(t), jit::Cause::Return)),
     MethodEntry(t) => method_entry(t, &top_frame(t))?,
     LoopHeader(t) => loop_header(t, &top_frame(t))?,
-    Resolve(t, cell: Option<&'static AtomicU64>) => linkage::resolve(t, &top_frame(t), cell.expect("a data cell"))?,
-    Execute(t, cell: Option<&'static AtomicU64>) => linkage::execute(t, &top_frame(t), cell)?,
+    Resolve(t, cell: &'static AtomicU64) => linkage::resolve(t, &top_frame(t), cell)?,
+    Execute(t, cell: &'static AtomicU64) => linkage::execute(t, &top_frame(t), cell)?,
     CallNative(t, method: &'static Method, locals: u64) => {
         // SAFETY: the caller is the method's frame, whose reference map covers its arguments.
         let result = native::call(t, method, unsafe { native::Args::new(locals as usize, -SLOT_SIZE as isize) })?;

@@ -98,7 +98,7 @@ impl Environment for MethodEnvironment {
         let Insn::Invoke(kind, index) = *insn else { return Call::Linked };
         match linkage::polymorphic(self.method.class, index) {
             Some(Polymorphic::Linked) => return Call::Linked,
-            Some(Polymorphic::Native) => return Call::Runtime,
+            Some(Polymorphic::Native) => return Call::Dispatch(Dispatch::ToStatic),
             Some(Polymorphic::Expanded(dispatch)) => return Call::Dispatch(dispatch),
             None => {}
         }

@@ -127,6 +127,11 @@ impl Frame {
         unsafe { self.slot(offset).write(bits as usize) }
     }
 
+    /// Whether it called `newer` itself, and not through the runtime.
+    pub fn has_called(&self, newer: &Frame) -> bool {
+        self.callee == newer.fp
+    }
+
     /// The stack pointer at the call.
     pub fn sp(&self) -> usize {
         self.callee + abi::STACK_ARGUMENTS_OFFSET as usize

@@ -13,7 +13,7 @@ use super::Frame;
 use crate::gc::Root;
 use crate::metadata::{self, OrThrow};
 use crate::resolve::{self, FieldAccess};
-use crate::{Class, Field, IntoBits, JResult, Method, Thread, Value, invoke, known_class};
+use crate::{Class, Field, IntoBits, JResult, Method, Thread, Value, foreign, invoke, known_class};
 
 /// The appendix of a linked call that has none.
 static NO_APPENDIX: usize = 0;
@@ -141,7 +141,10 @@ pub(super) fn resolve(t: &mut Thread, frame: &Frame, cell: &'static AtomicU64) -
                     let linked = invoke::link_polymorphic(t, from, index, call.method)?;
                     linked_call(t, from, linked)?
                 }
-                Some(_) => handle_link(t)?.bits(),
+                Some(Polymorphic::Native) => {
+                    HandleLink { target: narrow(foreign::downcall_target_offset()), ..handle_link(t)? }.bits()
+                }
+                Some(Polymorphic::Expanded(_)) => handle_link(t)?.bits(),
                 None if kind == InvokeKind::Static => {
                     call.method.class.initialize(t)?;
                     if !is_ready(method, call.method.class) {
@@ -183,23 +186,26 @@ fn linked_call(t: &mut Thread, from: &Class, linked: invoke::Linked) -> JResult<
     Ok(metadata::low_address(from.arena.place(call, 0).or_throw(t)?).into())
 }
 
+fn narrow(offset: u32) -> u8 {
+    u8::try_from(offset).expect("a field near the start of its object")
+}
+
 fn handle_link(t: &mut Thread) -> JResult<HandleLink> {
     known_class!(t, "java/lang/invoke/LambdaForm")?;
     known_class!(t, "java/lang/invoke/MemberName")?;
     let &invoke::Offsets { form, vmentry, vmtarget, vmindex, clazz } = invoke::offsets();
-    let narrow = |offset: u32| u8::try_from(offset).expect("a field near the start of its object");
     let [form, entry, target, index, class] = [form, vmentry, vmtarget, vmindex, clazz].map(narrow);
     Ok(HandleLink { form, entry, target, index, class })
 }
 
 /// Carries out `Entry::Execute`.
-pub(super) fn execute(t: &mut Thread, frame: &Frame, cell: Option<&'static AtomicU64>) -> JResult<u64> {
+pub(super) fn execute(t: &mut Thread, frame: &Frame, cell: &'static AtomicU64) -> JResult<u64> {
     let (method, _, insn) = instruction(frame);
-    match (insn, cell) {
-        (Insn::CheckCast(index) | Insn::InstanceOf(index), Some(link)) => {
+    match insn {
+        Insn::CheckCast(index) | Insn::InstanceOf(index) => {
             let class = resolve::class(t, method.class, index)?;
             // SAFETY: the cell of a cast is the link at the start of its type record.
-            link_cast(unsafe { type_record(metadata::low_address(link)) }, class);
+            link_cast(unsafe { type_record(metadata::low_address(cell)) }, class);
             let object = t.handle(frame.operand_from_top(1) as usize).expect("null needs no class");
             let is_instance = object.is_instance_of(class);
             if !is_instance && matches!(insn, Insn::CheckCast(_)) {
@@ -207,8 +213,7 @@ pub(super) fn execute(t: &mut Thread, frame: &Frame, cell: Option<&'static Atomi
             }
             Ok(is_instance.into())
         }
-        (_, Some(cell)) => access_field(t, frame, &insn, cell),
-        (_, None) => Err(t.throw("java/lang/InternalError", "foreign downcalls are not supported")),
+        _ => access_field(t, frame, &insn, cell),
     }
 }
 

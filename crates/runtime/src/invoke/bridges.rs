@@ -2,12 +2,12 @@
 //!
 //! A linker has no code of its own, and an interface method that a class inherits has no vtable slot.
 
-use classfile::{FieldType, Kind, MethodDescriptor, Name};
+use classfile::{Access, FieldType, Kind, MethodDescriptor, Name};
 use hashbrown::HashMap;
 use parking_lot::Mutex;
 
 use crate::loader::{Definition, Hidden};
-use crate::{JResult, Method, Thread};
+use crate::{JResult, Loader, Method, Thread};
 
 /// By the index of the method called, and the descriptor that it is called with.
 #[derive(Default)]
@@ -31,10 +31,24 @@ pub(super) fn bridge(
         is_static: target.is_static(),
         is_interface: target.class.is_interface(),
     };
+    let method = define(t, target.class.loader, &call.class_file())?;
+    Ok(bridges.lock().entry(key).or_insert(method))
+}
+
+/// A static native method in a hidden boot class of its own. The caller gives it its code.
+pub fn hidden_native_method(t: &mut Thread, class_name: &str, descriptor: &str) -> JResult<&'static Method> {
+    let mut pool = Pool::default();
+    let access = (Access::STATIC | Access::NATIVE).bits();
+    let method = big_endian(&[access, pool.utf8(b"call"), pool.utf8(descriptor.as_bytes()), 0]);
+    define(t, Loader::boot(), &pool.into_class_file(class_name.as_bytes(), &method))
+}
+
+/// Returns the only method of the class.
+fn define(t: &mut Thread, loader: &'static Loader, class_file: &[u8]) -> JResult<&'static Method> {
     let hidden = Some(Hidden { privileged: true, ..Hidden::default() });
-    let class = target.class.loader.define(t, &call.class_file(), Definition { hidden, ..Definition::default() })?;
+    let class = loader.define(t, class_file, Definition { hidden, ..Definition::default() })?;
     class.initialize(t)?;
-    Ok(bridges.lock().entry(key).or_insert(&class.methods()[0]))
+    Ok(&class.methods()[0])
 }
 
 struct BridgedCall<'a> {
@@ -73,6 +87,15 @@ impl Pool {
 
     fn attribute(&mut self, name: &str, body: &[u8]) -> Vec<u8> {
         [&self.utf8(name.as_bytes()).to_be_bytes()[..], &(body.len() as u32).to_be_bytes(), body].concat()
+    }
+
+    /// A class that has nothing but `method`.
+    fn into_class_file(mut self, name: &[u8], method: &[u8]) -> Vec<u8> {
+        const JAVA_8: u16 = 52;
+        const FINAL_SUPER_SYNTHETIC: u16 = 0x1030;
+        let declaration = big_endian(&[FINAL_SUPER_SYNTHETIC, self.class(name), self.class(Name::OBJECT.0), 0, 0, 1]);
+        let header = big_endian(&[0xcafe, 0xbabe, 0, JAVA_8, self.count + 1]);
+        [&header, &self.bytes, &declaration, method, &big_endian(&[0])].concat()
     }
 }
 
@@ -115,14 +138,9 @@ impl BridgedCall<'_> {
     }
 
     fn class_file(&self) -> Vec<u8> {
-        const JAVA_8: u16 = 52;
-        const FINAL_SUPER_SYNTHETIC: u16 = 0x1030;
-        const STATIC: u16 = 0x0008;
         let own_descriptor = self.own_descriptor();
         let own_descriptor = MethodDescriptor(Name(&own_descriptor));
         let mut pool = Pool::default();
-        let this_class = pool.class(&[self.holder.0, b"$$Bridge"].concat());
-        let superclass = pool.class(Name::OBJECT.0);
         let holder = pool.class(self.holder.0);
         let (name, descriptor) = (pool.utf8(self.name.0), pool.utf8(self.descriptor.0.0));
         let name_and_type = pool.add(12, &[name, descriptor]);
@@ -135,13 +153,11 @@ impl BridgedCall<'_> {
         let force_inline = pool.utf8(b"Ljdk/internal/vm/annotation/ForceInline;");
         let compiled_form = pool.utf8(b"Ljava/lang/invoke/LambdaForm$Compiled;");
         let method = [
-            big_endian(&[STATIC, name, pool.utf8(own_descriptor.0.0), 2]),
+            big_endian(&[Access::STATIC.bits(), name, pool.utf8(own_descriptor.0.0), 2]),
             pool.attribute("Code", &code),
             pool.attribute("RuntimeVisibleAnnotations", &big_endian(&[2, force_inline, 0, compiled_form, 0])),
         ];
-        let header = big_endian(&[0xcafe, 0xbabe, 0, JAVA_8, pool.count + 1]);
-        let declaration = big_endian(&[FINAL_SUPER_SYNTHETIC, this_class, superclass, 0, 0, 1]);
-        [header, pool.bytes, declaration, method.concat(), big_endian(&[0])].concat()
+        pool.into_class_file(&[self.holder.0, b"$$Bridge"].concat(), &method.concat())
     }
 }
 
@@ -162,7 +178,7 @@ mod tests {
         let method = &file.methods[0];
         assert_eq!(method.descriptor, "(Lp/I;JF)D");
         assert!(method.vm_annotations.contains(VmAnnotations::FORCE_INLINE));
-        assert_eq!(*method.code.as_ref().unwrap().bytecode, [0x19, 0, 0x16, 1, 0x17, 3, 0xb9, 0, 10, 4, 0, 0xaf]);
-        assert_eq!(file.pool.member_ref(10).name, "m");
+        assert_eq!(*method.code.as_ref().unwrap().bytecode, [0x19, 0, 0x16, 1, 0x17, 3, 0xb9, 0, 6, 4, 0, 0xaf]);
+        assert_eq!(file.pool.member_ref(6).name, "m");
     }
 }

@@ -11,6 +11,7 @@ mod outcomes;
 
 use std::sync::OnceLock;
 
+pub use bridges::hidden_native_method;
 pub use call_sites::{link_call_site, link_polymorphic, peek_call_site, peek_polymorphic, set_call_site_target};
 pub use constants::{constant, constant_root, peek_constant};
 

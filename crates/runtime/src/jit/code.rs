@@ -26,6 +26,7 @@ pub(super) struct Optimized {
     pub task: Task,
     /// Counts compilations, for `-XX:+PrintCompilation`.
     pub number: u32,
+    has_scoped_access: bool,
     arena: &'static Arena,
     blob: OnceLock<&'static CodeBlob>,
     /// The cells of its object constants.
@@ -45,11 +46,13 @@ impl Optimized {
         compiled: CompiledCode,
         roots: Vec<Root>,
         needs: Box<[&'static Class]>,
+        has_scoped_access: bool,
     ) -> Result<&'static Self, CodeSpaceFull> {
         let (arena, roots, burst) = (Arena::new(true), Mutex::new(roots), Mutex::new((Instant::now(), 0)));
         let code = arena.keep(Box::new(Self {
             task,
             number,
+            has_scoped_access,
             arena,
             blob: OnceLock::new(),
             roots,
@@ -172,4 +175,9 @@ pub fn code_token(t: &mut Thread, frame: &Frame) -> JResult<Option<Handle>> {
 #[inline]
 pub fn is_dead_code(pc: usize) -> bool {
     exec::code_at(pc).and_then(Optimized::in_blob).is_some_and(Optimized::is_dead)
+}
+
+/// Whether the frame may be relying on an earlier check that an arena is open.
+pub fn has_scoped_access(frame: &Frame) -> bool {
+    Optimized::of(frame).is_some_and(|code| code.has_scoped_access)
 }

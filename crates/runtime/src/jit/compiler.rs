@@ -54,6 +54,7 @@ pub(super) struct Product {
     pub assumptions: Vec<Assumption>,
     pub roots: Vec<Root>,
     pub needs: Box<[&'static Class]>,
+    pub has_scoped_access: bool,
 }
 
 pub(super) enum Failure {
@@ -84,8 +85,8 @@ pub(super) fn run(t: &mut Thread, task: Task) {
 }
 
 fn install(t: &mut Thread, task: Task, product: Product, started: Instant) -> Option<Refusal> {
-    let Product { compiled, bytecodes, assumptions, roots, needs } = product;
-    let code = match Optimized::place(task, log::next_number(), compiled, roots, needs) {
+    let Product { compiled, bytecodes, assumptions, roots, needs, has_scoped_access } = product;
+    let code = match Optimized::place(task, log::next_number(), compiled, roots, needs, has_scoped_access) {
         Ok(code) => code,
         Err(full) => {
             log::skipped(task, full);
@@ -111,9 +112,12 @@ pub(super) fn compile(t: &mut Thread, task: Task, outlook: Outlook) -> Result<Pr
     };
     let compilation = Compilation::begin(t, outlook);
     let outcome = panic::catch_unwind(AssertUnwindSafe(|| translate(&compilation, request)));
+    let has_scoped_access = compilation.has_scoped_access.get();
     let (assumptions, roots, needs) = compilation.end(task.method);
     let failure = match outcome {
-        Ok(Ok((compiled, bytecodes))) => return Ok(Product { compiled, bytecodes, assumptions, roots, needs }),
+        Ok(Ok((compiled, bytecodes))) => {
+            return Ok(Product { compiled, bytecodes, assumptions, roots, needs, has_scoped_access });
+        }
         Ok(Err(Bailout::TooLarge)) => Failure::TooLarge,
         Ok(Err(bailout)) => Failure::GaveUp(bailout.to_string()),
         Err(payload) => Failure::GaveUp(format!("the compiler panicked: {}", panic_message(&*payload))),

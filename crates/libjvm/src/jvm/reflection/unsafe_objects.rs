@@ -1,10 +1,10 @@
 //! The natives of `jdk.internal.misc.Unsafe` that know about classes, fields and layouts.
 
-use classfile::{Name, VmAnnotations};
+use classfile::Name;
 use layout::array::BASE_OFFSET;
 use runtime::loader::Definition;
 use runtime::native::Natives;
-use runtime::{Class, Field, Handle, JResult, Loader, Thread, backtrace, reflect};
+use runtime::{Class, Field, Handle, JResult, Loader, Thread, reflect};
 
 use super::class_loading::internal_name;
 use super::unsafe_memory::UNSAFE;
@@ -54,14 +54,6 @@ pub(super) fn register(natives: &mut Natives) {
         Ok(1i32 << array.hub().shape.element_shift)
     });
     natives.add(UNSAFE, "getObjectSize0", |_: &mut Thread, _: Handle, object: Handle| Ok(object.size() as i64));
-
-    const SCOPED_ACCESS: &str = "jdk/internal/misc/ScopedMemoryAccess";
-    natives.add(SCOPED_ACCESS, "registerNatives", |_: &mut Thread| Ok(()));
-    // The session is marked closed by now, so only accesses that are under way can still touch its memory.
-    natives.add(SCOPED_ACCESS, "closeScope0", |t: &mut Thread| {
-        backtrace::await_threads_leaving(t, VmAnnotations::SCOPED);
-        Ok(())
-    });
 }
 
 fn offset(field: &Field) -> i64 {

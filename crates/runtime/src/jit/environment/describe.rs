@@ -69,7 +69,7 @@ pub(super) fn method(method: &'static Method) -> MethodInfo<'static> {
 pub(super) fn linker(method: &Method) -> Option<Linker> {
     match invoke::Linker::of(method)? {
         invoke::Linker::InvokeBasic => Some(Linker::InvokeBasic),
-        invoke::Linker::Native => None,
+        invoke::Linker::Native => Some(Linker::Native { target: crate::foreign::downcall_target_offset() }),
         invoke::Linker::Static => Some(Linker::Static),
         invoke::Linker::Special => Some(Linker::Special),
         invoke::Linker::Virtual => Some(Linker::Virtual),

@@ -4,9 +4,9 @@ mod describe;
 mod objects;
 pub(super) mod sites;
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 
-use classfile::Name;
+use classfile::{Name, VmAnnotations};
 use layout::kernel::Kernel;
 use layout::{ClassId, Hub};
 use objects::ObjectTable;
@@ -35,6 +35,8 @@ pub(super) struct Compilation<'t> {
     outlook: Outlook,
     objects: RefCell<ObjectTable>,
     assumptions: RefCell<Vec<Assumption>>,
+    /// It has looked at a `@Scoped` method, and so may have inlined one.
+    pub has_scoped_access: Cell<bool>,
 }
 
 fn hub(id: ClassId) -> &'static Hub {
@@ -49,7 +51,13 @@ fn class(id: ClassId) -> &'static Class {
 impl<'t> Compilation<'t> {
     pub fn begin(t: &'t mut Thread, outlook: Outlook) -> Self {
         t.leave_vm();
-        Self { thread: RefCell::new(t), outlook, objects: RefCell::default(), assumptions: RefCell::default() }
+        Self {
+            thread: RefCell::new(t),
+            outlook,
+            objects: RefCell::default(),
+            assumptions: RefCell::default(),
+            has_scoped_access: Cell::default(),
+        }
     }
 
     /// What the code of `method` assumes, the roots that were made for it, and the unloadable classes that it needs.
@@ -101,7 +109,9 @@ fn runnable(method: &'static Method) -> Option<&'static Method> {
 
 impl Environment for Compilation<'_> {
     fn method(&self, method: MethodId) -> MethodInfo<'_> {
-        describe::method(method_at(method))
+        let method = method_at(method);
+        self.has_scoped_access.update(|has| has || method.annotations.contains(VmAnnotations::SCOPED));
+        describe::method(method)
     }
 
     fn signature_class(&self, method: MethodId, parameter: Option<usize>) -> Option<ClassId> {

@@ -8,7 +8,7 @@ use super::{Compilation, describe, read};
 use crate::invoke::{self, Linked, Linker};
 use crate::jit::method_id;
 use crate::resolve::{self, FieldAccess};
-use crate::{Class, Field, Method};
+use crate::{Class, Field, Method, foreign};
 
 fn instruction(method: &'static Method, bci: u32) -> Option<Insn<'static>> {
     Some(bytecode::decode(&method.code()?.bytecode, bci).0)
@@ -86,6 +86,11 @@ impl Compilation<'_> {
     }
 
     pub(super) fn linked_method(&self, linker: Linker, object: ObjectId) -> Option<(MethodId, Dispatch)> {
+        if linker == Linker::Native {
+            let cell =
+                self.in_vm(|_, objects| objects.get(object).handle.get::<u64>(foreign::downcall_target_offset()));
+            return Some((MethodId(cell as u32), Dispatch::Direct));
+        }
         let offsets = invoke::offsets();
         let (cell, index) = self.in_vm(|t, objects| {
             let mut member = objects.get(object).handle;

@@ -1,0 +1,66 @@
+//! Calls between Java and C. The JDK decides where each value goes, and `target::foreign` generates the stubs.
+
+/// Where C has a value.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Place {
+    /// A register, by its hardware number.
+    Int(u8),
+    Float(u8),
+    /// Bytes above the caller's stack pointer, and how many the value takes.
+    Stack {
+        offset: u32,
+        size: u8,
+    },
+    /// The rest are for the stub, not for the C function: its address.
+    Function,
+    /// The address of memory for a result that comes in several registers.
+    ReturnBuffer,
+    /// The address of memory for `errno`.
+    CapturedState,
+}
+
+impl Place {
+    /// Decodes the placeholders of the JDK's `StubLocations`.
+    pub fn for_stub(index: i32) -> Option<Self> {
+        [Self::Function, Self::ReturnBuffer, Self::CapturedState].get(usize::try_from(index).ok()?).copied()
+    }
+
+    /// What a result register takes of a return buffer.
+    pub const fn buffer_bytes(self) -> u32 {
+        if matches!(self, Self::Float(_)) { 16 } else { 8 }
+    }
+}
+
+/// A parameter of a downcall stub, which is called like a static Java method.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Parameter {
+    pub is_float: bool,
+    /// `None` adds this to the parameter before it, which makes an address of an object and an offset.
+    pub place: Option<Place>,
+}
+
+/// `extern "C" fn(thread, captured state or null)`
+pub type DowncallHook = usize;
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Downcall {
+    pub parameters: Vec<Parameter>,
+    /// With more than one, they go to the return buffer in this order.
+    pub results: Vec<Place>,
+    /// These run just before and after the C function. While they may, the stub's frame is the thread's anchor.
+    pub hooks: Option<[DowncallHook; 2]>,
+}
+
+/// The registers of a C call, by hardware number, which the upcall stub saves and then loads its results from.
+#[derive(Debug)]
+#[repr(C)]
+pub struct UpcallFrame {
+    pub ints: [u64; 16],
+    /// The low halves.
+    pub floats: [u64; 8],
+    /// The caller's stack pointer.
+    pub stack: *const u8,
+}
+
+/// `extern "C" fn(&mut UpcallFrame, what the entry was made with)`
+pub type UpcallHandler = usize;

@@ -1,0 +1,174 @@
+//! Calls from C to a method handle, on any thread.
+
+use std::cell::OnceCell;
+use std::ptr::NonNull;
+use std::sync::{LazyLock, OnceLock};
+
+use codegen::abi::foreign::{Place, UpcallFrame};
+use codegen::target::foreign::{upcall_entry, upcall_stub};
+use hashbrown::HashMap;
+use parking_lot::{Mutex, RwLock};
+use smallvec::SmallVec;
+
+use super::{is_float, places, signature, throw_full};
+use crate::exec::{self, CodeSpaceFull};
+use crate::gc::Root;
+use crate::invoke::{self, member_name};
+use crate::{Handle, JResult, Thread, Value, boot, field_offset, threads};
+
+/// Four vector registers, the most that any CPU returns a structure in.
+type ReturnBuffer = [u64; 8];
+
+struct Target {
+    handle: Root,
+    /// Whether each is floating-point to Java, and where C has it.
+    parameters: Vec<(bool, Place)>,
+    results: Vec<Place>,
+}
+
+/// What one entry in the code space leads to. Both are used again once the arena has closed.
+type Slot = RwLock<Option<Target>>;
+
+#[derive(Default)]
+struct Entries {
+    in_use: HashMap<usize, &'static Slot>,
+    free: Vec<(usize, &'static Slot)>,
+}
+
+static ENTRIES: LazyLock<Mutex<Entries>> = LazyLock::new(Mutex::default);
+
+/// The address of a C function that calls `handle`, whose parameters and result are primitive.
+pub fn new_upcall(t: &mut Thread, handle: Handle, [arguments, results]: [Handle; 2]) -> JResult<usize> {
+    let method_type = t.get_ref(handle, field_offset!("java/lang/invoke/MethodHandle", "type")).expect("a type");
+    let floats = signature(t, method_type).0.into_iter().map(is_float);
+    let parameters = floats.zip(places(t, arguments)?.into_iter().flatten()).collect();
+    let results = places(t, results)?.into_iter().flatten().collect();
+    let reused = ENTRIES.lock().free.pop();
+    let (entry, slot) = reused.map_or_else(new_entry, Ok).map_err(|full| throw_full(t, full))?;
+    *slot.write() = Some(Target { handle: Root::new(t, Some(handle)), parameters, results });
+    ENTRIES.lock().in_use.insert(entry, slot);
+    Ok(entry)
+}
+
+fn new_entry() -> Result<(usize, &'static Slot), CodeSpaceFull> {
+    static STUB: OnceLock<Result<usize, CodeSpaceFull>> = OnceLock::new();
+    let features = exec::cpu_features();
+    let stub = (*STUB
+        .get_or_init(|| exec::install_stub("upcall stub", &upcall_stub(features, upcall as *const () as usize))))?;
+    let slot: &Slot = Box::leak(Box::default());
+    let code = upcall_entry(features, stub, std::ptr::from_ref(slot).expose_provenance());
+    Ok((exec::install_stub("upcall entry", &code)?, slot))
+}
+
+/// Returns false if `entry` is not in use.
+pub fn free_upcall(_: &Thread, entry: usize) -> bool {
+    let Entries { in_use, free } = &mut *ENTRIES.lock();
+    let Some(slot) = in_use.remove(&entry) else { return false };
+    slot.write().take().into_iter().for_each(|target| target.handle.release());
+    free.push((entry, slot));
+    true
+}
+
+/// C cannot take an exception, so an upcall that fails ends the process.
+fn fail(reason: &str) -> ! {
+    eprintln!("Error: {reason}");
+    boot::exit(1)
+}
+
+/// A thread that C made, which stays attached from its first upcall until it ends.
+struct Attachment;
+
+impl Drop for Attachment {
+    fn drop(&mut self) {
+        if let Some(mut t) = threads::current() {
+            // SAFETY: the thread is ending, so it has no Java frames and nothing else uses its state.
+            unsafe {
+                t.as_mut().enter_vm();
+                threads::detach(t.as_ptr());
+            }
+        }
+    }
+}
+
+#[cold]
+fn attach() -> NonNull<Thread> {
+    thread_local!(static ATTACHMENT: OnceCell<Attachment> = const { OnceCell::new() });
+    let t = threads::attach();
+    if t.scope(|t| threads::create_java_thread(t, boot::main_thread_group(t), None, true).is_err()) {
+        fail("could not attach a thread for an upcall");
+    }
+    // A thread that makes its first upcall while its thread-local values are being destroyed stays attached.
+    _ = ATTACHMENT.try_with(|attachment| _ = attachment.get_or_init(|| Attachment));
+    t.leave_vm();
+    t.into()
+}
+
+extern "C" fn upcall(frame: &mut UpcallFrame, slot: &Slot) {
+    // SAFETY: the thread is running C code, to which any Rust frames below have lent it.
+    let t = unsafe { threads::current().unwrap_or_else(attach).as_mut() };
+    if t.is_in_vm() {
+        fail("a foreign function that was linked as critical made an upcall");
+    }
+    t.enter_vm();
+    t.scope(|t| {
+        if let Err(thrown) = call_target(t, frame, slot) {
+            let exception = t.catch(thrown);
+            boot::print_stack_trace(t, exception);
+            fail("an exception escaped from an upcall");
+        }
+    });
+    t.leave_vm();
+}
+
+fn call_target(t: &mut Thread, frame: &mut UpcallFrame, slot: &Slot) -> JResult<()> {
+    let mut buffer = ReturnBuffer::default();
+    // The lock must not be held while Java code runs, which may close the arena.
+    let guard = slot.read();
+    let Some(target) = guard.as_ref() else { fail("an upcall stub was called after its arena had closed") };
+    let handle = target.handle.get(t).expect("a method handle");
+    let mut arguments = SmallVec::<[Value; 10]>::new();
+    arguments.push(handle.into());
+    for &(is_float, place) in &target.parameters {
+        let bits = if place == Place::ReturnBuffer {
+            buffer.as_mut_ptr().expose_provenance() as u64
+        } else {
+            read(frame, place)
+        };
+        arguments.push(if is_float { Value::Double(f64::from_bits(bits)) } else { Value::Long(bits as i64) });
+    }
+    let results = SmallVec::<[Place; 4]>::from_slice(&target.results);
+    drop(guard);
+
+    let offsets = invoke::offsets();
+    let entry = t.get_ref(handle, offsets.form).and_then(|form| t.get_ref(form, offsets.vmentry));
+    let method = entry.and_then(member_name::target).expect("a prepared method handle");
+    let result = exec::call_java(t, method, &arguments)?;
+    if let [only] = results[..] {
+        write(frame, only, result);
+        return Ok(());
+    }
+    let mut offset = 0;
+    for place in results {
+        write(frame, place, buffer[offset / size_of::<u64>()]);
+        offset += place.buffer_bytes() as usize;
+    }
+    Ok(())
+}
+
+fn read(frame: &UpcallFrame, place: Place) -> u64 {
+    match place {
+        Place::Int(number) => frame.ints[usize::from(number)],
+        Place::Float(number) => frame.floats[usize::from(number)],
+        // SAFETY: the caller has an argument there, and its stack goes on beyond a narrow one.
+        Place::Stack { offset, .. } => unsafe { frame.stack.add(offset as usize).cast::<u64>().read_unaligned() },
+        other => unreachable!("an upcall has no {other:?}"),
+    }
+}
+
+fn write(frame: &mut UpcallFrame, register: Place, bits: u64) {
+    match register {
+        Place::Int(number) => frame.ints[usize::from(number)] = bits,
+        Place::Float(number) => frame.floats[usize::from(number)] = bits,
+        other => unreachable!("{other:?} is no register"),
+    }
+}
