@@ -15,7 +15,7 @@ use bumpalo::Bump;
 use cranelift_entity::packed_option::PackedOption;
 use cranelift_entity::{EntityRef, PrimaryMap};
 use optimizer::interface::{ObjectLocation, Speculation};
-use optimizer::ir::{self, BinaryOp, CallTarget, Graph, Kind, Node, Op, Order, Scheduled, UnaryOp};
+use optimizer::ir::{self, BinaryOp, CallTarget, Graph, Kind, Node, Op, Scheduled, UnaryOp};
 use smallvec::SmallVec;
 
 use super::emitter::Emitter;
@@ -190,7 +190,8 @@ impl<'a, C: Machine> Selector<'a, C> {
     fn disturbs_memory(&self, node: Node) -> bool {
         match self.graph.op(node) {
             Op::Load(mem) => !mem.is_plain(),
-            Op::Store(mem) => mem.order != Order::Initializing,
+            // Even an initializing one: lowering calls every store to the newest object that.
+            Op::Store(_) => true,
             Op::StoreLanes(..) | Op::Atomic(..) | Op::Fence(_) | Op::Poll | Op::Lock | Op::Unlock | Op::Call(_) => true,
             Op::New { .. } | Op::NewArray { .. } => true,
             _ => false,

@@ -250,7 +250,8 @@ fn copy_of_range(b: &mut Builder, call: &Invocation, [original, from, end, class
         fallback.require(b, Test(Cond::Ge, from, Node::ZERO))?;
         fallback.require(b, Test(Cond::Ge, end, from))?;
         let (length, source_length) = (b.binary(BinaryOp::Sub, end, from), b.length(source));
-        let length = if b.graph.range(length).0 < 0 { b.cast_here(length, Stamp::Range(0, i32::MAX.into())) } else { length };
+        let length =
+            if b.graph.range(length).0 < 0 { b.cast_here(length, Stamp::Range(0, i32::MAX.into())) } else { length };
         let available = b.binary(BinaryOp::Sub, source_length, from);
         let count = b.binary(BinaryOp::Min, available, length);
         let target = new_reference_array(b, hub, length, stamp);

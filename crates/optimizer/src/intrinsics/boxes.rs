@@ -25,7 +25,9 @@ fn shape_of(b: &mut Builder, class: layout::ClassId) -> Option<ShapeId> {
     };
     let holder = b.env.boot_class(holder).filter(|&it| b.env.class(it).initialization == Initialization::Done)?;
     let (boxes, value) = (b.env.field_named(holder, "cache")?.slot, b.env.field_named(class, "value")?.slot);
-    let Constant::Object(array) = b.env.read(b.env.mirror(holder), boxes.offset, Access::Reference) else { return None };
+    let Constant::Object(array) = b.env.read(b.env.mirror(holder), boxes.offset, Access::Reference) else {
+        return None;
+    };
     let Constant::Int(length) = b.env.read(array, LENGTH_OFFSET, Access::I32) else { return None };
     let (slots, cache) = (vec![(value.offset, value.storage.into())], BoxCache { array, low, length: length as u32 });
     Some(b.graph.shape(Shape { class, length: None, slots, nullable: false, cache: Some(cache) }))

@@ -1,8 +1,8 @@
 //! Questions about classes, answered from their hubs, or at once if the class is a constant.
 
 use classfile::{Access as Flags, VmAnnotations};
-use layout::hub::{self, flags};
 use layout::ClassId;
+use layout::hub::{self, flags};
 
 use super::fallback::{speculate, with_fallback};
 use super::{Intrinsic, Signature, arguments};

@@ -98,5 +98,9 @@ fn round(b: &mut Builder, call: &Invocation) -> Step<Node> {
 
 fn power(b: &mut Builder, call: &Invocation) -> Step<Node> {
     let [base, exponent] = arguments(call);
-    if exponent == b.graph.double(2.0) { Ok(b.binary(BinaryOp::Mul, base, base)) } else { kernels::call_kernel(b, call) }
+    if exponent == b.graph.double(2.0) {
+        Ok(b.binary(BinaryOp::Mul, base, base))
+    } else {
+        kernels::call_kernel(b, call)
+    }
 }

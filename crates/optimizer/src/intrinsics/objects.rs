@@ -51,7 +51,8 @@ fn identity_hash(b: &mut Builder, call: &Invocation) -> Step<Node> {
     }
     with_fallback(b, call, |b, fallback| {
         let object = fallback.require_non_null(b, object)?;
-        let status = b.load(Mem::new(Access::I32, header::STATUS_OFFSET, Alias::ANY), Stamp::Any, object, Node::NO_INDEX);
+        let status =
+            b.load(Mem::new(Access::I32, header::STATUS_OFFSET, Alias::ANY), Stamp::Any, object, Node::NO_INDEX);
         let elsewhere = b.binary_with(BinaryOp::And, status, ELSEWHERE.into());
         fallback.unless(b, Test::is_true(elsewhere).negated(), 0.999)?;
         let stored = b.binary_with(BinaryOp::UShr, status, header::HASH_SHIFT.into());
