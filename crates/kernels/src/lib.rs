@@ -3,16 +3,18 @@
 mod array;
 mod big_integer;
 mod copy;
+#[cfg_attr(target_arch = "aarch64", path = "aarch64.rs")]
+#[cfg_attr(target_arch = "x86_64", path = "x64/mod.rs")]
+mod cpu;
 mod functions;
 mod sort;
 #[cfg(test)]
 mod test_array;
-mod x64;
 
 use std::num::NonZeroU64;
 
 use array::{Array, Bytes, Chars, Ints, Utf16};
-use asm::x64::CpuFeatures;
+use cpu::CpuFeatures;
 use layout::kernel::{Function, Kernel};
 use layout::reference::HeapGeometry;
 use layout::{Primitive, RefEncoding};
@@ -73,7 +75,7 @@ pub fn address(kernel: Kernel, cpu: &CpuFeatures, heap: HeapGeometry) -> Option<
         Kernel::Function(Function::Log) => functions::logarithm as _,
         Kernel::Function(Function::Log10) => functions::decimal_logarithm as _,
         Kernel::Function(Function::Pow) => functions::power as _,
-        _ => x64::function(kernel, cpu)?,
+        _ => cpu::function(kernel, cpu)?,
     };
     Some(function as u64)
 }

@@ -48,7 +48,33 @@ impl CpuFeatures {
         self.vector_limit.map_or(16, |limit| 1 << limit.clamp(1, 16).ilog2())
     }
 
+    /// How wide the vectors are that optimized code computes with; zero if it does not.
+    pub fn vector_register_bytes(&self) -> u32 {
+        if self.max_vector_bytes() == 16 { 16 } else { 0 }
+    }
+
+    pub fn has_mask_registers(&self) -> bool {
+        false
+    }
+
+    /// No lanes are as large: NEON cannot compress a vector.
+    pub fn least_compressed_lane(&self) -> u32 {
+        16
+    }
+
+    pub fn reorders_stores(&self) -> bool {
+        true
+    }
+
     pub fn has_fma(&self) -> bool {
+        true
+    }
+
+    pub fn has_rounding(&self) -> bool {
+        true
+    }
+
+    pub fn has_bit_counts(&self) -> bool {
         true
     }
 }

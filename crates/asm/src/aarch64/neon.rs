@@ -48,7 +48,7 @@ ops! {
         UQSUB = 0x2e20_2c00, SSHL = 0x0e20_4400, USHL = 0x2e20_4400, CMEQ = 0x2e20_8c00, CMGT = 0x0e20_3400,
         CMGE = 0x0e20_3c00, CMHI = 0x2e20_3400, CMHS = 0x2e20_3c00, ADDP = 0x0e20_bc00, ZIP1 = 0x0e00_3800,
         NEG = 0x2e20_b800, ABS = 0x0e20_b800, CLZ = 0x2e20_4800, UADDLP = 0x2e20_2800, XTN = 0x0e21_2800,
-        ADDV = 0x0e31_b800
+        SQXTN = 0x0e21_4800, ADDV = 0x0e31_b800
     }
     1: {
         FADD = 0x0e20_d400, FSUB = 0x0ea0_d400, FMUL = 0x2e20_dc00, FDIV = 0x2e20_fc00, FMIN = 0x0ea0_f400,

@@ -73,6 +73,28 @@ impl CpuFeatures {
         }
     }
 
+    /// What generated code needs and the CPU lacks.
+    pub fn missing(&self) -> Option<&'static str> {
+        None
+    }
+
+    /// Whether other CPUs may see stores out of order.
+    pub fn reorders_stores(&self) -> bool {
+        false
+    }
+
+    pub fn has_fma(&self) -> bool {
+        self.fma
+    }
+
+    pub fn has_rounding(&self) -> bool {
+        self.sse4_1
+    }
+
+    pub fn has_bit_counts(&self) -> bool {
+        self.popcnt && self.lzcnt && self.bmi1
+    }
+
     /// Applies `-XX:UseAVX`: 0 is SSE only, 1 is AVX, 2 is AVX2 and 3 is AVX-512.
     #[must_use]
     pub fn limit_avx(mut self, level: u32) -> CpuFeatures {

@@ -4,6 +4,7 @@ mod arguments;
 mod entry;
 pub mod foreign;
 mod frame;
+pub mod ordering;
 mod resume;
 mod stubs;
 

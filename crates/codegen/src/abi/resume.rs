@@ -1,6 +1,7 @@
 //! How the runtime continues Java code somewhere other than after its call.
 
 /// The stub sets the stack pointer, copies `frame_words` words from `frames` to it, and jumps to `pc`.
+/// If `sp` is not aligned for a call, it points to a return address, and `pc` is entered as if called from there.
 #[derive(Clone, Copy, Debug, Default)]
 #[repr(C)]
 pub struct Resume {

@@ -182,6 +182,15 @@ impl<C: Machine> Emitter<'_, C> {
         }
     }
 
+    /// Ends a block that has two successors. `jump_if` jumps to a label if whether the condition holds is as it is told.
+    pub fn branch(&mut self, then: Block, otherwise: Block, jump_if: impl FnOnce(&mut Self, bool, Label)) {
+        let ends_with_then =
+            self.is_next(then) || !self.is_next(otherwise) && self.frequency(then) < self.frequency(otherwise);
+        let (first, second) = if ends_with_then { (otherwise, then) } else { (then, otherwise) };
+        jump_if(self, !ends_with_then, self.label(first));
+        self.jump(second);
+    }
+
     pub fn frequency(&self, block: Block) -> f32 {
         self.selection.function.frequency(block)
     }

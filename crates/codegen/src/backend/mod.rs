@@ -53,7 +53,21 @@ pub struct CompiledCode {
 impl CompiledCode {
     /// The instructions as they would be at `address`, with their sites.
     pub fn listing(&self, address: usize) -> String {
-        target::backend::listing(self, address)
+        let bytes = self.code.to_vec(address);
+        let (mut listing, mut start) = (String::new(), 0);
+        for (length, text) in target::disassemble(&bytes[..self.instruction_bytes as usize], address) {
+            let note = match self.metadata.site(start + length) {
+                Some(site) => {
+                    let places: Vec<_> = site.scopes().map(|scope| scope.bci.to_string()).collect();
+                    let reason = site.trap.map_or(String::new(), |trap| format!(" {:?}", trap.reason));
+                    format!("  ; bci {}{reason}", places.join(" in "))
+                }
+                None => self.metadata.null_check(start).map_or("", |_| "  ; null check").to_owned(),
+            };
+            listing += &format!("{:#x}  {text}{note}\n", address + start as usize);
+            start += length;
+        }
+        listing
     }
 }
 

@@ -7,10 +7,10 @@ use classfile::{FieldType, Kind, MethodDescriptor};
 use smallvec::SmallVec;
 
 use super::compiler::{Arguments, Compiler, address};
-use super::masm::{Address, Callee, Fence, Helper, MacroAssembler, Operand, Test};
+use super::masm::{Address, Callee, Helper, MacroAssembler, Operand, Test};
 use super::records::{LinkedCall, TypeRecord};
 use super::{Call, FastPath, Lock, Site};
-use crate::abi::{BaselineFrame, Entry};
+use crate::abi::{BaselineFrame, Entry, ordering};
 
 impl<M: MacroAssembler> Compiler<'_, M> {
     /// Returns the offset at which the frame is complete and a synchronized method has yet to lock.
@@ -75,7 +75,7 @@ impl<M: MacroAssembler> Compiler<'_, M> {
             self.masm.load(result.kind(), Self::result_register(result.kind()), value);
         }
         if self.request.is_constructor {
-            self.masm.fence(Fence::Release);
+            self.masm.fence(ordering::PUBLICATION);
         }
         self.masm.leave();
     }

@@ -95,7 +95,10 @@ pub enum FastPath {
     RefersTo,
     IsInstance,
     IsAssignableFrom,
-    UnsafeGet(Element),
+    UnsafeGet {
+        element: Element,
+        volatile: bool,
+    },
     UnsafePut {
         element: Element,
         volatile: bool,

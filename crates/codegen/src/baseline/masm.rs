@@ -3,6 +3,7 @@
 use asm::{Code as MachineCode, Label};
 use classfile::Kind;
 use classfile::bytecode::{BinaryOp, Condition, Element};
+use optimizer::ir::{Fence, Order};
 
 use super::{Dispatch, FastPath};
 use crate::abi::{Entry, Leaf};
@@ -40,13 +41,6 @@ pub struct Test {
     pub right: Operand,
     /// How NaN compares: -1 for less, 1 for greater.
     pub unordered: i8,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Fence {
-    Acquire,
-    Release,
-    Full,
 }
 
 /// Stubs with a fast path, called like a runtime entry. Their slow paths are runtime entries, so a call is a site.
@@ -144,9 +138,15 @@ pub trait MacroAssembler {
     fn jump_table(&mut self, key: Operand, low: i32, targets: &[Label], counters: Option<u32>);
     fn check_bounds(&mut self, array: Reg, index: Operand, outside: Label);
 
-    fn read(&mut self, element: Element, dst: Reg, address: Address);
+    fn read_ordered(&mut self, element: Element, dst: Reg, address: Address, order: Order);
     /// Dirties the card of a reference.
-    fn write(&mut self, element: Element, address: Address, value: Operand);
+    fn write_ordered(&mut self, element: Element, address: Address, value: Operand, order: Order);
+    fn read(&mut self, element: Element, dst: Reg, address: Address) {
+        self.read_ordered(element, dst, address, Order::Plain);
+    }
+    fn write(&mut self, element: Element, address: Address, value: Operand) {
+        self.write_ordered(element, address, value, Order::Plain);
+    }
     fn fence(&mut self, fence: Fence);
     /// Calls `Cast` or `InstanceOf`, whose answer is in `RESULT`. Keeps the pools if the record is linked.
     fn check_type(&mut self, helper: Helper, object: Operand, record: u32);

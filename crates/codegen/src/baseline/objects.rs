@@ -3,19 +3,20 @@
 use asm::Label;
 use classfile::bytecode::{Element, Insn};
 use classfile::{FieldType, Kind};
+use optimizer::ir::Order;
 use smallvec::smallvec;
 
 use super::compiler::{Compiler, address};
-use super::masm::{Address, Callee, Fence, Helper, MacroAssembler, Operand, Reg};
+use super::masm::{Address, Callee, Helper, MacroAssembler, Operand, Reg};
 use super::records::TypeRecord;
-use crate::abi::{Entry, SLOT_SIZE};
+use crate::abi::{Entry, SLOT_SIZE, ordering};
 
 /// How the code reaches a field.
 #[derive(Clone, Copy)]
 struct FieldAccess {
     /// `None` if the offset or address is in `RESULT`.
     place: Option<u64>,
-    volatile: bool,
+    order: Order,
     /// Where the runtime returns to after making the access itself.
     rejoin: Option<Label>,
 }
@@ -28,14 +29,15 @@ impl<M: MacroAssembler> Compiler<'_, M> {
     /// An unknown field goes through a data cell. While that is zero, the runtime makes the access.
     fn field_access(&mut self, insn: &Insn) -> FieldAccess {
         if let Some(field) = self.environment.field(insn) {
-            return FieldAccess { place: Some(field.place), volatile: field.volatile, rejoin: None };
+            let order = if field.volatile { ordering::VOLATILE } else { Order::Plain };
+            return FieldAccess { place: Some(field.place), order, rejoin: None };
         }
         self.spill_all();
         let cell = self.environment.new_cell();
         let (slow, rejoin) = self.detour(Entry::Execute, smallvec![address(cell)], self.depth());
-        self.masm.read(Element::Long, M::RESULT, Address::Absolute(cell.into()));
+        self.masm.read_ordered(Element::Long, M::RESULT, Address::Absolute(cell.into()), ordering::LINK);
         self.jump_if_zero(Kind::Long, Operand::Reg(M::RESULT), slow);
-        FieldAccess { place: None, volatile: false, rejoin: Some(rejoin) }
+        FieldAccess { place: None, order: Order::Plain, rejoin: Some(rejoin) }
     }
 
     /// Pops the holder of an instance field. Its register is free again, so the address must be used at once.
@@ -61,20 +63,17 @@ impl<M: MacroAssembler> Compiler<'_, M> {
         let access = self.field_access(insn);
         let address = self.field_address(access, is_static);
         if let Some(rejoin) = access.rejoin {
-            self.masm.read(element, Self::result_register(kind), address);
-            self.masm.fence(Fence::Acquire);
+            // The field may turn out to be volatile. Then only reads get a data cell.
+            self.masm.read_ordered(element, Self::result_register(kind), address, ordering::VOLATILE);
             self.masm.bind(rejoin);
             return self.push_result(kind);
         }
-        self.push_read(element, address);
-        if access.volatile {
-            self.masm.fence(Fence::Acquire);
-        }
+        self.push_read(element, address, access.order);
     }
 
-    fn push_read(&mut self, element: Element, address: Address) {
+    fn push_read(&mut self, element: Element, address: Address, order: Order) {
         let register = self.allocate(element.kind());
-        self.masm.read(element, register, address);
+        self.masm.read_ordered(element, register, address, order);
         self.push(element.kind(), Operand::Reg(register));
     }
 
@@ -86,14 +85,8 @@ impl<M: MacroAssembler> Compiler<'_, M> {
             value = self.narrowed(element, value);
         }
         let address = self.field_address(access, is_static);
-        if access.volatile {
-            self.masm.fence(Fence::Release);
-        }
-        self.masm.write(element, address, value);
+        self.masm.write_ordered(element, address, value, access.order);
         self.release(value);
-        if access.volatile {
-            self.masm.fence(Fence::Full);
-        }
         if let Some(rejoin) = access.rejoin {
             self.masm.bind(rejoin);
         }
@@ -128,7 +121,7 @@ impl<M: MacroAssembler> Compiler<'_, M> {
         let (array, index) = self.pop_element();
         self.release(Operand::Reg(array));
         self.release(index);
-        self.push_read(element, Address::Element(array, index));
+        self.push_read(element, Address::Element(array, index), Order::Plain);
     }
 
     pub(super) fn array_store(&mut self, element: Element) {

@@ -1,13 +1,14 @@
 //! Everything about x86-64 above instruction encoding.
 
 pub(crate) mod backend;
-pub(crate) mod baseline;
+pub mod baseline;
 pub mod context;
 pub mod emit;
 pub mod foreign;
 pub mod saved;
 mod stubs;
 
+pub use backend::disassemble;
 pub use stubs::generate_stubs;
 
 use asm::x64::{Gpr, R8, R9, R15, RCX, RDI, RDX, RSI};

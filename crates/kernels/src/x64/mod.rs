@@ -11,7 +11,7 @@ mod strings;
 mod tests;
 mod vector;
 
-use asm::x64::CpuFeatures;
+pub(crate) use asm::x64::CpuFeatures;
 use layout::kernel::{Function, Kernel, Text};
 
 use crate::by_shift;

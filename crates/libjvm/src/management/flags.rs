@@ -20,7 +20,7 @@ fn value_of(name: &str) -> Option<String> {
         "UseCompressedOops" => (vm().geometry.references.size() == 4).to_string(),
         "UseAVX" => exec::cpu_features().avx_level().to_string(),
         "MaxVectorSize" => exec::cpu_features().max_vector_bytes().to_string(),
-        "UseFMA" => exec::cpu_features().fma.to_string(),
+        "UseFMA" => exec::cpu_features().has_fma().to_string(),
         "TieredStopAtLevel" if options.interpret => "0".to_owned(),
         "ObjectAlignmentInBytes" => layout::OBJECT_ALIGNMENT.to_string(),
         "TieredCompilation" | "UseCompactObjectHeaders" | "UseCompressedClassPointers" | "CompactStrings" => {

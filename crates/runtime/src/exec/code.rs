@@ -104,12 +104,19 @@ fn room_for(size: usize) -> usize {
     (size + 1).next_multiple_of(SEGMENT)
 }
 
+unsafe extern "C" {
+    /// The compiler's library makes new instructions visible to all CPUs. On x86-64 that takes nothing.
+    fn __clear_cache(start: *mut libc::c_char, end: *mut libc::c_char);
+}
+
 fn place(code: &Code, limit: usize, name: fmt::Arguments) -> Result<usize, CodeSpaceFull> {
     let space = space();
     let bytes = room_for(code.len());
     let start = space.start + space.ranges.lock().take(bytes, limit).ok_or(CodeSpaceFull)?;
     // SAFETY: these bytes of the space were just claimed, and nothing runs them yet.
     code.copy_to(unsafe { std::slice::from_raw_parts_mut(start as *mut u8, bytes) }, start);
+    // SAFETY: the range is mapped.
+    unsafe { __clear_cache(start as *mut _, (start + code.len()) as *mut _) };
     if let Some(mut file) = space.perf_map.as_ref() {
         // A profile with a name missing is no reason to stop the program.
         _ = file.write_all(format!("{start:x} {:x} {name}\n", code.len()).as_bytes());

@@ -37,7 +37,7 @@ pub(super) fn install_handlers() {
 
 extern "C" fn on_signal(signal: c_int, info: &libc::siginfo_t, state: *mut c_void) {
     // SAFETY: the kernel passes the interrupted thread's context.
-    let registers = unsafe { &mut (*state.cast::<libc::ucontext_t>()).uc_mcontext.gregs };
+    let registers = unsafe { &mut *state.byte_add(context::OFFSET).cast::<[u64; context::NAMES.len()]>() };
     let pc = registers[context::PC] as usize;
     if let Some(CodeBlob { start, tier: Tier::Optimized { metadata, .. }, .. }) = code_at(pc)
         && let Some(continuation) = metadata.null_check((pc - start) as u32)
@@ -56,7 +56,7 @@ extern "C" fn on_signal(signal: c_int, info: &libc::siginfo_t, state: *mut c_voi
 }
 
 /// The process is lost already, so this risks allocating inside a signal handler.
-fn report(signal: c_int, address: usize, registers: &[libc::greg_t]) {
+fn report(signal: c_int, address: usize, registers: &[u64]) {
     let name = SIGNALS.iter().find(|known| known.0 == signal).map_or("a signal", |known| known.1);
     let (pc, fp) = (registers[context::PC] as usize, registers[context::FRAME_POINTER] as usize);
     eprintln!("#\n# Sleipnir crashed: {name} at pc {pc:#x}, address {address:#x}");

@@ -70,7 +70,7 @@ fn of_unsafe(method: &Method) -> Option<FastPath> {
     let is_word = matches!(element, Element::Int | Element::Long | Element::Reference);
     Some(match verb {
         _ if !takes_base_and_offset => return None,
-        "get" => FastPath::UnsafeGet(element),
+        "get" => FastPath::UnsafeGet { element, volatile },
         "put" => FastPath::UnsafePut { element, volatile },
         "compareAndSet" if is_word => FastPath::UnsafeCompareAndSet(element),
         "compareAndExchange" if is_word => FastPath::UnsafeCompareAndExchange(element),

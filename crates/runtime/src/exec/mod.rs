@@ -65,6 +65,9 @@ static GENERATED: OnceLock<Generated> = OnceLock::new();
 pub fn initialize() -> Result<(), String> {
     let (vm, options) = (vm(), &vm().options);
     let mut features = CpuFeatures::detect().limit_avx(options.flags.use_avx.unwrap_or(u32::MAX));
+    if let Some(feature) = features.missing() {
+        return Err(format!("this CPU lacks {feature}"));
+    }
     if let Some(bytes) = options.flags.max_vector_size {
         features = features.limit_vector_bytes(bytes);
     }

@@ -200,13 +200,7 @@ impl Selector<'_> {
         let (then, otherwise) = (self.successor(0), self.successor(1));
         self.effect(move |e| {
             let flags = e.compare(comparison);
-            if e.is_next(then) || !e.is_next(otherwise) && e.frequency(then) < e.frequency(otherwise) {
-                e.jump_if(flags.negate(), e.label(otherwise));
-                e.jump(then);
-            } else {
-                e.jump_if(flags, e.label(then));
-                e.jump(otherwise);
-            }
+            e.branch(then, otherwise, |e, holds, target| e.jump_if(if holds { flags } else { flags.negate() }, target));
         });
     }
 

@@ -14,7 +14,7 @@ mod registers;
 mod vector;
 
 use asm::x64::*;
-pub(crate) use listing::listing;
+pub use listing::disassemble;
 use optimizer::ir::{Fence, Kind, Node, Op};
 
 use super::{THREAD, X64};

@@ -65,7 +65,7 @@ impl Masm<'_> {
                 emit::test_subtype_of_hub(a, RCX, RDX, RAX);
                 return_whether_equal(a);
             }
-            FastPath::UnsafeGet(element) => {
+            FastPath::UnsafeGet { element, .. } => {
                 let result = if element.kind().is_floating() { Self::FLOAT_RESULT } else { Self::RESULT };
                 self.read(element, result, UNSAFE_ADDRESS);
                 if element == Element::Boolean {

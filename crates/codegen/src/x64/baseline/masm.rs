@@ -7,10 +7,11 @@ use asm::x64::*;
 use classfile::Kind;
 use classfile::bytecode::{BinaryOp, Condition, Element};
 use layout::{array, header, thread};
+use optimizer::ir::{Fence, Order};
 
 use crate::abi::{Stubs, UNCHECKED_FRAME_SIZE};
 use crate::baseline::FastPath;
-use crate::baseline::masm::{Address, Callee, Fence, Helper, MacroAssembler, Operand, Reg, Test};
+use crate::baseline::masm::{Address, Callee, Helper, MacroAssembler, Operand, Reg, Test};
 use crate::baseline::records::BranchRecord;
 use crate::x64::emit::{self, at, thread_word};
 use crate::x64::{Settings, X64};
@@ -460,7 +461,7 @@ impl MacroAssembler for Masm<'_> {
         self.a.jcc(Cond::BelowEqual, outside);
     }
 
-    fn read(&mut self, element: Element, dst: Reg, address: Address) {
+    fn read_ordered(&mut self, element: Element, dst: Reg, address: Address, _: Order) {
         let src = self.memory(element, address);
         match element {
             Element::Int | Element::Long => self.a.load(self.width(element), gpr(dst), src),
@@ -471,13 +472,17 @@ impl MacroAssembler for Masm<'_> {
         }
     }
 
-    fn write(&mut self, element: Element, address: Address, value: Operand) {
+    fn write_ordered(&mut self, element: Element, address: Address, value: Operand, order: Order) {
         let dst = self.memory(element, address);
         if element != Element::Reference || value == Operand::Const(0) {
-            return self.store_to(self.width(element), dst, value);
+            self.store_to(self.width(element), dst, value);
+        } else {
+            let value = self.in_gpr(S64, value, RCX);
+            emit::store_reference(&mut self.a, self.settings.geometry, dst, value, RCX);
         }
-        let value = self.in_gpr(S64, value, RCX);
-        emit::store_reference(&mut self.a, self.settings.geometry, dst, value, RCX);
+        if order == Order::Volatile {
+            self.a.store_load_fence();
+        }
     }
 
     fn fence(&mut self, fence: Fence) {

@@ -5,4 +5,4 @@ mod fast_paths;
 pub(super) mod helpers;
 mod masm;
 
-pub(crate) use masm::Masm;
+pub use masm::Masm;

@@ -1,0 +1,8 @@
+//! The baseline compiler's side of AArch64.
+
+mod calls;
+mod fast_paths;
+pub(super) mod helpers;
+mod masm;
+
+pub use masm::Masm;
