@@ -6,7 +6,8 @@ use layout::Strength;
 
 use crate::encoding::{Encoding, with_encoding};
 use crate::policy::{Observation, Stopwatch};
-use crate::trace::{Cycle, Task, Tracer};
+use crate::trace::{Cycle, Tracer};
+use crate::work::Task;
 use crate::{Heap, Host, RootSet, Usage, object, raw, references, verify};
 
 /// Fills freed memory under stress, so that a stale pointer leads to an impossible header.

@@ -18,8 +18,10 @@ mod old_space;
 mod policy;
 mod raw;
 mod references;
+mod summary;
 mod trace;
 mod verify;
+mod work;
 mod work_pool;
 mod workers;
 

@@ -60,6 +60,13 @@ impl Marks {
         self.starts.at(object).load(Relaxed) & bit(object) != 0
     }
 
+    /// `object` may lie outside the old space.
+    #[inline(always)]
+    pub fn prefetch(&self, object: usize) {
+        raw::prefetch(self.starts.entry_address(object));
+        raw::prefetch(self.lines.entry_address(object));
+    }
+
     /// Returns whether the object was unmarked. `SHARED` says that other threads may be marking in the same card.
     #[inline(always)]
     pub fn mark<const SHARED: bool>(&self, object: usize) -> bool {

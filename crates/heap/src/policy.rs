@@ -13,14 +13,16 @@ use crate::{Config, Goal, SpaceUsage, Usage};
 
 /// Stays in the last-level cache.
 const MIN_EDEN: usize = 4 * MB;
-/// Eden outgrows this, or the old space, only when collections are very costly.
+/// Eden outgrows this, or a quarter of the old space, only if that would give more objects the time to die.
 const MODEST_EDEN: usize = 32 * MB;
 const MIN_OLD_HEADROOM: usize = 16 * MB;
 const MAX_TENURING_AGE: usize = 4;
+/// While survivors endure, this many collections promote them at once before one looks whether they still do.
+const DIRECT_PROMOTIONS: usize = 6;
 
 /// Shares of the time spent collecting one generation.
 const NEGLIGIBLE: f64 = 0.005;
-const NOTICEABLE: f64 = 0.03;
+const NOTICEABLE: f64 = 0.025;
 const COSTLY: f64 = 0.12;
 
 /// Measures a collection in processor time, which a busy machine does not inflate.
@@ -88,7 +90,11 @@ pub struct Policy {
     /// A slowly falling maximum of `young_used`.
     recent_survivors: usize,
     tenuring_age: usize,
+    /// The bytes that the last collection kept young, by their age before it.
     survived: [usize; AGES],
+    /// Most objects that survive one collection survive the next.
+    survivors_endure: bool,
+    direct_promotions_left: usize,
     promoted: usize,
     /// The old space is collected when it would pass this.
     old_limit: usize,
@@ -117,6 +123,8 @@ impl Policy {
             recent_survivors: 0,
             tenuring_age: 2,
             survived: [0; AGES],
+            survivors_endure: false,
+            direct_promotions_left: 0,
             promoted: 0,
             old_limit: 0,
             old_growth: 0.5,
@@ -202,7 +210,11 @@ impl Policy {
         self.recent_survivors = seen.young_used.max(self.recent_survivors - self.recent_survivors / 8);
         if seen.was_full {
             let load = self.full_load.record(pause, 0.3);
-            if load > NOTICEABLE && seen.before.old.used > self.old_limit / 2 {
+            let was_due = seen.before.old.used > self.old_limit / 2;
+            if was_due && seen.old_used > seen.before.old.used / 8 * 7 && load <= COSTLY {
+                // The program is building up data, which marking again soon would only find alive again.
+                self.old_growth = self.old_growth.max(1.0);
+            } else if was_due && load > NOTICEABLE {
                 self.old_growth = (self.old_growth * 1.5).min(if load > COSTLY { 2.0 } else { 1.0 });
             } else if load < NOTICEABLE / 2.0 {
                 self.old_growth = (self.old_growth / 1.5).max(0.5);
@@ -215,8 +227,8 @@ impl Policy {
             self.promoted = 0;
         } else {
             let load = self.young_load.record(pause, 0.6);
-            self.resize_eden(load, seen.old_used);
             self.choose_tenuring_age(seen.survived);
+            self.resize_eden(load, seen.old_used);
             self.promoted = seen.old_used - seen.before.old.used;
         }
         if seen.promotion_failed {
@@ -232,8 +244,9 @@ impl Policy {
 
     fn resize_eden(&mut self, load: f64, old_used: usize) {
         if load > NOTICEABLE {
-            let modest = MODEST_EDEN.max(old_used / 2).max(self.initial / 4);
-            let ceiling = if load > COSTLY { 3 * modest } else { modest };
+            let modest = MODEST_EDEN.max(old_used / 4).max(self.initial / 4);
+            let excess = if self.survivors_endure { load / COSTLY / 2.0 } else { load / NOTICEABLE };
+            let ceiling = (modest as f64 * excess.clamp(1.0, 8.0)) as usize;
             self.eden = self.eden.max((2 * self.eden).min(ceiling).min(self.max_eden));
         } else if load < NEGLIGIBLE {
             self.shrink_eden();
@@ -246,10 +259,21 @@ impl Policy {
 
     /// Copying objects again is wasted from the age at which most of them survive anyway.
     fn choose_tenuring_age(&mut self, survived: [usize; AGES]) {
-        let earlier = std::mem::replace(&mut self.survived, survived);
-        let endures = |&age: &usize| earlier[age - 1] > 0 && survived[age] > earlier[age - 1] / 4 * 3;
-        self.tenuring_age =
-            (1..=self.tenuring_age).find(endures).unwrap_or(self.tenuring_age + 1).min(MAX_TENURING_AGE);
+        let earlier = std::mem::replace(&mut self.survived, survived.map(|bytes| bytes.min(self.young_used)));
+        let survivors_are_many = survived[0] > self.eden / 16;
+        if earlier[0] > 0 {
+            let endures = |&age: &usize| earlier[age - 1] > 0 && survived[age] > earlier[age - 1] / 4 * 3;
+            let age = self.tenuring_age.max(1);
+            self.tenuring_age = (1..=age).find(endures).unwrap_or(age + 1).min(MAX_TENURING_AGE);
+            self.survivors_endure = survivors_are_many && endures(&1);
+            let is_futile = self.survivors_endure && self.eden >= MODEST_EDEN && self.stress.is_none();
+            self.direct_promotions_left = if is_futile { DIRECT_PROMOTIONS } else { 0 };
+        }
+        if self.direct_promotions_left > 0 && survivors_are_many {
+            (self.tenuring_age, self.direct_promotions_left) = (0, self.direct_promotions_left - 1);
+        } else {
+            (self.tenuring_age, self.direct_promotions_left) = (self.tenuring_age.max(1), 0);
+        }
     }
 
     pub fn usage(&self, nursery: &Nursery, old_used: usize) -> Usage {

@@ -9,7 +9,7 @@ use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed};
 
 use layout::header::{AGE_MASK, AGE_SHIFT};
 use layout::hub::{REFERENT_OFFSET, flags};
-use layout::{Hub, Shape, ShapeKind, Strength};
+use layout::{Shape, ShapeKind, Strength};
 use parking_lot::Mutex;
 
 use crate::buffer::Buffer;
@@ -18,13 +18,13 @@ use crate::encoding::Encoding;
 use crate::marks::{BLOCK, Marks};
 use crate::object::{self, forwarding_address, forwarding_header, header_of};
 use crate::old_space::{MAX_BUFFERED_OBJECT, OldBuffers};
+use crate::summary::{Summaries, Summary};
+use crate::work::{ARRAY_STEP, FetchQueue, Task, Work};
 use crate::work_pool::WorkPool;
 use crate::{Heap, Host, raw};
 
 pub const AGES: usize = (AGE_MASK >> AGE_SHIFT) as usize + 1;
 
-/// Longer arrays are scanned this many bytes at a time, which bounds the stack and lets threads share them.
-const ARRAY_STEP: usize = 1024;
 /// Slots handled between looks at whether to share work.
 const BATCH: usize = 512;
 /// About as long as it takes to wake a helper several times over.
@@ -59,26 +59,10 @@ impl Findings {
     }
 }
 
-pub enum Task {
-    /// Part of a long array.
-    Elements {
-        array: usize,
-        shape: &'static Shape,
-        part: Range<usize>,
-    },
-    DirtyCards(Range<usize>),
-}
-
-#[derive(Default)]
-struct Work {
-    /// Slots that hold an object still to be looked at. A slot may be listed twice.
-    slots: Vec<usize>,
-    tasks: Vec<Task>,
-}
-
 pub struct Tracer<'a, E, const FULL: bool> {
     cycle: &'a Cycle<'a>,
     work: Work,
+    fetching: FetchQueue,
     marks: Marks,
     cards: Cards,
     old_start: usize,
@@ -88,6 +72,7 @@ pub struct Tracer<'a, E, const FULL: bool> {
     survivor: Buffer,
     old: OldBuffers,
     findings: Findings,
+    summaries: Summaries,
     encoding: PhantomData<E>,
 }
 
@@ -97,6 +82,7 @@ impl<'a, E: Encoding, const FULL: bool> Tracer<'a, E, FULL> {
         Self {
             cycle,
             work: Work::default(),
+            fetching: FetchQueue::default(),
             marks: heap.marks,
             cards: heap.cards,
             old_start: heap.young.end,
@@ -106,6 +92,7 @@ impl<'a, E: Encoding, const FULL: bool> Tracer<'a, E, FULL> {
             survivor: Buffer::default(),
             old: if FULL { OldBuffers::default() } else { heap.old.lock().borrow_buffers() },
             findings: Findings::default(),
+            summaries: Summaries::new(),
             encoding: PhantomData,
         }
     }
@@ -138,7 +125,7 @@ impl<'a, E: Encoding, const FULL: bool> Tracer<'a, E, FULL> {
 
     /// Traces from a young object that is not condemned.
     pub fn scan_island(&mut self, object: usize) {
-        self.scan(object, object::hub_of(object));
+        self.scan_in_place(object, raw::read(object));
     }
 
     /// The new address of an object that has been found alive, or that this collection leaves alone.
@@ -187,7 +174,7 @@ impl<'a, E: Encoding, const FULL: bool> Tracer<'a, E, FULL> {
         let mut batches = 0;
         while self.run_batch::<false>() {
             batches += 1;
-            if batches >= BATCHES_BEFORE_HELP && self.has_work_to_spare() && !self.cycle.heap.workers.is_empty() {
+            if batches >= BATCHES_BEFORE_HELP && self.work.has_some_to_spare() && !self.cycle.heap.workers.is_empty() {
                 return self.drain_with_help();
             }
         }
@@ -207,58 +194,52 @@ impl<'a, E: Encoding, const FULL: bool> Tracer<'a, E, FULL> {
     fn share_until_done(&mut self, pool: &WorkPool<Work>) {
         loop {
             while self.run_batch::<true>() {
-                if pool.is_hungry() && self.has_work_to_spare() {
-                    pool.give(self.split_work());
+                if pool.is_hungry() && self.work.has_some_to_spare() {
+                    pool.give(self.work.split());
                 }
             }
-            let Some(mut work) = pool.take() else { return };
-            self.work.slots.append(&mut work.slots);
-            self.work.tasks.append(&mut work.tasks);
+            let Some(work) = pool.take() else { return };
+            self.work.append(work);
         }
-    }
-
-    fn has_work_to_spare(&self) -> bool {
-        self.work.slots.len() > 3 || !self.work.tasks.is_empty()
-    }
-
-    /// Gives away the oldest work, which is nearest the roots and so leads to the most.
-    fn split_work(&mut self) -> Work {
-        let Work { slots, tasks } = &mut self.work;
-        if let [Task::Elements { array, shape, part }] = &mut tasks[..]
-            && part.len() > 2 * ARRAY_STEP
-        {
-            let end = part.end;
-            part.end = part.start + (part.len() / 2).next_multiple_of(ARRAY_STEP);
-            return Work {
-                slots: Vec::new(),
-                tasks: vec![Task::Elements { array: *array, shape, part: part.end..end }],
-            };
-        }
-        if tasks.is_empty() {
-            // In a tree, the oldest slot alone leads to half of what is left.
-            let count = if slots.len() < 64 { 1 } else { slots.len() / 2 };
-            return Work { slots: slots.drain(..count).collect(), tasks: Vec::new() };
-        }
-        Work { slots: Vec::new(), tasks: tasks.drain(..tasks.len().div_ceil(2)).collect() }
     }
 
     /// Returns whether work may be left.
     #[inline(never)]
     fn run_batch<const SHARED: bool>(&mut self) -> bool {
         for _ in 0..BATCH {
-            if let Some(slot) = self.work.slots.pop() {
-                let object = E::load(slot);
-                let moved = self.visit::<SHARED>(object);
-                if !FULL || moved != object || moved < self.old_start {
-                    self.update(slot, moved);
-                }
-            } else if let Some(task) = self.work.tasks.pop() {
+            let Some(slot) = self.work.near.pop().or_else(|| self.next_far_slot()) else {
+                let Some(task) = self.work.tasks.pop() else { return false };
                 self.run_task(task);
-            } else {
-                return false;
+                continue;
+            };
+            let object = E::load(slot);
+            let moved = self.visit::<SHARED>(object);
+            if !FULL || moved != object || moved < self.old_start {
+                self.update(slot, moved);
             }
         }
         true
+    }
+
+    /// `None` while a task could fill the queue.
+    #[inline(always)]
+    fn next_far_slot(&mut self) -> Option<usize> {
+        while self.fetching.has_room() {
+            match self.work.far.pop() {
+                Some(slot) => {
+                    let object = E::load(slot);
+                    raw::prefetch(object);
+                    raw::prefetch(object + 24);
+                    if FULL {
+                        self.marks.prefetch(object);
+                    }
+                    self.fetching.add(slot);
+                }
+                None if self.work.tasks.is_empty() => break,
+                None => return None,
+            }
+        }
+        self.fetching.take()
     }
 
     #[inline(never)]
@@ -269,13 +250,18 @@ impl<'a, E: Encoding, const FULL: bool> Tracer<'a, E, FULL> {
                 if end < part.end {
                     self.work.tasks.push(Task::Elements { array, shape, part: end..part.end });
                 }
-                object::each_slot_near::<E>(array, shape, &(part.start..end), |slot| self.push(slot));
+                object::each_slot_near::<E>(array, shape, &(part.start..end), |slot| self.push(slot, 0));
             }
             Task::DirtyCards(cards) => {
                 let marks = self.marks;
                 marks.each_object(cards.clone(), self.old_start, |object| {
-                    let shape = object::shape_of(object);
-                    object::each_slot_near::<E>(object, shape, &cards, |slot| self.push(slot));
+                    let header = raw::read(object);
+                    let summary = self.summary(header);
+                    if summary.plain_size().is_some() {
+                        return summary.each_offset(|offset| self.push(object + offset, 0));
+                    }
+                    let shape = &object::hub_in(header).shape;
+                    object::each_slot_near::<E>(object, shape, &cards, |slot| self.push(slot, 0));
                     if let ShapeKind::Reference(strength) = shape.kind {
                         self.discover(object, strength);
                     }
@@ -295,11 +281,10 @@ impl<'a, E: Encoding, const FULL: bool> Tracer<'a, E, FULL> {
     }
 
     #[inline(always)]
-    fn push(&mut self, slot: usize) {
+    fn push(&mut self, slot: usize, origin: usize) {
         let object = E::load(slot);
         if self.is_traced(object) {
-            raw::prefetch(object);
-            self.work.slots.push(slot);
+            self.work.push(slot, object, origin);
         }
     }
 
@@ -309,9 +294,11 @@ impl<'a, E: Encoding, const FULL: bool> Tracer<'a, E, FULL> {
         let is_old = FULL && object >= self.old_start;
         if is_old && !self.marks.is_evacuating(object) {
             if self.marks.mark::<SHARED>(object) {
-                let hub = object::hub_of(object);
-                self.marks.count_live(object, object::size(object, &hub.shape));
-                self.scan(object, hub);
+                let header = raw::read(object);
+                let summary = self.summary(header);
+                let bytes = summary.plain_size().unwrap_or_else(|| object::size(object, &object::hub_in(header).shape));
+                self.marks.count_live(object, bytes);
+                self.scan(object, header, summary, object);
             }
             return object;
         }
@@ -322,12 +309,33 @@ impl<'a, E: Encoding, const FULL: bool> Tracer<'a, E, FULL> {
         if let Some(moved) = forwarding_address(header) {
             return moved;
         }
-        let shape = &object::hub_in(header).shape;
-        let bytes = object::size(object, shape);
-        if is_old && (bytes > MAX_BUFFERED_OBJECT || shape.kind == ShapeKind::Mirror) {
+        let (summary, shape) = (self.summary(header), &object::hub_in(header).shape);
+        let (bytes, align_16) = match summary.plain_size() {
+            Some(bytes) => (bytes, false),
+            None if is_old && shape.kind == ShapeKind::Mirror => return self.stay::<SHARED>(object, header),
+            None => (object::size(object, shape), shape.align_16),
+        };
+        if is_old && bytes > MAX_BUFFERED_OBJECT {
             return self.stay::<SHARED>(object, header);
         }
-        self.evacuate::<SHARED>(object, header, shape, bytes)
+        self.evacuate::<SHARED>(object, header, summary, bytes, align_16)
+    }
+
+    #[inline(always)]
+    fn summary(&mut self, header: u64) -> Summary {
+        self.summaries.get((header >> 32) as u32).unwrap_or_else(|| self.meet_class(header))
+    }
+
+    /// An instance keeps its class alive.
+    #[cold]
+    #[inline(never)]
+    fn meet_class(&mut self, header: u64) -> Summary {
+        let hub = object::hub_in(header);
+        let mirror = hub.mirror.load(Relaxed);
+        if FULL && hub.flags & flags::UNLOADABLE != 0 && mirror != 0 && !self.marks.is_marked(mirror) {
+            self.visit::<true>(mirror);
+        }
+        self.summaries.add::<E>((header >> 32) as u32, &hub.shape)
     }
 
     #[inline(always)]
@@ -335,19 +343,20 @@ impl<'a, E: Encoding, const FULL: bool> Tracer<'a, E, FULL> {
         &mut self,
         object: usize,
         header: u64,
-        shape: &'static Shape,
+        summary: Summary,
         bytes: usize,
+        align_16: bool,
     ) -> usize {
         let age = ((header as u32 & AGE_MASK) >> AGE_SHIFT) as usize;
         let stays_young = !FULL && age < self.tenuring_age;
         let buffered = if stays_young {
-            self.survivor.allocate(bytes, shape.align_16)
+            self.survivor.allocate(bytes, align_16)
         } else if bytes <= MAX_BUFFERED_OBJECT {
-            self.old.hole.allocate(bytes, shape.align_16)
+            self.old.hole.allocate(bytes, align_16)
         } else {
             None
         };
-        let Some(copy) = buffered.or_else(|| self.allocate_slowly(stays_young, bytes, shape.align_16)) else {
+        let Some(copy) = buffered.or_else(|| self.allocate_slowly(stays_young, bytes, align_16)) else {
             return self.stay::<SHARED>(object, header);
         };
         raw::copy_object(object, copy, bytes);
@@ -371,7 +380,7 @@ impl<'a, E: Encoding, const FULL: bool> Tracer<'a, E, FULL> {
                 self.marks.mark::<false>(copy);
             }
         }
-        self.scan(copy, object::hub_in(header));
+        self.scan(copy, header, summary, object);
         copy
     }
 
@@ -416,33 +425,34 @@ impl<'a, E: Encoding, const FULL: bool> Tracer<'a, E, FULL> {
             self.marks.mark::<SHARED>(object);
             self.marks.count_live(object, object::size(object, shape));
         }
-        self.scan(object, object::hub_in(header));
+        self.scan_in_place(object, header);
         object
     }
 
+    /// `object` has just been copied from `origin`, or is `origin`.
     #[inline(always)]
-    fn scan(&mut self, object: usize, hub: &'static Hub) {
-        if FULL && hub.flags & flags::UNLOADABLE != 0 {
-            self.keep_class(hub);
+    fn scan(&mut self, object: usize, header: u64, summary: Summary, origin: usize) {
+        if summary.plain_size().is_some() {
+            return summary.each_offset(|offset| {
+                let target = E::load(origin + offset);
+                if self.is_traced(target) {
+                    self.work.push(object + offset, target, origin);
+                }
+            });
         }
-        let shape = &hub.shape;
-        match shape.kind {
-            ShapeKind::Instance => object::each_field::<E>(object, shape, |slot| self.push(slot)),
-            ShapeKind::PrimitiveArray => {}
-            _ => self.scan_other(object, shape),
-        }
-    }
-
-    #[inline(never)]
-    fn keep_class(&mut self, hub: &Hub) {
-        let mirror = hub.mirror.load(Relaxed);
-        if mirror != 0 && !self.marks.is_marked(mirror) {
-            self.visit::<true>(mirror);
+        let shape = &object::hub_in(header).shape;
+        if shape.kind != ShapeKind::PrimitiveArray {
+            self.scan_other(object, shape, origin);
         }
     }
 
+    fn scan_in_place(&mut self, object: usize, header: u64) {
+        let summary = self.summary(header);
+        self.scan(object, header, summary, object);
+    }
+
     #[inline(never)]
-    fn scan_other(&mut self, object: usize, shape: &'static Shape) {
+    fn scan_other(&mut self, object: usize, shape: &'static Shape, origin: usize) {
         match shape.kind {
             ShapeKind::FlatArray if shape.references.is_empty() => return,
             ShapeKind::ReferenceArray | ShapeKind::FlatArray => {
@@ -454,7 +464,7 @@ impl<'a, E: Encoding, const FULL: bool> Tracer<'a, E, FULL> {
             ShapeKind::Reference(strength) => self.discover(object, strength),
             _ => {}
         }
-        object::each_slot_near::<E>(object, shape, &(0..usize::MAX), |slot| self.push(slot));
+        object::each_slot_near::<E>(object, shape, &(0..usize::MAX), |slot| self.push(slot, origin));
     }
 
     fn discover(&mut self, reference: usize, strength: Strength) {
@@ -467,7 +477,7 @@ impl<'a, E: Encoding, const FULL: bool> Tracer<'a, E, FULL> {
             Strength::Soft | Strength::Final => self.cycle.host.holds_strongly(reference, strength),
             Strength::Weak | Strength::Phantom => false,
         };
-        if is_strong { self.push(slot) } else { self.findings.references[strength as usize].push(reference) }
+        if is_strong { self.push(slot, 0) } else { self.findings.references[strength as usize].push(reference) }
     }
 }
 

@@ -72,7 +72,7 @@ pub fn method(t: &mut Thread, from: &'static Class, index: u16) -> JResult<&'sta
     let member = from.file.pool.member_ref(index);
     let referenced = super::class(t, from, member.class_index)?;
     let method = lookup_method(t, Some(from), referenced, member.name, member.descriptor, member.is_interface)?;
-    entry(from, index).get_or_init(|| Resolved::Method(method));
+    entry(from, index).settle(Resolved::Method(method));
     Ok(method)
 }
 
@@ -87,11 +87,11 @@ pub fn peek_call(from: &'static Class, index: u16, kind: InvokeKind) -> Option<C
     let member = from.file.pool.member_ref(index);
     let referenced = super::peek_class(from, member.class_index)?;
     let method = match entry(from, index).get() {
-        Some(&Resolved::Method(method)) => method,
+        Some(Resolved::Method(method)) => method,
         _ => {
             let method = find(referenced, member.name, member.descriptor, member.is_interface).ok()?;
             check(from, referenced, method).ok()?;
-            entry(from, index).get_or_init(|| Resolved::Method(method));
+            entry(from, index).settle(Resolved::Method(method));
             method
         }
     };

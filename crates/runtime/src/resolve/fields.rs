@@ -49,7 +49,7 @@ pub fn field(t: &mut Thread, from: &'static Class, index: u16) -> JResult<&'stat
     let member = from.file.pool.member_ref(index);
     let referenced = super::class(t, from, member.class_index)?;
     let field = lookup_field(t, Some(from), referenced, member.name, member.descriptor)?;
-    entry(from, index).get_or_init(|| Resolved::Field(field));
+    entry(from, index).settle(Resolved::Field(field));
     Ok(field)
 }
 
@@ -61,7 +61,7 @@ fn peek_field(from: &'static Class, index: u16) -> Option<&'static Field> {
     let referenced = super::peek_class(from, member.class_index)?;
     let field = referenced.find_field(member.name, member.descriptor)?;
     check(from, referenced, field).ok()?;
-    entry(from, index).get_or_init(|| Resolved::Field(field));
+    entry(from, index).settle(Resolved::Field(field));
     Some(field)
 }
 

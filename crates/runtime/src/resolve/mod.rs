@@ -4,36 +4,19 @@
 //! answers only if that takes neither. No function here initializes a class.
 
 pub mod access;
+mod cache;
 mod calls;
 mod fields;
 
-use std::sync::OnceLock;
-
 use classfile::Constant;
 
+pub(crate) use cache::Cache;
+use cache::{Resolved, entry};
 pub use calls::{Call, call, link_call, lookup_method, method, peek_call};
 pub use fields::{FieldAccess, field, field_for, lookup_field, peek_field_for};
 
 use crate::gc::Root;
-use crate::{Class, Failure, Field, JResult, Method, Thread, Thrown, field_offset};
-
-#[derive(Clone, Copy)]
-enum Resolved {
-    Class(&'static Class),
-    Field(&'static Field),
-    Method(&'static Method),
-    String(Root),
-    /// The `LinkageError` that every later attempt must fail with again.
-    Failed(Root),
-}
-
-/// A class's resolved entries. Many classes never run, so the table is made on first use.
-#[derive(Default)]
-pub(crate) struct Cache(OnceLock<Box<[OnceLock<Resolved>]>>);
-
-fn entry(class: &Class, index: u16) -> &OnceLock<Resolved> {
-    &class.resolved.0.get_or_init(|| (0..class.file.pool.len()).map(|_| OnceLock::new()).collect())[usize::from(index)]
-}
+use crate::{Class, Failure, JResult, Thread, Thrown, field_offset};
 
 /// The class that a `Class` constant of `from` names.
 pub fn class(t: &mut Thread, from: &'static Class, index: u16) -> JResult<&'static Class> {
@@ -41,20 +24,20 @@ pub fn class(t: &mut Thread, from: &'static Class, index: u16) -> JResult<&'stat
         return Ok(class);
     }
     t.scope(|t| {
-        if let Some(&Resolved::Failed(error)) = entry(from, index).get() {
+        if let Some(Resolved::Failed(error)) = entry(from, index).get() {
             return Err(throw_again(t, error));
         }
         let loaded = from.loader.resolve(t, from.file.pool.class_name(index));
         let checked = loaded
             .and_then(|class| access::check_class(from, class).map(|()| class).map_err(|failure| failure.throw(t)));
         match checked {
-            Ok(class) => match *entry(from, index).get_or_init(|| Resolved::Class(class)) {
+            Ok(class) => match entry(from, index).settle(Resolved::Class(class)) {
                 Resolved::Failed(error) => Err(throw_again(t, error)),
                 _ => Ok(class),
             },
             Err(thrown) => {
                 let error = t.catch_if(thrown, "java/lang/LinkageError")?;
-                match *entry(from, index).get_or_init(|| Resolved::Failed(from.new_root(t, Some(error)))) {
+                match entry(from, index).settle(Resolved::Failed(from.new_root(t, Some(error)))) {
                     Resolved::Class(class) => Ok(class),
                     _ => Err(t.throw_object(error)),
                 }
@@ -70,7 +53,7 @@ pub fn peek_class(from: &'static Class, index: u16) -> Option<&'static Class> {
         // A hidden class has no name that a loader knows, but its own file refers to it.
         let class = if name == from.file.name { from } else { from.loader.peek(name)? };
         access::check_class(from, class).ok()?;
-        entry.get_or_init(|| Resolved::Class(class));
+        entry.settle(Resolved::Class(class));
     }
     if let Resolved::Class(class) = entry.get()? { Some(class) } else { None }
 }
@@ -98,11 +81,11 @@ pub fn string(t: &mut Thread, from: &'static Class, index: u16) -> JResult<Root>
     };
     t.scope(|t| {
         let string = t.intern_name(from.file.pool.utf8(utf8_index))?;
-        entry(from, index).get_or_init(|| Resolved::String(from.new_root(t, Some(string))));
+        entry(from, index).settle(Resolved::String(from.new_root(t, Some(string))));
         Ok(peek_string(from, index).expect("just resolved"))
     })
 }
 
 pub fn peek_string(from: &'static Class, index: u16) -> Option<Root> {
-    if let Resolved::String(root) = entry(from, index).get()? { Some(*root) } else { None }
+    if let Resolved::String(root) = entry(from, index).get()? { Some(root) } else { None }
 }
