@@ -26,6 +26,9 @@ pub const AGE_MASK: u32 = 0b111 << AGE_SHIFT;
 /// Set in every instance of a value class, so that `==` and locking need not load the hub.
 pub const VALUE_BIT: u32 = 1 << 5;
 
+/// The status word of no object, but of the image of a value that optimized code lends to a caller or a callee.
+pub const LENT: u32 = FORWARDED;
+
 /// A hash field of zero means that no hash has been asked for yet.
 pub const HASH_SHIFT: u32 = 6;
 pub const HASH_BITS: u32 = 32 - HASH_SHIFT;

@@ -6,6 +6,9 @@ use std::sync::atomic::{AtomicU32, AtomicUsize};
 /// Thin locks that one thread can hold; further ones inflate.
 pub const LOCK_STACK_CAPACITY: usize = 16;
 
+/// How many values one call can lend.
+pub const LENT_IMAGES: usize = 8;
+
 /// Stored in `stack_limit` to make the thread's next poll fail.
 pub const POLL_REQUEST: usize = usize::MAX;
 
@@ -30,6 +33,10 @@ pub struct ThreadWords {
     pub carrier_thread: AtomicUsize,
     /// Root.
     pub scoped_value_cache: AtomicUsize,
+    /// The addresses of the thread's own room for images of values. A result is lent in the first.
+    pub lent: [AtomicUsize; LENT_IMAGES],
+    /// The random number that decides which guard fails under `-XX:+DeoptimizeALot`.
+    pub dice: AtomicU32,
     /// The number of entries in `lock_stack`.
     pub lock_count: AtomicU32,
     /// Roots: the objects that this thread has thin-locked, oldest first. Re-entering the newest one repeats it.
@@ -46,3 +53,5 @@ pub const CARRIER_THREAD_OFFSET: u32 = offset_of!(ThreadWords, carrier_thread) a
 pub const SCOPED_VALUE_CACHE_OFFSET: u32 = offset_of!(ThreadWords, scoped_value_cache) as u32;
 pub const LOCK_COUNT_OFFSET: u32 = offset_of!(ThreadWords, lock_count) as u32;
 pub const LOCK_STACK_OFFSET: u32 = offset_of!(ThreadWords, lock_stack) as u32;
+pub const LENT_OFFSET: u32 = offset_of!(ThreadWords, lent) as u32;
+pub const DICE_OFFSET: u32 = offset_of!(ThreadWords, dice) as u32;

@@ -7,13 +7,15 @@ use hashbrown::HashMap;
 use layout::ClassId;
 use layout::hub::flags;
 
-use crate::interface::{Environment, ObjectId, Request, Target};
+use crate::interface::{Environment, Lending, ObjectId, Request, Target};
 use crate::ir::{ObjectStamp, Shape, Stamp};
 
 pub struct Context<'a> {
     pub env: &'a dyn Environment,
     pub target: &'a Target,
     pub request: Request,
+    /// What this compilation takes and returns as images, if it is a lending variant.
+    pub lending: Option<Lending>,
     pub object_class: ClassId,
     /// Constant arrays reached through `@Stable` fields, with the number of dimensions that are stable.
     pub stable_arrays: RefCell<HashMap<ObjectId, u8>>,
@@ -22,7 +24,8 @@ pub struct Context<'a> {
 impl<'a> Context<'a> {
     pub fn new(env: &'a dyn Environment, target: &'a Target, request: Request) -> Self {
         let object_class = env.boot_class("java/lang/Object").expect("Object is loaded");
-        Self { env, target, request, object_class, stable_arrays: RefCell::default() }
+        let lending = request.lending.map(|key| env.lending(key));
+        Self { env, target, request, lending, object_class, stable_arrays: RefCell::default() }
     }
 
     pub fn is_interface(&self, class: ClassId) -> bool {
@@ -37,6 +40,13 @@ impl<'a> Context<'a> {
     pub fn value_shape(&self, class: ClassId) -> Shape {
         let slots = self.env.value_leaves(class).iter().map(|leaf| (leaf.offset, leaf.storage.into())).collect();
         Shape { class, length: None, slots, nullable: false, cache: None }
+    }
+
+    /// The parts in which objects of this very class can cross a call without being allocated.
+    pub fn lendable_shape(&self, class: ClassId) -> Option<Shape> {
+        let info = self.env.class(class);
+        let fits = info.instance_size <= layout::header::SIZE + layout::flat::MAX_PAYLOAD;
+        (self.is_value_class(class) && info.access.contains(Flags::FINAL) && fits).then(|| self.value_shape(class))
     }
 
     /// Whether every instance of the type has this very hub.

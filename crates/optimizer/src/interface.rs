@@ -70,6 +70,10 @@ pub struct ClassInfo<'a> {
     /// It is a `java.lang.ref.Reference`, which the collector must see, so its allocation is never removed.
     pub is_reference: bool,
     pub initialization: Initialization,
+    /// For a flat array.
+    pub flat: Option<layout::Flat>,
+    /// Its objects must start at a multiple of 16.
+    pub align_16: bool,
 }
 
 impl ClassInfo<'_> {
@@ -96,6 +100,8 @@ pub enum Initialization {
 
 #[derive(Clone, Copy, Debug)]
 pub struct FieldInfo {
+    /// What [`RuntimeCall::LoadField`] calls it.
+    pub id: u64,
     /// The class that declares it.
     pub holder: ClassId,
     pub slot: FieldSlot,
@@ -196,6 +202,8 @@ pub enum Reason {
     Intrinsic,
     /// A value object or a flat array, where none had been seen.
     ValueObject,
+    /// Another thread was writing a flat value.
+    Race,
     /// A rare case that the optimizer always leaves to baseline code. The optimized code stays valid.
     Unhandled,
 }
@@ -217,6 +225,7 @@ impl Reason {
         Self::LoopLimit,
         Self::Intrinsic,
         Self::ValueObject,
+        Self::Race,
         Self::Unhandled,
     ];
 }
@@ -227,6 +236,23 @@ pub struct Speculation {
     pub method: MethodId,
     pub bci: u16,
     pub reason: Reason,
+}
+
+/// Whether a parameter or a result may be an image of a value and not an object.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Lent {
+    No,
+    /// Of its declared class.
+    Declared,
+    /// Of this class of the boot loader. A parameter is then never of another.
+    Exactly(ClassId),
+}
+
+/// The signature of a lending variant. Its receiver may be an image whenever the method's class allows that.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Lending {
+    pub parameters: Vec<Lent>,
+    pub result: Lent,
 }
 
 /// Entries to the runtime, with their arguments. A hub is a `Long`.
@@ -250,8 +276,14 @@ pub enum RuntimeCall {
     Initialize,
     /// (object)
     RegisterFinalizer,
-    /// (object, object) -> int: whether two value objects of one class are `==`.
-    Substitutable,
+    /// (array, index) -> object. These four work on any layout.
+    LoadElement,
+    /// (array, index, object)
+    StoreElement,
+    /// (object, field) -> object
+    LoadField,
+    /// (object, field, object)
+    StoreField,
     /// (exception) Throws it.
     Throw,
 }
@@ -327,9 +359,13 @@ pub trait Environment {
     fn exception_seen(&self, method: MethodId, bci: u32) -> bool;
     fn has_failed(&self, speculation: Speculation) -> bool;
 
+    /// Asks for a lending variant of the method, or of all that a virtual call of it may run. Gives the signature's key.
+    fn request_lending(&self, method: MethodId, lending: &Lending, is_virtual: bool) -> u32;
+    fn lending(&self, key: u32) -> Lending;
+
     /// Whether the user allows the intrinsic for this method.
     fn allows_intrinsic(&self, method: MethodId) -> bool;
-    /// The address of a leaf function of the runtime. Lowering needs `fmodf` and `fmod`.
+    /// The address of a leaf function of the runtime. There are `fmodf`, `fmod` and `substitutable`.
     fn leaf(&self, name: &str) -> Option<u64>;
     /// The address of a kernel, if this CPU has it.
     fn kernel(&self, _: layout::kernel::Kernel) -> Option<u64> {
@@ -343,6 +379,10 @@ pub struct Target {
     pub heap: HeapGeometry,
     /// Whether any value class can exist. If not, `==`, locking and array accesses need no test for them.
     pub has_value_classes: bool,
+    /// What [`layout::flat::Encoding::Masked`] storage XORs its payload with.
+    pub mask_key: u128,
+    /// Whether calls may lend values instead of boxing them.
+    pub lends_values: bool,
     /// Whether other CPUs may see stores out of order, so that publishing an object needs a fence.
     pub reorders_stores: bool,
     pub has_fma: bool,
@@ -374,6 +414,10 @@ pub struct Request {
     pub method: MethodId,
     /// For on-stack replacement: the loop header to enter at, and how many locks the frame holds there.
     pub osr: Option<(u32, usize)>,
+    /// For a lending variant, the key of its signature.
+    pub lending: Option<u32>,
+    /// `-XX:+DeoptimizeALot`
+    pub fails_guards: bool,
     /// `-XX:+VerifyIR`
     pub verify: bool,
     /// Print the inlining decisions on standard error.

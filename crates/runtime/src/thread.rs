@@ -18,6 +18,7 @@ pub struct Thread {
     pub exec: exec::ThreadState,
     pub control: threads::ThreadState,
     pub native: crate::native::ThreadState,
+    pub(crate) images: crate::values::Images,
     pub(crate) definitions: loader::DefinitionStack,
     pub(crate) making_out_of_memory_error: bool,
 }

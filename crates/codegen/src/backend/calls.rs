@@ -38,7 +38,10 @@ pub fn entry_of(call: RuntimeCall) -> Entry {
         RuntimeCall::Initialize => Entry::Initialize,
         RuntimeCall::RegisterFinalizer => Entry::RegisterFinalizer,
         RuntimeCall::Throw => Entry::Throw,
-        RuntimeCall::Substitutable => Entry::Substitutable,
+        RuntimeCall::LoadElement => Entry::LoadElement,
+        RuntimeCall::StoreElement => Entry::StoreElement,
+        RuntimeCall::LoadField => Entry::LoadField,
+        RuntimeCall::StoreField => Entry::StoreField,
     }
 }
 

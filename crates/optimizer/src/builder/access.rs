@@ -51,25 +51,30 @@ impl Builder<'_> {
         {
             return self.narrow(mem.access, value);
         }
+        mem.alias = self.alias_for_loads(field);
+        self.load(mem, stamp, object, Node::NO_INDEX)
+    }
+
+    pub(super) fn alias_for_loads(&self, field: &FieldInfo) -> Alias {
         let may_assign = |scope: &super::Scope| {
             scope.info.name == Name::INIT && self.env.is_subtype(scope.info.holder, field.holder)
         };
-        if field.is_trusted && !self.scopes.iter().any(may_assign) {
-            mem.alias = Alias::IMMUTABLE;
-        }
-        self.load(mem, stamp, object, Node::NO_INDEX)
+        let is_fixed =
+            field.is_trusted && (self.cx.is_value_class(field.holder) || !self.scopes.iter().any(may_assign));
+        if is_fixed { Alias::IMMUTABLE } else { Alias::field(field.holder, field.slot.offset) }
     }
 
     pub(super) fn parse_get(&mut self, is_static: bool) -> Step<Node> {
         let (method, bci) = self.place();
         let field = self.resolved(self.env.field_site(method, bci))?;
-        if field.slot.is_special() {
-            return Err(super::Stop::Bailout(crate::Bailout::TooLarge));
-        }
         if !is_static {
             let object = self.non_null(self.peek(1))?;
+            let value = match field.slot.storage {
+                Storage::Flat(_) => self.load_flat_field(object, &field)?,
+                _ => self.load_field(object, &field),
+            };
             self.pop(1);
-            return Ok(self.load_field(object, &field));
+            return Ok(value);
         }
         self.initialize(field.holder)?;
         if self.env.class(field.holder).initialization == Initialization::Done
@@ -85,11 +90,7 @@ impl Builder<'_> {
     pub(super) fn parse_put(&mut self, is_static: bool) -> Step {
         let (method, bci) = self.place();
         let field = self.resolved(self.env.field_site(method, bci))?;
-        if field.slot.is_special() {
-            return Err(super::Stop::Bailout(crate::Bailout::TooLarge));
-        }
-        let mem = field_mem(&field);
-        let slots = mem.access.kind().slots();
+        let slots = if field.slot.is_special() { 1 } else { Access::from(field.slot.storage).kind().slots() };
         let object = if is_static {
             self.initialize(field.holder)?;
             self.mirror(field.holder)
@@ -102,11 +103,15 @@ impl Builder<'_> {
             Storage::Reference => value = self.witness(value),
             Storage::Primitive(_) | Storage::Flat(_) => {}
         }
+        if field.slot.is_special() && self.store_special_field(object, &field, value)? {
+            self.drop_slots(2);
+            return Ok(());
+        }
         if field.is_final && self.is_new(object) {
             let key = (self.graph.uncast(object), field.slot.offset);
             self.final_fields.insert(key, (value, self.emitter.block));
         }
-        self.store(mem, object, Node::NO_INDEX, value);
+        self.store(field_mem(&field), object, Node::NO_INDEX, value);
         self.drop_slots(slots + usize::from(!is_static));
         Ok(())
     }
@@ -126,18 +131,15 @@ impl Builder<'_> {
     /// The checked array and index, which lie below `slots` more operands.
     fn element_operands(&mut self, slots: usize) -> Step<(Node, Node)> {
         let array = self.non_null(self.peek(slots + 2))?;
-        if self.cx.target.has_value_classes {
-            let hub = self.hub_of(array);
-            let bits = self.load_fixed(Access::I32, hub, hub::FLAGS_OFFSET);
-            let special = self.binary_with(BinaryOp::And, bits, flags::SPECIAL_ARRAY.into());
-            self.guard(Test::is_true(special).negated(), Reason::Unhandled)?;
-        }
         let length = self.length(array);
         Ok((array, self.in_bounds(self.peek(slots + 1), length)?))
     }
 
     pub(super) fn parse_array_load(&mut self, element: Element) -> Step<Node> {
         let (array, index) = self.element_operands(0)?;
+        if element == Element::Reference && self.may_be_special(array) {
+            return self.load_any_element(array, index).map(|()| Node::NONE);
+        }
         self.drop_slots(2);
         let stamp = if element == Element::Reference { self.element_stamp(array) } else { Stamp::Any };
         Ok(self.load(self.element_mem(access_of(element)), stamp, array, index))
@@ -148,6 +150,7 @@ impl Builder<'_> {
         let (array, index) = self.element_operands(slots)?;
         let mut value = self.peek(slots);
         match element {
+            Element::Reference if self.may_be_special(array) => return self.store_any_element(array, index, value),
             Element::Reference => self.check_array_store(array, value)?,
             Element::Byte if self.graph.range(value).0 < 0 || self.graph.range(value).1 > 1 => {
                 value = self.byte_for(array, value)?;
@@ -171,7 +174,7 @@ impl Builder<'_> {
         Ok(self.select(is_boolean, bit, value))
     }
 
-    fn check_array_store(&mut self, array: Node, value: Node) -> Step {
+    pub(super) fn check_array_store(&mut self, array: Node, value: Node) -> Step {
         if self.decide(Test::is_null(value)) == Some(true) {
             return Ok(());
         }
@@ -181,7 +184,7 @@ impl Builder<'_> {
             let (method, bci) = self.place();
             let expected = match self.env.type_profile(method, bci).filter(|profile| !profile.classes.is_empty()) {
                 Some(profile) => (profile.classes.len() == 1 && profile.others == 0).then(|| profile.classes[0].0),
-                None => stamp.class,
+                None => stamp.class.filter(|_| !self.may_be_special(array)),
             };
             if let Some(expected) = expected.filter(|&expected| self.fits(stamp, expected)) {
                 self.guard_class(array, expected, Reason::TypeProfile)?;

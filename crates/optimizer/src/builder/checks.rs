@@ -53,6 +53,24 @@ impl Builder<'_> {
         }
     }
 
+    /// `-XX:+DeoptimizeALot`: before some instructions, a guard that fails now and then.
+    pub(super) fn fail_at_random(&mut self) -> Step {
+        if !(self.scope().bci as usize + self.graph.node_count()).is_multiple_of(7) {
+            return Ok(());
+        }
+        let (thread, mem) = (
+            self.value(Op::Thread, Kind::Long, &[]),
+            Mem::new(Access::I32, layout::thread::DICE_OFFSET, Alias::THREAD),
+        );
+        let old = self.load(mem.ordered(Order::Opaque), Stamp::Any, thread, Node::NO_INDEX);
+        let product = self.binary_with(BinaryOp::Mul, old, 1_664_525);
+        let new = self.binary_with(BinaryOp::Add, product, 1_013_904_223);
+        // Doing this twice does no harm, so it counts as no side effect.
+        self.effect(Op::Store(mem.ordered(Order::Initializing)), &[thread, Node::NO_INDEX, new]);
+        let top = self.binary_with(BinaryOp::UShr, new, 19);
+        self.guard(Test::is_true(top), Reason::Unhandled).map(drop)
+    }
+
     /// Throws what `exception` makes unless the test holds. Gives the anchor for casts that rely on it.
     pub(super) fn check(
         &mut self,

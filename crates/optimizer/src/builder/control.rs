@@ -73,6 +73,9 @@ impl Builder<'_> {
             if !self.forks.is_empty() {
                 self.merge_forks()?;
             }
+            if self.cx.request.fails_guards {
+                self.fail_at_random()?;
+            }
             self.parse_instruction(insn, next)?;
             self.scope_mut().bci = next;
         }
@@ -210,10 +213,28 @@ impl Builder<'_> {
 
     pub(super) fn parse_branch(&mut self, insn: Insn, target: u32, next: u32) -> Step {
         let operands = if matches!(insn, Insn::If(..) | Insn::IfNull(..)) { 1 } else { 2 };
-        let mut test = self.branch_test(insn);
-        if matches!(insn, Insn::IfReferences(..)) {
-            test = self.substitutability_test(test)?;
+        let test @ Test(cond, a, b) = self.branch_test(insn);
+        if !matches!(insn, Insn::IfReferences(..)) || !self.may_both_be_values(a, b) {
+            return self.branch_on(test, operands, target, next);
         }
+        let (method, bci) = self.place();
+        let (taken, not_taken) = self.env.branch_profile(method, bci).unwrap_or((0, 0));
+        let (equal, unequal) = if cond == Cond::Eq { (taken, not_taken) } else { (not_taken, taken) };
+        let is_mature = u64::from(equal) + u64::from(unequal) >= MATURE_COUNT && self.may_speculate(Reason::Unreached);
+        let share = (equal as f32 + 0.1) / (equal as f32 + unequal as f32 + 0.2);
+        let exits = self.compare_paths(a, b, share.clamp(LEAST_PROBABILITY, 1.0 - LEAST_PROBABILITY))?;
+        let is_forked = exits.len() > 1;
+        for (path, same) in exits {
+            self.resume(path);
+            finished(match (same, equal, unequal) {
+                (Node::ONE, 0, _) | (Node::ZERO, _, 0) if is_mature && is_forked => self.deoptimize(Reason::Unreached),
+                _ => self.branch_on(Test(cond.negated(), same, Node::ZERO), operands, target, next),
+            })?;
+        }
+        Err(Stop::Ended)
+    }
+
+    fn branch_on(&mut self, test: Test, operands: usize, target: u32, next: u32) -> Step {
         let test = self.simplify_test(test);
         let (method, bci) = self.place();
         let (taken, not_taken) = self.env.branch_profile(method, bci).unwrap_or((0, 0));

@@ -94,6 +94,10 @@ impl Builder<'_> {
             Dispatch::Direct => unreachable!("a direct call needs no dispatch"),
         };
         self.trace_inlining(method, "virtual call");
+        if let Some(result) = self.call_lending(&invocation, Some(cell))? {
+            exits.push((self.suspend(), result));
+            return Ok(());
+        }
         invocation.arguments.push(cell);
         let result = self.emit_call(&invocation, CallTarget::Cell, &invocation.arguments)?;
         exits.push((self.suspend(), result));

@@ -123,7 +123,8 @@ impl Builder<'_> {
             }
             Err(reason) => {
                 self.trace_inlining(invocation.method, reason);
-                let result = self.call_method(invocation)?;
+                let lent = self.call_lending(invocation, None)?;
+                let result = lent.map_or_else(|| self.call_method(invocation), Ok)?;
                 exits.push((self.suspend(), result));
             }
         }

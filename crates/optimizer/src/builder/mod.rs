@@ -11,11 +11,15 @@ mod bytecodes;
 mod checks;
 mod control;
 mod dispatch;
+mod equality;
 mod exceptions;
+mod flat;
 mod inlining;
 mod invoke;
+mod lending;
 mod linkers;
 mod path;
+mod special;
 mod types;
 
 use std::ops::{Deref, DerefMut};
@@ -195,9 +199,11 @@ impl<'a> Builder<'a> {
         match request.osr {
             Some((_, locks)) => self.load_running_frame(locks),
             None => {
-                let arguments = self.parameters();
+                let mut arguments = self.parameters();
+                let values = self.take_parameters(&mut arguments)?;
                 self.enter_method(&arguments);
                 let state = self.exact_checkpoint();
+                values.into_iter().for_each(|value| self.graph.set_state(value, Some(state)));
                 let poll = self.effect(Op::Poll, &[]);
                 self.graph.set_state(poll, Some(state));
             }

@@ -1,15 +1,11 @@
-//! Casts, `instanceof`, and `==` on objects that may be values.
+//! Casts and `instanceof`.
 
-use layout::{ClassId, header};
+use layout::ClassId;
 
-use super::checks::RARELY;
 use super::{Builder, Path, Step, finished};
 use crate::emit::Test;
 use crate::interface::{Reason, RuntimeCall, TypeProfile};
 use crate::ir::*;
-
-/// How deep `==` compares nested values in line.
-const NESTED_COMPARISONS: u32 = 2;
 
 impl Builder<'_> {
     /// Whether an object with this stamp can have this hub.
@@ -128,77 +124,5 @@ impl Builder<'_> {
         }
         exits.push((self.suspend(), result));
         Ok(())
-    }
-
-    /// Whether an object that is cast to not null is a value object.
-    pub fn value_test(&mut self, object: Node) -> Test {
-        // The rest of the status word changes, but this bit does not.
-        let status = self.load_fixed(Access::I32, object, header::STATUS_OFFSET);
-        Test::is_true(self.binary_with(BinaryOp::And, status, header::VALUE_BIT.into()))
-    }
-
-    /// Turns a comparison of two addresses into Java's `==` or `!=`.
-    pub(super) fn substitutability_test(&mut self, test @ Test(cond, a, b): Test) -> Step<Test> {
-        if !self.may_both_be_values(a, b) {
-            return Ok(test);
-        }
-        let same = self.are_substitutable(a, b, NESTED_COMPARISONS)?;
-        Ok(Test(cond.negated(), same, Node::ZERO))
-    }
-
-    fn may_both_be_values(&self, a: Node, b: Node) -> bool {
-        [a, b].into_iter().all(|object| object != Node::NULL && self.cx.may_be_value(self.known(object).object()))
-    }
-
-    /// 1 if `a == b`, else 0.
-    fn are_substitutable(&mut self, a: Node, b: Node, depth: u32) -> Step<Node> {
-        if !self.may_both_be_values(a, b) {
-            return Ok(self.truth(Test(Cond::Eq, a, b)));
-        }
-        self.prepare_escape();
-        let mut exits = Vec::new();
-        finished(self.compare_objects(a, b, depth, &mut exits).map(|same| exits.push((self.suspend(), same))))?;
-        self.merge_exits(exits)
-    }
-
-    fn compare_objects(&mut self, a: Node, b: Node, depth: u32, exits: &mut Vec<(Path, Node)>) -> Step<Node> {
-        let exact_class = |object| Some(self.known(object).object()).filter(|stamp| stamp.exact)?.class;
-        let class = exact_class(a).or(exact_class(b)).filter(|_| depth > 0);
-        if class.is_none() {
-            self.exit_if(Test(Cond::Eq, a, b), 0.3, Node::ONE, exits)?;
-        }
-        let both_null = if class.is_some() { self.truth(Test::is_null(b)) } else { Node::ZERO };
-        self.exit_if(Test::is_null(a), RARELY, both_null, exits)?;
-        let a = self.cast_non_null(a);
-        if class.is_none() {
-            let is_value = self.value_test(a);
-            self.exit_if(is_value.negated(), 0.9, Node::ZERO, exits)?;
-        }
-        self.exit_if(Test::is_null(b), RARELY, Node::ZERO, exits)?;
-        let b = self.cast_non_null(b);
-        let hubs_differ = Test(Cond::Ne, self.hub_of(a), self.hub_of(b));
-        self.exit_if(hubs_differ, 0.1, Node::ZERO, exits)?;
-        let Some(class) = class else {
-            let result = (Kind::Int, Stamp::BOOLEAN);
-            return Ok(self.call_runtime(RuntimeCall::Substitutable, Alias::IMMUTABLE, result, &[a, b]));
-        };
-        let [a, b] = [a, b].map(|object| self.cast_to(object, Stamp::exactly(class)));
-        let mut same = Node::ONE;
-        for field in self.env.instance_fields(class) {
-            let [x, y] = [a, b].map(|object| {
-                let value = self.load_field(object, &field);
-                match self.graph.kind(value) {
-                    Kind::Float => self.unary(UnaryOp::Reinterpret, Kind::Int, value),
-                    Kind::Double => self.unary(UnaryOp::Reinterpret, Kind::Long, value),
-                    _ => value,
-                }
-            });
-            let equal = match self.graph.kind(x) {
-                Kind::Ref => self.are_substitutable(x, y, depth - 1)?,
-                _ => self.truth(Test(Cond::Eq, x, y)),
-            };
-            same = self.binary(BinaryOp::And, equal, same);
-        }
-        Ok(same)
     }
 }

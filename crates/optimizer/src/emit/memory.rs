@@ -70,7 +70,7 @@ impl Emitter<'_> {
             alias if alias.is_element() => alias == Alias::element(mem.access) && self.is_element_index(index),
             _ => true,
         };
-        is_whole && mem.is_plain() && !mem.access.kind().has_lanes()
+        is_whole && mem.is_plain()
     }
 
     /// `Unsafe` gives byte offsets, as longs.

@@ -151,8 +151,14 @@ impl Emitter<'_> {
                 if offset == hub::MIRROR_HUB_OFFSET && mem.access == Access::U32 {
                     return self.cx.env.mirrored_class(object).map(|class| self.graph.hub(class));
                 }
+                if self.cx.is_value_class(class) {
+                    let is_leaf =
+                        |leaf: &layout::FieldSlot| leaf.offset == offset && Access::from(leaf.storage) == mem.access;
+                    let is_part = self.cx.env.value_leaves(class).iter().any(is_leaf);
+                    return is_part.then(|| self.constant(self.cx.env.read(object, offset, mem.access)));
+                }
                 let field = self.cx.env.field_at(class, offset)?;
-                (!field.slot.is_special() && Access::from(field.slot.storage) == mem.access)
+                (!matches!(field.slot.storage, Storage::Flat(_)) && Access::from(field.slot.storage) == mem.access)
                     .then(|| self.fold_field(object, &field))?
             }
             _ => None,

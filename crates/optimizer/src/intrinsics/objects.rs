@@ -37,7 +37,7 @@ fn referent(b: &mut Builder, call: &Invocation) -> Node {
 }
 
 fn identity_hash(b: &mut Builder, call: &Invocation) -> Step<Node> {
-    const ELSEWHERE: u32 = header::INFLATED | header::VALUE_BIT;
+    const ELSEWHERE: u32 = header::INFLATED;
     let [object] = arguments(call);
     if let Some(constant) = b.graph.as_object(b.graph.uncast(object))
         && let Constant::Int(status) = b.env.read(constant, header::STATUS_OFFSET, Access::I32)
@@ -46,8 +46,8 @@ fn identity_hash(b: &mut Builder, call: &Invocation) -> Step<Node> {
     {
         return Ok(b.graph.int(header::identity_hash(stored)));
     }
-    if b.known(object).object().class.is_some_and(|class| b.cx.is_value_class(class)) {
-        return Err(Stop::Decline);
+    if let Some(hash) = b.value_hash(object) {
+        return Ok(hash);
     }
     with_fallback(b, call, |b, fallback| {
         let object = fallback.require_non_null(b, object)?;

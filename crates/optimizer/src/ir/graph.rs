@@ -232,6 +232,7 @@ impl Graph {
             Op::Store(mem) if mem.order == Order::Volatile => Alias::ANY,
             Op::Store(mem) if mem.order != Order::Initializing => mem.alias,
             Op::StoreLanes(_, mem) => mem.alias,
+            Op::Atomic(_, mem) if mem.order == Order::Opaque => mem.alias,
             Op::Fence(Fence::Acquire | Fence::Full | Fence::SpinWait) | Op::Atomic(..) | Op::Lock => Alias::ANY,
             Op::Call(call) => self.calls[call].writes,
             _ => Alias::IMMUTABLE,

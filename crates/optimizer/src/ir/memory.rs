@@ -149,7 +149,7 @@ pub enum Order {
     Plain,
     /// A plain store into an object allocated since the last safepoint. It needs no card mark and overlaps nothing.
     Initializing,
-    /// Never removed, repeated or moved.
+    /// Never merged, repeated or moved. Only a load whose result is unused is removed.
     Opaque,
     Acquire,
     Release,

@@ -44,6 +44,8 @@ pub enum Op {
     /// \[slots..., present, existing\] State. An immutable object given by its parts: null if `present` is zero, else
     /// `existing` unless that is null, else a new copy.
     Value(ShapeId),
+    /// \[object\] Does nothing, but the object has been allocated by now.
+    Escape,
     /// \[value\] A pointer to the value if one exists by now, else null.
     HeapCopy,
     /// \[object\] Its constructor has finished, so its final fields are frozen.
@@ -68,7 +70,8 @@ pub enum Op {
     LoadLanes(Selection, Mem),
     /// \[base, index, value, selection...\]
     StoreLanes(Selection, Mem),
-    /// \[base, index, value\] or \[base, index, expected, value\]; see [`AtomicOp`]. Orders like a volatile access.
+    /// \[base, index, value\] or \[base, index, expected, value\]; see [`AtomicOp`]. Orders like a volatile access,
+    /// unless it is `Opaque`.
     Atomic(AtomicOp, Mem),
     /// \[base, index\] Dirties the card of that address. Only lowering makes it.
     CardMark(Mem),
@@ -282,6 +285,9 @@ pub enum CallTarget {
     Method(MethodId),
     /// Through the cell whose address is the last input, which is no argument.
     Cell,
+    /// Like `Cell`, but to the lending variant if it has this key. Bit `i` says that argument `i` may then be an image.
+    /// Lowering leaves none.
+    Lending { key: u32, arguments: u64 },
     /// Into the runtime. It is a safepoint like any other call.
     Runtime(RuntimeCall),
     /// A function with the C convention that neither collects nor throws. A `Ref` argument is the object's address.

@@ -2,13 +2,14 @@
 //! into stores with barriers.
 
 use hashbrown::HashMap;
-use layout::{array, header, hub};
+use layout::{array, header, hub, thread};
 use smallvec::SmallVec;
 
 use super::division;
 use super::rewrite::{Rewrite, rewrite};
 use crate::context::Context;
 use crate::emit::{Emitter, Test};
+use crate::interface::Reason;
 use crate::ir::*;
 
 pub fn run(cx: &Context, graph: &mut Graph, cfg: &Cfg) {
@@ -86,7 +87,8 @@ impl Lowering {
             e.graph.set_inputs(node, &inputs);
         }
         e.graph.append(e.block, node);
-        let is_barred = original.access == Access::Reference && mem.order != Order::Initializing;
+        let is_barred =
+            original.access == Access::Reference && mem.order != Order::Initializing && mem.alias != Alias::THREAD;
         if is_barred && stored.is_some_and(|value| value != Node::NULL) {
             e.effect(Op::CardMark(mem), &inputs[..2]);
         }
@@ -117,6 +119,31 @@ impl Lowering {
         let operands = if is_narrow(x) && is_narrow(y) { [x, y].map(|value| self.encode(e, value)) } else { [x, y] };
         e.graph.inputs_mut(node)[..2].copy_from_slice(&operands);
         cond
+    }
+
+    /// A masked value is null if all its 128 bits are zero. A guard may fail without cause, so it looks at only half.
+    fn weaken_null_check(e: &mut Emitter, guard: Node, cond: Cond, reason: Reason) {
+        if matches!((cond, reason), (Cond::Ne, Reason::NullCheck | Reason::NullProfile))
+            && e.graph.input(guard, 1) == Node::NO_INDEX
+            && let Some((low, _)) = e.as_binary(e.graph.input(guard, 0), BinaryOp::Or)
+        {
+            e.graph.inputs_mut(guard)[0] = low;
+        }
+    }
+
+    /// Moves the allocation pointer to a multiple of 16, if the object needs that. The slow path sees to it itself.
+    fn align(e: &mut Emitter, allocation: Node) {
+        let stamp = e.graph.stamp(allocation).object();
+        if stamp.class.is_some_and(|class| e.cx.env.class(class).align_16) {
+            let thread = e.value(Op::Thread, Kind::Long, &[]);
+            let word = |offset| Mem::new(Access::I64, offset, Alias::THREAD).ordered(Order::Opaque);
+            let [top, end] = [thread::TLAB_TOP_OFFSET, thread::TLAB_END_OFFSET]
+                .map(|offset| e.pin(Op::Load(word(offset)), Kind::Long, Stamp::Any, &[thread, Node::NO_INDEX]));
+            let gap = e.binary_with(BinaryOp::And, top, 8);
+            let aligned = e.binary(BinaryOp::Add, top, gap);
+            let inside = e.binary(BinaryOp::Min, aligned, end);
+            e.effect(Op::Store(word(thread::TLAB_TOP_OFFSET)), &[thread, Node::NO_INDEX, inside]);
+        }
     }
 
     fn is_subtype(e: &mut Emitter, hub: Node, of: Node) -> Node {
@@ -172,7 +199,7 @@ impl Rewrite for Lowering {
         };
         self.written = self.written.filter(|_| is_blind);
         let replacement = match op {
-            Op::Anchor | Op::Checkpoint => return,
+            Op::Anchor | Op::Checkpoint | Op::Escape => return,
             Op::Cast => return self.casts.push(node),
             Op::Publish if e.cx.target.reorders_stores => e.effect(Op::Fence(Fence::StoreStore), &[]),
             Op::Publish => return,
@@ -203,7 +230,18 @@ impl Rewrite for Lowering {
             Op::Atomic(op, mem) => return self.access(e, node, mem, |mem| Op::Atomic(op, mem)),
             _ => {
                 let lowered = match op {
-                    Op::Guard(cond, speculation) => Op::Guard(self.test(e, node, cond), speculation),
+                    Op::Guard(cond, speculation) => {
+                        let cond = self.test(e, node, cond);
+                        Self::weaken_null_check(e, node, cond, speculation.reason);
+                        Op::Guard(cond, speculation)
+                    }
+                    Op::Call(call) if matches!(e.graph.calls[call].target, CallTarget::Lending { .. }) => {
+                        Op::Call(e.graph.calls.push(Call { target: CallTarget::Cell, ..e.graph.calls[call] }))
+                    }
+                    Op::New { .. } | Op::NewArray { .. } => {
+                        Self::align(e, node);
+                        op
+                    }
                     Op::Select(cond) if e.graph.kind(x).is_integer() => Op::Select(self.test(e, node, cond)),
                     Op::LoadLanes(selection, mem) => Op::LoadLanes(selection, Self::address(e, node, mem)),
                     Op::StoreLanes(selection, mem) => Op::StoreLanes(selection, Self::address(e, node, mem)),

@@ -12,11 +12,16 @@ use crate::ir::*;
 /// A node moves only to a block that runs at most this often, relative to its own.
 const WORTHWHILE: f32 = 0.8;
 
-/// Narrow references must not cross a safepoint, so what makes or takes one keeps its place.
+/// Narrow references must not cross a safepoint, so what makes or takes one keeps its place. So does what takes an
+/// opaque load, which may give the address of a lent value or tell it from an object.
 fn is_movable(graph: &Graph, node: Node) -> bool {
     graph.is_pure(node)
         && graph.kind(node) != Kind::Narrow
-        && graph.inputs(node).iter().all(|&input| graph.kind(input) != Kind::Narrow)
+        && graph.inputs(node).iter().all(|&input| graph.kind(input) != Kind::Narrow && !is_opaque(graph, input))
+}
+
+fn is_opaque(graph: &Graph, node: Node) -> bool {
+    matches!(graph.op(node), Op::Load(mem) if mem.order == Order::Opaque)
 }
 
 /// The graph must have no dead nodes.

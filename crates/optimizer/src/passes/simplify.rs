@@ -121,7 +121,6 @@ impl Rewrite for Simplifier<'_> {
                 }
                 return;
             }
-            Op::Poll if self.cfg.loop_of(e.block).is_none() && e.block != Block::ENTRY => return,
             Op::Binary(_) => e.revalue(node),
             _ if e.graph.is_pure(node) => e.revalue(node),
             _ => {

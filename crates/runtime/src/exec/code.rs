@@ -168,8 +168,8 @@ impl Drop for CodeBlob {
     }
 }
 
-/// All compiled methods. The other threads must be stopped.
-pub(super) fn all_code() -> impl Iterator<Item = &'static CodeBlob> {
+/// All compiled methods. No safepoint may come while they are in use.
+pub(crate) fn all_code() -> impl Iterator<Item = &'static CodeBlob> {
     let (mut next, end) = (space().start, space().start + space().ranges.lock().top());
     std::iter::from_fn(move || {
         let blob = (next..end).step_by(SEGMENT).find_map(code_at)?;

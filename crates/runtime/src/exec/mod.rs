@@ -27,6 +27,7 @@ use codegen::target::CpuFeatures;
 pub use baseline::{BaselineCode, baseline_code, baseline_entry};
 pub use call::{call_c, call_java};
 pub use chunk::FrozenStack;
+pub(crate) use code::all_code;
 pub use code::{CodeBlob, CodeSpaceFull, Tier, code_at, install_optimized, install_stub, used_code_bytes};
 pub use frame::{Frame, JavaFrame, frames, java_frames};
 pub(crate) use profile::drop_unloaded_from_profiles;

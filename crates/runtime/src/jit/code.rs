@@ -93,6 +93,10 @@ impl Optimized {
         let mut tiering = History::of(method).tiering.lock();
         tiering.installed.push(self);
         match self.task.entry {
+            None if self.task.lending.is_some() => {
+                method.cell.lending_entry.store(self.blob().start, Release);
+                method.cell.lending_key.store(self.task.lending.unwrap_or(0), Release);
+            }
             None => method.cell.entry.store(self.blob().start, Release),
             Some(_) => {
                 tiering.stretch = Counts::of(method);
@@ -108,7 +112,11 @@ impl Optimized {
         let mut tiering = History::of(method).tiering.lock();
         let Some(index) = tiering.installed.iter().position(|&code| std::ptr::eq(code, self)) else { return false };
         tiering.installed.swap_remove(index);
-        if self.task.entry.is_none() {
+        let mut ordinary = None;
+        if self.task.lending.is_some() {
+            method.cell.lending_key.store(0, Release);
+            (tiering.is_lending_claimed, ordinary) = (false, tiering.code_for(None));
+        } else if self.task.entry.is_none() {
             method.cell.entry.store(exec::baseline_entry(method), Release);
         }
         let counts = Counts::of(method);
@@ -116,6 +124,8 @@ impl Optimized {
         drop(tiering);
         invalidation::sweep_later(self);
         log::retired(self, reason);
+        // Only baseline code can add to the profile, and the next variant follows the next ordinary code.
+        ordinary.inspect(|code| _ = code.retire(reason));
         true
     }
 

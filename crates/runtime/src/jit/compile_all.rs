@@ -21,7 +21,9 @@ pub fn compile_class(t: &mut Thread, class: &'static Class) -> JResult<ClassOutc
     resolve_constants(t, class);
     let mut outcome = ClassOutcome::default();
     for method in class.methods().iter().filter(|method| method.code().is_some()) {
-        match t.scope(|t| compiler::compile(t, Task { method, entry: None }, Outlook::Blind).map(|it| it.roots)) {
+        match t.scope(|t| {
+            compiler::compile(t, Task { method, lending: None, entry: None }, Outlook::Blind).map(|it| it.roots)
+        }) {
             Ok(roots) => {
                 roots.into_iter().for_each(Root::release);
                 outcome.compiled += 1;

@@ -13,7 +13,7 @@ use super::assumptions::{self, Assumption};
 use super::code::Optimized;
 use super::environment::{Compilation, Outlook};
 use super::history::{History, Refusal};
-use super::{invalidation, is_commanded, log, method_id};
+use super::{invalidation, is_commanded, lending, log, method_id};
 use crate::gc::Root;
 use crate::options::CompileCommand;
 use crate::{Class, Method, Thread, exec, vm};
@@ -23,6 +23,8 @@ pub(super) struct Task {
     pub method: &'static Method,
     /// For on-stack replacement.
     pub entry: Option<LoopEntry>,
+    /// For a lending variant, the key of its signature.
+    pub lending: Option<u32>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -42,6 +44,9 @@ impl fmt::Display for Task {
         write!(f, "{}::{}", self.method.class, self.method.name)?;
         if let Some(bci) = self.osr_bci() {
             write!(f, " @ {bci}")?;
+        }
+        if self.lending.is_some() {
+            f.write_str(" lending")?;
         }
         write!(f, " ({} bytes)", self.method.code().map_or(0, |code| code.bytecode.len()))
     }
@@ -76,12 +81,17 @@ pub(super) fn run(t: &mut Thread, task: Task) {
             Some(Refusal::Failed)
         }
     };
+    if task.lending.is_some() {
+        return;
+    }
     let mut tiering = history.tiering.lock();
     tiering.refusal = tiering.refusal.or(refusal);
     match task.entry {
         Some(_) => tiering.is_loop_queued = false,
         None => tiering.is_queued = false,
     }
+    drop(tiering);
+    lending::consider(task.method);
 }
 
 fn install(t: &mut Thread, task: Task, product: Product, started: Instant) -> Option<Refusal> {
@@ -106,6 +116,8 @@ pub(super) fn compile(t: &mut Thread, task: Task, outlook: Outlook) -> Result<Pr
     let request = Request {
         method: method_id(task.method),
         osr: task.entry.map(|entry| (entry.bci, entry.locks)),
+        lending: task.lending,
+        fails_guards: vm().options.deoptimize_a_lot,
         verify: vm().options.verify_ir || outlook == Outlook::Blind,
         trace_inlining: vm().options.print_inlining || is_commanded(CompileCommand::Print, task.method),
         trace: is_commanded(CompileCommand::Print, task.method),
@@ -142,6 +154,8 @@ fn target() -> Target {
     Target {
         heap: vm().geometry,
         has_value_classes: vm().has_value_classes(),
+        mask_key: crate::values::mask_key(),
+        lends_values: vm().options.lend_values,
         reorders_stores: cpu.reorders_stores(),
         has_fma: cpu.has_fma(),
         has_rounding: cpu.has_rounding(),

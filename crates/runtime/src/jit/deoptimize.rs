@@ -42,6 +42,7 @@ pub fn deoptimize(t: &mut Thread, frame: &Frame, cause: Cause) -> Jump {
     // An instruction that has not begun is run again, and then has its result or exception anew.
     let exception = t.take_exception().filter(|_| place.in_call);
     let result = (cause == Cause::Return && place.in_call).then(|| returned_value(t, frame, place));
+    let Ok(result) = result.transpose() else { return abandon(t, frame, &state) };
     let Ok(values) = Values::materialize(t, frame, &state) else { return abandon(t, frame, &state) };
 
     let start = match (exception, result) {
@@ -67,11 +68,15 @@ fn learn_from(code: &'static Optimized, speculation: Speculation) {
     }
 }
 
-fn returned_value(t: &Thread, frame: &Frame, place: Scope) -> crate::Value {
+fn returned_value(t: &mut Thread, frame: &Frame, place: Scope) -> JResult<crate::Value> {
     let kind =
         sites::descriptor(method_at(MethodId(place.method)), place.bci).result().map_or(Kind::Int, FieldType::kind);
     let register = if kind.is_floating() { saved::FLOAT_RESULT } else { saved::INT_RESULT };
-    crate::Value::from_bits(t, kind, frame.read(register - (frame.fp - frame.sp()) as i32))
+    let mut bits = frame.read(register - (frame.fp - frame.sp()) as i32);
+    if kind == Kind::Reference {
+        bits = t.take_result(bits as usize)?.into_bits();
+    }
+    Ok(crate::Value::from_bits(t, kind, bits))
 }
 
 /// With no memory for the frame's objects, none of its handlers can run. The error goes straight to its caller.

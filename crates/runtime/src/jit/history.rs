@@ -20,6 +20,10 @@ pub(super) struct Tiering {
     pub installed: Vec<&'static Optimized>,
     pub is_queued: bool,
     pub is_loop_queued: bool,
+    /// The signature in which callers want it to take and return values.
+    pub lending_key: Option<u32>,
+    /// That variant is queued or installed, or cannot be compiled.
+    pub is_lending_claimed: bool,
     /// Why the method stays in the baseline tier, if it does.
     pub refusal: Option<Refusal>,
     /// How often its code was thrown away.
@@ -40,7 +44,7 @@ pub(super) enum Refusal {
 
 impl Tiering {
     pub fn code_for(&self, osr_bci: Option<u32>) -> Option<&'static Optimized> {
-        self.installed.iter().copied().find(|code| code.task.osr_bci() == osr_bci)
+        self.installed.iter().copied().find(|code| code.task.osr_bci() == osr_bci && code.task.lending.is_none())
     }
 }
 

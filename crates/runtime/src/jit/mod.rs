@@ -10,6 +10,7 @@ mod environment;
 mod hierarchy;
 mod history;
 mod invalidation;
+mod lending;
 mod log;
 mod policy;
 mod queue;

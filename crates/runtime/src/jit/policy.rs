@@ -61,7 +61,7 @@ fn consider_method(t: &mut Thread, method: &'static Method, counts: Counts) {
     if is_due && !tiering.is_queued && tiering.code_for(None).is_none() && is_wanted(method, &mut tiering) {
         tiering.is_queued = true;
         drop(tiering);
-        submit(t, Task { method, entry: None });
+        submit(t, Task { method, lending: None, entry: None });
     }
 }
 
@@ -101,7 +101,7 @@ fn consider_loop(t: &mut Thread, frame: &Frame, counts: Counts) {
     if image.stack.is_empty() {
         tiering.is_loop_queued = true;
         drop(tiering);
-        submit(t, Task { method, entry: Some(LoopEntry { bci, locks: image.locks.len() }) });
+        submit(t, Task { method, lending: None, entry: Some(LoopEntry { bci, locks: image.locks.len() }) });
     }
 }
 

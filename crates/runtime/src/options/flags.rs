@@ -197,6 +197,7 @@ flags! {
     /// Takes away what keeps flat values from tearing, to show that a test would notice.
     "TearFlatValues" tear_flat_values: bool = false;
     "StressGC" stress_gc: bool = false;
+    "LendValues" lend_values: bool = true;
     "DeoptimizeALot" deoptimize_a_lot: bool = false;
     "AbortVMOnCompilationFailure" abort_on_compilation_failure: bool = false;
     "VerifyIR" verify_ir: bool = false;

@@ -64,6 +64,7 @@ fn adopt(thread: Box<Thread>) -> &'static mut Thread {
     t.control.stack = stack::Stack::of_this_thread();
     t.words.stack_limit.store(t.control.stack.limit, Relaxed);
     t.words.jni_functions.store(JNI_FUNCTIONS.load(Relaxed), Relaxed);
+    t.publish_images();
     accounts::open(t);
     CURRENT.set(t);
     safepoint::register(t);

@@ -44,8 +44,20 @@ impl Object {
 
 /// Java's `==` on references.
 pub fn are_substitutable(first: Option<Handle>, second: Option<Handle>) -> bool {
-    let mut pending: SmallVec<[(Object, Object); 8]> =
-        smallvec![(Object(address_of(first)), Object(address_of(second)))];
+    // SAFETY: handles hold current addresses.
+    unsafe { are_substitutable_at(address_of(first), address_of(second)) != 0 }
+}
+
+/// The same for optimized code, as 1 or 0.
+///
+/// # Safety
+/// Each address must be zero or that of an object.
+pub unsafe extern "C" fn are_substitutable_at(first: usize, second: usize) -> i32 {
+    compare(Object(first), Object(second)).into()
+}
+
+fn compare(first: Object, second: Object) -> bool {
+    let mut pending: SmallVec<[(Object, Object); 8]> = smallvec![(first, second)];
     while let Some((first, second)) = pending.pop() {
         if first == second {
             continue;

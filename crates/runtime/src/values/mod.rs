@@ -3,6 +3,7 @@
 mod arrays;
 mod bits;
 mod equality;
+mod images;
 mod placement;
 mod slot;
 mod strict_statics;
@@ -14,7 +15,8 @@ use layout::{FieldSlot, Flat, FlatKind, Primitive, Storage, header};
 
 pub use arrays::{ArrayKind, copy_elements};
 pub use bits::mask_key;
-pub use equality::{are_substitutable, stored_hash};
+pub use equality::{are_substitutable, are_substitutable_at, stored_hash};
+pub use images::Images;
 pub use placement::{Obstacle, array_layout, field_layout};
 pub(crate) use placement::{choose_field_layout, flat_candidate, is_null_restricted, references_in};
 pub use slot::{FlatSlot, copy_protected_fields};

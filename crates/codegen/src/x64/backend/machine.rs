@@ -88,6 +88,7 @@ impl Machine for X64 {
                 e.asm.call_indirect(at(RAX, method_cell::ENTRY_OFFSET));
             }
             CallTarget::Cell => e.asm.call_indirect(at(RAX, method_cell::ENTRY_OFFSET)),
+            CallTarget::Lending { .. } => unreachable!("lowering leaves none"),
             CallTarget::Runtime(call) => e.asm.call_abs(e.selection.context.stubs.entry(entry_of(call)) as usize),
             CallTarget::Leaf(address) if i32::try_from(address).is_ok() => e.asm.call_abs(address as usize),
             CallTarget::Leaf(address) => {

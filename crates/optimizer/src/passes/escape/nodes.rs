@@ -94,13 +94,17 @@ impl Analysis<'_> {
             Op::Store(mem) => {
                 let (index, value) = (self.resolve(self.graph.input(node, 1)), self.resolve(self.graph.input(node, 2)));
                 let offset = self.offset(&fields, node, mem, self.graph.kind(value))?;
-                let slot = Slot { offset, mem, index: self.graph.uncast(index), value };
                 drop(fields);
-                let slots = &mut flow.fields_mut(name).slots;
-                slots.retain(|slot| slot.offset != offset);
-                slots.push(slot);
-                self.forget_snapshots();
+                self.write(flow, name, Slot { offset, mem, index: self.graph.uncast(index), value });
                 return Some(());
+            }
+            Op::Atomic(AtomicOp::CompareAndExchange, mem) if mem.access == Access::I64 => {
+                let offset = self.offset(&fields, node, mem, Kind::Long)?;
+                let old = fields.slot(offset).map_or(Node::NO_INDEX, |slot| slot.value);
+                let [index, expected, new] = [1, 2, 3].map(|index| self.resolve(self.graph.input(node, index)));
+                let value = self.add(block, Op::Select(Cond::Eq), Kind::Long, Stamp::Any, &[old, expected, new, old]);
+                self.write(flow, name, Slot { offset, mem, index: self.graph.uncast(index), value });
+                old
             }
             Op::Lock => {
                 flow.fields_mut(name).locks += 1;
@@ -117,6 +121,13 @@ impl Analysis<'_> {
         self.has_gained = true;
         self.aliases[node] = result;
         Some(())
+    }
+
+    fn write(&mut self, flow: &mut Flow, name: Node, slot: Slot) {
+        let slots = &mut flow.fields_mut(name).slots;
+        slots.retain(|other| other.offset != slot.offset);
+        slots.push(slot);
+        self.forget_snapshots();
     }
 
     /// The place that an access names, unless it is unknown or overlaps another in part.

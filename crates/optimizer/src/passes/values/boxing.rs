@@ -4,9 +4,10 @@
 use cranelift_entity::{EntitySet, SecondaryMap};
 use hashbrown::HashMap;
 use layout::hub::flags;
+use layout::method_cell;
 use smallvec::SmallVec;
 
-use super::{Parts, parts};
+use super::{Parts, images, parts};
 use crate::context::Context;
 use crate::emit::{Emitter, Test};
 use crate::ir::*;
@@ -17,7 +18,7 @@ use crate::passes::rewrite::{Rewrite, rewrite};
 pub fn box_where_needed(cx: &Context, graph: &mut Graph, cfg: &Cfg) {
     let checkpoints = Checkpoints::new(graph, cfg);
     let mut early = EntitySet::new();
-    while Plan::default().find_early(graph, cfg, &checkpoints, &mut early) {}
+    while Plan::default().find_early(cx, graph, cfg, &checkpoints, &mut early) {}
     let mut pass =
         Boxer { checkpoints, state: None, early, copies: HashMap::new(), values: Vec::new(), casts: Vec::new() };
     rewrite(cx, graph, cfg, &mut pass);
@@ -45,6 +46,10 @@ fn as_value(graph: &Graph, node: Node) -> Option<Node> {
     (graph.kind(node) == Kind::Ref).then(|| graph.uncast(node)).filter(|&root| matches!(graph.op(root), Op::Value(_)))
 }
 
+fn is_lent(mask: u64, index: usize) -> bool {
+    index < 64 && mask >> index & 1 != 0
+}
+
 fn needs_pointers(op: Op) -> bool {
     !matches!(op, Op::Cast | Op::Value(_) | Op::HeapCopy | Op::Publish)
 }
@@ -58,14 +63,28 @@ struct Plan {
 
 impl Plan {
     /// Adds the values that had better be allocated where they are made, and says whether there were any.
-    fn find_early(mut self, graph: &Graph, cfg: &Cfg, checkpoints: &Checkpoints, early: &mut EntitySet<Node>) -> bool {
+    fn find_early(
+        mut self,
+        cx: &Context,
+        graph: &Graph,
+        cfg: &Cfg,
+        checkpoints: &Checkpoints,
+        early: &mut EntitySet<Node>,
+    ) -> bool {
         for &block in &cfg.order {
             let mut state = checkpoints.at_start(block);
             for node in graph[block].nodes.iter().copied().chain([graph[block].end]) {
                 if early.contains(node) {
                     self.need(graph, cfg, node, block, true);
                 } else if needs_pointers(graph.op(node)) {
-                    graph.inputs(node).iter().for_each(|&input| self.need(graph, cfg, input, block, state.is_some()));
+                    let lent = images::lent_inputs(cx, graph, node);
+                    for (index, &input) in graph.inputs(node).iter().enumerate() {
+                        let can_lend = is_lent(lent, index) && (state.is_some() || graph.op(node) == Op::Return);
+                        let needed = as_value(graph, input)
+                            .filter(|_| can_lend)
+                            .map_or(std::slice::from_ref(&input), |it| graph.inputs(it));
+                        needed.iter().for_each(|&input| self.need(graph, cfg, input, block, state.is_some()));
+                    }
                 }
                 state = checkpoints::after(graph, node, state);
             }
@@ -116,9 +135,7 @@ impl Boxer {
         let Some(value) = as_value(e.graph, node) else { return node };
         let stamp = e.graph.stamp(node);
         let pointer = self.copy(e, value).unwrap_or_else(|| {
-            let mut parts = parts(e.graph, node).expect("a value");
-            parts.existing = self.pointer(e, parts.existing, state);
-            parts.slots.iter_mut().for_each(|slot| *slot = self.pointer(e, *slot, state));
+            let parts = self.real_parts(e, node, state);
             let pointer = allocate_unless_existing(e, &parts, state.expect("a state was planned"));
             self.copies.entry(value).or_default().push((e.block, pointer));
             pointer
@@ -127,9 +144,55 @@ impl Boxer {
     }
 
     fn use_inputs(&mut self, e: &mut Emitter, node: Node) {
+        let mask = images::lent_inputs(e.cx, e.graph, node);
+        let mut lent = SmallVec::<[(usize, Parts); 4]>::new();
         for index in 0..e.graph.inputs(node).len() {
-            e.graph.inputs_mut(node)[index] = self.pointer(e, e.graph.input(node, index), self.state);
+            let input = e.graph.input(node, index);
+            match as_value(e.graph, input).filter(|&value| is_lent(mask, index) && self.copy(e, value).is_none()) {
+                Some(_) => lent.push((index, self.real_parts(e, input, self.state))),
+                None => e.graph.inputs_mut(node)[index] = self.pointer(e, input, self.state),
+            }
         }
+        match e.graph.op(node) {
+            Op::Call(call) => self.lend(e, node, call, &lent),
+            _ => lent.iter().for_each(|(index, parts)| e.graph.inputs_mut(node)[*index] = images::write(e, parts, 0)),
+        }
+    }
+
+    /// The parts of a value, with pointers for the values inside it.
+    fn real_parts(&mut self, e: &mut Emitter, value: Node, state: Option<State>) -> Parts {
+        let mut parts = parts(e.graph, value).expect("a value");
+        parts.existing = self.pointer(e, parts.existing, state);
+        parts.slots.iter_mut().for_each(|slot| *slot = self.pointer(e, *slot, state));
+        parts
+    }
+
+    /// Lets a call go to its target's lending variant if there is one, and else boxes the values after all.
+    /// No safepoint may come between the test and the call, as the variant might be freed there.
+    fn lend(&mut self, e: &mut Emitter, node: Node, call: CallId, lent: &[(usize, Parts)]) {
+        let CallTarget::Lending { key, .. } = e.graph.calls[call].target else { return };
+        let last = e.graph.inputs(node).len() - 1;
+        let cell = e.graph.input(node, last);
+        let mem = Mem::new(Access::I32, method_cell::LENDING_KEY_OFFSET, Alias::THREAD).ordered(Order::Opaque);
+        let (found, key) =
+            (e.pin(Op::Load(mem), Kind::Int, Stamp::Any, &[cell, Node::NO_INDEX]), e.graph.int(key as i32));
+        let [lending, boxing] = e.branch(Test(Cond::Eq, found, key), 0.999);
+        e.block = boxing;
+        let boxes: SmallVec<[Node; 4]> =
+            lent.iter().map(|(index, _)| self.pointer(e, e.graph.input(node, *index), self.state)).collect();
+        let boxing = std::mem::replace(&mut e.block, lending);
+        if e.cx.target.reorders_stores {
+            e.effect(Op::Fence(Fence::Acquire), &[]);
+        }
+        let images: SmallVec<[Node; 4]> =
+            lent.iter().zip(0..).map(|((_, parts), number)| images::write(e, parts, number)).collect();
+        let variant =
+            e.binary_with(BinaryOp::Add, cell, (method_cell::LENDING_ENTRY_OFFSET - method_cell::ENTRY_OFFSET).into());
+        let merge = e.join([lending, boxing]);
+        for (((index, _), image), boxed) in lent.iter().zip(images).zip(boxes) {
+            e.graph.inputs_mut(node)[*index] = e.graph.add_phi(merge, Kind::Ref, Stamp::Any, &[image, boxed]);
+        }
+        e.graph.inputs_mut(node)[last] = e.graph.add_phi(merge, Kind::Long, Stamp::Any, &[variant, cell]);
     }
 }
 

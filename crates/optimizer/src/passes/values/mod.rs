@@ -3,6 +3,7 @@
 //! A value has no identity, so it may be allocated late, twice or never.
 
 mod boxing;
+mod images;
 mod phis;
 
 pub use boxing::box_where_needed;

@@ -4,7 +4,7 @@ use cranelift_entity::SecondaryMap;
 use hashbrown::HashMap;
 use smallvec::SmallVec;
 
-use super::parts;
+use super::{images, parts};
 use crate::context::Context;
 use crate::emit::{Emitter, Test};
 use crate::interface::{Reason, Speculation};
@@ -179,6 +179,9 @@ impl Splitter<'_> {
                 for (index, &input) in
                     inputs.iter().enumerate().skip(harmless).filter(|(_, it)| graph.kind(**it) == Kind::Ref)
                 {
+                    if index < 64 && images::lent_inputs(self.cx, graph, node) >> index & 1 != 0 {
+                        continue;
+                    }
                     let place = if graph.op(node) == Op::Phi { graph[block].preds[index] } else { block };
                     escapes[graph.uncast(input)] += self.cfg.frequency(place);
                 }

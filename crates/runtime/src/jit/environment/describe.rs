@@ -36,6 +36,8 @@ pub(super) fn class(hub: &'static Hub) -> ClassInfo<'static> {
             class: (!element.is_primitive()).then(|| element.id()),
             shift: hub.shape.element_shift,
         }),
+        flat: hub.flat,
+        align_16: hub.shape.align_16,
         is_reference: matches!(hub.shape.kind, ShapeKind::Reference(_)),
         initialization: match class.state() {
             State::Initialized => Initialization::Done,
@@ -89,6 +91,7 @@ pub(super) fn field(field: &Field) -> FieldInfo {
     let field_type = field.field_type();
     let is_stable = field.annotations.contains(VmAnnotations::STABLE);
     FieldInfo {
+        id: std::ptr::from_ref(field).expose_provenance() as u64,
         holder: field.class.id(),
         slot: field.slot,
         class: field_type.is_reference().then(|| field.class.loader.peek_type(field_type)).flatten().map(Class::id),

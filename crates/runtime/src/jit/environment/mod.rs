@@ -16,7 +16,7 @@ use optimizer::ir::Access;
 use super::assumptions::{self, Assumption};
 use super::counts::Counts;
 use super::hierarchy::{self, Claim};
-use super::{method_at, method_id, speculations};
+use super::{lending, method_at, method_id, speculations};
 use crate::gc::Root;
 use crate::{Class, Handle, Loader, Method, Thread, exec, invoke, object, resolve, vm};
 
@@ -282,6 +282,14 @@ impl Environment for Compilation<'_> {
         }
     }
 
+    fn request_lending(&self, method: MethodId, signature: &Lending, is_virtual: bool) -> u32 {
+        self.in_vm(|t, _| lending::request(t, method_at(method), signature, is_virtual))
+    }
+
+    fn lending(&self, key: u32) -> Lending {
+        lending::signature(key)
+    }
+
     fn allows_intrinsic(&self, method: MethodId) -> bool {
         let method = method_at(method);
         method.class.loader.is_boot() && !vm().options.intrinsic_disabled(&method.name.to_str())
@@ -289,6 +297,7 @@ impl Environment for Compilation<'_> {
 
     fn leaf(&self, name: &str) -> Option<u64> {
         let leaf = match name {
+            "substitutable" => return Some(crate::values::are_substitutable_at as *const () as u64),
             "fmodf" => codegen::abi::Leaf::FloatRemainder,
             "fmod" => codegen::abi::Leaf::DoubleRemainder,
             _ => return None,

@@ -1,0 +1,198 @@
+//! Fields and arrays that are flat or refuse null, and the arrays of objects that might.
+
+use layout::hub::{self, flags};
+use layout::{ClassId, Storage, array};
+use smallvec::SmallVec;
+
+use super::flat::FlatPlace;
+use super::invoke::Exits;
+use super::{Builder, Step, Stop, finished};
+use crate::emit::Test;
+use crate::interface::{FieldInfo, Reason, RuntimeCall};
+use crate::ir::*;
+
+/// How many special layouts one instruction tests for.
+const MOST_LAYOUTS: usize = 2;
+
+/// How an array keeps its elements.
+#[derive(Clone, Copy)]
+enum Layout {
+    References,
+    Special(ClassId),
+    Unknown,
+}
+
+impl Builder<'_> {
+    fn field_place(&self, object: Node, field: &FieldInfo, alias: Alias) -> Option<FlatPlace> {
+        let Storage::Flat(flat) = field.slot.storage else { return None };
+        let order = if field.slot.volatile { Order::Volatile } else { Order::Plain };
+        Some(FlatPlace {
+            flat,
+            base: object,
+            index: Node::NO_INDEX,
+            mem: Mem::new(Access::I8, field.slot.offset, alias).ordered(order),
+        })
+    }
+
+    pub(super) fn load_flat_field(&mut self, object: Node, field: &FieldInfo) -> Step<Node> {
+        let place = self.field_place(object, field, self.alias_for_loads(field)).expect("a flat field");
+        let writes = if field.slot.volatile { Alias::ANY } else { Alias::IMMUTABLE };
+        self.load_flat(&place, &|builder| {
+            let (stamp, id) = (builder.stored_stamp(field.slot.storage, None), builder.graph.long(field.id as i64));
+            builder.call_runtime(RuntimeCall::LoadField, writes, (Kind::Ref, stamp), &[object, id])
+        })
+    }
+
+    /// Does all that storing to the field takes beyond a plain store, and says whether that was the store too.
+    pub(super) fn store_special_field(&mut self, object: Node, field: &FieldInfo, value: Node) -> Step<bool> {
+        if field.slot.null_restricted {
+            self.guard(Test::is_null(value).negated(), Reason::Unhandled)?;
+        }
+        let alias = Alias::field(field.holder, field.slot.offset);
+        let Some(place) = self.field_place(object, field, alias) else { return Ok(false) };
+        self.store_flat(&place, value, &|builder| {
+            let id = builder.graph.long(field.id as i64);
+            builder.call_runtime(RuntimeCall::StoreField, Alias::ANY, (Kind::Void, Stamp::Any), &[object, id, value])
+        })?;
+        Ok(true)
+    }
+
+    fn is_special(&self, hub: ClassId) -> bool {
+        self.env.class(hub).has(flags::SPECIAL_ARRAY)
+    }
+
+    pub(super) fn may_be_special(&self, array: Node) -> bool {
+        let stamp = self.known(array).object();
+        self.cx.target.has_value_classes
+            && stamp.class.is_none_or(|class| match self.env.class(class).element {
+                _ if stamp.exact => self.is_special(class),
+                Some(element) => {
+                    element.class.is_some_and(|element| self.cx.may_be_value(self.cx.instance_of(element)))
+                }
+                None => true,
+            })
+    }
+
+    /// Runs `access` for each layout that the array may have, with the array cast to it.
+    fn by_layout(
+        &mut self,
+        array: Node,
+        exits: &mut Exits,
+        access: &dyn Fn(&mut Self, Node, Layout) -> Step<Node>,
+    ) -> Step {
+        let run = |builder: &mut Self, exits: &mut Exits, array: Node, layout: Layout| {
+            let path = builder.suspend();
+            builder.run_arm(Some(path), exits, |builder| access(builder, array, layout))
+        };
+        let layout_of =
+            |builder: &Self, hub| if builder.is_special(hub) { Layout::Special(hub) } else { Layout::References };
+        let stamp = self.known(array).object();
+        if let (Some(hub), true) = (stamp.class, stamp.exact) {
+            return run(self, exits, array, layout_of(self, hub));
+        }
+        let mut profile = self.profile_of(array).unwrap_or_default();
+        let element = stamp.class.and_then(|class| self.env.class(class).element?.class);
+        if let Some(element) = element.filter(|&element| self.cx.is_leaf(element)) {
+            // What the profile has seen of other arrays says nothing of this one.
+            profile.others = 0;
+            profile
+                .classes
+                .extend(self.env.array_of(element).filter(|_| profile.classes.is_empty()).map(|hub| (hub, 1)));
+        }
+        if let ([(hub, _)], 0) = (&profile.classes[..], profile.others)
+            && self.may_speculate(Reason::TypeProfile)
+        {
+            let array = self.guard_class(array, *hub, Reason::TypeProfile)?;
+            return run(self, exits, array, layout_of(self, *hub));
+        }
+        let mut remaining = profile.classes.iter().map(|seen| seen.1 as f32).sum::<f32>() + profile.others as f32;
+        let special: SmallVec<[_; 4]> =
+            profile.classes.iter().copied().filter(|seen| self.is_special(seen.0)).collect();
+        for &(hub, count) in special.iter().take(MOST_LAYOUTS) {
+            let test = self.class_test(array, hub);
+            let [matched, other] = self.split(test, (count as f32 / remaining.max(1.0)).clamp(0.01, 0.99));
+            remaining -= count as f32;
+            self.run_arm(matched, exits, |builder| {
+                let array = builder.cast_to(array, Stamp::exactly(hub));
+                access(builder, array, Layout::Special(hub))
+            })?;
+            self.resume(other.ok_or(Stop::Ended)?);
+        }
+        let hub = self.hub_of(array);
+        let bits = self.load_fixed(Access::I32, hub, hub::FLAGS_OFFSET);
+        let is_plain = Test::is_true(self.binary_with(BinaryOp::And, bits, flags::SPECIAL_ARRAY.into())).negated();
+        if special.len() <= MOST_LAYOUTS && self.may_speculate(Reason::ValueObject) {
+            self.guard(is_plain, Reason::ValueObject)?;
+        } else {
+            let [plain, other] = self.split(is_plain, 0.95);
+            self.run_arm(other, exits, |builder| access(builder, array, Layout::Unknown))?;
+            self.resume(plain.ok_or(Stop::Ended)?);
+        }
+        run(self, exits, array, Layout::References)
+    }
+
+    /// The index, cast so that an access with it stays after the tests that lead here. No stamp says that an array is
+    /// plain.
+    fn tied(&mut self, index: Node) -> Node {
+        let stamp = self.graph.stamp(index);
+        self.cast_here(index, stamp)
+    }
+
+    fn element_place(&self, array: Node, index: Node, hub: ClassId) -> Option<FlatPlace> {
+        let flat = self.env.class(hub).flat?;
+        let mem = Mem { shift: flat.element_shift(), ..Mem::new(Access::I8, array::BASE_OFFSET, Alias::field(hub, 0)) };
+        Some(FlatPlace { flat, base: array, index, mem })
+    }
+
+    /// An `aaload` whose array and index have been checked.
+    pub(super) fn load_any_element(&mut self, array: Node, index: Node) -> Step {
+        let mut exits = Vec::new();
+        finished(self.by_layout(array, &mut exits, &|builder, array, layout| {
+            let stamp = builder.element_stamp(array);
+            let slow = |builder: &mut Builder| {
+                builder.call_runtime(RuntimeCall::LoadElement, Alias::IMMUTABLE, (Kind::Ref, stamp), &[array, index])
+            };
+            let place = if let Layout::Special(hub) = layout { builder.element_place(array, index, hub) } else { None };
+            match (layout, place) {
+                (Layout::Unknown, _) => Ok(slow(builder)),
+                (_, Some(place)) => builder.load_flat(&place, &slow),
+                _ => {
+                    let index = if builder.may_be_special(array) { builder.tied(index) } else { index };
+                    Ok(builder.load(builder.element_mem(Access::Reference), stamp, array, index))
+                }
+            }
+        }))?;
+        self.finish_with(2, exits)
+    }
+
+    /// An `aastore` whose array and index have been checked.
+    pub(super) fn store_any_element(&mut self, array: Node, index: Node, value: Node) -> Step {
+        let mut exits = Vec::new();
+        let slow = |builder: &mut Builder| {
+            builder.call_runtime(
+                RuntimeCall::StoreElement,
+                Alias::ANY,
+                (Kind::Void, Stamp::Any),
+                &[array, index, value],
+            )
+        };
+        finished(self.by_layout(array, &mut exits, &|builder, array, layout| {
+            if let Layout::Unknown = layout {
+                slow(builder);
+                return Ok(Node::NONE);
+            }
+            builder.check_array_store(array, value)?;
+            if let Layout::Special(hub) = layout {
+                if builder.env.class(hub).has(flags::NULL_RESTRICTED_ARRAY) {
+                    builder.guard(Test::is_null(value).negated(), Reason::Unhandled)?;
+                }
+                if let Some(place) = builder.element_place(array, index, hub) {
+                    return builder.store_flat(&place, value, &slow).map(|()| Node::NONE);
+                }
+            }
+            builder.store(builder.element_mem(Access::Reference), array, index, value);
+            Ok(Node::NONE)
+        }))?;
+        self.finish_with(3, exits)
+    }
+}
