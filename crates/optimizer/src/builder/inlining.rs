@@ -84,7 +84,10 @@ impl Builder<'_> {
         let is_shared = info.annotations.intersects(ALWAYS) || self.is_new(receiver);
         let is_again = |scope: &&Scope| scope.method == method && (!is_shared || scope.receiver == receiver);
         let copies = self.scopes.iter().filter(is_again).count();
-        if copies > 1 || self.scopes.iter().filter(|scope| scope.method == method).count() > MAX_DEPTH {
+        // A copy of the method itself must leave enough of the budget for what it calls.
+        if copies > usize::from(is_shared || self.spent < BUDGET / 16)
+            || self.scopes.iter().filter(|scope| scope.method == method).count() > MAX_DEPTH
+        {
             return Err("recursive");
         }
         if !info.annotations.intersects(ALWAYS) {

@@ -6,7 +6,7 @@ use layout::array::element_offset;
 use layout::hub::flags;
 use layout::{Flat, FlatKind, Hub, OBJECT_ALIGNMENT, RefRun, Shape, ShapeKind, header};
 
-use super::bits::{Bits, Place};
+use super::bits::Place;
 use super::{FlatSlot, array_layout};
 use crate::metadata::Exhausted;
 use crate::{Class, Handle, JResult, Thread, gc};
@@ -156,12 +156,10 @@ pub fn copy_elements(
     let bytes = (count as usize) << shift;
     let (source, target) =
         (from.inside(element_offset(from_start, shift), bytes), to.inside(element_offset(to_start, shift), bytes));
-    let mut bits = Bits::null();
-    for offset in order.map(|index| (index as usize) << shift) {
-        // SAFETY: both ranges lie inside arrays of this layout, and the loop reaches no safepoint.
-        let (source, target) = unsafe { (Place::new(source + offset, flat), Place::new(target + offset, flat)) };
-        source.copy_to(target, &mut bits, is_private);
-    }
+    // SAFETY: both ranges lie inside arrays of this layout, and nothing here reaches a safepoint.
+    let (source_place, target_place) = unsafe { (Place::new(source, flat), Place::new(target, flat)) };
+    // SAFETY: as above.
+    unsafe { source_place.copy_elements(target_place, count as usize, is_private) };
     if flat.has_references {
         gc::dirty_range(target, bytes);
     }

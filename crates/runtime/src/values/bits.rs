@@ -199,19 +199,31 @@ impl Place {
         true
     }
 
-    /// Copies to storage of the same layout, through `bits` if one access will not do.
-    #[inline]
-    pub fn copy_to(self, target: Self, bits: &mut Bits, target_is_private: bool) {
-        if matches!(self.flat.encoding, Encoding::Atomic { .. } | Encoding::Masked) {
-            let word = with_atomic!(self.address, self.flat.size(), |atomic| u128::from(atomic.load(Relaxed)));
-            with_atomic!(target.address, self.flat.size(), |atomic| atomic.store(word as _, Relaxed));
-            return;
-        }
-        self.read(bits);
-        if target_is_private {
-            target.initialize(bits);
-        } else {
-            target.write(bits, None);
+    /// Copies `count` array elements that start here to others of the same layout, as if through a temporary array.
+    ///
+    /// # Safety
+    /// Both places must be followed by that many elements.
+    pub unsafe fn copy_elements(self, target: Self, count: usize, target_is_private: bool) {
+        let (flat, backwards) = (self.flat, self.address < target.address);
+        let shift = flat.element_shift();
+        let offsets = (0..count).map(|step| if backwards { count - 1 - step } else { step } << shift);
+        match flat.encoding {
+            Encoding::Versioned => {
+                let mut bits = Bits::null();
+                for offset in offsets {
+                    Self { address: self.address + offset, flat }.read(&mut bits);
+                    let target = Self { address: target.address + offset, flat };
+                    if target_is_private { target.initialize(&mut bits) } else { _ = target.write(&mut bits, None) }
+                }
+            }
+            Encoding::Atomic { .. } | Encoding::Masked if shift == 4 => offsets.for_each(|offset| {
+                // SAFETY: both elements are valid and aligned, and only accessed whole.
+                let [from, to] =
+                    [self, target].map(|place| unsafe { AtomicU128::from_ptr((place.address + offset) as *mut _) });
+                to.store(from.load(Relaxed), Relaxed);
+            }),
+            // SAFETY: the caller vouches for the ranges. `memmove` never splits an aligned word between two accesses.
+            _ => unsafe { std::ptr::copy(self.address as *const u8, target.address as *mut u8, count << shift) },
         }
     }
 

@@ -82,6 +82,7 @@ impl Machine for Aarch64 {
                 e.asm.mov_imm(S32, RESULT, method.0.into());
                 emit::call_cell(&mut e.asm);
             }
+            CallTarget::Lending { .. } => unreachable!("lowering leaves none"),
             CallTarget::Runtime(call) => e.asm.call_abs(e.selection.context.stubs.entry(entry_of(call)) as usize),
             CallTarget::Leaf(address) => emit::call_c(&mut e.asm, address),
             CallTarget::Cell => emit::call_cell(&mut e.asm),
