@@ -196,8 +196,14 @@ pub enum Reason {
     Unresolved,
     /// A check that was moved out of the loop whose header is at this place.
     LoopPredicate,
+    /// The same for a check that only some trips make.
+    LoopProfile,
+    /// A range check of every trip was made for the first and the last one before the loop.
+    LoopRange,
     /// A loop's counter might overflow.
     LoopLimit,
+    /// A loop makes too many trips to do without a poll.
+    LoopLength,
     /// An intrinsic met a case that it leaves to the method's bytecode.
     Intrinsic,
     /// A value object or a flat array, where none had been seen.
@@ -222,7 +228,10 @@ impl Reason {
         Self::NullProfile,
         Self::Unresolved,
         Self::LoopPredicate,
+        Self::LoopProfile,
+        Self::LoopRange,
         Self::LoopLimit,
+        Self::LoopLength,
         Self::Intrinsic,
         Self::ValueObject,
         Self::Race,

@@ -10,6 +10,7 @@ pub mod emit;
 pub mod interface;
 pub mod intrinsics;
 pub mod ir;
+pub mod loops;
 pub mod passes;
 pub mod pipeline;
 

@@ -6,7 +6,7 @@ use crate::context::Context;
 use crate::interface::{Environment, Request, Target};
 use crate::ir::*;
 use crate::passes::*;
-use crate::{Bailout, builder};
+use crate::{Bailout, builder, loops};
 
 /// Each round may uncover objects that only the ones before kept alive.
 const ESCAPE_ROUNDS: usize = 2;
@@ -81,10 +81,12 @@ pub fn compile(env: &dyn Environment, target: &Target, request: Request) -> Resu
         unit.simplify();
     }
     unit.remove_allocations();
+    loops::merge_latches(&mut unit);
     if selects::run(cx, &mut unit.graph, &mut unit.cfg) {
         unit.finished("if-conversion");
         unit.simplify();
     }
+    loops::optimize(&mut unit);
 
     let Unit { mut graph, cfg, .. } = unit;
     lower::run(cx, &mut graph, &cfg);

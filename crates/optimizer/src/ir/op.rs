@@ -127,6 +127,16 @@ impl Op {
         matches!(self, Self::Const(_) | Self::Object(_) | Self::Lanes(_) | Self::Virtual(_))
     }
 
+    /// The same access to memory, described by `mem`.
+    pub fn with_mem(mut self, mem: Mem) -> Self {
+        match &mut self {
+            Self::Load(own) | Self::Store(own) | Self::Atomic(_, own) | Self::CardMark(own) => *own = mem,
+            Self::LoadLanes(_, own) | Self::StoreLanes(_, own) => *own = mem,
+            _ => unreachable!("{self:?} names no address"),
+        }
+        self
+    }
+
     pub const fn mem(self) -> Option<Mem> {
         match self {
             Self::Load(mem) | Self::Store(mem) | Self::Atomic(_, mem) | Self::CardMark(mem) => Some(mem),

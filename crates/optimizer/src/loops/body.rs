@@ -1,0 +1,158 @@
+//! One loop as the passes see it.
+
+use smallvec::SmallVec;
+
+use crate::emit::Test;
+use crate::ir::*;
+
+#[derive(Clone, Copy)]
+pub struct Body<'c> {
+    pub cfg: &'c Cfg,
+    pub id: Loop,
+    pub header: Block,
+}
+
+/// A branch that leaves the loop one way.
+#[derive(Clone, Copy)]
+pub struct ExitTest {
+    /// Holds while control stays.
+    pub test: Test,
+    pub stay: Block,
+    pub leave: Block,
+}
+
+impl<'c> Body<'c> {
+    /// Inner loops come before the loops around them.
+    pub fn all(cfg: &'c Cfg) -> impl Iterator<Item = Self> {
+        cfg.loops.iter().map(move |(id, data)| Self { cfg, id, header: data.header })
+    }
+
+    pub fn blocks(&self) -> &'c [Block] {
+        self.cfg.blocks_of(self.id)
+    }
+
+    /// The blocks that no inner loop holds.
+    pub fn own_blocks(&self) -> impl Iterator<Item = Block> + use<'c> {
+        let Self { cfg, id, .. } = *self;
+        self.blocks().iter().copied().filter(move |&block| cfg.loop_of(block) == Some(id))
+    }
+
+    /// All but the phis and the ends.
+    pub fn nodes<'g>(&self, graph: &'g Graph) -> impl Iterator<Item = Node> + use<'c, 'g> {
+        self.blocks().iter().flat_map(|&block| &graph[block].nodes).copied()
+    }
+
+    pub fn contains(&self, block: Block) -> bool {
+        self.cfg.contains(self.id, block)
+    }
+
+    pub fn is_invariant(&self, graph: &Graph, node: Node) -> bool {
+        !self.contains(graph.block_of(node))
+    }
+
+    pub fn is_innermost(&self) -> bool {
+        self.cfg.loops[self.id].is_innermost
+    }
+
+    pub fn preheader(&self, graph: &Graph) -> Block {
+        graph[self.header].preds[0]
+    }
+
+    /// The block with the back edge, if there is just one.
+    pub fn latch(&self, graph: &Graph) -> Option<Block> {
+        match graph[self.header].preds[..] {
+            [_, latch] => Some(latch),
+            _ => None,
+        }
+    }
+
+    /// Whether every trip that is followed by another passes through `block`.
+    pub fn always_passes(&self, graph: &Graph, block: Block) -> bool {
+        graph[self.header].preds[1..].iter().all(|&latch| self.cfg.dominators.dominates(block, latch))
+    }
+
+    /// For each entry, by the profile.
+    pub fn trips(&self) -> f32 {
+        self.cfg.loops[self.id].trips
+    }
+
+    /// Trips for each run of the method.
+    pub fn frequency(&self) -> f32 {
+        self.cfg.frequency(self.header)
+    }
+
+    /// The share of trips that run `block`.
+    pub fn share(&self, block: Block) -> f32 {
+        self.cfg.frequency(block) / self.frequency()
+    }
+
+    pub fn exit_test(&self, graph: &Graph, block: Block) -> Option<ExitTest> {
+        let test = branch_test(graph, block)?;
+        match graph[block].succs[..] {
+            [stay, leave] if !self.contains(leave) => Some(ExitTest { test, stay, leave }),
+            [leave, stay] if !self.contains(leave) => Some(ExitTest { test: test.negated(), stay, leave }),
+            _ => None,
+        }
+    }
+
+    /// The blocks outside that blocks of the loop lead to. Each has one predecessor.
+    pub fn exits(&self, graph: &Graph) -> SmallVec<[Block; 4]> {
+        let successors = self.blocks().iter().flat_map(|&block| &graph[block].succs);
+        successors.copied().filter(|&succ| !self.contains(succ)).collect()
+    }
+
+    /// About how many instructions it takes.
+    pub fn size(&self, graph: &Graph) -> usize {
+        self.nodes(graph).map(|node| size_of(graph, node)).sum::<usize>() + self.blocks().len().div_ceil(2)
+    }
+
+    /// Whether a call, an allocation or the like runs in at least this share of the trips.
+    pub fn has_slow_node(&self, graph: &Graph, share: f32) -> bool {
+        let is_slow = |&node: &Node| size_of(graph, node) >= SLOW;
+        self.blocks().iter().any(|&block| self.share(block) >= share && graph[block].nodes.iter().any(is_slow))
+    }
+
+    pub fn poll(&self, graph: &Graph) -> Option<Node> {
+        graph[self.header].nodes.iter().copied().find(|&node| graph.op(node) == Op::Poll)
+    }
+}
+
+const SLOW: usize = 8;
+
+pub fn size_of(graph: &Graph, node: Node) -> usize {
+    match graph.op(node) {
+        Op::Cast | Op::Anchor | Op::Checkpoint | Op::Publish | Op::Poll => 0,
+        Op::Call(_) | Op::Atomic(..) | Op::Lock | Op::Unlock | Op::New { .. } | Op::NewArray { .. } => SLOW,
+        Op::Binary(op) if op.is_division() => 4,
+        Op::Store(mem) if mem.access == Access::Reference => 4,
+        Op::Guard(..) | Op::IsSubtype => 2,
+        _ => 1,
+    }
+}
+
+/// The test that sends control to the block's first successor, if the block ends in a branch.
+pub fn branch_test(graph: &Graph, block: Block) -> Option<Test> {
+    let end = graph[block].end;
+    let Op::Branch(cond) = graph.op(end) else { return None };
+    Some(Test(cond, graph.input(end, 0), graph.input(end, 1)))
+}
+
+/// The test that holds on entering `block`, if a branch leads to it.
+pub fn test_before(graph: &Graph, block: Block) -> Option<Test> {
+    let [pred] = graph[block].preds[..] else { return None };
+    branch_test(graph, pred).map(|test| if graph[pred].succs[0] == block { test } else { test.negated() })
+}
+
+/// Turns a guard that cannot fail into a mark for the casts that rely on it.
+pub fn make_anchor(graph: &mut Graph, guard: Node) {
+    graph.set_op(guard, Op::Anchor);
+    graph.set_inputs(guard, &[]);
+    graph.set_state(guard, None);
+}
+
+/// Gives the branch before `block` this probability of leading there.
+pub fn set_probability(graph: &mut Graph, block: Block, probability: f32) {
+    for succ in graph[graph[block].preds[0]].succs.clone() {
+        graph[succ].probability = if succ == block { probability } else { 1.0 - probability };
+    }
+}

@@ -1,0 +1,183 @@
+//! Moves what is the same in every trip to the block before the loop: pure nodes, loads that the loop cannot change,
+//! and guards. A guard that the first trip might not have reached is a bet of the loop's.
+
+use cranelift_entity::{EntitySet, SecondaryMap};
+use smallvec::SmallVec;
+
+use super::body::{Body, test_before};
+use super::entry::Entry;
+use crate::emit::{Emitter, Test};
+use crate::interface::{Reason, Speculation};
+use crate::ir::*;
+
+/// A guard that not every trip runs is moved only if it runs this often for each entry.
+const WORTH_A_BET: f32 = 4.0;
+/// A way that is chosen once for the whole loop counts as taken if it is this likely.
+const LIKELY: f32 = 0.9;
+/// Past this many different stores, their objects are not told apart.
+const MAX_WRITES: usize = 24;
+
+/// What each loop may write: an alias class, and the object if it is known.
+pub struct Writes(SecondaryMap<Loop, SmallVec<[(Alias, Node); 4]>>);
+
+impl Writes {
+    pub fn new(graph: &Graph, cfg: &Cfg) -> Self {
+        let mut all = SecondaryMap::<Loop, SmallVec<[(Alias, Node); 4]>>::new();
+        for body in Body::all(cfg) {
+            let mut writes = std::mem::take(&mut all[body.id]);
+            for &node in body.own_blocks().flat_map(|block| &graph[block].nodes) {
+                let alias = graph.writes(node);
+                let is_named = graph.op(node).mem().is_some_and(Mem::is_plain) && writes.len() < MAX_WRITES;
+                let write = (alias, if is_named { graph.uncast(graph.input(node, 0)) } else { Node::NONE });
+                if alias != Alias::IMMUTABLE && !writes.contains(&write) {
+                    writes.push(write);
+                }
+            }
+            if writes.contains(&(Alias::ANY, Node::NONE)) {
+                writes = SmallVec::from_slice(&[(Alias::ANY, Node::NONE)]);
+            }
+            if let Some(parent) = cfg.loops[body.id].parent {
+                all[parent].extend_from_slice(&writes);
+            }
+            all[body.id] = writes;
+        }
+        Self(all)
+    }
+
+    pub fn may_change(&self, e: &Emitter, body: &Body, alias: Alias, base: Node) -> bool {
+        let base = e.graph.uncast(base);
+        self.0[body.id].iter().any(|&(written, object)| alias.is_changed_by(written) && !e.are_distinct(base, object))
+    }
+}
+
+struct Hoister<'h, 'a> {
+    e: &'h mut Emitter<'a>,
+    body: &'h Body<'h>,
+    writes: &'h Writes,
+    entry: Entry,
+    /// The first trip is sure to come here, and all that it has checked so far is now checked before the loop.
+    is_certain: bool,
+    nonzero: SmallVec<[Node; 2]>,
+    outcome: Outcome,
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct Outcome {
+    pub has_moved_checks: bool,
+    /// Every trip repeats a check that could not be moved.
+    pub wants_peeling: bool,
+}
+
+pub fn run(e: &mut Emitter, body: &Body, writes: &Writes, blocks: impl Iterator<Item = Block>) -> Outcome {
+    let entry = Entry::of(e.graph, body);
+    let mut hoister =
+        Hoister { e, body, writes, entry, is_certain: true, nonzero: SmallVec::new(), outcome: Outcome::default() };
+    // The blocks that some entries to the loop never run, however many trips they make.
+    let mut optional = EntitySet::<Block>::new();
+    let mut previous = body.header;
+    for block in blocks {
+        let graph = &*hoister.e.graph;
+        if block != body.header {
+            hoister.is_certain &= graph[previous].succs[..] == [block] && graph[block].preds.len() == 1;
+            let is_fixed = |Test(_, x, y)| body.is_invariant(graph, x) && body.is_invariant(graph, y);
+            let is_chosen_once = test_before(graph, block).is_some_and(is_fixed) && graph[block].probability < LIKELY;
+            if is_chosen_once || optional.contains(body.cfg.dominators.parent(block)) {
+                optional.insert(block);
+            }
+        }
+        hoister.block(block, optional.contains(block));
+        previous = block;
+    }
+    hoister.outcome
+}
+
+impl Hoister<'_, '_> {
+    fn block(&mut self, block: Block, is_optional: bool) {
+        let runs = self.body.share(block) * self.body.trips();
+        let is_regular = self.body.always_passes(self.e.graph, block);
+        let reason = match is_regular {
+            _ if is_optional || runs < 1.0 => None,
+            true => Some(Reason::LoopPredicate),
+            false => (runs >= WORTH_A_BET).then_some(Reason::LoopProfile),
+        };
+        let mut nodes = std::mem::take(&mut self.e.graph[block].nodes);
+        nodes.retain(|&mut node| {
+            let graph = &*self.e.graph;
+            let is_invariant = graph.inputs(node).iter().all(|&input| self.body.is_invariant(graph, input));
+            let moves = is_invariant
+                && match graph.op(node) {
+                    Op::Guard(cond, own) => self.guard(node, (cond, own), reason, is_regular),
+                    Op::Load(mem) => runs >= 1.0 && self.may_load(node, mem),
+                    Op::Anchor => self.is_certain,
+                    Op::Binary(_) if !graph.is_pure(node) => {
+                        let divisor = graph.uncast(graph.input(node, 1));
+                        let (min, max) = graph.range(graph.input(node, 1));
+                        runs >= 1.0 && (self.is_certain || min > 0 || max < 0 || self.nonzero.contains(&divisor))
+                    }
+                    _ => graph.is_pure(node),
+                };
+            if moves {
+                self.e.graph.append(self.entry.block, node);
+            } else if matches!(self.e.graph.op(node), Op::Guard(..) | Op::Call(_)) {
+                self.is_certain = false;
+            }
+            !moves
+        });
+        self.e.graph[block].nodes = nodes;
+        // The header's state is found through its nodes, so it is only made once they are back.
+        for index in (0..self.e.graph[self.entry.block].nodes.len()).rev() {
+            let node = self.e.graph[self.entry.block].nodes[index];
+            if matches!(self.e.graph.op(node), Op::Guard(..)) && self.e.graph.state(node).is_none() {
+                let state = self.entry.state(self.e.graph);
+                self.e.graph.set_state(node, Some(state));
+            }
+        }
+    }
+
+    /// Says whether the guard moves, and if so takes its state away.
+    fn guard(
+        &mut self,
+        guard: Node,
+        (cond, own): (Cond, Speculation),
+        reason: Option<Reason>,
+        is_regular: bool,
+    ) -> bool {
+        let bet = match self.is_certain && self.entry.has_state() {
+            true => Some(own),
+            false if own.reason == Reason::Unhandled => None,
+            false => reason.and_then(|reason| self.entry.bet(self.e, reason)),
+        };
+        let Some(bet) = bet else {
+            self.outcome.wants_peeling |= is_regular;
+            return false;
+        };
+        let graph = &mut *self.e.graph;
+        graph.set_op(guard, Op::Guard(cond, bet));
+        graph.set_state(guard, None);
+        if cond == Cond::Ne && graph.as_constant(graph.input(guard, 1)) == Some(0) {
+            self.nonzero.push(graph.uncast(graph.input(guard, 0)));
+        }
+        self.outcome.has_moved_checks = true;
+        true
+    }
+
+    fn may_load(&mut self, load: Node, mem: Mem) -> bool {
+        let graph = &*self.e.graph;
+        let (base, index) = (graph.input(load, 0), graph.input(load, 1));
+        // The casts of its operands stand for all that the load needs. That is not so for `Unsafe`.
+        let is_checked = match (graph.kind(base), mem.alias) {
+            (_, Alias::ANY | Alias::NATIVE) => false,
+            (Kind::Ref, _) if index == Node::NO_INDEX => !mem.alias.is_element(),
+            (Kind::Ref, _) => graph.kind(index) == Kind::Int && graph.op(index) == Op::Cast,
+            _ => {
+                let is_fixed_part = index == Node::NO_INDEX && (mem.offset as u32) < layout::hub::vtable_offset(0);
+                graph.op(base) == Op::HubOf && is_fixed_part
+            }
+        };
+        let moves = mem.is_plain()
+            && (is_checked || self.is_certain)
+            && !self.writes.may_change(self.e, self.body, mem.alias, base);
+        self.outcome.has_moved_checks |= moves;
+        moves
+    }
+}
