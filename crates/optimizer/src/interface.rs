@@ -247,6 +247,15 @@ pub struct Speculation {
     pub reason: Reason,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Writers {
+    /// Only the runtime may store, which settles it.
+    Unknown,
+    /// The thread whose first `lent` word is this.
+    One(u64),
+    Many,
+}
+
 /// Whether a parameter or a result may be an image of a value and not an object.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Lent {
@@ -342,6 +351,8 @@ pub trait Environment {
     fn assume_unique_class(&self, class: ClassId) -> Option<ClassId>;
     /// Whether no subclass of `class` so far has a finalizer.
     fn assume_no_finalizer(&self, class: ClassId) -> bool;
+    /// Which threads store values of this class behind version words.
+    fn assume_writers(&self, class: ClassId) -> Writers;
     /// The target of a `CallSite`, if the field at `offset` of `object` is one.
     fn assume_call_site_target(&self, object: ObjectId, offset: u32) -> Option<ObjectId>;
 

@@ -1,10 +1,9 @@
 //! Loads and stores of values that lie flat in a field or an element, in each encoding of [`layout::flat`].
 
-use layout::flat::{Encoding, version};
+use layout::flat::Encoding;
 use layout::{Flat, Primitive, header};
 use smallvec::SmallVec;
 
-use super::checks::RARELY;
 use super::{Builder, Path, Step};
 use crate::emit::Test;
 use crate::interface::Reason;
@@ -27,7 +26,7 @@ pub(super) struct FlatPlace {
 }
 
 impl FlatPlace {
-    fn at(&self, access: Access, offset: u32, order: Order) -> Mem {
+    pub fn at(&self, access: Access, offset: u32, order: Order) -> Mem {
         Mem { access, order, offset: self.mem.offset + offset as i32, ..self.mem }
     }
 
@@ -68,11 +67,11 @@ impl Builder<'_> {
         }
     }
 
-    fn load_at(&mut self, place: &FlatPlace, mem: Mem, stamp: Stamp) -> Node {
+    pub(super) fn load_at(&mut self, place: &FlatPlace, mem: Mem, stamp: Stamp) -> Node {
         self.load(mem, stamp, place.base, place.index)
     }
 
-    fn load_parts(&mut self, place: &FlatPlace, order: Order) -> Parts {
+    pub(super) fn load_parts(&mut self, place: &FlatPlace, order: Order) -> Parts {
         let (class, start) = (place.flat.class, place.flat.payload_offset());
         let slots = self.payload_slots(place.flat).into_iter().map(|(offset, access)| {
             let stamp = self.part_stamp(class, header::SIZE + offset, access);
@@ -113,41 +112,6 @@ impl Builder<'_> {
         };
         let shape = self.cx.value_shape(flat.class);
         Ok(self.make_value(shape, &parts, present.unwrap_or(Node::ONE), state))
-    }
-
-    fn load_versioned(&mut self, place: &FlatPlace, slow: Slow) -> Step<Node> {
-        let word = place.at(Access::I64, 0, Order::Opaque);
-        let before = self.load_at(place, word, Stamp::Any);
-        self.order_on_weak_cpus(Fence::Acquire);
-        let parts = self.load_parts(place, Order::Opaque);
-        self.order_on_weak_cpus(Fence::Acquire);
-        let after = self.load_at(place, word, Stamp::Any);
-        // This also fails if a writer was at work all along.
-        let settled = self.binary_with(And, before, !version::WRITING as i64);
-        let low = self.convert(before, Kind::Int);
-        let present = match place.flat.kind.is_nullable() {
-            true => self.binary_with(And, low, version::NON_NULL as i64),
-            false => Node::ONE,
-        };
-        let value = |builder: &mut Self| {
-            let (shape, state) = (builder.cx.value_shape(place.flat.class), builder.checkpoint());
-            Ok(builder.make_value(shape, &parts, present, state))
-        };
-        let is_whole = Test(Cond::Eq, settled, after);
-        if self.may_speculate(Reason::Race) {
-            self.guard(is_whole, Reason::Race)?;
-            return value(self);
-        }
-        let merged = self.choose(is_whole, 1.0 - RARELY, value, |builder| Ok(slow(builder)))?;
-        self.checkpoint();
-        Ok(merged)
-    }
-
-    fn order_on_weak_cpus(&mut self, fence: Fence) {
-        if self.cx.target.reorders_stores {
-            let fence = self.effect(Op::Fence(fence), &[]);
-            self.note_effects(fence);
-        }
     }
 
     fn split_word(&mut self, flat: Flat, word: Node) -> Parts {
@@ -283,6 +247,7 @@ impl Builder<'_> {
         if flat.encoding == Encoding::Versioned {
             return self.store_versioned(place, &stores, parts[parts.len() - 1], slow);
         }
+        self.prepare_escape();
         self.store_parts(place, &stores, Order::Plain);
         Ok(())
     }
@@ -304,10 +269,7 @@ impl Builder<'_> {
     }
 
     /// No checkpoint may come between these stores.
-    fn store_parts(&mut self, place: &FlatPlace, parts: &[((u32, Access), Node)], order: Order) {
-        if order == Order::Plain {
-            self.prepare_escape();
-        }
+    pub(super) fn store_parts(&mut self, place: &FlatPlace, parts: &[((u32, Access), Node)], order: Order) {
         for &((offset, access), part) in parts {
             let (mem, inputs) =
                 (place.at(access, place.flat.payload_offset() + offset, order), [place.base, place.index, part]);
@@ -316,45 +278,5 @@ impl Builder<'_> {
                 self.path.checkpoint = None;
             }
         }
-    }
-
-    fn store_versioned(
-        &mut self,
-        place: &FlatPlace,
-        parts: &[((u32, Access), Node)],
-        present: Node,
-        slow: Slow,
-    ) -> Step {
-        let (word, state) = (place.at(Access::I64, 0, Order::Opaque), self.checkpoint());
-        // Nothing may be allocated while the slot is held.
-        for &(_, part) in parts {
-            if self.graph.kind(part) == Kind::Ref {
-                self.effect(Op::Escape, &[part]);
-            }
-        }
-        let seen = self.load_at(place, word, Stamp::Any);
-        let settled = self.binary_with(And, seen, !version::WRITING as i64);
-        let held = self.binary_with(Or, seen, version::WRITING as i64);
-        let take = Op::Atomic(AtomicOp::CompareAndExchange, word);
-        let found = self.pin(take, Kind::Long, Stamp::Any, &[place.base, place.index, settled, held]);
-        self.note_effects(found);
-        let [taken, missed] = self.split(Test(Cond::Eq, found, settled), 1.0 - RARELY * RARELY);
-        let mut exits = Vec::new();
-        self.run_arm(missed, &mut exits, |builder| match builder.may_speculate(Reason::Race) {
-            true => builder.deoptimize_to(state, Reason::Race),
-            false => Ok(slow(builder)).map(|_| Node::NONE),
-        })?;
-        self.run_arm(taken, &mut exits, |builder| {
-            builder.store_parts(place, parts, Order::Opaque);
-            builder.order_on_weak_cpus(Fence::Release);
-            let present = builder.convert(present, Kind::Long);
-            let flag = builder.binary_with(Mul, present, version::NON_NULL as i64);
-            let count = builder.binary_with(And, seen, -(version::STEP as i64));
-            let step = builder.binary_with(Add, flag, version::STEP as i64);
-            let next = builder.binary(Add, count, step);
-            builder.effect(Op::Store(word), &[place.base, place.index, next]);
-            Ok(Node::NONE)
-        })?;
-        self.merge_exits(exits).map(drop)
     }
 }

@@ -21,6 +21,7 @@ mod linkers;
 mod path;
 mod special;
 mod types;
+mod versioned;
 
 use std::ops::{Deref, DerefMut};
 use std::rc::Rc;

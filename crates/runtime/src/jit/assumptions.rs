@@ -83,9 +83,13 @@ pub(super) fn publish_if_valid(t: &mut Thread, assumptions: &[Assumption], code:
 
 /// Invalidates the code that a new class proves wrong. The class has joined the hierarchy, and has no instance yet.
 pub fn class_loaded(t: &mut Thread, class: &'static Class) {
-    if !class.is_instantiable() {
-        return;
+    if class.is_instantiable() {
+        class_changed(t, class, format_args!("{class} was linked"));
     }
+}
+
+/// Invalidates the code whose claims `class` does not meet.
+pub fn class_changed(t: &mut Thread, class: &'static Class, reason: std::fmt::Arguments) {
     let mut broken = Vec::new();
     let mut registry = REGISTRY.lock();
     for supertype in class.ancestry().chain(class.all_interfaces()) {
@@ -95,7 +99,7 @@ pub fn class_loaded(t: &mut Thread, class: &'static Class) {
         }
     }
     drop(registry);
-    invalidate(t, &broken, format_args!("{class} was linked"));
+    invalidate(t, &broken, reason);
 }
 
 /// Invalidates the code that took a call site's earlier target for a constant. The new target has been stored.

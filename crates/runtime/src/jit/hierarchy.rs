@@ -17,6 +17,8 @@ pub(super) enum Claim {
     },
     Is(&'static Class),
     HasNoFinalizer,
+    /// Only one thread has stored its values behind version words.
+    HasOneWriter,
 }
 
 impl Claim {
@@ -25,6 +27,7 @@ impl Claim {
             || match self {
                 Self::Selects { declared, target } => class.select(declared) == Some(target),
                 Self::Is(only) => class == only,
+                Self::HasOneWriter => class.sole_writer().is_some(),
                 Self::HasNoFinalizer => class.hub.flags & flags::HAS_FINALIZER == 0,
             }
     }

@@ -19,7 +19,7 @@ mod unloading;
 
 use std::sync::OnceLock;
 
-pub use assumptions::{call_site_changed, class_loaded};
+pub use assumptions::{call_site_changed, class_changed, class_loaded};
 pub use code::{code_token, has_scoped_access, is_dead_code};
 pub use compile_all::{ClassOutcome, compile_class};
 pub use deoptimize::{Cause, deoptimize};

@@ -152,6 +152,9 @@ pub fn copy_elements(
         }
         return Ok(());
     };
+    if !is_private {
+        super::writers::admit(t, flat);
+    }
     let shift = flat.element_shift();
     let bytes = (count as usize) << shift;
     let (source, target) =

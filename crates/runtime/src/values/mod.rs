@@ -7,6 +7,7 @@ mod images;
 mod placement;
 mod slot;
 mod strict_statics;
+mod writers;
 
 use std::sync::OnceLock;
 
@@ -27,6 +28,7 @@ use crate::Class;
 pub struct ClassState {
     leaves: OnceLock<Box<[FieldSlot]>>,
     arrays: OnceLock<Box<arrays::Hubs>>,
+    writers: writers::Writers,
     strict_statics: strict_statics::Progress,
 }
 

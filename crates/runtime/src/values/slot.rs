@@ -79,6 +79,7 @@ impl FlatSlot {
     #[inline]
     fn store_unless_changed(self, t: &mut Thread, value: Option<Handle>, seen: Option<Seen>) -> JResult<bool> {
         let flat = self.flat;
+        super::writers::admit(t, flat);
         let mut bits = Bits::null();
         match value {
             Some(value) if value.class().id() != flat.class => {

@@ -87,7 +87,7 @@ impl<'t> Compilation<'t> {
             return true;
         }
         let holds = self.in_vm(|_, _| claim.holds_under(root));
-        if holds && !root.is_final() {
+        if holds && (!root.is_final() || claim == Claim::HasOneWriter) {
             assumptions.push(Assumption::Hierarchy(root, claim));
         }
         holds
@@ -205,6 +205,14 @@ impl Environment for Compilation<'_> {
 
     fn assume_no_finalizer(&self, id: ClassId) -> bool {
         self.assume(class(id), Claim::HasNoFinalizer)
+    }
+
+    fn assume_writers(&self, id: ClassId) -> Writers {
+        match class(id).sole_writer() {
+            Some(mark) if self.assume(class(id), Claim::HasOneWriter) => Writers::One(mark as u64),
+            _ if class(id).has_many_writers() => Writers::Many,
+            _ => Writers::Unknown,
+        }
     }
 
     fn assume_call_site_target(&self, object: ObjectId, offset: u32) -> Option<ObjectId> {

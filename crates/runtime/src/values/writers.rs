@@ -1,0 +1,53 @@
+//! Which threads store values of a class behind version words.
+//!
+//! While it is only one, that thread's optimized code needs no compare-and-swap to store, and no retry to load.
+
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
+
+use layout::Flat;
+use layout::flat::Encoding;
+
+use crate::{Class, Thread, jit};
+
+const NOBODY: usize = 0;
+/// A second thread wants to write, and must wait until no code relies on there being only one.
+const CLOSING: usize = 1;
+const MANY: usize = 2;
+
+/// One of the above, or the mark of the only thread.
+#[derive(Default)]
+pub(super) struct Writers(AtomicUsize);
+
+impl Class {
+    /// The first of the `lent` words of the only thread that has written so far.
+    pub fn sole_writer(&self) -> Option<usize> {
+        Some(self.values.writers.0.load(Acquire)).filter(|&mark| mark > MANY)
+    }
+
+    pub fn has_many_writers(&self) -> bool {
+        self.values.writers.0.load(Acquire) == MANY
+    }
+}
+
+/// Call this before storing to storage that another thread may see. It may reach a safepoint.
+#[inline]
+pub(super) fn admit(t: &mut Thread, flat: Flat) {
+    if flat.encoding == Encoding::Versioned {
+        let (class, mark) = (Class::of_flat(flat), t.words.lent[0].load(Relaxed));
+        let known = class.values.writers.0.load(Acquire);
+        if known != mark && known != MANY {
+            admit_another(t, class, mark);
+        }
+    }
+}
+
+#[cold]
+fn admit_another(t: &mut Thread, class: &'static Class, mark: usize) {
+    let writers = &class.values.writers.0;
+    if writers.compare_exchange(NOBODY, mark, AcqRel, Acquire).is_err() {
+        _ = writers.fetch_update(AcqRel, Acquire, |known| (known != MANY).then_some(CLOSING));
+        jit::class_changed(t, class, format_args!("a second thread stored a flat {class}"));
+        writers.store(MANY, Release);
+    }
+}
