@@ -6,10 +6,19 @@ pub const LANES_OFFSET: u32 = header::SIZE;
 /// The size of the widest shape.
 pub const MAX_BYTES: u32 = 64;
 
+/// The package of the Vector API, in internal form.
+pub const PACKAGE: &[u8] = b"jdk/incubator/vector/";
+pub const SPECIES: &str = "jdk/incubator/vector/VectorSpecies";
+
+/// Whether the class with this name belongs to the Vector API.
+pub fn is_library(class: &[u8]) -> bool {
+    class.starts_with(PACKAGE)
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Role {
     Vector,
-    /// Each lane has all bits set or none, as in a register.
+    /// As in a register: one bit for each lane if it is packed, else lanes that each have all bits set or none.
     Mask,
     Shuffle,
 }
@@ -23,6 +32,8 @@ pub struct VectorLayout {
     pub count: u8,
     /// The `Short` lanes are 16-bit floating-point numbers.
     pub is_half: bool,
+    /// A mask that is stored as one `long`.
+    pub is_packed: bool,
 }
 
 impl VectorLayout {

@@ -38,6 +38,9 @@ impl<'a> Context<'a> {
 
     /// The parts of a value object of this class, in the one form that all its [`Op::Value`](crate::ir::Op::Value)s have.
     pub fn value_shape(&self, class: ClassId) -> Shape {
+        if let Some(layout) = self.env.class(class).vector {
+            return crate::vectors::shape_of(class, layout, self.target);
+        }
         let slots = self.env.value_leaves(class).iter().map(|leaf| (leaf.offset, leaf.storage.into())).collect();
         Shape { class, length: None, slots, nullable: false, cache: None }
     }
@@ -46,7 +49,8 @@ impl<'a> Context<'a> {
     pub fn lendable_shape(&self, class: ClassId) -> Option<Shape> {
         let info = self.env.class(class);
         let fits = info.instance_size <= layout::header::SIZE + layout::flat::MAX_PAYLOAD;
-        (self.is_value_class(class) && info.access.contains(Flags::FINAL) && fits).then(|| self.value_shape(class))
+        let is_immutable = self.is_value_class(class) && info.access.contains(Flags::FINAL) || info.vector.is_some();
+        (is_immutable && fits).then(|| self.value_shape(class))
     }
 
     /// Whether every instance of the type has this very hub.

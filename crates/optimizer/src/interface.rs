@@ -74,6 +74,8 @@ pub struct ClassInfo<'a> {
     pub flat: Option<layout::Flat>,
     /// Its objects must start at a multiple of 16.
     pub align_16: bool,
+    /// For a concrete class of the Vector API. Its instances never change, and their identity does not matter.
+    pub vector: Option<layout::vector::VectorLayout>,
 }
 
 impl ClassInfo<'_> {
@@ -375,6 +377,11 @@ pub trait Environment {
     /// A count for each case in order, then for the default.
     fn switch_profile(&self, method: MethodId, bci: u32) -> Option<Vec<u32>>;
     fn type_profile(&self, method: MethodId, bci: u32) -> Option<TypeProfile>;
+    /// For a call into the Vector API from outside: the numbers of some arguments, each with the classes of the vectors
+    /// that it was, or was the species of.
+    fn species_profiles(&self, _: MethodId, _bci: u32) -> Vec<(usize, TypeProfile)> {
+        Vec::new()
+    }
     /// Whether an exception has ever arrived at, or been thrown by, the instruction at `bci`, in either tier.
     fn exception_seen(&self, method: MethodId, bci: u32) -> bool;
     fn has_failed(&self, speculation: Speculation) -> bool;

@@ -99,6 +99,8 @@ numbered! {
         ExitFrameMonitor,
         /// Baseline `()`: the method returns while it holds other monitors than its own.
         UnbalancedReturn,
+        /// Baseline `(vector or species, address of a type record, address of the runtime's method)`
+        ObserveSpecies,
     }
 }
 

@@ -92,6 +92,7 @@ impl<M: MacroAssembler> Compiler<'_, M> {
             has_receiver.then_some(Kind::Reference).into_iter().chain(descriptor.parameters().map(FieldType::kind));
         kinds.for_each(|kind| arguments.push((kind, Operand::Const(0))));
 
+        let record = self.observe_species(insn, &arguments);
         let return_offset = match self.environment.call(insn) {
             Call::Direct(cell) => {
                 let cell = cell.map_or_else(|| self.resolve_at_run_time(), |cell| address(cell).1);
@@ -99,7 +100,7 @@ impl<M: MacroAssembler> Compiler<'_, M> {
                 self.call(Callee::Cell(cell), &arguments)
             }
             Call::Dispatch(dispatch) => {
-                let record = self.record::<TypeRecord>(1);
+                let record = record.unwrap_or_else(|| self.record::<TypeRecord>(1));
                 if !self.environment.link(insn, record) {
                     self.read_cell(record);
                 }
@@ -123,6 +124,21 @@ impl<M: MacroAssembler> Compiler<'_, M> {
         if let Some(result) = descriptor.result() {
             self.push_result(result.kind());
         }
+    }
+
+    /// Records the species that a call into the Vector API is about, and gives the first of the call's records.
+    fn observe_species(&mut self, insn: &Insn, arguments: &[(Kind, Operand)]) -> Option<u32> {
+        let observed = self.environment.observed_arguments(insn).filter(|_| self.settings.profiling)?;
+        let first = self.record::<TypeRecord>(1 + observed.len());
+        for (place, number) in (1..).zip(observed) {
+            self.spill_all();
+            let slots: usize = arguments[number..].iter().map(|(kind, _)| 1 + usize::from(kind.is_wide())).sum();
+            let object = (Kind::Reference, self.stack[self.stack.len() - slots].at);
+            let record = address(first + place * size_of::<TypeRecord>() as u32);
+            let method = (Kind::Long, Operand::Const(self.request.method as i64));
+            self.call(Callee::Entry(Entry::ObserveSpecies), &[object, record, method]);
+        }
+        Some(first)
     }
 
     /// Links the call. Leaves the target's cell in `RESULT`, and the appendix above the operands, in a register.

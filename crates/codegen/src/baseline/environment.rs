@@ -31,6 +31,11 @@ pub trait Environment {
     fn field(&mut self, insn: &Insn) -> Option<KnownField>;
 
     fn call(&mut self, insn: &Insn) -> Call;
+
+    /// For a call into the Vector API.
+    fn observed_arguments(&mut self, _: &Insn) -> Option<super::records::ObservedArguments> {
+        None
+    }
 }
 
 #[derive(Clone, Copy, Debug)]

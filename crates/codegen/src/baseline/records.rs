@@ -31,6 +31,10 @@ pub struct TypeRecord {
     pub nulls: AtomicU32,
 }
 
+/// The numbers of the arguments whose species a call into the Vector API records. Such a call has one more
+/// [`TypeRecord`] for each, after its own.
+pub type ObservedArguments = smallvec::SmallVec<[usize; 4]>;
+
 /// How a virtual or interface call selects its method.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum CallLink {

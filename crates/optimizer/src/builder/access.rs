@@ -219,6 +219,13 @@ impl Builder<'_> {
         object
     }
 
+    /// An immutable object of an initialized class, given by its parts.
+    pub fn new_value(&mut self, class: ClassId, slots: &[Node]) -> Node {
+        let (shape, state) = (self.cx.value_shape(class), self.checkpoint());
+        self.has_allocated = true;
+        self.make_value(shape, slots, Node::ONE, state)
+    }
+
     /// A zeroed instance of a class that is initialized and not abstract.
     pub fn new_instance(&mut self, class: ClassId) -> Node {
         let info = self.env.class(class);

@@ -21,6 +21,9 @@ const HOT_FREQUENCY: f32 = 0.2;
 const LARGE_CODE: u32 = 2500;
 /// How much bytecode one compilation parses by choice.
 const BUDGET: u32 = 6000;
+/// A method that takes or returns vectors is inlined up to this size, while the graph has fewer nodes than this.
+const VECTOR_HELPER_SIZE: usize = 4000;
+const VECTOR_HELPER_NODES: usize = 40_000;
 const MAX_DEPTH: usize = 16;
 /// These two hold even for methods that ask to be inlined.
 const MAX_FORCED_DEPTH: usize = 120;
@@ -90,7 +93,11 @@ impl Builder<'_> {
         {
             return Err("recursive");
         }
-        if !info.annotations.intersects(ALWAYS) {
+        let saves_boxing = code.bytecode.len() <= VECTOR_HELPER_SIZE
+            && self.path.frequency >= SMALL_FREQUENCY
+            && self.graph.node_count() < VECTOR_HELPER_NODES
+            && self.passes_vectors(method);
+        if !info.annotations.intersects(ALWAYS) && !saves_boxing {
             let size = code.bytecode.len();
             let is_telling = self.has_telling_argument(invocation);
             let frequency = self.path.frequency * if is_telling { 4.0 } else { 1.0 };

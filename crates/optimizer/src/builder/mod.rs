@@ -20,6 +20,7 @@ mod lending;
 mod linkers;
 mod path;
 mod special;
+mod species;
 mod types;
 mod versioned;
 

@@ -9,6 +9,7 @@ mod facts;
 mod memory;
 mod objects;
 mod ranges;
+mod vectors;
 
 use cranelift_entity::SecondaryMap;
 use hashbrown::HashMap;
@@ -121,10 +122,8 @@ impl<'a> Emitter<'a> {
     }
 
     fn fold(&mut self, op: Op, kind: Kind, stamp: Stamp, inputs: &[Node]) -> Option<Node> {
-        if kind.has_lanes() {
-            return None;
-        }
         match (op, inputs) {
+            (Op::Vector(op), _) => self.fold_vector(op, kind, inputs),
             (Op::Unary(op), &[x]) => self.fold_unary(op, kind, x),
             (Op::Binary(op), &[x, y]) => self.fold_binary(op, kind, x, y),
             (Op::Compare(unordered), &[x, y]) => self.fold_compare(unordered, x, y),

@@ -143,6 +143,9 @@ impl Emitter<'_> {
             }
             Op::Object(object) => {
                 let class = self.cx.env.class_of(object);
+                if mem.access.kind().has_lanes() {
+                    return self.cx.env.class(class).vector.map(|_| self.fold_lanes(object, offset, mem.access));
+                }
                 if let Some(element) = self.cx.env.class(class).element {
                     let is_whole = Access::from(element.storage) == mem.access && offset % (1 << element.shift) == 0;
                     let is_whole = is_whole && !self.cx.env.class(class).has(flags::SPECIAL_ARRAY);

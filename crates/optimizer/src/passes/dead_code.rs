@@ -7,6 +7,7 @@ use crate::ir::*;
 fn is_removable(graph: &Graph, node: Node) -> bool {
     match graph.op(node) {
         Op::Load(mem) => mem.is_plain() || mem.order == Order::Opaque,
+        Op::LoadLanes(..) => true,
         Op::Phi | Op::Anchor | Op::Binary(_) | Op::Value(_) | Op::HeapCopy | Op::New { .. } => true,
         Op::NewArray { .. } => graph.range(graph.input(node, 1)).1 <= 1 << 16,
         _ => graph.is_pure(node),

@@ -4,6 +4,7 @@ use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 
 use codegen::abi::{Entry, Leaf, Outcome, SLOT_SIZE};
+use codegen::baseline::records::TypeRecord;
 use layout::Hub;
 use smallvec::SmallVec;
 
@@ -61,6 +62,7 @@ arguments! {
     Handle: |t, bits| t.handle(bits as usize).expect("generated code checks for null");
     &'static Hub: |_, bits| object::hub_at(bits as u32);
     &'static Method: |_, bits| &*(bits as *const Method);
+    &'static TypeRecord: |_, bits| linkage::type_record(bits as u32);
     &'static Field: |_, bits| &*(bits as *const Field);
     &'static AtomicU64: |_, bits| &*(bits as u32 as usize as *const AtomicU64);
 }
@@ -136,6 +138,9 @@ entries! {
     MonitorExit(t, object: Handle) => sync::exit(t, object)?,
     Substitutable(t, a: Option<Handle>, b: Option<Handle>) => values::are_substitutable(a, b),
     RegisterFinalizer(t, object: Handle) => t.register_finalizer(object)?,
+    ObserveSpecies(t, object: Option<Handle>, record: &'static TypeRecord, caller: &'static Method) => {
+        crate::vectors::profile::observe(t, object, record, caller)
+    },
     IdentityHash(t, object: Handle) => sync::hash_code(t, object)?,
     LoadElement(t, array: Handle, index: i32) => t.load_element(array, index as u32)?,
     StoreElement(t, array: Handle, index: i32, value: Option<Handle>) => t.store_element(array, index as u32, value)?,

@@ -93,6 +93,10 @@ impl Environment for MethodEnvironment {
         linkage::known_field(self.method, resolve::peek_field_for(self.method, index, access)?)
     }
 
+    fn observed_arguments(&mut self, insn: &Insn) -> Option<codegen::baseline::records::ObservedArguments> {
+        crate::vectors::profile::observed_arguments(self.method.class, insn)
+    }
+
     fn call(&mut self, insn: &Insn) -> Call {
         self.last_call = None;
         let Insn::Invoke(kind, index) = *insn else { return Call::Linked };

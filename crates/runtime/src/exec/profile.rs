@@ -76,6 +76,15 @@ impl Profile {
         Some(unsafe { linkage::type_record(address + offset as u32) })
     }
 
+    /// For a call from `class` into the Vector API: the numbers of some arguments, each with its classes of vectors.
+    pub fn species(&self, class: &crate::Class, bci: u32) -> Option<impl Iterator<Item = (usize, ClassProfile)>> {
+        let (insn, address) = self.record(bci)?;
+        let observed = crate::vectors::profile::observed_arguments(class, &insn)?;
+        // SAFETY: such a call has a record for each observed argument, after its own.
+        let record = move |place: u32| unsafe { linkage::type_record(address + place * size_of::<TypeRecord>() as u32) };
+        Some((1..).zip(observed).map(move |(place, number)| (number, read_classes(record(place)))))
+    }
+
     /// The arrays of an `aastore`. Where values may exist, also those of an `aaload`.
     pub fn arrays(&self, bci: u32) -> Option<ClassProfile> {
         self.array_record(bci).map(read_classes)

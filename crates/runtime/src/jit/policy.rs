@@ -16,6 +16,8 @@ const TURNS_PER_REPORT: i32 = 2003;
 const TURNS_PER_REPORT_WITH_ENTRY: i32 = 101;
 /// Each this many waiting compilations raise the threshold by its base value. Profiles ripen meanwhile.
 const BACKLOG_PER_STEP: u64 = 64;
+/// The Vector API's own methods wait this many times longer, as they go cold once their callers are optimized.
+const VECTOR_LIBRARY_DELAY: u64 = 16;
 /// A method whose code has been thrown away this often stays in the baseline tier.
 const DISCARD_LIMIT: u32 = 100;
 
@@ -51,6 +53,9 @@ pub fn on_hot_method(t: &mut Thread, method: &'static Method) {
 
 fn consider_method(t: &mut Thread, method: &'static Method, counts: Counts) {
     let is_eager = vm().options.optimize_first_call && method.name != classfile::Name::CLINIT;
+    if !is_eager && layout::vector::is_library(method.class.name.0) && counts.heat() < VECTOR_LIBRARY_DELAY * threshold(0) {
+        return;
+    }
     // A method that is called only once gains nothing from code for later calls.
     if !is_eager && (counts.calls < 2 || counts.heat() < threshold(0)) {
         return;

@@ -39,6 +39,7 @@ pub(super) fn class(hub: &'static Hub) -> ClassInfo<'static> {
         flat: hub.flat,
         align_16: hub.shape.align_16,
         is_reference: matches!(hub.shape.kind, ShapeKind::Reference(_)),
+        vector: class.vector,
         initialization: match class.state() {
             State::Initialized => Initialization::Done,
             State::Initializing => Initialization::Running,

@@ -279,6 +279,13 @@ impl Environment for Compilation<'_> {
         })
     }
 
+    fn species_profiles(&self, method: MethodId, bci: u32) -> Vec<(usize, TypeProfile)> {
+        let profile = self.profile(method);
+        let observed = profile.as_ref().and_then(|profile| profile.species(method_at(method).class, bci));
+        let convert = |exec::ClassProfile { classes, others, .. }| TypeProfile { classes, others, null_seen: false };
+        observed.into_iter().flatten().map(|(number, seen)| (number, convert(seen))).collect()
+    }
+
     fn exception_seen(&self, method: MethodId, bci: u32) -> bool {
         self.outlook == Outlook::Blind || exec::exception_seen(method_at(method), bci)
     }

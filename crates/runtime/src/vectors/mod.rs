@@ -2,9 +2,11 @@
 //!
 //! The library touches that array's field in two methods only, so the VM drops the field and replaces both.
 
+pub mod profile;
+
 use classfile::{Access, ClassFile, FieldInfo, MethodInfo, Name};
 use layout::Primitive;
-use layout::vector::{LANES_OFFSET, MAX_BYTES, Role, VectorLayout};
+use layout::vector::{LANES_OFFSET, MAX_BYTES, PACKAGE, Role, VectorLayout};
 
 use crate::native::Natives;
 use crate::{Class, Handle, JResult, Loader, Thread, exec, vm};
@@ -51,7 +53,7 @@ pub(crate) fn replaces(class: &Class, method: &MethodInfo) -> bool {
 
 /// `None` unless the file is that of a concrete vector, mask or shuffle class.
 pub(crate) fn layout_of(file: &ClassFile, loader: &Loader, superclass: Option<&'static Class>) -> Option<VectorLayout> {
-    let name = file.name.0.strip_prefix(b"jdk/incubator/vector/")?;
+    let name = file.name.0.strip_prefix(PACKAGE)?;
     if !loader.is_boot() || file.access.contains(Access::ABSTRACT) || !is_enabled() {
         return None;
     }
@@ -63,16 +65,19 @@ pub(crate) fn layout_of(file: &ClassFile, loader: &Loader, superclass: Option<&'
     let shapes = [("64", 8), ("128", 16), ("256", 32), ("512", 64), ("Max", preferred_bytes())];
     let (_, bytes) = shapes.into_iter().find(|(shape, _)| name.contains(shape))?;
     let lane = if role == Role::Vector { lane } else { lane.as_integer() };
-    Some(VectorLayout { role, lane, count: (bytes / lane.size()) as u8, is_half: prefix == LANES[0].0 })
+    let is_half = role == Role::Vector && prefix == LANES[0].0;
+    let is_packed = role == Role::Mask && exec::cpu_features().has_mask_registers();
+    Some(VectorLayout { role, lane, count: (bytes / lane.size()) as u8, is_half, is_packed })
 }
 
 /// The multifield that the VM adds to a class with this layout.
 pub(crate) fn lanes_field(layout: VectorLayout) -> &'static FieldInfo<'static> {
+    let (lane, count) = if layout.is_packed { (Primitive::Long, 1) } else { (layout.lane, layout.count) };
     Box::leak(Box::new(FieldInfo {
         access: Access::PRIVATE | Access::FINAL,
         name: Name::new("lanes"),
-        descriptor: Name(&Class::primitive_array(layout.lane).name.0[1..]),
-        multi_field_count: layout.count.into(),
+        descriptor: Name(&Class::primitive_array(lane).name.0[1..]),
+        multi_field_count: count.into(),
         ..FieldInfo::default()
     }))
 }
@@ -98,6 +103,10 @@ fn store_lanes(t: &mut Thread, vector: Handle, array: Handle) -> JResult<()> {
     let layout = vector.class().vector.filter(fits).ok_or_else(|| unknown_class(t, vector))?;
     let mut bytes = [0; MAX_BYTES as usize];
     let (bytes, elements) = (&mut bytes[..layout.bytes() as usize], t.elements::<u8>(array));
+    if layout.is_packed {
+        vector.set(LANES_OFFSET, elements.iter().rfold(0, |bits, &is_set| bits << 1 | i64::from(is_set != 0)));
+        return Ok(());
+    }
     if layout.role == Role::Mask {
         let lanes = bytes.chunks_mut(layout.lane.size() as usize).zip(elements);
         lanes.filter(|&(_, &is_set)| is_set != 0).for_each(|(lane, _)| lane.fill(u8::MAX));
@@ -114,7 +123,10 @@ fn copy_lanes(t: &mut Thread, vector: Handle) -> JResult<Handle> {
     let layout = vector.class().vector.ok_or_else(|| unknown_class(t, vector))?;
     let array = t.new_array(Class::primitive_array(element_of(layout)), layout.count.into())?;
     let elements = t.elements_mut::<u8>(array);
-    if layout.role == Role::Mask {
+    if layout.is_packed {
+        let bits = vector.get::<i64>(LANES_OFFSET);
+        elements.iter_mut().enumerate().for_each(|(lane, is_set)| *is_set = (bits >> lane & 1) as u8);
+    } else if layout.role == Role::Mask {
         for (offset, is_set) in (LANES_OFFSET..).step_by(layout.lane.size() as usize).zip(elements) {
             *is_set = vector.get::<u8>(offset) & 1;
         }
