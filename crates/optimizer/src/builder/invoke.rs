@@ -44,7 +44,9 @@ impl Builder<'_> {
         let result = descriptor.result().map_or(Kind::Void, |result| result.kind().into());
         let invocation = Invocation { method: site.method, arguments, slots, result };
         let mut exits = Vec::new();
-        let invoke = |builder: &mut Self, call, exits: &mut Exits| builder.invoke(call, site.dispatch, site.receiver_check, exits);
+        let invoke = |builder: &mut Self, call, exits: &mut Exits| {
+            builder.invoke(call, site.dispatch, site.receiver_check, exits)
+        };
         finished(self.specialize_on_species(invocation, &mut exits, &invoke))?;
         let constructed = self.constructed.take();
         self.finish_with(slots, exits)?;

@@ -23,7 +23,8 @@ impl<'a> Builder<'a> {
     /// Whether it is an application's method that takes or returns vectors, which a call would have to box.
     pub(super) fn passes_vectors(&self, method: MethodId) -> bool {
         let descriptor = self.env.method(method).descriptor.0.0;
-        descriptor.windows(vector::PACKAGE.len()).any(|part| part == vector::PACKAGE) && !self.is_in_vector_library(method)
+        descriptor.windows(vector::PACKAGE.len()).any(|part| part == vector::PACKAGE)
+            && !self.is_in_vector_library(method)
     }
 
     fn is_species(&self, method: MethodId, number: usize) -> bool {
@@ -46,7 +47,12 @@ impl<'a> Builder<'a> {
         self.fold_field(mirror, &field).filter(|&species| species != Node::NULL)
     }
 
-    pub(super) fn specialize_on_species(&mut self, invocation: Invocation, exits: &mut Exits, go_on: Continuation<'_, 'a>) -> Step {
+    pub(super) fn specialize_on_species(
+        &mut self,
+        invocation: Invocation,
+        exits: &mut Exits,
+        go_on: Continuation<'_, 'a>,
+    ) -> Step {
         let (caller, bci) = self.place();
         if !self.is_in_vector_library(invocation.method) || self.is_in_vector_library(caller) {
             return go_on(self, invocation, exits);
@@ -63,9 +69,12 @@ impl<'a> Builder<'a> {
         exits: &mut Exits,
         go_on: Continuation<'_, 'a>,
     ) -> Step {
-        let Some((&(number, ref profile), rest)) = profiles.split_first() else { return go_on(self, invocation, exits) };
+        let Some((&(number, ref profile), rest)) = profiles.split_first() else {
+            return go_on(self, invocation, exits);
+        };
         let (mut argument, is_species) = (invocation.arguments[number], self.is_species(invocation.method, number));
-        let is_settled = self.graph.op(self.graph.uncast(argument)).is_floating() || self.exact_layout(argument).is_some();
+        let is_settled =
+            self.graph.op(self.graph.uncast(argument)).is_floating() || self.exact_layout(argument).is_some();
         let may_guard = profile.others == 0 && self.may_speculate(Reason::TypeProfile);
         let classes = if is_settled { SmallVec::new() } else { self.likely_classes(&invocation, profile) };
         if !is_species && !classes.is_empty() {
@@ -112,7 +121,8 @@ impl<'a> Builder<'a> {
         let form = |layout: VectorLayout| (layout.lane.size(), layout.count);
         let mut classes = profile.classes.clone();
         let wanted = self.exact_layout(invocation.arguments[0]).map(form);
-        let matches = |&(class, _): &(ClassId, u32)| wanted.is_some() && self.env.class(class).vector.map(form) == wanted;
+        let matches =
+            |&(class, _): &(ClassId, u32)| wanted.is_some() && self.env.class(class).vector.map(form) == wanted;
         if classes.iter().any(matches) {
             classes.retain(|entry| matches(entry));
         }

@@ -35,7 +35,11 @@ impl Emitter<'_> {
 
     /// A constant mask of either kind, from one bit for each lane.
     pub fn constant_mask(&mut self, kind: Kind, lane: Primitive, bits: i64) -> Node {
-        if kind == Kind::Mask { self.graph.constant(kind, bits) } else { self.lanes(kind, lane, |at| -(bits >> at & 1)) }
+        if kind == Kind::Mask {
+            self.graph.constant(kind, bits)
+        } else {
+            self.lanes(kind, lane, |at| -(bits >> at & 1))
+        }
     }
 
     fn constant_lanes(&self, vector: Node, lane: Primitive) -> Option<Vec<i64>> {
@@ -74,7 +78,9 @@ impl Emitter<'_> {
     pub(super) fn fold_vector(&mut self, op: VectorOp, kind: Kind, inputs: &[Node]) -> Option<Node> {
         let is_constant = |node| self.graph.op(node).is_floating();
         match (op, inputs) {
-            (_, &[x, y]) if op.is_commutative() && is_constant(x) && !is_constant(y) => Some(self.vector(op, kind, &[y, x])),
+            (_, &[x, y]) if op.is_commutative() && is_constant(x) && !is_constant(y) => {
+                Some(self.vector(op, kind, &[y, x]))
+            }
             (VectorOp::Broadcast(lane), &[scalar]) => {
                 let bits = self.graph.as_constant(scalar)?;
                 Some(self.lanes(kind, lane, |_| bits))
@@ -164,7 +170,9 @@ impl Emitter<'_> {
     fn fold_part(&mut self, is_upper: bool, kind: Kind, x: Node) -> Option<Node> {
         let bytes = kind.vector_bytes();
         if let Some(words) = self.constant_lanes(x, Primitive::Long) {
-            return Some(self.lanes(kind, Primitive::Long, |at| words[(at + u32::from(is_upper) * bytes / 8) as usize]));
+            return Some(
+                self.lanes(kind, Primitive::Long, |at| words[(at + u32::from(is_upper) * bytes / 8) as usize]),
+            );
         }
         let is_half = self.graph.kind(x).vector_bytes() == 2 * bytes;
         match self.graph.op(x) {

@@ -52,7 +52,9 @@ pub fn find(env: &dyn Environment, method: MethodId) -> Option<Intrinsic> {
         b"java/lang/StringLatin1" | b"java/lang/StringUTF16" => strings::find,
         b"java/lang/invoke/MethodHandleImpl" => method_handles::find,
         b"jdk/internal/misc/Unsafe" => unsafe_access::find,
-        class if class.starts_with(b"jdk/internal/vm/vector/") || layout::vector::is_library(class) => crate::vectors::find,
+        class if class.starts_with(b"jdk/internal/vm/vector/") || layout::vector::is_library(class) => {
+            crate::vectors::find
+        }
         _ => |_: Signature| None,
     };
     family(signature).or_else(|| kernels::find(signature)).filter(|_| env.allows_intrinsic(method))

@@ -134,7 +134,9 @@ impl Operation<'_, '_> {
     }
 
     pub(super) fn unary(&mut self) -> Step<Node> {
-        self.masked_operation((1, &[0, 1]), |this, payload, number, x| Ok(this.compute(payload, lane_op(number)?, &[x])))
+        self.masked_operation((1, &[0, 1]), |this, payload, number, x| {
+            Ok(this.compute(payload, lane_op(number)?, &[x]))
+        })
     }
 
     pub(super) fn binary(&mut self) -> Step<Node> {
@@ -261,7 +263,8 @@ impl Operation<'_, '_> {
         }
         let spread = rounds.into_iter().rfold(x, |bits, (moving, step)| {
             let raised = self.shift_by(LaneOp::Shl, bits, step);
-            let (moved, kept) = (self.bitwise(BitwiseOp::And, raised, moving), self.bitwise(BitwiseOp::AndNot, bits, moving));
+            let (moved, kept) =
+                (self.bitwise(BitwiseOp::And, raised, moving), self.bitwise(BitwiseOp::AndNot, bits, moving));
             self.bitwise(BitwiseOp::Or, moved, kept)
         });
         self.bitwise(BitwiseOp::And, spread, selection)
@@ -290,7 +293,11 @@ impl Operation<'_, '_> {
                 let limit = this.splat(x.form, payload.neutral(signed));
                 x = this.lanewise(op, &[x, limit]);
             }
-            let scalar = if payload.layout.is_half { this.reduce_half(payload, how, x) } else { this.reduce_parts(payload, how, x) };
+            let scalar = if payload.layout.is_half {
+                this.reduce_half(payload, how, x)
+            } else {
+                this.reduce_parts(payload, how, x)
+            };
             Ok(this.bits_of_lane(x.form.lane, scalar))
         })
     }

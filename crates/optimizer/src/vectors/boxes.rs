@@ -86,7 +86,8 @@ impl Operation<'_, '_> {
         let (length, count) = (self.builder.length(array), self.builder.graph.int(payload.layout.count.into()));
         self.require(Test(Cond::Eq, length, count))?;
         let lanes = self.load_payload(payload, (Self::first_elements(payload), array, Node::NO_INDEX));
-        for ((offset, access), &part) in self.builder.cx.value_shape(payload.class).slots.into_iter().zip(lanes.parts()) {
+        for ((offset, access), &part) in self.builder.cx.value_shape(payload.class).slots.into_iter().zip(lanes.parts())
+        {
             let mem = Mem::new(access, offset, Alias::field(payload.class, offset));
             self.builder.store(mem, self.call.arguments[0], Node::NO_INDEX, part);
         }

@@ -31,7 +31,9 @@ impl Operation<'_, '_> {
             pieces = pieces.chunks(2).map(|pair| self.join_pieces(pair[0], pair.get(1).copied(), len)).collect();
             len *= 2;
         }
-        self.build(form, |this, index, kind| pieces.get(index).copied().unwrap_or_else(|| this.builder.lanes(kind, Long, |_| 0)))
+        self.build(form, |this, index, kind| {
+            pieces.get(index).copied().unwrap_or_else(|| this.builder.lanes(kind, Long, |_| 0))
+        })
     }
 
     fn join_pieces(&mut self, low: Node, high: Option<Node>, len: u32) -> Node {
@@ -40,7 +42,8 @@ impl Operation<'_, '_> {
             let high = high.unwrap_or_else(|| builder.lanes(Kind::vector(len), Long, |_| 0));
             return builder.vector(VectorOp::Concat, kind, &[low, high]);
         }
-        let (own_bits, distance) = (builder.lanes(kind, Long, |_| all_bits(8 * len)), builder.graph.int(8 * len as i32));
+        let (own_bits, distance) =
+            (builder.lanes(kind, Long, |_| all_bits(8 * len)), builder.graph.int(8 * len as i32));
         let low = builder.vector(VectorOp::Bitwise(BitwiseOp::And), kind, &[low, own_bits]);
         high.map_or(low, |high| {
             let high = builder.vector(VectorOp::ShiftAll(LaneOp::Shl, Long), kind, &[high, distance]);

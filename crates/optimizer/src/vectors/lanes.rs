@@ -180,7 +180,11 @@ impl<'a> Operation<'_, 'a> {
     /// The scalar for a lane whose bits the library has put into a `long`.
     pub(super) fn lane_from_bits(&mut self, lane: Primitive, bits: Node) -> Node {
         let integer = self.builder.convert(bits, Kind::of_lane(lane.as_integer()));
-        if lane.is_floating() { self.builder.unary(UnaryOp::Reinterpret, Kind::of_lane(lane), integer) } else { integer }
+        if lane.is_floating() {
+            self.builder.unary(UnaryOp::Reinterpret, Kind::of_lane(lane), integer)
+        } else {
+            integer
+        }
     }
 
     pub(super) fn bits_of_lane(&mut self, lane: Primitive, mut scalar: Node) -> Node {

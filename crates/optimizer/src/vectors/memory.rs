@@ -27,7 +27,11 @@ impl Operation<'_, '_> {
         let (base, offset) = (self.argument(base), self.argument(base + 1));
         let alias = self.element_of(base).map_or(Alias::ANY, |element| Alias::element(element.into()));
         let (mem, offset) = (Mem::new(Access::I8, 0, alias), self.builder.cast_here(offset, Stamp::Any));
-        if base == Node::NULL { (Mem { alias: Alias::NATIVE, ..mem }, offset, Node::NO_INDEX) } else { (mem, base, offset) }
+        if base == Node::NULL {
+            (Mem { alias: Alias::NATIVE, ..mem }, offset, Node::NO_INDEX)
+        } else {
+            (mem, base, offset)
+        }
     }
 
     /// The same for a whole vector, whose `long index` is another argument. In an array that is an element's index.
@@ -49,7 +53,8 @@ impl Operation<'_, '_> {
                 return this.builder.load(Self::part_access(mem, part, kind), Stamp::Any, base, index);
             }
             let word = Primitive::integer(form.bytes());
-            let bits = this.builder.load(Mem { access: word.into(), alias: Alias::ANY, ..mem }, Stamp::Any, base, index);
+            let bits =
+                this.builder.load(Mem { access: word.into(), alias: Alias::ANY, ..mem }, Stamp::Any, base, index);
             this.builder.vector(VectorOp::FromScalar(word), kind, &[bits])
         })
     }
@@ -162,7 +167,8 @@ impl Operation<'_, '_> {
         self.require(Test(Cond::Le, start, last_start))?;
         let place = (self.builder.element_mem(Access::I32), map, self.builder.cast_here(start, Stamp::LENGTH));
         let form = form.with(Int);
-        let (loaded, offsets, lengths) = (self.load_lanes(form, place), self.broadcast(form, offset), self.broadcast(form, length));
+        let (loaded, offsets, lengths) =
+            (self.load_lanes(form, place), self.broadcast(form, offset), self.broadcast(form, length));
         let indexes = self.lanewise(LaneOp::Add, &[loaded, offsets]);
         let outside = self.compare(Cond::AboveEq, indexes, lengths);
         let outside = self.mask_bits(outside);
@@ -181,7 +187,10 @@ impl Operation<'_, '_> {
         let (kind, step) = (form.kind(self.target()), 4 * form.lanes_per_part(self.target()));
         let mem = Self::part_access(Mem::new(Access::I8, array::BASE_OFFSET, Alias::element(element.into())), 0, kind);
         let parts = (0..).zip(mask.parts());
-        Ok((mem, parts.map(|(part, &mask)| [array, Node::NO_INDEX, self.piece(indexes, part * step, step), mask]).collect()))
+        Ok((
+            mem,
+            parts.map(|(part, &mask)| [array, Node::NO_INDEX, self.piece(indexes, part * step, step), mask]).collect(),
+        ))
     }
 
     /// `loadWithMap(class, mask class, type, length, index class, [index length,] base, offset, index vectors..., mask,

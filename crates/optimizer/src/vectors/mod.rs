@@ -130,6 +130,7 @@ impl Operation<'_, '_> {
             result => result,
         };
         let probability = if others.is_empty() { 0.9 } else { 1.0 / usual.len() as f32 };
-        self.builder.choose(test, probability, matched, |builder| Operation { builder, call }.with_operator(others, compile))
+        self.builder
+            .choose(test, probability, matched, |builder| Operation { builder, call }.with_operator(others, compile))
     }
 }

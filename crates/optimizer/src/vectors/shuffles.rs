@@ -56,8 +56,11 @@ impl Operation<'_, '_> {
 
     /// `x.sliceTemplate(origin)` or `x.sliceTemplate(origin, y)`
     pub(super) fn slice_at_constant(&mut self) -> Step<Node> {
-        let (payload, origin, has_second) = (self.payload_in(0)?, self.constant_argument(1)?, self.call.arguments.len() > 2);
-        if !(0..=payload.layout.count.into()).contains(&origin) || has_second && self.payload_in(2)?.class != payload.class {
+        let (payload, origin, has_second) =
+            (self.payload_in(0)?, self.constant_argument(1)?, self.call.arguments.len() > 2);
+        if !(0..=payload.layout.count.into()).contains(&origin)
+            || has_second && self.payload_in(2)?.class != payload.class
+        {
             return Err(Stop::Decline);
         }
         let x = self.unbox(0, payload)?;
@@ -89,7 +92,8 @@ impl Operation<'_, '_> {
     /// `selectFromOp(class, mask class, type, length, indexes, table, mask, ...)`
     pub(super) fn select_from_one(&mut self) -> Step<Node> {
         let payload = self.payload(0)?;
-        let (indexes, table, mask) = (self.indexes(4, payload, false)?, self.unbox(5, payload)?, self.optional_mask(1, 6)?);
+        let (indexes, table, mask) =
+            (self.indexes(4, payload, false)?, self.unbox(5, payload)?, self.optional_mask(1, 6)?);
         let result = self.look_up(&[table], indexes);
         let result = self.keep(result, mask);
         self.boxed(payload, result)

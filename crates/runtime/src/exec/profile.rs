@@ -81,7 +81,8 @@ impl Profile {
         let (insn, address) = self.record(bci)?;
         let observed = crate::vectors::profile::observed_arguments(class, &insn)?;
         // SAFETY: such a call has a record for each observed argument, after its own.
-        let record = move |place: u32| unsafe { linkage::type_record(address + place * size_of::<TypeRecord>() as u32) };
+        let record =
+            move |place: u32| unsafe { linkage::type_record(address + place * size_of::<TypeRecord>() as u32) };
         Some((1..).zip(observed).map(move |(place, number)| (number, read_classes(record(place)))))
     }
 

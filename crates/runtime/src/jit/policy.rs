@@ -53,7 +53,10 @@ pub fn on_hot_method(t: &mut Thread, method: &'static Method) {
 
 fn consider_method(t: &mut Thread, method: &'static Method, counts: Counts) {
     let is_eager = vm().options.optimize_first_call && method.name != classfile::Name::CLINIT;
-    if !is_eager && layout::vector::is_library(method.class.name.0) && counts.heat() < VECTOR_LIBRARY_DELAY * threshold(0) {
+    if !is_eager
+        && layout::vector::is_library(method.class.name.0)
+        && counts.heat() < VECTOR_LIBRARY_DELAY * threshold(0)
+    {
         return;
     }
     // A method that is called only once gains nothing from code for later calls.
