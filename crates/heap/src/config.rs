@@ -17,6 +17,9 @@ pub struct Config {
     pub max_bytes: usize,
     /// The heap may reach this size before it works to stay small.
     pub initial_bytes: usize,
+    /// Bounds for eden, which otherwise finds its own size.
+    pub min_nursery_bytes: Option<usize>,
+    pub max_nursery_bytes: Option<usize>,
     /// Whether to use 32-bit references if the heap is small enough.
     pub compressed_references: bool,
     /// Collect often, move everything that can move, and check the heap.
@@ -60,7 +63,8 @@ impl Plan {
     /// Reserves the heap where the cheapest encoding of references reaches it.
     pub fn reserve(config: &Config) -> Option<(Self, Mapping)> {
         let max = config.max_bytes;
-        let eden_bytes = (max / 4).min(GB).next_multiple_of(HUGE_PAGE);
+        let usual = (max / 4).min(GB).max(config.min_nursery_bytes.unwrap_or(0));
+        let eden_bytes = config.max_nursery_bytes.unwrap_or(usual).clamp(1, max / 2).next_multiple_of(HUGE_PAGE);
         let survivor_bytes = (eden_bytes / 3).next_multiple_of(HUGE_PAGE);
         let plan = |references| Self { references, eden_bytes, survivor_bytes };
         let nursery = plan(RefEncoding::Wide).nursery_bytes();

@@ -3,12 +3,17 @@
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicU32, AtomicUsize};
 
-use crate::raw::cell;
+use crate::raw::{self, cell};
+
+/// How many slots are tested at once.
+pub const GROUP: usize = 16;
 
 pub trait Encoding: 'static {
     const SIZE: usize;
     fn load(slot: usize) -> usize;
     fn store(slot: usize, object: usize);
+    /// A bit for each of the [`GROUP`] slots from `first` that holds an object below `limit`.
+    fn objects_below(first: usize, limit: usize) -> u32;
 }
 
 pub struct Narrow<const SHIFT: u8>;
@@ -26,6 +31,12 @@ impl<const SHIFT: u8> Encoding for Narrow<SHIFT> {
     fn store(slot: usize, object: usize) {
         cell::<AtomicU32>(slot).store((object >> SHIFT) as u32, Relaxed);
     }
+
+    #[inline(always)]
+    fn objects_below(first: usize, limit: usize) -> u32 {
+        let last = (limit >> SHIFT) as u32 - 1;
+        bits(raw::read::<[u32; GROUP]>(first).map(|object| object.wrapping_sub(1) < last))
+    }
 }
 
 impl Encoding for Wide {
@@ -40,6 +51,16 @@ impl Encoding for Wide {
     fn store(slot: usize, object: usize) {
         cell::<AtomicUsize>(slot).store(object, Relaxed);
     }
+
+    #[inline(always)]
+    fn objects_below(first: usize, limit: usize) -> u32 {
+        bits(raw::read::<[usize; GROUP]>(first).map(|object| object.wrapping_sub(1) < limit - 1))
+    }
+}
+
+#[inline(always)]
+fn bits(flags: [bool; GROUP]) -> u32 {
+    (0..GROUP).fold(0, |bits, index| bits | u32::from(flags[index]) << index)
 }
 
 /// Evaluates `$body` with `$name` standing for the type of a `RefEncoding`.

@@ -168,14 +168,15 @@ impl Marks {
 
     /// The object that starts before `card` and extends into it.
     fn object_reaching(&self, card: usize, floor: usize) -> Option<usize> {
+        let reaches = |&object: &usize| object + object::size(object, object::shape_of(object)) > card;
+        let cover = self.covers.at(card).load(Relaxed);
+        if cover != 0 && cover < card && self.starts.at(cover).load(Acquire) & bit(cover) != 0 && reaches(&cover) {
+            return Some(cover);
+        }
         let nearby = (floor.max(card - BLOCK)..card).step_by(CARD).rev().find_map(|card| {
             let bits = self.starts.at(card).load(Acquire);
             (bits != 0).then(|| card + bits.ilog2() as usize * 8)
         });
-        let object = nearby.or_else(|| {
-            let cover = self.covers.at(card).load(Relaxed);
-            (cover != 0 && cover < card && self.starts.at(cover).load(Acquire) & bit(cover) != 0).then_some(cover)
-        })?;
-        (object + object::size(object, object::shape_of(object)) > card).then_some(object)
+        nearby.filter(reaches)
     }
 }

@@ -84,6 +84,7 @@ impl Load {
 pub struct Policy {
     max: usize,
     initial: usize,
+    min_eden: usize,
     max_eden: usize,
     eden: usize,
     young_used: usize,
@@ -114,11 +115,13 @@ struct Stress {
 
 impl Policy {
     pub fn new(config: &Config, plan: &Plan) -> Self {
+        let min_eden = config.min_nursery_bytes.map_or(MIN_EDEN, |bytes| bytes.max(MB / 4)).min(plan.eden_bytes);
         let mut policy = Self {
             max: config.max_bytes,
             initial: config.initial_bytes,
-            max_eden: plan.eden_bytes,
-            eden: MIN_EDEN.min(plan.eden_bytes),
+            min_eden,
+            max_eden: config.max_nursery_bytes.unwrap_or(usize::MAX).clamp(min_eden.min(MB / 4), plan.eden_bytes),
+            eden: min_eden,
             young_used: 0,
             recent_survivors: 0,
             tenuring_age: 2,
@@ -133,6 +136,7 @@ impl Policy {
             collections: 0,
             stress: config.stress.then(Stress::default),
         };
+        policy.eden = policy.eden.min(policy.max_eden);
         policy.set_old_limit(0);
         policy
     }
@@ -254,7 +258,7 @@ impl Policy {
     }
 
     fn shrink_eden(&mut self) {
-        self.eden = (self.eden / 4 * 3).max(MIN_EDEN).min(self.max_eden);
+        self.eden = (self.eden / 4 * 3).max(self.min_eden).min(self.max_eden);
     }
 
     /// Copying objects again is wasted from the age at which most of them survive anyway.

@@ -14,7 +14,7 @@ use parking_lot::Mutex;
 
 use crate::buffer::Buffer;
 use crate::cards::Cards;
-use crate::encoding::Encoding;
+use crate::encoding::{Encoding, GROUP};
 use crate::marks::{BLOCK, Marks};
 use crate::object::{self, forwarding_address, forwarding_header, header_of};
 use crate::old_space::{MAX_BUFFERED_OBJECT, OldBuffers};
@@ -250,7 +250,7 @@ impl<'a, E: Encoding, const FULL: bool> Tracer<'a, E, FULL> {
                 if end < part.end {
                     self.work.tasks.push(Task::Elements { array, shape, part: end..part.end });
                 }
-                object::each_slot_near::<E>(array, shape, &(part.start..end), |slot| self.push(slot, 0));
+                self.scan_part(array, shape, &(part.start..end));
             }
             Task::DirtyCards(cards) => {
                 let marks = self.marks;
@@ -261,13 +261,32 @@ impl<'a, E: Encoding, const FULL: bool> Tracer<'a, E, FULL> {
                         return summary.each_offset(|offset| self.push(object + offset, 0));
                     }
                     let shape = &object::hub_in(header).shape;
-                    object::each_slot_near::<E>(object, shape, &cards, |slot| self.push(slot, 0));
+                    self.scan_part(object, shape, &cards);
                     if let ShapeKind::Reference(strength) = shape.kind {
                         self.discover(object, strength);
                     }
                 });
             }
         }
+    }
+
+    fn scan_part(&mut self, object: usize, shape: &Shape, window: &Range<usize>) {
+        if FULL || shape.kind != ShapeKind::ReferenceArray {
+            return object::each_slot_near::<E>(object, shape, window, |slot| self.push(slot, 0));
+        }
+        // Few of the elements on a dirty card are young.
+        let elements = object::elements(object, shape);
+        let (start, mut end) = (elements.start.max(window.start), elements.end.min(window.end));
+        while end >= start + GROUP * E::SIZE {
+            end -= GROUP * E::SIZE;
+            let mut young = E::objects_below(end, self.old_start);
+            while young != 0 {
+                let index = young.ilog2();
+                self.work.far.push(end + index as usize * E::SIZE);
+                young ^= 1 << index;
+            }
+        }
+        object::each_slot::<E>(start..end, |slot| self.push(slot, 0));
     }
 
     #[inline(always)]
@@ -294,6 +313,8 @@ impl<'a, E: Encoding, const FULL: bool> Tracer<'a, E, FULL> {
         let is_old = FULL && object >= self.old_start;
         if is_old && !self.marks.is_evacuating(object) {
             if self.marks.mark::<SHARED>(object) {
+                // Objects mostly lie in the order in which an earlier trace met them.
+                raw::prefetch(object + 512);
                 let header = raw::read(object);
                 let summary = self.summary(header);
                 let bytes = summary.plain_size().unwrap_or_else(|| object::size(object, &object::hub_in(header).shape));

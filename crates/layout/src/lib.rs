@@ -12,6 +12,7 @@ pub mod hub;
 pub mod instance;
 pub mod kernel;
 pub mod method_cell;
+pub mod monitor;
 pub mod reference;
 pub mod secondary;
 pub mod thread;

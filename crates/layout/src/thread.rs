@@ -1,7 +1,7 @@
 //! The words of a thread that generated code reaches through the thread register.
 
 use std::mem::offset_of;
-use std::sync::atomic::{AtomicU32, AtomicUsize};
+use std::sync::atomic::{AtomicU32, AtomicU64, AtomicUsize};
 
 /// Thin locks that one thread can hold; further ones inflate.
 pub const LOCK_STACK_CAPACITY: usize = 16;
@@ -37,6 +37,10 @@ pub struct ThreadWords {
     pub lent: [AtomicUsize; LENT_IMAGES],
     /// The random number that decides which guard fails under `-XX:+DeoptimizeALot`.
     pub dice: AtomicU32,
+    /// Names the thread in the monitors that it owns. A virtual thread brings its own.
+    pub monitor_owner: AtomicU64,
+    /// The address of a table of monitors' addresses, by the index in a header.
+    pub monitors: AtomicUsize,
     /// The number of entries in `lock_stack`.
     pub lock_count: AtomicU32,
     /// Roots: the objects that this thread has thin-locked, oldest first. Re-entering the newest one repeats it.
@@ -51,6 +55,8 @@ pub const PENDING_EXCEPTION_OFFSET: u32 = offset_of!(ThreadWords, pending_except
 pub const CURRENT_THREAD_OFFSET: u32 = offset_of!(ThreadWords, current_thread) as u32;
 pub const CARRIER_THREAD_OFFSET: u32 = offset_of!(ThreadWords, carrier_thread) as u32;
 pub const SCOPED_VALUE_CACHE_OFFSET: u32 = offset_of!(ThreadWords, scoped_value_cache) as u32;
+pub const MONITOR_OWNER_OFFSET: u32 = offset_of!(ThreadWords, monitor_owner) as u32;
+pub const MONITORS_OFFSET: u32 = offset_of!(ThreadWords, monitors) as u32;
 pub const LOCK_COUNT_OFFSET: u32 = offset_of!(ThreadWords, lock_count) as u32;
 pub const LOCK_STACK_OFFSET: u32 = offset_of!(ThreadWords, lock_stack) as u32;
 pub const LENT_OFFSET: u32 = offset_of!(ThreadWords, lent) as u32;

@@ -1,9 +1,9 @@
-//! Instruction sequences that both compilers and the stubs share: references, cards, type checks and thin locks.
+//! Instruction sequences that both compilers and the stubs share: references, cards, type checks and locks.
 
 use asm::Label;
 use asm::x64::*;
 use layout::reference::{CARD_SHIFT, DIRTY_CARD};
-use layout::{HeapGeometry, RefEncoding, header, hub, secondary, thread};
+use layout::{HeapGeometry, RefEncoding, header, hub, monitor, secondary, thread};
 
 use super::THREAD;
 
@@ -151,6 +151,66 @@ pub fn thin_unlock(a: &mut Assembler, object: Gpr, [count, temp]: [Gpr; 2], slow
     a.bind(unlocked);
     a.unary(Unary::Dec, S32, count);
     a.store(S32, thread_word(thread::LOCK_COUNT_OFFSET), count);
+}
+
+/// Loads the address of the object's monitor, and the thread's name as an owner.
+fn find_monitor(a: &mut Assembler, object: Gpr, [found, owner]: [Gpr; 2], slow: Label) {
+    a.load(S32, found, at(object, header::STATUS_OFFSET));
+    a.lea(S32, owner, Mem::base(found, -(header::INFLATED as i32)));
+    a.test_imm(S32, owner, (header::LOCK_MASK | !(((monitor::LISTED as u32) << header::HASH_SHIFT) - 1)) as i32);
+    a.jcc(Cond::NotEqual, slow);
+    a.shift_imm(Shift::Shr, S32, found, header::HASH_SHIFT as u8);
+    a.load(S64, owner, thread_word(thread::MONITORS_OFFSET));
+    a.load(S64, found, Mem::indexed(owner, found, 8, 0));
+    a.load(S64, owner, thread_word(thread::MONITOR_OWNER_OFFSET));
+}
+
+/// Locks an object whose monitor is free or the thread's own, or changes nothing and jumps to `slow`. Uses `rax` too.
+pub fn monitor_lock(a: &mut Assembler, object: Gpr, [found, temp]: [Gpr; 2], slow: Label) {
+    let owned = a.new_label();
+    find_monitor(a, object, [found, temp], slow);
+    a.cmp(S64, temp, at(found, monitor::OWNER_OFFSET));
+    a.jcc_short(Cond::Equal, owned);
+    a.load(S32, RAX, at(found, monitor::STATE_OFFSET));
+    a.test_imm(S32, RAX, monitor::LOCKED as i32);
+    a.jcc(Cond::NotEqual, slow);
+    a.lea(S32, temp, at(RAX, monitor::LOCKED));
+    a.lock_cmpxchg(S32, at(found, monitor::STATE_OFFSET), temp);
+    a.jcc(Cond::NotEqual, slow);
+    a.load(S64, temp, thread_word(thread::MONITOR_OWNER_OFFSET));
+    a.store(S64, at(found, monitor::OWNER_OFFSET), temp);
+    a.store_imm(S32, at(found, monitor::ENTRIES_OFFSET), 0);
+    a.bind(owned);
+    a.unary(Unary::Inc, S32, at(found, monitor::ENTRIES_OFFSET));
+}
+
+/// Leaves an object's monitor if that wakes no thread, or changes nothing and jumps to `slow`. Uses `rax` too.
+pub fn monitor_unlock(a: &mut Assembler, object: Gpr, [found, temp]: [Gpr; 2], slow: Label) {
+    let [last, release, done] = [(); 3].map(|()| a.new_label());
+    find_monitor(a, object, [found, temp], slow);
+    a.cmp(S64, temp, at(found, monitor::OWNER_OFFSET));
+    a.jcc(Cond::NotEqual, slow);
+    a.cmp_imm(S32, at(found, monitor::ENTRIES_OFFSET), 1);
+    a.jcc_short(Cond::Equal, last);
+    a.unary(Unary::Dec, S32, at(found, monitor::ENTRIES_OFFSET));
+    a.jmp_short(done);
+    a.bind(last);
+    a.load(S32, RAX, at(found, monitor::STATE_OFFSET));
+    a.test_imm(S32, RAX, monitor::UNMOUNTED_QUEUED as i32);
+    a.jcc(Cond::NotEqual, slow);
+    a.test_imm(S32, RAX, monitor::QUEUED as i32);
+    a.jcc_short(Cond::Equal, release);
+    a.test_imm(S32, RAX, monitor::WAKING as i32);
+    a.jcc(Cond::Equal, slow);
+    a.bind(release);
+    a.store_imm(S64, at(found, monitor::OWNER_OFFSET), 0);
+    a.lea(S32, temp, Mem::base(RAX, -(monitor::LOCKED as i32)));
+    a.lock_cmpxchg(S32, at(found, monitor::STATE_OFFSET), temp);
+    a.jcc_short(Cond::Equal, done);
+    a.load(S64, temp, thread_word(thread::MONITOR_OWNER_OFFSET));
+    a.store(S64, at(found, monitor::OWNER_OFFSET), temp);
+    a.jmp(slow);
+    a.bind(done);
 }
 
 /// Java's conversion of a `float` or `double` to an integer, which saturates and takes NaN to zero.

@@ -17,7 +17,15 @@ static ONE_HEAP: Mutex<()> = Mutex::new(());
 
 fn with_config(max_bytes: usize, test: impl FnOnce(Config)) {
     let _alone = ONE_HEAP.lock();
-    test(Config { max_bytes, initial_bytes: 0, compressed_references: true, stress: false, threads: 3 });
+    test(Config {
+        max_bytes,
+        initial_bytes: 0,
+        min_nursery_bytes: None,
+        max_nursery_bytes: None,
+        compressed_references: true,
+        stress: false,
+        threads: 3,
+    });
 }
 
 fn run_model(config: Config, steps: usize) {
@@ -41,6 +49,16 @@ fn matches_the_model_with_shifted_references() {
 #[test]
 fn matches_the_model_with_wide_references() {
     with_config(64 * MB, |config| run_model(Config { compressed_references: false, ..config }, 150_000));
+}
+
+#[test]
+fn matches_the_model_with_a_nursery_of_fixed_size() {
+    let (min_nursery_bytes, max_nursery_bytes) = (Some(MB / 2), Some(MB / 2));
+    with_config(64 * MB, |config| {
+        let config = Config { min_nursery_bytes, max_nursery_bytes, ..config };
+        assert_eq!(heap::Heap::new(config.clone()).unwrap().usage().eden.capacity, MB / 2);
+        run_model(config, 60_000);
+    });
 }
 
 #[test]

@@ -34,7 +34,16 @@ pub fn create_heap(options: &Options) -> Result<Heap, String> {
     let threads = options.parallel_gc_threads.map_or(processors.min(MAX_DEFAULT_THREADS), |count| count as usize);
     collection::start_clock();
     let (compressed_references, stress) = (options.use_compressed_oops, options.stress_gc);
-    Heap::new(Config { max_bytes, initial_bytes, compressed_references, stress, threads })
+    let (min_nursery_bytes, max_nursery_bytes) = (options.new_size, options.max_new_size);
+    Heap::new(Config {
+        max_bytes,
+        initial_bytes,
+        min_nursery_bytes,
+        max_nursery_bytes,
+        compressed_references,
+        stress,
+        threads,
+    })
 }
 
 /// Whether a control group limits the process's memory or processors.

@@ -1,6 +1,6 @@
 //! Object locks, `wait` and `notify`, identity hashes and parking.
 //!
-//! Generated code takes and releases uncontended thin locks itself, and comes here for everything else.
+//! Generated code takes and releases uncontended locks itself, and comes here for everything else.
 
 mod event;
 pub(crate) mod futex;
@@ -30,8 +30,6 @@ use crate::threads::Status;
 use crate::{Handle, JResult, Thread, Thrown};
 
 pub struct ThreadState {
-    /// Names the thread in the monitors that it owns. A virtual thread brings its own, and its lock stack.
-    owner: u64,
     platform_owner: u64,
     signals: parking::OwnSignals,
     /// The monitor that the thread is entering or waiting on.
@@ -49,7 +47,20 @@ pub(crate) fn change_owner(t: &mut Thread, virtual_id: Option<u64>) {
     while let Some(object) = LockStack(&t.words).top().and_then(|address| t.handle(address)) {
         owns(t, object, inflate(object));
     }
-    t.sync.owner = virtual_id.map_or(t.sync.platform_owner, |id| VIRTUAL_OWNER | id);
+    t.words.monitor_owner.store(virtual_id.map_or(t.sync.platform_owner, |id| VIRTUAL_OWNER | id), Relaxed);
+}
+
+/// Readies a new thread for locking.
+pub(crate) fn prepare(t: &mut Thread) {
+    t.words.monitors.store(monitor_table::LISTED.as_ptr().expose_provenance(), Relaxed);
+    change_owner(t, None);
+}
+
+impl Thread {
+    #[inline]
+    fn monitor_owner(&self) -> u64 {
+        self.words.monitor_owner.load(Relaxed)
+    }
 }
 
 fn new_owner() -> u64 {
@@ -62,7 +73,6 @@ impl Default for ThreadState {
         let owner = new_owner();
         let hash_state = owner.wrapping_mul(0x9e37_79b9_7f4a_7c15);
         Self {
-            owner,
             platform_owner: owner,
             signals: <_>::default(),
             blocked_on: <_>::default(),
@@ -146,10 +156,10 @@ fn owns(t: &Thread, object: Handle, monitor: &Monitor) -> bool {
     if monitor.owner() == THIN_OWNER {
         let entries = std::iter::from_fn(|| LockStack(&t.words).remove(object.address()).then_some(())).count();
         if entries > 0 {
-            monitor.set_owner(t.sync.owner, entries as u32);
+            monitor.set_owner(t.monitor_owner(), entries as u32);
         }
     }
-    monitor.owner() == t.sync.owner
+    monitor.owner() == t.monitor_owner()
 }
 
 /// `monitorexit`.
@@ -186,13 +196,13 @@ pub(crate) fn release_all(t: &mut Thread) {
         let _ = exit(t, object);
     }
     let monitors = monitor_table::monitors_in_use();
-    monitors.into_iter().filter(|monitor| monitor.owner() == t.sync.owner).for_each(Monitor::unlock);
+    monitors.into_iter().filter(|monitor| monitor.owner() == t.monitor_owner()).for_each(Monitor::unlock);
 }
 
 /// `thread` must be the caller, or be stopped.
 pub fn holds_lock(thread: &Thread, object: Handle) -> bool {
     LockStack(&thread.words).count(object.address()) > 0
-        || monitor_in(object.status().load(Acquire)).is_some_and(|monitor| monitor.owner() == thread.sync.owner)
+        || monitor_in(object.status().load(Acquire)).is_some_and(|monitor| monitor.owner() == thread.monitor_owner())
 }
 
 /// The native behind `Object.wait`, with zero for no time limit.

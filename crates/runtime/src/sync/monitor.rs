@@ -4,11 +4,14 @@
 //! `notify` moves a waiter to the entry queue, and it wakes only when the monitor is free.
 
 use std::collections::VecDeque;
+use std::mem::offset_of;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release, SeqCst};
 use std::sync::atomic::{AtomicU32, AtomicU64, AtomicUsize};
 use std::time::Instant;
 
+use layout::monitor::{self, QUEUED, WAKING};
+pub(super) use layout::monitor::{LOCKED, UNMOUNTED_QUEUED, UNMOUNTED_WAKING};
 use parking_lot::Mutex;
 
 use super::parking::{Signals, is_interrupted};
@@ -16,15 +19,6 @@ use super::spin::Spinner;
 use super::unmounted::{self, Ticket};
 use crate::Thread;
 use crate::threads::{Status, set_status};
-
-pub(super) const LOCKED: u32 = 1;
-/// The entry queue is not empty. It changes only under the queues' lock.
-const QUEUED: u32 = 2;
-/// A thread from the entry queue is awake, and will either lock the monitor or queue again.
-const WAKING: u32 = 4;
-/// The same two, for the queue of virtual threads that have left their carriers.
-pub(super) const UNMOUNTED_QUEUED: u32 = 8;
-pub(super) const UNMOUNTED_WAKING: u32 = 16;
 
 const NO_OWNER: u64 = 0;
 /// The owner has the object on its lock stack, and has not yet noticed that another thread inflated the lock.
@@ -51,7 +45,7 @@ pub(super) struct Queues {
 }
 
 #[derive(Default)]
-#[repr(align(64))]
+#[repr(C, align(64))]
 pub struct Monitor {
     pub(super) state: AtomicU32,
     /// How often the owner has entered. Only it uses this.
@@ -65,6 +59,12 @@ pub struct Monitor {
     spinner: Spinner,
     pub(super) queues: Mutex<Queues>,
 }
+
+const _: () = assert!(
+    offset_of!(Monitor, state) == monitor::STATE_OFFSET as usize
+        && offset_of!(Monitor, entries) == monitor::ENTRIES_OFFSET as usize
+        && offset_of!(Monitor, owner) == monitor::OWNER_OFFSET as usize
+);
 
 impl Monitor {
     /// Readies an unused monitor.
@@ -101,7 +101,7 @@ impl Monitor {
         if !self.try_lock(0) {
             self.enter_contended(t);
         }
-        self.set_owner(t.sync.owner, 1);
+        self.set_owner(t.monitor_owner(), 1);
     }
 
     /// Locks if that takes no more than some spinning. The caller must then set the owner.
@@ -222,7 +222,7 @@ impl Monitor {
             });
         }
         set_status(t, Status::Runnable);
-        self.set_owner(t.sync.owner, entries);
+        self.set_owner(t.monitor_owner(), entries);
         t.sync.blocked_on.store(std::ptr::null_mut(), Relaxed);
         self.users.fetch_sub(1, Relaxed);
         was_notified

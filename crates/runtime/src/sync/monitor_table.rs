@@ -1,10 +1,11 @@
 //! Gives objects monitors, which their headers name by index, and takes idle ones back at each collection.
 
 use std::sync::OnceLock;
-use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed};
+use std::sync::atomic::{AtomicU32, AtomicUsize};
 
 use layout::header::{HASH_BITS, HASH_SHIFT, INFLATED, LOCK_MASK, THIN_LOCKED};
+use layout::monitor;
 use parking_lot::Mutex;
 
 use super::monitor::Monitor;
@@ -15,6 +16,9 @@ const KEPT_BITS: u32 = ((1 << HASH_SHIFT) - 1) & !LOCK_MASK;
 
 /// Chunk `n` holds the monitors with indices from `1 << n`, so that the table grows without moving any.
 static CHUNKS: [OnceLock<Box<[Monitor]>>; HASH_BITS as usize] = [const { OnceLock::new() }; _];
+
+/// Where generated code finds monitors.
+pub(super) static LISTED: [AtomicUsize; monitor::LISTED] = [const { AtomicUsize::new(0) }; _];
 
 struct Indices {
     in_use: Vec<u32>,
@@ -44,6 +48,7 @@ pub fn inflate(object: Handle) -> &'static Monitor {
     let Indices { in_use, free } = &mut *INDICES.lock();
     let index = free.pop().unwrap_or(in_use.len() as u32 + 1);
     let monitor = monitor_at(index);
+    LISTED.get(index as usize).inspect(|entry| entry.store(std::ptr::from_ref(monitor).expose_provenance(), Relaxed));
     loop {
         let status = object.status().load(Acquire);
         if let Some(winner) = monitor_in(status) {

@@ -116,7 +116,7 @@ pub(super) fn enter(t: &mut Thread, monitor: &'static Monitor) -> Option<Suspens
         }
         monitor.users.fetch_sub(1, Relaxed);
     }
-    monitor.set_owner(t.sync.owner, 1);
+    monitor.set_owner(t.monitor_owner(), 1);
     None
 }
 
@@ -150,7 +150,7 @@ pub fn try_again(t: &Thread, ticket: &Arc<Ticket>) -> Attempt {
         virtual_thread::set_state(t, State::Blocking);
         return Attempt::StillBlocked;
     }
-    monitor.set_owner(t.sync.owner, ticket.entries);
+    monitor.set_owner(t.monitor_owner(), ticket.entries);
     monitor.users.fetch_sub(1, Relaxed);
     let is_interrupted = |thread: Handle| thread.get::<u8>(field_offset!("java/lang/Thread", "interrupted")) != 0;
     Attempt::Locked {

@@ -65,6 +65,7 @@ fn adopt(thread: Box<Thread>) -> &'static mut Thread {
     t.words.stack_limit.store(t.control.stack.limit, Relaxed);
     t.words.jni_functions.store(JNI_FUNCTIONS.load(Relaxed), Relaxed);
     t.publish_images();
+    crate::sync::prepare(t);
     accounts::open(t);
     CURRENT.set(t);
     safepoint::register(t);

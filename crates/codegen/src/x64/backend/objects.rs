@@ -30,6 +30,8 @@ enum Argument {
     Register(Opd),
 }
 
+type LockSequence = fn(&mut Assembler, Gpr, [Gpr; 2], Label);
+
 impl Selector<'_> {
     fn argument(&mut self, node: Node) -> Argument {
         match self.immediate(node) {
@@ -110,21 +112,15 @@ impl Selector<'_> {
 
     pub(super) fn select_lock(&mut self, node: Node) {
         let site = self.slow_site(node, 1);
-        self.locking(node, Entry::MonitorEnter, Some(site), emit::thin_lock);
+        self.locking(node, Entry::MonitorEnter, Some(site), [emit::thin_lock, emit::monitor_lock]);
     }
 
     pub(super) fn select_unlock(&mut self, node: Node) {
         self.out.outgoing_slots = self.out.outgoing_slots.max(1);
-        self.locking(node, Entry::MonitorExit, None, emit::thin_unlock);
+        self.locking(node, Entry::MonitorExit, None, [emit::thin_unlock, emit::monitor_unlock]);
     }
 
-    fn locking(
-        &mut self,
-        node: Node,
-        entry: Entry,
-        site: Option<Site>,
-        fast_path: fn(&mut Assembler, Gpr, [Gpr; 2], Label),
-    ) {
+    fn locking(&mut self, node: Node, entry: Entry, site: Option<Site>, [thin, inflated]: [LockSequence; 2]) {
         self.clobber(set_of(&[RAX]));
         let (object, temps) = (self.input(self.graph.input(node, 0)), [self.temp(Rep::Int64), self.temp(Rep::Int64)]);
         self.effect(move |e| {
@@ -133,7 +129,11 @@ impl Selector<'_> {
                 e.asm.store(S64, Emitter::slow_argument(0), object);
                 e.call_saving(entry, site);
             });
-            fast_path(&mut e.asm, object, temps, slow);
+            let not_thin = e.out_of_line(move |e| {
+                inflated(&mut e.asm, object, temps, slow);
+                e.asm.jmp(done);
+            });
+            thin(&mut e.asm, object, temps, not_thin);
             e.asm.bind(done);
         });
     }
