@@ -7,8 +7,8 @@ use hashbrown::HashMap;
 use layout::ClassId;
 use layout::hub::flags;
 
-use crate::interface::{Environment, Lending, ObjectId, Request, Target};
-use crate::ir::{ObjectStamp, Shape, Stamp};
+use crate::interface::{Constant, Environment, Initialization, Lending, ObjectId, Request, Target};
+use crate::ir::{Access, BoxCache, ObjectStamp, Shape, Stamp};
 
 pub struct Context<'a> {
     pub env: &'a dyn Environment,
@@ -51,6 +51,27 @@ impl<'a> Context<'a> {
         let fits = info.instance_size <= layout::header::SIZE + layout::flat::MAX_PAYLOAD;
         let is_immutable = self.is_value_class(class) && info.access.contains(Flags::FINAL) || info.vector.is_some();
         (is_immutable && fits).then(|| self.value_shape(class))
+    }
+
+    /// Where `valueOf` finds the boxes of small numbers, if this is such a box.
+    pub fn box_cache(&self, class: ClassId) -> Option<BoxCache> {
+        let (holder, low) = match self.env.class(class).name.0 {
+            b"java/lang/Integer" => ("java/lang/Integer$IntegerCache", -128),
+            b"java/lang/Long" => ("java/lang/Long$LongCache", -128),
+            b"java/lang/Short" => ("java/lang/Short$ShortCache", -128),
+            b"java/lang/Character" => ("java/lang/Character$CharacterCache", 0),
+            _ => return None,
+        };
+        let env = self.env;
+        let holder = env.boot_class(holder).filter(|&it| env.class(it).initialization == Initialization::Done)?;
+        let boxes = env.read(env.mirror(holder), env.field_named(holder, "cache")?.slot.offset, Access::Reference);
+        let Constant::Object(array) = boxes else { return None };
+        let Constant::Int(length) = env.read(array, layout::array::LENGTH_OFFSET, Access::I32) else { return None };
+        (!env.class(env.class_of(array)).has(flags::SPECIAL_ARRAY)).then_some(BoxCache {
+            array,
+            low,
+            length: length as u32,
+        })
     }
 
     /// Whether every instance of the type has this very hub.

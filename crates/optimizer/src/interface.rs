@@ -176,6 +176,7 @@ pub struct TypeProfile {
     pub classes: SmallVec<[(ClassId, u32); 4]>,
     /// How many objects had some other class.
     pub others: u32,
+    /// For an `aastore`, as the value.
     pub null_seen: bool,
 }
 

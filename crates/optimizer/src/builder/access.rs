@@ -195,6 +195,12 @@ impl Builder<'_> {
         if element.is_some_and(|element| self.cx.is_instance(self.known(value).object(), element) == Some(true)) {
             return Ok(());
         }
+        let (method, bci) = self.place();
+        let is_never_null =
+            self.env.type_profile(method, bci).is_some_and(|it| !it.null_seen && !it.classes.is_empty());
+        if is_never_null && self.may_speculate(Reason::NullProfile) {
+            self.guard(Test::is_null(value).negated(), Reason::NullProfile)?;
+        }
         let check = |builder: &mut Self| {
             let value = builder.cast_non_null(value);
             let test = match element {

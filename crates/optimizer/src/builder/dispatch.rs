@@ -88,7 +88,8 @@ impl Builder<'_> {
             Dispatch::Virtual(index) => self.load_fixed(Access::U32, hub, hub::vtable_offset(index)),
             Dispatch::Interface(index) => {
                 let interface = self.graph.hub(holder);
-                let methods = self.interface_methods(hub, interface)?;
+                let is_known = self.cx.is_instance(stamp, holder) == Some(true);
+                let methods = self.interface_methods(hub, interface, is_known)?;
                 self.load_fixed(Access::U32, methods, 4 * index)
             }
             Dispatch::Direct => unreachable!("a direct call needs no dispatch"),
@@ -105,10 +106,11 @@ impl Builder<'_> {
     }
 
     /// The table of the cells of an interface's methods in the class of `hub`.
-    pub(super) fn interface_methods(&mut self, hub: Node, interface: Node) -> Step<Node> {
+    pub(super) fn interface_methods(&mut self, hub: Node, interface: Node, is_known: bool) -> Step<Node> {
         let (table, offset) = self.secondary_entry(hub, interface);
         let found = self.value(Op::Load(Mem::immutable(Access::U32, 0)), Kind::Long, &[table, offset]);
-        let anchor = self.guard(Test(Cond::Eq, found, interface), Reason::Unhandled)?;
+        let anchor =
+            if is_known { Node::NONE } else { self.guard(Test(Cond::Eq, found, interface), Reason::Unhandled)? };
         let methods = Op::Load(Mem::immutable(Access::U32, secondary::METHODS_OFFSET));
         let methods = self.value(methods, Kind::Long, &[table, offset]);
         Ok(self.cast(methods, anchor, Stamp::Any))

@@ -197,7 +197,7 @@ impl Builder<'_> {
         kinds: &[Kind],
         read: impl FnOnce(&mut Self, Node) -> Parts,
     ) -> Step<Parts> {
-        let [null, present] = self.split(Test::is_null(object), 0.1);
+        let [null, present] = self.split(Test::is_null(object), 0.03);
         let mut paths: Vec<Path> = Vec::new();
         if let Some(present) = present {
             self.resume(present);

@@ -102,6 +102,7 @@ impl Builder<'_> {
         self.scope_mut().bci = bytecode::decode(&self.scope().code.bytecode, bci).1;
         let value = match lending.result {
             Lent::Exactly(class) => self.take_if_of_class(result, shape, class, (may_guess, bci)),
+            _ if may_guess => self.take_unless_null(result, shape, bci),
             _ => self.take_result(result, shape),
         };
         self.scope_mut().bci = bci;
@@ -128,18 +129,27 @@ impl Builder<'_> {
         let mut exits = vec![(self.suspend(), value)];
         for (path, other) in others {
             self.run_arm(Some(path), &mut exits, |builder| {
-                if !may_guess {
-                    return Ok(other);
-                }
-                builder.push(other);
-                let state = builder.exact_checkpoint();
-                let next = std::mem::replace(&mut builder.scope_mut().bci, bci);
-                let ended = builder.deoptimize_to(state, Reason::ValueObject);
-                builder.scope_mut().bci = next;
-                ended
+                if may_guess { builder.deoptimize_with_result(other, bci) } else { Ok(other) }
             })?;
         }
         self.merge_exits(exits)
+    }
+
+    /// Bets that the call at `bci` gives no null.
+    fn take_unless_null(&mut self, result: Node, shape: Shape, bci: u32) -> Step<Node> {
+        let [null, present] = self.split(Test::is_null(result), 1e-6);
+        self.run_arm(null, &mut Vec::new(), |builder| builder.deoptimize_with_result(Node::NULL, bci))?;
+        self.resume(present.ok_or(Stop::Ended)?);
+        self.take_result(result, shape)
+    }
+
+    fn deoptimize_with_result(&mut self, result: Node, bci: u32) -> Step<Node> {
+        self.push(result);
+        let state = self.exact_checkpoint();
+        let next = std::mem::replace(&mut self.scope_mut().bci, bci);
+        let ended = self.deoptimize_to(state, Reason::ValueObject);
+        self.scope_mut().bci = next;
+        ended
     }
 
     fn take_result(&mut self, result: Node, shape: Shape) -> Step<Node> {

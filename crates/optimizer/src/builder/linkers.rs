@@ -62,7 +62,7 @@ impl Builder<'_> {
                 } else {
                     let mirror = read(builder, Access::Reference, member, offsets.class);
                     let interface = builder.load_fixed(Access::U32, mirror, hub::MIRROR_HUB_OFFSET);
-                    (builder.interface_methods(hub, interface)?, 0)
+                    (builder.interface_methods(hub, interface, false)?, 0)
                 };
                 Ok(builder.value(
                     Op::Load(Mem { shift: 2, ..Mem::immutable(Access::U32, start) }),

@@ -122,6 +122,16 @@ impl Emitter<'_> {
             let small = self.graph.as_constant(y).and_then(|constant| i32::try_from(constant).ok());
             return Some(Test(cond, int, self.as_widened(y).or_else(|| small.map(|small| self.graph.int(small)))?));
         }
+        // This is how the library compares without sign.
+        if let (Some((a, bias)), Some((b, other))) =
+            (self.as_binary_with(x, BinaryOp::Add), self.as_binary_with(y, BinaryOp::Add))
+            && let Some(at) =
+                [Cond::Lt, Cond::Ge, Cond::Gt, Cond::Le, Cond::Eq, Cond::Ne].iter().position(|&it| it == cond)
+            && self.graph.kind(x).is_integer()
+            && [bias, other] == [self.graph.kind(x).limits().0; 2]
+        {
+            return Some(Test([Cond::Below, Cond::AboveEq, Cond::Above, Cond::BelowEq, Cond::Eq, Cond::Ne][at], a, b));
+        }
         if is_equality && let Some(hubs) = self.as_mirror_comparison(x, y) {
             return Some(Test(cond, hubs.0, hubs.1));
         }

@@ -102,6 +102,9 @@ impl<'a> Emitter<'a> {
         if matches!(op, Op::HubOf | Op::Length | Op::Load(_)) {
             key.inputs = key.inputs.map(|input| self.graph.uncast(input));
         }
+        if matches!(op, Op::Binary(op) if op.is_commutative() && kind.is_integer()) {
+            key.inputs[..2].sort_unstable();
+        }
         let newest = self.numbers.entry(key).or_insert(Node::NONE);
         let mut candidate = *newest;
         for _ in 0..SEARCH_LIMIT {

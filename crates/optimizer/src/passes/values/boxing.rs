@@ -257,7 +257,7 @@ fn allocate_unless_existing(e: &mut Emitter, parts: &Parts, state: State) -> Nod
     };
     unless(e, Test::is_true(parts.present).negated(), 0.02, &|_| Node::NULL);
     unless(e, Test::is_null(parts.existing).negated(), 0.3, &|_| parts.existing);
-    if let Some(cache) = shape.cache {
+    if let Some(cache) = shape.cache.or_else(|| e.cx.box_cache(shape.class)) {
         let index = e.binary_with(BinaryOp::Sub, parts.slots[0], cache.low.into());
         let length = e.graph.constant(e.graph.kind(index), cache.length.into());
         unless(e, Test(Cond::Below, index, length), 0.5, &|e| {

@@ -275,7 +275,8 @@ impl Environment for Compilation<'_> {
         self.in_vm(|t, objects| {
             let exec::ClassProfile { classes, others, nulls } = profile.arrays(bci).or_else(|| profile.classes(bci))?;
             classes.iter().for_each(|&(id, _)| objects.need(t, class(id)));
-            Some(TypeProfile { classes, others, null_seen: nulls > 0 })
+            let stored_nulls = profile.classes(bci).map_or(0, |stored| stored.nulls);
+            Some(TypeProfile { classes, others, null_seen: nulls > 0 || stored_nulls > 0 })
         })
     }
 
