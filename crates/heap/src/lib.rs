@@ -64,8 +64,8 @@ pub struct Heap {
 /// Room for one object in the old space.
 pub struct OldAllocation {
     pub address: usize,
-    /// The memory comes straight from the system, so clearing it would only make it resident.
-    pub is_zeroed: bool,
+    /// How much of it must be cleared. The rest comes straight from the system, and clearing would only make it resident.
+    pub stale_bytes: usize,
 }
 
 /// Bytes in one part of the heap.

@@ -97,7 +97,7 @@ impl OldSpace {
             self.immovable.allocate(bytes, true)?
         };
         self.marks.mark::<false>(address);
-        Some(OldAllocation { address, is_zeroed: address >= untouched })
+        Some(OldAllocation { address, stale_bytes: untouched.saturating_sub(address).min(bytes) })
     }
 
     fn take_for_large_object(&mut self, bytes: usize) -> Option<usize> {

@@ -125,7 +125,7 @@ impl Mutator {
         };
         let object = if class == Class::Mirror || bytes > 1024 && self.heap.is_large(bytes) {
             let allocation = self.heap.allocate_old(bytes, retry).ok_or(Goal::Full)?;
-            assert!(!allocation.is_zeroed || (0..bytes).step_by(8).all(|at| read::<u64>(allocation.address + at) == 0));
+            assert!((allocation.stale_bytes..bytes).step_by(8).all(|at| read::<u64>(allocation.address + at) == 0));
             allocation.address
         } else {
             if self.buffer.len() < bytes + 8 {

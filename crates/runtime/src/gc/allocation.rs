@@ -61,7 +61,7 @@ fn aligned(address: usize, align_16: bool) -> usize {
 #[inline]
 pub fn allocate(t: &mut Thread, hub: &'static Hub, bytes: usize, length: u32) -> JResult<usize> {
     match t.bump(bytes, hub.shape.align_16) {
-        Some(address) => Ok(initialize(Room { address, is_zeroed: false }, hub, bytes, length)),
+        Some(address) => Ok(initialize(Room { address, stale_bytes: bytes }, hub, length)),
         None => allocate_slowly(t, Request { hub, bytes, is_pinned: false }, length),
     }
 }
@@ -79,16 +79,15 @@ struct Request {
 
 struct Room {
     address: usize,
-    is_zeroed: bool,
+    /// How much at the start is not zero already.
+    stale_bytes: usize,
 }
 
 #[inline]
-fn initialize(Room { address, is_zeroed }: Room, hub: &Hub, bytes: usize, length: u32) -> usize {
+fn initialize(Room { address, stale_bytes }: Room, hub: &Hub, length: u32) -> usize {
     // SAFETY: the heap has given these bytes to this thread alone, and only an array has a length.
     unsafe {
-        if !is_zeroed {
-            std::ptr::write_bytes(address as *mut u8, 0, bytes);
-        }
+        std::ptr::write_bytes(address as *mut u8, 0, stale_bytes);
         (address as *mut u64).write(hub.initial_header);
         if length != 0 {
             ((address + array::LENGTH_OFFSET as usize) as *mut u32).write(length);
@@ -105,7 +104,7 @@ fn allocate_slowly(t: &mut Thread, request: Request, length: u32) -> JResult<usi
         return Err(out_of_memory(t));
     };
     let Request { hub, bytes, .. } = request;
-    let address = initialize(room, hub, bytes, length);
+    let address = initialize(room, hub, length);
     if !hub.shape.references.is_empty() || hub.shape.kind == ShapeKind::ReferenceArray {
         super::dirty_range(address, bytes);
     }
@@ -128,14 +127,14 @@ impl Request {
         let buffer_bytes = (2 * t.gc.buffer_bytes.load(Relaxed)).clamp(MIN_BUFFER, MAX_BUFFER);
         let room = if self.starts_old() {
             let allocation = heap.allocate_old(bytes, after_full_collection)?;
-            Room { address: allocation.address, is_zeroed: allocation.is_zeroed }
+            Room { address: allocation.address, stale_bytes: allocation.stale_bytes }
         } else if padded > buffer_bytes / 2 || t.unused_buffer_bytes() > buffer_bytes / 32 {
-            Room { address: aligned(heap.allocate_young(padded, padded)?.start, align_16), is_zeroed: false }
+            Room { address: aligned(heap.allocate_young(padded, padded)?.start, align_16), stale_bytes: bytes }
         } else {
             let buffer = heap.allocate_young(padded, buffer_bytes)?;
             t.gc.buffer_bytes.store(buffer_bytes, Relaxed);
             t.replace_buffer(buffer.start, buffer.end);
-            return t.bump(bytes, align_16).map(|address| Room { address, is_zeroed: false });
+            return t.bump(bytes, align_16).map(|address| Room { address, stale_bytes: bytes });
         };
         t.gc.taken_bytes.store(t.gc.taken_bytes.load(Relaxed) + bytes, Relaxed);
         Some(room)
