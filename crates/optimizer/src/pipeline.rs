@@ -92,6 +92,7 @@ pub fn compile(env: &dyn Environment, target: &Target, request: Request) -> Resu
     lower::run(cx, &mut graph, &cfg);
     let cfg = Cfg::new(&graph);
     dead_code::run(&mut graph, &cfg);
+    narrow_loads::run(&mut graph, &cfg);
     schedule::run(&mut graph, &cfg);
     let unit = Unit { cx, graph, cfg };
     unit.finished("scheduling");

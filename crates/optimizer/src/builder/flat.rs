@@ -99,7 +99,7 @@ impl Builder<'_> {
             }
             Encoding::Atomic { marker } => {
                 let word = self.load_at(place, place.whole(), Stamp::Any);
-                (self.split_word(flat, word), marker.map(|at| self.extract(word, at.into(), Access::U8)))
+                (self.split_word(flat, word), marker.map(|at| self.marker_in(word, at.into())))
             }
             Encoding::Masked => {
                 let (word, key) = (self.load_at(place, place.whole(), Stamp::Any), self.mask_key());
@@ -116,6 +116,16 @@ impl Builder<'_> {
 
     fn split_word(&mut self, flat: Flat, word: Node) -> Parts {
         self.payload_slots(flat).into_iter().map(|(offset, access)| self.extract(word, offset, access)).collect()
+    }
+
+    /// An `Int` that is zero for null.
+    fn marker_in(&mut self, word: Node, offset: u32) -> Node {
+        match self.graph.kind(word) {
+            Kind::Int => self.binary_with(And, word, 1 << (8 * offset)),
+            // Null is all zeros.
+            Kind::Long => self.truth(Test(Cond::Ne, word, Node::NO_INDEX)),
+            _ => self.extract(word, offset, Access::I8),
+        }
     }
 
     /// What lies `offset` bytes into a number or a vector.

@@ -5,6 +5,7 @@ pub mod dead_code;
 pub mod division;
 pub mod escape;
 pub mod lower;
+pub mod narrow_loads;
 pub mod rewrite;
 pub mod schedule;
 pub mod selects;

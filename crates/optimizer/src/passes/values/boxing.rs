@@ -32,6 +32,9 @@ pub fn box_where_needed(cx: &Context, graph: &mut Graph, cfg: &Cfg) {
             Some(pointer) => graph.replace(value, pointer),
             None => {
                 let nullable = present != Node::ONE;
+                if graph.shapes[shape].cache.is_none() {
+                    slots.iter_mut().zip(&graph.shapes[shape].slots).for_each(|(slot, place)| *slot = unnarrowed(graph, *slot, place.1));
+                }
                 slots.extend(nullable.then_some(present));
                 let shape = graph.shape(Shape { nullable, ..graph.shapes[shape].clone() });
                 graph.set_op(value, Op::Virtual(shape));
@@ -44,6 +47,14 @@ pub fn box_where_needed(cx: &Context, graph: &mut Graph, cfg: &Cfg) {
 
 fn as_value(graph: &Graph, node: Node) -> Option<Node> {
     (graph.kind(node) == Kind::Ref).then(|| graph.uncast(node)).filter(|&root| matches!(graph.op(root), Op::Value(_)))
+}
+
+/// Deoptimization stores only the low bytes of a part, so code need not work out the others.
+fn unnarrowed(graph: &Graph, part: Node, access: Access) -> Node {
+    match (graph.op(part), access) {
+        (Op::Unary(UnaryOp::SignExtend8), Access::I8) | (Op::Unary(UnaryOp::SignExtend16), Access::I16) => graph.input(part, 0),
+        _ => part,
+    }
 }
 
 fn is_lent(mask: u64, index: usize) -> bool {

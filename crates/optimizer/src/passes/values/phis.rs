@@ -196,7 +196,7 @@ impl Splitter<'_> {
         graph[block].phis.retain(|other| *other != phi);
         let kinds: SmallVec<[Kind; 8]> = graph.inputs(model).iter().map(|&input| graph.kind(input)).collect();
         let shape = shape_of(graph, model).clone();
-        let stamps = shape.slots.iter().map(|&(_, access)| access.stamp()).chain([Stamp::BOOLEAN, Stamp::Any]);
+        let stamps = shape.slots.iter().map(|&(_, access)| access.stamp()).chain([Stamp::Any; 2]);
         let inputs: SmallVec<[Node; 8]> =
             kinds.into_iter().zip(stamps).map(|(kind, stamp)| graph.add_phi(block, kind, stamp, &[])).collect();
         let stamp =
