@@ -24,6 +24,8 @@ const BUDGET: u32 = 6000;
 /// A method that takes or returns vectors is inlined up to this size, while the graph has fewer nodes than this.
 const VECTOR_HELPER_SIZE: usize = 4000;
 const VECTOR_HELPER_NODES: usize = 40_000;
+/// Calling a method of a value class moves all its parts twice, so up to this size it is inlined past the budget.
+const VALUE_METHOD_SIZE: usize = 100;
 const MAX_DEPTH: usize = 16;
 /// These two hold even for methods that ask to be inlined.
 const MAX_FORCED_DEPTH: usize = 120;
@@ -101,7 +103,12 @@ impl Builder<'_> {
             let size = code.bytecode.len();
             let is_telling = self.has_telling_argument(invocation);
             let frequency = self.path.frequency * if is_telling { 4.0 } else { 1.0 };
-            if size > self.size_limit(frequency) {
+            let is_value_method = size <= VALUE_METHOD_SIZE
+                && copies == 0
+                && frequency >= 4.0 * SMALL_FREQUENCY
+                && self.spent < 2 * BUDGET
+                && self.cx.is_value_class(info.holder);
+            if size > self.size_limit(frequency) && !is_value_method {
                 return Err(if size > HOT_SIZE { "too large" } else { "too cold for its size" });
             }
             let depth = self.scopes.iter().filter(|scope| !scope.is_forced()).count();

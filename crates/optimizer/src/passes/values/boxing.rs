@@ -33,7 +33,10 @@ pub fn box_where_needed(cx: &Context, graph: &mut Graph, cfg: &Cfg) {
             None => {
                 let nullable = present != Node::ONE;
                 if graph.shapes[shape].cache.is_none() {
-                    slots.iter_mut().zip(&graph.shapes[shape].slots).for_each(|(slot, place)| *slot = unnarrowed(graph, *slot, place.1));
+                    slots
+                        .iter_mut()
+                        .zip(&graph.shapes[shape].slots)
+                        .for_each(|(slot, place)| *slot = unnarrowed(graph, *slot, place.1));
                 }
                 slots.extend(nullable.then_some(present));
                 let shape = graph.shape(Shape { nullable, ..graph.shapes[shape].clone() });
@@ -52,7 +55,9 @@ fn as_value(graph: &Graph, node: Node) -> Option<Node> {
 /// Deoptimization stores only the low bytes of a part, so code need not work out the others.
 fn unnarrowed(graph: &Graph, part: Node, access: Access) -> Node {
     match (graph.op(part), access) {
-        (Op::Unary(UnaryOp::SignExtend8), Access::I8) | (Op::Unary(UnaryOp::SignExtend16), Access::I16) => graph.input(part, 0),
+        (Op::Unary(UnaryOp::SignExtend8), Access::I8) | (Op::Unary(UnaryOp::SignExtend16), Access::I16) => {
+            graph.input(part, 0)
+        }
         _ => part,
     }
 }
