@@ -14,8 +14,10 @@ struct Constraint {
     loaders: Vec<&'static Loader>,
 }
 
+type ByClassName = HashMap<Box<[u8]>, Vec<Constraint>>;
+
 /// Its lock is also held for every change to a loader's classes.
-static CONSTRAINTS: LazyLock<Mutex<HashMap<Box<[u8]>, Vec<Constraint>>>> = LazyLock::new(Mutex::default);
+static CONSTRAINTS: LazyLock<Mutex<ByClassName>> = LazyLock::new(Mutex::default);
 
 fn violation(message: String) -> Failure {
     Failure::new("java/lang/LinkageError", format!("loader constraint violation: {message}"))

@@ -211,7 +211,11 @@ impl Monitor {
         set_status(t, status);
         self.queues.lock().waiting.push_back(Waiter::Mounted { signals, thread: t });
         self.unlock();
-        while !signals.is_chosen.load(Acquire) && !is_interrupted(t) && t.blocking(|| signals.wakeup.wait(deadline)) {}
+        while !signals.is_chosen.load(Acquire) && !is_interrupted(t) {
+            if !t.blocking(|| signals.wakeup.wait(deadline)) {
+                break;
+            }
+        }
 
         let was_notified = signals.is_chosen.load(Acquire) || !self.leave_wait_set(signals);
         if !self.try_lock_after_wait(signals, was_notified) {
