@@ -70,7 +70,8 @@ impl Emitter<'_> {
             alias if alias.is_element() => alias == Alias::element(mem.access) && self.is_element_index(index),
             _ => true,
         };
-        is_whole && mem.is_plain()
+        let spans_elements = index != Node::NO_INDEX && mem.access.kind().vector_bytes() > 1 << mem.shift;
+        is_whole && mem.is_plain() && !spans_elements
     }
 
     /// `Unsafe` gives byte offsets, as longs.

@@ -15,6 +15,7 @@ mod linear;
 mod range_checks;
 mod rotate;
 mod unroll;
+mod vectorize;
 
 use cranelift_entity::EntitySet;
 
@@ -196,13 +197,25 @@ impl Optimizer<'_, '_> {
             let Some(mut counter) = Counter::establish(e, &body, &mut entry, is_warm(&body)) else { continue };
             remove_poll(e, &body, &mut entry, &mut counter);
             counter.stamp_inductions(e);
-            self.is_changed |= range_checks::run(e, &body, &mut entry, &counter, is_warm(&body));
-            counted.push((body, counter));
+            let checked = range_checks::run(e, &body, &mut entry, &counter, is_warm(&body));
+            self.is_changed |= !checked.is_empty();
+            counted.push((body, counter, checked));
         }
-        counted.retain(|(body, counter)| counter.is_steady && is_hot(body) && self.copyable.contains(body.header));
+        counted.retain(|(body, counter, _)| counter.is_steady && is_hot(body) && self.copyable.contains(body.header));
         counted.sort_by(|a, b| b.0.frequency().total_cmp(&a.0.frequency()));
-        for (body, counter) in counted {
+        for (body, counter, checked) in counted {
             let size = body.size(e.graph);
+            let lanes = match size <= MAX_COPIED_SIZE && 3 * size <= self.budget {
+                true => vectorize::run(e, &body, &counter, &checked),
+                false => Err("it is too large"),
+            };
+            if cx.request.trace {
+                eprintln!("lanes for the loop at {}: {lanes:?}", body.header);
+            }
+            if lanes.is_ok() {
+                self.budget -= 3 * size;
+                continue;
+            }
             let fitting = (MAX_UNROLLED_SIZE.min(self.budget) / size).min((body.trips() / 4.0) as usize);
             let factor = 1 << fitting.clamp(1, MAX_UNROLL_FACTOR).ilog2();
             if factor > 1 && counter.step.abs() < 1 << 20 && !body.has_slow_node(e.graph, 0.01) {

@@ -37,15 +37,15 @@ struct Group {
     reason: Option<Reason>,
 }
 
-/// Says whether any check was removed.
-pub fn run(e: &mut Emitter, body: &Body, entry: &mut Entry, counter: &Counter, may_bet: bool) -> bool {
-    let mut is_changed = false;
+/// Gives the anchors that are left of the checks.
+pub fn run(e: &mut Emitter, body: &Body, entry: &mut Entry, counter: &Counter, may_bet: bool) -> Vec<Node> {
+    let mut anchors = Vec::new();
     for group in find_groups(e, body, counter) {
         let bet = group.reason.filter(|_| may_bet).and_then(|reason| entry.bet(e, reason));
         if tests_for(e, counter, &group).and_then(|tests| entry.require(e, &tests, bet)).is_none() {
             continue;
         }
-        is_changed = true;
+        anchors.extend_from_slice(&group.guards);
         for guard in group.guards {
             let index = Linear::of(e.graph, e.graph.input(guard, 0));
             if let Some(phi) = index.sole_term().filter(|&term| counter.inductions.get(term).is_some())
@@ -58,7 +58,7 @@ pub fn run(e: &mut Emitter, body: &Body, entry: &mut Entry, counter: &Counter, m
             make_anchor(e.graph, guard);
         }
     }
-    is_changed
+    anchors
 }
 
 fn find_groups(e: &mut Emitter, body: &Body, counter: &Counter) -> Vec<Group> {

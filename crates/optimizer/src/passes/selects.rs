@@ -64,7 +64,12 @@ fn convert(cx: &Context, graph: &mut Graph, block: Block) -> bool {
     let mut choices = graph[merge].phis.clone();
     choices.retain(|phi| values(graph, *phi)[0] != values(graph, *phi)[1]);
     let is_truth = |phi: &Node| values(graph, *phi).iter().all(|&value| value == Node::ZERO || value == Node::ONE);
-    let is_free = work == 0 && choices.len() <= 1 && choices.iter().all(is_truth);
+    let operands = [0, 1].map(|index| graph.resolve(graph.input(end, index)));
+    let is_extreme = |phi: &Node| {
+        let [a, b] = values(graph, *phi);
+        matches!(cond, Cond::Lt | Cond::Le | Cond::Gt | Cond::Ge) && [[a, b], [b, a]].contains(&operands)
+    };
+    let is_free = work == 0 && choices.len() <= 1 && choices.iter().all(|phi| is_truth(phi) || is_extreme(phi));
     let is_unpredictable = (1.0 - PREDICTABLE..=PREDICTABLE).contains(&graph[then[0]].probability);
     let is_scalar =
         |&phi: &Node| matches!(graph.kind(phi), Kind::Int | Kind::Long | Kind::Ref | Kind::Float | Kind::Double);

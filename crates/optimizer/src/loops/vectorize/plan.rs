@@ -1,0 +1,300 @@
+//! Decides whether the trips of a loop may run side by side, and under which conditions.
+
+use hashbrown::HashSet;
+use smallvec::SmallVec;
+
+use super::Refusal;
+use crate::emit::{Emitter, Test};
+use crate::ir::*;
+use crate::loops::body::Body;
+use crate::loops::counter::Counter;
+use crate::loops::linear::Linear;
+
+const MAX_OVERLAP_TESTS: usize = 10;
+
+/// What a phi of the header does from trip to trip.
+#[derive(Clone)]
+pub enum Carried {
+    Induction(Linear),
+    /// It gathers values by an operation whose order does not matter.
+    Reduction(BinaryOp),
+    /// It is multiplied by a constant and this sum is added, as for a hash code.
+    Polynomial(i64, Linear),
+}
+
+/// A load or a store whose address moves by its own size, or a load whose address is fixed.
+struct Stream {
+    node: Node,
+    mem: Mem,
+    /// `NONE` for memory outside the heap.
+    object: Node,
+    first_index: Linear,
+    first_base: Option<Linear>,
+    /// In bytes.
+    step: i64,
+}
+
+pub struct Plan {
+    /// For each phi of the header.
+    pub carried: SmallVec<[Carried; 4]>,
+    /// Addresses fall, so the last lane holds the first trip.
+    pub is_descending: bool,
+    /// There are other exits or guards. The original loop takes over before the trips in which one is taken.
+    pub may_stop: bool,
+    pub least_access: u32,
+    streams: Vec<Stream>,
+}
+
+pub fn access_size(access: Access) -> Result<u32, Refusal> {
+    match access {
+        Access::I8 | Access::U8 => Ok(1),
+        Access::I16 | Access::U16 => Ok(2),
+        Access::I32 | Access::F32 => Ok(4),
+        Access::I64 | Access::F64 => Ok(8),
+        Access::Vector(_) | Access::Mask => Err("it already works on vectors or wide values"),
+        _ => Err("it loads or stores references"),
+    }
+}
+
+impl Plan {
+    /// `checked` are the anchors of the range checks that are known to pass in every trip that the counter allows.
+    pub fn new(e: &mut Emitter, body: &Body, counter: &Counter, checked: &[Node]) -> Result<Self, Refusal> {
+        let mut plan = Self {
+            carried: SmallVec::new(),
+            is_descending: false,
+            may_stop: false,
+            least_access: 8,
+            streams: Vec::new(),
+        };
+        let dependent = dependent_nodes(e.graph, body, counter);
+        for &block in body.blocks() {
+            for node in e.graph[block].nodes.clone().into_iter().chain([e.graph[block].end]) {
+                let op = e.graph.op(node);
+                match op {
+                    Op::Anchor | Op::Checkpoint | Op::Poll | Op::Jump => continue,
+                    _ if e.graph.is_pure(node) || node == counter.node => continue,
+                    Op::Load(mem) | Op::Store(mem) => plan.add_stream(e, body, counter, node, mem)?,
+                    Op::Branch(_) if body.exit_test(e.graph, block).is_none() => {}
+                    Op::Guard(..) | Op::Branch(_) => {
+                        if plan.streams.iter().any(|stream| stream.is_store(e.graph)) {
+                            return Err("a check or an exit comes after a store");
+                        }
+                        plan.may_stop = true;
+                    }
+                    Op::Call(_) => return Err("it calls a method that was not inlined"),
+                    Op::New { .. } | Op::NewArray { .. } => return Err("it allocates"),
+                    Op::Binary(_) => return Err("it divides integers"),
+                    _ => return Err("it has a switch, a lock or an atomic access"),
+                }
+                if e.graph.inputs(node).iter().any(|input| dependent.contains(input)) {
+                    return Err("each trip needs a result of the trip before");
+                }
+            }
+        }
+        plan.check_streams(e.graph, body, checked)?;
+        for &phi in &e.graph[body.header].phis {
+            plan.carried.push(match counter.inductions.get(phi) {
+                Some(motion) => Carried::Induction(motion.step.clone()),
+                None => plan.reduction(e.graph, body, phi, &dependent)?,
+            });
+        }
+        let is_gathering = plan.carried.iter().any(|carried| !matches!(carried, Carried::Induction(_)));
+        let is_storing = plan.streams.iter().any(|stream| stream.is_store(e.graph));
+        if is_gathering || is_storing || plan.may_stop { Ok(plan) } else { Err("it does nothing but count") }
+    }
+
+    fn add_stream(
+        &mut self,
+        e: &mut Emitter,
+        body: &Body,
+        counter: &Counter,
+        node: Node,
+        mem: Mem,
+    ) -> Result<(), Refusal> {
+        const SCATTERED: Refusal = "it does not go through memory element by element";
+        let size = access_size(mem.access)?;
+        if mem.order != Order::Plain {
+            return Err("it has a volatile or atomic access");
+        }
+        let (base, index) = (e.graph.input(node, 0), e.graph.input(node, 1));
+        let is_raw = e.graph.kind(base) != Kind::Ref;
+        let object = if is_raw { Node::NONE } else { e.graph.uncast(base) };
+        body.is_invariant(e.graph, object).then_some(()).ok_or(SCATTERED)?;
+        let mut motion = |value: Node| {
+            let mut naturals = Vec::new();
+            let motion = counter.inductions.motion(e, body, value, &mut naturals).filter(|_| naturals.is_empty())?;
+            Some((motion.constant_step()?, motion.first))
+        };
+        let (index_step, first_index) = motion(index).ok_or(SCATTERED)?;
+        let (base_step, first_base) = is_raw.then(|| motion(base).ok_or(SCATTERED)).transpose()?.unzip();
+        let base_step = base_step.unwrap_or(0);
+        let stream = Stream { node, mem, object, first_index, first_base, step: base_step + (index_step << mem.shift) };
+        if stream.step.abs() != i64::from(size) && (stream.step != 0 || stream.is_store(e.graph)) {
+            return Err(SCATTERED);
+        }
+        self.least_access = self.least_access.min(size);
+        self.streams.push(stream);
+        Ok(())
+    }
+
+    fn check_streams(&mut self, graph: &Graph, body: &Body, checked: &[Node]) -> Result<(), Refusal> {
+        self.is_descending = self.streams.iter().any(|stream| stream.step < 0);
+        for stream in &self.streams {
+            let is_regular = body.always_passes(graph, graph.block_of(stream.node));
+            let index = graph.input(stream.node, 1);
+            let is_checked = graph.op(index) == Op::Cast && checked.contains(&graph.input(index, 1));
+            if self.is_descending && stream.step > 0 {
+                return Err("it goes through memory in both directions");
+            }
+            if !is_regular && stream.step <= 0 {
+                return Err("an access is made in only some trips");
+            }
+            // A load is made for trips that an exit may cut off.
+            if self.may_stop && !is_checked && !stream.is_store(graph) {
+                return Err("it may end early, and a load might be out of bounds after that");
+            }
+        }
+        Ok(())
+    }
+
+    pub fn is_fixed(&self, load: Node) -> bool {
+        self.streams.iter().any(|stream| stream.node == load && stream.step == 0)
+    }
+
+    fn reduction(&self, graph: &Graph, body: &Body, phi: Node, dependent: &HashSet<Node>) -> Result<Carried, Refusal> {
+        let (next, kind) = (graph.input(phi, 1), graph.kind(phi));
+        let mut chain = Chain { graph, body, phi, dependent, op: None, budget: 64 };
+        if chain.reaches_phi(next)
+            && let Some(op) = chain.op
+        {
+            return match op {
+                BinaryOp::Add | BinaryOp::Mul if kind.is_floating() => Err("a floating-point sum depends on its order"),
+                _ => Ok(Carried::Reduction(op)),
+            };
+        }
+        if kind.is_integer() && !self.is_descending {
+            let (rest, own) = Linear::of(graph, next).split(|term| !dependent.contains(&term));
+            if let [(term, factor)] = own.terms[..]
+                && term == phi
+            {
+                return Ok(Carried::Polynomial(factor, rest));
+            }
+        }
+        Err("each trip needs a result of the trip before")
+    }
+
+    /// The tests that keep a store from meeting another access of the same `lanes` trips in the wrong order.
+    pub fn overlap_tests(&self, e: &mut Emitter, lanes: u32) -> Result<SmallVec<[Test; 4]>, Refusal> {
+        let mut tests = SmallVec::<[Test; 4]>::new();
+        for (index, later) in self.streams.iter().enumerate() {
+            for earlier in &self.streams[..index] {
+                let is_write = earlier.is_store(e.graph) || later.is_store(e.graph);
+                if !is_write || !earlier.mem.alias.is_changed_by(later.mem.alias) {
+                    continue;
+                }
+                let Some(test) = earlier.is_apart_from(e, later, lanes)? else { continue };
+                match e.decide(test) {
+                    Some(false) => return Err("a trip reads or overwrites what a trip shortly before has written"),
+                    None if !tests.contains(&test) => tests.push(test),
+                    _ => {}
+                }
+            }
+        }
+        if tests.len() > MAX_OVERLAP_TESTS { Err("too many of its arrays might be the same") } else { Ok(tests) }
+    }
+}
+
+impl Stream {
+    fn is_store(&self, graph: &Graph) -> bool {
+        matches!(graph.op(self.node), Op::Store(_))
+    }
+
+    /// In bytes: from the start of the object, or else from zero.
+    fn first_address(&self, e: &mut Emitter) -> Linear {
+        let index = self.first_index.emit(e);
+        let index = e.convert(index, Kind::Long);
+        let start = self.first_base.clone().unwrap_or(Linear::constant(Kind::Long, 0));
+        start.plus(&Linear::of(e.graph, index), 1 << self.mem.shift).offset(self.mem.offset.into())
+    }
+
+    /// A vector makes this access for all its trips before it makes `later` for any. That is wrong only if `later` is a
+    /// little ahead.
+    fn is_apart_from(&self, e: &mut Emitter, later: &Self, lanes: u32) -> Result<Option<Test>, Refusal> {
+        let is_raw = self.object == Node::NONE;
+        if is_raw != (later.object == Node::NONE) || is_raw && self.step != later.step {
+            return Err("its accesses to native memory might overlap");
+        }
+        let other_object = Test(Cond::Ne, self.object.min(later.object), self.object.max(later.object));
+        if self.step != later.step {
+            return Ok(Some(other_object));
+        }
+        let window = i64::from(lanes) * self.step.abs();
+        let indexes = (self.first_index.kind == later.first_index.kind && self.mem.shift == later.mem.shift && !is_raw)
+            .then(|| later.first_index.distance_from(&self.first_index)?.checked_mul(1 << self.mem.shift))
+            .flatten();
+        let distance = match indexes {
+            Some(bytes) => Linear::constant(Kind::Long, bytes).offset(i64::from(later.mem.offset - self.mem.offset)),
+            None => later.first_address(e).plus(&self.first_address(e), -1),
+        };
+        let lead = Linear::constant(Kind::Long, -1).plus(&distance, self.step.signum());
+        Ok(match lead.as_constant() {
+            Some(lead) if !(0..window - 1).contains(&lead) => None,
+            Some(_) if !is_raw => Some(other_object),
+            _ => {
+                let (lead, window) = (lead.emit(e), e.graph.long(window - 1));
+                let lead = if is_raw { lead } else { e.select(other_object, window, lead) };
+                Some(Test(Cond::AboveEq, lead, window))
+            }
+        })
+    }
+}
+
+/// The phis of the header that are no inductions, and all that is computed from them.
+fn dependent_nodes(graph: &Graph, body: &Body, counter: &Counter) -> HashSet<Node> {
+    let mut dependent = HashSet::new();
+    for node in body.blocks().iter().flat_map(|&block| graph.all_nodes(block)) {
+        let is_dependent = match graph.op(node) == Op::Phi && graph.block_of(node) == body.header {
+            true => counter.inductions.get(node).is_none(),
+            false => graph.inputs(node).iter().any(|input| dependent.contains(input)),
+        };
+        dependent.extend(is_dependent.then_some(node));
+    }
+    dependent
+}
+
+/// Follows a phi's next value back to the phi.
+struct Chain<'g> {
+    graph: &'g Graph,
+    body: &'g Body<'g>,
+    phi: Node,
+    dependent: &'g HashSet<Node>,
+    op: Option<BinaryOp>,
+    budget: u32,
+}
+
+impl Chain<'_> {
+    /// Whether `node` is the phi, combined on every way with other values by one operation.
+    fn reaches_phi(&mut self, node: Node) -> bool {
+        use BinaryOp::*;
+        let (graph, dependent) = (self.graph, self.dependent);
+        let node = graph.uncast(node);
+        self.budget = self.budget.saturating_sub(1);
+        let is_free = |value: Node| !dependent.contains(&value);
+        match (graph.op(node), graph.inputs(node)) {
+            _ if node == self.phi => true,
+            _ if self.budget == 0 || is_free(node) => false,
+            (Op::Binary(op @ (Add | Sub | Mul | And | Or | Xor | Min | Max)), &[x, y]) => {
+                let family = if op == Sub { Add } else { op };
+                *self.op.get_or_insert(family) == family
+                    && (is_free(y) && self.reaches_phi(x) || op != Sub && is_free(x) && self.reaches_phi(y))
+            }
+            (Op::Select(_), &[x, y, then, otherwise]) => {
+                is_free(x) && is_free(y) && self.reaches_phi(then) && self.reaches_phi(otherwise)
+            }
+            (Op::Phi, values) if graph.block_of(node) != self.body.header => {
+                values.iter().all(|&value| self.reaches_phi(value))
+            }
+            _ => false,
+        }
+    }
+}

@@ -1,0 +1,491 @@
+//! Emits several consecutive trips of a loop as operations on vectors, with one lane for each trip.
+//!
+//! Accesses and checks keep their order. Other values are made when they are needed, and in lanes no wider than their
+//! user needs: the low byte of a sum depends only on the low bytes of its terms.
+
+use hashbrown::HashMap;
+use layout::Primitive::{self, Byte, Double, Float, Int, Long, Short};
+use smallvec::SmallVec;
+
+use super::Refusal;
+use super::plan::{Carried, Plan, access_size};
+use crate::emit::{Emitter, Test};
+use crate::ir::*;
+use crate::loops::body::{Body, test_before};
+use crate::loops::copy::Values;
+use crate::loops::linear::Linear;
+use crate::loops::unroll::fork;
+
+const UNSUPPORTED: Refusal = "it has an operation that vectors lack";
+
+type Made = Result<Node, Refusal>;
+
+/// With the size of the lanes that it was made for.
+#[derive(Clone, Copy)]
+pub struct Mask(pub Node, pub u32);
+
+pub struct Step<'h, 'a> {
+    pub e: &'h mut Emitter<'a>,
+    body: &'h Body<'h>,
+    plan: &'h Plan,
+    lanes: u32,
+    /// For the header's phis: an induction's value in the first trip, or the vector that a reduction has gathered.
+    values: &'h [Node],
+    vectors: HashMap<(Node, u32), Node>,
+    /// The trips that run each block; `None` for all.
+    masks: HashMap<Block, Option<Mask>>,
+    /// The size of the widest lanes so far.
+    pub widest: u32,
+    /// The blocks in which it gives up, having changed nothing.
+    pub stops: SmallVec<[Block; 2]>,
+}
+
+/// The lanes that hold all of a scalar.
+pub fn lane_of(kind: Kind) -> Result<Primitive, Refusal> {
+    match kind {
+        Kind::Int => Ok(Int),
+        Kind::Long => Ok(Long),
+        Kind::Float => Ok(Float),
+        Kind::Double => Ok(Double),
+        _ => Err("it works on references"),
+    }
+}
+
+/// A constant vector whose lane `i` has the bits `value(i)`.
+pub fn constant_lanes(e: &mut Emitter, lane: Primitive, count: u32, value: impl Fn(u32) -> i64) -> Node {
+    e.lanes(Kind::vector(count * lane.size()), lane, value)
+}
+
+pub fn as_reduction(op: BinaryOp) -> Reduction {
+    match op {
+        BinaryOp::And => Reduction::Bitwise(BitwiseOp::And),
+        BinaryOp::Or => Reduction::Bitwise(BitwiseOp::Or),
+        BinaryOp::Xor => Reduction::Bitwise(BitwiseOp::Xor),
+        BinaryOp::Mul => Reduction::Lanewise(LaneOp::Mul),
+        BinaryOp::Min => Reduction::Lanewise(LaneOp::Min),
+        BinaryOp::Max => Reduction::Lanewise(LaneOp::Max),
+        _ => Reduction::Lanewise(LaneOp::Add),
+    }
+}
+
+impl<'h, 'a> Step<'h, 'a> {
+    pub fn new(e: &'h mut Emitter<'a>, body: &'h Body<'h>, plan: &'h Plan, lanes: u32, values: &'h [Node]) -> Self {
+        Self {
+            e,
+            body,
+            plan,
+            lanes,
+            values,
+            vectors: HashMap::new(),
+            masks: HashMap::new(),
+            widest: 1,
+            stops: SmallVec::new(),
+        }
+    }
+
+    /// Runs the trips that `active` selects, or all, none of which ends at `passed`. Gives the phis' next values, with
+    /// the inductions `count` trips on.
+    pub fn run(&mut self, passed: Node, active: Option<Mask>, count: Node) -> Result<Values, Refusal> {
+        for &block in self.body.blocks() {
+            let mask = if self.body.always_passes(self.e.graph, block) { active } else { self.mask_of(block)? };
+            self.masks.insert(block, mask);
+            for node in self.e.graph[block].nodes.clone().into_iter().chain([self.e.graph[block].end]) {
+                match self.e.graph.op(node) {
+                    _ if node == passed => {}
+                    Op::Load(mem) | Op::Store(mem) => self.access(node, mem, mask)?,
+                    Op::Guard(cond, _) => {
+                        self.stop_unless(Test(cond, self.e.graph.input(node, 0), self.e.graph.input(node, 1)), mask)?
+                    }
+                    Op::Branch(_) => {
+                        if let Some(exit) = self.body.exit_test(self.e.graph, block) {
+                            self.stop_unless(exit.test, mask)?;
+                        }
+                    }
+                    _ => {}
+                }
+            }
+        }
+        (0..self.plan.carried.len()).map(|index| self.next_value(index, active, count)).collect()
+    }
+
+    fn next_value(&mut self, index: usize, active: Option<Mask>, count: Node) -> Made {
+        let (phi, value) = (self.e.graph[self.body.header].phis[index], self.values[index]);
+        let lane = lane_of(self.e.graph.kind(phi))?;
+        match &self.plan.carried[index] {
+            Carried::Induction(step) => {
+                let (count, step) = (self.e.convert(count, step.kind), step.emit(self.e));
+                let travel = self.e.binary(BinaryOp::Mul, step, count);
+                Ok(self.e.binary(BinaryOp::Add, value, travel))
+            }
+            Carried::Reduction(_) => {
+                let next = self.vector(self.e.graph.input(phi, 1), lane)?;
+                Ok(active.map_or(next, |mask| self.blend(lane, value, next, mask)))
+            }
+            Carried::Polynomial(factor, rest) => {
+                let mut sum = self.times(value, lane, factor.wrapping_pow(self.lanes));
+                let constant = (rest.constant != 0).then(|| Ok(self.splat(lane, rest.constant)));
+                let terms: SmallVec<[Made; 4]> = rest
+                    .terms
+                    .iter()
+                    .map(|&(term, by)| self.vector(term, lane).map(|it| self.times(it, lane, by)))
+                    .collect();
+                for term in terms.into_iter().chain(constant) {
+                    sum = self.lanewise(LaneOp::Add, lane, &[sum, term?]);
+                }
+                Ok(sum)
+            }
+        }
+    }
+
+    fn kind(&mut self, lane: Primitive) -> Kind {
+        self.widest = self.widest.max(lane.size());
+        Kind::vector(self.lanes * lane.size())
+    }
+
+    fn op(&mut self, op: VectorOp, lane: Primitive, inputs: &[Node]) -> Node {
+        let kind = self.kind(lane);
+        self.e.value(Op::Vector(op), kind, inputs)
+    }
+
+    fn lanewise(&mut self, op: LaneOp, lane: Primitive, inputs: &[Node]) -> Node {
+        self.op(VectorOp::Lanewise(op, lane), lane, inputs)
+    }
+
+    fn splat(&mut self, lane: Primitive, bits: i64) -> Node {
+        self.kind(lane);
+        constant_lanes(self.e, lane, self.lanes, |_| bits)
+    }
+
+    fn times(&mut self, vector: Node, lane: Primitive, factor: i64) -> Node {
+        let factors = self.splat(lane, factor);
+        if factor == 1 { vector } else { self.lanewise(LaneOp::Mul, lane, &[vector, factors]) }
+    }
+
+    fn broadcast(&mut self, scalar: Node, lane: Primitive) -> Node {
+        if let Some(bits) = self.e.graph.as_constant(scalar) {
+            return self.splat(lane, bits);
+        }
+        let scalar = self.e.convert(scalar, Kind::of_lane(lane));
+        self.op(VectorOp::Broadcast(lane), lane, &[scalar])
+    }
+
+    fn convert(&mut self, vector: Node, from: Primitive, to: Primitive) -> Node {
+        if from == to { vector } else { self.op(VectorOp::Convert(from, to), to, &[vector]) }
+    }
+
+    /// What `node` is in the first of the trips. It must depend on inductions and invariants alone.
+    fn scalar(&mut self, node: Node) -> Made {
+        let node = if self.body.is_invariant(self.e.graph, node) { node } else { self.e.graph.uncast(node) };
+        if self.body.is_invariant(self.e.graph, node) {
+            return Ok(node);
+        }
+        if let Some(index) = self.e.graph[self.body.header].phis.iter().position(|&phi| phi == node) {
+            return Ok(self.values[index]);
+        }
+        let op = self.e.graph.op(node);
+        (matches!(op, Op::Unary(_) | Op::Binary(_)) && self.e.graph.is_pure(node)).then_some(()).ok_or(UNSUPPORTED)?;
+        let inputs = Values::from_slice(self.e.graph.inputs(node));
+        let inputs: Values = inputs.into_iter().map(|input| self.scalar(input)).collect::<Result<_, _>>()?;
+        Ok(self.e.value(op, self.e.graph.kind(node), &inputs))
+    }
+
+    fn access(&mut self, node: Node, own: Mem, mask: Option<Mask>) -> Result<(), Refusal> {
+        let (base, index) = (self.scalar(self.e.graph.input(node, 0))?, self.e.graph.input(node, 1));
+        let (stamp, mut index) = (self.e.graph.stamp(index), self.scalar(index)?);
+        if self.body.always_passes(self.e.graph, self.e.graph.block_of(node)) {
+            index = self.e.cast_here(index, stamp);
+        }
+        let size = access_size(own.access)?;
+        let lane = if own.access.kind().is_floating() { lane_of(own.access.kind())? } else { Primitive::integer(size) };
+        if self.plan.is_fixed(node) {
+            let scalar = self.e.pin(Op::Load(own), self.e.graph.kind(node), self.e.graph.stamp(node), &[base, index]);
+            let scalar = self.e.convert(scalar, Kind::of_lane(lane));
+            let vector = self.op(VectorOp::Broadcast(lane), lane, &[scalar]);
+            self.vectors.insert((node, size), vector);
+            return Ok(());
+        }
+        if mask.is_some() && size < 4 && !self.e.cx.target.has_mask_registers {
+            return Err("only some trips make an access to bytes or shorts");
+        }
+        let (kind, behind) = (self.kind(lane), if self.plan.is_descending { (self.lanes - 1) * size } else { 0 });
+        let mem = Mem { access: Access::Vector(kind.vector_bytes() as u8), offset: own.offset - behind as i32, ..own };
+        let mut inputs = SmallVec::<[Node; 4]>::from_slice(&[base, index]);
+        let is_store = matches!(self.e.graph.op(node), Op::Store(_));
+        if is_store {
+            inputs.push(self.vector(self.e.graph.input(node, 2), lane)?);
+        }
+        inputs.extend(mask.map(|mask| self.mask_for(mask, size)));
+        let op = match (is_store, mask.is_some()) {
+            (true, false) => Op::Store(mem),
+            (true, true) => Op::StoreLanes(Selection::Masked(lane), mem),
+            (false, false) => Op::Load(mem),
+            (false, true) => Op::LoadLanes(Selection::Masked(lane), mem),
+        };
+        let result = self.e.pin(op, if is_store { Kind::Void } else { kind }, Stamp::Any, &inputs);
+        self.vectors.insert((node, size), result);
+        Ok(())
+    }
+
+    fn mask_for(&mut self, Mask(mask, own): Mask, size: u32) -> Node {
+        match self.e.cx.target.has_mask_registers {
+            true => mask,
+            false => self.convert(mask, Primitive::integer(own), Primitive::integer(size)),
+        }
+    }
+
+    fn combine(&mut self, op: BitwiseOp, first: Mask, second: Mask) -> Mask {
+        let other = self.mask_for(second, first.1);
+        Mask(self.e.value(Op::Vector(VectorOp::Bitwise(op)), self.e.graph.kind(other), &[first.0, other]), first.1)
+    }
+
+    fn blend(&mut self, lane: Primitive, otherwise: Node, then: Node, mask: Mask) -> Node {
+        let mask = self.mask_for(mask, lane.size());
+        self.op(VectorOp::Blend(lane), lane, &[otherwise, then, mask])
+    }
+
+    /// The trips among `within` in which the test holds.
+    fn compare(&mut self, Test(cond, x, y): Test, within: Option<Mask>) -> Result<Mask, Refusal> {
+        let is_equality = matches!(cond, Cond::Eq | Cond::Ne);
+        let lane = match lane_of(self.e.graph.kind(x))? {
+            lane if lane.is_floating() => lane,
+            // A mask must have no lanes that are undefined.
+            _ => self.exact_lane(&[x, y], Primitive::integer(MIN_VECTOR_BYTES.div_ceil(self.lanes)), is_equality).0,
+        };
+        let (inputs, kind) = ([self.vector(x, lane)?, self.vector(y, lane)?], self.kind(lane));
+        let mask = self.e.value(Op::Vector(VectorOp::Compare(cond, lane)), self.e.cx.target.mask_kind(kind), &inputs);
+        let mask = Mask(mask, lane.size());
+        Ok(within.map_or(mask, |within| self.combine(BitwiseOp::And, mask, within)))
+    }
+
+    fn mask_of(&mut self, block: Block) -> Result<Option<Mask>, Refusal> {
+        let preds = self.e.graph[block].preds.clone();
+        let mut mask = self.masks[&preds[0]];
+        // A trip that took an exit has stopped all of them.
+        if let Some(test) =
+            test_before(self.e.graph, block).filter(|_| self.body.exit_test(self.e.graph, preds[0]).is_none())
+        {
+            return self.compare(test, mask).map(Some);
+        }
+        for pred in &preds[1..] {
+            mask = mask.zip(self.masks[pred]).map(|(a, b)| self.combine(BitwiseOp::Or, a, b));
+        }
+        Ok(mask)
+    }
+
+    fn stop_unless(&mut self, test: Test, within: Option<Mask>) -> Result<(), Refusal> {
+        let Mask(failed, size) = self.compare(test.negated(), within)?;
+        let bits = self.e.value(Op::Vector(VectorOp::MaskBits(Primitive::integer(size))), Kind::Long, &[failed]);
+        let [go_on, stop] = fork(self.e, Test(Cond::Eq, bits, Node::NO_INDEX), 0.98);
+        self.stops.push(stop);
+        self.e.block = go_on;
+        Ok(())
+    }
+
+    /// The narrowest lanes from `least` on that hold all of these integers: as signed numbers, or else, if `or_unsigned`,
+    /// as unsigned ones. Says whether it is the latter.
+    fn exact_lane(&self, nodes: &[Node], least: Primitive, or_unsigned: bool) -> (Primitive, bool) {
+        let ranges = nodes.iter().map(|&node| self.e.graph.range(node));
+        let (min, max) = ranges.fold((0, 0), |(min, max), own| (own.0.min(min), own.1.max(max)));
+        let fitting = |lane: Primitive| {
+            let half = 1i64 << (8 * lane.size() - 1);
+            let is_signed = -half <= min && max < half;
+            (is_signed || or_unsigned && min >= 0 && max < 2 * half).then_some((lane, !is_signed))
+        };
+        [Byte, Short, Int]
+            .into_iter()
+            .filter(|lane| lane.size() >= least.size())
+            .find_map(fitting)
+            .unwrap_or((Long, false))
+    }
+
+    /// `node` in each trip. Of an integer, the lanes hold as many low bits as they can; they are no wider than it is.
+    fn vector(&mut self, node: Node, lane: Primitive) -> Made {
+        lane_of(self.e.graph.kind(node))?;
+        let node = self.e.graph.uncast(node);
+        if let Some(&known) = self.vectors.get(&(node, lane.size())) {
+            return Ok(known);
+        }
+        let inputs = Values::from_slice(self.e.graph.inputs(node));
+        let vector = match self.e.graph.op(node) {
+            _ if self.body.is_invariant(self.e.graph, node) => self.broadcast(node, lane),
+            Op::Phi => self.phi(node, lane)?,
+            Op::Load(mem) => {
+                let own = Primitive::integer(access_size(mem.access)?);
+                let loaded = self.vectors[&(node, own.size())];
+                match matches!(mem.access, Access::U8 | Access::U16) && own.size() < lane.size() {
+                    true => self.op(VectorOp::ZeroExtend(own, lane), lane, &[loaded]),
+                    false => self.convert(loaded, own, lane),
+                }
+            }
+            Op::Unary(op) => self.unary(op, node, inputs[0], lane)?,
+            Op::Binary(op) => self.binary(op, inputs[0], inputs[1], lane)?,
+            Op::Fma => {
+                let inputs: Values = inputs.iter().map(|&input| self.vector(input, lane)).collect::<Result<_, _>>()?;
+                self.lanewise(LaneOp::Fma, lane, &inputs)
+            }
+            Op::Select(cond) => {
+                let mask = self.compare(Test(cond, inputs[0], inputs[1]), None)?;
+                let (then, otherwise) = (self.vector(inputs[2], lane)?, self.vector(inputs[3], lane)?);
+                self.blend(lane, otherwise, then, mask)
+            }
+            _ => return Err(UNSUPPORTED),
+        };
+        self.vectors.insert((node, lane.size()), vector);
+        Ok(vector)
+    }
+
+    fn phi(&mut self, phi: Node, lane: Primitive) -> Made {
+        let block = self.e.graph.block_of(phi);
+        if block != self.body.header {
+            let mut merged = self.vector(self.e.graph.input(phi, 0), lane)?;
+            for (index, pred) in self.e.graph[block].preds.clone().into_iter().enumerate().skip(1) {
+                let (value, mask) = (self.vector(self.e.graph.input(phi, index), lane)?, self.masks[&pred]);
+                merged = mask.map_or(value, |mask| self.blend(lane, merged, value, mask));
+            }
+            return Ok(merged);
+        }
+        let index = self.e.graph[block].phis.iter().position(|&other| other == phi).expect("a phi of the header");
+        let Carried::Induction(step) = &self.plan.carried[index] else {
+            self.kind(lane);
+            return Ok(self.values[index]);
+        };
+        let (lanes, is_descending) = (self.lanes, self.plan.is_descending);
+        let trip = |at: u32| i64::from(if is_descending { lanes.wrapping_sub(at + 1) } else { at });
+        let offsets = self.multiples(step, lane, trip);
+        let first = self.broadcast(self.values[index], lane);
+        Ok(self.lanewise(LaneOp::Add, lane, &[first, offsets]))
+    }
+
+    fn multiples(&mut self, step: &Linear, lane: Primitive, factor: impl Fn(u32) -> i64) -> Node {
+        let scale = step.as_constant();
+        let factors = constant_lanes(self.e, lane, self.lanes, |at| factor(at).wrapping_mul(scale.unwrap_or(1)));
+        if scale.is_some() {
+            return factors;
+        }
+        let step = step.emit(self.e);
+        let steps = self.broadcast(step, lane);
+        self.lanewise(LaneOp::Mul, lane, &[steps, factors])
+    }
+
+    /// `op` of all the bits of `x`, in the lanes `own`, and then made to fit `lane`.
+    fn whole(&mut self, op: LaneOp, inputs: &[Node], own: Primitive, lane: Primitive) -> Made {
+        let inputs: Values = inputs.iter().map(|&input| self.vector(input, own)).collect::<Result<_, _>>()?;
+        let result = self.lanewise(op, own, &inputs);
+        Ok(self.convert(result, own, lane))
+    }
+
+    fn unary(&mut self, op: UnaryOp, node: Node, x: Node, lane: Primitive) -> Made {
+        let (from, to) = (lane_of(self.e.graph.kind(x))?, lane_of(self.e.graph.kind(node))?);
+        let mut extended = |own: Primitive, extend: fn(Primitive, Primitive) -> VectorOp| {
+            if lane.size() <= own.size() {
+                return self.vector(x, lane);
+            }
+            let narrow = self.vector(x, own)?;
+            Ok(self.op(extend(own, lane), lane, &[narrow]))
+        };
+        match op {
+            UnaryOp::SignExtend8 => extended(Byte, VectorOp::Convert),
+            UnaryOp::SignExtend16 => extended(Short, VectorOp::Convert),
+            UnaryOp::ZeroExtend => extended(Int, VectorOp::ZeroExtend),
+            UnaryOp::Convert if !from.is_floating() && !to.is_floating() => extended(Int, VectorOp::Convert),
+            UnaryOp::Convert | UnaryOp::Reinterpret => {
+                let source = self.vector(x, from)?;
+                let whole = if op == UnaryOp::Convert { self.convert(source, from, to) } else { source };
+                Ok(self.convert(whole, to, lane))
+            }
+            UnaryOp::Not => {
+                let inputs = [self.vector(x, lane)?, self.splat(lane, -1)];
+                Ok(self.op(VectorOp::Bitwise(BitwiseOp::Xor), lane, &inputs))
+            }
+            UnaryOp::Neg => self.whole(LaneOp::Neg, &[x], lane, lane),
+            UnaryOp::Abs if !lane.is_floating() => {
+                self.whole(LaneOp::Abs, &[x], self.exact_lane(&[x], lane, false).0, lane)
+            }
+            UnaryOp::Abs => self.whole(LaneOp::Abs, &[x], from, lane),
+            UnaryOp::Sqrt => self.whole(LaneOp::Sqrt, &[x], from, lane),
+            UnaryOp::Floor => self.whole(LaneOp::Floor, &[x], from, lane),
+            UnaryOp::Ceil => self.whole(LaneOp::Ceil, &[x], from, lane),
+            UnaryOp::Rint => self.whole(LaneOp::Rint, &[x], from, lane),
+            UnaryOp::BitCount => self.whole(LaneOp::BitCount, &[x], from, lane),
+            UnaryOp::LeadingZeros => self.whole(LaneOp::LeadingZeros, &[x], from, lane),
+            UnaryOp::TrailingZeros => self.whole(LaneOp::TrailingZeros, &[x], from, lane),
+            UnaryOp::ReverseBytes => self.whole(LaneOp::ReverseBytes, &[x], from, lane),
+            _ => Err(UNSUPPORTED),
+        }
+    }
+
+    fn binary(&mut self, op: BinaryOp, x: Node, y: Node, lane: Primitive) -> Made {
+        use BinaryOp::*;
+        match op {
+            Add => self.whole(LaneOp::Add, &[x, y], lane, lane),
+            Sub => self.whole(LaneOp::Sub, &[x, y], lane, lane),
+            Mul => self.whole(LaneOp::Mul, &[x, y], lane, lane),
+            Div if lane.is_floating() => self.whole(LaneOp::Div, &[x, y], lane, lane),
+            Min | Max => {
+                let own = if lane.is_floating() { lane } else { self.exact_lane(&[x, y], lane, false).0 };
+                self.whole(if op == Min { LaneOp::Min } else { LaneOp::Max }, &[x, y], own, lane)
+            }
+            And | Or | Xor => {
+                // A mask of a whole narrower lane is a widening.
+                let mask = self.e.graph.as_constant(y).filter(|_| op == And);
+                let kept = [Byte, Short].into_iter().find(|own| mask == Some((1 << (8 * own.size())) - 1));
+                let is_loaded = |own: &Primitive| self.vectors.contains_key(&(self.e.graph.uncast(x), own.size()));
+                if let Some(own) = kept.filter(|own| own.size() >= lane.size() || is_loaded(own)) {
+                    let narrow = self.vector(x, if own.size() < lane.size() { own } else { lane })?;
+                    return Ok(if own.size() < lane.size() {
+                        self.op(VectorOp::ZeroExtend(own, lane), lane, &[narrow])
+                    } else {
+                        narrow
+                    });
+                }
+                let Reduction::Bitwise(op) = as_reduction(op) else { unreachable!("a bitwise operation") };
+                let inputs = [self.vector(x, lane)?, self.vector(y, lane)?];
+                Ok(self.op(VectorOp::Bitwise(op), lane, &inputs))
+            }
+            Shl | Shr | UShr | RotateLeft => self.shift(op, x, y, lane),
+            Div | Rem | UnsignedDiv | UnsignedRem => Err("it divides integers, or takes a remainder"),
+            _ => Err(UNSUPPORTED),
+        }
+    }
+
+    fn shift(&mut self, op: BinaryOp, x: Node, count: Node, lane: Primitive) -> Made {
+        let full = lane_of(self.e.graph.kind(x))?;
+        let bits = |lane: Primitive| i64::from(8 * lane.size());
+        let (min, max) = self.e.graph.range(count);
+        let most = if min >= 0 && max < bits(full) { max } else { bits(full) - 1 };
+        let holding =
+            |needed: i64| [Byte, Short, Int].into_iter().find(|&it| needed <= bits(it) && bits(it) < bits(full));
+        let (mut own, mut lane_op) = match op {
+            BinaryOp::Shl => (holding(bits(lane).max(most + 1)), LaneOp::Shl),
+            BinaryOp::RotateLeft => (None, LaneOp::RotateLeft),
+            _ => (holding(bits(lane) + most), if op == BinaryOp::Shr { LaneOp::Shr } else { LaneOp::UShr }),
+        };
+        // The bits that come in from above a narrow lane are known if the number fits it.
+        let is_natural = self.e.graph.range(x).0 >= 0;
+        if op == BinaryOp::Shr || op == BinaryOp::UShr && is_natural {
+            let exact = self.exact_lane(&[x], holding(bits(lane).max(most + 1)).unwrap_or(full), true).0;
+            if exact.size() < own.unwrap_or(full).size() {
+                (own, lane_op) = (Some(exact), if is_natural { LaneOp::UShr } else { LaneOp::Shr });
+            }
+        }
+        let own = own.unwrap_or(full);
+        let vector = self.vector(x, own)?;
+        let is_fixed = self.body.is_invariant(self.e.graph, self.e.graph.uncast(count));
+        let shifted = if is_fixed && op != BinaryOp::RotateLeft {
+            let count = self.e.binary_with(BinaryOp::And, self.e.graph.uncast(count), bits(full) - 1);
+            self.op(VectorOp::ShiftAll(lane_op, own), own, &[vector, count])
+        } else {
+            let counts = match self.e.graph.as_constant(count) {
+                Some(count) => self.splat(own, count & (bits(full) - 1)),
+                None => {
+                    let counted = if own == Long { Int } else { own };
+                    let counts = self.vector(count, counted)?;
+                    let inputs = [self.convert(counts, counted, own), self.splat(own, bits(full) - 1)];
+                    self.op(VectorOp::Bitwise(BitwiseOp::And), own, &inputs)
+                }
+            };
+            self.lanewise(lane_op, own, &[vector, counts])
+        };
+        Ok(self.convert(shifted, own, lane))
+    }
+}
