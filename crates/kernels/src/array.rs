@@ -43,6 +43,14 @@ impl<T: Copy, const PAIRS: bool> Array<T, PAIRS> {
         self.part(0, self.length()?)
     }
 
+    /// The elements, and the padding after them.
+    #[inline(always)]
+    pub fn words<'a>(self) -> Option<&'a [u64]> {
+        let elements = self.all()?;
+        // SAFETY: elements start at a multiple of 8, and an object's size is one too.
+        Some(unsafe { slice::from_raw_parts(elements.as_ptr().cast(), size_of_val(elements).div_ceil(8)) })
+    }
+
     /// The caller must be done with any other slice of the same elements.
     #[inline(always)]
     pub fn part_mut<'a>(self, start: i32, count: i32) -> Option<&'a mut [T]> {

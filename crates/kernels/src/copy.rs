@@ -21,7 +21,7 @@ pub fn set_card_base(card_base: i64) {
 /// # Safety
 /// Both ranges must be valid.
 #[inline(always)]
-unsafe fn move_elements<T>(from: *const T, to: *mut T, count: usize) {
+pub unsafe fn move_elements<T>(from: *const T, to: *mut T, count: usize) {
     /// Moves the first and the last `W`, which between them cover the range.
     #[inline(always)]
     unsafe fn both_ends<W>(from: *const u8, to: *mut u8, bytes: usize) {

@@ -2,6 +2,7 @@
 
 mod array;
 mod big_integer;
+mod clone;
 mod copy;
 #[cfg_attr(target_arch = "aarch64", path = "aarch64.rs")]
 #[cfg_attr(target_arch = "x86_64", path = "x64/mod.rs")]
@@ -54,6 +55,8 @@ pub fn address(kernel: Kernel, cpu: &CpuFeatures, heap: HeapGeometry) -> Option<
                 RefEncoding::Wide => copy::any_array::<u64, 0> as _,
             }
         }
+        Kernel::Clone { has_value_classes: false } => clone::clone::<true> as _,
+        Kernel::Clone { has_value_classes: true } => clone::clone::<false> as _,
         Kernel::CopyMemory => copy::copy_memory as _,
         Kernel::SetMemory => copy::set_memory as _,
         Kernel::GetChars => copy::get_chars as _,

@@ -27,6 +27,10 @@ pub enum Kernel {
     InitializePrimitives {
         shift: u8,
     },
+    /// `(object, thread)`. Its result is the copy, or null if it declines.
+    Clone {
+        has_value_classes: bool,
+    },
     CopyMemory,
     SetMemory,
     /// `Arrays.fill` with a range, for integers.

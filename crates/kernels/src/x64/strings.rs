@@ -25,8 +25,15 @@ fn matches<T: Unit>(text: &[T], index: usize, wanted: u16) -> u32 {
 
 #[target_feature(enable = "avx2")]
 pub extern "C" fn compare<T: Unit, const P: bool>(a: Array<T, P>, b: Array<T, P>) -> Answer {
-    let (a, b) = (a.all()?, b.all()?);
-    answer(match first_difference(as_bytes(a), as_bytes(b)).map(|byte| byte / size_of::<T>()) {
+    let (words, (a, b)) = ([a.words()?, b.words()?], (a.all()?, b.all()?));
+    let bytes = size_of_val(a).min(size_of_val(b));
+    let difference = if bytes <= 32 {
+        let mut pairs = words[0].iter().zip(words[1]).enumerate();
+        pairs.find_map(|(index, (a, b))| first_set(8 * index, a ^ b, 3)).filter(|&byte| byte < bytes)
+    } else {
+        first_difference(as_bytes(a), as_bytes(b))
+    };
+    answer(match difference.map(|byte| byte / size_of::<T>()) {
         Some(index) => i32::from(a[index].into()) - i32::from(b[index].into()),
         None => a.len() as i32 - b.len() as i32,
     })
@@ -36,11 +43,22 @@ pub extern "C" fn compare<T: Unit, const P: bool>(a: Array<T, P>, b: Array<T, P>
 pub extern "C" fn index_of_char<T: Unit, const P: bool>(text: Array<T, P>, wanted: i32, from: i32, end: i32) -> Answer {
     let wanted = if size_of::<T>() == 1 { Ok(u16::from(wanted as u8)) } else { u16::try_from(wanted) };
     let (Ok(wanted), true) = (wanted, from < end) else { return answer(-1) };
-    let (text, width) = (text.part(from, end.wrapping_sub(from))?, 32 / size_of::<T>());
+    let (array, shift) = (text, size_of::<T>().ilog2());
+    let (text, width) = (array.part(from, end.wrapping_sub(from))?, 32 >> shift);
+    let half = |end: usize| {
+        // SAFETY: `part` checked the range, and an array's header is 16 bytes, so these lie inside the object.
+        let units = unsafe { array.pointer(from, 0)?.add(end).cast::<__m128i>().sub(1).read_unaligned() };
+        let equal = match shift {
+            0 => _mm_cmpeq_epi8(units, _mm_set1_epi8(wanted as i8)),
+            _ => _mm_cmpeq_epi16(units, _mm_set1_epi16(wanted as i16)),
+        };
+        // Moves the bit of each byte to its place in the text. Those before the text drop out.
+        Some((_mm_movemask_epi8(equal) as u64) << (end << shift) >> 16)
+    };
     let found = if text.len() >= width {
-        scan(text.len(), width, |i| first_set(i, matches(text, i, wanted).into(), size_of::<T>().ilog2()))
+        scan(text.len(), width, |i| first_set(i, matches(text, i, wanted).into(), shift))
     } else {
-        text.iter().position(|&unit| unit.into() == wanted)
+        first_set(0, half(text.len().min(width / 2))? | half(text.len())?, shift)
     };
     answer(found.map_or(-1, |index| from + index as i32))
 }

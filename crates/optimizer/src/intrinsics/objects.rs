@@ -1,9 +1,10 @@
 //! `Object`'s natives, identity hashes, and the referents of references.
 
 use layout::hub::{REFERENT_OFFSET, flags};
+use layout::kernel::Kernel;
 use layout::{ClassId, header};
 
-use super::fallback::with_fallback;
+use super::fallback::{address, with_fallback};
 use super::{Intrinsic, Signature, arguments, arrays};
 use crate::builder::{Builder, Invocation, Step, Stop, field_mem};
 use crate::emit::Test;
@@ -65,12 +66,24 @@ fn identity_hash(b: &mut Builder, call: &Invocation) -> Step<Node> {
 fn clone(b: &mut Builder, call: &Invocation) -> Step<Node> {
     let [original] = arguments(call);
     let stamp = b.known(original).object();
-    let class = stamp.class.ok_or(Stop::Decline)?;
-    if b.env.class(class).element.is_some() {
-        return arrays::clone(b, call, class);
-    }
-    let class = if stamp.exact { Some(class) } else { b.env.assume_unique_class(class) };
-    clone_instance(b, original, class.ok_or(Stop::Decline)?)
+    let inline = match stamp.class {
+        Some(class) if b.env.class(class).element.is_some() => arrays::clone(b, call, class),
+        Some(class) if stamp.exact => clone_instance(b, original, class),
+        Some(class) => b.env.assume_unique_class(class).map_or(Err(Stop::Decline), |it| clone_instance(b, original, it)),
+        None => Err(Stop::Decline),
+    };
+    if matches!(inline, Err(Stop::Decline)) { clone_by_kernel(b, call, stamp) } else { inline }
+}
+
+fn clone_by_kernel(b: &mut Builder, call: &Invocation, stamp: ObjectStamp) -> Step<Node> {
+    let kernel = address(b, Kernel::Clone { has_value_classes: b.cx.target.has_value_classes })?;
+    let copy = with_fallback(b, call, |b, fallback| {
+        let thread = b.value(Op::Thread, Kind::Long, &[]);
+        let copy = b.call_leaf(kernel, Alias::IMMUTABLE, Kind::Ref, &[call.arguments[0], thread]);
+        fallback.unless(b, Test::is_null(copy).negated(), 0.999)?;
+        Ok(copy)
+    })?;
+    Ok(b.cast_here(copy, Stamp::Object(ObjectStamp { non_null: true, ..stamp })))
 }
 
 fn clone_instance(b: &mut Builder, original: Node, class: ClassId) -> Step<Node> {

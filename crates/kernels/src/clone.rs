@@ -1,0 +1,42 @@
+//! `Object.clone` for an object of any class, into the thread's allocation buffer.
+
+use std::sync::atomic::Ordering::{Relaxed, Release};
+use std::sync::atomic::fence;
+
+use layout::hub::flags;
+use layout::{ShapeKind, ThreadWords, array, header};
+
+use crate::Bytes;
+use crate::copy::move_elements;
+
+/// Gives null, to leave it to the runtime, if the buffer lacks room or copying the bytes would not do.
+/// Without `INSTANCES` it takes only arrays, because a flat field may need a protocol to be read.
+pub extern "C" fn clone<const INSTANCES: bool>(original: Bytes, thread: &ThreadWords) -> usize {
+    try_clone::<INSTANCES>(original, thread).unwrap_or(0)
+}
+
+#[inline(always)]
+fn try_clone<const INSTANCES: bool>(original: Bytes, thread: &ThreadWords) -> Option<usize> {
+    let hub = original.hub()?;
+    let size = match hub.shape.kind {
+        _ if hub.flags & (flags::CLONEABLE | flags::HAS_FINALIZER) != flags::CLONEABLE => return None,
+        ShapeKind::Instance if INSTANCES => hub.shape.size as usize,
+        ShapeKind::PrimitiveArray | ShapeKind::ReferenceArray => {
+            array::size_in_bytes(original.length()? as u32, hub.shape.element_shift)
+        }
+        _ => return None,
+    };
+    let copy = thread.tlab_top.load(Relaxed);
+    if copy + size > thread.tlab_end.load(Relaxed) {
+        return None;
+    }
+    thread.tlab_top.store(copy + size, Relaxed);
+    // SAFETY: both objects have `size` bytes, and the copy's belong to this thread alone.
+    unsafe {
+        let (from, to) = (original.0.cast::<u64>(), copy as *mut u64);
+        to.write(hub.initial_header);
+        move_elements(from.add(1), to.add(1), (size - header::SIZE as usize) / 8);
+    }
+    fence(Release);
+    Some(copy)
+}
