@@ -1,6 +1,7 @@
 //! Copying between arrays.
 
 use std::ptr;
+use std::sync::OnceLock;
 use std::sync::atomic::{AtomicI64, Ordering};
 
 use layout::hub::flags;
@@ -11,6 +12,15 @@ use layout::{Hub, ShapeKind, header};
 use super::{Answer, Array, Bytes, Chars, DONE, Utf16};
 
 static CARD_BASE: AtomicI64 = AtomicI64::new(0);
+
+/// Copies between two flat arrays, given by address, and says whether it could.
+pub type FlatCopy = unsafe fn(usize, i32, usize, i32, i32) -> bool;
+
+static FLAT_COPY: OnceLock<FlatCopy> = OnceLock::new();
+
+pub fn set_flat_copy(copy: FlatCopy) {
+    FLAT_COPY.get_or_init(|| copy);
+}
 
 pub fn set_card_base(card_base: i64) {
     CARD_BASE.store(card_base, Ordering::Relaxed);
@@ -101,7 +111,7 @@ pub extern "C" fn get_chars(source: Utf16, from: i32, end: i32, target: Chars, t
     DONE
 }
 
-/// `R` and `SHIFT` are the heap's form of a reference. Flat arrays, and elements that the target refuses, are declined.
+/// `R` and `SHIFT` are the heap's form of a reference. Arrays of two layouts, and elements that the target refuses, are declined.
 pub extern "C" fn any_array<R: Copy + Into<u64>, const SHIFT: u32>(
     source: Bytes,
     from: i32,
@@ -117,6 +127,10 @@ pub extern "C" fn any_array<R: Copy + Into<u64>, const SHIFT: u32>(
             2 => primitives::<u32>(source.cast(), from, target.cast(), to, count),
             _ => primitives::<u64>(source.cast(), from, target.cast(), to, count),
         };
+    }
+    if target_hub.shape.kind == ShapeKind::FlatArray && ptr::eq(source_hub, target_hub) {
+        // SAFETY: both are arrays, as their hub shows.
+        return if unsafe { FLAT_COPY.get()?(source.0.expose_provenance(), from, target.0.expose_provenance(), to, count) } { DONE } else { None };
     }
     let is_plain = |hub: &Hub| hub.flags & (flags::REFERENCE_ARRAY | flags::SPECIAL_ARRAY) == flags::REFERENCE_ARRAY;
     if !is_plain(source_hub) || !is_plain(target_hub) {

@@ -12,6 +12,7 @@ mod sort;
 #[cfg(test)]
 mod test_array;
 
+pub use copy::set_flat_copy;
 use std::num::NonZeroU64;
 
 use array::{Array, Bytes, Chars, Ints, Utf16};

@@ -12,7 +12,7 @@ use crate::interface::{FieldInfo, Reason, RuntimeCall};
 use crate::ir::*;
 
 /// How many special layouts one instruction tests for.
-const MOST_LAYOUTS: usize = 2;
+const MOST_LAYOUTS: usize = 3;
 
 /// How an array keeps its elements.
 #[derive(Clone, Copy)]
@@ -61,7 +61,7 @@ impl Builder<'_> {
         self.env.class(hub).has(flags::SPECIAL_ARRAY)
     }
 
-    pub(super) fn may_be_special(&self, array: Node) -> bool {
+    pub fn may_be_special(&self, array: Node) -> bool {
         let stamp = self.known(array).object();
         self.cx.target.has_value_classes
             && stamp.class.is_none_or(|class| match self.env.class(class).element {
@@ -154,7 +154,12 @@ impl Builder<'_> {
             };
             let place = if let Layout::Special(hub) = layout { builder.element_place(array, index, hub) } else { None };
             match (layout, place) {
-                (Layout::Unknown, _) => Ok(slow(builder)),
+                (Layout::Unknown, _) => {
+                    let leaf = builder.env.leaf("load flat element").expect("the runtime reads any layout");
+                    let boxed = builder.call_leaf(leaf, Alias::IMMUTABLE, Kind::Ref, &[array, index]);
+                    builder.graph.set_stamp(boxed, stamp);
+                    builder.choose(Test::is_null(boxed), 0.01, |builder| Ok(slow(builder)), |_| Ok(boxed))
+                }
                 (_, Some(place)) => builder.load_flat(&place, &slow),
                 _ => {
                     let index = if builder.may_be_special(array) { builder.tied(index) } else { index };
@@ -178,8 +183,14 @@ impl Builder<'_> {
         };
         finished(self.by_layout(array, &mut exits, &|builder, array, layout| {
             if let Layout::Unknown = layout {
-                slow(builder);
-                return Ok(Node::NONE);
+                let leaf = builder.env.leaf("store flat element").expect("the runtime writes any layout");
+                let is_done = builder.call_leaf(leaf, Alias::ANY, Kind::Int, &[array, index, value]);
+                builder.note_effects(is_done);
+                let [done, declined] = builder.split(Test::is_true(is_done), 0.99);
+                let mut exits = Vec::new();
+                builder.run_arm(done, &mut exits, |_| Ok(Node::NONE))?;
+                builder.run_arm(declined, &mut exits, |builder| Ok(slow(builder)).map(|_| Node::NONE))?;
+                return builder.merge_exits(exits);
             }
             builder.check_array_store(array, value)?;
             if let Layout::Special(hub) = layout {

@@ -66,6 +66,15 @@ pub fn allocate(t: &mut Thread, hub: &'static Hub, bytes: usize, length: u32) ->
     }
 }
 
+/// An instance that is not zeroed, if the thread's buffer has room. The caller fills all of it before the next safepoint.
+#[inline]
+pub fn allocate_at_hand(t: &Thread, hub: &'static Hub) -> Option<usize> {
+    let address = t.bump(hub.shape.size as usize, hub.shape.align_16)?;
+    // SAFETY: the buffer is this thread's alone.
+    unsafe { (address as *mut u64).write(hub.initial_header) };
+    Some(address)
+}
+
 /// Allocates a mirror, which never moves. The caller fills in its size before the next safepoint.
 pub fn allocate_pinned(t: &mut Thread, hub: &'static Hub, bytes: usize) -> JResult<usize> {
     allocate_slowly(t, Request { hub, bytes, is_pinned: true }, 0)

@@ -7,7 +7,7 @@ use layout::hub::flags;
 use layout::{Flat, FlatKind, Hub, OBJECT_ALIGNMENT, RefRun, Shape, ShapeKind, header};
 
 use super::bits::Place;
-use super::{FlatSlot, array_layout};
+use super::{FlatSlot, array_layout, quick};
 use crate::metadata::Exhausted;
 use crate::{Class, Handle, JResult, Thread, gc};
 
@@ -38,6 +38,7 @@ impl Class {
 
     pub(crate) fn choose_array_layout(&self) -> Result<(), Exhausted> {
         if let Some(element) = self.element().filter(|element| element.is_concrete_value_class()) {
+            kernels::set_flat_copy(quick::copy);
             let mut hubs =
                 Hubs { default: self.hub, flat: Default::default(), null_restricted_references: OnceLock::new() };
             hubs.default = hubs.get(self, element, ArrayKind::Guaranteeing(FlatKind::NullableAtomic))?;
@@ -107,13 +108,18 @@ impl Thread {
     /// An element of any array of objects. The index must be in range.
     pub fn load_element(&mut self, array: Handle, index: u32) -> JResult<Option<Handle>> {
         match array.flat_element(index) {
-            Some(slot) => slot.load(self),
+            // SAFETY: the array is flat, and making the slot has checked the index.
+            Some(slot) => self.handle(unsafe { quick::load_for(self, array.address(), index) }).map_or_else(|| slot.load(self), |it| Ok(Some(it))),
             None => Ok(self.get_element(array, index)),
         }
     }
 
     /// Does what `aastore` does, for an index that is in range.
     pub fn store_element(&mut self, array: Handle, index: u32, value: Option<Handle>) -> JResult<()> {
+        // SAFETY: both are objects, and the index is in range.
+        if unsafe { quick::store_for(self, array.address(), index, crate::handle::address_of(value)) } {
+            return Ok(());
+        }
         match value {
             Some(value) if !array.class().element().is_some_and(|element| value.is_instance_of(element)) => {
                 return Err(self.throw("java/lang/ArrayStoreException", value.class().to_string()));
@@ -145,7 +151,16 @@ pub fn copy_elements(
     let backwards = from.is_same(to) && from_start < to_start;
     let order = (0..count).map(|step| if backwards { count - 1 - step } else { step });
     let Some(flat) = to.hub().flat.filter(|&flat| from.hub().flat == Some(flat)) else {
+        let takes_boxes = !to.is_special_array() && from.class().is_subtype_of(to.class());
         for index in order {
+            // SAFETY: the ranges have been checked, and a box of the source's element fits the target.
+            unsafe {
+                let boxed = if takes_boxes { quick::load_for(t, from.address(), from_start + index) } else { 0 };
+                if boxed != 0 {
+                    gc::store_ref(to.address() + element_offset(to_start + index, to.hub().shape.element_shift), boxed);
+                    continue;
+                }
+            }
             t.scope(|t| {
                 t.load_element(from, from_start + index).and_then(|value| t.store_element(to, to_start + index, value))
             })?;

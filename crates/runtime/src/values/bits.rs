@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicU8, AtomicU16, AtomicU32, AtomicU64, fence};
 
-use layout::Flat;
+use layout::{Flat, header};
 use layout::flat::{Encoding, MAX_PAYLOAD, version};
 use portable_atomic::AtomicU128;
 
@@ -75,6 +75,16 @@ pub(super) unsafe fn copy_fieldwise(from: usize, to: usize, size: u32, alignment
         )*};
     }
     pieces!(u64, u32, u16, u8);
+}
+
+/// # Safety
+/// Both ranges must be aligned, and valid for `bytes` rounded up to whole words.
+#[inline]
+unsafe fn copy_words(from: usize, to: usize, bytes: u32) {
+    for word in 0..bytes.div_ceil(8) as usize {
+        // SAFETY: the caller's promise.
+        unsafe { (to as *mut u64).add(word).write_volatile((from as *const u64).add(word).read_volatile()) };
+    }
 }
 
 /// Runs `$body` with `$word` as the atomic of `$size` bytes at `$address`.
@@ -211,9 +221,12 @@ impl Place {
             Encoding::Versioned => {
                 let mut bits = Bits::null();
                 for offset in offsets {
-                    Self { address: self.address + offset, flat }.read(&mut bits);
-                    let target = Self { address: target.address + offset, flat };
-                    if target_is_private { target.initialize(&mut bits) } else { _ = target.write(&mut bits, None) }
+                    let [from, to] = [self, target].map(|place| Self { address: place.address + offset, flat });
+                    // SAFETY: `bits` has room for any payload.
+                    let non_null = unsafe { from.read_words(bits.address()) } & version::NON_NULL;
+                    let before = if target_is_private { 0 } else { to.take() };
+                    // SAFETY: likewise.
+                    unsafe { to.write_words(bits.address(), before, non_null) };
                 }
             }
             Encoding::Atomic { .. } | Encoding::Masked if shift == 4 => offsets.for_each(|offset| {
@@ -225,6 +238,98 @@ impl Place {
             // SAFETY: the caller vouches for the ranges. `memmove` never splits an aligned word between two accesses.
             _ => unsafe { std::ptr::copy(self.address as *const u8, target.address as *mut u8, count << shift) },
         }
+    }
+
+    /// Copies versioned storage's payload in whole words, and gives its version.
+    ///
+    /// # Safety
+    /// There must be room at `to` for the payload, rounded up to words.
+    #[inline]
+    unsafe fn read_words(self, to: usize) -> u64 {
+        loop {
+            let before = self.settled_version();
+            // SAFETY: an element is a power of two in size, so it too has room for whole words.
+            unsafe { copy_words(self.address + version::SIZE as usize, to, self.flat.payload_size()) };
+            fence(Acquire);
+            if self.version().load(Relaxed) == before {
+                return before;
+            }
+        }
+    }
+
+    /// Keeps other writers out, and gives the version.
+    #[inline]
+    fn take(self) -> u64 {
+        loop {
+            let before = self.settled_version();
+            if self.version().compare_exchange_weak(before, before | version::WRITING, AcqRel, Relaxed).is_ok() {
+                fence(Release);
+                return before;
+            }
+        }
+    }
+
+    /// # Safety
+    /// As for [`read_words`](Self::read_words). The place must be an element that is taken or private.
+    #[inline]
+    unsafe fn write_words(self, from: usize, before: u64, non_null: u64) {
+        // SAFETY: the caller's promise.
+        unsafe { copy_words(from, self.address + version::SIZE as usize, self.flat.payload_size()) };
+        self.version().store((before & !version::NON_NULL).wrapping_add(version::STEP) | non_null, Release);
+    }
+
+    /// Fills a box from an array's element. False for null, and for plain storage.
+    ///
+    /// # Safety
+    /// `boxed` must be a new, young instance of the value's class.
+    #[inline]
+    pub unsafe fn read_into_box(self, boxed: usize) -> bool {
+        let (flat, payload) = (self.flat, boxed + header::SIZE as usize);
+        let is_present = match flat.encoding {
+            Encoding::Plain { .. } => false,
+            // SAFETY: an object's size is a multiple of 8.
+            Encoding::Versioned => (unsafe { self.read_words(payload) }) & version::NON_NULL != 0,
+            Encoding::Atomic { .. } | Encoding::Masked => {
+                let word = with_atomic!(self.address, flat.size(), |atomic| u128::from(atomic.load(Relaxed)));
+                let plain = word ^ self.tag();
+                // SAFETY: likewise, and the payload is no longer than the word.
+                unsafe { copy_words((&raw const plain).expose_provenance(), payload, flat.payload_size()) };
+                word != 0
+            }
+        };
+        fence(Release);
+        is_present
+    }
+
+    /// Stores a box's value in an array's element. False if that is plain, or would look like null.
+    ///
+    /// # Safety
+    /// `boxed` must be an instance of the value's class.
+    #[inline]
+    pub unsafe fn write_from_box(self, boxed: usize) -> bool {
+        let (flat, payload) = (self.flat, boxed + header::SIZE as usize);
+        match flat.encoding {
+            Encoding::Plain { .. } => return false,
+            // SAFETY: an object's size is a multiple of 8.
+            Encoding::Versioned => unsafe { self.write_words(payload, self.take(), version::NON_NULL) },
+            Encoding::Atomic { .. } | Encoding::Masked => {
+                let mut plain = 0u128;
+                // SAFETY: likewise, and the payload is no longer than the word.
+                unsafe { copy_words(payload, (&raw mut plain).expose_provenance(), flat.payload_size()) };
+                let word = plain ^ self.tag();
+                if word == 0 {
+                    return false;
+                }
+                with_atomic!(self.address, flat.size(), |atomic| atomic.store(word as _, Release));
+            }
+        }
+        true
+    }
+
+    /// What tells a value from null in a single word: it is XORed in. The unused bytes of a box are zero.
+    #[inline]
+    fn tag(self) -> u128 {
+        if self.flat.encoding == Encoding::Masked { mask_key() } else { self.flat.marker().map_or(0, |at| 1 << (8 * at)) }
     }
 
     /// Writes to storage that no other thread can see yet.

@@ -38,7 +38,7 @@ impl Thread {
         }
         // SAFETY: an image's header names the class of the value in it.
         let class = Class::of_hub(unsafe { object::hub_at((image.header.load(Relaxed) >> 32) as u32) });
-        let words = image.payload.each_ref().map(|word| word.load(Relaxed));
+        let bytes = image.payload.each_ref().map(|word| word.load(Relaxed).to_le_bytes());
         let step = crate::vm().geometry.references.size();
         let offsets =
             class.layout.references().iter().flat_map(|run| (0..run.count).map(move |index| run.offset + index * step));
@@ -46,8 +46,10 @@ impl Thread {
         let references: Vec<_> =
             offsets.map(|at| (at, self.handle(unsafe { gc::load_ref(address + at as usize) }))).collect();
         let object = self.allocate_instance(class)?;
-        for (offset, word) in (header::SIZE..class.hub.shape.size).step_by(8).zip(words) {
-            object.set(offset, word);
+        // The gaps between an image's parts hold what earlier images left there.
+        let primitives = class.leaves().iter().filter(|leaf| leaf.storage != layout::Storage::Reference);
+        for offset in primitives.flat_map(|leaf| leaf.offset..leaf.offset + leaf.storage.size(crate::vm().geometry.references)) {
+            object.set(offset, bytes.as_flattened()[(offset - header::SIZE) as usize]);
         }
         references.into_iter().for_each(|(offset, value)| self.set_ref(object, offset, value));
         Ok(Some(object))

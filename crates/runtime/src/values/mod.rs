@@ -5,6 +5,7 @@ mod bits;
 mod equality;
 mod images;
 mod placement;
+pub(crate) mod quick;
 mod slot;
 mod strict_statics;
 mod writers;

@@ -33,13 +33,15 @@ impl Class {
 /// Call this before storing to storage that another thread may see. It may reach a safepoint.
 #[inline]
 pub(super) fn admit(t: &mut Thread, flat: Flat) {
-    if flat.encoding == Encoding::Versioned {
-        let (class, mark) = (Class::of_flat(flat), t.words.lent[0].load(Relaxed));
-        let known = class.values.writers.0.load(Acquire);
-        if known != mark && known != MANY {
-            admit_another(t, class, mark);
-        }
+    if !is_admitted(t, flat) {
+        admit_another(t, Class::of_flat(flat), t.words.lent[0].load(Relaxed));
     }
+}
+
+#[inline]
+pub(super) fn is_admitted(t: &Thread, flat: Flat) -> bool {
+    flat.encoding != Encoding::Versioned
+        || [t.words.lent[0].load(Relaxed), MANY].contains(&Class::of_flat(flat).values.writers.0.load(Acquire))
 }
 
 #[cold]

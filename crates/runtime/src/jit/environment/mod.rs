@@ -313,6 +313,8 @@ impl Environment for Compilation<'_> {
 
     fn leaf(&self, name: &str) -> Option<u64> {
         let leaf = match name {
+            "load flat element" => return Some(crate::values::quick::load as *const () as u64),
+            "store flat element" => return Some(crate::values::quick::store as *const () as u64),
             "substitutable" => return Some(crate::values::are_substitutable_at as *const () as u64),
             "fmodf" => codegen::abi::Leaf::FloatRemainder,
             "fmod" => codegen::abi::Leaf::DoubleRemainder,

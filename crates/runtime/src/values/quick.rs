@@ -1,0 +1,99 @@
+//! Accesses to flat arrays of any layout that reach no safepoint, so that optimized code can call them as leaves.
+//! Each declines what it cannot do that way.
+
+use layout::array::{LENGTH_OFFSET, element_offset};
+use layout::{Flat, Hub, header};
+
+use super::bits::Place;
+use super::writers::is_admitted;
+use crate::object::hub_at;
+use crate::{Thread, gc, threads};
+
+/// # Safety
+/// `object` must be the address of an object.
+#[inline]
+unsafe fn hub_of(object: usize) -> &'static Hub {
+    // SAFETY: every object has a header, which names its hub.
+    unsafe { hub_at(((object + header::CLASS_OFFSET as usize) as *const u32).read()) }
+}
+
+/// # Safety
+/// `array` must be the address of an array, and `index` in its range.
+#[inline]
+unsafe fn element(array: usize, index: u32) -> Option<(Place, Flat)> {
+    // SAFETY: the caller's promise.
+    let hub = unsafe { hub_of(array) };
+    // SAFETY: likewise.
+    hub.flat.map(|flat| (unsafe { Place::new(array + element_offset(index, hub.shape.element_shift), flat) }, flat))
+}
+
+fn current() -> &'static Thread {
+    // SAFETY: only Java threads run generated code, and such a thread outlives its calls.
+    unsafe { threads::current().unwrap_unchecked().as_ref() }
+}
+
+/// The address of a new box of the element. Zero if it is null, or there is no room at hand.
+///
+/// # Safety
+/// `array` must be the address of an array, and `index` in its range.
+#[inline]
+pub(super) unsafe fn load_for(t: &Thread, array: usize, index: u32) -> usize {
+    // SAFETY: the caller's promise.
+    let Some((place, flat)) = (unsafe { element(array, index) }) else { return 0 };
+    // SAFETY: a `Flat` names its class's hub.
+    let Some(boxed) = gc::allocate_at_hand(t, unsafe { hub_at(flat.class.get()) }) else { return 0 };
+    // SAFETY: the box is a new instance of the value's class.
+    if unsafe { place.read_into_box(boxed) } { boxed } else { 0 }
+}
+
+/// # Safety
+/// As for [`load_for`], and `value` must be zero or the address of an object.
+#[inline]
+pub(super) unsafe fn store_for(t: &Thread, array: usize, index: u32, value: usize) -> bool {
+    // SAFETY: the caller's promise.
+    let Some((place, flat)) = (unsafe { element(array, index) }) else { return false };
+    // SAFETY: likewise, and the box is written only if it is of the value's class.
+    let is_done = unsafe { value != 0 && hub_of(value).type_id == flat.class.get() && is_admitted(t, flat) && place.write_from_box(value) };
+    if is_done && flat.has_references {
+        gc::dirty_range(array + element_offset(index, flat.element_shift()), flat.size() as usize);
+    }
+    is_done
+}
+
+/// # Safety
+/// As for [`load_for`].
+pub unsafe extern "C" fn load(array: usize, index: u32) -> usize {
+    // SAFETY: the caller's promise.
+    unsafe { load_for(current(), array, index) }
+}
+
+/// 1 if it stored.
+///
+/// # Safety
+/// As for [`store_for`].
+pub unsafe extern "C" fn store(array: usize, index: u32, value: usize) -> i32 {
+    // SAFETY: the caller's promise.
+    unsafe { store_for(current(), array, index, value) }.into()
+}
+
+/// `System.arraycopy` between two arrays with one flat layout. Says whether it was done.
+///
+/// # Safety
+/// Both must be addresses of arrays.
+pub unsafe fn copy(source: usize, from: i32, target: usize, to: i32, count: i32) -> bool {
+    // SAFETY: every array has a length.
+    let fits = |array: usize, start: i32| start as u32 + count as u32 <= unsafe { ((array + LENGTH_OFFSET as usize) as *const u32).read() };
+    // SAFETY: the caller's promise.
+    if (from | to | count) < 0 || !fits(source, from) || !fits(target, to) || !unsafe { std::ptr::eq(hub_of(source), hub_of(target)) } {
+        return false;
+    }
+    // SAFETY: the ranges have been checked, and an empty one is not touched.
+    let places = unsafe { element(source, from as u32).zip(element(target, to as u32)) };
+    let Some(((source, flat), (place, _))) = places.filter(|((_, flat), _)| is_admitted(current(), *flat)) else { return false };
+    // SAFETY: as above.
+    unsafe { source.copy_elements(place, count as usize, false) };
+    if flat.has_references && count > 0 {
+        gc::dirty_range(target + element_offset(to as u32, flat.element_shift()), (count as usize) << flat.element_shift());
+    }
+    true
+}
