@@ -130,7 +130,13 @@ pub extern "C" fn any_array<R: Copy + Into<u64>, const SHIFT: u32>(
     }
     if target_hub.shape.kind == ShapeKind::FlatArray && ptr::eq(source_hub, target_hub) {
         // SAFETY: both are arrays, as their hub shows.
-        return if unsafe { FLAT_COPY.get()?(source.0.expose_provenance(), from, target.0.expose_provenance(), to, count) } { DONE } else { None };
+        return if unsafe {
+            FLAT_COPY.get()?(source.0.expose_provenance(), from, target.0.expose_provenance(), to, count)
+        } {
+            DONE
+        } else {
+            None
+        };
     }
     let is_plain = |hub: &Hub| hub.flags & (flags::REFERENCE_ARRAY | flags::SPECIAL_ARRAY) == flags::REFERENCE_ARRAY;
     if !is_plain(source_hub) || !is_plain(target_hub) {

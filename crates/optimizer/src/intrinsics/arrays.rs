@@ -72,7 +72,9 @@ fn array_copy(b: &mut Builder, call: &Invocation) -> Step<Node> {
                 copy_primitives(b, fallback, copy, element)?;
             }
             Some(_) if are_few_references(b, copy) => move_elements(b, fallback, copy, Access::Reference)?,
-            Some(_) if !b.may_be_special(target) => _ = fallback.call_kernel(b, any_array, REFERENCES, &copy.arguments())?,
+            Some(_) if !b.may_be_special(target) => {
+                _ = fallback.call_kernel(b, any_array, REFERENCES, &copy.arguments())?
+            }
             _ => _ = fallback.call_kernel(b, any_array, Alias::ANY, &copy.arguments())?,
         }
         Ok(Node::NONE)

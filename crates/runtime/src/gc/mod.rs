@@ -7,7 +7,7 @@ mod roots;
 
 use heap::{Config, Heap};
 
-pub use allocation::{allocate_at_hand, ThreadState, allocate, allocate_pinned};
+pub use allocation::{ThreadState, allocate, allocate_at_hand, allocate_pinned};
 pub(crate) use collection::collect_for_metadata;
 pub use collection::{Statistics, collect, collect_on_request, statistics, time_since_full_collection};
 pub use roots::{Root, WeakRoot};

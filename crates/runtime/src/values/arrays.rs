@@ -109,7 +109,9 @@ impl Thread {
     pub fn load_element(&mut self, array: Handle, index: u32) -> JResult<Option<Handle>> {
         match array.flat_element(index) {
             // SAFETY: the array is flat, and making the slot has checked the index.
-            Some(slot) => self.handle(unsafe { quick::load_for(self, array.address(), index) }).map_or_else(|| slot.load(self), |it| Ok(Some(it))),
+            Some(slot) => self
+                .handle(unsafe { quick::load_for(self, array.address(), index) })
+                .map_or_else(|| slot.load(self), |it| Ok(Some(it))),
             None => Ok(self.get_element(array, index)),
         }
     }

@@ -5,8 +5,8 @@ use std::sync::LazyLock;
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicU8, AtomicU16, AtomicU32, AtomicU64, fence};
 
-use layout::{Flat, header};
 use layout::flat::{Encoding, MAX_PAYLOAD, version};
+use layout::{Flat, header};
 use portable_atomic::AtomicU128;
 
 static MASK_KEY: LazyLock<u128> = LazyLock::new(|| {
@@ -329,7 +329,11 @@ impl Place {
     /// What tells a value from null in a single word: it is XORed in. The unused bytes of a box are zero.
     #[inline]
     fn tag(self) -> u128 {
-        if self.flat.encoding == Encoding::Masked { mask_key() } else { self.flat.marker().map_or(0, |at| 1 << (8 * at)) }
+        if self.flat.encoding == Encoding::Masked {
+            mask_key()
+        } else {
+            self.flat.marker().map_or(0, |at| 1 << (8 * at))
+        }
     }
 
     /// Writes to storage that no other thread can see yet.

@@ -48,7 +48,9 @@ impl Thread {
         let object = self.allocate_instance(class)?;
         // The gaps between an image's parts hold what earlier images left there.
         let primitives = class.leaves().iter().filter(|leaf| leaf.storage != layout::Storage::Reference);
-        for offset in primitives.flat_map(|leaf| leaf.offset..leaf.offset + leaf.storage.size(crate::vm().geometry.references)) {
+        for offset in
+            primitives.flat_map(|leaf| leaf.offset..leaf.offset + leaf.storage.size(crate::vm().geometry.references))
+        {
             object.set(offset, bytes.as_flattened()[(offset - header::SIZE) as usize]);
         }
         references.into_iter().for_each(|(offset, value)| self.set_ref(object, offset, value));

@@ -53,7 +53,9 @@ pub(super) unsafe fn store_for(t: &Thread, array: usize, index: u32, value: usiz
     // SAFETY: the caller's promise.
     let Some((place, flat)) = (unsafe { element(array, index) }) else { return false };
     // SAFETY: likewise, and the box is written only if it is of the value's class.
-    let is_done = unsafe { value != 0 && hub_of(value).type_id == flat.class.get() && is_admitted(t, flat) && place.write_from_box(value) };
+    let is_done = unsafe {
+        value != 0 && hub_of(value).type_id == flat.class.get() && is_admitted(t, flat) && place.write_from_box(value)
+    };
     if is_done && flat.has_references {
         gc::dirty_range(array + element_offset(index, flat.element_shift()), flat.size() as usize);
     }
@@ -82,18 +84,29 @@ pub unsafe extern "C" fn store(array: usize, index: u32, value: usize) -> i32 {
 /// Both must be addresses of arrays.
 pub unsafe fn copy(source: usize, from: i32, target: usize, to: i32, count: i32) -> bool {
     // SAFETY: every array has a length.
-    let fits = |array: usize, start: i32| start as u32 + count as u32 <= unsafe { ((array + LENGTH_OFFSET as usize) as *const u32).read() };
+    let fits = |array: usize, start: i32| {
+        start as u32 + count as u32 <= unsafe { ((array + LENGTH_OFFSET as usize) as *const u32).read() }
+    };
     // SAFETY: the caller's promise.
-    if (from | to | count) < 0 || !fits(source, from) || !fits(target, to) || !unsafe { std::ptr::eq(hub_of(source), hub_of(target)) } {
+    if (from | to | count) < 0
+        || !fits(source, from)
+        || !fits(target, to)
+        || !unsafe { std::ptr::eq(hub_of(source), hub_of(target)) }
+    {
         return false;
     }
     // SAFETY: the ranges have been checked, and an empty one is not touched.
     let places = unsafe { element(source, from as u32).zip(element(target, to as u32)) };
-    let Some(((source, flat), (place, _))) = places.filter(|((_, flat), _)| is_admitted(current(), *flat)) else { return false };
+    let Some(((source, flat), (place, _))) = places.filter(|((_, flat), _)| is_admitted(current(), *flat)) else {
+        return false;
+    };
     // SAFETY: as above.
     unsafe { source.copy_elements(place, count as usize, false) };
     if flat.has_references && count > 0 {
-        gc::dirty_range(target + element_offset(to as u32, flat.element_shift()), (count as usize) << flat.element_shift());
+        gc::dirty_range(
+            target + element_offset(to as u32, flat.element_shift()),
+            (count as usize) << flat.element_shift(),
+        );
     }
     true
 }
