@@ -43,6 +43,7 @@ pub struct Context<'a, C: Cpu = Host> {
 }
 
 /// A compiled method that has no address yet. Its entry is its first byte.
+#[derive(Clone)]
 pub struct CompiledCode {
     pub code: asm::Code,
     pub metadata: Metadata,

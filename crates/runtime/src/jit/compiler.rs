@@ -96,6 +96,8 @@ pub(super) fn run(t: &mut Thread, task: Task) {
 
 fn install(t: &mut Thread, task: Task, product: Product, started: Instant) -> Option<Refusal> {
     let Product { compiled, bytecodes, assumptions, roots, needs, has_scoped_access } = product;
+    let is_printed = vm().options.flags.print_assembly || is_commanded(CompileCommand::Print, task.method);
+    let printed = is_printed.then(|| compiled.clone());
     let code = match Optimized::place(task, log::next_number(), compiled, roots, needs, has_scoped_access) {
         Ok(code) => code,
         Err(full) => {
@@ -104,6 +106,9 @@ fn install(t: &mut Thread, task: Task, product: Product, started: Instant) -> Op
         }
     };
     log::compiled(code, bytecodes, started.elapsed());
+    if let Some(compiled) = printed {
+        eprintln!("--- machine code of {task}\n{}", compiled.listing(code.blob().start));
+    }
     if !assumptions::publish_if_valid(t, &assumptions, code) {
         log::retired(code, format_args!("an assumption broke during the compilation"));
         invalidation::sweep_later(code);

@@ -167,6 +167,8 @@ flags! {
     "CICompilerCount" compiler_count: Option<u32> = None;
     "PrintCompilation" print_compilation: bool = false;
     "PrintInlining" print_inlining: bool = false;
+    /// Print the machine code of every optimized method on standard error.
+    "PrintAssembly" print_assembly: bool = false;
     /// At exit, print how much was compiled and how fast.
     "CITime" compiler_statistics: bool = false;
     /// Calls before a method is optimized. Turns of its loops count too.
