@@ -90,8 +90,12 @@ pub fn compile(env: &dyn Environment, target: &Target, request: Request) -> Resu
 
     let Unit { mut graph, cfg, .. } = unit;
     lower::run(cx, &mut graph, &cfg);
-    let cfg = Cfg::new(&graph);
+    let mut cfg = Cfg::new(&graph);
     dead_code::run(&mut graph, &cfg);
+    if threading::run(&mut graph, &cfg) {
+        cfg = Cfg::new(&graph);
+        dead_code::run(&mut graph, &cfg);
+    }
     narrow_loads::run(&mut graph, &cfg);
     schedule::run(&mut graph, &cfg);
     let unit = Unit { cx, graph, cfg };

@@ -11,12 +11,17 @@ use cranelift_entity::PrimaryMap;
 use optimizer::Bailout;
 
 use super::Machine;
-use super::mir::{Block, Constant, Reg, Site, VReg};
+use super::mir::{Block, Constant, Inst, InstKind, Reg, Site, SiteKind, VReg};
 use super::placement::Placement;
-use super::regalloc::Allocation;
+use super::regalloc::{Allocation, Edit};
 use super::select::{Emit, Opd, Selection};
 use super::sites::Emitted;
 use crate::abi::{Entry, ORIGINAL_PC_OFFSET, SLOT_SIZE, STACK_ALIGNMENT, Saved};
+
+/// A block that runs less often than this for each call of the method copies no successor.
+const COPIES_FROM: f32 = 0.1;
+/// How much a block in a busy loop may copy. Others may copy half as much.
+const COPIED_INSTRUCTIONS: usize = 10;
 
 pub struct Emitter<'a, C: Machine> {
     pub asm: C::Assembler,
@@ -28,8 +33,11 @@ pub struct Emitter<'a, C: Machine> {
     pub has_frame: bool,
     blocks: PrimaryMap<Block, Label>,
     next_block: Option<Block>,
+    /// How many more instructions of its successors the current block may copy.
+    copy_budget: usize,
     slow_paths: Vec<(Label, Emit<'a, C>)>,
     exits: Vec<(Label, Site)>,
+    exit_labels: PrimaryMap<Site, Option<Label>>,
     tables: Vec<(Label, Vec<Label>)>,
     /// For each of the function's constants, and whether any instruction reads it from memory.
     constants: Vec<(Label, Cell<bool>)>,
@@ -55,6 +63,8 @@ pub fn emit<C: Machine>(
         frame_size: below.next_multiple_of(STACK_ALIGNMENT),
         has_frame: selection.needs_frame || allocation.slot_bytes > 0 || selection.outgoing_slots > 0,
         next_block: None,
+        copy_budget: 0,
+        exit_labels: vec![None; function.sites.len()].into(),
         slow_paths: Vec::new(),
         exits: Vec::with_capacity(function.sites.len()),
         tables: Vec::new(),
@@ -71,15 +81,31 @@ pub fn emit<C: Machine>(
     emitter.finish()
 }
 
-impl<C: Machine> Emitter<'_, C> {
+impl<'a, C: Machine> Emitter<'a, C> {
     fn block(&mut self, block: Block) {
-        let (selection, allocation) = (self.selection, self.allocation);
         if self.placement.aligned.contains(block) {
             self.asm.align(C::LOOP_ALIGNMENT);
         }
         self.asm.bind(self.blocks[block]);
+        let data = &self.selection.function.blocks[block];
+        self.copy_budget = match data.frequency {
+            ..COPIES_FROM => 0,
+            ..2.0 => COPIED_INSTRUCTIONS / 2,
+            _ => COPIED_INSTRUCTIONS,
+        };
+        self.body(block);
+    }
+
+    /// The allocator's copies before this instruction and all later ones.
+    fn edits_from(&self, inst: u32) -> &'a [Edit] {
+        let edits = &self.allocation.edits;
+        &edits[edits.partition_point(|edit| edit.before < inst)..]
+    }
+
+    fn body(&mut self, block: Block) {
+        let (selection, allocation) = (self.selection, self.allocation);
         let insts = selection.function.blocks[block].insts;
-        let mut edits = &allocation.edits[allocation.edits.partition_point(|edit| edit.before < insts.start)..];
+        let mut edits = self.edits_from(insts.start);
         for index in insts.range() {
             while let [edit, rest @ ..] = edits
                 && edit.before == index as u32
@@ -91,6 +117,39 @@ impl<C: Machine> Emitter<'_, C> {
                 selection.code[index](self);
             }
         }
+    }
+
+    /// Ends a block that has one successor. A copy of a short successor saves the jump to it.
+    pub fn continue_with(&mut self, successor: Block) {
+        let (function, block) = (&self.selection.function, self.placement.destinations[successor]);
+        let insts = function.blocks[block].insts;
+        if self.is_next(block) || insts.len() > 2 * self.copy_budget {
+            return self.jump(block);
+        }
+        let live = insts.range().filter(|&index| !self.allocation.dead[index]).map(|index| &function.insts[index]);
+        // Calls, divisions, locks and allocations are not worth a copy.
+        let resumes = |inst: &Inst| inst.site.is_some_and(|site| function.sites[site].kind == SiteKind::Resumes);
+        let is_long = |inst: &Inst| inst.kind == InstKind::Call || inst.clobbers != 0 && inst.operands.len() > 2 || resumes(inst) && !inst.operands.is_empty();
+        let length = |inst: &Inst| if is_long(inst) { COPIED_INSTRUCTIONS + 1 } else { 1 };
+        let size = live.map(length).sum::<usize>() + self.edits_from(insts.start).len() - self.edits_from(insts.end).len();
+        // A branch that is mostly not taken would need a jump after it, and so save none.
+        let saves_jump = match *function.successors(block) {
+            [a, b] => {
+                let unlikelier = if self.frequency(a) < self.frequency(b) { a } else { b };
+                self.is_next(a) || self.is_next(b) || self.frequency(unlikelier) > 0.2 * self.frequency(block) || self.ends_loop(block)
+            }
+            _ => true,
+        };
+        if size > self.copy_budget || !saves_jump {
+            return self.jump(block);
+        }
+        self.copy_budget -= size;
+        self.body(block);
+    }
+
+    /// Whether one of the successors of `block` is the header of its loop.
+    fn ends_loop(&self, block: Block) -> bool {
+        self.selection.function.successors(block).iter().any(|&to| self.placement.destinations[to] <= block)
     }
 
     fn finish(mut self) -> Result<Emitted, Bailout> {
@@ -214,9 +273,11 @@ impl<C: Machine> Emitter<'_, C> {
 
     /// Where to jump when the guard of `site` fails.
     pub fn exit(&mut self, site: Site) -> Label {
-        let label = self.asm.new_label();
-        self.exits.push((label, site));
-        label
+        *self.exit_labels[site].get_or_insert_with(|| {
+            let label = self.asm.new_label();
+            self.exits.push((label, site));
+            label
+        })
     }
 
     /// If there is a site: the next instruction stands for its null check.
@@ -250,6 +311,9 @@ impl<C: Machine> Emitter<'_, C> {
 
     /// A table of the addresses of `entries`, eight bytes each.
     pub fn jump_table(&mut self, entries: Vec<Label>) -> Label {
+        if let Some(same) = self.tables.iter().find(|table| table.1 == entries) {
+            return same.0;
+        }
         let label = self.asm.new_label();
         self.tables.push((label, entries));
         label

@@ -29,8 +29,7 @@ pub trait Machine: Cpu {
     fn assembler(features: Self::Features, capacity: usize) -> Self::Assembler;
     /// The number of bytes so far, or a little less.
     fn code_bytes(assembler: &Self::Assembler) -> u32;
-    /// For a method whose widest vector has this size.
-    fn register_file(features: &Self::Features, vector_bytes: u32) -> RegisterFile;
+    fn register_file(features: &Self::Features) -> RegisterFile;
     /// Where a saving stub keeps `reg`, from its caller's stack pointer.
     fn saved_offset(reg: Reg) -> i32;
 

@@ -40,6 +40,16 @@ pub struct Context<'a, C: Cpu = Host> {
     pub stubs: &'a Stubs,
     /// `-XX:+VerifyIR`: prove the register allocation, and panic if it is wrong.
     pub verify: bool,
+    pub stress: Stress,
+}
+
+/// Settings that send compilations down their rarest paths.
+#[derive(Clone, Copy, Default)]
+pub struct Stress {
+    /// About half of all class and object constants have no 32-bit form.
+    pub wide_constants: bool,
+    /// Register allocation panics.
+    pub panics: bool,
 }
 
 /// A compiled method that has no address yet. Its entry is its first byte.
@@ -80,7 +90,8 @@ pub(crate) fn compile_for<C: Machine>(scheduled: &Scheduled, context: &Context<C
     let arena = Bump::with_capacity(scheduled.cfg.order.len() * 256);
     let selection = select::Selector::new(scheduled, context, &arena).run();
     let function = &selection.function;
-    let registers = C::register_file(&context.features, selection.vector_bytes);
+    let registers = C::register_file(&context.features);
+    assert!(!context.stress.panics, "-XX:+StressCompilerPanic");
     let allocation = regalloc::allocate(function, &registers, ORIGINAL_PC_OFFSET.unsigned_abs());
     if context.verify
         && let Err(fault) = regalloc::checker::check(function, &registers, &allocation)

@@ -76,6 +76,8 @@ pub struct Selector<'a, C: Machine> {
     /// Grows at each new block and wherever memory may change or objects move.
     epoch: u32,
     epochs: Vec<u32>,
+    /// The last `Decode` that was selected.
+    pub last_decoded: Node,
     states: Vec<PackedOption<State>>,
     first_operand: usize,
     clobbers: RegSet,
@@ -115,6 +117,7 @@ impl<'a, C: Machine> Selector<'a, C> {
             makes_calls: scheduled.cfg.order.iter().any(|&block| graph[block].nodes.iter().any(is_call)),
             implicit_check: None,
             epoch: 0,
+            last_decoded: Node::NONE,
             epochs: vec![0; graph.node_count()],
             states: vec![None.into(); graph.states.len()],
             first_operand: 0,
@@ -173,7 +176,7 @@ impl<'a, C: Machine> Selector<'a, C> {
             Op::Exception => self.select_exception(node),
             Op::Jump | Op::Catch => {
                 let target = self.successor(0);
-                self.effect(move |e| e.jump(target));
+                self.effect(move |e| e.continue_with(target));
             }
             Op::Switch(cases) => self.select_switch(node, cases),
             Op::Return => self.select_return(node),
@@ -315,12 +318,34 @@ impl<'a, C: Machine> Selector<'a, C> {
 
     /// The value of a constant that fits a sign-extended 32-bit immediate.
     pub fn immediate(&self, node: Node) -> Option<i32> {
-        let bits = self.graph.as_constant(node)?;
-        match self.graph.kind(node) {
-            Kind::Int | Kind::Narrow => Some(bits as i32),
-            Kind::Long | Kind::Ref => bits.try_into().ok(),
+        let graph = self.graph;
+        match (graph.op(node), graph.kind(node)) {
+            (Op::Const(bits), Kind::Int | Kind::Narrow) => Some(bits as i32),
+            (Op::Const(_) | Op::Object(_), Kind::Long | Kind::Ref) => self.narrowed(self.fixed_bits(node)?),
+            (Op::Unary(UnaryOp::Encode), _) => {
+                let stored = self.fixed_bits(graph.input(node, 0))? >> self.out.context.heap.references.address_shift();
+                self.narrowed((stored as i32).into())
+            }
             _ => None,
         }
+    }
+
+    /// The bits of a constant, or the address of an object that never moves.
+    pub fn fixed_bits(&self, node: Node) -> Option<i64> {
+        match self.graph.op(node) {
+            Op::Const(bits) => Some(bits),
+            Op::Object(object) => match self.out.scheduled.objects[&object] {
+                ObjectLocation::Fixed(address) => Some(address as i64),
+                ObjectLocation::Root(_) => None,
+            },
+            _ => None,
+        }
+    }
+
+    /// The 32-bit form of a number or an address. Whatever has none goes into a register.
+    pub fn narrowed(&self, bits: i64) -> Option<i32> {
+        let is_refused = self.out.context.stress.wide_constants && bits.count_ones() % 2 == 1;
+        bits.try_into().ok().filter(|_| !is_refused)
     }
 
     /// A constant that no node stands for. Equal ones are shared, so that a loop keeps one copy.

@@ -5,7 +5,7 @@ use optimizer::ir::{Cond, Node, SwitchId};
 
 use super::Machine;
 use super::emitter::Emitter;
-use super::mir::{Block, Rep};
+use super::mir::{Block, Rep, Role};
 use super::select::{Opd, Selector};
 
 /// Fewer ranges are compared one by one.
@@ -33,7 +33,7 @@ impl<C: Machine> Selector<'_, C> {
     pub(super) fn select_switch(&mut self, node: Node, cases: SwitchId) {
         let key = self.graph.input(node, 0);
         let (keys, block) = (self.graph.range(key), self.target(self.block));
-        let (key, scratch) = (self.input(key), self.temp(Rep::Int64));
+        let (key, scratch) = (self.zero_extended_input(key, Role::Use), self.temp(Rep::Int64));
         self.effect(move |e| {
             let ranges = e.ranges(block, cases, keys);
             e.dispatch(&ranges, Registers { key, scratch }, true);

@@ -99,6 +99,11 @@ impl Outcomes {
     }
 }
 
+/// Whether the condition holds of two integers, if their ranges tell.
+pub fn decide_by_ranges(cond: Cond, x: (i64, i64), y: (i64, i64)) -> Option<bool> {
+    Outcomes::of_ranges(x, y).decide(cond)
+}
+
 impl Emitter<'_> {
     pub fn simplify_test(&mut self, mut test: Test) -> Test {
         while let Some(simpler) = self.simpler_test(test) {

@@ -14,7 +14,7 @@ mod vectors;
 use cranelift_entity::SecondaryMap;
 use hashbrown::HashMap;
 
-pub use conditions::{Test, Verdict};
+pub use conditions::{Test, Verdict, decide_by_ranges};
 pub use memory::KnownMemory;
 
 use crate::context::Context;

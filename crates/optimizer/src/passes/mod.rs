@@ -10,6 +10,7 @@ pub mod rewrite;
 pub mod schedule;
 pub mod selects;
 pub mod simplify;
+pub mod threading;
 pub mod tidy;
 pub mod values;
 pub mod verify;

@@ -26,7 +26,7 @@ pub fn run(cx: &Context, graph: &mut Graph) -> Cfg {
 }
 
 /// Gives the reachable blocks, each after one of its predecessors.
-fn drop_unreachable_edges(graph: &mut Graph) -> Vec<Block> {
+pub fn drop_unreachable_edges(graph: &mut Graph) -> Vec<Block> {
     let (mut blocks, mut seen) = (vec![Block::ENTRY], EntitySet::<Block>::with_capacity(graph.block_count()));
     seen.insert(Block::ENTRY);
     let mut next = 0;

@@ -150,6 +150,10 @@ fn translate(compilation: &Compilation, request: Request) -> Result<(CompiledCod
         heap: vm().geometry,
         stubs: exec::stubs(),
         verify: request.verify,
+        stress: backend::Stress {
+            wide_constants: vm().options.flags.stress_narrow_constants,
+            panics: vm().options.flags.stress_compiler_panic,
+        },
     };
     Ok((backend::compile(&scheduled, &context)?, scheduled.bytecodes))
 }

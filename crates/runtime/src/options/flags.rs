@@ -198,6 +198,10 @@ flags! {
     // Checks of the VM itself.
     /// Takes away what keeps flat values from tearing, to show that a test would notice.
     "TearFlatValues" tear_flat_values: bool = false;
+    /// Optimized code treats about half of all class and object constants as having no 32-bit form.
+    "StressNarrowConstants" stress_narrow_constants: bool = false;
+    /// Every optimization ends in a panic.
+    "StressCompilerPanic" stress_compiler_panic: bool = false;
     "StressGC" stress_gc: bool = false;
     "LendValues" lend_values: bool = true;
     "DeoptimizeALot" deoptimize_a_lot: bool = false;

@@ -34,7 +34,7 @@ impl Machine for Aarch64 {
         assembler.offset()
     }
 
-    fn register_file(_: &CpuFeatures, _: u32) -> RegisterFile {
+    fn register_file(_: &CpuFeatures) -> RegisterFile {
         RegisterFile { by_class: [GENERAL, VECTORS, 0], restricted: RegSet::MAX, unsought: !ARGUMENTS }
     }
 

@@ -5,10 +5,10 @@
 use cranelift_entity::PrimaryMap;
 
 use super::boundaries::LoopFacts;
-use super::liveness::{self, CALL, DEAD, Distance, Hint, Liveness};
+use super::liveness::{self, CALL, DEAD, Distance, Hint, Liveness, NEVER};
 use super::{Held, IN_MEMORY, Snapshot, table};
 use crate::backend::mir::{
-    Block, Constraint, Function, Inst, Loop, Operand, REG_COUNT, Reg, RegSet, RegisterFile, Rep, Role, Site, SiteKind,
+    Block, Constraint, Function, Inst, InstKind, Loop, Operand, REG_COUNT, Reg, RegSet, RegisterFile, Rep, Role, Site, SiteKind,
     Span, VReg, bit, members,
 };
 
@@ -80,6 +80,8 @@ pub struct Scan<'a> {
     /// The current instruction, and its distance from the start of its block.
     pub inst: u32,
     now: Distance,
+    /// The distance of the next call from the start of the block, if it has one more.
+    next_call: Option<Distance>,
     state_deaths: &'a [(u32, VReg)],
 
     pub regs: Vec<Reg>,
@@ -125,6 +127,7 @@ impl<'a> Scan<'a> {
             frequency: 1.0,
             inst: 0,
             now: 0,
+            next_call: None,
             state_deaths: &liveness.state_deaths,
             regs: vec![IN_MEMORY; function.operands.len()],
             moves: Vec::with_capacity(function.insts.len()),
@@ -146,6 +149,11 @@ impl<'a> Scan<'a> {
             self.enter(block);
             for index in data.insts.range() {
                 self.inst = index as u32;
+                if index as u32 == data.insts.start || function.insts[index - 1].kind == InstKind::Call {
+                    let mut ahead = function.insts[index..data.insts.end as usize].iter();
+                    let steps = ahead.position(|inst| inst.kind == InstKind::Call);
+                    self.next_call = steps.map(|steps| self.now.saturating_add(steps as Distance));
+                }
                 if !self.liveness.dead[index] {
                     self.instruction(&function.insts[index]);
                 }
@@ -281,6 +289,18 @@ impl<'a> Scan<'a> {
         }
     }
 
+    /// If `vreg` is wanted in a register whose value will not be used before the block's next call evicts it, that value
+    /// goes now.
+    fn vacate_argument_register(&mut self, vreg: VReg, first_use: Distance, allowed: RegSet) {
+        let (wanted, Some(call)) = (self.hints[vreg].reg, self.next_call) else { return };
+        if first_use <= call && wanted != IN_MEMORY && allowed & self.occupied & bit(wanted) != 0 {
+            let next_use = self.values[self.contents[wanted as usize]].next_use;
+            if (call + 1..NEVER).contains(&next_use) {
+                self.evict(wanted);
+            }
+        }
+    }
+
     fn evict_one(&mut self, allowed: RegSet) -> Reg {
         let uselessness = |&reg: &Reg| {
             let distance = u64::from(self.values[self.contents[reg as usize]].next_use.saturating_sub(self.now));
@@ -321,6 +341,9 @@ impl<'a> Scan<'a> {
                 Constraint::Stack(_) => continue,
                 _ => {
                     let allowed = self.allowed(operand) & !taken;
+                    if inst.clobbers == 0 {
+                        self.vacate_argument_register(operand.vreg, self.liveness.next_use[index], allowed);
+                    }
                     match tied & allowed {
                         dying if dying != 0 && operand.role == Role::TiedDef => self.choose(operand.vreg, dying),
                         dying if dying & !self.shunned != 0 => self

@@ -1,7 +1,6 @@
 //! Folds arithmetic into address modes, and loads into the instructions that use them.
 
 use asm::x64::{Mem, Rm};
-use optimizer::interface::ObjectLocation;
 use optimizer::ir::{self, Access, BinaryOp, Kind, Node, Op, UnaryOp};
 
 use super::Emitter;
@@ -121,15 +120,8 @@ impl Selector<'_> {
             base = rest;
         }
         sum.base = Some(base);
-        let constant = match graph.op(base) {
-            Op::Const(address) => Some(address),
-            Op::Object(object) => match self.out.scheduled.objects[&object] {
-                ObjectLocation::Fixed(address) => Some(address as i64),
-                ObjectLocation::Root(_) => None,
-            },
-            _ => None,
-        };
-        if constant.is_some_and(|address| sum.absorb(address, 0)) {
+        let constant = self.fixed_bits(base).and_then(|address| self.narrowed(address));
+        if constant.is_some_and(|address| sum.absorb(address.into(), 0)) {
             sum.base = None;
         } else if graph.op(base) == Op::Unary(UnaryOp::Decode)
             && !self.narrow_is_address()

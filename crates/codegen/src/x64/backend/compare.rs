@@ -104,6 +104,12 @@ impl Selector<'_> {
         let (mut cond, mut size) = (integer_condition(cond), size_of(self.graph.kind(x)));
         if let (Some(narrow_x), Some(narrow_y)) = (self.undecoded(x), self.undecoded(y)) {
             (x, y, size) = (narrow_x, narrow_y, S32);
+        } else if self.graph.inputs(self.last_decoded) == [x]
+            && self.graph.block_of(self.last_decoded) == self.block
+            && self.graph.as_constant(y) == Some(0)
+        {
+            // Then the stored form need not outlive its decoding.
+            (x, size) = (self.last_decoded, S64);
         } else if self.graph.kind(x) == Kind::Long && self.fits_32_bits(x) && self.fits_32_bits(y) {
             (cond, size) = (unsigned(cond), S32);
         }

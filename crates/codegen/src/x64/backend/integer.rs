@@ -1,7 +1,7 @@
 //! Integer arithmetic, and conversions among integers and references.
 
 use asm::x64::*;
-use optimizer::ir::{BinaryOp, Kind, Node, Op, UnaryOp};
+use optimizer::ir::{Access, BinaryOp, Kind, Node, Op, UnaryOp};
 
 use super::Selector;
 use super::address::Source;
@@ -48,16 +48,26 @@ impl Selector<'_> {
                 });
             }
             UnaryOp::Encode | UnaryOp::Decode if shift == 0 => {}
-            UnaryOp::Encode => self.in_place(node, x, S64, move |a, dst| a.shift_imm(Shift::Shr, S64, dst, shift)),
+            UnaryOp::Encode => self.shift_reference(node, x, Shift::Shr, shift),
             UnaryOp::Decode => {
-                let (src, dst) = (self.zero_extended_input(x, Role::Use), self.tied_result(node));
-                self.pure(move |e| {
-                    e.mov(S32, e.gpr(dst), e.gpr(src));
-                    e.asm.shift_imm(Shift::Shl, S64, e.gpr(dst), shift);
-                });
+                self.shift_reference(node, x, Shift::Shl, shift);
+                self.last_decoded = node;
             }
             UnaryOp::Sqrt | UnaryOp::Floor | UnaryOp::Ceil | UnaryOp::Rint => unreachable!("{op:?} of an integer"),
         }
+    }
+
+    /// Encodes or decodes. Only zeros are shifted out, so a rotation does it too, and needs no copy.
+    fn shift_reference(&mut self, node: Node, x: Node, op: Shift, count: u8) {
+        let (src, dst) = (self.zero_extended_input(x, Role::Use), self.result(node));
+        self.pure(move |e| {
+            let (dst, src) = (e.gpr(dst), e.gpr(src));
+            if dst != src && e.asm.features.bmi2 {
+                return e.asm.rorx(S64, dst, src, if op == Shift::Shr { count } else { 64 - count });
+            }
+            e.mov(S64, dst, src);
+            e.asm.shift_imm(op, S64, dst, count);
+        });
     }
 
     fn zero_extend(&mut self, node: Node, x: Node) {
@@ -215,6 +225,15 @@ impl Selector<'_> {
             Some(0xffff_ffff) => return self.with_source(node, x, |a, dst, src| a.mov(S32, dst, src)),
             Some(0..=0x7fff_ffff) => return self.alu(node, Alu::And, x, y, S32),
             _ => {}
+        }
+        for (x, y) in [(x, y), (y, x)] {
+            if self.foldable_load(y) == Some(Access::U32) {
+                let (left, right, dst) = (self.input(x), self.address(y, Role::LateUse), self.tied_result(node));
+                return self.pure(move |e| {
+                    e.mov(S32, e.gpr(dst), e.gpr(left));
+                    e.asm.and(S32, e.gpr(dst), e.mem(right));
+                });
+            }
         }
         if self.out.context.features.bmi1 {
             for (x, y) in [(x, y), (y, x)] {

@@ -31,8 +31,8 @@ impl Machine for X64 {
         assembler.offset()
     }
 
-    fn register_file(features: &CpuFeatures, vector_bytes: u32) -> RegisterFile {
-        registers::register_file(features, vector_bytes)
+    fn register_file(features: &CpuFeatures) -> RegisterFile {
+        registers::register_file(features)
     }
 
     fn saved_offset(reg: Reg) -> i32 {
@@ -104,10 +104,9 @@ impl Machine for X64 {
     }
 
     fn jump_by_table(e: &mut Emitter, key: Opd, scratch: Opd, first: i32, bound: Option<(u32, Label)>, table: Label) {
-        let (key, index) = (e.gpr(key), e.gpr(scratch));
-        match first {
-            0 => e.asm.mov(S32, index, key),
-            _ => e.asm.lea(S32, index, Mem::base(key, first.wrapping_neg())),
+        let (key, index) = (e.gpr(key), e.gpr(if first == 0 { key } else { scratch }));
+        if first != 0 {
+            e.asm.lea(S32, index, Mem::base(key, first.wrapping_neg()));
         }
         if let Some((last, outside)) = bound {
             e.asm.cmp_imm(S32, index, last as i32);

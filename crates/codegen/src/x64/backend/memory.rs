@@ -61,8 +61,8 @@ impl Selector<'_> {
         }
         let kind = self.graph.kind(value);
         let bits = self.graph.as_constant(value);
-        if let Some(bits) = bits.and_then(|bits| if size == S64 { i32::try_from(bits).ok() } else { Some(bits as i32) })
-        {
+        let low_bits = bits.and_then(|bits| if size == S64 { self.narrowed(bits) } else { Some(bits as i32) });
+        if let Some(bits) = low_bits.or_else(|| self.immediate(value)) {
             self.effect(move |e| {
                 e.may_fault(null_check);
                 e.asm.store_imm(size, e.mem(dst), bits);

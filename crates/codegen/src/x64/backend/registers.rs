@@ -25,9 +25,8 @@ const MASKS: RegSet = 0xfe << FIRST_MASK;
 pub const JAVA_CLOBBERS: RegSet = GENERAL | ALL_VECTORS | MASKS;
 pub const C_CLOBBERS: RegSet = JAVA_CLOBBERS & !set_of(&[RBX, R12, R13, R14]);
 
-/// Code without vectors keeps to the registers that `Saved::Scalars` preserves.
-pub fn register_file(features: &CpuFeatures, vector_bytes: u32) -> RegisterFile {
-    let vectors = if features.has_mask_registers() && vector_bytes > 0 { ALL_VECTORS } else { LOW_VECTORS };
+pub fn register_file(features: &CpuFeatures) -> RegisterFile {
+    let vectors = if features.has_mask_registers() { ALL_VECTORS } else { LOW_VECTORS };
     RegisterFile {
         by_class: [GENERAL, vectors, MASKS],
         restricted: GENERAL | LOW_VECTORS | MASKS,

@@ -1,0 +1,139 @@
+//! Sends a predecessor of a merge straight to the successor that its value of a tested phi would pick.
+//!
+//! Inlined methods that return a `boolean`, a null or a sign leave many such merges.
+//! Needs: a lowered graph without dead nodes. Nothing is copied, so the merge must hold only phis and its branch, and a
+//! successor is open to others only if none of those phis is used from there on.
+
+use cranelift_entity::SecondaryMap;
+
+use super::tidy;
+use crate::emit::decide_by_ranges;
+use crate::ir::*;
+
+/// What a predecessor's value says of the branch.
+#[derive(Clone, Copy)]
+enum Way {
+    Known(usize),
+    /// The first successor if this holds of the first two inputs of the `Select`.
+    Depends(Cond, Node),
+}
+
+/// Returns whether the control flow has changed.
+pub fn run(graph: &mut Graph, cfg: &Cfg) -> bool {
+    let is_candidate = |&block: &Block| {
+        is_test_of_phi(graph, block)
+            && cfg.loop_at(block).is_none()
+            && (0..graph[block].preds.len()).any(|index| way(graph, block, index).is_some())
+    };
+    let merges: Vec<Block> = cfg.order.iter().copied().filter(is_candidate).collect();
+    if merges.is_empty() {
+        return false;
+    }
+    let users = users_of_phis(graph, cfg, &merges);
+    let is_changed = merges.iter().filter(|&&merge| thread(graph, cfg, merge, users[merge])).count() > 0;
+    if is_changed {
+        tidy::drop_unreachable_edges(graph);
+    }
+    is_changed
+}
+
+fn is_test_of_phi(graph: &Graph, block: Block) -> bool {
+    let data = &graph[block];
+    data.nodes.is_empty()
+        && matches!(graph.op(data.end), Op::Branch(_))
+        && data.phis.contains(&graph.input(data.end, 0))
+        && graph.as_constant(graph.input(data.end, 1)).is_some()
+        && data.succs.iter().all(|&succ| graph[succ].phis.is_empty())
+}
+
+/// The successor that `merge` picks if its phi is `value`.
+fn successor_for(graph: &Graph, merge: Block, value: Node) -> Option<usize> {
+    let end = graph[merge].end;
+    let (Op::Branch(cond), Some(constant)) = (graph.op(end), graph.as_constant(graph.input(end, 1))) else { return None };
+    let range = match graph.kind(value) {
+        Kind::Int | Kind::Long => graph.range(value),
+        Kind::Ref if value == Node::NULL => (0, 0),
+        Kind::Ref if graph.stamp(value).object().non_null => (1, 1),
+        _ => return None,
+    };
+    decide_by_ranges(cond, range, (constant, constant)).map(|holds| usize::from(!holds))
+}
+
+fn way(graph: &Graph, merge: Block, index: usize) -> Option<Way> {
+    let value = graph.input(graph.input(graph[merge].end, 0), index);
+    successor_for(graph, merge, value).map(Way::Known).or_else(|| {
+        let (Op::Select(cond), &[x, _, then, otherwise]) = (graph.op(value), graph.inputs(value)) else { return None };
+        let (first, second) = successor_for(graph, merge, then).zip(successor_for(graph, merge, otherwise))?;
+        let is_at_hand = graph.block_of(value) == graph[merge].preds[index] && graph.kind(x) != Kind::Narrow;
+        (is_at_hand && first != second).then(|| Way::Depends(if first == 0 { cond } else { cond.negated() }, value))
+    })
+}
+
+/// For each merge, the common dominator of the blocks that use its phis, leaving out its own branch.
+fn users_of_phis(graph: &Graph, cfg: &Cfg, merges: &[Block]) -> SecondaryMap<Block, Option<Block>> {
+    let mut users = SecondaryMap::<Block, Option<Block>>::with_capacity(graph.block_count());
+    let mut note = |value: Node, block: Block| {
+        if graph.op(value) == Op::Phi {
+            let common = &mut users[graph.block_of(value)];
+            *common = Some(common.map_or(block, |other| cfg.dominators.common(other, block)));
+        }
+    };
+    for &block in &cfg.order[cfg.position(merges[0]) as usize..] {
+        let data = &graph[block];
+        if let [succ] = data.succs[..] {
+            let index = graph.pred_index(succ, block);
+            graph[succ].phis.iter().for_each(|&phi| note(graph.input(phi, index), block));
+        }
+        if merges.binary_search_by_key(&cfg.position(block), |&merge| cfg.position(merge)).is_ok() {
+            continue;
+        }
+        let mut last_state = None;
+        for &node in data.nodes.iter().chain([&data.end]) {
+            graph.inputs(node).iter().for_each(|&input| note(input, block));
+            if let Some(state) = graph.state(node).filter(|&state| last_state.replace(state) != Some(state)) {
+                graph.for_each_state_value(state, |value| note(value, block));
+            }
+        }
+    }
+    users
+}
+
+fn thread(graph: &mut Graph, cfg: &Cfg, merge: Block, users: Option<Block>) -> bool {
+    let succs = [0, 1].map(|side| graph[merge].succs[side]);
+    let is_open = [1, 0].map(|other| users.is_none_or(|users| cfg.dominators.dominates(succs[other], users)));
+    let mut flows = succs.map(|succ| cfg.frequency(succ));
+    let mut undecided = Vec::new();
+    let mut arrivals = Vec::new();
+    for index in (0..graph[merge].preds.len()).rev() {
+        let pred = graph[merge].preds[index];
+        match way(graph, merge, index) {
+            Some(Way::Known(side)) if is_open[side] => {
+                flows[side] -= cfg.frequency(pred);
+                arrivals.push((pred, side));
+            }
+            Some(Way::Depends(cond, select)) if is_open == [true; 2] => undecided.push((pred, cond, select)),
+            _ => continue,
+        }
+        graph.remove_pred(merge, index);
+        graph[pred].succs.clear();
+    }
+    if arrivals.is_empty() && undecided.is_empty() {
+        return false;
+    }
+
+    // The counts are estimates, so no side is taken to be impossible.
+    let flows = flows.map(|flow| flow.max(0.0) + 0.001 * cfg.frequency(merge));
+    let probabilities = flows.map(|flow| flow / (flows[0] + flows[1]));
+    let mut fork = |graph: &mut Graph, from: Block| {
+        arrivals.extend([0, 1].map(|side| (graph.add_successor(from, probabilities[side]), side)));
+    };
+    graph[merge].succs.clear();
+    fork(graph, merge);
+    for (pred, cond, select) in undecided {
+        graph.set_end(pred, Op::Branch(cond), &[graph.input(select, 0), graph.input(select, 1)]);
+        fork(graph, pred);
+    }
+    succs.into_iter().for_each(|succ| graph[succ].preds.clear());
+    arrivals.into_iter().for_each(|(from, side)| graph.jump(from, succs[side]));
+    true
+}
