@@ -19,8 +19,12 @@ fn run(graph: Graph, features: CpuFeatures, memory: &mut [i64]) {
     let (objects, parameters) = (Default::default(), vec![Kind::Long]);
     let scheduled = Scheduled { graph, cfg, use_counts, objects, parameters, is_osr: false, bytecodes: 0 };
     let heap = HeapGeometry { references: RefEncoding::Narrow { shift: 3 }, card_base: 0 };
-    let code =
-        compile(&scheduled, &Context { features, heap, stubs: &Stubs::placeholders(0), verify: true, stress: Default::default() }).unwrap().code;
+    let code = compile(
+        &scheduled,
+        &Context { features, heap, stubs: &Stubs::placeholders(0), verify: true, stress: Default::default() },
+    )
+    .unwrap()
+    .code;
     // SAFETY: the mapping is fresh and as long as the code, which touches only `memory` and the registers named here.
     unsafe {
         let (protection, flags) =

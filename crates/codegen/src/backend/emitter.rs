@@ -129,14 +129,22 @@ impl<'a, C: Machine> Emitter<'a, C> {
         let live = insts.range().filter(|&index| !self.allocation.dead[index]).map(|index| &function.insts[index]);
         // Calls, divisions, locks and allocations are not worth a copy.
         let resumes = |inst: &Inst| inst.site.is_some_and(|site| function.sites[site].kind == SiteKind::Resumes);
-        let is_long = |inst: &Inst| inst.kind == InstKind::Call || inst.clobbers != 0 && inst.operands.len() > 2 || resumes(inst) && !inst.operands.is_empty();
+        let is_long = |inst: &Inst| {
+            inst.kind == InstKind::Call
+                || inst.clobbers != 0 && inst.operands.len() > 2
+                || resumes(inst) && !inst.operands.is_empty()
+        };
         let length = |inst: &Inst| if is_long(inst) { COPIED_INSTRUCTIONS + 1 } else { 1 };
-        let size = live.map(length).sum::<usize>() + self.edits_from(insts.start).len() - self.edits_from(insts.end).len();
+        let size =
+            live.map(length).sum::<usize>() + self.edits_from(insts.start).len() - self.edits_from(insts.end).len();
         // A branch that is mostly not taken would need a jump after it, and so save none.
         let saves_jump = match *function.successors(block) {
             [a, b] => {
                 let unlikelier = if self.frequency(a) < self.frequency(b) { a } else { b };
-                self.is_next(a) || self.is_next(b) || self.frequency(unlikelier) > 0.2 * self.frequency(block) || self.ends_loop(block)
+                self.is_next(a)
+                    || self.is_next(b)
+                    || self.frequency(unlikelier) > 0.2 * self.frequency(block)
+                    || self.ends_loop(block)
             }
             _ => true,
         };

@@ -69,7 +69,9 @@ fn clone(b: &mut Builder, call: &Invocation) -> Step<Node> {
     let inline = match stamp.class {
         Some(class) if b.env.class(class).element.is_some() => arrays::clone(b, call, class),
         Some(class) if stamp.exact => clone_instance(b, original, class),
-        Some(class) => b.env.assume_unique_class(class).map_or(Err(Stop::Decline), |it| clone_instance(b, original, it)),
+        Some(class) => {
+            b.env.assume_unique_class(class).map_or(Err(Stop::Decline), |it| clone_instance(b, original, it))
+        }
         None => Err(Stop::Decline),
     };
     if matches!(inline, Err(Stop::Decline)) { clone_by_kernel(b, call, stamp) } else { inline }

@@ -49,7 +49,9 @@ fn is_test_of_phi(graph: &Graph, block: Block) -> bool {
 /// The successor that `merge` picks if its phi is `value`.
 fn successor_for(graph: &Graph, merge: Block, value: Node) -> Option<usize> {
     let end = graph[merge].end;
-    let (Op::Branch(cond), Some(constant)) = (graph.op(end), graph.as_constant(graph.input(end, 1))) else { return None };
+    let (Op::Branch(cond), Some(constant)) = (graph.op(end), graph.as_constant(graph.input(end, 1))) else {
+        return None;
+    };
     let range = match graph.kind(value) {
         Kind::Int | Kind::Long => graph.range(value),
         Kind::Ref if value == Node::NULL => (0, 0),

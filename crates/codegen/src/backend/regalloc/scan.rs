@@ -8,8 +8,8 @@ use super::boundaries::LoopFacts;
 use super::liveness::{self, CALL, DEAD, Distance, Hint, Liveness, NEVER};
 use super::{Held, IN_MEMORY, Snapshot, table};
 use crate::backend::mir::{
-    Block, Constraint, Function, Inst, InstKind, Loop, Operand, REG_COUNT, Reg, RegSet, RegisterFile, Rep, Role, Site, SiteKind,
-    Span, VReg, bit, members,
+    Block, Constraint, Function, Inst, InstKind, Loop, Operand, REG_COUNT, Reg, RegSet, RegisterFile, Rep, Role, Site,
+    SiteKind, Span, VReg, bit, members,
 };
 
 /// A place, before slots have offsets.
