@@ -34,7 +34,7 @@ impl Builder<'_> {
         })
     }
 
-    pub(super) fn load_flat_field(&mut self, object: Node, field: &FieldInfo) -> Step<Node> {
+    pub fn load_flat_field(&mut self, object: Node, field: &FieldInfo) -> Step<Node> {
         let place = self.field_place(object, field, self.alias_for_loads(field)).expect("a flat field");
         let writes = if field.slot.volatile { Alias::ANY } else { Alias::IMMUTABLE };
         self.load_flat(&place, &|builder| {
@@ -44,7 +44,7 @@ impl Builder<'_> {
     }
 
     /// Does all that storing to the field takes beyond a plain store, and says whether that was the store too.
-    pub(super) fn store_special_field(&mut self, object: Node, field: &FieldInfo, value: Node) -> Step<bool> {
+    pub fn store_special_field(&mut self, object: Node, field: &FieldInfo, value: Node) -> Step<bool> {
         if field.slot.null_restricted {
             self.guard(Test::is_null(value).negated(), Reason::Unhandled)?;
         }

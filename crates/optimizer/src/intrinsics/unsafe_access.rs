@@ -3,9 +3,10 @@
 use layout::array::BASE_OFFSET;
 use layout::{Primitive, Storage};
 
+use super::fallback::speculate;
 use super::threads::fence;
 use super::{Intrinsic, Signature, arguments, arrays, classes};
-use crate::builder::{Builder, Invocation, Step, field_mem};
+use crate::builder::{Builder, Invocation, Step, Stop, field_mem};
 use crate::emit::Test;
 use crate::interface::{FieldInfo, Reason};
 use crate::ir::*;
@@ -16,10 +17,31 @@ pub fn find(signature: Signature) -> Option<Intrinsic> {
         b"storeFence" => |b, _| fence(b, Fence::Release),
         b"storeStoreFence" => |b, _| fence(b, Fence::StoreStore),
         b"fullFence" => |b, _| fence(b, Fence::Full),
+        b"getFlatValue" => |b, call| {
+            let (object, field) = flat_field(b, call)?;
+            b.load_flat_field(object, &field)
+        },
+        b"putFlatValue" => |b, call| {
+            let (object, field) = flat_field(b, call)?;
+            b.store_special_field(object, &field, call.arguments[5]).map(|_| Node::NONE)
+        },
         b"allocateInstance" => classes::allocate_instance,
         b"allocateUninitializedArray0" => arrays::new_uninitialized,
         _ => return Operation::parse(signature).map(|_| access as Intrinsic),
     })
+}
+
+/// The field that a method handle's flat access names, and its object. Declines for any other access.
+fn flat_field(b: &mut Builder, call: &Invocation) -> Step<(Node, FieldInfo)> {
+    let [object, offset, kind] = [1, 2, 3].map(|index| call.arguments[index]);
+    let find = || {
+        let field = b.env.field_at(b.known(object).object().class?, b.graph.as_constant(offset)?.try_into().ok()?)?;
+        matches!(field.slot.storage, Storage::Flat(flat) if Some(flat.kind as i64) == b.graph.as_constant(kind))
+            .then_some(field)
+    };
+    let field = find().ok_or(Stop::Decline)?;
+    speculate(b, Test::is_null(object).negated())?;
+    Ok((b.cast_non_null(object), field))
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]

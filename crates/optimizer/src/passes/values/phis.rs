@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 use super::{images, parts};
 use crate::context::Context;
 use crate::emit::{Emitter, Test};
-use crate::interface::{Reason, Speculation};
+use crate::interface::{Constant, ObjectId, Reason, Speculation};
 use crate::ir::*;
 use crate::passes::checkpoints::Checkpoints;
 
@@ -106,6 +106,12 @@ impl Splitter<'_> {
                 if root == Node::NULL || matches!(graph.op(root), Op::Value(_)) || self.model(root).is_some() {
                     return true;
                 }
+                // Deoptimization would rebuild a box with identity as another object.
+                if let Some(cache) = shape_of(graph, model).cache {
+                    return graph
+                        .as_object(root)
+                        .is_some_and(|object| self.is_cached(object, shape_of(graph, model), cache));
+                }
                 let may_test = |state| !self.cx.env.has_failed(speculation(graph, state));
                 stamp.exact && stamp.class == Some(class)
                     || self.cx.is_instance(stamp, class) != Some(false)
@@ -120,6 +126,19 @@ impl Splitter<'_> {
             }
         }
         is_changed
+    }
+
+    fn is_cached(&self, object: ObjectId, shape: &Shape, cache: BoxCache) -> bool {
+        let (env, (offset, access)) = (self.cx.env, shape.slots[0]);
+        let index = match (env.class_of(object) == shape.class).then(|| env.read(object, offset, access)) {
+            Some(Constant::Int(number)) => i64::from(number) - i64::from(cache.low),
+            Some(Constant::Long(number)) => number.wrapping_sub(cache.low.into()),
+            _ => return false,
+        };
+        let element =
+            || layout::array::element_offset(index as u32, self.cx.target.heap.references.size_shift()) as u32;
+        (0..cache.length.into()).contains(&index)
+            && env.read(cache.array, element(), Access::Reference) == Constant::Object(object)
     }
 
     /// Rules out each group of connected phis that would be boxed more often than their inputs are now.
@@ -148,6 +167,9 @@ impl Splitter<'_> {
             for (&input, &pred) in graph.inputs(phi).iter().zip(&graph[graph.block_of(phi)].preds) {
                 let input = graph.uncast(input);
                 if matches!(graph.op(input), Op::Value(_)) {
+                    if shape_of(graph, input).cache.is_some() {
+                        *spent += escapes[input];
+                    }
                     let made = self.cfg.frequency(graph.block_of(input));
                     *saved += (made - boxed(input)).min(self.cfg.frequency(pred));
                 }
