@@ -30,6 +30,9 @@ impl Unit {
                 flags.extend([flag.clone(), format!("--source={}", jdk.version)]);
             } else if flag.starts_with("--add-modules=") || flag.starts_with("--add-exports=") {
                 flags.push(flag.clone());
+            } else if flag.starts_with("--class-path=") {
+                // These warnings are about the libraries, not about the sources.
+                flags.extend([flag, "-proc:full", "-Xlint:-path,-classfile,-processing"].map(str::to_owned));
             }
         }
         flags

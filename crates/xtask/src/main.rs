@@ -3,6 +3,7 @@
 mod bench;
 mod demo;
 mod dist;
+mod ecosystem;
 mod fuzz;
 mod install;
 mod javac;
@@ -33,6 +34,13 @@ usage: cargo xtask COMMAND
       --flags FLAGS     more options for Sleipnir
       --warm-up S, --measure S    seconds for each (default: 4 and 2)
       --write           put the table and its chart into docs/performance.md
+  ecosystem [NAME...]   run real software on Sleipnir and on HotSpot, and compare; needs Maven
+      --jdk 25|28       this JDK instead of each item's own
+      --flags FLAGS     more options for Sleipnir, and for the VMs that it starts
+      --load SECONDS    keep the Spring Boot server under load for so long
+      --command PATH    try this sleipnir command instead of building one
+      --reuse           take HotSpot's results from an earlier run
+      --write           put the rows into docs/compatibility.md
   fuzz [--minutes N]    fuzz the class file parser, the verifier and the baseline compiler (default: 20)
   tearing               race 100 million reads on flat values, with and without their protection
   test-install          install the last commit from a git URL into an empty folder, and run the example there
@@ -58,6 +66,7 @@ fn run(parser: &mut Parser) -> Result<()> {
         Some(Arg::Value(command)) if command == "bench" => bench::run(parser),
         Some(Arg::Value(command)) if command == "demo" => no_more(parser).and_then(|()| demo::run()),
         Some(Arg::Value(command)) if command == "dist" => no_more(parser).and_then(|()| dist::run()),
+        Some(Arg::Value(command)) if command == "ecosystem" => ecosystem::run(parser),
         Some(Arg::Value(command)) if command == "fuzz" => fuzz::run(parser),
         Some(Arg::Value(command)) if command == "test-install" => no_more(parser).and_then(|()| install::run()),
         Some(Arg::Value(command)) if command == "tearing" => no_more(parser).and_then(|()| tearing::run()),

@@ -1,8 +1,8 @@
 //! The checkout's folders, and building and starting the VMs.
 
 use std::path::{Path, PathBuf};
-use std::process::Command;
-use std::{env, fs};
+use std::process::{Child, Command};
+use std::{env, fs, io};
 
 use anyhow::{Context, Result, ensure};
 use sleipnir::jdk::Jdk;
@@ -25,6 +25,27 @@ pub fn run(command: &mut Command) -> Result<()> {
     let status = command.status().with_context(|| format!("cannot start {}", command.get_program().display()))?;
     ensure!(status.success(), "{command:?} failed ({status})");
     Ok(())
+}
+
+/// What a process used, together with the children that it waited for.
+pub struct Usage {
+    pub succeeded: bool,
+    pub cpu_seconds: f64,
+    /// Of the largest of them.
+    pub peak_mb: i64,
+}
+
+pub fn wait_with_usage(child: Child) -> io::Result<Usage> {
+    let mut status = 0;
+    // SAFETY: `rusage` is plain integers, for which zero is valid.
+    let mut usage: libc::rusage = unsafe { std::mem::zeroed() };
+    // SAFETY: both pointers lead to live locals, and nothing else waits for this child.
+    if unsafe { libc::wait4(child.id() as libc::pid_t, &mut status, 0, &mut usage) } < 0 {
+        return Err(io::Error::last_os_error());
+    }
+    let seconds = |time: libc::timeval| time.tv_sec as f64 + time.tv_usec as f64 / 1e6;
+    let cpu_seconds = seconds(usage.ru_utime) + seconds(usage.ru_stime);
+    Ok(Usage { succeeded: status == 0, cpu_seconds, peak_mb: usage.ru_maxrss / 1024 })
 }
 
 /// A folder's entries in order of name.

@@ -100,10 +100,6 @@ impl Builder<'_> {
             exits.push((self.suspend(), Node::NONE));
             return Ok(());
         }
-        // A foreign call, which only baseline code can make.
-        if info.code.is_none() && info.name == Name::new("linkToNative") {
-            return Err(Stop::Bailout(crate::Bailout::TooLarge));
-        }
         if let Some(intrinsic) = intrinsics::find(self.env, invocation.method) {
             match intrinsic(self, &invocation) {
                 Ok(result) => {

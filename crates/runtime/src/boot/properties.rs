@@ -32,6 +32,8 @@ pub fn system_properties() -> Vec<(Vec<u8>, Vec<u8>)> {
     set("java.vm.info", mode.as_bytes());
     set("jdk.debug", b"release");
     set("sun.management.compiler", b"Sleipnir 64-Bit Tiered Compilers");
+    // JMH knows VMs by name, and gives others no compile commands, without which its blackholes are optimized away.
+    set("jmh.compilerhints.mode", b"FORCE_ON");
     if let Some(limit) = options.max_direct_memory_size {
         set("sun.nio.MaxDirectMemorySize", limit.to_string().as_bytes());
     }

@@ -175,9 +175,7 @@ pub fn resolve(t: &mut Thread, member: Handle, caller: Option<&'static Class>, l
     let (referenced, name, descriptor) =
         (Class::of_mirror(referenced), t.read_name(name), descriptor_of(t, member_type));
     let (name, descriptor) = (Name(&name), Name(&descriptor));
-    if let Some(caller) = caller {
-        resolve::access::check_class(caller, referenced).map_err(|failure| failure.throw(t))?;
-    }
+    // The library has checked access to the class, by the rules of the lookup, which are not its class's.
     // The public lookup imposes no loader constraints, and the library checks its access.
     let caller = caller.filter(|_| lookup_mode == TRUSTED || lookup_mode & UNCONDITIONAL == 0);
     if kind.is_field() {

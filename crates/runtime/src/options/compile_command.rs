@@ -51,9 +51,10 @@ impl CompileCommands {
             "exclude" => CompileCommand::Exclude,
             "compileonly" => CompileCommand::CompileOnly,
             "inline" => CompileCommand::Inline,
-            "dontinline" => CompileCommand::DontInline,
+            // A blackhole is an empty method whose arguments must be computed, as a real call's are.
+            "dontinline" | "blackhole" => CompileCommand::DontInline,
             "print" => CompileCommand::Print,
-            "quiet" | "blackhole" | "log" | "option" | "memlimit" => return Ok(()),
+            "quiet" | "log" | "option" | "memlimit" => return Ok(()),
             _ => return Err(format!("CompileCommand: unrecognized command '{word}' in '{text}'")),
         };
         let pattern = MethodPattern::parse(pattern.trim()).ok_or_else(|| {

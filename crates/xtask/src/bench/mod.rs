@@ -2,9 +2,9 @@
 
 mod report;
 
+use std::io;
 use std::path::Path;
-use std::process::{Child, Stdio};
-use std::{io, mem};
+use std::process::Stdio;
 
 use anyhow::{Context, Result, bail, ensure};
 use lexopt::{Arg, Parser, ValueExt};
@@ -95,22 +95,11 @@ fn measure(vm: &Vm, jdk: &Jdk, flags: &str, classes: &Path, source: &Source, opt
     let child = command.stdin(Stdio::null()).stdout(writer.try_clone()?).stderr(writer).spawn()?;
     drop(command);
     let output = io::read_to_string(reader)?;
-    let (succeeded, peak_mb) = wait_with_peak_memory(child)?;
+    let project::Usage { succeeded, peak_mb, .. } = project::wait_with_usage(child)?;
     match output.lines().last().unwrap_or_default().split(' ').collect::<Vec<_>>()[..] {
         [checksum, _first_round, round_ns] if succeeded => {
             Ok(Run { checksum: checksum.to_owned(), round_ms: round_ns.parse::<f64>()? / 1e6, peak_mb })
         }
         _ => bail!("the run failed\n{output}"),
     }
-}
-
-fn wait_with_peak_memory(child: Child) -> io::Result<(bool, i64)> {
-    let mut status = 0;
-    // SAFETY: `rusage` is plain integers, for which zero is valid.
-    let mut usage: libc::rusage = unsafe { mem::zeroed() };
-    // SAFETY: both pointers lead to live locals, and nothing else waits for this child.
-    if unsafe { libc::wait4(child.id() as libc::pid_t, &mut status, 0, &mut usage) } < 0 {
-        return Err(io::Error::last_os_error());
-    }
-    Ok((status == 0, usage.ru_maxrss / 1024))
 }

@@ -1,0 +1,93 @@
+//! The software that is tried, at pinned versions.
+
+/// A program, `ecosystem/NAME/`, whose main class is `trial.Main`. Its output must be the same on both VMs.
+pub struct Item {
+    pub name: &'static str,
+    pub title: &'static str,
+    /// The JDK that it supports best.
+    pub jdk: u32,
+    /// `GROUP:ARTIFACT:VERSION`, perhaps followed by `:TYPE:CLASSIFIER`.
+    pub dependencies: &'static [&'static str],
+    pub flags: &'static [&'static str],
+    /// An annotation processor writes part of it, and that code has warnings.
+    pub is_generated: bool,
+    /// It downloads more when it runs with `-Decosystem.fetch=true`.
+    pub fetches: bool,
+}
+
+const PLAIN: Item =
+    Item { name: "", title: "", jdk: 25, dependencies: &[], flags: &[], is_generated: false, fetches: false };
+const NATIVE_ACCESS: &str = "--enable-native-access=ALL-UNNAMED";
+
+pub const ITEMS: &[Item] = &[
+    Item { name: "tools", title: "jshell, jar and javadoc", ..PLAIN },
+    Item {
+        name: "maven",
+        title: "Maven 3.9.11: a build with forked JUnit 5 tests",
+        dependencies: &["org.apache.maven:apache-maven:3.9.11:tar.gz:bin"],
+        fetches: true,
+        ..PLAIN
+    },
+    Item {
+        name: "jmh",
+        title: "JMH 1.37: forked benchmarks",
+        dependencies: &["org.openjdk.jmh:jmh-core:1.37", "org.openjdk.jmh:jmh-generator-annprocess:1.37"],
+        is_generated: true,
+        ..PLAIN
+    },
+    Item {
+        name: "jcstress",
+        title: "jcstress 0.16: volatiles, final fields, locks, flat values",
+        jdk: 28,
+        dependencies: &["org.openjdk.jcstress:jcstress-core:0.16"],
+        flags: &["--enable-preview", NATIVE_ACCESS],
+        is_generated: true,
+        ..PLAIN
+    },
+    Item {
+        name: "lucene",
+        title: "Lucene 10.3.2: text and vector search, on the Vector API",
+        dependencies: &["org.apache.lucene:lucene-core:10.3.2"],
+        flags: &["--add-modules=jdk.incubator.vector", NATIVE_ACCESS],
+        ..PLAIN
+    },
+    Item {
+        name: "spring-boot",
+        title: "Spring Boot 4.1.1: Tomcat on virtual threads, under load",
+        dependencies: &["org.springframework.boot:spring-boot-starter-webmvc:4.1.1"],
+        flags: &["-Xmx256m"],
+        ..PLAIN
+    },
+    Item {
+        name: "kotlin",
+        title: "Kotlin 2.4.21: compiles a program, which then runs",
+        dependencies: &["org.jetbrains.kotlin:kotlin-compiler-embeddable:2.4.21"],
+        flags: &["--sun-misc-unsafe-memory-access=allow"],
+        ..PLAIN
+    },
+    Item {
+        name: "sqlite",
+        title: "SQLite 3.53.4 through JNI, with callbacks",
+        dependencies: &["org.xerial:sqlite-jdbc:3.53.4.0"],
+        flags: &[NATIVE_ACCESS],
+        ..PLAIN
+    },
+    Item {
+        name: "spark",
+        title: "Spark SQL 4.2.1 in local mode: Parquet, joins, windows",
+        dependencies: &["org.apache.spark:spark-sql_2.13:4.2.1"],
+        flags: &[
+            "-Xmx2g",
+            NATIVE_ACCESS,
+            "--sun-misc-unsafe-memory-access=allow",
+            "--add-opens=java.base/java.lang=ALL-UNNAMED",
+            "--add-opens=java.base/java.lang.invoke=ALL-UNNAMED",
+            "--add-opens=java.base/java.nio=ALL-UNNAMED",
+            "--add-opens=java.base/java.util=ALL-UNNAMED",
+            "--add-opens=java.base/jdk.internal.ref=ALL-UNNAMED",
+            "--add-opens=java.base/sun.nio.ch=ALL-UNNAMED",
+            "--add-opens=java.base/sun.util.calendar=ALL-UNNAMED",
+        ],
+        ..PLAIN
+    },
+];
