@@ -80,9 +80,17 @@ pub enum Kernel {
     AesEncrypt,
     /// `(round keys, input, offset, output, offset)`
     AesDecrypt,
+    /// `(round keys, input, offset, length, output, offset, counter, its last encryption, bytes used of that)`. The
+    /// result is the new number of bytes used.
+    AesCounter,
+    /// `(round keys, input, offset, length, output, offset, the previous cipher block)`
+    AesEncryptChained,
+    AesDecryptChained,
+    ChaCha20,
     Ghash,
     /// The arguments after the receiver.
     Base64Encode,
+    Base64Decode,
 
     /// These never decline, and return their result as it is.
     Function(Function),

@@ -8,7 +8,7 @@ use crate::{Answer, Array, Bytes, DONE, Ints};
 /// The library keeps a round key as four big-endian words.
 #[inline]
 #[target_feature(enable = "avx2")]
-fn round_key(words: &[u32; 4]) -> __m128i {
+pub fn round_key(words: &[u32; 4]) -> __m128i {
     _mm_shuffle_epi8(load(words, 0), _mm_set_epi64x(0x0c0d_0e0f_0809_0a0b, 0x0405_0607_0001_0203))
 }
 
@@ -32,23 +32,32 @@ pub extern "C" fn decrypt(keys: Ints, input: Bytes, from: i32, output: Bytes, to
 }
 
 #[inline]
-#[target_feature(enable = "avx2,pclmulqdq")]
-fn carryless_product(a: u64, b: u64) -> u128 {
-    let product = _mm_clmulepi64_si128::<0>(_mm_cvtsi64_si128(a as i64), _mm_cvtsi64_si128(b as i64));
-    u128::from(_mm_extract_epi64::<1>(product) as u64) << 64 | u128::from(_mm_cvtsi128_si64(product) as u64)
+#[target_feature(enable = "avx2")]
+fn to_vector(number: u128) -> __m128i {
+    _mm_set_epi64x((number >> 64) as i64, number as i64)
 }
 
-/// Multiplies modulo `x^128 + x^7 + x^2 + x + 1`. The highest bit is the coefficient of `x^0`.
+/// The sum of the pairs' products modulo `x^128 + x^7 + x^2 + x + 1`. The highest bit is the coefficient of `x^0`.
 #[inline]
 #[target_feature(enable = "avx2,pclmulqdq")]
-fn field_product(a: u128, b: u128) -> u128 {
-    let [a_high, a_low, b_high, b_low] = [a >> 64, a, b >> 64, b].map(|half| half as u64);
-    let middle = carryless_product(a_high, b_low) ^ carryless_product(a_low, b_high);
-    let (high, low) =
-        (carryless_product(a_high, b_high) ^ middle >> 64, carryless_product(a_low, b_low) ^ middle << 64);
+fn sum_of_products(pairs: impl IntoIterator<Item = (__m128i, __m128i)>) -> __m128i {
+    let [mut high, mut middle, mut low] = [_mm_setzero_si128(); 3];
+    for (a, b) in pairs {
+        let crossed = _mm_xor_si128(_mm_clmulepi64_si128::<0x01>(a, b), _mm_clmulepi64_si128::<0x10>(a, b));
+        high = _mm_xor_si128(high, _mm_clmulepi64_si128::<0x11>(a, b));
+        middle = _mm_xor_si128(middle, crossed);
+        low = _mm_xor_si128(low, _mm_clmulepi64_si128::<0>(a, b));
+    }
+    let [high, middle, low] = [high, middle, low].map(to_number);
+    let (high, low) = (high ^ middle >> 64, low ^ middle << 64);
     let (kept, excess) = (high << 1 | low >> 127, low << 1);
     let excess = excess ^ excess << 127 ^ excess << 126 ^ excess << 121;
-    kept ^ excess ^ excess >> 1 ^ excess >> 2 ^ excess >> 7
+    to_vector(kept ^ excess ^ excess >> 1 ^ excess >> 2 ^ excess >> 7)
+}
+
+#[inline(always)]
+fn to_number(vector: __m128i) -> u128 {
+    load(&[vector], 0)
 }
 
 #[target_feature(enable = "avx2,pclmulqdq")]
@@ -56,8 +65,21 @@ pub extern "C" fn ghash(bytes: Bytes, from: i32, blocks: i32, state: Array<u64>,
     let join = |halves: &[u64]| u128::from(halves[0]) << 64 | u128::from(halves[1]);
     let (key, bytes) = (join(key.part(0, 2)?), bytes.part(from, blocks.checked_mul(16)?)?);
     let state = state.part_mut(0, 2)?;
-    let blocks = bytes.as_chunks().0.iter();
-    let hash = blocks.fold(join(state), |hash, &block| field_product(hash ^ u128::from_be_bytes(block), key));
+    let reversed = _mm_set_epi64x(0x0001_0203_0405_0607, 0x0809_0a0b_0c0d_0e0f);
+    let number = |block: &[u8; 16]| _mm_shuffle_epi8(load(block, 0), reversed);
+    let (key, mut hash) = (to_vector(key), to_vector(join(state)));
+    let (groups, rest) = bytes.as_chunks().0.as_chunks::<8>();
+    if !groups.is_empty() {
+        // With the key's powers, eight blocks need only one reduction.
+        let mut powers = [key; 8];
+        (0..7).rev().for_each(|index| powers[index] = sum_of_products([(powers[index + 1], key)]));
+        for group in groups {
+            let mut terms = group.each_ref().map(number);
+            terms[0] = _mm_xor_si128(terms[0], hash);
+            hash = sum_of_products(terms.into_iter().zip(powers).rev());
+        }
+    }
+    let hash = to_number(rest.iter().fold(hash, |hash, block| sum_of_products([(_mm_xor_si128(hash, number(block)), key)])));
     state.copy_from_slice(&[(hash >> 64) as u64, hash as u64]);
     DONE
 }

@@ -1,9 +1,11 @@
 //! Kernels that use x86-64's vector and cryptographic instructions.
 
 mod aes;
+mod aes_modes;
 mod arrays;
 mod base64;
 mod bits;
+mod chacha;
 mod checksums;
 mod sha;
 mod strings;
@@ -53,6 +55,11 @@ pub(crate) fn function(kernel: Kernel, cpu: &CpuFeatures) -> Option<*const ()> {
         Kernel::Sha256 if cpu.sha => sha::sha256 as _,
         Kernel::AesEncrypt if cpu.aes => aes::encrypt as _,
         Kernel::AesDecrypt if cpu.aes => aes::decrypt as _,
+        Kernel::AesCounter if cpu.aes => aes_modes::counter_mode as _,
+        Kernel::AesEncryptChained if cpu.aes => aes_modes::encrypt_chained as _,
+        Kernel::AesDecryptChained if cpu.aes => aes_modes::decrypt_chained as _,
+        Kernel::ChaCha20 => chacha::key_stream as _,
+        Kernel::Base64Decode => base64::decode as _,
         Kernel::Ghash if cpu.pclmul => aes::ghash as _,
         Kernel::Function(Function::CompressInt) if cpu.bmi2 => bits::compress_int as _,
         Kernel::Function(Function::CompressLong) if cpu.bmi2 => bits::compress_long as _,

@@ -9,7 +9,7 @@ macro_rules! plain {
     ($($type:ty)*) => { $(impl Plain for $type {})* };
 }
 
-plain!(u8 i8 u16 i16 u32 i32 u64 __m128i __m256i);
+plain!(u8 i8 u16 i16 u32 i32 u64 u128 __m128i __m256i);
 
 /// Reads a `V` from the elements that start at `index`.
 #[inline(always)]

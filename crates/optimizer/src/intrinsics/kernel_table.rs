@@ -12,6 +12,11 @@ const INTS: Alias = Alias::element(Access::I32);
 const LONGS: Alias = Alias::element(Access::I64);
 const NOTHING: Alias = Alias::IMMUTABLE;
 
+/// JDK 28's name comes first.
+pub const AES_CLASSES: [&str; 2] = ["com/sun/crypto/provider/AES_Crypt", "com/sun/crypto/provider/AESCrypt"];
+pub const ENCRYPTION_KEYS: &[&str] = &["sessionKe", "K"];
+pub const DECRYPTION_KEYS: &[&str] = &["sessionKd", "K"];
+
 /// How a method's arguments and result relate to its kernel's.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Fit {
@@ -153,17 +158,19 @@ fn big_integer(Signature { name, .. }: Signature) -> Option<Entry> {
 }
 
 fn other(Signature { class, name, descriptor }: Signature) -> Option<Entry> {
-    let is_aes = matches!(class, b"com/sun/crypto/provider/AESCrypt" | b"com/sun/crypto/provider/AES_Crypt");
+    let is_aes = AES_CLASSES.iter().any(|name| name.as_bytes() == class);
     let (kernel, writes, fit) = match (class, name, descriptor) {
         (b"jdk/internal/misc/Unsafe", b"copyMemory0", _) => (Kernel::CopyMemory, Alias::ANY, Fit::Same),
         (b"jdk/internal/misc/Unsafe", b"setMemory0", _) => (Kernel::SetMemory, Alias::ANY, Fit::Same),
         (b"java/util/zip/CRC32", b"updateBytes0", _) => (Kernel::Crc32, NOTHING, Fit::Same),
         (b"java/util/zip/CRC32C", b"updateBytes", _) => (Kernel::Crc32C, NOTHING, Fit::Same),
         (b"java/util/Base64$Encoder", b"encodeBlock", _) => (Kernel::Base64Encode, BYTES, Fit::WithoutReceiver),
+        (b"java/util/Base64$Decoder", b"decodeBlock", _) => (Kernel::Base64Decode, BYTES, Fit::WithoutReceiver),
+        (b"com/sun/crypto/provider/ChaCha20Cipher", b"implChaCha20Block", _) => (Kernel::ChaCha20, BYTES, Fit::Same),
         (b"sun/security/provider/SHA", b"implCompress0", _) => (Kernel::Sha1, INTS, Fit::WithField(&["state"])),
         (b"sun/security/provider/SHA2", b"implCompress0", _) => (Kernel::Sha256, INTS, Fit::WithField(&["state"])),
-        (_, b"implEncryptBlock", _) if is_aes => (Kernel::AesEncrypt, BYTES, Fit::WithField(&["sessionKe", "K"])),
-        (_, b"implDecryptBlock", _) if is_aes => (Kernel::AesDecrypt, BYTES, Fit::WithField(&["sessionKd", "K"])),
+        (_, b"implEncryptBlock", _) if is_aes => (Kernel::AesEncrypt, BYTES, Fit::WithField(ENCRYPTION_KEYS)),
+        (_, b"implDecryptBlock", _) if is_aes => (Kernel::AesDecrypt, BYTES, Fit::WithField(DECRYPTION_KEYS)),
         (b"com/sun/crypto/provider/GHASH", b"processBlocks", b"([BII[J[J)V") => (Kernel::Ghash, LONGS, Fit::Same),
         _ => return None,
     };

@@ -2,6 +2,7 @@
 
 mod arrays;
 mod boxes;
+mod ciphers;
 mod classes;
 mod fallback;
 mod kernel_table;
@@ -51,6 +52,7 @@ pub fn find(env: &dyn Environment, method: MethodId) -> Option<Intrinsic> {
         b"java/lang/Float" | b"java/lang/Double" => numbers::find_in_box,
         b"java/lang/StringLatin1" | b"java/lang/StringUTF16" => strings::find,
         b"java/lang/invoke/MethodHandleImpl" => method_handles::find,
+        b"com/sun/crypto/provider/CounterMode" | b"com/sun/crypto/provider/CipherBlockChaining" => ciphers::find,
         b"jdk/internal/misc/Unsafe" => unsafe_access::find,
         class if class.starts_with(b"jdk/internal/vm/vector/") || layout::vector::is_library(class) => {
             crate::vectors::find

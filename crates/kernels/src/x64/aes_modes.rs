@@ -1,0 +1,146 @@
+//! AES over many blocks: counter mode, which GCM uses too, and cipher block chaining.
+
+use std::arch::x86_64::*;
+
+use super::aes::round_key;
+use super::vector::{load, store};
+use crate::{Answer, Bytes, Ints, answer};
+
+/// Independent blocks that go through the rounds together, to hide the instructions' latency.
+const WIDTH: usize = 8;
+
+struct Schedule {
+    keys: [__m128i; 15],
+    rounds: usize,
+}
+
+impl Schedule {
+    #[inline]
+    #[target_feature(enable = "avx2")]
+    fn new(words: Ints) -> Option<Self> {
+        let given = Some(words.all()?.as_chunks().0).filter(|keys| (11..=15).contains(&keys.len()))?;
+        let mut keys = [_mm_setzero_si128(); 15];
+        keys.iter_mut().zip(given).for_each(|(key, words)| *key = round_key(words));
+        Some(Self { keys, rounds: given.len() - 1 })
+    }
+
+    #[inline]
+    #[target_feature(enable = "avx2,aes")]
+    fn encrypt<const N: usize>(&self, mut blocks: [__m128i; N]) -> [__m128i; N] {
+        blocks.iter_mut().for_each(|block| *block = _mm_xor_si128(*block, self.keys[0]));
+        for &key in &self.keys[1..self.rounds] {
+            blocks.iter_mut().for_each(|block| *block = _mm_aesenc_si128(*block, key));
+        }
+        blocks.iter_mut().for_each(|block| *block = _mm_aesenclast_si128(*block, self.keys[self.rounds]));
+        blocks
+    }
+
+    /// The library's decryption keys start with the one for the last round.
+    #[inline]
+    #[target_feature(enable = "avx2,aes")]
+    fn decrypt<const N: usize>(&self, mut blocks: [__m128i; N]) -> [__m128i; N] {
+        blocks.iter_mut().for_each(|block| *block = _mm_xor_si128(*block, self.keys[1]));
+        for &key in &self.keys[2..=self.rounds] {
+            blocks.iter_mut().for_each(|block| *block = _mm_aesdec_si128(*block, key));
+        }
+        blocks.iter_mut().for_each(|block| *block = _mm_aesdeclast_si128(*block, self.keys[0]));
+        blocks
+    }
+}
+
+/// The input and the output, which may share an array as long as writing does not overtake reading.
+struct Stream {
+    input: *const u8,
+    output: *mut u8,
+    left: usize,
+}
+
+impl Stream {
+    #[inline(always)]
+    fn new(input: Bytes, from: i32, count: i32, output: Bytes, to: i32) -> Option<Self> {
+        let (input, output, left) = (input.pointer(from, count)?.cast_const(), output.pointer(to, count)?, count as usize);
+        (!(1..left).contains(&output.addr().wrapping_sub(input.addr()))).then_some(Self { input, output, left })
+    }
+
+    /// Transforms the next `T`, if that much is left.
+    #[inline(always)]
+    fn step<T>(&mut self, transform: impl FnOnce(T) -> T) -> bool {
+        let Some(left) = self.left.checked_sub(size_of::<T>()) else { return false };
+        // SAFETY: both ranges have `self.left` bytes, and each `T` in this file is plain bytes.
+        unsafe {
+            self.output.cast::<T>().write_unaligned(transform(self.input.cast::<T>().read_unaligned()));
+            *self = Self { input: self.input.add(size_of::<T>()), output: self.output.add(size_of::<T>()), left };
+        }
+        true
+    }
+}
+
+/// Answers how many bytes of `pad`, the last block of the key stream, are used up afterwards.
+#[allow(clippy::too_many_arguments)]
+#[target_feature(enable = "avx2,aes")]
+pub extern "C" fn counter_mode(
+    keys: Ints,
+    input: Bytes,
+    from: i32,
+    count: i32,
+    output: Bytes,
+    to: i32,
+    counter: Bytes,
+    pad: Bytes,
+    used: i32,
+) -> Answer {
+    let (schedule, mut stream) = (Schedule::new(keys)?, Stream::new(input, from, count, output, to)?);
+    let (counter, pad) = (counter.part_mut(0, 16)?, pad.part_mut(0, 16)?);
+    let mut number = u128::from_be_bytes(*counter.first_chunk()?);
+    let mut next = || {
+        number = number.wrapping_add(1);
+        load(&number.wrapping_sub(1).to_be_bytes(), 0)
+    };
+    let mut used = used as usize;
+    loop {
+        while used < 16 && stream.step(|byte: u8| byte ^ pad[used]) {
+            used += 1;
+        }
+        while stream.step(|mut blocks: [__m128i; WIDTH]| {
+            let pads = schedule.encrypt::<WIDTH>(std::array::from_fn(|_| next()));
+            blocks.iter_mut().zip(pads).for_each(|(block, pad)| *block = _mm_xor_si128(*block, pad));
+            blocks
+        }) {}
+        while stream.step(|block| _mm_xor_si128(block, schedule.encrypt([next()])[0])) {}
+        if stream.left == 0 {
+            break;
+        }
+        store(pad, 0, schedule.encrypt([next()])[0]);
+        used = 0;
+    }
+    counter.copy_from_slice(&number.to_be_bytes());
+    answer(used as i32)
+}
+
+#[target_feature(enable = "avx2,aes")]
+pub extern "C" fn encrypt_chained(keys: Ints, input: Bytes, from: i32, count: i32, output: Bytes, to: i32, chain: Bytes) -> Answer {
+    let (schedule, mut stream) = (Schedule::new(keys)?, Stream::new(input, from, count, output, to)?);
+    let chain = chain.part_mut(0, 16).filter(|_| count % 16 == 0)?;
+    let mut previous = load(chain, 0);
+    while stream.step(|block| {
+        [previous] = schedule.encrypt([_mm_xor_si128(block, previous)]);
+        previous
+    }) {}
+    store(chain, 0, previous);
+    answer(count)
+}
+
+#[target_feature(enable = "avx2,aes")]
+pub extern "C" fn decrypt_chained(keys: Ints, input: Bytes, from: i32, count: i32, output: Bytes, to: i32, chain: Bytes) -> Answer {
+    let (schedule, mut stream) = (Schedule::new(keys)?, Stream::new(input, from, count, output, to)?);
+    let chain = chain.part_mut(0, 16).filter(|_| count % 16 == 0)?;
+    let mut previous = load(chain, 0);
+    let mut unchain = |plain, cipher| _mm_xor_si128(plain, std::mem::replace(&mut previous, cipher));
+    while stream.step(|blocks: [__m128i; WIDTH]| {
+        let plain = schedule.decrypt(blocks);
+        std::array::from_fn(|index| unchain(plain[index], blocks[index]))
+    }) {}
+    while stream.step(|block| unchain(schedule.decrypt([block])[0], block)) {}
+    store(chain, 0, previous);
+    answer(count)
+}
