@@ -18,14 +18,15 @@ const TURNS_PER_REPORT_WITH_ENTRY: i32 = 101;
 const BACKLOG_PER_STEP: u64 = 64;
 /// The Vector API's own methods wait this many times longer, as they go cold once their callers are optimized.
 const VECTOR_LIBRARY_DELAY: u64 = 16;
-/// A method whose code has been thrown away this often stays in the baseline tier.
-const DISCARD_LIMIT: u32 = 100;
+/// Once a method's code has been thrown away this often, the wait for new code grows without bound.
+const RESTLESS_DISCARDS: u32 = 40;
 
 /// The heat that a method must gain in the baseline tier.
 fn threshold(discards: u32) -> u64 {
     let base = u64::from(vm().options.compile_threshold) * HEAT_PER_CALL;
     // One surprise needs only a short look. A method that keeps surprising is watched for longer each time.
-    if discards == 0 { base } else { (base / 2) << (discards / 2).min(5) }
+    let doublings = (discards / 2).min(5) + (discards.saturating_sub(RESTLESS_DISCARDS) / 8).min(20);
+    if discards == 0 { base } else { (base / 2) << doublings }
 }
 
 fn is_enough(heat: u64, threshold: u64) -> bool {
@@ -35,7 +36,7 @@ fn is_enough(heat: u64, threshold: u64) -> bool {
 fn is_wanted(method: &Method, tiering: &mut Tiering) -> bool {
     let is_excluded =
         || vm().options.compile_commands.excludes(method.class.name.0, method.name.0, method.descriptor.0.0);
-    if tiering.refusal.is_none() && (method.code().is_none() || tiering.discards >= DISCARD_LIMIT || is_excluded()) {
+    if tiering.refusal.is_none() && (method.code().is_none() || is_excluded()) {
         tiering.refusal = Some(Refusal::NotWanted);
     }
     if tiering.refusal.is_some() {
