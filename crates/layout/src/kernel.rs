@@ -70,6 +70,7 @@ pub enum Kernel {
     ShiftLeft,
     ShiftRight,
 
+    Adler32,
     Crc32,
     Crc32C,
     /// `(state, bytes, offset)`

@@ -50,9 +50,14 @@ public class CipherIntrinsics {
             MessageDigest digest = MessageDigest.getInstance(name);
             check(name, (n, length) -> { digest.update(DATA, n % 9, length); return digest.digest(); });
         }
-        for (Checksum sum : List.of(new CRC32(), new CRC32C())) {
+        for (Checksum sum : List.of(new CRC32(), new CRC32C(), new Adler32())) {
             check(sum.getClass().getSimpleName(), (n, length) -> { sum.update(DATA, n % 9, length); return Long.toString(sum.getValue()).getBytes(); });
         }
+        byte[] ones = new byte[100_001];
+        Arrays.fill(ones, (byte) -1);
+        Adler32 adler = new Adler32();
+        adler.update(ones);
+        System.out.println("Adler32 of ones " + adler.getValue());
         check("Base64", (n, length) -> {
             byte[] text = List.of(Base64.getEncoder(), Base64.getUrlEncoder().withoutPadding(), Base64.getMimeEncoder()).get(n % 3).encode(Arrays.copyOf(DATA, length));
             if (n % 5 == 0 && length > 0) text[n % text.length] = DATA[n % DATA.length];

@@ -35,6 +35,8 @@ public class ObjectIntrinsics {
         check("cast", (n, late) -> String.class.cast(late ? pick(OBJECTS, n) : "t"));
         check("dynamic cast", (n, late) -> (late ? pick(CLASSES, n) : pick(CLASSES, 2 + n % 3)).cast("u"));
         check("superclass", (n, late) -> "" + String.class.getSuperclass() + Comparable.class.getSuperclass() + int[].class.getSuperclass() + int.class.getSuperclass());
+        check("dynamic superclass", (n, late) -> "" + (late ? pick(CLASSES, n) : n % 3 == 0 ? Lamb.class : pick(CLASSES, 1 + n % 3)).getSuperclass());
+        check("grid", (n, late) -> { int[][] a = new int[2][late ? n % 3 - 1 : 3]; String[][][] b = new String[0][late ? n % 2 - 1 : 1][]; a[0][0] = n; return Arrays.deepToString(a) + b.length; });
         check("caller", (n, late) -> MethodHandles.lookup().lookupClass().getName());
         check("clone", (n, late) -> { Sheep twin = (late ? new Lamb() : new Sheep(n)).twin(); return twin.age + twin.wool + "" + twin.name + (twin instanceof Lamb lamb ? lamb.mother : 0); });
         check("no clone", (n, late) -> late ? new Goat().twin() : 0);

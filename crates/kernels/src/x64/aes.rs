@@ -79,7 +79,8 @@ pub extern "C" fn ghash(bytes: Bytes, from: i32, blocks: i32, state: Array<u64>,
             hash = sum_of_products(terms.into_iter().zip(powers).rev());
         }
     }
-    let hash = to_number(rest.iter().fold(hash, |hash, block| sum_of_products([(_mm_xor_si128(hash, number(block)), key)])));
+    let hash =
+        to_number(rest.iter().fold(hash, |hash, block| sum_of_products([(_mm_xor_si128(hash, number(block)), key)])));
     state.copy_from_slice(&[(hash >> 64) as u64, hash as u64]);
     DONE
 }

@@ -58,7 +58,8 @@ struct Stream {
 impl Stream {
     #[inline(always)]
     fn new(input: Bytes, from: i32, count: i32, output: Bytes, to: i32) -> Option<Self> {
-        let (input, output, left) = (input.pointer(from, count)?.cast_const(), output.pointer(to, count)?, count as usize);
+        let (input, output, left) =
+            (input.pointer(from, count)?.cast_const(), output.pointer(to, count)?, count as usize);
         (!(1..left).contains(&output.addr().wrapping_sub(input.addr()))).then_some(Self { input, output, left })
     }
 
@@ -118,7 +119,15 @@ pub extern "C" fn counter_mode(
 }
 
 #[target_feature(enable = "avx2,aes")]
-pub extern "C" fn encrypt_chained(keys: Ints, input: Bytes, from: i32, count: i32, output: Bytes, to: i32, chain: Bytes) -> Answer {
+pub extern "C" fn encrypt_chained(
+    keys: Ints,
+    input: Bytes,
+    from: i32,
+    count: i32,
+    output: Bytes,
+    to: i32,
+    chain: Bytes,
+) -> Answer {
     let (schedule, mut stream) = (Schedule::new(keys)?, Stream::new(input, from, count, output, to)?);
     let chain = chain.part_mut(0, 16).filter(|_| count % 16 == 0)?;
     let mut previous = load(chain, 0);
@@ -131,7 +140,15 @@ pub extern "C" fn encrypt_chained(keys: Ints, input: Bytes, from: i32, count: i3
 }
 
 #[target_feature(enable = "avx2,aes")]
-pub extern "C" fn decrypt_chained(keys: Ints, input: Bytes, from: i32, count: i32, output: Bytes, to: i32, chain: Bytes) -> Answer {
+pub extern "C" fn decrypt_chained(
+    keys: Ints,
+    input: Bytes,
+    from: i32,
+    count: i32,
+    output: Bytes,
+    to: i32,
+    chain: Bytes,
+) -> Answer {
     let (schedule, mut stream) = (Schedule::new(keys)?, Stream::new(input, from, count, output, to)?);
     let chain = chain.part_mut(0, 16).filter(|_| count % 16 == 0)?;
     let mut previous = load(chain, 0);

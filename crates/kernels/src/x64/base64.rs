@@ -49,7 +49,8 @@ pub extern "C" fn encode(source: Bytes, from: i32, end: i32, target: Bytes, to: 
 #[target_feature(enable = "avx2")]
 fn decode_sixteen(characters: __m128i, extra: [u8; 2]) -> (__m128i, usize) {
     let (mut digits, mut valid) = (_mm_setzero_si128(), _mm_setzero_si128());
-    for (first, length, digit) in [(b'A', 26, 0), (b'a', 26, 26), (b'0', 10, 52), (extra[0], 1, 62), (extra[1], 1, 63)] {
+    for (first, length, digit) in [(b'A', 26, 0), (b'a', 26, 26), (b'0', 10, 52), (extra[0], 1, 62), (extra[1], 1, 63)]
+    {
         let place = _mm_sub_epi8(characters, _mm_set1_epi8(first as i8));
         let is_inside = _mm_cmpeq_epi8(_mm_min_epu8(place, _mm_set1_epi8(length - 1)), place);
         digits = _mm_or_si128(digits, _mm_and_si128(is_inside, _mm_add_epi8(place, _mm_set1_epi8(digit))));

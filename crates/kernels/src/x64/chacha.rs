@@ -36,11 +36,16 @@ pub extern "C" fn key_stream(state: Ints, output: Bytes) -> Answer {
     }
     // Transposes four words at a time. A register's upper half is four blocks after its lower half.
     for row in 0..4 {
-        let [a, b, c, d] = std::array::from_fn(|column| _mm256_add_epi32(words[4 * row + column], start[4 * row + column]));
-        let pairs = [(_mm256_unpacklo_epi32(a, b), _mm256_unpacklo_epi32(c, d)), (_mm256_unpackhi_epi32(a, b), _mm256_unpackhi_epi32(c, d))];
+        let [a, b, c, d] =
+            std::array::from_fn(|column| _mm256_add_epi32(words[4 * row + column], start[4 * row + column]));
+        let pairs = [
+            (_mm256_unpacklo_epi32(a, b), _mm256_unpacklo_epi32(c, d)),
+            (_mm256_unpackhi_epi32(a, b), _mm256_unpackhi_epi32(c, d)),
+        ];
         for block in 0..4 {
             let (front, back) = pairs[block / 2];
-            let both = if block % 2 == 0 { _mm256_unpacklo_epi64(front, back) } else { _mm256_unpackhi_epi64(front, back) };
+            let both =
+                if block % 2 == 0 { _mm256_unpacklo_epi64(front, back) } else { _mm256_unpackhi_epi64(front, back) };
             store(output, 64 * block + 16 * row, _mm256_castsi256_si128(both));
             store(output, 64 * (block + 4) + 16 * row, _mm256_extracti128_si256::<1>(both));
         }

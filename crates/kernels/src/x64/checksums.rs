@@ -1,8 +1,8 @@
-//! CRC-32 and CRC-32C, by folding 64 bytes at a time with carry-less multiplication.
+//! Adler-32, and CRC-32 and CRC-32C by folding 64 bytes at a time with carry-less multiplication.
 
 use std::arch::x86_64::*;
 
-use super::vector::load;
+use super::vector::{as_bytes, load};
 use crate::{Answer, Bytes, answer};
 
 /// Polynomials with their bits reversed, as the checksums are.
@@ -63,7 +63,7 @@ fn update<const POLYNOMIAL: u32>(crc: u32, bytes: &[u8]) -> u32 {
         blocks = rest;
     }
     sum = blocks.iter().fold(sum, |sum, block| fold(sum, by_one, load(block, 0)));
-    bytewise(bytewise(0, super::vector::as_bytes(&[sum])), tail)
+    bytewise(bytewise(0, as_bytes(&[sum])), tail)
 }
 
 #[target_feature(enable = "avx2,pclmulqdq")]
@@ -75,4 +75,37 @@ pub extern "C" fn crc32(crc: u32, bytes: Bytes, from: i32, count: i32) -> Answer
 #[target_feature(enable = "avx2,pclmulqdq")]
 pub extern "C" fn crc32c(crc: u32, bytes: Bytes, from: i32, end: i32) -> Answer {
     answer(update::<CASTAGNOLI>(crc, bytes.part(from, end.checked_sub(from)?)?) as i32)
+}
+
+/// Adler-32 (RFC 1950): a sum of the bytes, and a sum of those sums.
+#[target_feature(enable = "avx2")]
+pub extern "C" fn adler32(checksum: u32, bytes: Bytes, from: i32, count: i32) -> Answer {
+    const MODULUS: u64 = 65521;
+    /// No 32-bit lane overflows within this many bytes.
+    const RUN: usize = 4096;
+    let weights: __m256i = load(&std::array::from_fn::<u8, 32, _>(|index| 32 - index as u8), 0);
+    let total =
+        |lanes: __m256i| (0..8).map(|lane| u64::from(load::<u32, u8>(as_bytes(&[lanes]), 4 * lane))).sum::<u64>();
+    let (mut low, mut high) = (u64::from(checksum & 0xffff), u64::from(checksum >> 16));
+    for run in bytes.part(from, count)?.chunks(RUN) {
+        let (blocks, tail) = run.as_chunks::<32>();
+        let [mut sums, mut earlier_sums, mut weighted] = [_mm256_setzero_si256(); 3];
+        for block in blocks {
+            let block = load(block, 0);
+            earlier_sums = _mm256_add_epi32(earlier_sums, sums);
+            sums = _mm256_add_epi32(sums, _mm256_sad_epu8(block, _mm256_setzero_si256()));
+            weighted = _mm256_add_epi32(
+                weighted,
+                _mm256_madd_epi16(_mm256_maddubs_epi16(block, weights), _mm256_set1_epi16(1)),
+            );
+        }
+        high += 32 * (blocks.len() as u64 * low + total(earlier_sums)) + total(weighted);
+        low += total(sums);
+        for &byte in tail {
+            low += u64::from(byte);
+            high += low;
+        }
+        (low, high) = (low % MODULUS, high % MODULUS);
+    }
+    answer((high << 16 | low) as i32)
 }

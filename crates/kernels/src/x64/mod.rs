@@ -49,6 +49,7 @@ pub(crate) fn function(kernel: Kernel, cpu: &CpuFeatures) -> Option<*const ()> {
         Kernel::EncodeAscii => strings::compress::<false, 0x7f> as _,
         Kernel::CountPositives => strings::count_positives as _,
         Kernel::Base64Encode => base64::encode as _,
+        Kernel::Adler32 => checksums::adler32 as _,
         Kernel::Crc32 if cpu.pclmul => checksums::crc32 as _,
         Kernel::Crc32C if cpu.pclmul => checksums::crc32c as _,
         Kernel::Sha1 if cpu.sha => sha::sha1 as _,

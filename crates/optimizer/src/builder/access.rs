@@ -265,8 +265,31 @@ impl Builder<'_> {
         Ok(array)
     }
 
+    /// Makes a two-dimensional array in line, if it has a small constant number of rows.
+    fn new_grid(&mut self, class: ClassId) -> Step<Option<Node>> {
+        let (rows, columns) = (self.peek(2), self.peek(1));
+        let element_of = |class| self.env.class(class).element?.class;
+        let row_class =
+            element_of(class).and_then(|row| element_of(row).map_or(Some(row), |cell| self.env.array_of(cell)));
+        let (Some(count @ 0..=8), Some(row_class)) = (self.graph.as_constant(rows), row_class) else { return Ok(None) };
+        let test = Test(Cond::Ge, columns, Node::ZERO);
+        self.check(test, Reason::NegativeLength, RuntimeCall::NewNegativeSizeException, &[columns])?;
+        let grid = self.new_array(class, rows);
+        for index in 0..count {
+            let (index, row) = (self.graph.int(index as i32), self.new_array(row_class, columns));
+            self.store(self.element_mem(Access::Reference), grid, index, row);
+        }
+        Ok(Some(grid))
+    }
+
     pub(super) fn parse_new_multi_array(&mut self, index: u16, dimensions: usize) -> Step<Node> {
         let class = self.resolved(self.env.class_at(self.scope().method, index))?;
+        if dimensions == 2
+            && let Some(grid) = self.new_grid(class)?
+        {
+            self.drop_slots(dimensions);
+            return Ok(grid);
+        }
         let (ints, count) = (self.resolved(self.env.boot_class("[I"))?, self.graph.int(dimensions as i32));
         let lengths = self.new_array(ints, count);
         for dimension in 0..dimensions {

@@ -208,6 +208,7 @@ impl Builder<'_> {
         let scope = self.scope();
         if count > 0 && scope.map.is_in_loop(scope.map.parts[scope.part as usize].block) {
             self.path.frequency = scope.frequency * count as f32 / self.env.invocations(scope.method).max(1) as f32;
+            self.peak_frequency = self.peak_frequency.max(self.path.frequency);
         }
     }
 

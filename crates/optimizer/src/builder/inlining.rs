@@ -17,6 +17,10 @@ const HOT_SIZE: usize = 325;
 /// Frequencies are per entry to the root method.
 const SMALL_FREQUENCY: f32 = 0.004;
 const HOT_FREQUENCY: f32 = 0.2;
+const LOOP_FREQUENCY: f32 = 4.0;
+/// Shares are relative to the frequency of the busiest loop.
+const BUSIEST_SHARE: f32 = 0.25;
+const SIDELINE_SHARE: f32 = 0.01;
 /// A callee whose own optimized code has more bytes than this gains little from being copied.
 const LARGE_CODE: u32 = 2500;
 /// How much bytecode one compilation parses by choice.
@@ -47,11 +51,25 @@ impl Builder<'_> {
         }
     }
 
+    /// How often the root's busiest loop has turned for each call, and at least 1.
+    pub(super) fn busiest_loop(&self) -> f32 {
+        let Scope { method, code, map, .. } = self.scope();
+        let in_loops = (0..map.blocks.len()).filter(|&block| map.is_in_loop(block));
+        let ends = in_loops.filter_map(|block| map.blocks[block].instructions(code).last());
+        let counts = ends.filter_map(|(bci, _)| self.env.branch_profile(*method, bci));
+        let most = counts.map(|(taken, not_taken)| taken as f32 + not_taken as f32).fold(0.0, f32::max);
+        (most / self.env.invocations(*method).max(1) as f32).max(1.0)
+    }
+
     /// The largest method to inline at this frequency.
     fn size_limit(&self, frequency: f32) -> usize {
-        let used = self.spent as f32 / BUDGET as f32;
+        // Calls are met in program order, so those far from the busiest loop must leave it some of the budget.
+        let share = frequency / self.peak_frequency;
+        let is_busiest = share >= BUSIEST_SHARE && frequency >= LOOP_FREQUENCY;
+        let used = self.spent as f32 / BUDGET as f32 / if is_busiest { 1.5 } else { 1.0 };
+        let is_crowding = share < SIDELINE_SHARE && used >= 0.4;
         match used {
-            ..1.0 if frequency >= HOT_FREQUENCY * (1.0 + 4.0 * used) => HOT_SIZE,
+            ..1.0 if frequency >= HOT_FREQUENCY * (1.0 + 4.0 * used) && !is_crowding => HOT_SIZE,
             ..1.5 if frequency >= SMALL_FREQUENCY => SMALL_SIZE,
             _ => TRIVIAL_SIZE,
         }
@@ -74,10 +92,8 @@ impl Builder<'_> {
         let method = invocation.method;
         let info = self.env.method(method);
         let code = info.code.ok_or("no bytecode")?;
-        let barred = VmAnnotations::DONT_INLINE
-            | VmAnnotations::CHANGES_CURRENT_THREAD
-            | VmAnnotations::RESERVED_STACK_ACCESS
-            | VmAnnotations::JVMTI_MOUNT_TRANSITION;
+        let barred =
+            VmAnnotations::DONT_INLINE | VmAnnotations::CHANGES_CURRENT_THREAD | VmAnnotations::JVMTI_MOUNT_TRANSITION;
         if info.never_inline || info.annotations.intersects(barred) {
             return Err("not allowed");
         }
@@ -90,7 +106,8 @@ impl Builder<'_> {
         let is_again = |scope: &&Scope| scope.method == method && (!is_shared || scope.receiver == receiver);
         let copies = self.scopes.iter().filter(is_again).count();
         // A copy of the method itself must leave enough of the budget for what it calls.
-        if copies > usize::from(is_shared || self.spent < BUDGET / 16)
+        let is_tiny = code.bytecode.len() <= SMALL_SIZE && self.spent < BUDGET / 32;
+        if copies > usize::from(is_shared || self.spent < BUDGET / 16) + usize::from(is_tiny && !is_shared)
             || self.scopes.iter().filter(|scope| scope.method == method).count() > MAX_DEPTH
         {
             return Err("recursive");

@@ -36,6 +36,7 @@ impl Builder<'_> {
 
     /// Calls whatever the handle or member name leads to.
     pub(super) fn call_through(&mut self, linker: Linker, invocation: &Invocation) -> Step<Node> {
+        self.resolved(self.env.boot_class("java/lang/invoke/LambdaForm"))?;
         let offsets = self.env.linker_offsets();
         let read = |builder: &mut Self, access: Access, object: Node, offset: u32| {
             let stamp = if access == Access::Reference { Stamp::NON_NULL } else { Stamp::Any };

@@ -106,6 +106,8 @@ pub struct Builder<'a> {
     bytecodes: u32,
     /// How much of that was parsed in methods that were inlined by choice.
     spent: u32,
+    /// How often the busiest loop known so far turns for each entry to the root.
+    peak_frequency: f32,
 }
 
 impl<'a> Deref for Builder<'a> {
@@ -137,6 +139,7 @@ pub fn build(cx: &Context) -> Result<(Graph, u32), Bailout> {
         constructed: None,
         bytecodes: 0,
         spent: 0,
+        peak_frequency: 1.0,
     };
     if let Err(Stop::Bailout(bailout)) = builder.parse_root() {
         return Err(bailout);
@@ -198,6 +201,7 @@ impl<'a> Builder<'a> {
         let code = info.code.ok_or(Stop::Bailout(Bailout::Unsupported("the method has no bytecode")))?;
         let map = BlockMap::new(code, request.osr.map_or(0, |(bci, _)| bci)).map_err(Stop::Bailout)?;
         self.push_scope(request.method, Rc::new(map));
+        self.peak_frequency = self.busiest_loop();
         match request.osr {
             Some((_, locks)) => self.load_running_frame(locks),
             None => {

@@ -10,7 +10,9 @@ use crate::ir::*;
 
 pub fn find(signature: Signature) -> Option<Intrinsic> {
     Some(match signature.name {
-        b"implCrypt" => |b, call| mode(b, call, Kernel::AesCounter, ENCRYPTION_KEYS, &["counter", "encryptedCounter", "used"]),
+        b"implCrypt" => {
+            |b, call| mode(b, call, Kernel::AesCounter, ENCRYPTION_KEYS, &["counter", "encryptedCounter", "used"])
+        }
         b"implEncrypt" => |b, call| mode(b, call, Kernel::AesEncryptChained, ENCRYPTION_KEYS, &["r"]),
         b"implDecrypt" => |b, call| mode(b, call, Kernel::AesDecryptChained, DECRYPTION_KEYS, &["r"]),
         _ => return None,

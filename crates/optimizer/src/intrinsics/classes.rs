@@ -88,9 +88,26 @@ fn cast(b: &mut Builder, call: &Invocation) -> Step<Node> {
 }
 
 fn superclass(b: &mut Builder, call: &Invocation) -> Step<Node> {
-    let info = b.env.class(constant_class(b, call.arguments[0]).ok_or(Stop::Decline)?);
-    let superclass = info.superclass.filter(|_| !info.has(flags::INTERFACE | flags::PRIMITIVE));
-    Ok(superclass.map_or(Node::NULL, |class| b.mirror(class)))
+    let [mirror] = arguments(call);
+    if let Some(info) = constant_class(b, mirror).map(|class| b.env.class(class)) {
+        let superclass = info.superclass.filter(|_| !info.has(flags::INTERFACE | flags::PRIMITIVE));
+        return Ok(superclass.map_or(Node::NULL, |class| b.mirror(class)));
+    }
+    // A class that is in its own display has its superclass in the entry before.
+    with_fallback(b, call, |b, fallback| {
+        let hub = hub_of_mirror(b, mirror);
+        fallback.require_flags(b, hub, flags::ARRAY | flags::PRIMITIVE, 0)?;
+        let (own, first) =
+            (b.load_fixed(Access::U32, hub, hub::CHECK_OFFSET_OFFSET), b.graph.long(hub::display_offset(0).into()));
+        fallback.require(b, Test(Cond::Ge, own, first))?;
+        let parent = |b: &mut Builder| {
+            let before = b.binary_with(BinaryOp::Add, own, -4);
+            let before = b.cast_here(before, Stamp::Any);
+            let parent = b.value(Op::Load(Mem::immutable(Access::U32, 0)), Kind::Long, &[hub, before]);
+            Ok(b.mirror_of(parent))
+        };
+        b.choose(Test(Cond::Eq, own, first), 0.3, |_| Ok(Node::NULL), parent)
+    })
 }
 
 /// Known when the method that asks has been inlined, unless into the code behind reflection or a method handle.

@@ -162,6 +162,7 @@ fn other(Signature { class, name, descriptor }: Signature) -> Option<Entry> {
     let (kernel, writes, fit) = match (class, name, descriptor) {
         (b"jdk/internal/misc/Unsafe", b"copyMemory0", _) => (Kernel::CopyMemory, Alias::ANY, Fit::Same),
         (b"jdk/internal/misc/Unsafe", b"setMemory0", _) => (Kernel::SetMemory, Alias::ANY, Fit::Same),
+        (b"java/util/zip/Adler32", b"updateBytes", _) => (Kernel::Adler32, NOTHING, Fit::Same),
         (b"java/util/zip/CRC32", b"updateBytes0", _) => (Kernel::Crc32, NOTHING, Fit::Same),
         (b"java/util/zip/CRC32C", b"updateBytes", _) => (Kernel::Crc32C, NOTHING, Fit::Same),
         (b"java/util/Base64$Encoder", b"encodeBlock", _) => (Kernel::Base64Encode, BYTES, Fit::WithoutReceiver),
