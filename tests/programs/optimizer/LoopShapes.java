@@ -16,6 +16,7 @@ public class LoopShapes {
         double[] d = new double[SIZE];
         Object[] o = new Object[SIZE];
         MemorySegment m = MemorySegment.ofArray(i);
+        java.nio.ByteBuffer buffer = java.nio.ByteBuffer.wrap(b);
         long result;
         int count;
 
@@ -56,7 +57,7 @@ public class LoopShapes {
         // The second round runs the code that is compiled after the bets of the first have been lost.
         for (int round = 0; round < 2; round++) {
             Data x = new Data(1), y = new Data(2);
-            for (int k = 0; k < 3000; k++) kernel.run(x, y, 1 + (k & 1), 300);
+            for (int k = 0; k < 3000; k++) kernel.run(x, y, 1 + (k & 1) * 4, 300);
             int fitting = 0, failing = 0;
             for (int n = 0; n <= 300; n += n < 20 ? 1 : 11) {
                 fitting = fitting * 31 + attempt(kernel, new Data(n), new Data(3), 1 + n % 5, n);
@@ -71,11 +72,19 @@ public class LoopShapes {
         System.out.println(line);
     }
 
+    static synchronized void bump(Data data) {
+        data.count++;
+    }
+
     static void scalarShapes() {
         check("fields", (x, y, p, n) -> { for (int k = 0; k < n; k++) y.result = y.result * 3 + x.i[k + p] / p; });
         check("field counter", (x, y, p, n) -> { for (y.count = 0; y.count < n; y.count++) y.i[y.count] ^= x.count + p; });
+        check("field sum", (x, y, p, n) -> { for (int k = 0; k < n; k++) y.count += x.i[k + p]; });
+        check("field of either", (x, y, p, n) -> { for (int k = 0; k < n; k++) { if (x.b[k] == 9) bump(x); y.count += x.count + k; } });
+        check("element sum", (x, y, p, n) -> { for (int k = 0; k < n; k++) y.d[p] += x.d[k]; });
+        check("buffer", (x, y, p, n) -> { var in = y.buffer.limit(n).position(p - 1); int sum = 0; try { while (in.hasRemaining()) sum += in.getInt(); } finally { y.count = sum + in.position(); } });
         check("two counters", (x, y, p, n) -> { for (int k = 0, j = n - 1; k < j; k++, j--) { int t = y.i[k]; y.i[k] = x.i[j + p]; y.i[j] = t; } });
-        check("fixed test", (x, y, p, n) -> { for (int k = 0; k < n; k++) { if (p == 1) y.o[k] = x.o[k + 1]; else y.i[k] /= x.i[k] | 1; } });
+        check("fixed test", (x, y, p, n) -> { for (int k = 0; k < n; k++) { if (p <= 2) y.o[k] = x.o[k + 1]; else y.i[k] /= x.i[k] | 1; } });
         check("constant trips", (x, y, p, n) -> { for (int k = 0; k < n; k++) { long v = x.l[k]; for (int by = 1; by < 64; by *= 2) v ^= v << by; y.l[k] = v; } });
         check("stride", (x, y, p, n) -> { for (int k = p; k < n && p > 0; k += p) y.b[k]++; });
         check("columns", (x, y, p, n) -> { for (int r = 0; r < n / 25; r++) for (int k = 0; k < 12; k++) y.d[r] += x.d[k * (p + 20) + r]; });

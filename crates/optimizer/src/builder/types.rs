@@ -77,12 +77,34 @@ impl Builder<'_> {
         Ok(result)
     }
 
+    /// Bets on the two classes that a cast to an interface has seen, as comparing hubs is cheaper than a hash lookup.
+    fn guard_two_classes(&mut self, object: Node, interface: ClassId) -> Step<Option<Node>> {
+        let profile = self.profile_of(object).unwrap_or_default();
+        let [(first, _), (second, _)] = profile.classes[..] else { return Ok(None) };
+        let is_safe = profile.others == 0
+            && self.cx.is_interface(interface)
+            && [first, second].into_iter().all(|class| self.env.is_subtype(class, interface))
+            && self.known(object).object().non_null
+            && self.may_speculate(Reason::TypeProfile);
+        if !is_safe {
+            return Ok(None);
+        }
+        let object = self.cast_non_null(object);
+        let (hub, first, second) = (self.hub_of(object), self.graph.hub(first), self.graph.hub(second));
+        let unless_first = self.select(Test(Cond::Eq, hub, first), second, hub);
+        self.guard(Test(Cond::Eq, unless_first, second), Reason::TypeProfile).map(Some)
+    }
+
     fn check_cast(&mut self, object: Node, class: ClassId) -> Step<Node> {
         if self.cx.is_instance(self.known(object).object(), class) == Some(true) {
             return Ok(self.witness(object));
         }
         self.follow_profile(object)?;
         let stamp = Stamp::Object(self.cx.instance_of(class));
+        if let Some(guard) = self.guard_two_classes(object, class)? {
+            self.learn(object, stamp, guard);
+            return Ok(self.cast_to(object, stamp));
+        }
         let check = |builder: &mut Self| {
             let object = builder.cast_non_null(object);
             let (test, hub) = (builder.instance_test(object, class), builder.graph.hub(class));

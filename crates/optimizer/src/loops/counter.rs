@@ -5,7 +5,7 @@
 
 use smallvec::SmallVec;
 
-use super::body::Body;
+use super::body::{Body, ExitTest, make_anchor};
 use super::entry::Entry;
 use super::linear::Linear;
 use crate::emit::{Emitter, Test};
@@ -124,14 +124,14 @@ pub fn exact_range(graph: &Graph, body: &Body, node: Node) -> Option<(i128, i128
     (min >= least.into() && max <= greatest.into()).then_some((min, max))
 }
 
-/// A test that every trip makes, of a moving value against a fixed one.
+/// A test that every trip makes, of a moving value against a fixed one or one that comes to meet it.
 #[derive(Clone)]
 pub struct Counter {
     /// The branch or guard.
     pub node: Node,
     /// `Lt`, `Le`, `Gt` or `Ge`; the moving value; the limit. The loop goes on while it holds.
     pub test: Test,
-    /// What the moving value grows by. If `is_steady` is false it is 1, and the real step is some multiple.
+    /// What the moving value gains on the limit. If `is_steady` is false it is 1, and the real step is some multiple.
     pub step: i64,
     pub is_steady: bool,
     pub inductions: Inductions,
@@ -185,10 +185,18 @@ impl Counter {
         if !body.is_invariant(e.graph, limit) {
             limit = e.graph.uncast(limit);
         }
-        (kind.is_integer() && body.is_invariant(e.graph, limit)).then_some(())?;
+        kind.is_integer().then_some(())?;
         let mut naturals = Vec::new();
-        let motion = inductions.motion(e, body, x, &mut naturals).filter(|_| naturals.is_empty())?;
-        let (step, is_steady) = motion.constant_step().map_or((1, false), |step| (step, true));
+        let motion = inductions.motion(e, body, x, &mut naturals)?;
+        let limit_motion = inductions.motion(e, body, limit, &mut naturals).filter(|_| naturals.is_empty())?;
+        let (mut step, is_steady) = motion.constant_step().map_or((1, false), |step| (step, true));
+        // Two counters that walk towards each other one by one cannot pass the ends of their kind before they meet.
+        let is_meeting = !body.is_invariant(e.graph, limit);
+        if is_meeting {
+            let is_opposed = is_steady && step.abs() == 1 && limit_motion.constant_step() == Some(-step);
+            (is_opposed && matches!(cond, Cond::Lt | Cond::Gt)).then_some(())?;
+            step *= 2;
+        }
         let cond = match (cond, step) {
             (Cond::Lt | Cond::Le, 1..) | (Cond::Gt | Cond::Ge, ..0) => cond,
             (Cond::Ne, 1) if is_steady => Cond::Lt,
@@ -196,8 +204,9 @@ impl Counter {
             _ => return None,
         };
         let (sign, is_strict) = (step.signum(), matches!(cond, Cond::Lt | Cond::Gt));
-        let (start, end) = (motion.first.clone().plus(&motion.step, -1), Linear::of(e.graph, limit));
-        let before = start.emit(e);
+        let [start, end] = [&motion, &limit_motion].map(|motion| motion.first.clone().plus(&motion.step, -1));
+        let (test, before) = (Test(cond, x, limit), start.emit(e));
+        let limit = if is_meeting { end.emit(e) } else { limit };
 
         let mut needs = SmallVec::<[Test; 4]>::new();
         let is_entry_test = |Test(own, a, b): Test| {
@@ -209,10 +218,10 @@ impl Counter {
         }
         let extreme = if step > 0 { kind.limits().1 } else { kind.limits().0 };
         let mut inductions = inductions.clone();
-        if is_steady {
+        if is_steady && !is_meeting {
             let farthest = e.graph.constant(kind, extreme - (step - sign * i64::from(is_strict)));
             needs.push(Test(if step > 0 { Cond::Le } else { Cond::Ge }, limit, farthest));
-        } else {
+        } else if !is_steady {
             // Only the counter itself is known to stay between its ends.
             inductions.0.retain(|(_, own)| own.step == motion.step && own.first == start);
             inductions.0.first_mut()?.1.step = Linear::constant(kind, 1);
@@ -243,7 +252,7 @@ impl Counter {
             let quotient = e.binary_with(BinaryOp::UnsignedDiv, distance, step.abs());
             Linear::of(e.graph, quotient)
         };
-        let (test, max_last_trip) = (Test(cond, x, limit), most.max(0) / step.abs());
+        let max_last_trip = most.max(0) / step.abs();
         Some(Self { node, test, step, is_steady, inductions, last_trip, max_last_trip, before, distance })
     }
 
@@ -254,6 +263,13 @@ impl Counter {
             let bet = entry.bet(e, Reason::LoopLength).filter(|_| may_bet);
             entry.require(e, &[Test(Cond::BelowEq, self.distance, bound)], bet)?;
             self.max_last_trip = most;
+            let is_weaker = |&node: &Node| {
+                matches!(e.graph.op(node), Op::Guard(Cond::BelowEq, own) if own.reason == Reason::LoopLimit)
+                    && e.graph.input(node, 0) == self.distance
+            };
+            if let Some(weaker) = e.graph[entry.block].nodes.iter().copied().rfind(is_weaker) {
+                make_anchor(e.graph, weaker);
+            }
         }
         Some(())
     }
@@ -268,17 +284,18 @@ impl Counter {
         Linear::of(e.graph, converted)
     }
 
-    /// Whether nothing but pure nodes comes between the test and the back edge.
-    pub fn is_last_in_trip(&self, graph: &Graph, body: &Body) -> bool {
+    /// The counter's branch, if nothing but pure nodes comes between it and the back edge.
+    pub fn closing_test(&self, graph: &Graph, body: &Body) -> Option<ExitTest> {
         let block = graph.block_of(self.node);
-        let stay = body.exit_test(graph, block).filter(|_| graph[block].end == self.node).map(|exit| exit.stay);
+        let exit = body.exit_test(graph, block).filter(|_| graph[block].end == self.node)?;
         let is_idle = |&node: &Node| graph.is_pure(node) || matches!(graph.op(node), Op::Anchor | Op::Checkpoint);
-        stay.is_some_and(|stay| Some(stay) == body.latch(graph) && graph[stay].nodes.iter().all(is_idle))
+        (Some(exit.stay) == body.latch(graph) && graph[exit.stay].nodes.iter().all(is_idle)).then_some(exit)
     }
 
     /// Gives the induction variables the ranges that follow from the test and from the bound on the trips.
-    pub fn stamp_inductions(&self, e: &mut Emitter) {
+    pub fn stamp_inductions(&self, e: &mut Emitter, body: &Body) {
         let Test(cond, x, limit) = self.test;
+        let is_fixed = body.is_invariant(e.graph, limit);
         let (before, tested) = (Linear::of(e.graph, self.before), Linear::of(e.graph, x));
         for (phi, motion) in &self.inductions.0 {
             let Some(step) = motion.constant_step() else { continue };
@@ -288,7 +305,12 @@ impl Counter {
 
             // A phi that holds what the trip before has tested, or is itself tested.
             let lead = match motion.first.distance_from(&before) {
-                Some(lead) if step == self.step && motion.first.kind == tested.kind && (lead == 0 || lead == step) => {
+                Some(lead)
+                    if step == self.step
+                        && is_fixed
+                        && motion.first.kind == tested.kind
+                        && (lead == 0 || lead == step) =>
+                {
                     lead
                 }
                 _ => continue,

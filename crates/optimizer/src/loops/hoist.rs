@@ -96,7 +96,7 @@ impl Hoister<'_, '_> {
         let runs = self.body.share(block) * self.body.trips();
         let is_regular = self.body.always_passes(self.e.graph, block);
         let reason = match is_regular {
-            _ if is_optional || runs < 1.0 => None,
+            _ if is_optional || !super::is_warm(self.body) => None,
             true => Some(Reason::LoopPredicate),
             false => (runs >= WORTH_A_BET).then_some(Reason::LoopProfile),
         };
@@ -162,22 +162,24 @@ impl Hoister<'_, '_> {
     }
 
     fn may_load(&mut self, load: Node, mem: Mem) -> bool {
-        let graph = &*self.e.graph;
-        let (base, index) = (graph.input(load, 0), graph.input(load, 1));
-        // The casts of its operands stand for all that the load needs. That is not so for `Unsafe`.
-        let is_checked = match (graph.kind(base), mem.alias) {
-            (_, Alias::ANY | Alias::NATIVE) => false,
-            (Kind::Ref, _) if index == Node::NO_INDEX => !mem.alias.is_element(),
-            (Kind::Ref, _) => graph.kind(index) == Kind::Int && graph.op(index) == Op::Cast,
-            _ => {
-                let is_fixed_part = index == Node::NO_INDEX && (mem.offset as u32) < layout::hub::vtable_offset(0);
-                graph.op(base) == Op::HubOf && is_fixed_part
-            }
-        };
         let moves = mem.is_plain()
-            && (is_checked || self.is_certain)
-            && !self.writes.may_change(self.e, self.body, mem.alias, base);
+            && (self.is_certain || is_guarded_by_casts(self.e.graph, load, mem))
+            && !self.writes.may_change(self.e, self.body, mem.alias, self.e.graph.input(load, 0));
         self.outcome.has_moved_checks |= moves;
         moves
+    }
+}
+
+/// Whether the load is safe wherever its operands are available. That is not so for `Unsafe`.
+pub fn is_guarded_by_casts(graph: &Graph, load: Node, mem: Mem) -> bool {
+    let (base, index) = (graph.input(load, 0), graph.input(load, 1));
+    match (graph.kind(base), mem.alias) {
+        (_, Alias::ANY | Alias::NATIVE) => false,
+        (Kind::Ref, _) if index == Node::NO_INDEX => !mem.alias.is_element(),
+        (Kind::Ref, _) => graph.kind(index) == Kind::Int && graph.op(index) == Op::Cast,
+        _ => {
+            let is_fixed_part = index == Node::NO_INDEX && (mem.offset as u32) < layout::hub::vtable_offset(0);
+            graph.op(base) == Op::HubOf && is_fixed_part
+        }
     }
 }

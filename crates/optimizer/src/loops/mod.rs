@@ -5,6 +5,7 @@
 
 mod addresses;
 mod body;
+mod carry;
 mod copy;
 mod counter;
 mod duplicate;
@@ -79,6 +80,7 @@ pub fn optimize(unit: &mut Unit) {
         }
         pass.clean_up("copying loops");
     }
+    pass.carry();
     pass.count();
     if pass.is_changed {
         pass.clean_up("loop optimization");
@@ -176,6 +178,19 @@ impl Optimizer<'_, '_> {
         self.budget < before
     }
 
+    fn carry(&mut self) {
+        let Unit { cx, graph, cfg } = &mut *self.unit;
+        let e = &mut Emitter::new(cx, graph);
+        let mut is_changed = false;
+        for body in Body::all(cfg).filter(|body| body.is_innermost() && is_hot(body)) {
+            is_changed |= body.size(e.graph) <= MAX_COPIED_SIZE && carry::run(e, &body);
+        }
+        if is_changed {
+            graph.apply_replacements();
+            self.is_changed = true;
+        }
+    }
+
     /// Does all that needs to know the number of trips.
     fn count(&mut self) {
         let Unit { cx, graph, cfg } = &mut *self.unit;
@@ -196,7 +211,7 @@ impl Optimizer<'_, '_> {
             known.into_iter().for_each(|test| e.assume(test, Node::NONE));
             let Some(mut counter) = Counter::establish(e, &body, &mut entry, is_warm(&body)) else { continue };
             remove_poll(e, &body, &mut entry, &mut counter);
-            counter.stamp_inductions(e);
+            counter.stamp_inductions(e, &body);
             let checked = range_checks::run(e, &body, &mut entry, &counter, is_warm(&body));
             self.is_changed |= !checked.is_empty();
             counted.push((body, counter, checked));
@@ -204,6 +219,9 @@ impl Optimizer<'_, '_> {
         counted.retain(|(body, counter, _)| counter.is_steady && is_hot(body) && self.copyable.contains(body.header));
         counted.sort_by(|a, b| b.0.frequency().total_cmp(&a.0.frequency()));
         for (body, counter, checked) in counted {
+            if let Some(exit) = counter.closing_test(e.graph, &body) {
+                carry::sink_stores(e.graph, &body, exit.leave);
+            }
             let size = body.size(e.graph);
             let lanes = match size <= MAX_COPIED_SIZE && 3 * size <= self.budget {
                 true => vectorize::run(e, &body, &counter, &checked),
@@ -218,7 +236,8 @@ impl Optimizer<'_, '_> {
             }
             let fitting = (MAX_UNROLLED_SIZE.min(self.budget) / size).min((body.trips() / 4.0) as usize);
             let factor = 1 << fitting.clamp(1, MAX_UNROLL_FACTOR).ilog2();
-            if factor > 1 && counter.step.abs() < 1 << 20 && !body.has_slow_node(e.graph, 0.01) {
+            let is_plain = counter.step.abs() < 1 << 20 && body.is_invariant(e.graph, counter.test.2);
+            if factor > 1 && is_plain && !body.has_slow_node(e.graph, 0.01) {
                 unroll::run(e, &body, &counter, factor as i64);
                 self.budget -= factor * size;
             }

@@ -39,6 +39,7 @@ struct Group {
 
 /// Gives the anchors that are left of the checks.
 pub fn run(e: &mut Emitter, body: &Body, entry: &mut Entry, counter: &Counter, may_bet: bool) -> Vec<Node> {
+    remove_alignment_checks(e, body, entry, counter, may_bet);
     let mut anchors = Vec::new();
     for group in find_groups(e, body, counter) {
         let bet = group.reason.filter(|_| may_bet).and_then(|reason| entry.bet(e, reason));
@@ -59,6 +60,29 @@ pub fn run(e: &mut Emitter, body: &Body, entry: &mut Entry, counter: &Counter, m
         }
     }
     anchors
+}
+
+/// The low bits of an address stay zero if they are so in its first value and in its step.
+fn remove_alignment_checks(e: &mut Emitter, body: &Body, entry: &mut Entry, counter: &Counter, may_bet: bool) {
+    let regular = body.own_blocks().filter(|&block| body.always_passes(e.graph, block));
+    let is_test =
+        |&node: &Node| matches!(e.graph.op(node), Op::Guard(Cond::Eq, own) if own.reason != Reason::Unhandled);
+    let guards: Vec<Node> = regular.flat_map(|block| &e.graph[block].nodes).copied().filter(is_test).collect();
+    let mut remove = |guard: Node| {
+        let (value, mask) = e.as_binary_with(e.graph.input(guard, 0), BinaryOp::And)?;
+        let zero = e.graph.input(guard, 1);
+        (counter.is_steady && e.graph.as_constant(zero) == Some(0) && mask & mask.wrapping_add(1) == 0).then_some(())?;
+        // A wrapping int has the same low bits as one that does not wrap.
+        let motion =
+            counter.inductions.motion(e, body, value, &mut Vec::new()).filter(|_| (0..MAX_SPREAD).contains(&mask))?;
+        let tests = [motion.first, motion.step].map(|part| {
+            let part = part.emit(e);
+            Test(Cond::Eq, e.binary_with(BinaryOp::And, part, mask), zero)
+        });
+        let bet = entry.bet(e, Reason::LoopRange).filter(|_| may_bet);
+        entry.require(e, &tests, bet).map(|()| make_anchor(e.graph, guard))
+    };
+    guards.into_iter().for_each(|guard| _ = remove(guard));
 }
 
 fn find_groups(e: &mut Emitter, body: &Body, counter: &Counter) -> Vec<Group> {

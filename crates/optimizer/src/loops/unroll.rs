@@ -21,8 +21,7 @@ pub fn repeat_probability(trips: f32) -> f32 {
 pub fn run(e: &mut Emitter, body: &Body, counter: &Counter, factor: i64) {
     let Test(cond, tested, limit) = counter.test;
     // If the test comes earlier, the trip in which it fails is always left to the original loop.
-    let exit =
-        body.exit_test(e.graph, e.graph.block_of(counter.node)).filter(|_| counter.is_last_in_trip(e.graph, body));
+    let exit = counter.closing_test(e.graph, body);
     let passes = factor - i64::from(exit.is_some());
 
     let (preheader, first) = detach(e.graph, body.header);

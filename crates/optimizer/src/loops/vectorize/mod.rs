@@ -2,6 +2,7 @@
 //!
 //! ```text
 //! if (enough trips, and no arrays overlap)
+//!     if (the CPU has masks, and the loop is long) 1 masked step, up to an aligned address
 //!     while (4 * lanes trips are left) 4 steps
 //!     while (lanes trips are left) 1 step
 //!     if (the CPU has masks) 1 masked step
@@ -31,6 +32,8 @@ pub type Refusal = &'static str;
 const LEAST_MASKED_TRIPS: u32 = 4;
 /// A search must be expected to take this many trips, as the last ones are made twice.
 const LEAST_SEARCH_TRIPS: f32 = 40.0;
+/// A loop of this many steps repays one more that aligns the others.
+const LEAST_ALIGNED_STEPS: u32 = 24;
 const TRIPS_BETWEEN_POLLS: i32 = 1 << 16;
 /// In vector operations.
 const MAX_UNROLLED_SIZE: usize = 48;
@@ -60,7 +63,8 @@ pub fn run(e: &mut Emitter, body: &Body, counter: &Counter, checked: &[Node]) ->
     }
     let mut vectorizer = Vectorizer { e, body, counter, plan, lanes: MIN_VECTOR_BYTES, stops: Vec::new() };
     let (widest, size) = vectorizer.rehearse()?;
-    let tests = vectorizer.choose_lanes(widest)?;
+    let mut tests = vectorizer.choose_lanes(widest)?;
+    tests.extend(vectorizer.plan.wrap_tests(vectorizer.e, counter)?);
     let fitting = (MAX_UNROLLED_SIZE / size.max(1)).min(body.trips() as usize / (2 * vectorizer.lanes as usize));
     vectorizer.build(&tests, 1 << fitting.clamp(1, 4).ilog2());
     Ok(vectorizer.lanes)
@@ -147,8 +151,7 @@ impl Vectorizer<'_, '_> {
     /// The loop's exit, if all that is used after it is what the next trip would start with.
     fn own_exit(&self) -> Option<Block> {
         let (graph, body) = (&*self.e.graph, self.body);
-        self.counter.is_last_in_trip(graph, body).then_some(())?;
-        let exit = body.exit_test(graph, graph.block_of(self.counter.node))?.leave;
+        let exit = self.counter.closing_test(graph, body)?.leave;
         let (merge, next) = (graph[exit].succs[0], Copier::default().phi_inputs(graph, body.header, 1));
         let used = Copier::default().phi_inputs(graph, merge, graph.pred_index(merge, exit));
         used.iter().all(|value| body.is_invariant(graph, *value) || next.contains(value)).then_some(exit)
@@ -185,13 +188,21 @@ impl Vectorizer<'_, '_> {
     fn run_trips(&mut self, first: &[Node], count: Node, unrolled: u32) -> (Values, Node) {
         let mut progress = self.start(first);
         progress.push(count);
+        if self.has_masked_tail()
+            && self.body.trips() >= (LEAST_ALIGNED_STEPS * self.lanes) as f32
+            && let Some(head) = self.plan.trips_to_alignment(self.e, self.lanes)
+        {
+            let head = self.e.select(Test(Cond::Below, head, count), head, count);
+            progress = self.masked_step(progress, head);
+        }
         if unrolled > 1 {
             progress = self.repeat(progress, unrolled, self.body.trips() / (self.lanes * unrolled) as f32);
         }
         let trips = if unrolled > 1 { unrolled as f32 / 2.0 } else { self.body.trips() / self.lanes as f32 };
         progress = self.repeat(progress, 1, trips);
         if self.has_masked_tail() {
-            progress = self.masked_tail(progress);
+            let left = progress[progress.len() - 1];
+            progress = self.masked_step(progress, left);
         }
         let mut ends = std::mem::take(&mut self.stops);
         ends.push((self.e.block, progress));
@@ -230,8 +241,8 @@ impl Vectorizer<'_, '_> {
         self.merge(&[(done, progress), (skipped, before)])
     }
 
-    fn masked_tail(&mut self, before: Progress) -> Progress {
-        let left = before[before.len() - 1];
+    /// Makes `left` trips, which are fewer than the lanes.
+    fn masked_step(&mut self, before: Progress, left: Node) -> Progress {
         let [entry, skipped] = fork(self.e, Test::is_true(left), 0.7);
         self.e.block = entry;
         let one = self.e.graph.long(1);

@@ -7,10 +7,12 @@ use super::Refusal;
 use crate::emit::{Emitter, Test};
 use crate::ir::*;
 use crate::loops::body::Body;
-use crate::loops::counter::Counter;
+use crate::loops::counter::{Counter, Motion};
 use crate::loops::linear::Linear;
+use crate::loops::range_checks::Ends;
 
 const MAX_OVERLAP_TESTS: usize = 10;
+const SCATTERED: Refusal = "it does not go through memory element by element";
 
 /// What a phi of the header does from trip to trip.
 #[derive(Clone)]
@@ -43,6 +45,8 @@ pub struct Plan {
     pub may_stop: bool,
     pub least_access: u32,
     streams: Vec<Stream>,
+    /// Ints that addresses are computed from, and that must not wrap around.
+    naturals: Vec<Motion>,
 }
 
 pub fn access_size(access: Access) -> Result<u32, Refusal> {
@@ -65,6 +69,7 @@ impl Plan {
             may_stop: false,
             least_access: 8,
             streams: Vec::new(),
+            naturals: Vec::new(),
         };
         let dependent = dependent_nodes(e.graph, body, counter);
         for &block in body.blocks() {
@@ -111,7 +116,6 @@ impl Plan {
         node: Node,
         mem: Mem,
     ) -> Result<(), Refusal> {
-        const SCATTERED: Refusal = "it does not go through memory element by element";
         let size = access_size(mem.access)?;
         if mem.order != Order::Plain {
             return Err("it has a volatile or atomic access");
@@ -121,8 +125,7 @@ impl Plan {
         let object = if is_raw { Node::NONE } else { e.graph.uncast(base) };
         body.is_invariant(e.graph, object).then_some(()).ok_or(SCATTERED)?;
         let mut motion = |value: Node| {
-            let mut naturals = Vec::new();
-            let motion = counter.inductions.motion(e, body, value, &mut naturals).filter(|_| naturals.is_empty())?;
+            let motion = counter.inductions.motion(e, body, value, &mut self.naturals)?;
             Some((motion.constant_step()?, motion.first))
         };
         let (index_step, first_index) = motion(index).ok_or(SCATTERED)?;
@@ -157,6 +160,22 @@ impl Plan {
         Ok(())
     }
 
+    /// How many trips come before the first store, or else load, meets a multiple of its vector's size. That is only a
+    /// hint, as the object may move.
+    pub fn trips_to_alignment(&self, e: &mut Emitter, lanes: u32) -> Option<Node> {
+        let rising = || self.streams.iter().filter(|stream| stream.step > 0);
+        let stream = rising().find(|stream| stream.is_store(e.graph)).or(rising().next())?;
+        let mut address = stream.first_address(e).emit(e);
+        if stream.object != Node::NONE {
+            let start = e.unary(UnaryOp::Reinterpret, Kind::Long, stream.object);
+            address = e.binary(BinaryOp::Add, start, address);
+        }
+        let low = e.convert(address, Kind::Int);
+        let missing = e.unary(UnaryOp::Neg, Kind::Int, low);
+        let elements = e.binary_with(BinaryOp::UShr, missing, stream.step.ilog2().into());
+        Some(e.binary_with(BinaryOp::And, elements, (lanes - 1).into()))
+    }
+
     pub fn is_fixed(&self, load: Node) -> bool {
         self.streams.iter().any(|stream| stream.node == load && stream.step == 0)
     }
@@ -181,6 +200,16 @@ impl Plan {
             }
         }
         Err("each trip needs a result of the trip before")
+    }
+
+    /// The tests that keep addresses moving steadily.
+    pub fn wrap_tests(&self, e: &mut Emitter, counter: &Counter) -> Result<Vec<Test>, Refusal> {
+        let greatest = e.graph.int(i32::MAX);
+        let mut ends = Ends { e, counter, skips_last_trip: false, tests: Vec::new() };
+        for natural in &self.naturals {
+            ends.keep_within(natural, 0, Cond::BelowEq, greatest).ok_or(SCATTERED)?;
+        }
+        Ok(ends.tests)
     }
 
     /// The tests that keep a store from meeting another access of the same `lanes` trips in the wrong order.

@@ -18,6 +18,8 @@ use crate::loops::unroll::fork;
 
 const UNSUPPORTED: Refusal = "it has an operation that vectors lack";
 
+const SOURCE_DEPTH: u32 = 4;
+
 type Made = Result<Node, Refusal>;
 
 /// With the size of the lanes that it was made for.
@@ -248,13 +250,28 @@ impl<'h, 'a> Step<'h, 'a> {
         let is_equality = matches!(cond, Cond::Eq | Cond::Ne);
         let lane = match lane_of(self.e.graph.kind(x))? {
             lane if lane.is_floating() => lane,
-            // A mask must have no lanes that are undefined.
-            _ => self.exact_lane(&[x, y], Primitive::integer(MIN_VECTOR_BYTES.div_ceil(self.lanes)), is_equality).0,
+            full => {
+                // A mask must have no lanes that are undefined. And narrowing costs more than it saves.
+                let loaded = self.loaded_size(x, SOURCE_DEPTH).max(self.loaded_size(y, SOURCE_DEPTH)).min(full.size());
+                let least = Primitive::integer(loaded.max(MIN_VECTOR_BYTES.div_ceil(self.lanes)));
+                self.exact_lane(&[x, y], least, is_equality).0
+            }
         };
         let (inputs, kind) = ([self.vector(x, lane)?, self.vector(y, lane)?], self.kind(lane));
         let mask = self.e.value(Op::Vector(VectorOp::Compare(cond, lane)), self.e.cx.target.mask_kind(kind), &inputs);
         let mask = Mask(mask, lane.size());
         Ok(within.map_or(mask, |within| self.combine(BitwiseOp::And, mask, within)))
+    }
+
+    /// The size of the widest elements that `node` is computed from, in at most `depth` operations.
+    fn loaded_size(&self, node: Node, depth: u32) -> u32 {
+        let (graph, node) = (&*self.e.graph, self.e.graph.uncast(node));
+        match graph.op(node) {
+            _ if self.body.is_invariant(graph, node) => 1,
+            Op::Load(mem) => access_size(mem.access).unwrap_or(1),
+            _ if depth == 0 || !graph.is_pure(node) => 1,
+            _ => graph.inputs(node).iter().map(|&input| self.loaded_size(input, depth - 1)).max().unwrap_or(1),
+        }
     }
 
     fn mask_of(&mut self, block: Block) -> Result<Option<Mask>, Refusal> {

@@ -10,12 +10,13 @@ use crate::options::CompileCommand;
 use crate::{Class, Dispatch, Field, Method, State, invoke};
 
 /// The JDK's own packages whose final fields stay as they were constructed. The library relies on their folding.
-const TRUSTED_PACKAGES: [&str; 8] = [
+const TRUSTED_PACKAGES: [&str; 9] = [
     "java/lang",
     "java/lang/foreign",
     "java/lang/invoke",
     "jdk/incubator/vector",
     "jdk/internal/foreign",
+    "jdk/internal/foreign/layout",
     "jdk/internal/reflect",
     "jdk/internal/vm/vector",
     "sun/invoke",
