@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use layout::Alignment;
+
 #[derive(Default)]
 pub struct Buffer {
     top: usize,
@@ -14,10 +16,10 @@ impl Buffer {
     }
 
     #[inline(always)]
-    pub fn allocate(&mut self, bytes: usize, align_16: bool) -> Option<usize> {
+    pub fn allocate(&mut self, bytes: usize, alignment: Alignment) -> Option<usize> {
         let mut start = self.top;
-        if align_16 {
-            start = round_up_to_16(start);
+        if alignment != Alignment::Word {
+            start = align(start, alignment);
         }
         (start + bytes <= self.end).then(|| {
             self.top = start + bytes;
@@ -40,6 +42,6 @@ impl Buffer {
 /// Out of line, so that the usual case does not wait for the shape before it can bump the pointer.
 #[cold]
 #[inline(never)]
-fn round_up_to_16(address: usize) -> usize {
-    address.next_multiple_of(16)
+fn align(address: usize, alignment: Alignment) -> usize {
+    alignment.place(address)
 }

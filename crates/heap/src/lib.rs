@@ -154,14 +154,19 @@ impl Heap {
 
     /// Makes room for an object in the old space, at a multiple of 16. `None` asks for a full collection; right `after_collection`
     /// the space may grow up to the heap's limit. The caller must write the header and size before the next collection.
-    pub fn allocate_old(&self, bytes: usize, after_collection: bool) -> Option<OldAllocation> {
+    pub fn allocate_old(
+        &self,
+        bytes: usize,
+        alignment: layout::Alignment,
+        after_collection: bool,
+    ) -> Option<OldAllocation> {
         let mut policy = self.policy.lock();
         let mut nursery = self.nursery.lock();
         let mut old = self.old.lock();
         if !policy.admits_old(old.used(), nursery.used(), bytes, after_collection) {
             return None;
         }
-        let allocation = old.allocate_object(bytes)?;
+        let allocation = old.allocate_object(bytes, alignment)?;
         nursery.limit_eden(policy.nursery_sizes(old.used()).eden);
         Some(allocation)
     }

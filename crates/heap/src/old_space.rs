@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use layout::Alignment;
 use parking_lot::Mutex;
 
 use crate::OldAllocation;
@@ -86,22 +87,24 @@ impl OldSpace {
         self.range.start..self.top.next_multiple_of(BLOCK)
     }
 
-    pub fn allocate_object(&mut self, bytes: usize) -> Option<OldAllocation> {
+    pub fn allocate_object(&mut self, bytes: usize, alignment: Alignment) -> Option<OldAllocation> {
         let untouched = self.untouched;
         let address = if bytes > MAX_BUFFERED_OBJECT {
-            self.take_for_large_object(bytes)?
-        } else if let Some(address) = self.immovable.allocate(bytes, true) {
+            self.take_for_large_object(bytes, alignment)?
+        } else if let Some(address) = self.immovable.allocate(bytes, Alignment::Sixteen) {
             address
         } else {
             self.immovable = Buffer::new(self.take_run(MIN_RUN, BLOCK)?);
-            self.immovable.allocate(bytes, true)?
+            self.immovable.allocate(bytes, Alignment::Sixteen)?
         };
         self.marks.mark::<false>(address);
         Some(OldAllocation { address, stale_bytes: untouched.saturating_sub(address).min(bytes) })
     }
 
-    fn take_for_large_object(&mut self, bytes: usize) -> Option<usize> {
-        let start = self.take_run(bytes, bytes)?.start;
+    fn take_for_large_object(&mut self, bytes: usize, alignment: Alignment) -> Option<usize> {
+        // A run starts on a line.
+        let padded = alignment.place(0) + bytes;
+        let start = alignment.place(self.take_run(padded, padded)?.start);
         self.marks.record_cover(start..start + bytes);
         Some(start)
     }
@@ -245,19 +248,19 @@ pub struct OldBuffers {
 
 impl OldBuffers {
     /// Finds room for an object that does not fit the current hole.
-    pub fn allocate_elsewhere(&mut self, space: &Mutex<OldSpace>, bytes: usize, align_16: bool) -> Option<usize> {
+    pub fn allocate_elsewhere(&mut self, space: &Mutex<OldSpace>, bytes: usize, alignment: Alignment) -> Option<usize> {
         if bytes > MAX_BUFFERED_OBJECT {
-            return space.lock().take_for_large_object(bytes);
+            return space.lock().take_for_large_object(bytes, alignment);
         }
         if bytes <= LINE || self.hole.unused().len() < LINE {
             self.hole = Buffer::new(space.lock().take_hole()?);
-            if let Some(address) = self.hole.allocate(bytes, align_16) {
+            if let Some(address) = self.hole.allocate(bytes, alignment) {
                 return Some(address);
             }
         }
-        self.overflow.allocate(bytes, align_16).or_else(|| {
+        self.overflow.allocate(bytes, alignment).or_else(|| {
             self.overflow = Buffer::new(space.lock().take_run(MIN_RUN, BLOCK)?);
-            self.overflow.allocate(bytes, align_16)
+            self.overflow.allocate(bytes, alignment)
         })
     }
 }

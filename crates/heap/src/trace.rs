@@ -9,7 +9,7 @@ use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed};
 
 use layout::header::{AGE_MASK, AGE_SHIFT};
 use layout::hub::{REFERENT_OFFSET, flags};
-use layout::{Shape, ShapeKind, Strength};
+use layout::{Alignment, Shape, ShapeKind, Strength};
 use parking_lot::Mutex;
 
 use crate::buffer::Buffer;
@@ -331,15 +331,18 @@ impl<'a, E: Encoding, const FULL: bool> Tracer<'a, E, FULL> {
             return moved;
         }
         let (summary, shape) = (self.summary(header), &object::hub_in(header).shape);
-        let (bytes, align_16) = match summary.plain_size() {
-            Some(bytes) => (bytes, false),
+        let (bytes, alignment) = match summary.plain_size() {
+            Some(bytes) => (bytes, Alignment::Word),
             None if is_old && shape.kind == ShapeKind::Mirror => return self.stay::<SHARED>(object, header),
-            None => (object::size(object, shape), shape.align_16),
+            None => {
+                let bytes = object::size(object, shape);
+                (bytes, Alignment::of(shape, bytes))
+            }
         };
         if is_old && bytes > MAX_BUFFERED_OBJECT {
             return self.stay::<SHARED>(object, header);
         }
-        self.evacuate::<SHARED>(object, header, summary, bytes, align_16)
+        self.evacuate::<SHARED>(object, header, summary, bytes, alignment)
     }
 
     #[inline(always)]
@@ -366,18 +369,18 @@ impl<'a, E: Encoding, const FULL: bool> Tracer<'a, E, FULL> {
         header: u64,
         summary: Summary,
         bytes: usize,
-        align_16: bool,
+        alignment: Alignment,
     ) -> usize {
         let age = ((header as u32 & AGE_MASK) >> AGE_SHIFT) as usize;
         let stays_young = !FULL && age < self.tenuring_age;
         let buffered = if stays_young {
-            self.survivor.allocate(bytes, align_16)
+            self.survivor.allocate(bytes, alignment)
         } else if bytes <= MAX_BUFFERED_OBJECT {
-            self.old.hole.allocate(bytes, align_16)
+            self.old.hole.allocate(bytes, alignment)
         } else {
             None
         };
-        let Some(copy) = buffered.or_else(|| self.allocate_slowly(stays_young, bytes, align_16)) else {
+        let Some(copy) = buffered.or_else(|| self.allocate_slowly(stays_young, bytes, alignment)) else {
             return self.stay::<SHARED>(object, header);
         };
         raw::copy_object(object, copy, bytes);
@@ -416,21 +419,21 @@ impl<'a, E: Encoding, const FULL: bool> Tracer<'a, E, FULL> {
 
     #[cold]
     #[inline(never)]
-    fn allocate_slowly(&mut self, stays_young: bool, bytes: usize, align_16: bool) -> Option<usize> {
+    fn allocate_slowly(&mut self, stays_young: bool, bytes: usize, alignment: Alignment) -> Option<usize> {
         let heap = self.cycle.heap;
         if stays_young {
-            let (least, is_large) = (bytes + 8, bytes > MAX_BUFFERED_OBJECT / 4);
+            let (least, is_large) = (bytes + alignment.slack(), bytes > MAX_BUFFERED_OBJECT / 4);
             match heap.nursery.lock().reserve.take(least, if is_large { least } else { BLOCK }) {
-                Some(range) if is_large => return Buffer::new(range).allocate(bytes, align_16),
+                Some(range) if is_large => return Buffer::new(range).allocate(bytes, alignment),
                 Some(range) => {
                     self.survivor = Buffer::new(range);
-                    return self.survivor.allocate(bytes, align_16);
+                    return self.survivor.allocate(bytes, alignment);
                 }
                 None if is_large => {}
                 None => self.tenuring_age = 0,
             }
         }
-        self.old.allocate_elsewhere(&heap.old, bytes, align_16)
+        self.old.allocate_elsewhere(&heap.old, bytes, alignment)
     }
 
     /// Forwards a condemned object to itself.

@@ -4,6 +4,7 @@
 
 #![forbid(unsafe_code)]
 
+pub mod alignment;
 pub mod array;
 pub mod field;
 pub mod flat;
@@ -18,6 +19,7 @@ pub mod secondary;
 pub mod thread;
 pub mod vector;
 
+pub use alignment::Alignment;
 pub use field::{FieldSlot, Primitive, Storage};
 pub use flat::{Flat, FlatKind};
 pub use hub::{ClassId, Hub, RefRun, Shape, ShapeKind, Strength};

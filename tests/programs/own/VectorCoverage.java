@@ -208,6 +208,8 @@ public class VectorCoverage {
             for (boolean masked : new boolean[] {false, true}) {
                 for (Operator op : operators) {
                     if (op instanceof Conversion || !op.compatibleWith(type) || species.elementSize() < 32 && (op == COMPRESS_BITS || op == EXPAND_BITS)) continue;
+                    // JDK 25 claims that shifts suit floating point.
+                    if (isFloating(type) && List.of(LSHL, ASHR, LSHR, ROL, ROR).contains(op)) continue;
                     int kind = op instanceof Unary ? UNARY : op instanceof Binary ? BINARY : op instanceof Ternary ? TERNARY : op instanceof Test ? TEST : COMPARE;
                     cases.add(new Case(kind, species, op, masked, species, 0));
                     if (op instanceof Associative) cases.add(new Case(REDUCE, species, op, masked, species, 0));

@@ -124,7 +124,8 @@ impl Mutator {
             _ => array::size_in_bytes(length as u32, shape.element_shift),
         };
         let object = if class == Class::Mirror || bytes > 1024 && self.heap.is_large(bytes) {
-            let allocation = self.heap.allocate_old(bytes, retry).ok_or(Goal::Full)?;
+            let allocation =
+                self.heap.allocate_old(bytes, layout::Alignment::of(&shape, bytes), retry).ok_or(Goal::Full)?;
             assert!((allocation.stale_bytes..bytes).step_by(8).all(|at| read::<u64>(allocation.address + at) == 0));
             allocation.address
         } else {

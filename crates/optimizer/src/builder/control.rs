@@ -22,6 +22,8 @@ pub struct OpenLoop {
     header: Block,
     /// The frame slot of each of the header's phis.
     slots: SmallVec<[u16; 8]>,
+    /// The slots that are assumed to hold vectors of one class on every trip.
+    vectors: Vec<(u16, layout::ClassId)>,
     locks: usize,
 }
 
@@ -138,10 +140,15 @@ impl Builder<'_> {
     /// Hands the current path to the block at `bci`.
     pub(super) fn goto(&mut self, bci: u32) -> Step {
         let part = self.scope().map.target(self.scope().part, bci);
-        if self.scope().loops.iter().any(|open| open.part == part) {
+        if let Some(vectors) = self.scope().loops.iter().find(|open| open.part == part).map(|open| open.vectors.clone())
+        {
             let from = std::mem::replace(&mut self.scope_mut().bci, bci);
-            self.prepare_escape();
+            let kept = vectors.into_iter().try_for_each(|(slot, class)| self.keep_vector_class(slot.into(), class));
+            if kept.is_ok() {
+                self.prepare_escape();
+            }
             self.scope_mut().bci = from;
+            kept?;
         }
         let mut path = self.suspend();
         let scope = self.scopes.last_mut().expect("a method is being parsed");
@@ -172,18 +179,21 @@ impl Builder<'_> {
         self.exact_checkpoint();
         let preheader = self.block;
         let header = self.join([preheader]);
-        let mut slots = SmallVec::new();
+        let (mut slots, mut vectors) = (SmallVec::new(), Vec::new());
         for slot in 0..self.path.frame.values.len() {
             let value = self.path.frame.values[slot];
             if value != Node::NONE && assigned.get(slot).is_none_or(|&is_assigned| is_assigned) {
                 let kind = self.graph.kind(value);
-                self.path.frame.values[slot] = self.graph.add_phi(header, kind, Stamp::Any, &[value]);
+                let class = self.lasting_vector_class(value);
+                vectors.extend(class.map(|class| (slot as u16, class)));
+                let stamp = class.map_or(Stamp::Any, Stamp::exactly);
+                self.path.frame.values[slot] = self.graph.add_phi(header, kind, stamp, &[value]);
                 slots.push(slot as u16);
                 // A later turn may bring a value that was never allocated.
                 self.has_allocated |= kind == Kind::Ref;
             }
         }
-        let open = OpenLoop { part: self.scope().part, header, slots, locks: self.path.frame.locks.len() };
+        let open = OpenLoop { part: self.scope().part, header, slots, vectors, locks: self.path.frame.locks.len() };
         self.scope_mut().loops.push(open);
         self.path.memory = KnownMemory::default();
         self.path.frequency *= GUESSED_TRIPS;

@@ -160,7 +160,7 @@ impl Builder<'_> {
         let (frequency, first_exit) = (self.path.frequency, exits.len());
         self.push_scope(invocation.method, map);
         self.enter_method(&invocation.arguments);
-        self.parse_body()?;
+        self.parse_body_for_each_species()?;
         let callee = self.scopes.pop().expect("the callee's scope");
 
         for (path, exception) in callee.thrown {

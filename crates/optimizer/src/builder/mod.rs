@@ -214,7 +214,7 @@ impl<'a> Builder<'a> {
                 self.graph.set_state(poll, Some(state));
             }
         }
-        self.parse_body()
+        self.parse_body_for_each_species()
     }
 
     fn parameters(&mut self) -> SmallVec<[Node; 8]> {

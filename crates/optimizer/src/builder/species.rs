@@ -2,6 +2,8 @@
 //!
 //! The library turns into instructions only where the classes of its operands are exact and its species are constants.
 
+use classfile::FieldType;
+use classfile::bytecode::Insn;
 use layout::ClassId;
 use layout::vector::{self, VectorLayout};
 use smallvec::SmallVec;
@@ -31,7 +33,7 @@ impl<'a> Builder<'a> {
         let info = self.env.method(method);
         let first = usize::from(!info.access.contains(classfile::Access::STATIC));
         match number.checked_sub(first).and_then(|index| info.descriptor.parameters().nth(index)) {
-            Some(parameter) => matches!(parameter, classfile::FieldType::Object(name) if name == vector::SPECIES),
+            Some(parameter) => matches!(parameter, FieldType::Object(name) if name == vector::SPECIES),
             None => self.env.class(info.holder).name == vector::SPECIES,
         }
     }
@@ -114,6 +116,71 @@ impl<'a> Builder<'a> {
         }
         invocation.arguments[number] = self.witness(argument);
         self.specialize(invocation, rest, exits, go_on)
+    }
+
+    /// Parses the current scope's method. If it takes a species and has met several, each gets a copy of its own, in
+    /// which no vectors of different classes meet.
+    pub(super) fn parse_body_for_each_species(&mut self) -> Step {
+        let Some((slot, classes)) = self.varying_species() else { return self.parse_body() };
+        let (argument, entry) = (self.path.frame.values[slot], (self.scope().part, self.scope().bci));
+        for (index, &(class, _)) in classes.iter().enumerate() {
+            let Some(species) = self.species_of(class) else { continue };
+            let share = if index + 1 == classes.len() { 0.99 } else { 1.0 / (classes.len() - index) as f32 };
+            let [matched, other] = self.split(Test(Cond::Eq, argument, species), share);
+            if let Some(matched) = matched {
+                self.resume(matched);
+                self.path.frame.values[slot] = species;
+                self.parse_body()?;
+                let scope = self.scope_mut();
+                scope.loops.clear();
+                (scope.part, scope.bci) = entry;
+            }
+            let Some(other) = other else { return Ok(()) };
+            self.resume(other);
+        }
+        if self.may_speculate(Reason::TypeProfile) {
+            return finished(self.deoptimize(Reason::TypeProfile));
+        }
+        self.parse_body()
+    }
+
+    /// The local of a parameter that is a species but no constant, and the classes of vectors that the method has met.
+    fn varying_species(&self) -> Option<(usize, SmallVec<[(ClassId, u32); 4]>)> {
+        let scope = self.scope();
+        let parameters = || scope.info.descriptor.parameters();
+        let before = parameters().position(|it| matches!(it, FieldType::Object(name) if name == vector::SPECIES))?;
+        let receiver = usize::from(!scope.info.access.contains(classfile::Access::STATIC));
+        let slot = receiver + parameters().take(before).map(|it| Kind::from(it.kind()).slots()).sum::<usize>();
+        let argument = self.graph.uncast(self.path.frame.values[slot]);
+        if self.graph.op(argument).is_floating()
+            || self.graph.kind(argument) != Kind::Ref
+            || self.is_in_vector_library(scope.method)
+        {
+            return None;
+        }
+        let calls = scope.map.blocks.iter().flat_map(|block| block.instructions(scope.code));
+        let calls = calls.filter(|(_, insn)| matches!(insn, Insn::Invoke(..)));
+        let mut profiles = calls.flat_map(|(bci, _)| self.env.species_profiles(scope.method, bci));
+        profiles.find(|(_, profile)| profile.classes.len() > 1).map(|(_, profile)| (slot, profile.classes))
+    }
+
+    /// The class of a vector that enters the loop at the current place, unless that has been seen to change it.
+    pub(super) fn lasting_vector_class(&self, value: Node) -> Option<ClassId> {
+        let stamp = self.graph.stamp(value).object();
+        let class =
+            stamp.class.filter(|&class| stamp.exact && stamp.non_null && self.env.class(class).vector.is_some())?;
+        self.may_speculate(Reason::ValueObject).then_some(class)
+    }
+
+    /// At a back edge: makes sure that a slot of the frame still holds a vector of this class.
+    pub(super) fn keep_vector_class(&mut self, slot: usize, class: ClassId) -> Step {
+        let value = self.path.frame.values[slot];
+        if self.graph.kind(value) == Kind::Ref {
+            self.guard(Test::is_null(value).negated(), Reason::ValueObject)?;
+            let object = self.cast_non_null(value);
+            self.path.frame.values[slot] = self.guard_class(object, class, Reason::ValueObject)?;
+        }
+        Ok(())
     }
 
     /// Of several classes, those that go with the receiver's, if any do.

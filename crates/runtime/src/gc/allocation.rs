@@ -4,7 +4,7 @@ use std::sync::atomic::Ordering::{Relaxed, Release};
 use std::sync::atomic::{AtomicUsize, fence};
 
 use heap::Goal;
-use layout::{Hub, ShapeKind, array};
+use layout::{Alignment, Hub, ShapeKind, array};
 
 use super::collection::{self, Cause};
 use crate::threads::World;
@@ -43,8 +43,8 @@ impl Thread {
     }
 
     #[inline]
-    fn bump(&self, bytes: usize, align_16: bool) -> Option<usize> {
-        let start = aligned(self.words.tlab_top.load(Relaxed), align_16);
+    fn bump(&self, bytes: usize, alignment: Alignment) -> Option<usize> {
+        let start = alignment.place(self.words.tlab_top.load(Relaxed));
         (start + bytes <= self.words.tlab_end.load(Relaxed)).then(|| {
             self.words.tlab_top.store(start + bytes, Relaxed);
             start
@@ -52,15 +52,10 @@ impl Thread {
     }
 }
 
-#[inline]
-fn aligned(address: usize, align_16: bool) -> usize {
-    if align_16 { address.next_multiple_of(16) } else { address }
-}
-
 /// A zeroed object with its header, and its length if it is an array. Stores into it need no card marks until the next safepoint.
 #[inline]
 pub fn allocate(t: &mut Thread, hub: &'static Hub, bytes: usize, length: u32) -> JResult<usize> {
-    match t.bump(bytes, hub.shape.align_16) {
+    match t.bump(bytes, Alignment::of(&hub.shape, bytes)) {
         Some(address) => Ok(initialize(Room { address, stale_bytes: bytes }, hub, length)),
         None => allocate_slowly(t, Request { hub, bytes, is_pinned: false }, length),
     }
@@ -131,19 +126,19 @@ impl Request {
     }
 
     fn find_room(&self, t: &Thread, after_full_collection: bool) -> Option<Room> {
-        let (heap, bytes, align_16) = (&vm().heap, self.bytes, self.hub.shape.align_16);
-        let padded = bytes + if align_16 { 8 } else { 0 };
+        let (heap, bytes, alignment) = (&vm().heap, self.bytes, Alignment::of(&self.hub.shape, self.bytes));
+        let padded = bytes + alignment.slack();
         let buffer_bytes = (2 * t.gc.buffer_bytes.load(Relaxed)).clamp(MIN_BUFFER, MAX_BUFFER);
         let room = if self.starts_old() {
-            let allocation = heap.allocate_old(bytes, after_full_collection)?;
+            let allocation = heap.allocate_old(bytes, alignment, after_full_collection)?;
             Room { address: allocation.address, stale_bytes: allocation.stale_bytes }
         } else if padded > buffer_bytes / 2 || t.unused_buffer_bytes() > buffer_bytes / 32 {
-            Room { address: aligned(heap.allocate_young(padded, padded)?.start, align_16), stale_bytes: bytes }
+            Room { address: alignment.place(heap.allocate_young(padded, padded)?.start), stale_bytes: bytes }
         } else {
             let buffer = heap.allocate_young(padded, buffer_bytes)?;
             t.gc.buffer_bytes.store(buffer_bytes, Relaxed);
             t.replace_buffer(buffer.start, buffer.end);
-            return t.bump(bytes, align_16).map(|address| Room { address, stale_bytes: bytes });
+            return t.bump(bytes, alignment).map(|address| Room { address, stale_bytes: bytes });
         };
         t.gc.taken_bytes.store(t.gc.taken_bytes.load(Relaxed) + bytes, Relaxed);
         Some(room)

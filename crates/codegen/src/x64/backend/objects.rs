@@ -2,6 +2,7 @@
 
 use asm::Label;
 use asm::x64::*;
+use layout::alignment::{CACHE_LINE, LINE_ALIGNED_ARRAY_BYTES};
 use layout::thread::{TLAB_END_OFFSET, TLAB_TOP_OFFSET};
 use layout::{array, header};
 use optimizer::ir::Node;
@@ -66,6 +67,7 @@ impl Selector<'_> {
     pub(super) fn select_new_array(&mut self, node: Node, shift: u8, zeroed: bool) {
         let longest = self.graph.range(self.graph.input(node, 1)).1;
         let inline_length = INLINE_ARRAY_BYTES >> shift;
+        let aligned_length = (LINE_ALIGNED_ARRAY_BYTES as u32 - array::BASE_OFFSET) >> shift;
         let (hub, length) = (self.argument(self.graph.input(node, 0)), self.argument(self.graph.input(node, 1)));
         let size = match length {
             Argument::Constant(length) => Some(array::size_in_bytes(length as u32, shift)),
@@ -82,11 +84,20 @@ impl Selector<'_> {
             let (slow, done) = e.slow_path(move |e| e.allocate_slowly(Entry::NewArray, &[hub, length], object, site));
             e.asm.load(S64, object, thread_word(TLAB_TOP_OFFSET));
             if let Argument::Register(length) = length {
-                if longest > inline_length.into() {
-                    e.asm.cmp_imm(S32, e.gpr(length), inline_length as i32);
-                    e.asm.jcc(Cond::Above, slow);
+                if longest >= aligned_length.into() {
+                    let (long, placed) = e.slow_path(move |e| {
+                        e.asm.cmp_imm(S32, e.gpr(length), inline_length as i32);
+                        e.asm.jcc(Cond::Above, slow);
+                        e.put_elements_on_line(object);
+                    });
+                    e.asm.cmp_imm(S32, e.gpr(length), aligned_length as i32);
+                    e.asm.jcc(Cond::AboveEqual, long);
+                    e.asm.bind(placed);
                 }
                 e.array_end(scratch, object, e.gpr(length), shift);
+            }
+            if size.is_some_and(|size| size >= LINE_ALIGNED_ARRAY_BYTES) {
+                e.put_elements_on_line(object);
             }
             size.inspect(|&size| e.asm.lea(S64, scratch, at(object, size as u32)));
             e.claim_up_to(scratch, slow);
@@ -160,6 +171,12 @@ impl Emitter<'_> {
         self.asm.jcc(Cond::Above, slow);
         self.asm.store(S64, thread_word(TLAB_TOP_OFFSET), end);
         self.asm.prefetch_write(Mem::base(end, PREFETCH_DISTANCE));
+    }
+
+    fn put_elements_on_line(&mut self, array: Gpr) {
+        self.asm.add_imm(S64, array, (array::BASE_OFFSET as usize + CACHE_LINE - 1) as i32);
+        self.asm.and_imm(S64, array, -(CACHE_LINE as i32));
+        self.asm.sub_imm(S64, array, array::BASE_OFFSET as i32);
     }
 
     fn array_end(&mut self, end: Gpr, start: Gpr, length: Gpr, shift: u8) {

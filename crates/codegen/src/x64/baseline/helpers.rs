@@ -139,6 +139,8 @@ impl Generator<'_> {
             self.a.shift_cl(Shift::Shl, S64, RDX);
             self.a.add_imm(S64, RDX, (array::BASE_OFFSET + layout::OBJECT_ALIGNMENT - 1) as i32);
             self.a.and_imm(S64, RDX, -(layout::OBJECT_ALIGNMENT as i32));
+            self.a.cmp_imm(S64, RDX, layout::alignment::LINE_ALIGNED_ARRAY_BYTES as i32);
+            self.go_to_if(Cond::AboveEqual, slow);
         } else {
             self.a.load(S32, RDX, at(RDI, hub::INSTANCE_SIZE_OFFSET));
         }

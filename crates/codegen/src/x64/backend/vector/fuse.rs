@@ -40,6 +40,14 @@ impl Sequence<'_, '_> {
                 self.compare_under(x, y).or_else(|| self.compare_under(y, x))
             }
             (VectorOp::Bitwise(op), &[x, y]) if self.is_avx512 && self.bytes > 0 => {
+                // An operand that takes in one of its own is one instruction already.
+                let takes_in =
+                    |node| graph.inputs(node).iter().any(|&it| matches!(self.owned(it), Some(VectorOp::Bitwise(_))));
+                if takes_in(x)
+                    && let Some(result) = self.ternary(y, x, |y, x| apply(op, x, y))
+                {
+                    return Some(result);
+                }
                 self.ternary(x, y, |x, y| apply(op, x, y)).or_else(|| self.ternary(y, x, |y, x| apply(op, x, y)))
             }
             _ => None,
