@@ -20,7 +20,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     }
     for method in &class.methods {
         let Ok(inlined) = classfile::inline_subroutines(&class, method) else { continue };
-        if let Some(code) = inlined.as_ref().or(method.code.as_ref()) {
+        if let Some(code) = &inlined.or_else(|| class.code(method)) {
             analyse(&class, method, code);
             compile(&class, method, code, bytes.len());
         }

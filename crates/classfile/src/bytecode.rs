@@ -248,11 +248,40 @@ pub fn decode(code: &[u8], bci: u32) -> (Insn<'_>, u32) {
 }
 
 /// As [`decode`], but `None` for an unknown or cut-off instruction.
-#[inline]
+#[inline(always)]
 pub fn try_decode(code: &[u8], bci: u32) -> Option<(Insn<'_>, u32)> {
     let mut reader = Reader(code.get(bci as usize..)?);
     let insn = read(&mut reader, bci).ok()?;
     Some((insn, (code.len() - reader.0.len()) as u32))
+}
+
+/// The instructions of verified code that jump, lock or may write local 0, among a few others. It skips the rest unread.
+pub fn control_instructions(code: &[u8]) -> impl Iterator<Item = (u32, Insn<'_>)> {
+    /// The length of each instruction to skip; zero for those to read.
+    const SKIPPED: [u8; 256] = {
+        let (mut lengths, mut opcode) = ([0; 256], 0);
+        while opcode < 256 {
+            lengths[opcode] = match opcode {
+                59 | 63 | 67 | 71 | 75 => 0,
+                0..=15 | 26..=53 | 60..=131 | 133..=152 | 172..=177 | 190 | 191 => 1,
+                16 | 18 | 21..=25 | 188 => 2,
+                17 | 19 | 20 | 132 | 178..=184 | 187 | 189 | 192 | 193 => 3,
+                185 | 186 => 5,
+                _ => 0,
+            };
+            opcode += 1;
+        }
+        lengths
+    };
+    let mut next = 0;
+    std::iter::from_fn(move || {
+        while let length @ 1.. = SKIPPED[usize::from(*code.get(next as usize)?)] {
+            next += u32::from(length);
+        }
+        let (bci, insn) = (next, decode(code, next));
+        next = insn.1;
+        Some((bci, insn.0))
+    })
 }
 
 /// Each instruction of verified code, as `(bci, instruction)`.
@@ -322,7 +351,7 @@ const CONDITIONS: [Condition; 6] =
     [Condition::Eq, Condition::Ne, Condition::Lt, Condition::Ge, Condition::Gt, Condition::Le];
 const INVOKES: [InvokeKind; 3] = [InvokeKind::Virtual, InvokeKind::Special, InvokeKind::Static];
 
-#[inline]
+#[inline(always)]
 fn read<'a>(reader: &mut Reader<'a>, bci: u32) -> Result<Insn<'a>, Malformed> {
     let opcode = usize::from(reader.u8()?);
     let near = |offset: u16| bci.wrapping_add_signed((offset as i16).into());

@@ -66,7 +66,7 @@ impl<'a> FieldType<'a> {
         let dimensions = text.iter().position(|&byte| byte != b'[')?;
         let (element, rest) = match &text[dimensions..] {
             [b'L', rest @ ..] => {
-                let end = rest.iter().position(|&byte| byte == b';')?;
+                let end = memchr::memchr(b';', rest)?;
                 (FieldType::Object(Name(&rest[..end])), &rest[end + 1..])
             }
             [letter, rest @ ..] => (Self::primitive(*letter)?, rest),
@@ -196,8 +196,14 @@ impl<'a> MethodDescriptor<'a> {
     pub fn result(self) -> Option<FieldType<'a>> {
         match self.0.0 {
             [.., b')', letter] if *letter != b';' => FieldType::primitive(*letter),
-            // A class name may hold a parenthesis, so the end of the parameters is found from the front.
-            _ => FieldType::parse(Name(self.parameters().rest().get(1..)?)),
+            text => {
+                // A class name may hold a parenthesis, and then the end of the parameters is found from the front.
+                let mut parentheses = memchr::memchr_iter(b')', text);
+                match (parentheses.next()?, parentheses.next()) {
+                    (only, None) => Some(FieldType::new(Name(&text[only + 1..]))),
+                    _ => FieldType::parse(Name(self.parameters().rest().get(1..)?)),
+                }
+            }
         }
     }
 

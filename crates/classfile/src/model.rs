@@ -1,6 +1,6 @@
 //! A parsed class: its members, and the attributes that linking and reflection need.
 
-use crate::{Access, Code, ConstantPool, FieldType, MethodDescriptor, Name, VmAnnotations};
+use crate::{Access, ConstantPool, FieldType, MethodDescriptor, Name, VmAnnotations};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Version {
@@ -101,13 +101,21 @@ impl<'a> FieldInfo<'a> {
     }
 }
 
+/// Most methods never run, so their attributes stay in the file until [`ClassFile::code`] or
+/// [`ClassFile::details`] reads them.
 #[derive(Clone, Debug, Default)]
 pub struct MethodInfo<'a> {
     pub access: Access,
     pub name: Name<'a>,
     pub descriptor: Name<'a>,
-    /// `None` for abstract and native methods.
-    pub code: Option<Code<'a>>,
+    pub vm_annotations: VmAnnotations,
+    /// Their count, then the attributes.
+    pub attributes: &'a [u8],
+}
+
+/// The attributes of a method that only reflection needs.
+#[derive(Clone, Debug, Default)]
+pub struct MethodDetails<'a> {
     /// The `Class` constants of the `throws` clause.
     pub exceptions: Vec<u16>,
     /// The `MethodParameters` attribute.
@@ -116,10 +124,13 @@ pub struct MethodInfo<'a> {
     pub annotations: Annotations<'a>,
     pub parameter_annotations: Option<&'a [u8]>,
     pub annotation_default: Option<&'a [u8]>,
-    pub vm_annotations: VmAnnotations,
 }
 
 impl<'a> MethodInfo<'a> {
+    pub fn has_code(&self) -> bool {
+        !self.access.intersects(Access::NATIVE | Access::ABSTRACT)
+    }
+
     pub fn is_static(&self) -> bool {
         self.access.contains(Access::STATIC)
     }

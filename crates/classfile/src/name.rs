@@ -36,7 +36,7 @@ impl<'a> Name<'a> {
 
     /// The part of a class name before its last `/`; empty in the unnamed package.
     pub fn package(self) -> Name<'a> {
-        Name(&self.0[..self.0.iter().rposition(|&byte| byte == b'/').unwrap_or(0)])
+        Name(&self.0[..memchr::memrchr(b'/', self.0).unwrap_or(0)])
     }
 
     /// A class name with dots for slashes, as `Class.getName` gives it.

@@ -14,7 +14,7 @@ const MAX_PARTS: u32 = 200;
 /// `None` unless the instruction at `bci` of the method's own code can raise the exception.
 /// One made with `new` has no such text.
 pub fn null_pointer_message(class: &ClassFile, method: &MethodInfo, bci: u32) -> Option<String> {
-    let (code, pool) = (method.code.as_ref()?, &class.pool);
+    let (code, pool) = (&class.code(method)?, &class.pool);
     let insn = try_decode(&code.bytecode, bci)?.0;
     let action = failed_action(insn, pool)?;
     // Operands are traced through subroutines in their inlined form; any copy of the instruction will do.

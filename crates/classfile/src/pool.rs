@@ -184,6 +184,7 @@ impl<'a> ConstantPool<'a> {
     }
 
     /// The entry's tag (JVMS table 4.4-A), or 0 for an unusable index.
+    #[inline]
     pub fn tag(&self, index: u16) -> u8 {
         self.entry(index).map_or(0, |(tag, _)| tag)
     }
@@ -200,6 +201,7 @@ impl<'a> ConstantPool<'a> {
         self.entry(index).and_then(|(tag, body)| (tag == wanted_tag).then_some(body))
     }
 
+    #[inline]
     pub fn get(&self, index: u16) -> Constant<'a> {
         self.entry(index).and_then(|(tag, body)| decode(tag, body).ok()).unwrap_or(Constant::Unusable)
     }
@@ -225,6 +227,14 @@ impl<'a> ConstantPool<'a> {
         let class_index = body.u16().ok()?;
         let (name, descriptor) = self.try_name_and_type(body.u16().ok()?)?;
         Some(MemberRef { class_index, name, descriptor, is_interface: tag == 11 })
+    }
+
+    /// The `Class` constant of a field or method reference.
+    #[inline]
+    #[track_caller]
+    pub fn member_class(&self, index: u16) -> u16 {
+        let body = self.entry(index).filter(|entry| (9..=11).contains(&entry.0));
+        body.and_then(|(_, mut body)| body.u16().ok()).expect("a field or method reference")
     }
 
     pub fn try_dynamic_ref(&self, index: u16) -> Option<DynamicRef<'a>> {
@@ -261,6 +271,7 @@ impl<'a> ConstantPool<'a> {
     }
 }
 
+#[inline(always)]
 fn decode(tag: u8, mut body: Reader<'_>) -> Result<Constant<'_>, Truncated> {
     Ok(match tag {
         UTF8 => Constant::Utf8(Name(body.table(1)?)),

@@ -24,6 +24,17 @@ struct Verifier<'a> {
 }
 
 pub fn check(heap: &Heap, host: &dyn Host, when: &str) {
+    walk(heap, host, when, &mut |_| {});
+}
+
+impl Heap {
+    /// Visits each object that the roots lead to, weakly too. The world must be stopped.
+    pub fn for_each_reachable(&self, host: &dyn Host, visit: &mut dyn FnMut(usize)) {
+        walk(self, host, "without a", visit);
+    }
+}
+
+fn walk(heap: &Heap, host: &dyn Host, when: &str, visit: &mut dyn FnMut(usize)) {
     let whole = heap.objects.range();
     let table = Mapping::anywhere(Seen::bytes_for(&whole)).expect("no memory to verify the heap");
     let seen = Seen::new(table.range().start, &whole);
@@ -36,6 +47,7 @@ pub fn check(heap: &Heap, host: &dyn Host, when: &str) {
     host.visit_roots(RootSet::All, &mut check_root);
     host.visit_weak_roots(true, &mut check_root);
     while let Some(object) = verifier.unscanned.pop() {
+        visit(object);
         with_encoding!(heap.geometry.references, E => verifier.scan::<E>(object));
     }
 }

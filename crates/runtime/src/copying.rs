@@ -3,7 +3,7 @@
 use layout::array::{BASE_OFFSET, element_offset};
 use layout::{ShapeKind, header};
 
-use crate::{Class, Handle, JResult, Thread, Thrown, gc, loaded_class, values};
+use crate::{Class, Handle, JResult, Thread, Thrown, gc, values};
 
 /// Copies `count` elements, as if through a temporary array.
 pub fn array_copy(t: &mut Thread, source: Handle, from: i32, target: Handle, to: i32, count: i32) -> JResult<()> {
@@ -104,7 +104,7 @@ fn throw_for_range(t: &mut Thread, source: Handle, from: i32, target: Handle, to
 
 pub fn clone(t: &mut Thread, original: Handle) -> JResult<Handle> {
     let (class, kind) = (original.class(), original.hub().shape.kind);
-    if !class.is_subtype_of(loaded_class!("java/lang/Cloneable")) || matches!(kind, ShapeKind::Reference(_)) {
+    if original.hub().flags & layout::hub::flags::CLONEABLE == 0 || matches!(kind, ShapeKind::Reference(_)) {
         return Err(t.throw("java/lang/CloneNotSupportedException", class.to_string()));
     }
     if original.is_value() {

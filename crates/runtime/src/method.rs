@@ -1,10 +1,10 @@
 //! A method of a loaded class.
 
 use std::fmt;
-use std::sync::OnceLock;
 use std::sync::atomic::Ordering::Relaxed;
 
-use classfile::{Access, Code, MethodDescriptor, MethodInfo, Name, VmAnnotations};
+use once_cell::race::OnceBox;
+use classfile::{MethodDetails, Access, Code, MethodDescriptor, MethodInfo, Name, VmAnnotations};
 use layout::MethodCell;
 
 use crate::metadata::{self, Exhausted};
@@ -36,12 +36,16 @@ pub struct Method {
     /// Its place in `Class::methods` and in the class file.
     pub index: u16,
     pub dispatch: Dispatch,
+    /// Of its name and descriptor, so that searches for an override need not hash them again.
+    pub(crate) signature_hash: u32,
     /// Set on a stand-in that fills a dispatch slot where selection fails. Calling it throws this.
     pub failure: Option<Box<Failure>>,
     /// The VM runs its own code in place of any bytecode that the method has.
     is_replaced: bool,
     /// The bytecode with its subroutines inlined, for old methods that have any.
-    pub rewritten_code: OnceLock<Box<Code<'static>>>,
+    pub rewritten_code: OnceBox<Code<'static>>,
+    /// As in the file, read when it is first needed.
+    code: OnceBox<Code<'static>>,
     pub native: native::MethodState,
     pub exec: exec::MethodState,
     pub jit: jit::MethodState,
@@ -65,10 +69,12 @@ impl Method {
             cell: class.arena.place(MethodCell::default(), 0)?,
             index,
             dispatch,
+            signature_hash: crate::class::signature_hash(info.name, info.descriptor),
             failure: None,
             is_replaced: REPLACED.iter().any(|&(holder, name)| info.name == name && class.is_boot_class(holder))
                 || crate::vectors::replaces(class, info),
-            rewritten_code: OnceLock::new(),
+            rewritten_code: OnceBox::new(),
+            code: OnceBox::new(),
             native: Default::default(),
             exec: Default::default(),
             jit: Default::default(),
@@ -112,7 +118,17 @@ impl Method {
     /// The bytecode to run, free of `jsr` and `ret` once the class is linked. `None` for native and abstract methods.
     #[inline]
     pub fn code(&self) -> Option<&Code<'static>> {
-        self.rewritten_code.get().map(Box::as_ref).or(self.info.code.as_ref()).filter(|_| !self.is_replaced)
+        let read = || Box::new(self.class.file.code(self.info).expect("a method with code"));
+        self.has_code().then(|| self.rewritten_code.get().unwrap_or_else(|| self.code.get_or_init(read)))
+    }
+
+    #[inline]
+    pub fn has_code(&self) -> bool {
+        self.info.has_code() && !self.is_replaced
+    }
+
+    pub fn details(&self) -> MethodDetails<'static> {
+        self.class.file.details(self.info)
     }
 
     pub fn is_static(&self) -> bool {
@@ -144,6 +160,7 @@ impl Method {
     }
 
     /// Whether stack traces leave the method's frames out.
+    #[inline]
     pub fn is_hidden(&self) -> bool {
         self.class.is_hidden || self.is_abstract() || self.annotations.contains(VmAnnotations::HIDDEN)
     }

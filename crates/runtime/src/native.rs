@@ -3,7 +3,8 @@
 use std::sync::OnceLock;
 use std::sync::atomic::AtomicUsize;
 
-use classfile::{Access, Kind, Name};
+use once_cell::race::OnceBox;
+use classfile::{FieldType, Access, Kind, Name};
 use hashbrown::HashMap;
 
 use crate::{Class, Failure, FromBits, Handle, IntoBits, JResult, Method, Thread, Thrown, Value};
@@ -92,7 +93,7 @@ type VmNative = dyn Fn(&mut Thread, Args) -> JResult<u64> + Send + Sync;
 
 /// A Rust function `fn(&mut Thread, parameters...) -> JResult<R>`. An instance method's receiver is its first
 /// parameter; a static method is not given its class.
-pub trait NativeFunction<Signature> {
+pub trait NativeFunction<Parameters> {
     fn erase(self) -> Box<VmNative>;
 }
 
@@ -140,7 +141,7 @@ impl Natives {
 static NATIVES: OnceLock<Natives> = OnceLock::new();
 
 /// Finds and calls a method's JNI function.
-pub type JniBridge = fn(&mut Thread, &'static Method, Args) -> JResult<u64>;
+pub type JniBridge = fn(&mut Thread, &'static Method, &Signature, Args) -> JResult<u64>;
 
 static JNI_BRIDGE: OnceLock<JniBridge> = OnceLock::new();
 
@@ -156,9 +157,33 @@ pub struct ThreadState {
 
 #[derive(Default)]
 pub struct MethodState {
-    vm_native: OnceLock<Option<&'static VmNative>>,
+    binding: OnceBox<Binding>,
     /// The JNI function, once found or registered.
     pub jni_function: AtomicUsize,
+}
+
+enum Binding {
+    Vm(&'static VmNative),
+    Jni(Signature),
+    Missing,
+}
+
+/// A descriptor, read once.
+pub struct Signature {
+    pub parameters: Box<[Kind]>,
+    pub result: Option<FieldType<'static>>,
+}
+
+#[cold]
+fn bind(method: &Method) -> Box<Binding> {
+    Box::new(match find_vm_native(method) {
+        Some(function) => Binding::Vm(function),
+        None if method.is_native() && method.failure.is_none() => Binding::Jni(Signature {
+            parameters: method.descriptor.parameters().map(FieldType::kind).collect(),
+            result: method.descriptor.result(),
+        }),
+        None => Binding::Missing,
+    })
 }
 
 fn find_vm_native(method: &Method) -> Option<&'static VmNative> {
@@ -170,12 +195,10 @@ fn find_vm_native(method: &Method) -> Option<&'static VmNative> {
 /// Runs `method`, and returns the bits of its result.
 #[inline]
 pub fn call(t: &mut Thread, method: &'static Method, args: Args) -> JResult<u64> {
-    t.scope(|t| match method.native.vm_native.get_or_init(|| find_vm_native(method)) {
-        Some(function) => function(t, args),
-        None if method.is_native() && method.failure.is_none() => {
-            JNI_BRIDGE.get().expect("a JNI bridge")(t, method, args)
-        }
-        None => Err(throw_for_missing_body(t, method, args)),
+    t.scope(|t| match method.native.binding.get_or_init(|| bind(method)) {
+        Binding::Vm(function) => function(t, args),
+        Binding::Jni(signature) => JNI_BRIDGE.get().expect("a JNI bridge")(t, method, signature, args),
+        Binding::Missing => Err(throw_for_missing_body(t, method, args)),
     })
 }
 

@@ -55,6 +55,7 @@ impl Handle {
     }
 
     /// The object's size in bytes.
+    #[inline]
     pub fn size(self) -> usize {
         let shape = &self.hub().shape;
         // SAFETY: the shape says that the word is there.
@@ -110,6 +111,7 @@ impl Thread {
     }
 
     /// Does what the `new` instruction does: checks and initializes the class, and returns a zeroed instance.
+    #[inline]
     pub fn new_instance(&mut self, class: &'static Class) -> JResult<Handle> {
         if !class.is_instantiable() {
             return Err(self.throw("java/lang/InstantiationError", class.to_string()));
@@ -119,6 +121,7 @@ impl Thread {
     }
 
     /// Has `finalize` called once the object is unreachable, if its class asks for that.
+    #[inline]
     pub fn register_finalizer(&mut self, object: Handle) -> JResult<()> {
         if object.hub().flags & hub::flags::HAS_FINALIZER == 0 {
             return Ok(());

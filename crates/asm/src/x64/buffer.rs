@@ -84,9 +84,15 @@ impl Assembler {
         self.len += data.len();
     }
 
+    #[inline(always)]
+    fn fixed<const N: usize>(&mut self, data: [u8; N]) {
+        *self.window().first_chunk_mut().expect("a few bytes fit the window") = data;
+        self.len += N;
+    }
+
     #[inline]
     pub fn data32(&mut self, value: u32) {
-        self.data(&value.to_le_bytes());
+        self.fixed(value.to_le_bytes());
     }
 
     #[inline]
@@ -166,7 +172,7 @@ impl Assembler {
         }
         let back = self.label_offset(label).map(|target| i8::try_from(target as i64 - (self.len as i64 + 2)));
         if let Some(Ok(distance)) = back {
-            return self.data(&[short_jump_opcode(cond), distance as u8]);
+            return self.fixed([short_jump_opcode(cond), distance as u8]);
         }
         self.long_jump_opcode(cond);
         self.label_field(label, FixupKind::Relative32 { trailing: 0 });
@@ -175,8 +181,8 @@ impl Assembler {
     #[inline]
     pub(super) fn long_jump_opcode(&mut self, cond: Option<Cond>) {
         match cond {
-            Some(cond) => self.data(&[0x0f, 0x80 | cond as u8]),
-            None => self.data(&[0xe9]),
+            Some(cond) => self.fixed([0x0f, 0x80 | cond as u8]),
+            None => self.fixed([0xe9]),
         }
     }
 
@@ -192,11 +198,11 @@ impl Assembler {
 
     fn short_jump(&mut self, cond: Option<Cond>, label: Label) {
         self.fixups.push(Fixup { at: self.offset() + 1, label, kind: FixupKind::Relative8 });
-        self.data(&[short_jump_opcode(cond), 0]);
+        self.fixed([short_jump_opcode(cond), 0]);
     }
 
     pub fn call_label(&mut self, label: Label) {
-        self.data(&[0xe8]);
+        self.fixed([0xe8]);
         self.label_field(label, FixupKind::Relative32 { trailing: 0 });
     }
 
@@ -209,7 +215,7 @@ impl Assembler {
     /// Calls code below 2 GB.
     #[inline]
     pub fn call_abs(&mut self, target: usize) {
-        self.data(&[0xe8]);
+        self.fixed([0xe8]);
         self.absolute_target(target);
     }
 
@@ -289,7 +295,7 @@ pub(super) fn short_jump_opcode(cond: Option<Cond>) -> u8 {
 }
 
 fn write32(bytes: &mut [u8], at: u32, value: i32) {
-    bytes[at as usize..][..4].copy_from_slice(&value.to_le_bytes());
+    *bytes[at as usize..].first_chunk_mut().expect("a field inside the code") = value.to_le_bytes();
 }
 
 crate::assemble_by_own_methods!(Assembler);

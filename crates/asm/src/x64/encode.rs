@@ -159,7 +159,7 @@ impl Assembler {
 
 #[inline(always)]
 fn put<const N: usize>(window: &mut [u8; WINDOW], at: usize, bytes: [u8; N]) {
-    window[at..at + N].copy_from_slice(&bytes);
+    *window[at..].first_chunk_mut().expect("an instruction fits the window") = bytes;
 }
 
 /// ModRM, SIB and displacement, and their length.

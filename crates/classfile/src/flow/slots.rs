@@ -5,7 +5,7 @@
 
 use super::{Blocks, Liveness, StackEffect};
 use crate::bytecode::{Insn, Instructions};
-use crate::{ClassFile, Code, ConstantPool, Kind, MethodInfo};
+use crate::{Code, ConstantPool, Kind, MethodInfo};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Slot {
@@ -81,11 +81,6 @@ pub struct SlotMaps<'c> {
 }
 
 impl<'c> SlotMaps<'c> {
-    /// The method must have code.
-    pub fn new(class: &'c ClassFile<'c>, method: &'c MethodInfo<'c>) -> Self {
-        Self::for_code(&class.pool, method, method.code.as_ref().expect("a method with code"))
-    }
-
     /// For a method whose code was rewritten.
     pub fn for_code(pool: &'c ConstantPool<'c>, method: &MethodInfo, code: &'c Code<'c>) -> Self {
         let blocks = Blocks::new(code);

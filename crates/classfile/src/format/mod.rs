@@ -52,7 +52,7 @@ fn unique<'a>(what: &str, members: impl ExactSizeIterator<Item = (Name<'a>, Name
     })
 }
 
-impl Checker<'_, '_> {
+impl<'a> Checker<'_, 'a> {
     fn text(&self, text: Name, role: Role) -> Result<()> {
         require!(role.admits(text, self.class.version), "Illegal {} \"{text}\"", role.description());
         Ok(())
@@ -105,7 +105,7 @@ impl Checker<'_, '_> {
         Ok(())
     }
 
-    fn method(&mut self, method: &MethodInfo) -> Result<()> {
+    fn method(&mut self, method: &MethodInfo<'a>) -> Result<()> {
         let MethodInfo { name, descriptor, access, .. } = *method;
         self.text(name, Role::MethodName)?;
         self.text(descriptor, Role::MethodDescriptor)?;
@@ -115,7 +115,7 @@ impl Checker<'_, '_> {
         require!(is_legal, "Method {name} has illegal modifiers {access:#X}");
         let argument_slots = method.argument_slots();
         require!(argument_slots <= MAX_ARGUMENT_SLOTS, "Too many arguments in method signature");
-        let Some(code) = &method.code else { return Ok(()) };
+        let Some(code) = &self.class.check_attributes(method)? else { return Ok(()) };
         require!(argument_slots <= code.max_locals.into(), "Arguments can't fit into locals");
         self.debug_tables(code)
     }

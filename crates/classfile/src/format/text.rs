@@ -1,6 +1,6 @@
 //! The grammar of names and descriptors (JVMS 4.2, 4.3) and of modified UTF-8.
 
-use crate::{FieldType, MethodDescriptor, Name, Version};
+use crate::{FieldType, Name, Version};
 
 pub(crate) const MAX_DIMENSIONS: usize = 255;
 
@@ -35,8 +35,14 @@ impl Role {
             Role::MethodName => {
                 is_unqualified_name(text.0, version) && !text.0.iter().any(|byte| matches!(byte, b'<' | b'>'))
             }
-            Role::MethodDescriptor => MethodDescriptor::parse(text)
-                .is_some_and(|descriptor| descriptor.parameters().chain(descriptor.result()).all(is_legal)),
+            Role::MethodDescriptor => {
+                let Some(mut rest) = text.0.strip_prefix(b"(") else { return false };
+                while let Some((_, after)) = FieldType::split_first(rest).filter(|first| is_legal(first.0)) {
+                    rest = after;
+                }
+                let result = rest.strip_prefix(b")").map(Name);
+                result.is_some_and(|result| result == "V" || FieldType::parse(result).is_some_and(is_legal))
+            }
         }
     }
 }
@@ -50,7 +56,10 @@ fn is_class_name(text: &[u8], version: Version) -> bool {
     if version.major < 49 {
         return is_identifier(text, b"_$/") && !text.windows(2).any(|pair| pair == b"//");
     }
-    text.split(|&byte| byte == b'/').all(|part| is_unqualified_name(part, version))
+    // Folds that never stop early become vector code.
+    let has_empty_part = text.first().zip(text.last()).is_none_or(|ends| *ends.0 == b'/' || *ends.1 == b'/')
+        || text.iter().zip(&text[1..]).fold(false, |found, pair| found | (*pair.0 == b'/') & (*pair.1 == b'/'));
+    !has_empty_part && memchr::memchr3(b'.', b';', b'[', text).is_none()
 }
 
 fn is_unqualified_name(text: &[u8], version: Version) -> bool {

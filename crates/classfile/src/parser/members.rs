@@ -3,7 +3,7 @@
 use super::{Parser, annotations, read_list, set_once};
 use crate::error::{Result, require};
 use crate::reader::Reader;
-use crate::{Access, Annotations, Code, FieldInfo, Handler, MethodInfo, MethodParameter, Name, VmAnnotations};
+use crate::{Access, Annotations, ClassFile, Code, MethodDetails, FieldInfo, Handler, MethodInfo, MethodParameter, Name, VmAnnotations};
 use std::borrow::Cow;
 use std::mem::take;
 
@@ -78,30 +78,51 @@ impl<'a> Parser<'_, 'a> {
             require!(self.version.major < 51 || method.is_static(), "Method <clinit> is not static");
             method.access = Access::STATIC;
         }
-        let has_annotations = self.version.major >= 49;
+        let start = reader.0;
         self.attributes(reader, |name, body| {
             match name.0 {
-                b"Code" => set_once(&mut method.code, self.code(body)?, name)?,
-                b"Exceptions" => method.exceptions = self.class_indices(body, "exception type")?,
                 b"Synthetic" => method.access |= Access::SYNTHETIC,
-                b"MethodParameters" => set_once(&mut method.parameters, method_parameters(body)?, name)?,
+                b"RuntimeVisibleAnnotations" if self.version.major >= 49 => {
+                    method.vm_annotations = annotations::scan(Some(body.0), self.pool).flags;
+                }
+                _ => {}
+            }
+            Ok(false)
+        })?;
+        method.attributes = &start[..start.len() - reader.0.len()];
+        Ok(method)
+    }
+
+    fn method_code(&self, method: &MethodInfo<'a>) -> Result<Option<Code<'a>>> {
+        let mut code = None;
+        self.attributes(&mut Reader(method.attributes), |name, body| {
+            if name == "Code" { set_once(&mut code, self.code(body)?, name).map(|()| true) } else { Ok(false) }
+        })?;
+        if method.has_code() {
+            require!(code.is_some(), "Absent Code attribute in method that is not native or abstract");
+        } else {
+            require!(code.is_none(), "Code attribute in native or abstract methods");
+        }
+        Ok(code)
+    }
+
+    fn method_details(&self, method: &MethodInfo<'a>) -> Result<MethodDetails<'a>> {
+        let (mut details, has_annotations) = (MethodDetails::default(), self.version.major >= 49);
+        self.attributes(&mut Reader(method.attributes), |name, body| {
+            match name.0 {
+                b"Exceptions" => details.exceptions = self.class_indices(body, "exception type")?,
+                b"MethodParameters" => set_once(&mut details.parameters, method_parameters(body)?, name)?,
                 b"RuntimeVisibleParameterAnnotations" if has_annotations => {
-                    set_once(&mut method.parameter_annotations, take(&mut body.0), name)?
+                    set_once(&mut details.parameter_annotations, take(&mut body.0), name)?
                 }
                 b"AnnotationDefault" if has_annotations => {
-                    set_once(&mut method.annotation_default, take(&mut body.0), name)?
+                    set_once(&mut details.annotation_default, take(&mut body.0), name)?
                 }
-                _ => return self.common_attribute(name, body, &mut method.signature, &mut method.annotations),
+                _ => return self.common_attribute(name, body, &mut details.signature, &mut details.annotations),
             }
             Ok(true)
         })?;
-        if method.access.intersects(Access::NATIVE | Access::ABSTRACT) {
-            require!(method.code.is_none(), "Code attribute in native or abstract methods");
-        } else {
-            require!(method.code.is_some(), "Absent Code attribute in method that is not native or abstract");
-        }
-        method.vm_annotations = annotations::scan(method.annotations.visible, self.pool).flags;
-        Ok(method)
+        Ok(details)
     }
 
     fn code(&self, body: &mut Reader<'a>) -> Result<Code<'a>> {
@@ -134,6 +155,27 @@ impl<'a> Parser<'_, 'a> {
         require!(start < end && end <= code_length, "Illegal exception table range");
         require!(target < code_length, "Illegal exception table handler");
         Ok(Handler { start, end, target, catch_type: self.optional_class_index(body.u16()?, "catch type")? })
+    }
+}
+
+impl<'a> ClassFile<'a> {
+    fn parser(&self) -> Parser<'_, 'a> {
+        Parser { pool: &self.pool, version: self.version }
+    }
+
+    /// Reads the code of one of this class's methods; `None` if it is abstract or native.
+    pub fn code(&self, method: &MethodInfo<'a>) -> Option<Code<'a>> {
+        self.parser().method_code(method).expect("the class is checked or trusted")
+    }
+
+    pub fn details(&self, method: &MethodInfo<'a>) -> MethodDetails<'a> {
+        self.parser().method_details(method).expect("the class is checked or trusted")
+    }
+
+    /// Reads all of a method's attributes, and returns its code.
+    pub(crate) fn check_attributes(&self, method: &MethodInfo<'a>) -> Result<Option<Code<'a>>> {
+        self.parser().method_details(method)?;
+        self.parser().method_code(method)
     }
 }
 

@@ -1,4 +1,4 @@
-//! Reads a class file into the model. Structure is always checked; names, flags and duplicates unless trusted.
+//! Reads a class file into the model. Of a trusted class only the outer structure is checked.
 
 mod annotations;
 mod class_attributes;
@@ -13,7 +13,7 @@ pub struct ParseOptions {
     /// The newest class file version that the JDK supports: its feature release plus 44.
     pub max_major: u16,
     pub enable_preview: bool,
-    /// For boot classes: skips the costly format checks.
+    /// For the JDK's own classes: skips the costly format checks.
     pub trusted: bool,
 }
 

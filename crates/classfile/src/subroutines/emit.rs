@@ -1,7 +1,7 @@
 //! Writes the graph of subroutine copies as plain bytecode. A `jsr` pushes null for its return address and jumps.
 
 use super::graph::{Graph, Node};
-use crate::bytecode::{Insn, Switch, switch_padding};
+use crate::bytecode::{control_instructions, Insn, Switch, switch_padding};
 use crate::error::{Result, ensure};
 use crate::{ClassFile, Code, Handler, MethodInfo};
 
@@ -14,10 +14,12 @@ const GOTO_W: u8 = 200;
 /// Code that does the same without `jsr` and `ret`, or `None` if a verified method has neither.
 /// Fails with a `VerifyError` if that would take more than 65,535 bytes or handlers.
 pub fn inline_subroutines<'a>(class: &ClassFile<'a>, method: &MethodInfo<'a>) -> Result<Option<Code<'a>>> {
-    let has_subroutines = |code: &&Code| {
-        class.version.major <= 50 && code.instructions().any(|(_, insn)| matches!(insn, Insn::Jsr(_) | Insn::Ret(_)))
-    };
-    let Some(code) = method.code.as_ref().filter(has_subroutines) else { return Ok(None) };
+    if class.version.major > 50 {
+        return Ok(None);
+    }
+    let has_subroutines =
+        |code: &Code| control_instructions(&code.bytecode).any(|(_, insn)| matches!(insn, Insn::Jsr(_) | Insn::Ret(_)));
+    let Some(code) = &class.code(method).filter(has_subroutines) else { return Ok(None) };
     let graph = Graph::new(code)?;
     let mut order: Vec<usize> = (0..graph.nodes.len()).collect();
     order.sort_unstable_by_key(|&number| (graph.nodes[number].call, graph.nodes[number].block));

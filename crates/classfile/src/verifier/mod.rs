@@ -82,7 +82,7 @@ struct Verifier<'v, 'h, 'a, H: Hierarchy<'a>> {
     members: &'v mut Members<'a>,
     steps_left: &'v mut usize,
     method: &'a MethodInfo<'a>,
-    code: &'a Code<'a>,
+    code: &'v Code<'a>,
     /// `None` for `void`.
     result: Option<Type>,
     /// The instruction being checked.
@@ -100,7 +100,7 @@ impl<'h, 'a, H: Hierarchy<'a>> Context<'h, 'a, H> {
         let Context { class, types, members, steps_left } = self;
         let mut frame = Frame::default();
         for method in &class.methods {
-            let Some(code) = &method.code else { continue };
+            let Some(code) = &class.code(method) else { continue };
             *steps_left += STEPS_PER_BYTE * code.bytecode.len();
             let result = method.method_descriptor().result().map(|result| types.of(result));
             let mut verifier = Verifier {

@@ -70,6 +70,6 @@ fn finds_vm_annotations_after_nested_values_but_gives_up_on_endless_nesting() {
 fn joins_line_tables_that_are_split_and_unsorted() {
     let attributes = &[("LineNumberTable", "0001 0003 0009"), ("LineNumberTable", "0001 0001 0007")];
     let class = class_with(52, Method { attributes, ..method("()V", "00 00 00 00 b1") });
-    let lines: Vec<_> = (0..5).map(|bci| class.methods[0].code.as_ref().unwrap().line_at(bci)).collect();
+    let lines: Vec<_> = (0..5).map(|bci| class.code(&class.methods[0]).unwrap().line_at(bci)).collect();
     assert_eq!(lines, [None, Some(7), Some(7), Some(9), Some(9)]);
 }

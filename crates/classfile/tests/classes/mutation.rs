@@ -43,8 +43,8 @@ fn seeds() -> [Vec<u8>; 5] {
 /// The slot maps must agree with every load, since the verifier has.
 fn analyse(class: &ClassFile) {
     for method in &class.methods {
-        let Some(code) = method.code.as_ref().filter(|code| code.max_locals < 100) else { continue };
-        let maps = SlotMaps::new(class, method);
+        let Some(code) = &class.code(method).filter(|code| code.max_locals < 100) else { continue };
+        let maps = SlotMaps::for_code(&class.pool, method, code);
         for (bci, insn) in
             maps.blocks().iter().filter(|block| block.is_reachable).flat_map(|block| block.instructions(code))
         {

@@ -69,17 +69,31 @@ fn run(code: &Code, argument: i32) -> Option<Result<i32, ()>> {
     None
 }
 
+/// A method's attributes with `code` as the only one.
+fn as_attributes(class: &ClassFile, code: &Code) -> Vec<u8> {
+    let words = |words: &[u16]| words.iter().flat_map(|word| word.to_be_bytes()).collect::<Vec<_>>();
+    let sized = |bytes: &[u8]| [&(bytes.len() as u32).to_be_bytes(), bytes].concat();
+    let mut body = [words(&[code.max_stack, code.max_locals]), sized(&code.bytecode)].concat();
+    body.extend(words(&[code.handlers.len() as u16]));
+    for each in &code.handlers {
+        body.extend(words(&[each.start as u16, each.end as u16, each.target as u16, each.catch_type.unwrap_or(0)]));
+    }
+    body.extend(words(&[0]));
+    let name = (1..).find(|&index| class.pool.try_utf8(index).is_some_and(|text| text == "Code")).unwrap();
+    [words(&[1, name]), sized(&body)].concat()
+}
+
 /// Inlines the first method's subroutines, if it has any, and checks that the result verifies and runs the same.
 pub fn check_inlining(class: &'static ClassFile<'static>) -> Option<&'static ClassFile<'static>> {
     let code = inline_subroutines(class, class.methods.first()?).unwrap()?;
     assert!(!code.instructions().any(|(_, insn)| matches!(insn, Insn::Jsr(_) | Insn::Ret(_))));
     for argument in -1..3 {
-        if let Some(expected) = run(class.methods[0].code.as_ref()?, argument) {
-            assert_eq!(run(&code, argument), Some(expected), "{:?}", class.methods[0].code);
+        if let Some(expected) = run(&class.code(&class.methods[0])?, argument) {
+            assert_eq!(run(&code, argument), Some(expected), "{:?}", class.code(&class.methods[0]));
         }
     }
     let inlined = Box::leak(Box::new(class.clone()));
-    inlined.methods[0].code = Some(code);
+    inlined.methods[0].attributes = as_attributes(class, &code).leak();
     assert_eq!(verdict(inlined), "ok");
     Some(inlined)
 }
@@ -87,7 +101,8 @@ pub fn check_inlining(class: &'static ClassFile<'static>) -> Option<&'static Cla
 fn inlined(method: Method) -> &'static Code<'static> {
     let class = class_with(49, method);
     assert_eq!(verdict(class), "ok");
-    check_inlining(class).unwrap().methods[0].code.as_ref().unwrap()
+    check_inlining(class).unwrap();
+    Box::leak(Box::new(inline_subroutines(class, &class.methods[0]).unwrap().unwrap()))
 }
 
 #[test]

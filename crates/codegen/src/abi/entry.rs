@@ -99,6 +99,8 @@ numbered! {
         ExitFrameMonitor,
         /// Baseline `()`: the method returns while it holds other monitors than its own.
         UnbalancedReturn,
+        /// `()`, never returns: called in place of a method for whose code there is no room.
+        ThrowNoRoomForCode,
         /// Baseline `(vector or species, address of a type record, address of the runtime's method)`
         ObserveSpecies,
     }

@@ -33,7 +33,7 @@ pub(super) struct Compiler<'a, M: MacroAssembler> {
     pub targets: Targets,
     pub bci: u32,
     pub next_bci: u32,
-    pub stack: SmallVec<[Item; 16]>,
+    pub stack: Vec<Item>,
     /// Bit sets: the registers that no item holds, and the locals that are not null here and everywhere.
     pub free: u32,
     pub non_null_locals: u64,
@@ -71,7 +71,7 @@ impl<'a, M: MacroAssembler> Compiler<'a, M> {
             targets,
             bci: 0,
             next_bci: 0,
-            stack: SmallVec::new(),
+            stack: Vec::with_capacity(usize::from(frame.operands) + 1),
             free: M::INT_POOL | M::FLOAT_POOL,
             non_null_locals: always_non_null,
             always_non_null,

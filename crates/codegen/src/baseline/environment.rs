@@ -113,6 +113,7 @@ pub enum FastPath {
     FullFence,
     /// The address of a C function that takes the method's arguments and returns its result.
     Leaf(u64),
-    /// The address of a `layout::kernel::Kernel` that takes the method's arguments, all integers or references.
+    /// The address of a C function that takes the method's arguments, all integers or references. As a
+    /// `layout::kernel::Kernel` does, it returns zero to decline; anything else is the result.
     Try(u64),
 }

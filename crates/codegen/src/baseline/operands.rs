@@ -2,7 +2,6 @@
 
 use classfile::Kind;
 use classfile::bytecode::StackOp;
-use smallvec::SmallVec;
 
 use super::compiler::Compiler;
 use super::masm::{MacroAssembler, Operand, Reg};
@@ -16,10 +15,19 @@ pub struct Item {
     pub kind: Option<Kind>,
     pub at: Operand,
     pub is_non_null: bool,
+    settled: Settled,
+}
+
+/// What an earlier spill left true of an item and all below it, so that a deep stack is not gone through at each call.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+enum Settled {
+    No,
+    ForCalls,
+    InSlots,
 }
 
 impl Item {
-    const SECOND_HALF: Self = Self { kind: None, at: Operand::Const(0), is_non_null: false };
+    const SECOND_HALF: Self = Self { kind: None, at: Operand::Const(0), is_non_null: false, settled: Settled::No };
 }
 
 impl<M: MacroAssembler> Compiler<'_, M> {
@@ -34,13 +42,13 @@ impl<M: MacroAssembler> Compiler<'_, M> {
         self.non_null_locals = self.always_non_null;
         for index in 0..depth {
             let at = Operand::Slot(self.frame.operand(index));
-            self.stack.push(Item { kind: Some(Kind::Reference), at, is_non_null: false });
+            self.stack.push(Item { kind: Some(Kind::Reference), at, is_non_null: false, settled: Settled::InSlots });
         }
     }
 
     #[inline]
     pub(super) fn push(&mut self, kind: Kind, at: Operand) {
-        self.stack.push(Item { kind: Some(kind), at, is_non_null: false });
+        self.stack.push(Item { kind: Some(kind), at, is_non_null: false, settled: Settled::No });
         if kind.is_wide() {
             self.stack.push(Item::SECOND_HALF);
         }
@@ -68,7 +76,7 @@ impl<M: MacroAssembler> Compiler<'_, M> {
             let second = self.stack.pop().expect("an operand");
             self.release(second.at);
         }
-        let mut item = self.stack.pop().expect("an operand");
+        let mut item = Item { settled: Settled::No, ..self.stack.pop().expect("an operand") };
         if item.kind != Some(kind) && matches!(item.at, Operand::Reg(_)) {
             self.retype(&mut item, kind);
         }
@@ -107,7 +115,7 @@ impl<M: MacroAssembler> Compiler<'_, M> {
     pub(super) fn allocate(&mut self, kind: Kind) -> Reg {
         let pool = if kind.is_floating() { M::FLOAT_POOL } else { M::INT_POOL };
         if self.free & pool == 0 {
-            self.spill(|item| matches!(item.at, Operand::Reg(_)));
+            self.spill(Settled::ForCalls, |item| matches!(item.at, Operand::Reg(_)));
         }
         let number = (self.free & pool).trailing_zeros();
         self.free &= !(1 << number);
@@ -121,11 +129,12 @@ impl<M: MacroAssembler> Compiler<'_, M> {
         }
     }
 
-    /// Moves the chosen items to their own slots.
+    /// Moves the chosen items to their own slots. Items that are settled as far as `enough` are never chosen.
     #[inline]
-    fn spill(&mut self, chosen: impl Fn(&Item) -> bool) {
-        let mut slot = self.frame.operand(0);
-        for index in 0..self.stack.len() {
+    fn spill(&mut self, enough: Settled, chosen: impl Fn(&Item) -> bool) {
+        let first = self.stack.iter().rposition(|item| item.settled >= enough).map_or(0, |index| index + 1);
+        let mut slot = self.frame.operand(first as u16);
+        for index in first..self.stack.len() {
             let item = self.stack[index];
             if let Some(kind) = item.kind
                 && item.at != Operand::Slot(slot)
@@ -141,12 +150,19 @@ impl<M: MacroAssembler> Compiler<'_, M> {
 
     /// For a jump, or for a runtime entry that reads the operands.
     pub(super) fn spill_all(&mut self) {
-        self.spill(|_| true);
+        self.spill(Settled::InSlots, |_| true);
+        self.settle(Settled::InSlots);
     }
 
     /// Frees the registers and shows the collector all references. Other constants and locals outlast a call.
     pub(super) fn spill_for_call(&mut self) {
-        self.spill(|item| item.kind == Some(Kind::Reference) || matches!(item.at, Operand::Reg(_)));
+        self.spill(Settled::ForCalls, |item| item.kind == Some(Kind::Reference) || matches!(item.at, Operand::Reg(_)));
+        self.settle(Settled::ForCalls);
+    }
+
+    #[inline]
+    fn settle(&mut self, level: Settled) {
+        self.stack.iter_mut().rev().take_while(|item| item.settled < level).for_each(|item| item.settled = level);
     }
 
     pub(super) fn load_local(&mut self, kind: Kind, local: u16) {
@@ -170,7 +186,7 @@ impl<M: MacroAssembler> Compiler<'_, M> {
     /// Saves the operands that are still in a local that is about to change. Returns the local's slot.
     pub(super) fn overwrite_local(&mut self, local: u16) -> i32 {
         let slot = BaselineFrame::local(local);
-        self.spill(|item| item.at == Operand::Slot(slot));
+        self.spill(Settled::InSlots, |item| item.at == Operand::Slot(slot));
         slot
     }
 
@@ -188,13 +204,17 @@ impl<M: MacroAssembler> Compiler<'_, M> {
         let base = self.stack.len() - count;
         // A copy may need a register for each slot, and nothing may be spilled while items are off the stack.
         if (self.free & M::INT_POOL).count_ones() < 6 || (self.free & M::FLOAT_POOL).count_ones() < 3 {
-            self.spill(|item| matches!(item.at, Operand::Reg(_)));
+            self.spill(Settled::ForCalls, |item| matches!(item.at, Operand::Reg(_)));
         }
-        let mut popped: SmallVec<[Item; 4]> = self.stack.drain(base..).collect();
+        let mut popped = [Item::SECOND_HALF; 4];
+        let popped = &mut popped[..count];
+        for (copy, item) in popped.iter_mut().zip(self.stack.drain(base..)) {
+            *copy = Item { settled: Settled::No, ..item };
+        }
         if !matches!(op, StackOp::Pop | StackOp::Pop2 | StackOp::Dup | StackOp::Dup2) {
             // These move items down, where they would overwrite the slots of the others.
             let highest = self.frame.operand(base as u16);
-            for item in &mut popped {
+            for item in &mut *popped {
                 if let (Some(kind), Operand::Slot(slot)) = (item.kind, item.at)
                     && slot <= highest
                 {

@@ -33,7 +33,7 @@ impl Targets {
     pub fn scan(code: &Code, mut new_label: impl FnMut() -> Label) -> Self {
         let mut found = Self::default();
         let length = code.bytecode.len();
-        for (bci, insn) in code.instructions() {
+        for (bci, insn) in classfile::bytecode::control_instructions(&code.bytecode) {
             match insn {
                 Insn::MonitorEnter | Insn::MonitorExit => {
                     found.monitor_enters += u16::from(matches!(insn, Insn::MonitorEnter));

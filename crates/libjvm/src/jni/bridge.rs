@@ -5,7 +5,7 @@ use std::sync::OnceLock;
 use std::sync::atomic::Ordering::Relaxed;
 
 use classfile::{Kind, Name};
-use runtime::native::Args;
+use runtime::native::{Args, Signature};
 use runtime::native_libraries::{Library, jni_symbols};
 use runtime::{Class, IntoBits, JResult, Method, Thread, boot, known_method};
 
@@ -16,7 +16,7 @@ use crate::cpu::CCall;
 use crate::entry;
 use crate::entry::Status;
 
-pub fn call_native(t: &mut Thread, method: &'static Method, mut args: Args) -> JResult<u64> {
+pub fn call_native(t: &mut Thread, method: &'static Method, signature: &Signature, mut args: Args) -> JResult<u64> {
     let function = match method.native.jni_function.load(Relaxed) {
         0 => link(t, method)?,
         function => function,
@@ -25,7 +25,7 @@ pub fn call_native(t: &mut Thread, method: &'static Method, mut args: Args) -> J
     call.push(std::ptr::from_mut(t).expose_provenance() as u64, false);
     let receiver = if method.is_static() { Some(method.class.mirror()) } else { args.next_ref() };
     call.push(Reference::local(receiver).0 as u64, false);
-    for kind in method.descriptor.parameters().map(|parameter| parameter.kind()) {
+    for &kind in &signature.parameters {
         let bits = match kind {
             Kind::Reference => Reference::local(args.next_ref()).0 as u64,
             _ => args.next_bits(kind.slots()),
@@ -39,7 +39,7 @@ pub fn call_native(t: &mut Thread, method: &'static Method, mut args: Args) -> J
     t.enter_vm();
 
     t.check_exception()?;
-    let Some(result_type) = method.descriptor.result() else { return Ok(0) };
+    let Some(result_type) = signature.result else { return Ok(0) };
     let bits = if result_type.kind().is_floating() { result.float.to_bits() } else { result.integer };
     // SAFETY: a native method of a reference type returns a live reference.
     Ok(unsafe { value_from_c(t, result_type, bits) }.into_bits())

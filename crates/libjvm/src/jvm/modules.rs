@@ -1,6 +1,5 @@
 //! The natives of `Module`, and the boot loader's packages.
 
-use std::collections::BTreeSet;
 use std::os::unix::ffi::OsStrExt;
 
 use runtime::modules::{self, Audience};
@@ -47,12 +46,12 @@ entry! {
     /// Where the boot loader found the classes of a package, if it has loaded any.
     fn JVM_GetSystemPackage(t, name: Handle) -> JResult<Option<Handle>> {
         let name = t.read_name(name);
-        let mut members = Loader::boot().defined_classes().into_iter().filter(|class| class.package().0 == name);
+        let mut members = Loader::boot().defined_classes().into_iter().filter(|class| class.name.0.starts_with(&name) && class.package().0 == name);
         members.find_map(location_of).map_or(Ok(None), |location| platform_string(t, location))
     }
 
     fn JVM_GetSystemPackages(t) -> JResult<Handle> {
-        let mut packages = BTreeSet::new();
+        let mut packages = hashbrown::HashSet::new();
         for class in Loader::boot().defined_classes() {
             if !class.is_hidden && !packages.contains(class.package().0) && location_of(class).is_some() {
                 packages.insert(class.package().0);

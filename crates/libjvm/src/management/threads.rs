@@ -10,6 +10,7 @@ use super::VM_BEAN;
 
 pub(super) const THREAD_BEAN: &str = "sun/management/ThreadImpl";
 const THREAD_INFO: &str = "java/lang/management/ThreadInfo";
+const SYNCHRONIZER: &str = "java/util/concurrent/locks/AbstractOwnableSynchronizer";
 const IN_NATIVE_FLAG: i32 = 0x40_0000;
 
 type Measure = fn(&Thread) -> Option<i64>;
@@ -66,20 +67,26 @@ fn thread_infos(
     t: &mut Thread,
     ids: Option<Handle>,
     with_monitors: bool,
+    with_synchronizers: bool,
     max_depth: i32,
 ) -> JResult<Vec<Option<Handle>>> {
+    let synchronizer = known_class!(t, SYNCHRONIZER)?;
+    let synchronizers = if with_synchronizers { runtime::gc::instances_of(t, synchronizer) } else { Vec::new() };
     let ids = ids.map(|ids| t.elements::<i64>(ids).to_vec());
     let snapshots = snapshot::take(t, |thread| ids.as_ref().is_none_or(|ids| ids.contains(&accounts::id_of(thread))));
     let ids = ids.unwrap_or_else(|| snapshots.iter().map(|each| accounts::id_of(each.thread)).collect());
     let info = |id| {
         let found = snapshots.iter().find(|each| accounts::id_of(each.thread) == id);
-        found.map(|each| thread_info(t, each, with_monitors, max_depth)).transpose()
+        found.map(|each| thread_info(t, each, with_monitors, &synchronizers, max_depth)).transpose()
     };
     ids.into_iter().map(info).collect()
 }
 
 /// A negative `max_depth` asks for the whole stack.
-fn thread_info(t: &mut Thread, snapshot: &Snapshot, with_monitors: bool, max_depth: i32) -> JResult<Handle> {
+fn thread_info(t: &mut Thread, snapshot: &Snapshot, with_monitors: bool, synchronizers: &[Handle], max_depth: i32) -> JResult<Handle> {
+    let owner = runtime::field_offset!(SYNCHRONIZER, "exclusiveOwnerThread");
+    let is_owned = |t: &mut Thread, lock| t.get_ref(lock, owner).is_some_and(|owner| owner.is_same(snapshot.thread));
+    let owned: Vec<Handle> = synchronizers.iter().copied().filter(|&lock| t.scope(|t| is_owned(t, lock))).collect();
     let descriptor = "(Ljava/lang/Thread;ILjava/lang/Object;Ljava/lang/Thread;JJJJ[Ljava/lang/StackTraceElement;\
         [Ljava/lang/Object;[I[Ljava/lang/Object;)V";
     let constructor = known_method!(t, THREAD_INFO, "<init>", descriptor)?;
@@ -99,13 +106,13 @@ fn thread_info(t: &mut Thread, snapshot: &Snapshot, with_monitors: bool, max_dep
         backtrace::element_array(t, frames)?.into(),
         t.new_object_array(loaded_class!("java/lang/Object"), &monitors)?.into(),
         t.new_primitive_array(Primitive::Int, &depths)?.into(),
-        Value::NULL,
+        t.new_object_array(loaded_class!("java/lang/Object"), &owned)?.into(),
     ];
     t.construct(constructor, &arguments)
 }
 
 fn fill_thread_infos(t: &mut Thread, ids: Handle, max_depth: i32, results: Handle) -> JResult<()> {
-    let infos = thread_infos(t, Some(ids), false, max_depth)?;
+    let infos = thread_infos(t, Some(ids), false, false, max_depth)?;
     (0..).zip(infos).for_each(|(index, info)| t.set_element(results, index, info));
     Ok(())
 }
@@ -114,9 +121,9 @@ fn dump_threads(
     t: &mut Thread,
     ids: Option<Handle>,
     with_monitors: bool,
-    _with_synchronizers: bool,
+    with_synchronizers: bool,
     max_depth: i32,
 ) -> JResult<Handle> {
-    let (class, infos) = (known_class!(t, THREAD_INFO)?, thread_infos(t, ids, with_monitors, max_depth)?);
+    let (class, infos) = (known_class!(t, THREAD_INFO)?, thread_infos(t, ids, with_monitors, with_synchronizers, max_depth)?);
     t.new_object_array(class, &infos)
 }

@@ -14,7 +14,7 @@ use smallvec::SmallVec;
 
 use crate::exec::{self, JavaFrame};
 use crate::threads::CallStack;
-use crate::{Class, Handle, JResult, Method, Thread, field_offset, loaded_class, threads, vm};
+use crate::{Handle, JResult, Method, Thread, field_offset, loaded_class, threads, vm};
 
 const THROWABLE: &str = "java/lang/Throwable";
 
@@ -38,6 +38,7 @@ impl PackedFrame {
     }
 }
 
+#[inline]
 fn is_shown(frame: &JavaFrame) -> bool {
     !frame.method.is_hidden() || vm().options.show_hidden_frames
 }
@@ -63,22 +64,27 @@ pub fn capture_threads(t: &mut Thread, objects: &[Handle]) -> Vec<Option<Vec<Jav
 pub fn fill_in(t: &mut Thread, throwable: Handle) -> JResult<()> {
     let class = throwable.class();
     let is_own = |frame: &JavaFrame, name: Name| frame.method.name == name && class.is_subtype_of(frame.method.class);
-    let packed = {
-        let mut frames = exec::java_frames(t)
-            .skip_while(|frame| is_own(frame, Name::new("fillInStackTrace")))
-            .skip_while(|frame| is_own(frame, Name::INIT))
-            .peekable();
-        let starts_hidden = frames.peek().is_some_and(|frame| !is_shown(frame));
-        let mut packed: SmallVec<[u64; 64]> =
-            frames.filter(is_shown).take(depth_limit()).map(|frame| PackedFrame::new(frame).0).collect();
-        if let Some(first) = packed.first_mut().filter(|_| starts_hidden) {
-            *first |= PackedFrame::BELOW_HIDDEN;
+    let mut to_skip: &[Name] = &[Name::new("fillInStackTrace"), Name::INIT];
+    let (mut packed, mut parts) = (SmallVec::<[u64; 128]>::new(), Vec::new());
+    let (limit, mut mark) = (depth_limit(), 0);
+    exec::visit_java_frames(t, |frame| {
+        while let [name, rest @ ..] = to_skip {
+            if is_own(&frame, *name) {
+                return true;
+            }
+            to_skip = rest;
         }
-        packed
-    };
+        if is_shown(&frame) {
+            packed.push(PackedFrame::new(frame).0 | std::mem::take(&mut mark));
+            if frame.method.class.is_unloadable() {
+                parts.push(frame.method.class.mirror());
+            }
+        } else if packed.is_empty() {
+            mark = PackedFrame::BELOW_HIDDEN;
+        }
+        packed.len() < limit
+    });
     let mut backtrace = t.new_primitive_array(Primitive::Long, &packed)?;
-    let classes = packed.iter().map(|&bits| PackedFrame(bits).unpack().method.class);
-    let mut parts: Vec<Handle> = classes.filter(|class| class.is_unloadable()).map(Class::mirror).collect();
     if !parts.is_empty() {
         parts.dedup_by_key(|mirror| mirror.address());
         parts.insert(0, backtrace);

@@ -102,7 +102,7 @@ fn hub_flags(file: &ClassFile, superclass: Option<&Class>, interfaces: &[&Class]
     let inherited = superclass.map_or(0, |superclass| superclass.hub.flags);
     let finalize = file.method(Name::new("finalize"), Name::new("()V"));
     let has_finalizer = match finalize.filter(|method| !method.access.intersects(Access::STATIC | Access::PRIVATE)) {
-        Some(method) => method.code.as_ref().is_none_or(|code| *code.bytecode != [RETURN]),
+        Some(method) => file.code(method).is_none_or(|code| *code.bytecode != [RETURN]),
         None => inherited & flags::HAS_FINALIZER != 0,
     };
     let is_cloneable = interfaces.iter().any(|interface| interface.is_boot_class("java/lang/Cloneable"));

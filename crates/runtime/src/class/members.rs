@@ -1,6 +1,6 @@
 //! Finds a class's fields and methods by name (JVMS 5.4.3.2 to 5.4.3.4).
 
-use std::hash::BuildHasher;
+use std::hash::{BuildHasher, Hasher};
 use std::sync::LazyLock;
 
 use classfile::{Access, Name};
@@ -31,8 +31,24 @@ struct Key<'a> {
 
 impl<'a> Key<'a> {
     fn new(name: Name<'a>, descriptor: Name<'a>) -> Self {
-        Self { name, descriptor, hash: HASHER.hash_one((name, descriptor)) }
+        Self::hashed(name, descriptor, signature_hash(name, descriptor))
     }
+
+    fn hashed(name: Name<'a>, descriptor: Name<'a>, hash: u32) -> Self {
+        // The table uses both the lowest bits and the highest.
+        Self { name, descriptor, hash: u64::from(hash) * 0x1_0000_0001 }
+    }
+
+    fn of(method: &Method) -> Self {
+        Self::hashed(method.name, method.descriptor.0, method.signature_hash)
+    }
+}
+
+pub(crate) fn signature_hash(name: Name, descriptor: Name) -> u32 {
+    let mut hasher = HASHER.build_hasher();
+    hasher.write(name.0);
+    hasher.write(descriptor.0);
+    hasher.finish() as u32
 }
 
 fn index_by<T>(items: &[T], key: impl Fn(&T) -> Key<'static>) -> HashTable<u16> {
@@ -45,7 +61,7 @@ fn index_by<T>(items: &[T], key: impl Fn(&T) -> Key<'static>) -> HashTable<u16> 
 
 impl Members {
     pub fn new(methods: Box<[Method]>, fields: Box<[Field]>) -> Self {
-        let method_index = index_by(&methods, |method| Key::new(method.name, method.descriptor.0));
+        let method_index = index_by(&methods, Key::of);
         let indexed_fields = if fields.len() < INDEXED_FIELDS { &[] } else { &*fields };
         let field_index = index_by(indexed_fields, |field| Key::new(field.name, field.descriptor));
         Self { methods, fields, method_index, field_index }
@@ -53,6 +69,7 @@ impl Members {
 }
 
 impl Class {
+    #[inline]
     fn method_by_key(&self, key: Key) -> Option<&Method> {
         let members = self.members.get()?;
         let mut candidates =
@@ -71,6 +88,12 @@ impl Class {
         descriptor: Name<'a>,
     ) -> impl Iterator<Item = &'static Method> {
         let key = Key::new(name, descriptor);
+        self.ancestry().filter_map(move |class| class.method_by_key(key))
+    }
+
+    /// As [`Class::methods_in_ancestry`], for the name and descriptor of `model`.
+    pub fn methods_like(&'static self, model: &Method) -> impl Iterator<Item = &'static Method> + use<> {
+        let key: Key<'static> = Key::of(model);
         self.ancestry().filter_map(move |class| class.method_by_key(key))
     }
 

@@ -20,6 +20,7 @@ use layout::{ClassId, Hub, InstanceLayout, Primitive, Storage};
 use parking_lot::Mutex;
 
 pub(crate) use build::{Origin, build};
+pub(crate) use members::signature_hash;
 pub(crate) use mirror::{MirrorContents, create_mirror};
 pub(crate) use primitives::create_primitives;
 
@@ -124,6 +125,7 @@ impl Class {
         unsafe { &*(hub.class.load(Relaxed) as *const Self) }
     }
 
+    #[inline]
     pub fn id(&self) -> ClassId {
         ClassId::from_address(metadata::low_address(self.hub) as usize).expect("hubs lie below 2 GB")
     }
@@ -151,24 +153,29 @@ impl Class {
         self.hub.state.load(Acquire) == State::Initialized as u32
     }
 
+    #[inline]
     pub fn is_interface(&self) -> bool {
         self.hub.flags & flags::INTERFACE != 0
     }
 
+    #[inline]
     pub fn is_array(&self) -> bool {
         matches!(self.form, Form::Array { .. })
     }
 
     /// True for `void` too.
+    #[inline]
     pub fn is_primitive(&self) -> bool {
         matches!(self.form, Form::Primitive(_))
     }
 
     /// Whether this is a value class, abstract or concrete.
+    #[inline]
     pub fn is_value_class(&self) -> bool {
         self.hub.flags & flags::VALUE != 0
     }
 
+    #[inline]
     pub fn is_public(&self) -> bool {
         self.access.contains(Access::PUBLIC)
     }
@@ -178,6 +185,7 @@ impl Class {
         self.innermost().access.contains(Access::FINAL)
     }
 
+    #[inline]
     pub fn is_instantiable(&self) -> bool {
         !self.access.intersects(Access::ABSTRACT | Access::INTERFACE)
     }
@@ -197,6 +205,7 @@ impl Class {
     }
 
     /// The class of an array class's elements.
+    #[inline]
     pub fn element(&self) -> Option<&'static Class> {
         if let Form::Array { element } = self.form { Some(element) } else { None }
     }
@@ -258,6 +267,7 @@ impl Class {
         self.loader == other.loader && self.package() == other.package()
     }
 
+    #[inline]
     pub fn methods(&self) -> &[Method] {
         self.members.get().map_or(&[], |members| &members.methods)
     }

@@ -10,6 +10,7 @@ use layout::MethodCell;
 use super::code::{self, CodeBlob, Tier};
 use super::environment::MethodEnvironment;
 use super::{compile_stub, fast_paths, generated};
+use super::{CodeSpaceFull, exhaustion};
 use crate::Method;
 
 pub struct BaselineCode {
@@ -43,7 +44,7 @@ impl CodeBlob {
 
 /// The method's baseline code, if it has been called.
 pub fn baseline_code(method: &Method) -> Option<&'static CodeBlob> {
-    method.exec.baseline.get().copied()
+    method.exec.baseline.get()
 }
 
 /// What the method's cell leads to when it has no optimized code.
@@ -52,22 +53,30 @@ pub fn baseline_entry(method: &Method) -> usize {
 }
 
 pub(super) extern "C" fn compile_on_first_call(cell: &MethodCell) {
-    let code = ordinary_code(Method::of_cell(cell));
-    // Optimized code may have got there first.
-    _ = cell.entry.compare_exchange(compile_stub(), code.start, Release, Relaxed);
+    let method = Method::of_cell(cell);
+    match ordinary_code(method) {
+        // Optimized code may have got there first.
+        Ok(code) => _ = cell.entry.compare_exchange(compile_stub(), code.start, Release, Relaxed),
+        Err(CodeSpaceFull) => exhaustion::refuse(method),
+    }
 }
 
-/// Waiting for another thread's compilation is safe here, since that reaches no safepoint either.
-fn ordinary_code(method: &'static Method) -> &'static CodeBlob {
-    method.exec.baseline.get_or_init(|| compile(method, None))
+/// Of threads that race to compile a method, the first to finish wins.
+fn ordinary_code(method: &'static Method) -> Result<&'static CodeBlob, CodeSpaceFull> {
+    method.exec.baseline.get_or_try_init(|| compile(method, None))
 }
 
+/// Deoptimization cannot throw, so this may use up the code space's last reserve.
 pub(super) fn resumable_code(method: &'static Method) -> &'static CodeBlob {
-    method.exec.resumable.get_or_init(|| compile(method, ordinary_code(method).as_baseline()))
+    let code = method.exec.resumable.get_or_try_init(|| compile(method, ordinary_code(method)?.as_baseline()));
+    code.unwrap_or_else(|full| {
+        eprintln!("Error: cannot deoptimize {method}: {full}");
+        std::process::exit(1)
+    })
 }
 
 /// Given the ordinary compilation, makes the resumable one.
-fn compile(method: &'static Method, ordinary: Option<&'static BaselineCode>) -> &'static CodeBlob {
+fn compile(method: &'static Method, ordinary: Option<&'static BaselineCode>) -> Result<&'static CodeBlob, CodeSpaceFull> {
     let lock = match (method.is_synchronized(), method.is_static()) {
         (false, _) => Lock::None,
         (true, false) => Lock::Receiver,
@@ -91,16 +100,11 @@ fn compile(method: &'static Method, ordinary: Option<&'static BaselineCode>) -> 
         frame: compiled.frame,
         sites: compiled.sites.as_slice().into(),
         handlers: compiled.handlers.into(),
-        records: environment.into_records(),
+        records: environment.into_records().ok_or(CodeSpaceFull)?,
         resume_points: compiled.resume_points.into(),
         before_lock: compiled.before_lock,
         reference_maps: OnceLock::new(),
     };
-    code::install(method, &compiled.code, Tier::Baseline(baseline)).unwrap_or_else(|full| give_up(method, full))
-}
-
-/// A call that has no code to run cannot throw either: its arguments are in no frame yet.
-pub(super) fn give_up(method: &Method, reason: impl std::fmt::Display) -> ! {
-    eprintln!("Error: cannot compile {method}: {reason}");
-    std::process::exit(1)
+    let limit = if ordinary.is_some() { code::SIZE } else { exhaustion::code_limit() };
+    code::install(method, &compiled.code, Tier::Baseline(baseline), limit)
 }

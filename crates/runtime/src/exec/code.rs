@@ -16,7 +16,7 @@ use super::BaselineCode;
 use crate::metadata::{self, Arena, Ranges};
 use crate::{Class, Method, vm};
 
-const SIZE: usize = Host::CODE_SPACE_BYTES;
+pub(super) const SIZE: usize = Host::CODE_SPACE_BYTES;
 /// Optimized code leaves this much to baseline code, without which no method can run.
 const BASELINE_RESERVE: usize = 48 << 20;
 /// Code starts at a multiple of this, and the table has an entry for each.
@@ -129,9 +129,9 @@ pub fn install_stub(name: &str, code: &Code) -> Result<usize, CodeSpaceFull> {
     place(code, SIZE, format_args!("{name}"))
 }
 
-pub(super) fn install(method: &'static Method, code: &Code, tier: Tier) -> Result<&'static CodeBlob, CodeSpaceFull> {
+pub(super) fn install(method: &'static Method, code: &Code, tier: Tier, limit: usize) -> Result<&'static CodeBlob, CodeSpaceFull> {
     let needs = method.class.is_unloadable().then_some(method.class).into_iter().collect();
-    install_in(method.class.arena, code, CodeBlob { method, start: 0, size: code.len() as u32, tier, needs }, SIZE)
+    install_in(method.class.arena, code, CodeBlob { method, start: 0, size: code.len() as u32, tier, needs }, limit)
 }
 
 /// Places optimized code, which is freed with `arena`. The caller decides when calls start to reach it.

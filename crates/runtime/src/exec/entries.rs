@@ -188,6 +188,7 @@ entries! {
         let object = non_null(t, object)?;
         monitors::exit(t, &top_frame(t), object)?
     },
+    ThrowNoRoomForCode(t) => throws!(super::exhaustion::throw(t)),
     UnbalancedReturn(t) => throws!(monitors::fail_return(t, &top_frame(t))),
 }
 

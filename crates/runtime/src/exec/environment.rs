@@ -17,21 +17,24 @@ pub(super) struct MethodEnvironment {
     records: SmallVec<[(u32, u32); 32]>,
     /// The target of the call that was last asked about.
     last_call: Option<resolve::Call>,
+    /// A cell or record got the address zero, so the code must be thrown away.
+    is_out_of_room: bool,
 }
 
 impl MethodEnvironment {
     pub fn new(method: &'static Method, earlier: Option<&'static BaselineCode>) -> Self {
-        Self { method, earlier, records: SmallVec::new(), last_call: None }
+        Self { method, earlier, records: SmallVec::new(), last_call: None, is_out_of_room: false }
     }
 
-    pub fn into_records(mut self) -> Box<[(u32, u32)]> {
+    pub fn into_records(mut self) -> Option<Box<[(u32, u32)]>> {
         self.records.sort_unstable_by_key(|record| record.0);
-        self.records.as_slice().into()
+        (!self.is_out_of_room).then(|| self.records.as_slice().into())
     }
 
-    fn allocate(&self, bytes: u32) -> u32 {
+    fn allocate(&mut self, bytes: u32) -> u32 {
         let address = self.method.class.arena.allocate(bytes as usize);
-        address.unwrap_or_else(|_| super::baseline::give_up(self.method, "no room is left for class metadata")) as u32
+        self.is_out_of_room |= address.is_err();
+        address.unwrap_or(0) as u32
     }
 
     fn class(&self, index: u16) -> Option<&'static Class> {
@@ -78,6 +81,9 @@ impl Environment for MethodEnvironment {
     }
 
     fn link(&mut self, insn: &Insn, record: u32) -> bool {
+        if self.is_out_of_room {
+            return true;
+        }
         // SAFETY: the compiler passes a type record that `record` allocated.
         let record = unsafe { linkage::type_record(record) };
         match *insn {

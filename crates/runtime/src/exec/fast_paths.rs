@@ -43,8 +43,12 @@ fn of_candidate(method: &Method) -> Option<FastPath> {
         (b"java/lang/Math" | b"java/lang/StrictMath", b"sqrt") => FastPath::SquareRoot,
         (b"java/lang/ref/Reference", b"get0") => FastPath::Referent,
         (b"java/lang/ref/Reference" | b"java/lang/ref/PhantomReference", b"refersTo0") => FastPath::RefersTo,
-        (b"jdk/internal/misc/Unsafe", _) if method.is_native() => of_unsafe(method)?,
-        _ => return None,
+        _ if !method.is_native() => return None,
+        (class, name) => match super::quick_natives::find(class, name) {
+            Some(function) => FastPath::Try(function),
+            None if class == b"jdk/internal/misc/Unsafe" => of_unsafe(method)?,
+            None => return None,
+        },
     })
 }
 

@@ -100,6 +100,23 @@ pub fn java_frames(t: &Thread) -> impl Iterator<Item = JavaFrame> + use<> {
     own.filter(|frame| !frame.is_continuation_entry()).flat_map(Frame::activations)
 }
 
+/// As [`java_frames`], but faster. Stops when `visit` returns false.
+#[inline]
+pub fn visit_java_frames(t: &Thread, mut visit: impl FnMut(JavaFrame) -> bool) {
+    frames(t).all(|frame| match frame.optimized_site() {
+        None => visit(JavaFrame { method: frame.code.method, bci: frame.bci() }),
+        Some(site) => site.scopes().map(JavaFrame::of_scope).all(&mut visit),
+    });
+}
+
+impl JavaFrame {
+    #[inline]
+    fn of_scope(scope: metadata::Scope) -> Self {
+        // SAFETY: metadata names methods by their cells.
+        Self { method: unsafe { Method::at_cell(scope.method) }, bci: scope.bci }
+    }
+}
+
 /// The frame that called the runtime.
 #[inline]
 pub(super) fn top_frame(t: &Thread) -> Frame {
@@ -171,6 +188,7 @@ impl Frame {
     }
 
     /// Of a baseline frame.
+    #[inline]
     pub fn bci(&self) -> u32 {
         self.baseline_site().bci.into()
     }
@@ -204,9 +222,7 @@ impl Frame {
         let site = self.optimized_site();
         let own = site.is_none().then(|| JavaFrame { method: self.code.method, bci: self.bci() });
         let inlined = site.into_iter().flat_map(|site| site.scopes());
-        // SAFETY: metadata names methods by their cells.
-        own.into_iter()
-            .chain(inlined.map(|scope| JavaFrame { method: unsafe { Method::at_cell(scope.method) }, bci: scope.bci }))
+        own.into_iter().chain(inlined.map(JavaFrame::of_scope))
     }
 
     /// Whether the frame will be deoptimized when its call returns.

@@ -70,9 +70,9 @@ pub(super) enum Polymorphic {
 
 /// Tells signature-polymorphic calls by their names, since their classes need not be loaded yet.
 pub(super) fn polymorphic(from: &Class, index: u16) -> Option<Polymorphic> {
-    let member = from.file.pool.member_ref(index);
-    let class = from.file.pool.class_name(member.class_index).0.strip_prefix(b"java/lang/invoke/")?;
-    let name = member.name.0;
+    let pool = &from.file.pool;
+    let class = pool.class_name(pool.member_class(index)).0.strip_prefix(b"java/lang/invoke/")?;
+    let name = pool.member_ref(index).name.0;
     if class == b"VarHandle" {
         let plain = ["get", "set", "getVolatile", "setVolatile", "getOpaque", "setOpaque", "getAcquire", "setRelease"];
         let is_access = plain.iter().any(|mode| name == mode.as_bytes())

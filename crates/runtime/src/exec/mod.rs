@@ -8,18 +8,21 @@ pub mod continuation;
 mod crash;
 mod entries;
 mod environment;
+mod exhaustion;
 mod fast_paths;
 mod frame;
 mod held_locks;
 mod linkage;
 mod monitors;
 mod profile;
+mod quick_natives;
 mod resume;
 mod roots;
 mod unwind;
 
 use std::sync::OnceLock;
 
+use once_cell::race::OnceRef;
 use codegen::abi::{Resume, RuntimeFunctions, Stubs};
 use codegen::baseline::Settings;
 use codegen::target::CpuFeatures;
@@ -29,7 +32,7 @@ pub use call::{call_c, call_java};
 pub use chunk::FrozenStack;
 pub(crate) use code::all_code;
 pub use code::{CodeBlob, CodeSpaceFull, Tier, code_at, install_optimized, install_stub, used_code_bytes};
-pub use frame::{Frame, JavaFrame, frames, java_frames};
+pub use frame::{Frame, JavaFrame, frames, java_frames, visit_java_frames};
 pub(crate) use profile::drop_unloaded_from_profiles;
 pub use profile::{ClassProfile, Profile, exception_seen, note_exception, profile};
 pub use resume::{FrameImage, Jump, Start, enter_replacing, rebuild_frames};
@@ -39,8 +42,8 @@ use crate::vm;
 
 #[derive(Default)]
 pub struct MethodState {
-    baseline: OnceLock<&'static CodeBlob>,
-    resumable: OnceLock<&'static CodeBlob>,
+    baseline: OnceRef<'static, CodeBlob>,
+    resumable: OnceRef<'static, CodeBlob>,
     /// A bit for each bytecode index, made on the first exception.
     exceptions: OnceLock<Box<[std::sync::atomic::AtomicU8]>>,
 }

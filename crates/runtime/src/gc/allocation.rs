@@ -55,8 +55,8 @@ impl Thread {
 /// A zeroed object with its header, and its length if it is an array. Stores into it need no card marks until the next safepoint.
 #[inline]
 pub fn allocate(t: &mut Thread, hub: &'static Hub, bytes: usize, length: u32) -> JResult<usize> {
-    match t.bump(bytes, Alignment::of(&hub.shape, bytes)) {
-        Some(address) => Ok(initialize(Room { address, stale_bytes: bytes }, hub, length)),
+    match allocate_in_buffer(t, hub, bytes, length) {
+        Some(address) => Ok(address),
         None => allocate_slowly(t, Request { hub, bytes, is_pinned: false }, length),
     }
 }
@@ -68,6 +68,13 @@ pub fn allocate_at_hand(t: &Thread, hub: &'static Hub) -> Option<usize> {
     // SAFETY: the buffer is this thread's alone.
     unsafe { (address as *mut u64).write(hub.initial_header) };
     Some(address)
+}
+
+/// As [`allocate`], if the thread's buffer has room. The object is young, and nothing collects.
+#[inline]
+pub fn allocate_in_buffer(t: &Thread, hub: &Hub, bytes: usize, length: u32) -> Option<usize> {
+    let address = t.bump(bytes, Alignment::of(&hub.shape, bytes))?;
+    Some(initialize(Room { address, stale_bytes: bytes }, hub, length))
 }
 
 /// Allocates a mirror, which never moves. The caller fills in its size before the next safepoint.

@@ -75,6 +75,19 @@ pub fn collect_on_request(t: &mut Thread) {
     }
 }
 
+/// Every reachable instance of `class`. This walks the whole heap.
+pub fn instances_of(t: &mut Thread, class: &crate::Class) -> Vec<crate::Handle> {
+    crate::threads::at_safepoint(t, |threads| {
+        let mut found = Vec::new();
+        vm().heap.for_each_reachable(&Roots { threads, soft: SoftPolicy::new(false) }, &mut |mut address| {
+            // SAFETY: nothing moves while the world is stopped.
+            let object = unsafe { crate::Handle::from_slot(&mut address) };
+            found.extend(object.filter(|object| object.is_instance_of(class)).map(|_| address));
+        });
+        found.into_iter().filter_map(|address| threads[0].handle(address)).collect()
+    })
+}
+
 pub(super) fn run(stopped: &Stopped, goal: Goal, cause: Cause) -> Report {
     let started = STARTED.elapsed();
     stopped.threads.iter().for_each(|thread| thread.retire_buffer());

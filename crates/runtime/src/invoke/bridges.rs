@@ -178,7 +178,7 @@ mod tests {
         let method = &file.methods[0];
         assert_eq!(method.descriptor, "(Lp/I;JF)D");
         assert!(method.vm_annotations.contains(VmAnnotations::FORCE_INLINE));
-        assert_eq!(*method.code.as_ref().unwrap().bytecode, [0x19, 0, 0x16, 1, 0x17, 3, 0xb9, 0, 6, 4, 0, 0xaf]);
+        assert_eq!(*file.code(method).unwrap().bytecode, [0x19, 0, 0x16, 1, 0x17, 3, 0xb9, 0, 6, 4, 0, 0xaf]);
         assert_eq!(file.pool.member_ref(6).name, "m");
     }
 }

@@ -20,8 +20,7 @@ pub(super) fn fill(t: &mut Thread, class: &'static Class) -> JResult<()> {
 }
 
 fn select(class: &'static Class, method: &'static Method) -> Result<&'static Method, Exhausted> {
-    let (name, descriptor) = (method.name, method.descriptor.0);
-    match class.methods_in_ancestry(name, descriptor).find(|found| !found.is_static() && !found.is_private()) {
+    match class.methods_like(method).find(|found| !found.is_static() && !found.is_private()) {
         Some(found) if found.is_public() => Ok(found),
         Some(found) => method.failing_stand_in(Failure::illegal_access(format!("'{found}' is not public"))),
         None => match class.select_default(method) {

@@ -6,7 +6,7 @@ use classfile::{ClassFile, Name, ParseOptions};
 
 use super::{constraints, supertypes};
 use crate::class::{MirrorContents, Origin, build, create_mirror};
-use crate::metadata::Arena;
+use crate::metadata::{self, Arena};
 use crate::{Class, Handle, JResult, Loader, Thread, known_method, vm};
 
 /// What a caller of `defineClass` gives besides the bytes.
@@ -34,6 +34,12 @@ impl Loader {
     /// Defines a class, which is not linked yet. The bytes are copied.
     pub fn define(&'static self, t: &mut Thread, bytes: &[u8], definition: Definition) -> JResult<&'static Class> {
         super::unloading::collect_if_due(t);
+        if !self.is_privileged() && metadata::is_full() {
+            crate::gc::collect_for_metadata(t, metadata::is_full);
+            if metadata::is_full() {
+                return Err(t.throw_out_of_memory("Metaspace"));
+            }
+        }
         let class = t.scope(|t| {
             let derive = |t: &mut Thread| self.derive_from_copy(t, bytes, definition);
             if definition.hidden.is_some() {
@@ -84,8 +90,9 @@ impl Loader {
         name: Name,
         bytes: &'static [u8],
     ) -> JResult<&'static Class> {
-        let class =
-            self.derive(t, Arena::permanent(), bytes, Definition { name: Some(name), ..Definition::default() }, true)?;
+        let definition = Definition { name: Some(name), ..Definition::default() };
+        let is_of_jdk = crate::modules::boot_module_name(name.package().0).is_some();
+        let class = self.derive(t, Arena::permanent(), bytes, definition, is_of_jdk)?;
         if class.has_mirror() {
             supertypes::check_access(class).map_err(|failure| failure.throw(t))?;
         }

@@ -65,6 +65,13 @@ pub fn used_bytes() -> usize {
     SPACE.lock().used() + TABLES.lock().used()
 }
 
+/// Whether applications may define no more classes. What is left serves the classes that exist, and the JDK's.
+pub(crate) fn is_full() -> bool {
+    const RESERVE: usize = 16 << 20;
+    let is_over_limit = |limit| used_bytes().max(mortal_bytes()) > limit;
+    crate::vm().options.max_metaspace_size.is_some_and(is_over_limit) || SPACE.lock().used() > TABLES_OFFSET - RESERVE
+}
+
 pub trait OrThrow<T> {
     /// Turns exhaustion into an `OutOfMemoryError`.
     fn or_throw(self, t: &mut Thread) -> JResult<T>;

@@ -148,6 +148,7 @@ flags! {
     /// Kilobytes. Ask `Options::stack_size`.
     "ThreadStackSize" thread_stack_size: usize = 1024;
     "MaxDirectMemorySize" max_direct_memory_size: Option<usize> = None;
+    "MaxMetaspaceSize" max_metaspace_size: Option<usize> = None;
     "ActiveProcessorCount" active_processor_count: Option<u32> = None;
     "ParallelGCThreads" parallel_gc_threads: Option<u32> = None;
     "UseContainerSupport" use_container_support: bool = true;

@@ -6,7 +6,7 @@ const IGNORED_FLAGS: &str = "\
     SoftMaxHeapSize MinHeapFreeRatio MaxHeapFreeRatio InitialRAMPercentage AdaptiveSizePolicyWeight \
     UseAdaptiveSizePolicy UseGCOverheadLimit ParallelRefProcEnabled ExplicitGCInvokesConcurrent UseStringDeduplication \
     SoftRefLRUPolicyMSPerMB AlwaysPreTouch UseNUMA UseLargePages UseTransparentHugePages UseTLAB ResizeTLAB \
-    UseCondCardMark UseCompressedClassPointers UseCompactObjectHeaders MetaspaceSize MaxMetaspaceSize \
+    UseCondCardMark UseCompressedClassPointers UseCompactObjectHeaders MetaspaceSize \
     CompressedClassSpaceSize StringTableSize ReservedCodeCacheSize InitialCodeCacheSize UseCodeCacheFlushing \
     SegmentedCodeCache TieredCompilation MaxInlineLevel MaxInlineSize FreqInlineSize InlineSmallCode \
     OptimizeStringConcat OmitStackTraceInFastThrow PreserveFramePointer DebugNonSafepoints \

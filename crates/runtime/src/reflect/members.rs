@@ -71,7 +71,7 @@ pub fn field_object(t: &mut Thread, field: &'static Field) -> JResult<Handle> {
 
 /// A `Method`, or a `Constructor` if `method` is one.
 pub fn method_object(t: &mut Thread, method: &'static Method) -> JResult<Handle> {
-    let (holder, info) = (method.class, method.info);
+    let (holder, info) = (method.class, method.details());
     // The two classes declare these fields alike, but each on its own.
     macro_rules! executable {
         ($class:expr) => {{
@@ -80,7 +80,7 @@ pub fn method_object(t: &mut Thread, method: &'static Method) -> JResult<Handle>
             set_references!(t, object, $class, {
                 "clazz": holder.mirror(),
                 "parameterTypes": parameter_types(t, method)?,
-                "exceptionTypes": exception_types(t, method)?,
+                "exceptionTypes": exception_types(t, holder, &info.exceptions)?,
                 "signature": optional_string(t, info.signature)?,
                 "annotations": optional_bytes(t, info.annotations.visible)?,
                 "parameterAnnotations": optional_bytes(t, info.parameter_annotations)?,
@@ -109,9 +109,9 @@ fn parameter_types(t: &mut Thread, method: &Method) -> JResult<Handle> {
     })
 }
 
-fn exception_types(t: &mut Thread, method: &Method) -> JResult<Handle> {
-    map_to_array(t, loaded_class!("java/lang/Class"), &method.info.exceptions, |t, &index| {
-        Ok(resolve::class(t, method.class, index)?.mirror())
+fn exception_types(t: &mut Thread, holder: &'static Class, indices: &[u16]) -> JResult<Handle> {
+    map_to_array(t, loaded_class!("java/lang/Class"), indices, |t, &index| {
+        Ok(resolve::class(t, holder, index)?.mirror())
     })
 }
 
@@ -149,7 +149,7 @@ fn executables(
 /// The `Parameter[]` of a `Method` or `Constructor`; null if its class file names none.
 pub fn parameters(t: &mut Thread, executable: Handle) -> JResult<Option<Handle>> {
     let method = method_of(t, executable);
-    let Some(parameters) = &method.info.parameters else { return Ok(None) };
+    let Some(parameters) = &method.details().parameters else { return Ok(None) };
     let pool = &method.class.file.pool;
     let class = known_class!(t, PARAMETER)?;
     let numbered: Vec<_> = (0i32..).zip(parameters).collect();

@@ -79,16 +79,16 @@ pub fn method(t: &mut Thread, from: &'static Class, index: u16) -> JResult<&'sta
 /// Links an invoke instruction of `from`. A static call must still initialize `method.class`.
 pub fn call(t: &mut Thread, from: &'static Class, index: u16, kind: InvokeKind) -> JResult<Call> {
     let method = method(t, from, index)?;
-    let referenced = super::class(t, from, from.file.pool.member_ref(index).class_index)?;
+    let referenced = super::class(t, from, from.file.pool.member_class(index))?;
     link_call(Some(from), referenced, method, kind).map_err(|failure| failure.throw(t))
 }
 
 pub fn peek_call(from: &'static Class, index: u16, kind: InvokeKind) -> Option<Call> {
-    let member = from.file.pool.member_ref(index);
-    let referenced = super::peek_class(from, member.class_index)?;
+    let referenced = super::peek_class(from, from.file.pool.member_class(index))?;
     let method = match entry(from, index).get() {
         Some(Resolved::Method(method)) => method,
         _ => {
+            let member = from.file.pool.member_ref(index);
             let method = find(referenced, member.name, member.descriptor, member.is_interface).ok()?;
             check(from, referenced, method).ok()?;
             entry(from, index).settle(Resolved::Method(method));

@@ -57,8 +57,8 @@ fn peek_field(from: &'static Class, index: u16) -> Option<&'static Field> {
     if let Some(Resolved::Field(field)) = entry(from, index).get() {
         return Some(field);
     }
+    let referenced = super::peek_class(from, from.file.pool.member_class(index))?;
     let member = from.file.pool.member_ref(index);
-    let referenced = super::peek_class(from, member.class_index)?;
     let field = referenced.find_field(member.name, member.descriptor)?;
     check(from, referenced, field).ok()?;
     entry(from, index).settle(Resolved::Field(field));

@@ -70,16 +70,22 @@ impl Masm<'_> {
         // The floating-point pool is apart from the argument registers, so only integer moves can conflict.
         let mut moves: SmallVec<[(Size, Gpr, Operand); INT_ARGUMENT_COUNT]> = SmallVec::new();
         let mut placer = ArgumentPlacer::default();
+        let is_read = |register: Gpr| arguments.iter().any(|argument| argument.1 == Operand::Reg(Reg(register.0)));
         for &(kind, value) in arguments {
             match placer.place(kind.is_floating()) {
-                ArgumentPlace::Int(index) => moves.push((size(kind), INT_ARGUMENTS[usize::from(index)], value)),
+                ArgumentPlace::Int(index) => match INT_ARGUMENTS[usize::from(index)] {
+                    register if is_read(register) => moves.push((size(kind), register, value)),
+                    register => self.load_gpr(size(kind), register, value),
+                },
                 ArgumentPlace::Float(index) => self.load_xmm(kind, Xmm(index), value),
                 ArgumentPlace::Stack(index) => {
                     self.store_to(size(kind), Mem::base(RSP, SLOT_SIZE * i32::from(index)), value);
                 }
             }
         }
-        self.move_in_parallel(&mut moves);
+        if !moves.is_empty() {
+            self.move_in_parallel(&mut moves);
+        }
         stack_slots != 0
     }
 

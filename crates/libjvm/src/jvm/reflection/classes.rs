@@ -76,7 +76,7 @@ crate::entry! {
     }
 
     fn JVM_GetMethodTypeAnnotations(t, executable: Handle) -> JResult<Option<Handle>> {
-        optional_bytes(t, reflect::method_of(t, executable).info.annotations.types)
+        optional_bytes(t, reflect::method_of(t, executable).details().annotations.types)
     }
 
     fn JVM_GetMethodParameters(t, executable: Handle) -> JResult<Option<Handle>> {

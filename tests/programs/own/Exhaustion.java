@@ -1,0 +1,41 @@
+// flags: -XX:MaxMetaspaceSize=40m
+// Running out of room for classes or for code throws an error that the program can catch and recover from.
+import static java.lang.constant.ConstantDescs.*;
+
+import java.lang.classfile.ClassFile;
+import java.lang.constant.ClassDesc;
+import java.util.ArrayList;
+import java.util.List;
+
+public class Exhaustion {
+    /** Each array access makes far more machine code than it has bytecode. */
+    static byte[] withAccesses(int count) {
+        return ClassFile.of().build(ClassDesc.of("Bulk"), c -> c.withMethodBody(CLASS_INIT_NAME, MTD_void, ClassFile.ACC_STATIC, code -> {
+            code.iconst_1().newarray(java.lang.classfile.TypeKind.INT).iconst_0();
+            for (int i = 0; i < count; i++) code.dup2().iaload().pop();
+            code.return_();
+        }));
+    }
+
+    static final class Loader extends ClassLoader {
+        Class<?> define(byte[] bytes) { return defineClass("Bulk", bytes, 0, bytes.length); }
+    }
+
+    static void fill(byte[] bytes, boolean run) throws Exception {
+        List<Class<?>> kept = new ArrayList<>();
+        try {
+            while (true) kept.add(Class.forName("Bulk", run, new Loader().define(bytes).getClassLoader()));
+        } catch (OutOfMemoryError e) {
+            kept.clear();
+            System.out.println(e.getMessage());
+        }
+        System.gc();
+        System.out.println("recovered with " + Class.forName("Bulk", true, new Loader().define(bytes).getClassLoader()));
+    }
+
+    public static void main(String[] args) throws Exception {
+        byte[] bytes = withAccesses(20_000);
+        fill(bytes, false);
+        fill(bytes, true);
+    }
+}
