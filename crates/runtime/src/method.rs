@@ -3,9 +3,9 @@
 use std::fmt;
 use std::sync::atomic::Ordering::Relaxed;
 
-use once_cell::race::OnceBox;
-use classfile::{MethodDetails, Access, Code, MethodDescriptor, MethodInfo, Name, VmAnnotations};
+use classfile::{Access, Code, MethodDescriptor, MethodDetails, MethodInfo, Name, VmAnnotations};
 use layout::MethodCell;
+use once_cell::race::OnceBox;
 
 use crate::metadata::{self, Exhausted};
 use crate::{Class, Failure, exec, jit, native};

@@ -3,9 +3,9 @@
 use std::sync::OnceLock;
 use std::sync::atomic::AtomicUsize;
 
-use once_cell::race::OnceBox;
-use classfile::{FieldType, Access, Kind, Name};
+use classfile::{Access, FieldType, Kind, Name};
 use hashbrown::HashMap;
+use once_cell::race::OnceBox;
 
 use crate::{Class, Failure, FromBits, Handle, IntoBits, JResult, Method, Thread, Thrown, Value};
 

@@ -3,7 +3,10 @@
 use super::{Parser, annotations, read_list, set_once};
 use crate::error::{Result, require};
 use crate::reader::Reader;
-use crate::{Access, Annotations, ClassFile, Code, MethodDetails, FieldInfo, Handler, MethodInfo, MethodParameter, Name, VmAnnotations};
+use crate::{
+    Access, Annotations, ClassFile, Code, FieldInfo, Handler, MethodDetails, MethodInfo, MethodParameter, Name,
+    VmAnnotations,
+};
 use std::borrow::Cow;
 use std::mem::take;
 

@@ -1,7 +1,7 @@
 //! Writes the graph of subroutine copies as plain bytecode. A `jsr` pushes null for its return address and jumps.
 
 use super::graph::{Graph, Node};
-use crate::bytecode::{control_instructions, Insn, Switch, switch_padding};
+use crate::bytecode::{Insn, Switch, control_instructions, switch_padding};
 use crate::error::{Result, ensure};
 use crate::{ClassFile, Code, Handler, MethodInfo};
 
