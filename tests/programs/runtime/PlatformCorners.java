@@ -63,7 +63,8 @@ public class PlatformCorners {
         show("mapped file", () -> {
             try (FileChannel channel = FileChannel.open(Path.of("mapped"), StandardOpenOption.CREATE, StandardOpenOption.READ, StandardOpenOption.WRITE)) {
                 MappedByteBuffer buffer = channel.map(FileChannel.MapMode.READ_WRITE, 0, 1 << 16);
-                buffer.putInt(0, 5).force().load();
+                buffer.putInt(0, 5);
+                buffer.force().load();
                 return buffer.getInt(0);
             }
         });

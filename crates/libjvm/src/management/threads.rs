@@ -83,7 +83,13 @@ fn thread_infos(
 }
 
 /// A negative `max_depth` asks for the whole stack.
-fn thread_info(t: &mut Thread, snapshot: &Snapshot, with_monitors: bool, synchronizers: &[Handle], max_depth: i32) -> JResult<Handle> {
+fn thread_info(
+    t: &mut Thread,
+    snapshot: &Snapshot,
+    with_monitors: bool,
+    synchronizers: &[Handle],
+    max_depth: i32,
+) -> JResult<Handle> {
     let owner = runtime::field_offset!(SYNCHRONIZER, "exclusiveOwnerThread");
     let is_owned = |t: &mut Thread, lock| t.get_ref(lock, owner).is_some_and(|owner| owner.is_same(snapshot.thread));
     let owned: Vec<Handle> = synchronizers.iter().copied().filter(|&lock| t.scope(|t| is_owned(t, lock))).collect();
@@ -124,6 +130,7 @@ fn dump_threads(
     with_synchronizers: bool,
     max_depth: i32,
 ) -> JResult<Handle> {
-    let (class, infos) = (known_class!(t, THREAD_INFO)?, thread_infos(t, ids, with_monitors, with_synchronizers, max_depth)?);
+    let (class, infos) =
+        (known_class!(t, THREAD_INFO)?, thread_infos(t, ids, with_monitors, with_synchronizers, max_depth)?);
     t.new_object_array(class, &infos)
 }

@@ -9,8 +9,8 @@ use layout::MethodCell;
 
 use super::code::{self, CodeBlob, Tier};
 use super::environment::MethodEnvironment;
-use super::{compile_stub, fast_paths, generated};
 use super::{CodeSpaceFull, exhaustion};
+use super::{compile_stub, fast_paths, generated};
 use crate::Method;
 
 pub struct BaselineCode {
@@ -76,7 +76,10 @@ pub(super) fn resumable_code(method: &'static Method) -> &'static CodeBlob {
 }
 
 /// Given the ordinary compilation, makes the resumable one.
-fn compile(method: &'static Method, ordinary: Option<&'static BaselineCode>) -> Result<&'static CodeBlob, CodeSpaceFull> {
+fn compile(
+    method: &'static Method,
+    ordinary: Option<&'static BaselineCode>,
+) -> Result<&'static CodeBlob, CodeSpaceFull> {
     let lock = match (method.is_synchronized(), method.is_static()) {
         (false, _) => Lock::None,
         (true, false) => Lock::Receiver,

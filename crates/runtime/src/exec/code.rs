@@ -129,7 +129,12 @@ pub fn install_stub(name: &str, code: &Code) -> Result<usize, CodeSpaceFull> {
     place(code, SIZE, format_args!("{name}"))
 }
 
-pub(super) fn install(method: &'static Method, code: &Code, tier: Tier, limit: usize) -> Result<&'static CodeBlob, CodeSpaceFull> {
+pub(super) fn install(
+    method: &'static Method,
+    code: &Code,
+    tier: Tier,
+    limit: usize,
+) -> Result<&'static CodeBlob, CodeSpaceFull> {
     let needs = method.class.is_unloadable().then_some(method.class).into_iter().collect();
     install_in(method.class.arena, code, CodeBlob { method, start: 0, size: code.len() as u32, tier, needs }, limit)
 }

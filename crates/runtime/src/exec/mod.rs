@@ -22,10 +22,10 @@ mod unwind;
 
 use std::sync::OnceLock;
 
-use once_cell::race::OnceRef;
 use codegen::abi::{Resume, RuntimeFunctions, Stubs};
 use codegen::baseline::Settings;
 use codegen::target::CpuFeatures;
+use once_cell::race::OnceRef;
 
 pub use baseline::{BaselineCode, baseline_code, baseline_entry};
 pub use call::{call_c, call_java};
