@@ -64,7 +64,7 @@ pub fn allocate(t: &mut Thread, hub: &'static Hub, bytes: usize, length: u32) ->
 /// An instance that is not zeroed, if the thread's buffer has room. The caller fills all of it before the next safepoint.
 #[inline]
 pub fn allocate_at_hand(t: &Thread, hub: &'static Hub) -> Option<usize> {
-    let address = t.bump(hub.shape.size as usize, hub.shape.align_16)?;
+    let address = t.bump(hub.shape.size as usize, Alignment::of(&hub.shape, hub.shape.size as usize))?;
     // SAFETY: the buffer is this thread's alone.
     unsafe { (address as *mut u64).write(hub.initial_header) };
     Some(address)
