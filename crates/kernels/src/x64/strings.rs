@@ -28,8 +28,15 @@ pub extern "C" fn compare<T: Unit, const P: bool>(a: Array<T, P>, b: Array<T, P>
     let (words, (a, b)) = ([a.words()?, b.words()?], (a.all()?, b.all()?));
     let bytes = size_of_val(a).min(size_of_val(b));
     let difference = if bytes <= 32 {
-        let mut pairs = words[0].iter().zip(words[1]).enumerate();
-        pairs.find_map(|(index, (a, b))| first_set(8 * index, a ^ b, 3)).filter(|&byte| byte < bytes)
+        let (mut start, mut bits) = (0, 0);
+        for (a, b) in words[0].iter().zip(words[1]) {
+            bits = a ^ b;
+            if bits != 0 {
+                break;
+            }
+            start += 8;
+        }
+        first_set(start, bits, 3).filter(|&byte| byte < bytes)
     } else {
         first_difference(as_bytes(a), as_bytes(b))
     };

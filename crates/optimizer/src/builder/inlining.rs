@@ -14,6 +14,8 @@ use crate::ir::*;
 const TRIVIAL_SIZE: usize = 12;
 const SMALL_SIZE: usize = 35;
 const HOT_SIZE: usize = 325;
+const HIGHER_ORDER_SIZE: usize = 500;
+const LAMBDA_MARK: &[u8] = b"$$Lambda";
 /// Frequencies are per entry to the root method.
 const SMALL_FREQUENCY: f32 = 0.004;
 const HOT_FREQUENCY: f32 = 0.2;
@@ -67,7 +69,7 @@ impl Builder<'_> {
         let share = frequency / self.peak_frequency;
         let is_busiest = share >= BUSIEST_SHARE && frequency >= LOOP_FREQUENCY;
         let used = self.spent as f32 / BUDGET as f32 / if is_busiest { 1.5 } else { 1.0 };
-        let is_crowding = share < SIDELINE_SHARE && used >= 0.4;
+        let is_crowding = share < SIDELINE_SHARE && frequency < LOOP_FREQUENCY && used >= 0.4;
         match used {
             ..1.0 if frequency >= HOT_FREQUENCY * (1.0 + 4.0 * used) && !is_crowding => HOT_SIZE,
             ..1.5 if frequency >= SMALL_FREQUENCY => SMALL_SIZE,
@@ -85,6 +87,14 @@ impl Builder<'_> {
     fn has_telling_argument(&self, invocation: &Invocation) -> bool {
         let is_new = |&argument: &Node| self.is_new(argument);
         invocation.arguments.iter().any(is_new)
+    }
+
+    /// Whether an argument is a known lambda. Compiled alone, the callee would see those of all its callers.
+    fn passes_lambda(&self, invocation: &Invocation) -> bool {
+        let stamps = invocation.arguments.iter().map(|&argument| self.graph.stamp(argument).object());
+        let mut names =
+            stamps.filter(|stamp| stamp.exact).filter_map(|stamp| Some(self.env.class(stamp.class?).name.0));
+        names.any(|name| name.windows(LAMBDA_MARK.len()).any(|part| part == LAMBDA_MARK))
     }
 
     /// The callee's blocks, or the reason not to inline it.
@@ -118,14 +128,19 @@ impl Builder<'_> {
             && self.passes_vectors(method);
         if !info.annotations.intersects(ALWAYS) && !saves_boxing {
             let size = code.bytecode.len();
-            let is_telling = self.has_telling_argument(invocation);
+            let passes_lambda = size > TRIVIAL_SIZE && self.passes_lambda(invocation);
+            let is_telling = passes_lambda || self.has_telling_argument(invocation);
             let frequency = self.path.frequency * if is_telling { 4.0 } else { 1.0 };
             let is_value_method = size <= VALUE_METHOD_SIZE
                 && copies == 0
                 && frequency >= 4.0 * SMALL_FREQUENCY
                 && self.spent < 2 * BUDGET
                 && self.cx.is_value_class(info.holder);
-            if size > self.size_limit(frequency) && !is_value_method {
+            let limit = match self.size_limit(frequency) {
+                HOT_SIZE if passes_lambda => HIGHER_ORDER_SIZE,
+                limit => limit,
+            };
+            if size > limit && !is_value_method {
                 return Err(if size > HOT_SIZE { "too large" } else { "too cold for its size" });
             }
             let depth = self.scopes.iter().filter(|scope| !scope.is_forced()).count();
