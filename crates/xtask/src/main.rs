@@ -12,6 +12,7 @@ mod programs;
 mod project;
 mod tearing;
 mod test;
+mod vectors;
 
 use std::process::ExitCode;
 
@@ -43,6 +44,7 @@ usage: cargo xtask COMMAND
       --write           put the rows into docs/compatibility.md
   fuzz [--minutes N]    fuzz the class file parser, the verifier and the baseline compiler (default: 20)
   tearing               race 100 million reads on flat values, with and without their protection
+  vectors               check every Vector API operation, lane type and shape, with AVX-512, AVX2 and 16 bytes
   test-install          install the last commit from a git URL into an empty folder, and run the example there
   dist                  pack the command into target/dist";
 
@@ -70,6 +72,7 @@ fn run(parser: &mut Parser) -> Result<()> {
         Some(Arg::Value(command)) if command == "fuzz" => fuzz::run(parser),
         Some(Arg::Value(command)) if command == "test-install" => no_more(parser).and_then(|()| install::run()),
         Some(Arg::Value(command)) if command == "tearing" => no_more(parser).and_then(|()| tearing::run()),
+        Some(Arg::Value(command)) if command == "vectors" => no_more(parser).and_then(|()| vectors::run()),
         Some(other) => bail!("{}\n{USAGE}", other.unexpected()),
         None => bail!("no command given\n{USAGE}"),
     }

@@ -29,6 +29,7 @@ const MODES: &[Mode] = &[
     Mode { name: "default", flags: &[], groups: ALL_GROUPS, every_jdk: true },
     Mode { name: "baseline", flags: &["-Xint"], groups: &["runtime", "optimizer", "values"], every_jdk: false },
     Mode { name: "batch", flags: &["-Xbatch", "-XX:+VerifyIR"], groups: COMPILER_GROUPS, every_jdk: false },
+    Mode { name: "avx2", flags: &["-XX:UseAVX=2"], groups: &["vectors"], every_jdk: false },
     Mode { name: "deopt", flags: &["-XX:+DeoptimizeALot"], groups: &["optimizer", "values"], every_jdk: false },
     Mode { name: "stress-gc", flags: &["-XX:+StressGC"], groups: &["optimizer"], every_jdk: false },
 ];

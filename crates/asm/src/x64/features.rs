@@ -32,8 +32,6 @@ pub struct CpuFeatures {
     pub avx512_ifma: bool,
     /// AVX-512 F, VL, BW, DQ and CD together.
     pub avx512: bool,
-    /// Separate loads beat the gather instructions, as on AMD's CPUs.
-    pub slow_gather: bool,
     vector_limit: Option<u32>,
 }
 
@@ -71,8 +69,6 @@ impl CpuFeatures {
             avx512_vnni: has!("avx512vnni"),
             avx512_ifma: has!("avx512ifma"),
             avx512: has!("avx512f") && has!("avx512vl") && has!("avx512bw") && has!("avx512dq") && has!("avx512cd"),
-            // Only those have this extension.
-            slow_gather: has!("sse4a"),
             vector_limit: None,
         }
     }

@@ -126,7 +126,8 @@ impl Builder<'_> {
             && self.path.frequency >= SMALL_FREQUENCY
             && self.graph.node_count() < VECTOR_HELPER_NODES
             && self.passes_vectors(method);
-        if !info.annotations.intersects(ALWAYS) && !saves_boxing {
+        let is_plumbing = || code.bytecode.len() <= HOT_SIZE / 2 && self.is_vector_plumbing(invocation);
+        if !info.annotations.intersects(ALWAYS) && !saves_boxing && !is_plumbing() {
             let size = code.bytecode.len();
             let passes_lambda = size > TRIVIAL_SIZE && self.passes_lambda(invocation);
             let is_telling = passes_lambda || self.has_telling_argument(invocation);

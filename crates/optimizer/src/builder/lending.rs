@@ -48,6 +48,8 @@ impl Builder<'_> {
                 match (self.graph.kind(argument) == Kind::Ref && room > 0).then(|| declared(Some(index))).flatten() {
                     Some(class) if is_concrete(class) => Lent::Declared,
                     Some(_) => own.map_or(Lent::No, Lent::Exactly),
+                    // The method's loader may never have been asked for `VectorMask` itself.
+                    None if room > 0 && self.is_vector_parameter(method, index) => own.map_or(Lent::No, Lent::Exactly),
                     None => Lent::No,
                 };
             room -= usize::from(lent != Lent::No);

@@ -29,6 +29,21 @@ impl<'a> Builder<'a> {
             && !self.is_in_vector_library(method)
     }
 
+    pub(super) fn is_vector_parameter(&self, method: MethodId, index: usize) -> bool {
+        let parameter = self.env.method(method).descriptor.parameters().nth(index);
+        matches!(parameter, Some(FieldType::Object(class)) if vector::is_library(class.0))
+    }
+
+    /// Whether it is one of the library's few methods that do not ask to be inlined, though a constant or an unboxed
+    /// vector depends on that, however rare the call.
+    pub(super) fn is_vector_plumbing(&self, invocation: &Invocation) -> bool {
+        let ops = || invocation.arguments.iter().map(|&argument| self.graph.op(self.graph.uncast(argument)));
+        let throws = |result| matches!(result, FieldType::Object(class) if class.0.ends_with(b"Exception"));
+        (ops().all(Op::is_floating) || ops().any(|op| matches!(op, Op::Value(_))))
+            && self.is_in_vector_library(invocation.method)
+            && !self.env.method(invocation.method).descriptor.result().is_some_and(throws)
+    }
+
     fn is_species(&self, method: MethodId, number: usize) -> bool {
         let info = self.env.method(method);
         let first = usize::from(!info.access.contains(classfile::Access::STATIC));

@@ -140,12 +140,24 @@ impl Emitter<'_> {
             (BitwiseOp::And, Some(-1)) | (_, Some(0)) => Some(x),
             (BitwiseOp::And | BitwiseOp::Or, _) if x == y => Some(x),
             (BitwiseOp::Xor, _) => self.inputs_of(x, VectorOp::Bitwise(op)).and_then(|[a, b]| (b == y).then_some(a)),
+            (BitwiseOp::Or, None) => self.fold_range_test(kind, x, y),
             (BitwiseOp::And, None) => {
                 let operands = inverted(y).map(|y| [x, y]).or_else(|| Some([y, inverted(x)?]))?;
                 Some(self.vector(VectorOp::Bitwise(BitwiseOp::AndNot), kind, &operands))
             }
             _ => None,
         }
+    }
+
+    /// `x < 0 || x >= length` is one unsigned comparison.
+    fn fold_range_test(&mut self, kind: Kind, below: Node, above: Node) -> Option<Node> {
+        let lane = Primitive::Int;
+        let [x, zero] = self.inputs_of(below, VectorOp::Compare(Cond::Lt, lane))?;
+        let [same, limit] = self.inputs_of(above, VectorOp::Compare(Cond::Ge, lane))?;
+        let broadcast = || self.inputs_of(limit, VectorOp::Broadcast(lane)).map(|[length]| self.graph.range(length).0);
+        let is_range =
+            x == same && self.as_splat(zero, lane)? == 0 && self.as_splat(limit, lane).or_else(broadcast)? >= 0;
+        is_range.then(|| self.vector(VectorOp::Compare(Cond::AboveEq, lane), kind, &[x, limit]))
     }
 
     fn fold_lanewise(&mut self, op: LaneOp, lane: Primitive, x: Node, y: Node) -> Option<Node> {

@@ -49,8 +49,19 @@ enum Right<T> {
 
 #[derive(Clone, Copy)]
 enum Instruction {
-    Integer { size: Size, left: Source, right: Right<Opd>, is_test: bool },
-    Float { precision: Precision, left: Opd, right: Source },
+    Integer {
+        size: Size,
+        left: Source,
+        right: Right<Opd>,
+        is_test: bool,
+    },
+    Float {
+        precision: Precision,
+        left: Opd,
+        right: Source,
+    },
+    /// Whether a mask register is zero.
+    Mask(Opd),
 }
 
 #[derive(Clone, Copy)]
@@ -161,6 +172,14 @@ impl Selector<'_> {
         let (x, y) = (self.graph.input(node, 0), self.graph.input(node, 1));
         if self.graph.kind(x).is_floating() {
             return self.float_comparison(cond, x, y);
+        }
+        if let (Op::Vector(ir::VectorOp::MaskBits(_)), &[mask]) = (self.graph.op(x), self.graph.inputs(x))
+            && self.graph.kind(mask) == Kind::Mask
+            && self.immediate(y) == Some(0)
+            && matches!(cond, ir::Cond::Eq | ir::Cond::Ne)
+        {
+            let (instruction, flags) = (Instruction::Mask(self.input(mask)), Flags::Plain(integer_condition(cond)));
+            return Comparison { instruction, flags, null_check: None };
         }
         let Plan { cond, size, left, right, is_test, folds_left } = self.plan(cond, x, y);
         let null_check = if folds_left { self.null_check_site(left) } else { None };
@@ -284,6 +303,7 @@ impl Emitter<'_> {
     fn compare(&mut self, comparison: Comparison) -> Flags {
         self.may_fault(comparison.null_check);
         match comparison.instruction {
+            Instruction::Mask(mask) => self.asm.vop2(ops::KORTESTQ, VecLen::L128, self.mask(mask), self.mask(mask)),
             Instruction::Float { precision, left, right } => {
                 self.asm.compare_float(precision, self.xmm(left), self.source(right))
             }

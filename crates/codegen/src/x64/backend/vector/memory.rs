@@ -40,11 +40,6 @@ impl Selector<'_> {
         let mut sequence = Sequence::new(self, graph.kind(stored.unwrap_or(node)).vector_bytes());
         match (indexes, element.size() >= 4) {
             (None, is_wide) if is_wide || sequence.is_avx512 => sequence.masked_access(access),
-            (Some(indexes), true)
-                if stored.is_none() && sequence.features.slow_gather && sequence.selects_all(access) =>
-            {
-                sequence.gather_by_loads(access, indexes);
-            }
             (Some(indexes), true) if stored.is_none() || sequence.is_avx512 => sequence.indexed_access(access, indexes),
             _ => sequence.lane_by_lane(access),
         }
@@ -114,45 +109,6 @@ impl Sequence<'_, '_> {
             } else {
                 e.move_vector(len.bytes(), e.xmm(pending), e.xmm(mask));
                 e.asm.vop3(op, len, data, e.xmm(pending), elements);
-            }
-        });
-    }
-
-    fn selects_all(&self, access: LanesAccess) -> bool {
-        let graph = self.selector.graph;
-        graph.as_constant(access.mask) == Some(self.all_bits(access.lane))
-            || graph.as_vector_constant(access.mask).is_some_and(|bytes| bytes.iter().all(|&byte| byte != 0))
-    }
-
-    /// Fills 16 bytes at a time, and then joins those.
-    fn gather_by_loads(&mut self, access: LanesAccess, indexes: Node) {
-        let (bytes, size, rep) = (self.bytes, access.lane.size(), self.rep());
-        let (place, indexes) =
-            (self.selector.address(access.node, Role::Use), self.operand(MOVUPS, indexes, Role::Use));
-        let temps = [Rep::Int64, Rep::Int64, rep, rep].map(|rep| self.selector.temp(rep));
-        let result = self.selector.result(access.node);
-        self.selector.pure(move |e| {
-            let (base, index) = (e.gpr(temps[0]), e.gpr(temps[1]));
-            let (result, upper, odd) = (e.xmm(result), e.xmm(temps[2]), e.xmm(temps[3]));
-            e.asm.lea(S64, base, e.mem(place));
-            e.asm.store_vector((bytes / size * 4).max(16), Mem::base(RSP, SCRATCH_LANES), e.xmm(indexes));
-            for (chunk, register) in (0..bytes.div_ceil(16)).zip([result, odd, upper, odd]) {
-                for lane in 0..bytes.min(16) / size {
-                    let element = Mem::indexed(base, index, size as u8, 0);
-                    e.asm.movsx(S64, S32, index, Mem::base(RSP, SCRATCH_LANES + 4 * (chunk * 16 / size + lane) as i32));
-                    match (lane as u8, size) {
-                        (0, _) => e.asm.load_vector(size, register, element),
-                        (lane, 4) => e.asm.vop3_imm(INSERTPS, VecLen::L128, register, register, element, lane << 4),
-                        (lane, _) => e.asm.vop3_imm(PINSRQ, VecLen::L128, register, register, element, lane),
-                    }
-                }
-                if chunk % 2 == 1 {
-                    let pair = if chunk == 1 { result } else { upper };
-                    e.asm.vop3_imm(INSERTI128, VecLen::L256, pair, pair, odd, 1);
-                }
-            }
-            if bytes == 64 {
-                e.asm.vop3_imm(INSERTI64X4, VecLen::L512, result, result, upper, 1);
             }
         });
     }

@@ -1,7 +1,7 @@
 //! Moves between scalars and lanes, and among lanes.
 
 use asm::x64::ops::*;
-use asm::x64::{S32, S64, Size};
+use asm::x64::{Mem, S32, Size};
 use layout::Primitive::{self, *};
 use optimizer::ir::{Access, Cond, Node};
 
@@ -13,6 +13,25 @@ use crate::backend::mir::{Rep, Role, VReg};
 const CHUNK: u32 = 16;
 /// An index for which `pshufb` gives zero.
 const NO_BYTE: i64 = -1;
+
+static COMPRESSIONS: [[u8; 8]; 256] = lane_sources(false);
+static EXPANSIONS: [[u8; 8]; 256] = lane_sources(true);
+
+/// For each mask of eight lanes: where each lane of the result comes from. The sign bit marks the lanes that are not zero.
+const fn lane_sources(is_expansion: bool) -> [[u8; 8]; 256] {
+    let mut table = [[0; 8]; 256];
+    let mut entry = 0;
+    while entry < 8 * table.len() {
+        let (mask, lane) = (entry / 8, entry % 8);
+        if mask >> lane & 1 != 0 {
+            let packed = (mask & ((1 << lane) - 1)).count_ones() as usize;
+            let (from, to) = if is_expansion { (packed, lane) } else { (lane, packed) };
+            table[mask][to] = 0x80 | from as u8;
+        }
+        entry += 1;
+    }
+    table
+}
 
 impl Sequence<'_, '_> {
     pub(super) fn scalar_in_lane(&mut self, lane: Primitive, scalar: Node) -> VReg {
@@ -216,19 +235,13 @@ impl Sequence<'_, '_> {
                 e.asm.vop(op, len, [reg.into(), asm::x64::AnyReg(0)], rm.into(), None, evex);
             });
         }
-        // The indexes of `Int` lanes are moved about as the bytes of a word. Their sign bits mark those that are used.
-        let bits = self.mask_bits(Int, mask.into());
-        let low_bits = self.scalar_constant(Rep::Int64, 0x0101_0101_0101_0101);
-        let marked = self.scalar_constant(Rep::Int64, 0x8786_8584_8382_8180_u64 as i64);
-        let selected = self.general(Rep::Int64, [bits, low_bits], |a, dst, bits, low_bits| {
-            a.pdep(S64, dst, bits, low_bits);
-            a.imul_imm(S64, dst, dst, 0xff);
+        let (bits, len) = (self.mask_bits(Int, mask.into()), self.len());
+        let table = if is_reversed { &EXPANSIONS } else { &COMPRESSIONS };
+        let table = self.scalar_constant(Rep::Int64, table.as_ptr().expose_provenance() as i64);
+        let [table, bits] = [table, bits].map(|scalar| self.operand(PMOVSXBD, scalar, Role::Use));
+        let indexes = self.finish((PMOVSXBD, rep, Role::Def), move |e, dst| {
+            e.asm.vop2(PMOVSXBD, len, e.xmm(dst), Mem::indexed(e.gpr(table), e.gpr(bits), 8, 0));
         });
-        let indexes = self.general(Rep::Int64, [marked, selected], move |a, dst, marked, selected| {
-            if is_reversed { a.pdep(S64, dst, marked, selected) } else { a.pext(S64, dst, marked, selected) }
-        });
-        let indexes = self.at(8).of_register(Rep::Vector(8), MOVD.w1(), indexes);
-        let indexes = self.op1(PMOVSXBD, indexes);
         let moved = if self.bytes == 32 { self.op2(PERMD, indexes, x) } else { self.op2(PERMILPS, x, indexes) };
         let is_used = self.op1_imm(PSRAD_IMM, indexes, 31);
         self.op2(PAND, moved, is_used)
