@@ -9,6 +9,7 @@ use layout::hub::flags;
 
 use crate::interface::{Constant, Environment, Initialization, Lending, ObjectId, Request, Target};
 use crate::ir::{Access, BoxCache, ObjectStamp, Shape, Stamp};
+use crate::remarks::{Observer, Remarks};
 
 pub struct Context<'a> {
     pub env: &'a dyn Environment,
@@ -17,6 +18,9 @@ pub struct Context<'a> {
     /// What this compilation takes and returns as images, if it is a lending variant.
     pub lending: Option<Lending>,
     pub object_class: ClassId,
+    /// Only for `--explain`.
+    pub observer: Option<&'a dyn Observer>,
+    pub remarks: Remarks,
     /// Constant arrays reached through `@Stable` fields, with the number of dimensions that are stable.
     pub stable_arrays: RefCell<HashMap<ObjectId, u8>>,
 }
@@ -25,7 +29,8 @@ impl<'a> Context<'a> {
     pub fn new(env: &'a dyn Environment, target: &'a Target, request: Request) -> Self {
         let object_class = env.boot_class("java/lang/Object").expect("Object is loaded");
         let lending = request.lending.map(|key| env.lending(key));
-        Self { env, target, request, lending, object_class, stable_arrays: RefCell::default() }
+        let (observer, remarks) = (env.observer(), Remarks::default());
+        Self { env, target, request, lending, object_class, observer, remarks, stable_arrays: RefCell::default() }
     }
 
     pub fn is_interface(&self, class: ClassId) -> bool {

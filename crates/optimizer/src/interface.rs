@@ -391,6 +391,11 @@ pub trait Environment {
     fn request_lending(&self, method: MethodId, lending: &Lending, is_virtual: bool) -> u32;
     fn lending(&self, key: u32) -> Lending;
 
+    /// Who is to hear of the compilation's decisions.
+    fn observer(&self) -> Option<&dyn crate::remarks::Observer> {
+        None
+    }
+
     /// Whether the user allows the intrinsic for this method.
     fn allows_intrinsic(&self, method: MethodId) -> bool;
     /// The address of a leaf function of the runtime. There are `fmodf`, `fmod`, `substitutable`,

@@ -13,6 +13,7 @@ pub mod ir;
 pub mod loops;
 pub mod passes;
 pub mod pipeline;
+pub mod remarks;
 pub mod vectors;
 
 pub use pipeline::compile;

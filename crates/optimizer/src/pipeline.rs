@@ -6,7 +6,7 @@ use crate::context::Context;
 use crate::interface::{Environment, Request, Target};
 use crate::ir::*;
 use crate::passes::*;
-use crate::{Bailout, builder, loops};
+use crate::{Bailout, builder, loops, remarks};
 
 /// Each round may uncover objects that only the ones before kept alive.
 const ESCAPE_ROUNDS: usize = 2;
@@ -24,7 +24,10 @@ impl Unit<'_> {
     /// Call this after each phase.
     pub fn finished(&self, phase: &str) {
         if self.cx.request.trace {
-            eprintln!("--- after {phase}\n{}", self.graph);
+            eprintln!("--- after {phase}\n{}", self.graph.named(self.cx.env));
+        }
+        if let Some(observer) = self.cx.observer.filter(|observer| observer.wants_graphs()) {
+            observer.graph(phase, self.graph.named(self.cx.env).to_string());
         }
         if self.cx.request.verify {
             verify::run(&self.graph, phase);
@@ -81,6 +84,7 @@ pub fn compile(env: &dyn Environment, target: &Target, request: Request) -> Resu
         unit.simplify();
     }
     unit.remove_allocations();
+    remarks::remark_on_boxes(cx, &unit.graph, &unit.cfg);
     loops::merge_latches(&mut unit);
     if selects::run(cx, &mut unit.graph, &mut unit.cfg) {
         unit.finished("if-conversion");
@@ -101,7 +105,8 @@ pub fn compile(env: &dyn Environment, target: &Target, request: Request) -> Resu
     let unit = Unit { cx, graph, cfg };
     unit.finished("scheduling");
 
-    let Unit { graph, cfg, .. } = unit;
+    let Unit { mut graph, cfg, .. } = unit;
+    remarks::add_counters(cx, &mut graph, &cfg);
     let (use_counts, objects) = schedule::census(cx, &graph, &cfg);
     Ok(Scheduled {
         graph,

@@ -5,17 +5,10 @@ use std::fmt::Write;
 use classfile::{Access, FieldType, Name};
 use layout::flat::{Encoding, version};
 use layout::{Flat, FlatKind, Storage, header};
+use report::{Layout, Row};
 
 use crate::values::{self, Obstacle};
 use crate::{Class, Field, JResult, Loader, Thread, vm};
-
-/// Some bytes of an object. The parts of a flat field follow it, one level deeper.
-pub struct Row {
-    pub offset: u32,
-    pub size: u32,
-    pub depth: usize,
-    pub text: String,
-}
 
 /// Prints the classes that the options name, and returns the exit code.
 pub fn print_layouts(t: &mut Thread) -> i32 {
@@ -52,30 +45,43 @@ fn find(t: &mut Thread, name: &str) -> JResult<&'static Class> {
     }
 }
 
-pub fn describe(t: &mut Thread, class: &'static Class) -> String {
+fn describe(t: &mut Thread, class: &'static Class) -> String {
     if class.is_interface() {
         return format!("{class}: an interface, which has no instances of its own\n");
     }
     let kind = if class.is_value_class() { "value class" } else { "identity class" };
     let mut text = format!("{class}: {kind}, {} bytes as an object\n  offset  size\n", class.layout.size());
-    for Row { offset, size, depth, text: title } in rows(class) {
-        _ = writeln!(text, "  {offset:6}{size:6}  {}{title}", "  ".repeat(depth));
-    }
-    let mut fields: Vec<_> = class.instance_fields().filter(|field| !field.injected).collect();
-    fields.sort_by_key(|field| field.slot.offset);
-    for field in fields {
-        if let Some(reason) = why_not_flat(t, field) {
-            _ = writeln!(text, "  `{}` is not flat: {reason}", field.name);
+    let mut missing = Vec::new();
+    for field in class.instance_fields().filter(|field| !field.injected) {
+        if let FieldType::Object(name) = field.field_type()
+            && field.class.loader.resolve(t, name).is_err()
+        {
+            t.take_exception();
+            missing.push(format!("`{}` is not flat: {} cannot be loaded", field.name, name.dotted()));
         }
     }
-    if class.is_concrete_value_class() {
-        _ = writeln!(text, "  {}[]: {}", simple_name(class.name), describe_array(class));
+    let Layout { rows, notes, .. } = layout(class);
+    for Row { offset, size, depth, text: title } in rows {
+        _ = writeln!(text, "  {offset:6}{size:6}  {}{title}", "  ".repeat(depth));
     }
+    missing.iter().chain(&notes).for_each(|note| _ = writeln!(text, "  {note}"));
     text
 }
 
+/// It loads nothing, so it has no note on a field whose class is not loaded.
+pub(crate) fn layout(class: &'static Class) -> Layout {
+    let mut fields: Vec<_> = class.instance_fields().filter(|field| !field.injected).collect();
+    fields.sort_by_key(|field| field.slot.offset);
+    let note = |field: &Field| Some(format!("`{}` is not flat: {}", field.name, why_not_flat(field)?));
+    let mut notes: Vec<String> = fields.into_iter().filter_map(note).collect();
+    notes.extend(
+        class.is_concrete_value_class().then(|| format!("{}[]: {}", simple_name(class.name), describe_array(class))),
+    );
+    Layout { class: class.to_string(), size: class.layout.size(), rows: rows(class), notes }
+}
+
 /// Every byte of an instance, by rising offset.
-pub fn rows(class: &'static Class) -> Vec<Row> {
+fn rows(class: &'static Class) -> Vec<Row> {
     let mut parts = vec![vec![Row { offset: 0, size: header::SIZE, depth: 0, text: "header".into() }]];
     parts.extend(class.instance_fields().map(|field| field_rows(field, field.slot.offset, 0)));
     with_padding(parts, 0, class.layout.size(), 0)
@@ -140,14 +146,16 @@ fn describe_array(element: &'static Class) -> String {
     }
 }
 
+pub(crate) fn why_no_flat_array(element: &'static Class) -> Option<String> {
+    let obstacle = values::array_layout(element, FlatKind::NullableAtomic).err()?;
+    Some(explain(obstacle, element, "UseArrayFlattening"))
+}
+
 /// `None` if the field is flat, or is nothing that a user could expect to be.
-fn why_not_flat(t: &mut Thread, field: &Field) -> Option<String> {
+pub(crate) fn why_not_flat(field: &Field) -> Option<String> {
     let (Storage::Reference, FieldType::Object(name)) = (field.slot.storage, field.field_type()) else { return None };
     let holder = field.class;
-    let Ok(class) = holder.loader.resolve(t, name) else {
-        t.take_exception();
-        return Some(format!("{} cannot be loaded", name.dotted()));
-    };
+    let class = holder.loader.peek(name).or_else(|| Loader::boot().peek(name))?;
     let obstacle = match values::field_layout(holder.file, holder.loader, field.info) {
         _ if !class.is_concrete_value_class() => Obstacle::NoConcreteValueClass,
         // Compilers do not list a class in its own `LoadableDescriptors`.
@@ -191,11 +199,11 @@ fn explain(obstacle: Obstacle, class: &Class, flag: &str) -> String {
     }
 }
 
-fn type_name(field_type: FieldType) -> String {
+pub(crate) fn type_name(field_type: FieldType) -> String {
     simple_name(Name::new(&field_type.to_string()))
 }
 
-fn simple_name(name: Name) -> String {
+pub(crate) fn simple_name(name: Name) -> String {
     let start = name.0.iter().rposition(|byte| b"/.$".contains(byte)).map_or(0, |separator| separator + 1);
     Name(&name.0[start..]).to_string()
 }

@@ -5,7 +5,7 @@
 use std::env;
 use std::ffi::OsString;
 use std::io::{self, Write};
-use std::os::unix::ffi::OsStrExt;
+use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
@@ -35,7 +35,8 @@ fn run(arguments: Vec<OsString>) -> Result<(), String> {
             .map_err(|error| error.to_string());
     }
     let java = home.join("bin/java");
-    let error = Command::new(&java).args(expand_compile_all(expand_layout(arguments)?, &home, &jdk)?).exec();
+    let error =
+        Command::new(&java).args(expand_compile_all(expand_layout(expand_explain(arguments))?, &home, &jdk)?).exec();
     Err(format!("cannot run {}: {error}", java.display()))
 }
 
@@ -54,6 +55,19 @@ fn option_indices(arguments: &[OsString]) -> impl Iterator<Item = usize> {
 
 fn find_option(arguments: &[OsString], name: &str) -> Option<usize> {
     option_indices(arguments).find(|&index| arguments.get(index).is_some_and(|argument| argument == name))
+}
+
+/// Turns `--explain` and `--explain=FILE` into the VM's own option.
+fn expand_explain(mut arguments: Vec<OsString>) -> Vec<OsString> {
+    for index in option_indices(&arguments).collect::<Vec<_>>() {
+        let file = match arguments.get(index).and_then(|argument| argument.as_bytes().strip_prefix(b"--explain")) {
+            Some([]) => b"stderr",
+            Some([b'=', file @ ..]) => file,
+            _ => continue,
+        };
+        arguments[index] = OsString::from_vec([b"-XX:Explain=", file].concat());
+    }
+    arguments
 }
 
 /// Turns `OPTION... --layout CLASS...` into the VM's own option, and leaves anything else as it is.

@@ -63,18 +63,23 @@ pub fn compile(jdk: &Jdk, units: &[Unit]) -> Result<Vec<PathBuf>> {
     fs::create_dir_all(cache())?;
     let drafts = tempfile::tempdir_in(cache())?;
     let draft = |index: usize| drafts.path().join(index.to_string());
-    let runs = missing.iter().enumerate().map(|(index, (unit, _))| {
-        let mut arguments = unit.javac_flags(jdk);
-        arguments.extend(["-d".to_owned(), draft(index).display().to_string()]);
-        arguments.extend(unit.sources.iter().map(|source| source.display().to_string()));
-        arguments.join("\0") + "\n"
-    });
-    run_javac(jdk, &runs.collect::<String>())?;
+    compile_into(jdk, missing.iter().enumerate().map(|(index, (unit, _))| (*unit, draft(index))))?;
     for (index, (_, folder)) in missing.iter().enumerate() {
         // Another run may have compiled the same sources first.
         fs::rename(draft(index), folder).or_else(|error| if folder.exists() { Ok(()) } else { Err(error) })?;
     }
     Ok(folders)
+}
+
+/// Compiles each unit into its folder, past the cache.
+pub fn compile_into<'a>(jdk: &Jdk, units: impl IntoIterator<Item = (&'a Unit, PathBuf)>) -> Result<()> {
+    let runs = units.into_iter().map(|(unit, folder)| {
+        let mut arguments = unit.javac_flags(jdk);
+        arguments.extend(["-d".to_owned(), folder.display().to_string()]);
+        arguments.extend(unit.sources.iter().map(|source| source.display().to_string()));
+        arguments.join("\0") + "\n"
+    });
+    run_javac(jdk, &runs.collect::<String>())
 }
 
 fn run_javac(jdk: &Jdk, runs: &str) -> Result<()> {

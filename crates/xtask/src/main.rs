@@ -1,15 +1,19 @@
 //! The project's chores, as `cargo xtask COMMAND`.
 
 mod bench;
+mod compile_all;
 mod demo;
 mod dist;
 mod ecosystem;
+mod explain;
 mod fuzz;
+mod graphs;
 mod install;
 mod javac;
 mod jdks;
 mod programs;
 mod project;
+mod stress;
 mod tearing;
 mod test;
 mod vectors;
@@ -43,6 +47,11 @@ usage: cargo xtask COMMAND
       --reuse           take HotSpot's results from an earlier run
       --write           put the rows into docs/compatibility.md
   fuzz [--minutes N]    fuzz the class file parser, the verifier and the baseline compiler (default: 20)
+  stress                compare random Java methods in every mode with HotSpot, and shrink those that differ
+      --methods N, --seed N       how many (default: 10000), and the seed of the first
+      --debug           use a development build of the VM
+  compile-all           put every method of both JDKs through the optimizer
+  test-page [--debug]   drive the page of --explain in Chromium, which it installs if need be
   tearing               race 100 million reads on flat values, with and without their protection
   vectors               check every Vector API operation, lane type and shape, with AVX-512, AVX2 and 16 bytes
   test-install          install the last commit from a git URL into an empty folder, and run the example there
@@ -69,6 +78,9 @@ fn run(parser: &mut Parser) -> Result<()> {
         Some(Arg::Value(command)) if command == "demo" => no_more(parser).and_then(|()| demo::run()),
         Some(Arg::Value(command)) if command == "dist" => no_more(parser).and_then(|()| dist::run()),
         Some(Arg::Value(command)) if command == "ecosystem" => ecosystem::run(parser),
+        Some(Arg::Value(command)) if command == "stress" => stress::run(parser),
+        Some(Arg::Value(command)) if command == "compile-all" => no_more(parser).and_then(|()| compile_all::run()),
+        Some(Arg::Value(command)) if command == "test-page" => explain::test_page(parser),
         Some(Arg::Value(command)) if command == "fuzz" => fuzz::run(parser),
         Some(Arg::Value(command)) if command == "test-install" => no_more(parser).and_then(|()| install::run()),
         Some(Arg::Value(command)) if command == "tearing" => no_more(parser).and_then(|()| tearing::run()),

@@ -9,6 +9,7 @@ use std::process::Stdio;
 use anyhow::{Context, Result, bail};
 use sleipnir::jdk::Jdk;
 
+use crate::graphs;
 use crate::javac::Unit;
 use crate::project::{self, Source, TIMED_OUT, Vm};
 
@@ -29,7 +30,9 @@ impl Program {
         let text = fs::read_to_string(&source.path)?;
         let header = |key| text.lines().find_map(|line| line.strip_prefix(key)).unwrap_or_default();
         let flags: Vec<String> = header("// flags: ").split_whitespace().map(str::to_owned).collect();
-        let needs_28 = header("// jdk: ") == "28" || flags.iter().any(|flag| flag == "--enable-preview");
+        let needs_28 = source.group == "graphs"
+            || header("// jdk: ") == "28"
+            || flags.iter().any(|flag| flag == "--enable-preview");
         Ok(Self { source, flags, oldest_jdk: if needs_28 { 28 } else { 25 } })
     }
 
@@ -42,6 +45,9 @@ impl Program {
     }
 
     pub fn check(&self, vm: &Vm, jdk: &Jdk, classes: &Path, flags: &[&str]) -> Result<()> {
+        if self.is_about_graphs() {
+            return graphs::check(vm, jdk, self, classes, false);
+        }
         let expected = fs::read_to_string(self.source.path.with_extension("out"))
             .context("cannot read the expected output; `cargo xtask test --record NAME` writes it")?;
         match first_difference(&expected, &self.output(vm, jdk, classes, flags)?) {
@@ -52,10 +58,17 @@ impl Program {
 
     /// Whether the program tests what only Sleipnir does, so that HotSpot cannot say what it should print.
     pub fn is_own(&self) -> bool {
-        self.source.group == "own"
+        self.source.group == "own" || self.is_about_graphs()
+    }
+
+    fn is_about_graphs(&self) -> bool {
+        self.source.group == "graphs"
     }
 
     pub fn record(&self, vm: &Vm, jdk: &Jdk, classes: &Path) -> Result<()> {
+        if self.is_about_graphs() {
+            return graphs::check(vm, jdk, self, classes, true);
+        }
         Ok(fs::write(self.source.path.with_extension("out"), self.output(vm, jdk, classes, &[])?)?)
     }
 
@@ -75,7 +88,7 @@ impl Program {
     }
 }
 
-fn first_difference(expected: &str, actual: &str) -> Option<String> {
+pub fn first_difference(expected: &str, actual: &str) -> Option<String> {
     let (mut expected, mut actual) = (expected.lines(), actual.lines());
     let pairs = (1..).map(|number| (number, expected.next(), actual.next()));
     let (number, wanted, got) = pairs.take_while(|(_, a, b)| a.or(*b).is_some()).find(|(_, a, b)| a != b)?;

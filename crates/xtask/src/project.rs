@@ -77,9 +77,13 @@ pub fn sources(folder: &str, filters: &[String]) -> Result<Vec<Source>> {
         let files = entries(group)?.into_iter().filter(|path| path.extension().is_some_and(|kind| kind == "java"));
         sources.extend(files.map(|path| Source { group: stem(group), class: stem(&path), path }));
     }
-    sources.retain(|source| filters.is_empty() || filters.iter().any(|filter| source.name().contains(filter)));
+    sources.retain(|source| is_selected(&source.name(), filters));
     ensure!(!sources.is_empty(), "nothing in {folder} matches {}", filters.join(" or "));
     Ok(sources)
+}
+
+pub fn is_selected(name: &str, filters: &[String]) -> bool {
+    filters.is_empty() || filters.iter().any(|filter| name.contains(filter))
 }
 
 pub enum Vm {

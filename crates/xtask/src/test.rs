@@ -11,7 +11,7 @@ use sleipnir::jdk::{self, Jdk};
 
 use crate::programs::{self, Program};
 use crate::project::{self, Vm};
-use crate::{javac, jdks};
+use crate::{compile_all, explain, javac, jdks, stress};
 
 /// A set of VM options, with the groups of programs that an ordinary run tries it on.
 struct Mode {
@@ -90,7 +90,10 @@ struct Case<'a> {
 
 pub fn run(parser: &mut Parser) -> Result<()> {
     let options = Options::parse(parser)?;
-    let programs = programs::find(&options.filters)?;
+    let mut extras = extras();
+    extras.retain(|(name, _)| options.mode.is_none() && project::is_selected(name, &options.filters));
+    let programs = programs::find(&options.filters)
+        .or_else(|error| if extras.is_empty() { Err(error) } else { Ok(Vec::new()) })?;
     let versions = options.jdk.map_or(jdk::SUPPORTED.to_vec(), |version| vec![version]);
     let jdks = jdks::obtain_some(&versions, |version| skipped_without(version, &programs))?;
     if options.record {
@@ -100,6 +103,7 @@ pub fn run(parser: &mut Parser) -> Result<()> {
         project::run(project::cargo().args(["test", "--workspace", "--quiet"]))?;
     }
     let vm = if options.debug { Vm::build_debug() } else { Vm::build_release() }?;
+    extras.retain(|(name, _)| jdks[0].version >= 28 || !name.starts_with("explain/"));
 
     let mut cases = Vec::new();
     for jdk in &jdks {
@@ -112,7 +116,23 @@ pub fn run(parser: &mut Parser) -> Result<()> {
     if options.filters.is_empty() {
         drop_expected_failures(&mut cases)?;
     }
-    check_all(&vm, &cases, options.jobs.unwrap_or(thread::available_parallelism()?.get()))
+    let outcome = check_all(&vm, &cases, options.jobs.unwrap_or(thread::available_parallelism()?.get()));
+    let failed = extras.iter().filter(|(name, check)| !announce(name, Instant::now(), check(&vm, &jdks))).count();
+    ensure!(failed == 0, "{failed} of the tests after the programs failed");
+    outcome
+}
+
+type Extra = (String, Box<dyn Fn(&Vm, &[Jdk]) -> Result<()>>);
+
+/// The tests that are not one program each.
+fn extras() -> Vec<Extra> {
+    let example = |example: &'static explain::Example| -> Extra {
+        (format!("explain/{}", example.class), Box::new(|vm, jdks| example.check(vm, &jdks[0])))
+    };
+    let mut extras: Vec<Extra> = explain::EXAMPLES.iter().map(example).collect();
+    extras.push(("stress".into(), Box::new(stress::sample)));
+    extras.push(("compile-all".into(), Box::new(|vm, jdks| compile_all::check_base(vm, &jdks[0]))));
+    extras
 }
 
 fn skipped_without(version: u32, programs: &[Program]) -> String {
@@ -167,8 +187,11 @@ fn check_all(vm: &Vm, cases: &[Case], jobs: usize) -> Result<()> {
 fn check(vm: &Vm, case: &Case) -> bool {
     let start = Instant::now();
     let result = case.program.check(vm, case.jdk, &case.classes, &[&[STRICT], case.mode.flags].concat());
-    let (name, seconds) = (case.program.source.name(), start.elapsed().as_secs_f64());
-    let title = format!("{name} (JDK {}, {}, {seconds:.1} s)", case.jdk.version, case.mode.name);
+    announce(&format!("{} (JDK {}, {})", case.program.source.name(), case.jdk.version, case.mode.name), start, result)
+}
+
+fn announce(name: &str, start: Instant, result: Result<()>) -> bool {
+    let title = format!("{name}, {:.1} s", start.elapsed().as_secs_f64());
     match &result {
         Ok(()) => println!("ok   {title}"),
         Err(error) => println!("FAIL {title}: {}", format!("{error:#}").replace('\n', "\n     ")),

@@ -69,6 +69,7 @@ impl Builder<'_> {
         let code = self.scope().code;
         while self.scope().bci < end {
             let (insn, next) = bytecode::decode(&code.bytecode, self.scope().bci);
+            self.note_origin();
             if self.forks.len() > 1 {
                 self.steer_forks(insn, next)?;
             }

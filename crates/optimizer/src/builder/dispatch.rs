@@ -4,7 +4,7 @@ use layout::{ClassId, hub, secondary};
 use smallvec::SmallVec;
 
 use super::invoke::Exits;
-use super::{Builder, Invocation, Step, Stop, finished};
+use super::{Builder, Invocation, Step, Stop, finished, refusals};
 use crate::emit::Test;
 use crate::interface::{Dispatch, MethodId, Reason};
 use crate::ir::*;
@@ -94,13 +94,13 @@ impl Builder<'_> {
             }
             Dispatch::Direct => unreachable!("a direct call needs no dispatch"),
         };
-        self.trace_inlining(method, "virtual call");
-        if let Some(result) = self.call_lending(&invocation, Some(cell))? {
-            exits.push((self.suspend(), result));
-            return Ok(());
-        }
-        invocation.arguments.push(cell);
-        let result = self.emit_call(&invocation, CallTarget::Cell, &invocation.arguments)?;
+        let result = self.call_because(method, refusals::MANY_RECEIVERS, |builder| {
+            if let Some(result) = builder.call_lending(&invocation, Some(cell))? {
+                return Ok(result);
+            }
+            invocation.arguments.push(cell);
+            builder.emit_call(&invocation, CallTarget::Cell, &invocation.arguments)
+        })?;
         exits.push((self.suspend(), result));
         Ok(())
     }

@@ -6,9 +6,10 @@ use classfile::{Access as Flags, VmAnnotations};
 
 use super::block_map::BlockMap;
 use super::invoke::Exits;
-use super::{Builder, Invocation, Scope, Step, finished};
+use super::{Builder, Invocation, Scope, Step, finished, refusals};
 use crate::interface::MethodId;
 use crate::ir::*;
+use crate::remarks::{Inlining, Remark, Why};
 
 /// Sizes are in bytes of bytecode. A method this small is no larger than the call.
 const TRIVIAL_SIZE: usize = 12;
@@ -98,17 +99,17 @@ impl Builder<'_> {
     }
 
     /// The callee's blocks, or the reason not to inline it.
-    pub(super) fn inlining_plan(&mut self, invocation: &Invocation) -> Result<Rc<BlockMap>, &'static str> {
+    pub(super) fn inlining_plan(&mut self, invocation: &Invocation) -> Result<Rc<BlockMap>, Why> {
         let method = invocation.method;
         let info = self.env.method(method);
-        let code = info.code.ok_or("no bytecode")?;
+        let code = info.code.ok_or(refusals::NO_BYTECODE)?;
         let barred =
             VmAnnotations::DONT_INLINE | VmAnnotations::CHANGES_CURRENT_THREAD | VmAnnotations::JVMTI_MOUNT_TRANSITION;
         if info.never_inline || info.annotations.intersects(barred) {
-            return Err("not allowed");
+            return Err(refusals::NOT_ALLOWED);
         }
         if self.scopes.len() > MAX_FORCED_DEPTH || self.graph.node_count() > MAX_FORCED_NODES {
-            return Err("the graph is too large");
+            return Err(refusals::GRAPH_TOO_LARGE);
         }
         // Method handle code is shared, so it is recursive only if it runs on the same handle.
         let receiver = invocation.arguments.first().map_or(Node::NONE, |&first| self.graph.uncast(first));
@@ -120,7 +121,7 @@ impl Builder<'_> {
         if copies > usize::from(is_shared || self.spent < BUDGET / 16) + usize::from(is_tiny && !is_shared)
             || self.scopes.iter().filter(|scope| scope.method == method).count() > MAX_DEPTH
         {
-            return Err("recursive");
+            return Err(refusals::RECURSIVE);
         }
         let saves_boxing = code.bytecode.len() <= VECTOR_HELPER_SIZE
             && self.path.frequency >= SMALL_FREQUENCY
@@ -142,24 +143,24 @@ impl Builder<'_> {
                 limit => limit,
             };
             if size > limit && !is_value_method {
-                return Err(if size > HOT_SIZE { "too large" } else { "too cold for its size" });
+                return Err(if size > HOT_SIZE { refusals::TOO_LARGE } else { refusals::TOO_COLD });
             }
             let depth = self.scopes.iter().filter(|scope| !scope.is_forced()).count();
             if depth > if size <= TRIVIAL_SIZE || is_telling { 2 * MAX_DEPTH } else { MAX_DEPTH } {
-                return Err("too deep");
+                return Err(refusals::TOO_DEEP);
             }
             if size > SMALL_SIZE && self.env.invocations(method) == 0 && info.optimized_size.is_none() {
-                return Err("never ran");
+                return Err(refusals::NEVER_RAN);
             }
             let large = if is_telling { 3 * LARGE_CODE } else { LARGE_CODE };
             if size > TRIVIAL_SIZE && info.optimized_size.is_some_and(|size| size > large) {
-                return Err("its own code is large");
+                return Err(refusals::LARGE_CODE);
             }
         }
         if let Some(map) = self.maps.get(&method) {
             return Ok(map.clone());
         }
-        let map = Rc::new(BlockMap::new(code, 0).map_err(|_| "its control flow is too tangled")?);
+        let map = Rc::new(BlockMap::new(code, 0).map_err(|_| refusals::TANGLED)?);
         self.maps.insert(method, map.clone());
         Ok(map)
     }
@@ -194,8 +195,37 @@ impl Builder<'_> {
         Ok(())
     }
 
-    pub(super) fn trace_inlining(&self, method: MethodId, outcome: &str) {
+    /// Builds a call that is not inlined, and tells of the reason.
+    pub(super) fn call_because(
+        &mut self,
+        method: MethodId,
+        why: Why,
+        call: impl FnOnce(&mut Self) -> Step<Node>,
+    ) -> Step<Node> {
+        self.trace_inlining(method, Inlining::Refused(why));
+        self.remarking(Remark::NotInlined(method, why), call)
+    }
+
+    /// Remarks on the nodes that `build` makes.
+    pub fn remarking<T>(&mut self, remark: Remark, build: impl FnOnce(&mut Self) -> T) -> T {
+        let (place, first) = (self.cx.is_explaining().then(|| self.full_place()), self.graph.node_count());
+        let built = build(self);
+        if let Some(place) = place {
+            self.cx.remark_at(place, first..self.graph.node_count(), remark);
+        }
+        built
+    }
+
+    pub(super) fn trace_inlining(&self, method: MethodId, outcome: Inlining) {
+        if let Some(observer) = self.cx.observer {
+            observer.call(&self.full_place(), method, self.path.frequency, outcome);
+        }
         if self.cx.request.trace_inlining {
+            let outcome = match outcome {
+                Inlining::Inlined => "inlined",
+                Inlining::Intrinsic => "intrinsic",
+                Inlining::Refused(why) => why.cause,
+            };
             let info = self.env.method(method);
             let (holder, size) = (self.env.class(info.holder).name, info.code.map_or(0, |code| code.bytecode.len()));
             let (indent, bci, frequency) = (2 * self.scopes.len(), self.scope().bci, self.path.frequency);

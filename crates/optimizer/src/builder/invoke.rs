@@ -10,6 +10,7 @@ use crate::emit::Test;
 use crate::interface::{Constant, Dispatch, MethodId, Reason, RuntimeCall};
 use crate::intrinsics;
 use crate::ir::*;
+use crate::remarks::Inlining;
 
 pub(super) type Exits = Vec<(Path, Node)>;
 
@@ -101,9 +102,10 @@ impl Builder<'_> {
             return Ok(());
         }
         if let Some(intrinsic) = intrinsics::find(self.env, invocation.method) {
+            self.cx.remarks.declined.set(None);
             match intrinsic(self, &invocation) {
                 Ok(result) => {
-                    self.trace_inlining(invocation.method, "intrinsic");
+                    self.trace_inlining(invocation.method, Inlining::Intrinsic);
                     exits.push((self.suspend(), result));
                     return Ok(());
                 }
@@ -115,15 +117,22 @@ impl Builder<'_> {
     }
 
     fn inline_or_call(&mut self, invocation: &Invocation, exits: &mut Exits) -> Step {
+        match crate::vectors::fallback_remark(self, invocation.method) {
+            Some(remark) => self.remarking(remark, |builder| builder.follow_plan(invocation, exits)),
+            None => self.follow_plan(invocation, exits),
+        }
+    }
+
+    fn follow_plan(&mut self, invocation: &Invocation, exits: &mut Exits) -> Step {
         match self.inlining_plan(invocation) {
             Ok(map) => {
-                self.trace_inlining(invocation.method, "inlined");
+                self.trace_inlining(invocation.method, Inlining::Inlined);
                 self.inline(invocation, map, exits)?;
             }
             Err(reason) => {
-                self.trace_inlining(invocation.method, reason);
-                let lent = self.call_lending(invocation, None)?;
-                let result = lent.map_or_else(|| self.call_method(invocation), Ok)?;
+                let result = self.call_because(invocation.method, reason, |builder| {
+                    builder.call_lending(invocation, None)?.map_or_else(|| builder.call_method(invocation), Ok)
+                })?;
                 exits.push((self.suspend(), result));
             }
         }

@@ -3,10 +3,11 @@
 use classfile::Access as Flags;
 use layout::hub;
 
-use super::{Builder, Invocation, Step};
+use super::{Builder, Invocation, Step, refusals};
 use crate::emit::Test;
 use crate::interface::{Dispatch, Linker};
 use crate::ir::*;
+use crate::remarks::Inlining;
 
 impl Builder<'_> {
     /// The call that a method handle primitive makes, if its target is a constant.
@@ -75,7 +76,7 @@ impl Builder<'_> {
         } else {
             exact(self)?
         };
-        self.trace_inlining(invocation.method, "the handle is not a constant");
+        self.trace_inlining(invocation.method, Inlining::Refused(refusals::VARYING_HANDLE));
         arguments.push(cell);
         self.emit_call(invocation, CallTarget::Cell, &arguments)
     }

@@ -19,6 +19,7 @@ mod invoke;
 mod lending;
 mod linkers;
 mod path;
+mod refusals;
 mod special;
 mod species;
 mod types;
@@ -41,6 +42,7 @@ use crate::context::Context;
 use crate::emit::Emitter;
 use crate::interface::{Environment, MethodId, MethodInfo};
 use crate::ir::*;
+use crate::remarks::Place;
 
 /// Why parsing does not go on along the current path.
 pub enum Stop {
@@ -127,6 +129,7 @@ impl DerefMut for Builder<'_> {
 /// The graph of the requested method, and how many bytes of bytecode went into it.
 pub fn build(cx: &Context) -> Result<(Graph, u32), Bailout> {
     let mut graph = Graph::default();
+    graph.originals = cx.is_explaining().then(HashMap::new);
     let mut builder = Builder {
         emitter: Emitter::new(cx, &mut graph),
         env: cx.env,
@@ -145,6 +148,7 @@ pub fn build(cx: &Context) -> Result<(Graph, u32), Bailout> {
         return Err(bailout);
     }
     let bytecodes = builder.bytecodes;
+    cx.note_origin(&graph, None);
     Ok((graph, bytecodes))
 }
 
@@ -160,6 +164,18 @@ impl<'a> Builder<'a> {
     /// The method and the instruction that are being parsed.
     pub fn place(&self) -> (MethodId, u32) {
         (self.scope().method, self.scope().bci)
+    }
+
+    /// The same, and then the calls that have led there.
+    pub fn full_place(&self) -> Place {
+        self.scopes.iter().rev().map(|scope| (scope.method, scope.bci)).collect()
+    }
+
+    /// Lets `--explain` know where the next nodes come from.
+    fn note_origin(&self) {
+        if self.cx.is_explaining() {
+            self.cx.note_origin(self.graph, Some(self.full_place()));
+        }
     }
 
     /// The method that is being parsed, and those that it is inlined into.

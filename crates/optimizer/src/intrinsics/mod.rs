@@ -31,7 +31,7 @@ pub struct Signature<'a> {
 }
 
 impl<'a> Signature<'a> {
-    fn of(env: &'a dyn Environment, method: MethodId) -> Self {
+    pub fn of(env: &'a dyn Environment, method: MethodId) -> Self {
         let info = env.method(method);
         Self { class: env.class(info.holder).name.0, name: info.name.0, descriptor: info.descriptor.0.0 }
     }

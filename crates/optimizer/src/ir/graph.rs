@@ -96,6 +96,8 @@ pub struct Graph {
     pub lanes: PrimaryMap<LanesId, Box<[u8]>>,
     pub calls: PrimaryMap<CallId, Call>,
     pub switches: PrimaryMap<SwitchId, SwitchCases>,
+    /// What each duplicate is a copy of. Only `--explain` keeps this.
+    pub originals: Option<HashMap<Node, Node>>,
 }
 
 impl Index<Block> for Graph {
@@ -126,6 +128,7 @@ impl Default for Graph {
             lanes: PrimaryMap::new(),
             calls: PrimaryMap::new(),
             switches: PrimaryMap::new(),
+            originals: None,
         };
         for (kind, bits) in [(Kind::Void, 0), (Kind::Ref, 0), (Kind::Int, 0), (Kind::Int, 1), (Kind::Long, 0)] {
             graph.constant(kind, bits);
@@ -279,7 +282,13 @@ impl Graph {
         data.inputs.start = start;
         let copy = self.nodes.push(data);
         self.replacements.push(copy);
+        self.originals.iter_mut().for_each(|originals| _ = originals.insert(copy, node));
         copy
+    }
+
+    /// `node`, what it is a duplicate of, and so on.
+    pub fn lineage(&self, node: Node) -> impl Iterator<Item = Node> {
+        std::iter::successors(Some(node), |copy| self.originals.as_ref()?.get(copy).copied())
     }
 
     pub fn constant(&mut self, kind: Kind, bits: i64) -> Node {

@@ -1,10 +1,45 @@
 //! The graph as text.
 
 use std::fmt::{self, Display, Formatter, Write};
+use std::ops::Deref;
+
+use layout::ClassId;
 
 use super::*;
+use crate::interface::{Environment, MethodId};
+
+/// Prints a graph. Without an environment, classes and methods appear as their addresses.
+pub struct Printer<'a> {
+    graph: &'a Graph,
+    env: Option<&'a dyn Environment>,
+}
+
+impl Deref for Printer<'_> {
+    type Target = Graph;
+
+    fn deref(&self) -> &Graph {
+        self.graph
+    }
+}
+
+impl Graph {
+    pub fn named<'a>(&'a self, env: &'a dyn Environment) -> Printer<'a> {
+        Printer { graph: self, env: Some(env) }
+    }
+
+    /// One line about a node.
+    pub fn describe(&self, node: Node) -> String {
+        Printer { graph: self, env: None }.line(node)
+    }
+}
 
 impl Display for Graph {
+    fn fmt(&self, f: &mut Formatter) -> fmt::Result {
+        Printer { graph: self, env: None }.fmt(f)
+    }
+}
+
+impl Display for Printer<'_> {
     fn fmt(&self, f: &mut Formatter) -> fmt::Result {
         let cfg = Cfg::new(self);
         for &block in &cfg.order {
@@ -15,7 +50,7 @@ impl Display for Graph {
             let header = if cfg.loop_at(block).is_some() { " loop" } else { "" };
             writeln!(f, ":{header} x{:.2}", cfg.frequency(block))?;
             for node in self.all_nodes(block) {
-                writeln!(f, "  {}", self.describe(node))?;
+                writeln!(f, "  {}", self.line(node))?;
             }
         }
         Ok(())
@@ -26,9 +61,20 @@ fn join(parts: impl Iterator<Item = String>) -> String {
     parts.collect::<Vec<_>>().join(" ")
 }
 
-impl Graph {
-    /// One line about a node.
-    pub fn describe(&self, node: Node) -> String {
+impl Printer<'_> {
+    /// Without its package.
+    fn class(&self, class: ClassId) -> String {
+        let Some(env) = self.env else { return format!("{:#x}", class.get()) };
+        let name = env.class(class).name.to_str();
+        let (dimensions, start) = (name.bytes().take_while(|&byte| byte == b'[').count(), name.rfind('/'));
+        start.map_or(name.to_string(), |start| "[".repeat(dimensions) + &name[start + 1..])
+    }
+
+    fn method(&self, method: MethodId) -> String {
+        self.env.map_or(format!("{:#x}", method.0), |env| env.method(method).name.to_string())
+    }
+
+    fn line(&self, node: Node) -> String {
         let mut line = match self.kind(node) {
             Kind::Void => String::new(),
             kind => format!("{node}: {kind:?}{} = ", self.stamp_text(node)),
@@ -53,7 +99,7 @@ impl Graph {
             Stamp::Range(min, max) if (min, max) != self.kind(node).limits() => format!("[{min}..{max}]"),
             Stamp::Object(ObjectStamp { class, exact, non_null }) => {
                 let relation = if exact { "=" } else { "<" };
-                let class = class.map(|class| format!("{relation}{:#x}", class.get())).unwrap_or_default();
+                let class = class.map(|class| format!("{relation}{}", self.class(class))).unwrap_or_default();
                 format!("{}{class}", if non_null { "!" } else { "" })
             }
             _ => String::new(),
@@ -75,11 +121,11 @@ impl Graph {
             Op::Atomic(op, mem) => format!("{op:?}({})", address(mem)),
             Op::Guard(cond, speculation) => format!("Guard({cond:?}, {:?})", speculation.reason),
             Op::Deoptimize(speculation) => format!("Deoptimize({:?})", speculation.reason),
-            Op::New { class, .. } => format!("New({:#x})", class.get()),
+            Op::New { class, .. } => format!("New({})", self.class(class)),
             Op::NewArray { .. } => "NewArray".into(),
             Op::Switch(cases) => format!("Switch{:?}", self.switches[cases]),
             Op::Call(call) => match self.calls[call].target {
-                CallTarget::Method(method) => format!("Call({:#x})", method.0),
+                CallTarget::Method(method) => format!("Call({})", self.method(method)),
                 target => format!("Call({target:?})"),
             },
             op => format!("{op:?}"),
@@ -108,7 +154,7 @@ impl Graph {
     fn frame_text(&self, frame: State, seen: &mut Vec<Node>) -> String {
         let StateData { method, bci, resume, .. } = self.states[frame];
         let mut list = |values: &[Node]| join(values.iter().map(|&value| self.operand(value, seen)));
-        let mut text = format!("{:#x}{}{bci}[", method.0, if resume == Resume::Before { "@" } else { "^" });
+        let mut text = format!("{}{}{bci}[", self.method(method), if resume == Resume::Before { "@" } else { "^" });
         text += &list(self.state_locals(frame));
         for (mark, values) in [("|", self.state_stack(frame)), ("locks", self.state_locks(frame))] {
             if !values.is_empty() {

@@ -227,6 +227,9 @@ impl Optimizer<'_, '_> {
                 true => vectorize::run(e, &body, &counter, &checked),
                 false => Err("it is too large"),
             };
+            if let Err(cause) = lanes {
+                crate::remarks::remark_on_scalar_loop(cx, e.graph, body.nodes(e.graph), cause);
+            }
             if cx.request.trace {
                 eprintln!("lanes for the loop at {}: {lanes:?}", body.header);
             }

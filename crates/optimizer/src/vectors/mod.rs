@@ -7,6 +7,7 @@
 mod arithmetic;
 mod boxes;
 mod convert;
+mod fallbacks;
 mod lanes;
 mod masks;
 mod memory;
@@ -16,6 +17,8 @@ use layout::ClassId;
 use layout::vector::VectorLayout;
 
 pub use self::boxes::shape_of;
+pub use self::fallbacks::fallback_remark;
+use self::fallbacks::{VARYING_OPERATOR, VARYING_SPECIES, decline};
 use crate::builder::{Builder, Invocation, Step, Stop};
 use crate::emit::Test;
 use crate::intrinsics::{Intrinsic, Signature};
@@ -94,7 +97,10 @@ impl Operation<'_, '_> {
     }
 
     fn constant_argument(&self, number: usize) -> Step<i64> {
-        self.builder.graph.as_constant(self.builder.graph.uncast(self.argument(number))).ok_or(Stop::Decline)
+        self.builder
+            .graph
+            .as_constant(self.builder.graph.uncast(self.argument(number)))
+            .ok_or_else(|| decline(self.builder, VARYING_OPERATOR))
     }
 
     fn payload_of(&self, class: ClassId) -> Step<Payload> {
@@ -104,13 +110,17 @@ impl Operation<'_, '_> {
     /// The class that an argument of the type `Class` names.
     fn payload(&self, number: usize) -> Step<Payload> {
         let mirror = self.builder.graph.as_object(self.builder.graph.uncast(self.argument(number)));
-        self.payload_of(mirror.and_then(|mirror| self.builder.env.mirrored_class(mirror)).ok_or(Stop::Decline)?)
+        self.payload_of(
+            mirror
+                .and_then(|mirror| self.builder.env.mirrored_class(mirror))
+                .ok_or_else(|| decline(self.builder, VARYING_SPECIES))?,
+        )
     }
 
     /// The exact class of an argument.
     fn payload_in(&self, number: usize) -> Step<Payload> {
         let stamp = self.builder.known(self.argument(number)).object();
-        self.payload_of(stamp.class.filter(|_| stamp.exact).ok_or(Stop::Decline)?)
+        self.payload_of(stamp.class.filter(|_| stamp.exact).ok_or_else(|| decline(self.builder, VARYING_SPECIES))?)
     }
 
     fn same_object(&mut self) -> Step<Node> {

@@ -52,6 +52,7 @@ pub fn start(options: Options, java_home: &Path, natives: Natives) -> &'static m
     uptime();
     let created = jdk::select(java_home).and_then(|jdk| {
         boot_path::open(&options)?;
+        crate::jit::explain::start(&options)?;
         crate::create_vm(options, jdk.version as u16)
     });
     if let Err(cause) = created {

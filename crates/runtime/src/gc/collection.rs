@@ -108,6 +108,7 @@ pub(super) fn run(stopped: &Stopped, goal: Goal, cause: Cause) -> Report {
         time: kind.time + (ended - started),
         latest: Some((ended, report)),
     };
+    jit::explain::collected(ended - started, &report);
     if vm().options.log_gc {
         log(number, cause, &report, started, ended);
     }

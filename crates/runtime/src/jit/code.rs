@@ -12,7 +12,7 @@ use parking_lot::Mutex;
 use super::compiler::Task;
 use super::counts::{self, Counts};
 use super::history::History;
-use super::{invalidation, log, unloading};
+use super::{explain, invalidation, log, unloading};
 use crate::exec::{self, CodeBlob, CodeSpaceFull, Frame, Tier};
 use crate::gc::{Root, WeakRoot};
 use crate::metadata::Arena;
@@ -124,6 +124,7 @@ impl Optimized {
         drop(tiering);
         invalidation::sweep_later(self);
         log::retired(self, reason);
+        explain::retired(self, reason);
         // Only baseline code can add to the profile, and the next variant follows the next ordinary code.
         ordinary.inspect(|code| _ = code.retire(reason));
         true

@@ -12,6 +12,7 @@ use optimizer::interface::{Request, Target};
 use super::assumptions::{self, Assumption};
 use super::code::Optimized;
 use super::environment::{Compilation, Outlook};
+use super::explain::Observer;
 use super::history::{History, Refusal};
 use super::{invalidation, is_commanded, lending, log, method_id};
 use crate::gc::Root;
@@ -59,6 +60,7 @@ pub(super) struct Product {
     pub assumptions: Vec<Assumption>,
     pub roots: Vec<Root>,
     pub needs: Box<[&'static Class]>,
+    observer: Option<Observer>,
     pub has_scoped_access: bool,
 }
 
@@ -95,9 +97,10 @@ pub(super) fn run(t: &mut Thread, task: Task) {
 }
 
 fn install(t: &mut Thread, task: Task, product: Product, started: Instant) -> Option<Refusal> {
-    let Product { compiled, bytecodes, assumptions, roots, needs, has_scoped_access } = product;
+    let Product { compiled, bytecodes, assumptions, roots, needs, has_scoped_access, observer } = product;
     let is_printed = vm().options.flags.print_assembly || is_commanded(CompileCommand::Print, task.method);
     let printed = is_printed.then(|| compiled.clone());
+    observer.iter().for_each(|observer| observer.add_disassembly(|| compiled.listing(0)));
     let code = match Optimized::place(task, log::next_number(), compiled, roots, needs, has_scoped_access) {
         Ok(code) => code,
         Err(full) => {
@@ -109,6 +112,7 @@ fn install(t: &mut Thread, task: Task, product: Product, started: Instant) -> Op
     if let Some(compiled) = printed {
         eprintln!("--- machine code of {task}\n{}", compiled.listing(code.blob().start));
     }
+    observer.into_iter().for_each(|observer| observer.finish(code, started));
     if !assumptions::publish_if_valid(t, &assumptions, code) {
         log::retired(code, format_args!("an assumption broke during the compilation"));
         invalidation::sweep_later(code);
@@ -127,13 +131,14 @@ pub(super) fn compile(t: &mut Thread, task: Task, outlook: Outlook) -> Result<Pr
         trace_inlining: vm().options.print_inlining || is_commanded(CompileCommand::Print, task.method),
         trace: is_commanded(CompileCommand::Print, task.method),
     };
-    let compilation = Compilation::begin(t, outlook);
+    let observer = Observer::new(task);
+    let compilation = Compilation::begin(t, outlook, observer.as_ref());
     let outcome = panic::catch_unwind(AssertUnwindSafe(|| translate(&compilation, request)));
     let has_scoped_access = compilation.has_scoped_access.get();
     let (assumptions, roots, needs) = compilation.end(task.method);
     let failure = match outcome {
         Ok(Ok((compiled, bytecodes))) => {
-            return Ok(Product { compiled, bytecodes, assumptions, roots, needs, has_scoped_access });
+            return Ok(Product { compiled, bytecodes, assumptions, roots, needs, has_scoped_access, observer });
         }
         Ok(Err(Bailout::TooLarge)) => Failure::TooLarge,
         Ok(Err(bailout)) => Failure::GaveUp(bailout.to_string()),

@@ -9,7 +9,7 @@ use optimizer::interface::{MethodId, Reason, Speculation};
 
 use super::code::Optimized;
 use super::environment::sites;
-use super::{log, method_at, speculations};
+use super::{explain, log, method_at, speculations};
 use crate::exec::{self, Frame, FrameImage, Jump, Start};
 use crate::gc::Root;
 use crate::{Class, Handle, IntoBits, JResult, Thread, object, sync, vm};
@@ -31,7 +31,11 @@ pub fn deoptimize(t: &mut Thread, frame: &Frame, cause: Cause) -> Jump {
     let place = state.frames.last().expect("a frame").scope;
     log::count_deoptimization();
     match (cause, site.trap) {
-        (Cause::Guard, Some(speculation)) => learn_from(code, speculation),
+        (Cause::Guard, Some(speculation)) => {
+            let frames = state.frames.iter().rev().map(|frame| (MethodId(frame.scope.method), frame.scope.bci));
+            explain::guard_failed(code, speculation, frames);
+            learn_from(code, speculation);
+        }
         // The baseline frames will record the exception, and the next compilation will expect it.
         (Cause::Exception, _) if place.in_call && !frame.is_invalidated() => {
             code.retire(format_args!("an exception arrived"));

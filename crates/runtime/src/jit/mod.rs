@@ -7,6 +7,7 @@ mod compiler;
 mod counts;
 mod deoptimize;
 mod environment;
+pub(crate) mod explain;
 mod hierarchy;
 mod history;
 mod invalidation;

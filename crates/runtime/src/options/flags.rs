@@ -174,6 +174,10 @@ flags! {
     "CITime" compiler_statistics: bool = false;
     /// Calls before a method is optimized. Turns of its loops count too.
     "CompileThreshold" compile_threshold: u32 = 2500;
+    /// The file for the report, or `stderr`.
+    "Explain" explain: Option<String> = None;
+    /// Folders, with colons between them.
+    "ExplainSourcePath" explain_source_path: String = String::new();
     "PerfMap" perf_map: bool = false;
     "EnableVectorSupport" enable_vector_support: bool = true;
     "UseAVX" use_avx: Option<u32> = None;

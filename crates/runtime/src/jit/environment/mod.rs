@@ -15,6 +15,7 @@ use optimizer::ir::Access;
 
 use super::assumptions::{self, Assumption};
 use super::counts::Counts;
+use super::explain::Observer;
 use super::hierarchy::{self, Claim};
 use super::{lending, method_at, method_id, speculations};
 use crate::gc::Root;
@@ -33,6 +34,7 @@ pub(super) enum Outlook {
 pub(super) struct Compilation<'t> {
     thread: RefCell<&'t mut Thread>,
     outlook: Outlook,
+    observer: Option<&'t Observer>,
     objects: RefCell<ObjectTable>,
     assumptions: RefCell<Vec<Assumption>>,
     /// It has looked at a `@Scoped` method, and so may have inlined one.
@@ -44,16 +46,17 @@ fn hub(id: ClassId) -> &'static Hub {
     unsafe { object::hub_at(id.get()) }
 }
 
-fn class(id: ClassId) -> &'static Class {
+pub(super) fn class(id: ClassId) -> &'static Class {
     Class::of_hub(hub(id))
 }
 
 impl<'t> Compilation<'t> {
-    pub fn begin(t: &'t mut Thread, outlook: Outlook) -> Self {
+    pub fn begin(t: &'t mut Thread, outlook: Outlook, observer: Option<&'t Observer>) -> Self {
         t.leave_vm();
         Self {
             thread: RefCell::new(t),
             outlook,
+            observer,
             objects: RefCell::default(),
             assumptions: RefCell::default(),
             has_scoped_access: Cell::default(),
@@ -304,6 +307,10 @@ impl Environment for Compilation<'_> {
 
     fn lending(&self, key: u32) -> Lending {
         lending::signature(key)
+    }
+
+    fn observer(&self) -> Option<&dyn optimizer::remarks::Observer> {
+        self.observer.map(|observer| observer as _)
     }
 
     fn allows_intrinsic(&self, method: MethodId) -> bool {

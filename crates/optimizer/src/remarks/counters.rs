@@ -1,0 +1,50 @@
+//! Makes the code count how often each remark applies. It runs last, so that no optimization sees the counters.
+
+use cranelift_entity::EntityRef;
+use hashbrown::HashMap;
+
+use super::Remark;
+use crate::context::Context;
+use crate::ir::*;
+
+pub fn add_counters(cx: &Context, graph: &mut Graph, cfg: &Cfg) {
+    let Some(observer) = cx.observer else { return };
+    // For each node, those that are left of it and its copies.
+    let mut survivors = HashMap::<usize, Vec<Node>>::new();
+    for &node in cfg.order.iter().flat_map(|&block| &graph[block].nodes) {
+        graph.lineage(node).for_each(|original| survivors.entry(original.index()).or_default().push(node));
+    }
+    let mut counts = HashMap::<Block, Vec<(u64, i64)>>::new();
+    for (nodes, place, remark) in cx.remarks.made.take() {
+        let bears_cost = |copies: &&Vec<Node>| match graph.op(copies[0]) {
+            Op::Call(_) => true,
+            Op::New { .. } | Op::NewArray { .. } | Op::Store(_) => !matches!(remark, Remark::NotInlined(..)),
+            _ => matches!(remark, Remark::ScalarLoop(_)),
+        };
+        let Some(copies) = nodes.filter_map(|number| survivors.get(&number)).find(bears_cost) else { continue };
+        let Some(counter) = observer.counter(&place, remark) else { continue };
+        for &copy in copies {
+            let in_block = counts.entry(graph.block_of(copy)).or_default();
+            match in_block.iter_mut().find(|(other, _)| *other == counter) {
+                Some((_, times)) => *times += 1,
+                None => in_block.push((counter, 1)),
+            }
+        }
+    }
+    for &block in &cfg.order {
+        counts.remove(&block).into_iter().flatten().for_each(|(counter, times)| raise(graph, block, counter, times));
+    }
+}
+
+/// Threads that race may lose counts, which is cheaper than a locked instruction.
+fn raise(graph: &mut Graph, block: Block, counter: u64, times: i64) {
+    let (mem, address, times) =
+        (Mem::new(Access::I64, 0, Alias::NATIVE), graph.long(counter as i64), graph.long(times));
+    let old = graph.add(Op::Load(mem), Kind::Long, Stamp::Any, &[address, Node::NO_INDEX]);
+    let new = graph.add(Op::Binary(BinaryOp::Add), Kind::Long, Stamp::Any, &[old, times]);
+    let store = graph.add(Op::Store(mem), Kind::Void, Stamp::Any, &[address, Node::NO_INDEX, new]);
+    [old, new, store].into_iter().for_each(|node| graph.set_block(node, block));
+    let is_first = |&&node: &&Node| matches!(graph.op(node), Op::Parameter(_) | Op::Exception);
+    let start = graph[block].nodes.iter().take_while(is_first).count();
+    graph[block].nodes.insert_many(start, [old, new, store]);
+}

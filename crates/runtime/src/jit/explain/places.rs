@@ -1,0 +1,40 @@
+//! Methods and instructions in the terms of the user's source.
+
+use optimizer::interface::MethodId;
+use report::Location;
+
+use crate::jit::method_at;
+use crate::{Class, Method, diagram, modules};
+
+/// Neither the JDK's, nor made while running, like the class of a lambda.
+pub fn is_application(class: &Class) -> bool {
+    let is_in_jdk = || modules::name_and_version(class).is_some_and(|(module, _)| module.starts_with("jdk."));
+    !class.loader.is_privileged() && !class.is_hidden && !is_in_jdk()
+}
+
+pub fn name(method: &Method) -> String {
+    format!("{}.{}", method.class, method.name)
+}
+
+pub fn signature(method: &Method) -> String {
+    let parameters: Vec<String> = method.descriptor.parameters().map(diagram::type_name).collect();
+    format!("{}({})", name(method), parameters.join(", "))
+}
+
+pub fn line(method: &Method, bci: u32) -> Option<u32> {
+    method.code()?.line_at(bci).map(u32::from)
+}
+
+/// Where the application's own code stands in a chain of inlined calls, and the library's method that it calls there.
+pub fn innermost_own(place: &[(MethodId, u32)]) -> Option<(Location, Option<&'static Method>)> {
+    let depth = place.iter().position(|&(method, _)| is_application(method_at(method).class))?;
+    let (method, bci) = (method_at(place[depth].0), place[depth].1);
+    let class = method.class;
+    let file = match (class.file.source_file, class.package().0) {
+        (None, _) => format!("{}.class", class.name.to_str()),
+        (Some(file), b"") => file.to_str().into_owned(),
+        (Some(file), _) => format!("{}/{}", class.package().to_str(), file.to_str()),
+    };
+    let callee = place[..depth].iter().rev().map(|&(method, _)| method_at(method)).find(|method| !method.is_hidden());
+    Some((Location { file, line: line(method, bci), method: name(method) }, callee))
+}
