@@ -202,5 +202,5 @@ fn relaxed_jumps_reach_their_labels_and_near_ones_are_short() {
         assert_eq!(jump.near_branch_target(), ADDRESS as u64 + u64::from(code.offset_of(target)));
         assert!(jump.len() == 2 || jump.near_branch_target().abs_diff(jump.ip()) > 90);
     }
-    assert!(labels.iter().step_by(16).all(|&label| code.offset_of(label) % 32 == 0));
+    assert!(labels.iter().step_by(16).all(|&label| code.offset_of(label).is_multiple_of(32)));
 }

@@ -66,6 +66,7 @@ const CHUNK: usize = 256;
 /// A thread's local handles. Slots never move, because native code keeps pointers to them.
 #[derive(Default)]
 pub struct HandleStack {
+    #[expect(clippy::vec_box, reason = "a chunk must stay put when the list grows")]
     chunks: UnsafeCell<Vec<Box<[Cell<usize>; CHUNK]>>>,
     len: Cell<usize>,
 }

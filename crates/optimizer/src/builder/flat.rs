@@ -105,6 +105,10 @@ impl Builder<'_> {
                 let (word, key) = (self.load_at(place, place.whole(), Stamp::Any), self.mask_key());
                 let [low, high] = [0, 8].map(|offset| self.extract(word, offset, Access::I64));
                 let any = self.binary(Or, low, high);
+                // A guard tests only half, whereas frame states would need the whole answer on every trip of a loop.
+                if self.path.frequency > 1.0 && self.may_speculate(Reason::NullProfile) {
+                    self.guard(Test(Cond::Ne, any, Node::NO_INDEX), Reason::NullProfile)?;
+                }
                 let plain = self.value(Op::Vector(VectorOp::Bitwise(BitwiseOp::Xor)), WIDE, &[word, key]);
                 (self.split_word(flat, plain), Some(self.truth(Test(Cond::Ne, any, Node::NO_INDEX))))
             }

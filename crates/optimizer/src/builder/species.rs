@@ -17,6 +17,9 @@ use crate::ir::*;
 /// What to do with a call once its arguments are specialized.
 type Continuation<'c, 'a> = &'c dyn Fn(&mut Builder<'a>, Invocation, &mut Exits) -> Step;
 
+/// Hubs with their counts.
+type SeenClasses = SmallVec<[(ClassId, u32); 4]>;
+
 impl<'a> Builder<'a> {
     pub(super) fn is_in_vector_library(&self, method: MethodId) -> bool {
         vector::is_library(self.env.class(self.env.method(method).holder).name.0)
@@ -160,7 +163,7 @@ impl<'a> Builder<'a> {
     }
 
     /// The local of a parameter that is a species but no constant, and the classes of vectors that the method has met.
-    fn varying_species(&self) -> Option<(usize, SmallVec<[(ClassId, u32); 4]>)> {
+    fn varying_species(&self) -> Option<(usize, SeenClasses)> {
         let scope = self.scope();
         let parameters = || scope.info.descriptor.parameters();
         let before = parameters().position(|it| matches!(it, FieldType::Object(name) if name == vector::SPECIES))?;

@@ -13,6 +13,8 @@ use super::{CodeSpaceFull, exhaustion};
 use super::{compile_stub, fast_paths, generated};
 use crate::Method;
 
+type ReferenceMap = OnceLock<Box<[i32]>>;
+
 pub struct BaselineCode {
     pub frame: BaselineFrame,
     pub(super) sites: Box<[Site]>,
@@ -22,7 +24,7 @@ pub struct BaselineCode {
     pub(super) resume_points: Box<[ResumePoint]>,
     pub(super) before_lock: u32,
     /// For each site, the offsets of the slots that hold references. Most methods never need one.
-    pub(super) reference_maps: OnceLock<Box<[OnceLock<Box<[i32]>>]>>,
+    pub(super) reference_maps: OnceLock<Box<[ReferenceMap]>>,
 }
 
 impl BaselineCode {

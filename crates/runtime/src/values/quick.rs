@@ -84,15 +84,11 @@ pub unsafe extern "C" fn store(array: usize, index: u32, value: usize) -> i32 {
 /// Both must be addresses of arrays.
 pub unsafe fn copy(source: usize, from: i32, target: usize, to: i32, count: i32) -> bool {
     // SAFETY: every array has a length.
-    let fits = |array: usize, start: i32| {
-        start as u32 + count as u32 <= unsafe { ((array + LENGTH_OFFSET as usize) as *const u32).read() }
-    };
+    let length = |array: usize| unsafe { ((array + LENGTH_OFFSET as usize) as *const u32).read() };
+    let fits = |array: usize, start: i32| start as u32 + count as u32 <= length(array);
     // SAFETY: the caller's promise.
-    if (from | to | count) < 0
-        || !fits(source, from)
-        || !fits(target, to)
-        || !unsafe { std::ptr::eq(hub_of(source), hub_of(target)) }
-    {
+    let are_alike = unsafe { std::ptr::eq(hub_of(source), hub_of(target)) };
+    if (from | to | count) < 0 || !fits(source, from) || !fits(target, to) || !are_alike {
         return false;
     }
     // SAFETY: the ranges have been checked, and an empty one is not touched.
