@@ -96,6 +96,9 @@ pub fn compile(env: &dyn Environment, target: &Target, request: Request) -> Resu
     lower::run(cx, &mut graph, &cfg);
     let mut cfg = Cfg::new(&graph);
     dead_code::run(&mut graph, &cfg);
+    if range_tests::run(&mut graph, &cfg) {
+        cfg = Cfg::new(&graph);
+    }
     if threading::run(&mut graph, &cfg) {
         cfg = Cfg::new(&graph);
         dead_code::run(&mut graph, &cfg);

@@ -86,6 +86,9 @@ public class LoopShapes {
         check("two counters", (x, y, p, n) -> { for (int k = 0, j = n - 1; k < j; k++, j--) { int t = y.i[k]; y.i[k] = x.i[j + p]; y.i[j] = t; } });
         check("fixed test", (x, y, p, n) -> { for (int k = 0; k < n; k++) { if (p <= 2) y.o[k] = x.o[k + 1]; else y.i[k] /= x.i[k] | 1; } });
         check("constant trips", (x, y, p, n) -> { for (int k = 0; k < n; k++) { long v = x.l[k]; for (int by = 1; by < 64; by *= 2) v ^= v << by; y.l[k] = v; } });
+        check("only counting", (x, y, p, n) -> { int k = p; long w = 1; for (; k < n; k += 3) w += 0x1234_5678_9abcL * p; y.result = w + k; });
+        check("ranges", (x, y, p, n) -> { for (int k = 0; k < n; k++) { int v = x.b[k]; if (v >= 'a' && v <= 'z') y.o[k] = null; if (v < 0 || v >= x.b.length - 300) continue; y.count /= 2; if (x.l[k] > Long.MIN_VALUE && x.l[k] < 5) y.count += 77; } });
+        check("bits", (x, y, p, n) -> { for (int k = 0; k < n; k++) { for (int v = x.s[k]; v != 0; v /= 10) y.count++; for (int v = x.c[k]; v > 0; v &= v - 1) y.result += v; } });
         check("stride", (x, y, p, n) -> { for (int k = p; k < n && p > 0; k += p) y.b[k]++; });
         check("columns", (x, y, p, n) -> { for (int r = 0; r < n / 25; r++) for (int k = 0; k < 12; k++) y.d[r] += x.d[k * (p + 20) + r]; });
         check("continue", (x, y, p, n) -> { int k = 0; while (k < n) { int v = x.i[k++]; if (v < 0) continue; y.i[k + p] = v; } y.count = k; });

@@ -109,7 +109,7 @@ impl Widener<'_, '_> {
                 offset = std::mem::take(&mut sum.constant);
                 term
             }
-            _ if !is_still_checked && fixed_parts > 0 => self.grouped(&sum),
+            _ if !is_still_checked && fixed_parts + usize::from(sum.constant != 0) > 1 => self.grouped(&sum),
             _ => graph.uncast(int),
         };
         let long = self.e.unary(UnaryOp::ZeroExtend, Kind::Long, base);

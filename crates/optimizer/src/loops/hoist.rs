@@ -57,6 +57,8 @@ struct Hoister<'h, 'a> {
     entry: Entry,
     /// The first trip is sure to come here, and all that it has checked so far is now checked before the loop.
     is_certain: bool,
+    /// No branch so far leaves the loop.
+    is_before_exits: bool,
     nonzero: SmallVec<[Node; 2]>,
     outcome: Outcome,
 }
@@ -70,8 +72,16 @@ pub struct Outcome {
 
 pub fn run(e: &mut Emitter, body: &Body, writes: &Writes, blocks: impl Iterator<Item = Block>) -> Outcome {
     let entry = Entry::of(e.graph, body);
-    let mut hoister =
-        Hoister { e, body, writes, entry, is_certain: true, nonzero: SmallVec::new(), outcome: Outcome::default() };
+    let mut hoister = Hoister {
+        e,
+        body,
+        writes,
+        entry,
+        is_certain: true,
+        is_before_exits: true,
+        nonzero: SmallVec::new(),
+        outcome: Outcome::default(),
+    };
     // The blocks that some entries to the loop never run, however many trips they make.
     let mut optional = EntitySet::<Block>::new();
     let mut previous = body.header;
@@ -86,6 +96,8 @@ pub fn run(e: &mut Emitter, body: &Body, writes: &Writes, blocks: impl Iterator<
             }
         }
         hoister.block(block, optional.contains(block));
+        let stays = |&succ: &Block| body.cfg.loop_of(succ) == Some(body.id);
+        hoister.is_before_exits &= hoister.e.graph[block].succs.iter().all(stays);
         previous = block;
     }
     hoister.outcome
@@ -142,7 +154,9 @@ impl Hoister<'_, '_> {
         reason: Option<Reason>,
         is_regular: bool,
     ) -> bool {
-        let bet = match self.is_certain && self.entry.has_state() {
+        // If the first trip would have failed it too, then it is the guard's own bet that is lost.
+        let is_reached = self.is_certain || is_regular && self.is_before_exits && own.reason != Reason::Unhandled;
+        let bet = match is_reached && self.entry.has_state() {
             true => Some(own),
             false if own.reason == Reason::Unhandled => None,
             false => reason.and_then(|reason| self.entry.bet(self.e, reason)),

@@ -12,7 +12,9 @@ mod duplicate;
 mod entry;
 mod exits;
 mod hoist;
+mod idle;
 mod linear;
+mod polls;
 mod range_checks;
 mod rotate;
 mod unroll;
@@ -42,8 +44,6 @@ const MAX_FLATTENED_SIZE: usize = 160;
 const MAX_UNROLLED_SIZE: usize = 64;
 const MAX_FLATTENED_TRIPS: usize = 16;
 const MAX_UNROLL_FACTOR: usize = 8;
-/// How many instructions a loop may run without a poll: a few milliseconds.
-const MAX_UNPOLLED_WORK: usize = 1 << 24;
 
 fn is_warm(body: &Body) -> bool {
     body.trips() >= WARM.0 && body.frequency() >= WARM.1
@@ -209,8 +209,9 @@ impl Optimizer<'_, '_> {
             e.block = entry.block;
             let known: Vec<_> = entry.known_tests(e.graph).collect();
             known.into_iter().for_each(|test| e.assume(test, Node::NONE));
-            let Some(mut counter) = Counter::establish(e, &body, &mut entry, is_warm(&body)) else { continue };
-            remove_poll(e, &body, &mut entry, &mut counter);
+            let mut counter = Counter::establish(e, &body, &mut entry, is_warm(&body));
+            polls::run(e, &body, &mut entry, counter.as_mut(), is_warm(&body));
+            let Some(counter) = counter else { continue };
             counter.stamp_inductions(e, &body);
             let checked = range_checks::run(e, &body, &mut entry, &counter, is_warm(&body));
             self.is_changed |= !checked.is_empty();
@@ -219,6 +220,9 @@ impl Optimizer<'_, '_> {
         counted.retain(|(body, counter, _)| counter.is_steady && is_hot(body) && self.copyable.contains(body.header));
         counted.sort_by(|a, b| b.0.frequency().total_cmp(&a.0.frequency()));
         for (body, counter, checked) in counted {
+            if idle::remove(e, &body, &counter).is_some() {
+                continue;
+            }
             if let Some(exit) = counter.closing_test(e.graph, &body) {
                 carry::sink_stores(e.graph, &body, exit.leave);
             }
@@ -253,22 +257,5 @@ impl Optimizer<'_, '_> {
         e.dominators = cfg.dominators.clone();
         Body::all(cfg).filter(is_warm).for_each(|body| addresses::run(e, &body));
         self.unit.finished("widening indexes");
-    }
-}
-
-/// A loop that calls nothing and is sure to end soon needs no poll: the loop around it or a caller has one.
-fn remove_poll(e: &mut Emitter, body: &Body, entry: &mut Entry, counter: &mut Counter) {
-    let Some(poll) = body.poll(e.graph).filter(|_| body.is_innermost()) else { return };
-    let is_unbounded = |node: Node| matches!(e.graph.op(node), Op::Call(_) | Op::NewArray { .. });
-    if body.nodes(e.graph).any(is_unbounded) {
-        return;
-    }
-    let most = MAX_UNPOLLED_WORK / body.size(e.graph).max(16);
-    // The profile must show that this very test ends the loop, and far sooner.
-    let block = e.graph.block_of(counter.node);
-    let exit = body.exit_test(e.graph, block).filter(|_| e.graph[block].end == counter.node);
-    let is_short = exit.is_some_and(|exit| e.graph[exit.leave].probability * most as f32 > 32.0);
-    if counter.bound_trips(e, entry, most as i64, is_short && is_warm(body)).is_some() {
-        e.graph.set_op(poll, Op::Checkpoint);
     }
 }

@@ -6,6 +6,7 @@ pub mod division;
 pub mod escape;
 pub mod lower;
 pub mod narrow_loads;
+pub mod range_tests;
 pub mod rewrite;
 pub mod schedule;
 pub mod selects;

@@ -23,7 +23,7 @@ struct Failure {
 /// at that place is a different one.
 fn allowance(reason: Reason) -> u32 {
     match reason {
-        Reason::TypeProfile | Reason::Unresolved => 2,
+        Reason::TypeProfile | Reason::Unresolved | Reason::LoopPredicate => 2,
         _ => 1,
     }
 }
