@@ -30,7 +30,8 @@ pub extern "C" fn mismatch(a: usize, a_offset: usize, b: usize, b_offset: usize,
         return answer(-1);
     }
     // SAFETY: the class library has checked these ranges, as it must before any use of `Unsafe`.
-    let [a, b] = [a + a_offset, b + b_offset].map(|start| unsafe { slice::from_raw_parts(start as *const u8, bytes) });
+    let range = |start: usize| unsafe { slice::from_raw_parts(start as *const u8, bytes) };
+    let (a, b) = (range(a + a_offset), range(b + b_offset));
     answer(first_difference(a, b).map_or(-1, |index| (index >> shift) as i32))
 }
 

@@ -17,14 +17,21 @@ const ROUND_CONSTANTS: [u32; 64] = [
     0x748f82ee, 0x78a5636f, 0x84c87814, 0x8cc70208, 0x90befffa, 0xa4506ceb, 0xbef9a3f7, 0xc67178f2,
 ];
 
+#[inline]
+#[target_feature(enable = "avx2")]
+fn message(block: &[u8], order: __m128i) -> [__m128i; 4] {
+    let quarter = |index| _mm_shuffle_epi8(load(block, index), order);
+    [quarter(0), quarter(16), quarter(32), quarter(48)]
+}
+
 #[target_feature(enable = "avx2,sha")]
 pub extern "C" fn sha256(state: Ints, bytes: Bytes, offset: i32) -> Answer {
     let (state, block) = (state.part_mut(0, 8)?, bytes.part(offset, 64)?);
     let big_endian = _mm_set_epi64x(0x0c0d_0e0f_0809_0a0b, 0x0405_0607_0001_0203);
-    let mut words = [0, 16, 32, 48].map(|index| _mm_shuffle_epi8(load(block, index), big_endian));
+    let mut words = message(block, big_endian);
 
     // The instructions keep the working variables as (a, b, e, f) and (c, d, g, h), from the highest lane down.
-    let [abcd, efgh] = [0, 4].map(|index| _mm_shuffle_epi32::<0x1b>(load(state, index)));
+    let (abcd, efgh) = (_mm_shuffle_epi32::<0x1b>(load(state, 0)), _mm_shuffle_epi32::<0x1b>(load(state, 4)));
     let start = (_mm_unpackhi_epi64(efgh, abcd), _mm_unpacklo_epi64(efgh, abcd));
     let (mut abef, mut cdgh) = start;
     for constants in ROUND_CONSTANTS.as_chunks::<4>().0 {
@@ -45,7 +52,7 @@ pub extern "C" fn sha256(state: Ints, bytes: Bytes, offset: i32) -> Answer {
 pub extern "C" fn sha1(state: Ints, bytes: Bytes, offset: i32) -> Answer {
     let (state, block) = (state.part_mut(0, 5)?, bytes.part(offset, 64)?);
     let reversed = _mm_set_epi64x(0x0001_0203_0405_0607, 0x0809_0a0b_0c0d_0e0f);
-    let mut words = [0, 16, 32, 48].map(|index| _mm_shuffle_epi8(load(block, index), reversed));
+    let mut words = message(block, reversed);
 
     let start = (_mm_shuffle_epi32::<0x1b>(load(state, 0)), _mm_set_epi32(state[4] as i32, 0, 0, 0));
     let (mut abcd, mut previous, mut input) = (start.0, start.0, _mm_add_epi32(start.1, words[0]));

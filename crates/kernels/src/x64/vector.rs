@@ -32,17 +32,18 @@ pub fn as_bytes<T: Plain>(elements: &[T]) -> &[u8] {
 
 /// Asks `probe` about each block of `width` in `0..length`, which must be at least one block, until it finds something.
 /// The last block overlaps the one before, so that nothing is left over.
+/// The probe is called in one place only, so that it is always inlined.
 #[inline(always)]
 pub fn scan<R>(length: usize, width: usize, mut probe: impl FnMut(usize) -> Option<R>) -> Option<R> {
     let last = length - width;
     let mut start = 0;
-    while start < last {
-        if let Some(found) = probe(start) {
-            return Some(found);
+    loop {
+        let found = probe(start);
+        if found.is_some() || start == last {
+            return found;
         }
-        start += width;
+        start = last.min(start + width);
     }
-    probe(last)
 }
 
 /// The position of the lowest set bit, counted in units of `1 << shift` bits from `start`.
