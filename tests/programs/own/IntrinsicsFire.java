@@ -21,7 +21,7 @@ public class IntrinsicsFire {
             sink = n;
             sink = big.multiply(big.negate());
             long sum = System.identityHashCode(objects[0].getClass()) + java.lang.reflect.Array.getLength(ints) + COUNTER.incrementAndGet();
-            if (text.equals(String.class.cast(objects[0])) || Number.class.isInstance(sink) || weak.refersTo(Thread.currentThread())) sum++;
+            if (text.equals(String.class.cast(objects[0])) | Number.class.isInstance(sink) | weak.refersTo(Thread.currentThread())) sum++;
             return sum + Long.reverseBytes(Math.max(n, 3)) + Double.doubleToRawLongBits(Math.sin(n));
         }
 
