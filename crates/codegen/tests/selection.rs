@@ -1,5 +1,7 @@
 //! Compiles seeded random graphs for old and new CPUs, runs them, and compares each result with Rust's arithmetic.
 
+#![cfg(target_arch = "x86_64")]
+
 use codegen::abi::Stubs;
 use codegen::backend::{Context, compile};
 use codegen::target::CpuFeatures;

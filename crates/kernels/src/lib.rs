@@ -1,5 +1,6 @@
 //! Kernels: the leaf functions behind intrinsics. Those at the top are portable; a CPU's folder adds the rest.
 
+#[allow(dead_code, reason = "some CPUs have no kernels of their own")]
 mod array;
 mod big_integer;
 mod clone;
@@ -41,6 +42,7 @@ macro_rules! by_shift {
         }
     };
 }
+#[allow(unused_imports, reason = "some CPUs have no kernels of their own")]
 use by_shift;
 
 /// The C function for a kernel, if this CPU has one. A process has one heap.

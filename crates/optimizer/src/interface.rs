@@ -419,6 +419,8 @@ pub struct Target {
     pub lends_values: bool,
     /// Whether other CPUs may see stores out of order, so that publishing an object needs a fence.
     pub reorders_stores: bool,
+    /// The weakest order at which an aligned access of 16 bytes is indivisible, if there is one.
+    pub whole_16_bytes: Option<ir::Order>,
     pub has_fma: bool,
     /// `Floor`, `Ceil` and `Rint`.
     pub has_rounding: bool,

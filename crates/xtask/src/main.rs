@@ -1,5 +1,6 @@
 //! The project's chores, as `cargo xtask COMMAND`.
 
+mod aarch64;
 mod bench;
 mod compile_all;
 mod demo;
@@ -35,6 +36,7 @@ usage: cargo xtask COMMAND
       --debug           use a development build of the VM
       --jobs N          programs at a time (default: one a core)
       --record          write NAME.out from HotSpot's output
+  aarch64 [FILTER...]   build for AArch64, and run the programs under qemu; takes the options of test
   bench [FILTER...]     time the programs of benchmarks/ beside HotSpot 28
       --flags FLAGS     more options for Sleipnir
       --warm-up S, --measure S    seconds for each (default: 4 and 2)
@@ -74,6 +76,7 @@ fn run(parser: &mut Parser) -> Result<()> {
     }
     match parser.next()? {
         Some(Arg::Value(command)) if command == "test" => test::run(parser),
+        Some(Arg::Value(command)) if command == "aarch64" => test::run_emulated(parser),
         Some(Arg::Value(command)) if command == "bench" => bench::run(parser),
         Some(Arg::Value(command)) if command == "demo" => no_more(parser).and_then(|()| demo::run()),
         Some(Arg::Value(command)) if command == "dist" => no_more(parser).and_then(|()| dist::run()),

@@ -89,6 +89,11 @@ pub fn is_selected(name: &str, filters: &[String]) -> bool {
 pub enum Vm {
     HotSpot,
     Sleipnir(PathBuf),
+    /// A launcher under qemu, and the folder of the `libjvm.so` for its CPU.
+    Emulated {
+        java: PathBuf,
+        library: PathBuf,
+    },
 }
 
 impl Vm {
@@ -106,6 +111,7 @@ impl Vm {
         let mut command = Command::new("timeout");
         command.args(["--foreground", "--kill-after=5", &seconds.to_string()]);
         match self {
+            Self::Emulated { java, library } => command.arg(java).env("JDK_ALTERNATE_VM", library),
             Self::HotSpot => command.arg(jdk.home.join("bin/java")),
             Self::Sleipnir(path) => command.arg(path).env("SLEIPNIR_JDK", &jdk.home).env("SLEIPNIR_COMMAND", path),
         };

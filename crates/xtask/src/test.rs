@@ -11,7 +11,7 @@ use sleipnir::jdk::{self, Jdk};
 
 use crate::programs::{self, Program};
 use crate::project::{self, Vm};
-use crate::{compile_all, explain, javac, jdks, stress};
+use crate::{aarch64, compile_all, explain, javac, jdks, stress};
 
 /// A set of VM options, with the groups of programs that an ordinary run tries it on.
 struct Mode {
@@ -104,19 +104,7 @@ pub fn run(parser: &mut Parser) -> Result<()> {
     }
     let vm = if options.debug { Vm::build_debug() } else { Vm::build_release() }?;
     extras.retain(|(name, _)| jdks[0].version >= 28 || !name.starts_with("explain/"));
-
-    let mut cases = Vec::new();
-    for jdk in &jdks {
-        for (program, classes) in compile(&programs, jdk)? {
-            let modes = MODES.iter().filter(|mode| options.selects(mode, program, jdk == &jdks[0]));
-            cases.extend(modes.map(|mode| Case { program, jdk, classes: classes.clone(), mode }));
-        }
-    }
-    // A filter asks for a program by name, so then it runs even if it is listed.
-    if options.filters.is_empty() {
-        drop_expected_failures(&mut cases)?;
-    }
-    let outcome = check_all(&vm, &cases, options.jobs.unwrap_or(thread::available_parallelism()?.get()));
+    let outcome = check_programs(&vm, &options, &programs, &jdks);
     let failed = extras.iter().filter(|(name, check)| !announce(name, Instant::now(), check(&vm, &jdks))).count();
     ensure!(failed == 0, "{failed} of the tests after the programs failed");
     outcome
@@ -133,6 +121,34 @@ fn extras() -> Vec<Extra> {
     extras.push(("stress".into(), Box::new(stress::sample)));
     extras.push(("compile-all".into(), Box::new(|vm, jdks| compile_all::check_base(vm, &jdks[0]))));
     extras
+}
+
+/// Runs the programs on AArch64, with the newest JDK that can be had.
+pub fn run_emulated(parser: &mut Parser) -> Result<()> {
+    let options = Options::parse(parser)?;
+    ensure!(!options.record, "expected output is recorded by `cargo xtask test`");
+    let mut programs = programs::find(&options.filters)?;
+    for program in programs.extract_if(.., |program| program.starts_processes || program.source.group == "graphs") {
+        println!("starts processes or expects x86-64's graphs, so skipped: {}", program.source.name());
+    }
+    let versions = options.jdk.map_or(jdk::SUPPORTED.to_vec(), |version| vec![version]);
+    let jdks = jdks::obtain_some(&versions, |version| skipped_without(version, &programs))?;
+    check_programs(&aarch64::build(jdks[0].version, options.debug)?, &options, &programs, &jdks[..1])
+}
+
+fn check_programs(vm: &Vm, options: &Options, programs: &[Program], jdks: &[Jdk]) -> Result<()> {
+    let mut cases = Vec::new();
+    for jdk in jdks {
+        for (program, classes) in compile(programs, jdk)? {
+            let modes = MODES.iter().filter(|mode| options.selects(mode, program, jdk == &jdks[0]));
+            cases.extend(modes.map(|mode| Case { program, jdk, classes: classes.clone(), mode }));
+        }
+    }
+    // A filter asks for a program by name, so then it runs even if it is listed.
+    if options.filters.is_empty() {
+        drop_expected_failures(&mut cases)?;
+    }
+    check_all(vm, &cases, options.jobs.unwrap_or(thread::available_parallelism()?.get()))
 }
 
 fn skipped_without(version: u32, programs: &[Program]) -> String {

@@ -6,8 +6,11 @@ pub(crate) mod backend;
 pub mod baseline;
 pub mod context;
 pub mod emit;
+pub mod foreign;
 pub mod saved;
 mod stubs;
+#[cfg(test)]
+mod tests;
 
 pub use asm::aarch64::{Code, CpuFeatures};
 use asm::aarch64::{Gpr, X0, X1, X2, X3, X4, X5, X8, X17, X28};
@@ -37,3 +40,8 @@ impl crate::Cpu for Aarch64 {
 }
 
 type Settings = crate::baseline::Settings<Aarch64>;
+
+/// With LSE2, a pair of general registers is one access. The back end uses a pair for all but plain ones.
+pub fn whole_16_bytes(features: &CpuFeatures) -> Option<optimizer::ir::Order> {
+    features.lse2.then_some(optimizer::ir::Order::Opaque)
+}

@@ -44,8 +44,6 @@ pub struct Stubs {
     pub call_java: u32,
     /// The return address of the call in `call_java`. It marks the end of a run of Java frames.
     pub call_java_return: u32,
-    /// `extern "C" fn(unused, function, &ArgumentRegisters, stack: *const u64, stack_slots) -> (u64, f64)`
-    pub call_c: u32,
     pub(crate) baseline: crate::baseline::Helpers,
 }
 
@@ -78,7 +76,6 @@ impl Stubs {
             compile: address(3, 1),
             call_java: address(3, 2),
             call_java_return: address(3, 3),
-            call_c: address(3, 4),
             call_again: address(3, 5),
             return_from_entry: address(3, 6),
             throw_interrupted: address(3, 7),

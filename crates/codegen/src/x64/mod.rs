@@ -33,3 +33,8 @@ impl crate::Cpu for X64 {
 }
 
 type Settings = crate::baseline::Settings<X64>;
+
+/// Intel and AMD make every aligned 16-byte access indivisible on CPUs with AVX.
+pub fn whole_16_bytes(features: &CpuFeatures) -> Option<optimizer::ir::Order> {
+    features.avx.then_some(optimizer::ir::Order::Plain)
+}

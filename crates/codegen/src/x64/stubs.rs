@@ -72,8 +72,6 @@ pub fn generate_stubs(base: u32, settings: &Settings, functions: &RuntimeFunctio
     stubs.call_again = base + emit_compile(a, functions.compile);
     stubs.call_java = start(a);
     stubs.call_java_return = base + emit_call_java(a);
-    stubs.call_c = start(a);
-    emit_call_c(a);
     stubs.baseline = super::baseline::helpers::generate(a, base, settings, &stubs);
     (assembler.finish(), stubs)
 }
@@ -239,7 +237,7 @@ fn emit_compile(a: &mut Assembler, compile: usize) -> u32 {
     call_again
 }
 
-/// Turns the last four arguments of `call_java` or `call_c` into the callee's, and leaves the callee in `r11`.
+/// Turns the last four arguments of `call_java` into the callee's, and leaves the callee in `r11`.
 fn pass_arguments(a: &mut Assembler) {
     let (next, done) = (a.new_label(), a.new_label());
     a.mov(S64, R11, RSI);
@@ -276,14 +274,4 @@ fn emit_call_java(a: &mut Assembler) -> u32 {
     a.leave();
     a.ret();
     return_offset
-}
-
-fn emit_call_c(a: &mut Assembler) {
-    push_frame(a);
-    pass_arguments(a);
-    // A variadic callee wants a bound on the vector registers in use.
-    a.mov_imm32(RAX, FLOAT_ARGUMENT_COUNT as i32);
-    a.call_indirect(R11);
-    a.leave();
-    a.ret();
 }

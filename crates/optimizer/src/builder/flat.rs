@@ -7,6 +7,7 @@ use smallvec::SmallVec;
 use super::{Builder, Path, Step};
 use crate::emit::Test;
 use crate::interface::Reason;
+use crate::interface::Target;
 use crate::ir::BinaryOp::*;
 use crate::ir::*;
 
@@ -31,7 +32,7 @@ impl FlatPlace {
     }
 
     /// The one access that covers atomic storage.
-    fn whole(&self) -> Mem {
+    fn whole(&self, target: &Target) -> Mem {
         let access = match self.flat.size() {
             1 => Access::U8,
             2 => Access::U16,
@@ -39,7 +40,10 @@ impl FlatPlace {
             8 => Access::I64,
             _ => Access::Vector(16),
         };
-        self.at(access, 0, self.mem.order)
+        let least = target
+            .whole_16_bytes
+            .filter(|&least| self.flat.size() == 16 && self.mem.is_plain() && least != Order::Plain);
+        self.at(access, 0, least.unwrap_or(self.mem.order))
     }
 }
 
@@ -62,7 +66,9 @@ impl Builder<'_> {
 
     fn is_left_to_runtime(&self, place: &FlatPlace) -> bool {
         match place.flat.encoding {
-            Encoding::Atomic { .. } | Encoding::Masked => place.flat.size() == 16 && self.cx.target.vector_bytes < 16,
+            Encoding::Atomic { .. } | Encoding::Masked => {
+                place.flat.size() == 16 && (self.cx.target.vector_bytes < 16 || self.cx.target.whole_16_bytes.is_none())
+            }
             Encoding::Plain { .. } | Encoding::Versioned => place.mem.order == Order::Volatile,
         }
     }
@@ -98,11 +104,11 @@ impl Builder<'_> {
                 (self.load_parts(place, Order::Plain), marker)
             }
             Encoding::Atomic { marker } => {
-                let word = self.load_at(place, place.whole(), Stamp::Any);
+                let word = self.load_at(place, place.whole(self.cx.target), Stamp::Any);
                 (self.split_word(flat, word), marker.map(|at| self.marker_in(word, at.into())))
             }
             Encoding::Masked => {
-                let (word, key) = (self.load_at(place, place.whole(), Stamp::Any), self.mask_key());
+                let (word, key) = (self.load_at(place, place.whole(self.cx.target), Stamp::Any), self.mask_key());
                 let [low, high] = [0, 8].map(|offset| self.extract(word, offset, Access::I64));
                 let any = self.binary(Or, low, high);
                 // A guard tests only half, whereas frame states would need the whole answer on every trip of a loop.
@@ -247,7 +253,7 @@ impl Builder<'_> {
             parts
         };
         if matches!(flat.encoding, Encoding::Atomic { .. } | Encoding::Masked) {
-            let mem = place.whole();
+            let mem = place.whole(self.cx.target);
             let word = self.unless_null(value, &[mem.access.kind()], |builder, object| {
                 let parts: SmallVec<[_; 8]> = slots.iter().copied().zip(read(builder, object)).collect();
                 Parts::from_slice(&[builder.encode(flat, &parts, mem.access.kind())])

@@ -1,4 +1,4 @@
-//! Calls from Rust to Java methods and to C functions.
+//! Calls from Rust to Java methods.
 
 use codegen::abi::{ArgumentPlace, ArgumentPlacer, ArgumentRegisters};
 use smallvec::SmallVec;
@@ -14,7 +14,7 @@ struct Results {
 
 type Trampoline = unsafe extern "C" fn(*mut Thread, usize, &ArgumentRegisters, *const u64, usize) -> Results;
 
-/// Arguments in their places. Java's convention is also that of C.
+/// Arguments in their places.
 #[derive(Default)]
 pub(super) struct Placed {
     pub registers: ArgumentRegisters,
@@ -57,15 +57,4 @@ pub fn call_java(t: &mut Thread, method: &'static Method, arguments: &[Value]) -
     t.check_exception()?;
     let returns_float = matches!(method.descriptor.0.0, [.., b')', b'F' | b'D']);
     Ok(if returns_float { results.float.to_bits() } else { results.int })
-}
-
-/// Calls a C function. Takes whether each argument is floating-point, and its bits; returns both result registers.
-///
-/// # Safety
-/// `function` must take these arguments.
-#[inline]
-pub unsafe fn call_c(function: usize, arguments: impl IntoIterator<Item = (bool, u64)>) -> (u64, u64) {
-    // SAFETY: the caller vouches for the function, and this trampoline ignores the thread.
-    let results = unsafe { Placed::new(arguments).call(stubs().call_c, std::ptr::null_mut(), function) };
-    (results.int, results.float.to_bits())
 }

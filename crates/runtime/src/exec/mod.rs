@@ -28,7 +28,7 @@ use codegen::target::CpuFeatures;
 use once_cell::race::OnceRef;
 
 pub use baseline::{BaselineCode, baseline_code, baseline_entry};
-pub use call::{call_c, call_java};
+pub use call::call_java;
 pub use chunk::FrozenStack;
 pub(crate) use code::all_code;
 pub use code::{CodeBlob, CodeSpaceFull, Tier, code_at, install_optimized, install_stub, used_code_bytes};

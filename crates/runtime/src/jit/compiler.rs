@@ -171,6 +171,7 @@ fn target() -> Target {
         mask_key: crate::values::mask_key(),
         lends_values: vm().options.lend_values,
         reorders_stores: cpu.reorders_stores(),
+        whole_16_bytes: codegen::target::whole_16_bytes(&cpu),
         has_fma: cpu.has_fma(),
         has_rounding: cpu.has_rounding(),
         has_bit_counts: cpu.has_bit_counts(),

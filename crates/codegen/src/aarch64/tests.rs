@@ -1,0 +1,1 @@
+//! Reads the code that both compilers emit.
