@@ -432,6 +432,8 @@ pub struct Target {
     pub has_mask_registers: bool,
     /// The size of the smallest lanes that `Compress` and `Expand` take.
     pub least_compressed_lane: u32,
+    /// `PairProducts`.
+    pub has_pair_products: bool,
 }
 
 impl Target {

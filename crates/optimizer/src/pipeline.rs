@@ -93,6 +93,7 @@ pub fn compile(env: &dyn Environment, target: &Target, request: Request) -> Resu
     loops::optimize(&mut unit);
 
     let Unit { mut graph, cfg, .. } = unit;
+    dot_products::run(cx, &mut graph, &cfg);
     lower::run(cx, &mut graph, &cfg);
     let mut cfg = Cfg::new(&graph);
     dead_code::run(&mut graph, &cfg);

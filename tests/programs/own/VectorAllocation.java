@@ -44,6 +44,21 @@ public class VectorAllocation {
         return sums.reduceLanes(ADD);
     }
 
+    static final byte[] SIGNED = new byte[512];
+    static { new Random(2).nextBytes(SIGNED); }
+
+    /** The lanes may be paired otherwise only if nothing but their total is seen. */
+    static IntVector products() {
+        IntVector sums = IntVector.zero(IntVector.SPECIES_256);
+        for (int i = 0; i < SIGNED.length - 64; i += 16) {
+            var x = ByteVector.fromArray(ByteVector.SPECIES_128, SIGNED, i).convertShape(B2S, ShortVector.SPECIES_256, 0);
+            var y = ByteVector.fromArray(ByteVector.SPECIES_128, SIGNED, i + 64).convertShape(B2S, ShortVector.SPECIES_256, 0);
+            var products = x.mul(y);
+            sums = sums.add(products.convert(S2I, 0)).add(products.convert(S2I, 1));
+        }
+        return sums;
+    }
+
     static void check(String name, int expected, IntSupplier kernel) {
         for (int round = 0, quiet = 0; round < 20_000; round++) {
             long before = THREADS.getCurrentThreadAllocatedBytes();
@@ -91,6 +106,14 @@ public class VectorAllocation {
             IntVector sums = IntVector.zero(INTS);
             for (int i = 0; i < DATA.length; i += INTS.length()) sums = sums.add(step.add(IntVector.fromArray(INTS, DATA, i)));
             return sums.reduceLanes(ADD);
+        });
+        int dot = 0;
+        for (int i = 0; i < SIGNED.length - 64; i++) dot += SIGNED[i] * SIGNED[i + 64];
+        check("a dot product of bytes", dot, () -> products().reduceLanes(ADD));
+        int firstLane = products().lane(0);
+        check("one lane of such a product", dot + firstLane, () -> {
+            IntVector sums = products();
+            return sums.reduceLanes(ADD) + sums.lane(0);
         });
         check("heap and native segments", 2 * SUM, () -> farSum(HEAP) + farSum(NATIVE));
     }

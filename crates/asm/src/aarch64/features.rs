@@ -57,6 +57,10 @@ impl CpuFeatures {
         false
     }
 
+    pub fn has_pair_products(&self) -> bool {
+        false
+    }
+
     /// No lanes are as large: NEON cannot compress a vector.
     pub fn least_compressed_lane(&self) -> u32 {
         16

@@ -156,6 +156,11 @@ impl CpuFeatures {
         self.vector_register_bytes() == 64
     }
 
+    /// Whether one instruction multiplies 16-bit lanes and adds neighbours.
+    pub fn has_pair_products(&self) -> bool {
+        true
+    }
+
     /// The size of the smallest lanes that are compressed and expanded in a few instructions.
     pub fn least_compressed_lane(&self) -> u32 {
         if self.has_mask_registers() && self.avx512_vbmi2 { 1 } else { 4 }

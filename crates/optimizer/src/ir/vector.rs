@@ -37,6 +37,8 @@ pub enum VectorOp {
     /// \[x\] A scalar: the lanes combined in any order by `Add`, `Mul`, a minimum or maximum, a saturating unsigned
     /// sum, or a bitwise operation. It is sign-extended.
     Reduce(Reduction, Primitive),
+    /// \[x, y\] Each `Int` lane is the sum of the products of its two `Short` lanes. See [`Target::has_pair_products`].
+    PairProducts,
     /// \[x, y\] A mask.
     Compare(Cond, Primitive),
     /// \[x, y, mask\] `y` where the mask is set, else `x`.

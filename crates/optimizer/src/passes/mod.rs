@@ -3,6 +3,7 @@
 pub mod checkpoints;
 pub mod dead_code;
 pub mod division;
+pub mod dot_products;
 pub mod escape;
 pub mod lower;
 pub mod narrow_loads;

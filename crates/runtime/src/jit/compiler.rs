@@ -178,6 +178,7 @@ fn target() -> Target {
         vector_bytes: cpu.vector_register_bytes(),
         has_mask_registers: cpu.has_mask_registers(),
         least_compressed_lane: cpu.least_compressed_lane(),
+        has_pair_products: cpu.has_pair_products(),
     }
 }
 

@@ -67,6 +67,7 @@ impl Sequence<'_, '_> {
                 None => self.shift_by_scalar(op, lane, x, inputs[1]),
             },
             VectorOp::Reduce(reduction, lane) => self.reduce(reduction, lane, x),
+            VectorOp::PairProducts => self.op2(asm::x64::ops::PMADDWD, x, y),
             VectorOp::Compare(cond, lane) => self.exact_compare(cond, lane, x, y, None),
             VectorOp::Blend(lane) => self.blend(lane, x, y, inputs[2]),
             VectorOp::MaskBits(lane) => self.mask_bits(lane, x),

@@ -1,0 +1,83 @@
+//! Adds neighbouring lanes in sums of which only the total is ever seen, as in a dot product of bytes.
+//!
+//! Widening both halves of a vector and adding them puts lanes `i` and `i + n/2` together. Any other pairs give the same
+//! total, and the CPU widens, multiplies and adds neighbours in one instruction. Leaves dead nodes.
+
+use cranelift_entity::EntitySet;
+use layout::Primitive::{Byte, Int, Short};
+
+use crate::context::Context;
+use crate::ir::*;
+
+const ADD: Op = Op::Vector(VectorOp::Lanewise(LaneOp::Add, Int));
+const TOTAL: Op = Op::Vector(VectorOp::Reduce(Reduction::Lanewise(LaneOp::Add), Int));
+
+pub fn run(cx: &Context, graph: &mut Graph, cfg: &Cfg) {
+    let nodes = || cfg.order.iter().flat_map(|&block| graph[block].nodes.iter().copied());
+    if !cx.target.has_pair_products || !nodes().any(|node| graph.op(node) == TOTAL) {
+        return;
+    }
+    let seen = seen_lane_by_lane(graph, cfg);
+    let sums: Vec<Node> = nodes().filter(|&node| graph.op(node) == ADD && !seen.contains(node)).collect();
+    for sum in sums {
+        let Some((rest, shorts)) = as_sum_of_halves(graph, sum) else { continue };
+        let kind = graph.kind(sum);
+        let factors = as_byte_product(graph, shorts).unwrap_or_else(|| {
+            [shorts, graph.vector_constant(&1i16.to_le_bytes().repeat(kind.vector_bytes() as usize / 2))]
+        });
+        let (pairs, block) =
+            (graph.add(Op::Vector(VectorOp::PairProducts), kind, Stamp::Any, &factors), graph.block_of(sum));
+        let place = graph[block].nodes.iter().position(|&node| node == sum).expect("it is in its block");
+        graph.set_block(pairs, block);
+        graph[block].nodes.insert(place, pairs);
+        let rest = rest.unwrap_or_else(|| graph.zero(kind));
+        graph.set_inputs(sum, &[rest, pairs]);
+    }
+}
+
+/// The vectors that a frame state or any operation but a total depends on, also through sums and phis.
+fn seen_lane_by_lane(graph: &Graph, cfg: &Cfg) -> EntitySet<Node> {
+    let passes_on = |node| graph.op(node) == ADD || graph.op(node) == Op::Phi;
+    let (mut seen, mut pending) = (EntitySet::new(), Vec::new());
+    for node in cfg.order.iter().flat_map(|&block| graph.all_nodes(block)) {
+        if !passes_on(node) && graph.op(node) != TOTAL {
+            pending.extend_from_slice(graph.inputs(node));
+        }
+        // Lowering drops checkpoints.
+        if let Some(state) = graph.state(node).filter(|_| graph.op(node) != Op::Checkpoint) {
+            graph.for_each_state_value(state, |value| pending.push(value));
+        }
+        while let Some(value) = pending.pop() {
+            if graph.kind(value).has_lanes() && seen.insert(value) && passes_on(value) {
+                pending.extend_from_slice(graph.inputs(value));
+            }
+        }
+    }
+    seen
+}
+
+/// Matches `rest + low + high` or `low + high`, where those are the widened halves of one vector of `Short` lanes.
+fn as_sum_of_halves(graph: &Graph, sum: Node) -> Option<(Option<Node>, Node)> {
+    let half = |node: Node| {
+        let half =
+            graph.inputs(node).first().filter(|_| graph.op(node) == Op::Vector(VectorOp::Convert(Short, Int)))?;
+        let whole = *graph.inputs(*half).first().filter(|&&whole| graph.kind(whole) == graph.kind(sum))?;
+        matches!(graph.op(*half), Op::Vector(VectorOp::Lower | VectorOp::Upper)).then_some((graph.op(*half), whole))
+    };
+    let whole = |a, b| half(a).zip(half(b)).filter(|(a, b)| a.0 != b.0 && a.1 == b.1).map(|(a, _)| a.1);
+    let orders = |node| [(graph.input(node, 0), graph.input(node, 1)), (graph.input(node, 1), graph.input(node, 0))];
+    orders(sum).into_iter().find_map(|(inner, last)| match graph.op(inner) {
+        ADD => orders(inner).into_iter().find_map(|(rest, first)| Some((Some(rest), whole(first, last)?))),
+        _ => Some((None, whole(inner, last)?)),
+    })
+}
+
+/// The factors of a product that cannot have overflowed its `Short` lanes: two bytes, of which one is signed.
+fn as_byte_product(graph: &Graph, shorts: Node) -> Option<[Node; 2]> {
+    let (signed, unsigned) =
+        (Op::Vector(VectorOp::Convert(Byte, Short)), Op::Vector(VectorOp::ZeroExtend(Byte, Short)));
+    let factors: [Node; 2] = graph.inputs(shorts).try_into().ok()?;
+    let ops = factors.map(|factor| graph.op(factor));
+    let fits = ops.contains(&signed) && ops.iter().all(|op| [signed, unsigned].contains(op));
+    (fits && graph.op(shorts) == Op::Vector(VectorOp::Lanewise(LaneOp::Mul, Short))).then_some(factors)
+}
