@@ -55,6 +55,7 @@ fn compile(class: &ClassFile, method: &MethodInfo, code: &Code, choices: usize) 
         code: Some(code),
         is_static: method.is_static(),
         is_constructor: method.name == Name::INIT,
+        runs_once: method.name == Name::CLINIT,
         lock: if method.access.contains(Access::SYNCHRONIZED) { Lock::Mirror(0x1000) } else { Lock::None },
         cell: 0x1000,
         method: 0x1000,

@@ -45,6 +45,8 @@ impl Class {
 
     #[cold]
     fn initialize_slowly(&'static self, t: &mut Thread) -> JResult<()> {
+        // Supertypes are initialized by recursion, with no Java frame in between.
+        crate::threads::check_stack(t)?;
         self.link(t)?;
         loop {
             let guard = LOCK.lock();
@@ -105,6 +107,7 @@ impl Class {
     }
 
     fn initialize_interfaces_with_defaults(&self, t: &mut Thread, seen: &mut Vec<&'static Class>) -> JResult<()> {
+        crate::threads::check_stack(t)?;
         for &interface in &self.interfaces {
             if !seen.contains(&interface) {
                 seen.push(interface);

@@ -1,5 +1,8 @@
 //! Loads, links and runs Java classes.
 
+#[macro_use]
+mod console;
+
 mod array;
 pub mod backtrace;
 pub mod boot;

@@ -81,7 +81,10 @@ impl Thread {
 
     /// The text in standard UTF-8, with U+FFFD for unpaired surrogates.
     pub fn read_string(&self, string: Handle) -> String {
-        String::from_utf16_lossy(&self.text(string).to_utf16())
+        match self.text(string) {
+            Text::Latin1(bytes) => bytes.iter().copied().map(char::from).collect(),
+            Text::Utf16(units) => String::from_utf16_lossy(units),
+        }
     }
 
     /// The text in modified UTF-8, to be wrapped in a `Name`.

@@ -1,5 +1,5 @@
 // flags: -XX:MaxMetaspaceSize=40m
-// Running out of room for classes or for code throws an error that the program can catch and recover from.
+// Running out of room for classes, code or threads throws an error that the program can catch and recover from.
 import static java.lang.constant.ConstantDescs.*;
 
 import java.lang.classfile.ClassFile;
@@ -33,7 +33,26 @@ public class Exhaustion {
         System.out.println("recovered with " + Class.forName("Bulk", true, new Loader().define(bytes).getClassLoader()));
     }
 
+    static void startThreads() throws Exception {
+        var release = new java.util.concurrent.CompletableFuture<Void>();
+        List<Thread> threads = new ArrayList<>();
+        try {
+            while (true) threads.add(Thread.ofPlatform().stackSize(900 << 20).start(release::join));
+        } catch (OutOfMemoryError e) {
+            release.complete(null);
+            System.out.println(e.getMessage().split(":")[0]);
+        }
+        for (Thread thread : threads) thread.join();
+        Thread.ofPlatform().start(() -> System.out.println("recovered with a thread")).join();
+    }
+
     public static void main(String[] args) throws Exception {
+        if (args.length > 0) {
+            startThreads();
+            return;
+        }
+        String limited = "ulimit -v 8000000; exec \"$0/bin/java\" -Xmx32m -cp \"$1\" Exhaustion threads";
+        new ProcessBuilder("sh", "-c", limited, System.getProperty("java.home"), System.getProperty("java.class.path")).inheritIO().start().waitFor();
         byte[] bytes = withAccesses(20_000);
         fill(bytes, false);
         fill(bytes, true);

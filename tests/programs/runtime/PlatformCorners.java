@@ -76,6 +76,7 @@ public class PlatformCorners {
         });
 
         show("every attribute of every bean", () -> {
+            System.gc();
             MBeanServer server = ManagementFactory.getPlatformMBeanServer();
             List<String> broken = new ArrayList<>();
             for (ObjectName name : server.queryNames(new ObjectName("java.*:*"), null)) {

@@ -3,10 +3,10 @@
 use asm::Label;
 use classfile::Code;
 use classfile::Kind;
-use classfile::bytecode::{self, Condition, Insn};
+use classfile::bytecode::{self, Condition, Element, Insn};
 use smallvec::SmallVec;
 
-use super::masm::{Callee, Helper, MacroAssembler, Operand, Test};
+use super::masm::{Address, Callee, Helper, MacroAssembler, Operand, Test};
 use super::operands::Item;
 use super::targets::Targets;
 use super::{Compiled, Environment, Lock, Request, ResumePoint, Settings, Site};
@@ -284,7 +284,15 @@ impl<'a, M: MacroAssembler> Compiler<'a, M> {
     }
 
     pub(super) fn read_cell(&mut self, cell: u32) -> Operand {
-        self.call(Callee::Helper(Helper::ReadCell), &[address(cell)]);
+        if self.request.runs_once {
+            self.call(Callee::Helper(Helper::ReadCell), &[address(cell)]);
+        } else {
+            self.spill_for_call();
+            let (slow, rejoin) = self.detour(Entry::Resolve, smallvec::smallvec![address(cell)], self.depth());
+            self.masm.read(Element::Long, M::RESULT, Address::Absolute(cell.into()));
+            self.jump_if_zero(Kind::Long, Operand::Reg(M::RESULT), slow);
+            self.masm.bind(rejoin);
+        }
         Operand::Reg(M::RESULT)
     }
 

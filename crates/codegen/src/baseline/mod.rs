@@ -44,6 +44,8 @@ pub struct Request<'a> {
     pub code: Option<&'a Code<'a>>,
     pub is_static: bool,
     pub is_constructor: bool,
+    /// A class initializer, for which short code is better than fast code.
+    pub runs_once: bool,
     pub lock: Lock,
     /// The addresses of the method's cell and of the runtime's method.
     pub cell: u32,

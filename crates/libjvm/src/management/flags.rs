@@ -40,23 +40,29 @@ pub fn print_flags_if_asked() {
     let is_given = |name: &str| options.explicit_flags.iter().any(|flag| flag == name);
     let mut flags: Vec<_> = Flags::NAMES.iter().copied().zip(Flags::TYPES).collect();
     flags.sort_unstable();
+    let mut text = String::new();
     if options.print_command_line_flags {
         for (name, _) in flags.iter().filter(|flag| is_given(flag.0) || flag.0.ends_with("HeapSize")) {
             match value_of(name).unwrap_or_default().as_str() {
-                "true" => print!("-XX:+{name} "),
-                "false" => print!("-XX:-{name} "),
-                value => print!("-XX:{name}={value} "),
+                "true" => text += &format!("-XX:+{name} "),
+                "false" => text += &format!("-XX:-{name} "),
+                value => text += &format!("-XX:{name}={value} "),
             }
         }
-        println!();
+        text += "\n";
     }
     if options.print_flags_final {
-        println!("[Global flags]");
+        text += "[Global flags]\n";
         for (name, kind) in flags {
             let origin = if is_given(name) { "command line" } else { "default" };
-            println!("{kind:>9} {name:<40} = {:<41} {{product}} {{{origin}}}", value_of(name).unwrap_or_default());
+            text += &format!(
+                "{kind:>9} {name:<40} = {:<41} {{product}} {{{origin}}}\n",
+                value_of(name).unwrap_or_default()
+            );
         }
     }
+    // The reader may stop at the flag that it wants.
+    _ = std::io::Write::write_all(&mut std::io::stdout(), text.as_bytes());
 }
 
 fn new_flag(t: &mut Thread, name: &str, value: &str) -> JResult<Handle> {

@@ -59,10 +59,39 @@ pub(super) fn register(natives: &mut Natives) {
     natives.add(COLLECTOR, "getCollectionTime", |t: &mut Thread, bean: Handle| {
         Ok(statistics(t, bean).time.as_millis() as i64)
     });
-    // Listeners may register, but no notification is sent and no record of the last collection is kept.
+    // Listeners may register, but no notification is sent.
     natives.add(EXTENDED_COLLECTOR, "setNotificationEnabled", |_: &mut Thread| Ok(()));
     natives.add(GC_INFO_BUILDER, "getNumGcExtAttributes", |_: &mut Thread| Ok(0));
-    natives.add(GC_INFO_BUILDER, "getLastGcInfo0", |_: &mut Thread| Ok(Value::NULL));
+    natives.add(GC_INFO_BUILDER, "fillGcAttributeInfo", |_: &mut Thread| Ok(()));
+    natives.add(GC_INFO_BUILDER, "getLastGcInfo0", last_collection);
+}
+
+#[allow(clippy::too_many_arguments)]
+fn last_collection(
+    t: &mut Thread,
+    builder: Handle,
+    collector: Handle,
+    _extension_count: i32,
+    extensions: Handle,
+    _extension_types: Option<Handle>,
+    before: Handle,
+    after: Handle,
+) -> JResult<Option<Handle>> {
+    let statistics = statistics(t, collector);
+    let Some((ended, report)) = statistics.latest else { return Ok(None) };
+    for (array, usage) in [(before, report.before), (after, report.after)] {
+        for index in 0..array.length() {
+            let usage = pool_usage(t, index as usize, spaces(usage))?;
+            t.set_element(array, index, usage);
+        }
+    }
+    let descriptor = "(Lcom/sun/management/internal/GcInfoBuilder;JJJ[Ljava/lang/management/MemoryUsage;\
+        [Ljava/lang/management/MemoryUsage;[Ljava/lang/Object;)V";
+    let constructor = known_method!(t, "com/sun/management/GcInfo", "<init>", descriptor)?;
+    let [start, end] = [ended - statistics.latest_pause, ended].map(|time| Value::Long(time.as_millis() as i64));
+    let number = Value::Long(statistics.collections as i64);
+    t.construct(constructor, &[builder.into(), number, start, end, before.into(), after.into(), extensions.into()])
+        .map(Some)
 }
 
 fn spaces(usage: Usage) -> Spaces {

@@ -60,6 +60,8 @@ pub fn register(natives: &mut Natives) {
     natives.add(VM_BEAN, "getTotalCompileTime", |_: &mut Thread| {
         Ok(runtime::jit::total_compile_time().as_millis() as i64)
     });
+    // The bean's way of saying that this is not measured.
+    natives.add(VM_BEAN, "getTotalGcCpuTime", |_: &mut Thread| Ok(-1_i64));
     natives.add(VM_BEAN, "getVerboseClass", |_: &mut Thread| Ok(vm().options.log_class_loading));
     natives.add(VM_BEAN, "getVerboseGC", |_: &mut Thread| Ok(vm().options.log_gc));
     natives.add(VM_BEAN, "isThreadContentionMonitoringEnabled", |_: &mut Thread| Ok(false));

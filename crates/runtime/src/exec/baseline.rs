@@ -2,6 +2,7 @@
 
 use std::sync::OnceLock;
 use std::sync::atomic::Ordering::{Relaxed, Release};
+use std::time::{Duration, Instant};
 
 use codegen::abi::BaselineFrame;
 use codegen::baseline::{Lock, Request, ResumePoint, Site};
@@ -12,6 +13,7 @@ use super::environment::MethodEnvironment;
 use super::{CodeSpaceFull, exhaustion};
 use super::{compile_stub, fast_paths, generated};
 use crate::Method;
+use crate::vm;
 
 type ReferenceMap = OnceLock<Box<[i32]>>;
 
@@ -93,14 +95,19 @@ fn compile(
         code: method.code(),
         is_static: method.is_static(),
         is_constructor: method.is_constructor(),
+        runs_once: method.name == classfile::Name::CLINIT,
         lock,
         cell: method.cell_address(),
         method: std::ptr::from_ref(method).expose_provenance(),
         fast_path: fast_paths::of(method),
         resumable: ordinary.is_some(),
     };
+    let started = vm().options.compiler_statistics.then(Instant::now);
     let mut environment = MethodEnvironment::new(method, ordinary);
     let compiled = codegen::baseline::compile(&request, &generated().settings, &generated().stubs, &mut environment);
+    if let (Some(started), Some(code)) = (started, request.code) {
+        count_compilation(code.bytecode.len(), compiled.code.len(), started.elapsed());
+    }
     let baseline = BaselineCode {
         frame: compiled.frame,
         sites: compiled.sites.as_slice().into(),
@@ -112,4 +119,32 @@ fn compile(
     };
     let limit = if ordinary.is_some() { code::SIZE } else { exhaustion::code_limit() };
     code::install(method, &compiled.code, Tier::Baseline(baseline), limit)
+}
+
+/// For `-XX:+CITime`.
+fn count_compilation(bytecode: usize, machine_code: usize, time: Duration) {
+    struct Totals {
+        methods: usize,
+        bytecode: usize,
+        machine_code: usize,
+        time: Duration,
+    }
+    static TOTALS: parking_lot::Mutex<Totals> =
+        parking_lot::Mutex::new(Totals { methods: 0, bytecode: 0, machine_code: 0, time: Duration::ZERO });
+    static REPORT: std::sync::Once = std::sync::Once::new();
+
+    REPORT.call_once(|| {
+        crate::boot::at_exit(|| {
+            let Totals { methods, bytecode, machine_code, time } = *TOTALS.lock();
+            let rate = time.as_nanos() / bytecode.max(1) as u128;
+            println!(
+                "Baseline: {methods} methods, {bytecode} bytes of bytecode to {machine_code} of code in {time:.1?} ({rate} ns a byte)"
+            );
+        });
+    });
+    let mut totals = TOTALS.lock();
+    totals.methods += 1;
+    totals.bytecode += bytecode;
+    totals.machine_code += machine_code;
+    totals.time += time;
 }

@@ -23,10 +23,11 @@ pub struct Statistics {
     pub time: Duration,
     /// When the latest ended, counted from the start of the VM, and what it did.
     pub latest: Option<(Duration, Report)>,
+    pub latest_pause: Duration,
 }
 
 impl Statistics {
-    const NONE: Self = Self { collections: 0, time: Duration::ZERO, latest: None };
+    const NONE: Self = Self { collections: 0, time: Duration::ZERO, latest: None, latest_pause: Duration::ZERO };
 }
 
 pub fn statistics(full: bool) -> Statistics {
@@ -107,6 +108,7 @@ pub(super) fn run(stopped: &Stopped, goal: Goal, cause: Cause) -> Report {
         collections: kind.collections + 1,
         time: kind.time + (ended - started),
         latest: Some((ended, report)),
+        latest_pause: ended - started,
     };
     jit::explain::collected(ended - started, &report);
     if vm().options.log_gc {
