@@ -171,6 +171,9 @@ pub(crate) fn why_not_flat(field: &Field) -> Option<String> {
 fn explain(obstacle: Obstacle, class: &Class, flag: &str) -> String {
     let name = simple_name(class.name);
     match obstacle {
+        Obstacle::NoConcreteValueClass if class.superclass.is_none() && !class.is_interface() => {
+            "an Object can be of any size. Declare the field with a concrete value class".into()
+        }
         Obstacle::NoConcreteValueClass if class.access.intersects(Access::INTERFACE | Access::ABSTRACT) => {
             format!("{name} is abstract, so its objects differ in size. Declare the field with a concrete value class")
         }

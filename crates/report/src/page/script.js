@@ -70,7 +70,7 @@ function layoutCard({ class: name, size, rows, notes }) {
   const line = (tag, ...cells) => make("tr", "", ...cells.map(cell => make(tag, "", String(cell))));
   const table = make("table", "", line("th", "offset", "size", ""),
     ...rows.map(row => line("td", row.offset, row.size, "\u00a0\u00a0".repeat(row.depth) + row.text)));
-  return make("article", "card", make("h3", "", name, make("span", "quiet", ` · ${size} bytes as an object`)),
+  return make("article", "card", make("h3", "", name, make("span", "quiet", ` · ${size} bytes`)),
     make("div", "bytes", ...leaves.flatMap(byteBoxes)), table, ...notes.map(note => make("p", "", note)));
 }
 
@@ -97,7 +97,7 @@ function timeline() {
     tip: `${it.full ? "full" : "young"}, ${time(it.milliseconds)}, ${megabytes(it.bytes_before)} to ${megabytes(it.bytes_after)}`,
   }));
   const total = events => time(events.reduce((sum, it) => sum + it.milliseconds, 0));
-  const ticks = [0, 1, 2, 3, 4].map(step => make("span", "", step ? time(report.milliseconds * step / 4) : "0"));
+  const ticks = [0, 1, 2].map(step => make("span", "", step ? time(report.milliseconds * step / 2) : "0"));
   return make("div", "card",
     lane("Compiling yours", compiled(true, "")), lane("Compiling the JDK", compiled(false, "library")),
     lane("Code discarded", retired), lane("Collections", collected),

@@ -37,6 +37,7 @@ for (const [tab, expected] of [["After boxing", /New\(Particles\$Point\)/], ["Ma
 const narrow = await open("markup.html", { viewport: { width: 420, height: 800 }, colorScheme: "dark" });
 assert.match(await textOf(narrow, ".finding .here"), /<\/script><img src=x/);
 assert.match(await textOf(narrow, ".finding h3"), /<i>&amp<b>! was allocated/);
+assert.match(await textOf(narrow, ".finding"), /Work\.kept, which is not flat/);
 assert.match(await textOf(narrow, "#summary"), /<\/code><img/);
 assert.equal(await narrow.locator("img, b, i").count(), 0);
 assert.ok(await narrow.evaluate(() => document.documentElement.scrollWidth <= innerWidth), "the page is wider than the window");

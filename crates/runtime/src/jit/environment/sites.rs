@@ -24,7 +24,7 @@ pub(in crate::jit) fn descriptor(method: &'static Method, bci: u32) -> MethodDes
     })
 }
 
-pub(super) fn field(method: &'static Method, bci: u32) -> Option<&'static Field> {
+pub(in crate::jit) fn field(method: &'static Method, bci: u32) -> Option<&'static Field> {
     let (index, is_static, is_store) = match instruction(method, bci)? {
         Insn::GetStatic(index) => (index, true, false),
         Insn::PutStatic(index) => (index, true, true),

@@ -1,5 +1,6 @@
 //! Puts the optimizer's remarks into the user's terms. What the user cannot change makes no statement.
 
+use classfile::FieldType;
 use layout::ClassId;
 use optimizer::interface::{MethodId, Reason};
 use optimizer::remarks::{Remark, Use, Why};
@@ -7,19 +8,20 @@ use report::{Kind, Statement};
 
 use super::places;
 use crate::diagram::{self, simple_name};
-use crate::jit::environment::class;
+use crate::jit::environment::{class, sites};
 use crate::jit::method_at;
-use crate::{Class, Method};
+use crate::{Class, Field, Method, vm};
 
 pub fn remark(place: &[(MethodId, u32)], remark: Remark) -> Option<Statement> {
     let (location, library) = places::innermost_own(place)?;
     let owned = |why: Why| (why.cause.to_owned(), why.advice.to_owned());
     let is_in_users_hands = |why: Why| library.is_none() && !why.advice.is_empty();
+    let can_change = |callee: &Method| callee.is_abstract() || places::is_application(callee.class);
     let (kind, subject, (cause, advice)) = match remark {
         Remark::VectorFallback(method, why) => {
             (Kind::VectorFallback, short_name(library.unwrap_or(method_at(method))), owned(why))
         }
-        Remark::NotInlined(callee, why) if is_in_users_hands(why) => {
+        Remark::NotInlined(callee, why) if is_in_users_hands(why) && can_change(method_at(callee)) => {
             (Kind::NotInlined, places::name(method_at(callee)), owned(why))
         }
         Remark::ScalarLoop(why) if is_in_users_hands(why) => (Kind::NotVectorized, location.method.clone(), owned(why)),
@@ -27,7 +29,9 @@ pub fn remark(place: &[(MethodId, u32)], remark: Remark) -> Option<Statement> {
         Remark::Boxed(..) if library.is_some_and(|method| layout::vector::is_library(method.class.name.0)) => {
             return None;
         }
-        Remark::Boxed(boxed, cause) => (Kind::Boxed, class(boxed).to_string(), boxing(class(boxed), cause, library)),
+        Remark::Boxed(boxed, cause) => {
+            (Kind::Boxed, class(boxed).to_string(), boxing(class(boxed), cause, place[0], library))
+        }
         Remark::NotInlined(..) | Remark::ScalarLoop(_) => return None,
     };
     Some(Statement { kind, location, subject, cause, advice })
@@ -38,7 +42,14 @@ fn short_name(method: &Method) -> String {
 }
 
 /// The cause and the advice. `library` is the JDK's method in which it happens, if it does.
-fn boxing(boxed: &'static Class, cause: Use, library: Option<&Method>) -> (String, String) {
+fn boxing(
+    boxed: &'static Class,
+    cause: Use,
+    (method, bci): (MethodId, u32),
+    library: Option<&Method>,
+) -> (String, String) {
+    let method = method_at(method);
+    let is_named = |declared: FieldType| declared.class_name() == Some(boxed.name);
     let name = simple_name(boxed.name);
     let is_vector = boxed.vector.is_some();
     match (cause, library) {
@@ -52,11 +63,24 @@ fn boxing(boxed: &'static Class, cause: Use, library: Option<&Method>) -> (Strin
                 "Generic classes cannot hold a value flat. Keep it in a {name}[], or in a field of the type {name}."
             ),
         ),
-        (Use::Field(holder, offset), None) => in_field(&name, holder, offset),
+        (Use::Field(holder, offset), None) => {
+            in_field(&name, field_at(holder, offset).or_else(|| sites::field(method, bci)))
+        }
         (Use::Element(array), None) => in_array(boxed, array),
         (Use::Argument(callee, _), None) if !places::is_application(method_at(callee).class) => (
             format!("it is handed to {}, which takes it by reference", short_name(method_at(callee))),
             format!("Pass its fields instead, or keep it in a {name}[] in place of a generic collection."),
+        ),
+        (Use::Argument(callee, _), None) if method_at(callee).descriptor.parameters().any(is_named) => (
+            format!(
+                "it is passed to {}, which had no optimized code for unboxed values",
+                short_name(method_at(callee))
+            ),
+            String::new(),
+        ),
+        (Use::Result, _) if method.descriptor.result().is_some_and(is_named) => (
+            "it is returned to a caller that cannot take it unboxed, such as one that is not optimized".into(),
+            String::new(),
         ),
         (Use::Argument(callee, why), None) => (
             format!(
@@ -82,15 +106,22 @@ fn boxing(boxed: &'static Class, cause: Use, library: Option<&Method>) -> (Strin
     }
 }
 
-fn in_field(name: &str, holder: Option<ClassId>, offset: u32) -> (String, String) {
-    let covers = |field: &&crate::Field| field.slot.offset <= offset;
-    let holder = holder.map(class).filter(|holder| !holder.is_boot_class("java/lang/Class"));
-    let Some(field) = holder.and_then(|holder| holder.instance_fields().filter(covers).max_by_key(|it| it.slot.offset))
-    else {
+/// The field, or the flat one whose part, lies at the offset. Static fields lie in a `Class`.
+fn field_at(holder: Option<ClassId>, offset: u32) -> Option<&'static Field> {
+    let holder = holder.map(class).filter(|holder| !holder.is_boot_class("java/lang/Class"))?;
+    let covers = |field: &&Field| {
+        (field.slot.offset..field.slot.offset + field.slot.storage.size(vm().geometry.references)).contains(&offset)
+    };
+    holder.instance_fields().find(covers)
+}
+
+fn in_field(name: &str, field: Option<&Field>) -> (String, String) {
+    let Some(field) = field else { return ("it is stored in the heap by reference".into(), String::new()) };
+    if field.is_static() {
         let advice =
             format!("Work on a local variable and store it once, or keep it in an instance field of the type {name}.");
-        return ("it is stored in a static field, which is never flat".into(), advice);
-    };
+        return (format!("it is stored in the static field {}, and those are never flat", field.name), advice);
+    }
     let place = format!("it is stored in {}.{}", simple_name(field.class.name), field.name);
     match diagram::why_not_flat(field) {
         Some(reason) => split_remedy(&format!("{place}, which is not flat: {reason}")),
@@ -106,11 +137,8 @@ fn in_array(boxed: &'static Class, array: Option<ClassId>) -> (String, String) {
             format!("it is stored in a {name}[] that was made as an array of references"),
             format!("Create the array with `new {name}[length]`."),
         ),
-        (element, None) => (
-            format!(
-                "it is stored in an array of {}, which holds references",
-                element.map_or("Object".into(), |it| simple_name(it.name))
-            ),
+        _ => (
+            "it is stored in an array of references".into(),
             format!("Create and declare the array as {name}[], which is flat."),
         ),
     }
