@@ -14,7 +14,6 @@ final class Main {
         System.out.println("jar: " + Trial.digest(Path.of("shop.jar")));
         System.out.println(Trial.run(bin.resolve("jar"), "--list", "--file", "shop.jar").lines().count() + " entries");
 
-        // The default way to run snippets goes through the debugger.
-        System.out.print(Trial.run(bin.resolve("jshell"), "--execution", "local", "-J-Djava.util.prefs.userRoot=.", "--class-path", "shop.jar", Trial.SOURCES.resolve("session.jsh")));
+        System.out.print(Trial.run(bin.resolve("jshell"), "-J-Djava.util.prefs.userRoot=.", "--class-path", "shop.jar", Trial.SOURCES.resolve("session.jsh")));
     }
 }

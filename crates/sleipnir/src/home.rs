@@ -2,7 +2,7 @@
 
 use std::fs::{self, DirBuilder};
 use std::hash::{DefaultHasher, Hash, Hasher};
-use std::os::unix::fs::{DirBuilderExt, MetadataExt, symlink};
+use std::os::unix::fs::{DirBuilderExt, MetadataExt, PermissionsExt, symlink};
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 use std::{io, process};
@@ -15,6 +15,12 @@ pub const ORIGIN_LINK: &str = "sleipnir-jdk";
 /// Where a JDK-shaped folder has the program behind `--compile-all`.
 pub const COMPILE_ALL: &str = "lib/server/CompileAll.java";
 const COMPILE_ALL_SOURCE: &str = include_str!("CompileAll.java");
+
+/// Stands in for `bin/jshell`, whose default way to run snippets needs the debugger.
+const JSHELL_SCRIPT: &str = r#"#!/bin/sh
+case " $*" in *" --execution"* | *" -execution"*) ;; *) set -- --execution local "$@" ;; esac
+exec "$(dirname "$(readlink -f "$0")")/.jshell" "$@"
+"#;
 
 /// A build of `libjvm.so`.
 #[derive(Clone, Copy)]
@@ -52,7 +58,7 @@ pub fn ensure(cache: &Path, jdk: &Jdk, library: Library) -> io::Result<PathBuf> 
 /// Changes when the JDK is moved or upgraded in place, and with each build of the VM.
 fn fingerprint(jdk: &Jdk, library: Library) -> io::Result<u64> {
     let mut hasher = DefaultHasher::new();
-    (&jdk.home, COMPILE_ALL_SOURCE).hash(&mut hasher);
+    (&jdk.home, COMPILE_ALL_SOURCE, JSHELL_SCRIPT).hash(&mut hasher);
     for file in ["release", "bin/java", "lib"] {
         let metadata = fs::metadata(jdk.home.join(file))?;
         (metadata.ino(), metadata.len(), metadata.mtime(), metadata.mtime_nsec()).hash(&mut hasher);
@@ -75,6 +81,12 @@ fn populate(home: &Path, jdk: &Jdk, library: Library) -> io::Result<()> {
         if entry.path().is_file() {
             fs::copy(entry.path(), home.join("bin").join(entry.file_name()))?;
         }
+    }
+    let jshell = home.join("bin/jshell");
+    if jshell.exists() {
+        fs::rename(&jshell, home.join("bin/.jshell"))?;
+        fs::write(&jshell, JSHELL_SCRIPT)?;
+        fs::set_permissions(jshell, fs::Permissions::from_mode(0o755))?;
     }
 
     fs::create_dir_all(home.join("lib/server"))?;

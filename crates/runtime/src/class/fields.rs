@@ -58,8 +58,8 @@ pub(super) fn plan(
         Some(superclass) => superclass.layout.clone(),
         None => InstanceLayout::empty(),
     };
-    let is_contended =
-        |annotations: VmAnnotations| loader.is_privileged() && annotations.contains(VmAnnotations::CONTENDED);
+    let may_pad = loader.is_privileged() || !vm().options.restrict_contended;
+    let is_contended = |annotations: VmAnnotations| may_pad && annotations.contains(VmAnnotations::CONTENDED);
     let mut place = |layout: &mut InstanceLayout, statics: bool| {
         let mut chosen: Vec<_> = fields.iter_mut().filter(|(info, _)| info.is_static() == statics).collect();
         let request = |(info, slot): &&mut (&FieldInfo, FieldSlot)| FieldRequest {

@@ -190,6 +190,7 @@ flags! {
     "BytecodeVerificationRemote" bytecode_verification_remote: bool = true;
     "ShowCodeDetailsInExceptionMessages" show_code_details_in_exception_messages: bool = true;
     "MaxJavaStackTraceDepth" max_java_stack_trace_depth: u32 = 1024;
+    "RestrictContended" restrict_contended: bool = true;
     "ShowHiddenFrames" show_hidden_frames: bool = false;
     /// `-Xrs`.
     "ReduceSignalUsage" reduce_signal_usage: bool = false;

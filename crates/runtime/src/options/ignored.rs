@@ -10,7 +10,7 @@ const IGNORED_FLAGS: &str = "\
     CompressedClassSpaceSize StringTableSize ReservedCodeCacheSize InitialCodeCacheSize UseCodeCacheFlushing \
     SegmentedCodeCache TieredCompilation MaxInlineLevel MaxInlineSize FreqInlineSize InlineSmallCode \
     OptimizeStringConcat OmitStackTraceInFastThrow PreserveFramePointer DebugNonSafepoints \
-    UseCountedLoopSafepoints RestrictContended UnlockDiagnosticVMOptions UnlockExperimentalVMOptions \
+    UseCountedLoopSafepoints UnlockDiagnosticVMOptions UnlockExperimentalVMOptions \
     SharedArchiveFile AutoCreateSharedArchive VerifySharedSpaces AOTCache AOTMode AOTClassLinking UsePerfData \
     PerfDisableSharedMem DisableAttachMechanism EnableDynamicAgentLoading DisplayVMOutput DisplayVMOutputToStderr \
     DisplayVMOutputToStdout HeapDumpOnOutOfMemoryError HeapDumpPath ErrorFile CreateCoredumpOnCrash \
