@@ -7,7 +7,7 @@ use cranelift_entity::PrimaryMap;
 use cranelift_entity::packed_option::PackedOption;
 
 use super::{IN_MEMORY, table};
-use crate::backend::mir::{Block, CLASSES, Constraint, Function, Inst, InstKind, Reg, Role, Span, State, VReg};
+use crate::backend::mir::{Block, CLASSES, Class, Constraint, Function, Inst, InstKind, Reg, Role, Span, State, VReg};
 
 pub type Distance = u32;
 /// The length of a call: what is next used behind one is not worth a register before it.
@@ -172,10 +172,15 @@ impl Analysis<'_> {
     }
 
     fn finish(&mut self, block: Block) {
-        let start = self.result.entries.len();
+        let (start, in_loop) = (self.result.entries.len(), self.function.blocks[block].innermost_loop.is_some());
         for vreg in self.working.drain(..) {
             let distance = std::mem::replace(&mut self.distance[vreg], DEAD);
-            if distance < CONSTANT_REACH || distance != DEAD && !self.function.is_constant(vreg) {
+            let is_kept = |vreg: VReg| {
+                // A loop may keep a vector across one inner loop, if that has registers to spare.
+                let may_wait = in_loop && self.function.rep(vreg).class() == Class::Vector;
+                !self.function.is_constant(vreg) || may_wait && (FAR..FAR + CONSTANT_REACH).contains(&distance)
+            };
+            if distance < CONSTANT_REACH || distance != DEAD && is_kept(vreg) {
                 self.result.entries.push((vreg, distance));
             }
         }
