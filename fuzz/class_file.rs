@@ -100,8 +100,9 @@ impl<'a> Hierarchy<'a> for AnyClasses<'a> {
     }
 
     fn file(&self, class: Loaded<'a>) -> &'a ClassFile<'a> {
-        static KINDS: LazyLock<[ClassFile; 2]> =
-            LazyLock::new(|| [Access::PUBLIC, Access::INTERFACE].map(|access| ClassFile { access, ..Default::default() }));
+        static KINDS: LazyLock<[ClassFile; 2]> = LazyLock::new(|| {
+            [Access::PUBLIC, Access::INTERFACE].map(|access| ClassFile { access, ..Default::default() })
+        });
         match class {
             Loaded::Current => self.0,
             Loaded::Other(name) => &KINDS[name.0.len() % 2],
