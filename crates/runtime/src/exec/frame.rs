@@ -96,14 +96,19 @@ pub(super) fn frames_down_to_runtime(mut callee: usize) -> impl Iterator<Item = 
 
 /// The method activations of the current thread, newest first. Those of a virtual thread end at its carrier's.
 pub fn java_frames(t: &Thread) -> impl Iterator<Item = JavaFrame> + use<> {
-    let own = frames(t).take_while(|frame| !frame.is_virtual_thread_entry());
-    own.filter(|frame| !frame.is_continuation_entry()).flat_map(Frame::activations)
+    own_frames(t).flat_map(Frame::activations)
+}
+
+/// Without those of a virtual thread's carrier.
+#[inline]
+fn own_frames(t: &Thread) -> impl Iterator<Item = Frame> + use<> {
+    frames(t).take_while(|frame| !frame.is_virtual_thread_entry()).filter(|frame| !frame.is_continuation_entry())
 }
 
 /// As [`java_frames`], but faster. Stops when `visit` returns false.
 #[inline]
 pub fn visit_java_frames(t: &Thread, mut visit: impl FnMut(JavaFrame) -> bool) {
-    frames(t).all(|frame| match frame.optimized_site() {
+    own_frames(t).all(|frame| match frame.optimized_site() {
         None => visit(JavaFrame { method: frame.code.method, bci: frame.bci() }),
         Some(site) => site.scopes().map(JavaFrame::of_scope).all(&mut visit),
     });

@@ -35,8 +35,10 @@ static ADDED: Condvar = Condvar::new();
 static FINISHED: Condvar = Condvar::new();
 
 impl Queue {
+    /// Whether the task, or a lending variant that it may have asked for, is still to be finished.
     fn holds(&self, task: Task) -> bool {
-        self.running.contains(&task) || self.waiting.iter().any(|waiting| waiting.task == task)
+        let mut all = self.running.iter().chain(self.waiting.iter().map(|waiting| &waiting.task));
+        all.any(|other| *other == task || other.lending.is_some())
     }
 
     /// The method that has been running the most since it was queued goes first. One that has gone cold goes last.
