@@ -10,4 +10,6 @@ pub trait Cpu: Copy + Debug + 'static {
 
     /// A direct call reaches any code from any other in a space of this size.
     const CODE_SPACE_BYTES: usize;
+    /// Whether other threads may see a thread's stores, or its new instructions, out of order.
+    const IS_WEAKLY_ORDERED: bool;
 }

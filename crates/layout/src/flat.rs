@@ -9,7 +9,7 @@ use crate::ClassId;
 pub const MAX_MUTABLE_PAYLOAD: u32 = 56;
 /// Larger values are never flat.
 pub const MAX_PAYLOAD: u32 = 128;
-/// The widest single access that is atomic.
+/// The widest single access that is atomic on any CPU.
 pub const MAX_ATOMIC_SIZE: u32 = 16;
 
 /// The 64-bit word before the payload in [`Encoding::Versioned`] storage.
@@ -103,8 +103,8 @@ pub struct Flat {
 }
 
 impl Flat {
-    /// `None` if the value is too large for this kind of storage.
-    pub fn new(payload: Payload, kind: FlatKind) -> Option<Self> {
+    /// `None` if the value is too large for this kind of storage. `atomic_size` is this CPU's widest atomic access.
+    pub fn new(payload: Payload, kind: FlatKind, atomic_size: u32) -> Option<Self> {
         if payload.size > kind.payload_limit() {
             return None;
         }
@@ -112,9 +112,9 @@ impl Flat {
         let marked_size = marker.map_or(payload.size, |marker| payload.size.max(u32::from(marker) + 1)).max(1);
         let (encoding, size, alignment) = if !kind.is_atomic() || (payload.is_indivisible && marker.is_none()) {
             (Encoding::Plain { marker }, marked_size, payload.alignment)
-        } else if !payload.has_references && marked_size <= MAX_ATOMIC_SIZE {
+        } else if !payload.has_references && marked_size <= atomic_size {
             (Encoding::Atomic { marker }, marked_size.next_power_of_two(), marked_size.next_power_of_two())
-        } else if !payload.has_references && payload.size == MAX_ATOMIC_SIZE {
+        } else if !payload.has_references && payload.size == MAX_ATOMIC_SIZE && atomic_size == MAX_ATOMIC_SIZE {
             (Encoding::Masked, MAX_ATOMIC_SIZE, MAX_ATOMIC_SIZE)
         } else {
             (Encoding::Versioned, version::SIZE + payload.size, version::SIZE)

@@ -40,7 +40,7 @@ fn extend(base: &Class, values: &[Class], order: Order, encoding: RefEncoding, r
             1 if !values.is_empty() => {
                 let index = random.below(values.len());
                 let kind = FlatKind::new(random.below(2) == 0, order != Order::Densest && random.below(2) == 0);
-                let Some(flat) = Flat::new(payload(values, index), kind) else { continue };
+                let Some(flat) = Flat::new(payload(values, index), kind, 8 << random.below(2)) else { continue };
                 (Storage::Flat(flat), values[index].layout.references())
             }
             _ => (Storage::Primitive(Primitive::ALL[random.below(8)]), &[][..]),
@@ -98,11 +98,12 @@ fn fields_are_aligned_disjoint_and_traced() {
             check(&class, encoding);
         }
         for index in 0..values.len() {
-            for flat in FlatKind::ALL.into_iter().filter_map(|kind| Flat::new(payload(&values, index), kind)) {
+            let widest = 8 << random.below(2);
+            for flat in FlatKind::ALL.into_iter().filter_map(|kind| Flat::new(payload(&values, index), kind, widest)) {
                 assert!(flat.payload_offset() + flat.payload_size() <= flat.size());
                 assert!(flat.marker().is_none_or(|marker| marker < flat.size()));
                 if matches!(flat.encoding, Encoding::Atomic { .. } | Encoding::Masked) {
-                    assert!(flat.size() == flat.alignment() && !flat.has_references);
+                    assert!(flat.size() == flat.alignment() && flat.size() <= widest && !flat.has_references);
                 }
             }
         }
@@ -115,7 +116,7 @@ fn common_values_are_dense_in_ordinary_arrays() {
         let class = ClassId::from_address(8).unwrap();
         let payload =
             Payload { class, size, alignment, spare_byte: size, has_references: false, is_indivisible: false };
-        Flat::new(payload, FlatKind::NullableAtomic).map(|flat| 1 << flat.element_shift())
+        Flat::new(payload, FlatKind::NullableAtomic, 16).map(|flat| 1 << flat.element_shift())
     };
     assert_eq!(element_size(3, 1), Some(4));
     assert_eq!(element_size(8, 4), Some(16));

@@ -48,6 +48,9 @@ impl Field {
     /// Reads the field of `holder`, which for a static field is the class's mirror.
     pub fn load(&self, t: &mut Thread, holder: Handle) -> JResult<Value> {
         let offset = self.slot.offset;
+        if self.slot.volatile {
+            crate::ordering::before_volatile_load();
+        }
         let value = match self.slot.storage {
             Storage::Reference => Value::Ref(t.get_ref(holder, offset)),
             Storage::Flat(flat) => Value::Ref(FlatSlot::new(holder, offset as usize, flat).load(t)?),

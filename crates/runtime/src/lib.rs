@@ -30,6 +30,7 @@ pub mod native;
 pub mod native_libraries;
 pub mod object;
 pub mod options;
+pub mod ordering;
 pub mod reflect;
 pub mod resolve;
 pub mod strings;

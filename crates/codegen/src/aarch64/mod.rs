@@ -37,6 +37,7 @@ impl crate::Cpu for Aarch64 {
     type Assembler = asm::aarch64::Assembler;
 
     const CODE_SPACE_BYTES: usize = 128 << 20;
+    const IS_WEAKLY_ORDERED: bool = true;
 }
 
 type Settings = crate::baseline::Settings<Aarch64>;

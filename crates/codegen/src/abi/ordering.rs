@@ -1,7 +1,7 @@
 //! The memory ordering that generated code owes, whatever the CPU. Each CPU's folder turns an `Order` into instructions.
 //!
 //! Three things need none. The collector reads card marks only after every thread has stopped. Code is invalidated only
-//! while every thread is stopped. New code is flushed to all CPUs before a release store puts its address in a cell.
+//! while every thread is stopped. The runtime has every thread pass a barrier before a cell leads to new code.
 
 use optimizer::ir::{Fence, Order};
 

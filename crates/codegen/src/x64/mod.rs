@@ -30,6 +30,7 @@ impl crate::Cpu for X64 {
     type Assembler = asm::x64::Assembler;
 
     const CODE_SPACE_BYTES: usize = 256 << 20;
+    const IS_WEAKLY_ORDERED: bool = false;
 }
 
 type Settings = crate::baseline::Settings<X64>;

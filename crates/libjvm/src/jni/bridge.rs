@@ -2,7 +2,7 @@
 
 use std::ffi::{CStr, CString, c_char};
 use std::sync::OnceLock;
-use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::Ordering::{Acquire, Release};
 
 use classfile::{Kind, Name};
 use runtime::native::{Args, Signature};
@@ -17,7 +17,7 @@ use crate::entry;
 use crate::entry::Status;
 
 pub fn call_native(t: &mut Thread, method: &'static Method, signature: &Signature, mut args: Args) -> JResult<u64> {
-    let function = match method.native.jni_function.load(Relaxed) {
+    let function = match method.native.jni_function.load(Acquire) {
         0 => link(t, method)?,
         function => function,
     };
@@ -69,7 +69,7 @@ fn link(t: &mut Thread, method: &'static Method) -> JResult<usize> {
     if found == 0 {
         return Err(t.throw("java/lang/UnsatisfiedLinkError", format!("'{method}'")));
     }
-    method.native.jni_function.store(found, Relaxed);
+    method.native.jni_function.store(found, Release);
     Ok(found)
 }
 
@@ -101,7 +101,7 @@ entry! {
             let [name, descriptor] = [entry.name, entry.descriptor].map(|text| Name(unsafe { CStr::from_ptr(text) }.to_bytes()));
             let message = match class.methods_in_ancestry(name, descriptor).next() {
                 Some(method) if method.is_native() => {
-                    method.native.jni_function.store(entry.function, Relaxed);
+                    method.native.jni_function.store(entry.function, Release);
                     continue;
                 }
                 Some(method) => format!("Method '{method}' is not declared as native"),
@@ -113,7 +113,7 @@ entry! {
     }
 
     fn UnregisterNatives(_, class: &'static Class) -> JResult<Status> {
-        class.methods().iter().for_each(|method| method.native.jni_function.store(0, Relaxed));
+        class.methods().iter().for_each(|method| method.native.jni_function.store(0, Release));
         Ok(Status(0))
     }
 }

@@ -1,6 +1,6 @@
 //! A class's `java.lang.Class` object, which also holds its static fields.
 
-use std::sync::atomic::Ordering::{Relaxed, Release};
+use std::sync::atomic::Ordering::{Acquire, Release};
 
 use classfile::Access;
 use layout::hub::{MIRROR_CLASS_OFFSET, MIRROR_HUB_OFFSET, MIRROR_SIZE_OFFSET, MIRROR_STATIC_REFS_OFFSET};
@@ -55,7 +55,7 @@ pub(crate) fn create_mirror(t: &mut Thread, class: &'static Class, contents: Mir
 impl Class {
     /// False for the first classes until `Class` itself is loaded, and for one that is being unloaded.
     pub fn has_mirror(&self) -> bool {
-        self.hub.mirror.load(Relaxed) != 0
+        self.hub.mirror.load(Acquire) != 0
     }
 
     /// The handle stays good for as long as the class does.

@@ -14,7 +14,7 @@ use parking_lot::Mutex;
 
 use super::BaselineCode;
 use crate::metadata::{self, Arena, Ranges};
-use crate::{Class, Method, vm};
+use crate::{Class, Method, ordering, vm};
 
 pub(super) const SIZE: usize = Host::CODE_SPACE_BYTES;
 /// Optimized code leaves this much to baseline code, without which no method can run.
@@ -74,6 +74,7 @@ impl CodeBlob {
 /// Returns the address that the first code gets.
 pub(super) fn reserve() -> Result<u32, String> {
     const TABLE_SIZE: usize = SIZE / SEGMENT * size_of::<AtomicU32>();
+    ordering::prepare_to_publish_code()?;
     let start = heap::address_space::reserve_low(SIZE + TABLE_SIZE).ok_or("could not reserve addresses for code")?;
     // SAFETY: the range was just reserved for this.
     if unsafe { libc::mprotect(start as *mut _, SIZE, libc::PROT_READ | libc::PROT_WRITE | libc::PROT_EXEC) } != 0 {
@@ -104,11 +105,6 @@ fn room_for(size: usize) -> usize {
     (size + 1).next_multiple_of(SEGMENT)
 }
 
-unsafe extern "C" {
-    /// The compiler's library makes new instructions visible to all CPUs. On x86-64 that takes nothing.
-    fn __clear_cache(start: *mut libc::c_char, end: *mut libc::c_char);
-}
-
 fn place(code: &Code, limit: usize, name: fmt::Arguments) -> Result<usize, CodeSpaceFull> {
     let space = space();
     let bytes = room_for(code.len());
@@ -116,7 +112,7 @@ fn place(code: &Code, limit: usize, name: fmt::Arguments) -> Result<usize, CodeS
     // SAFETY: these bytes of the space were just claimed, and nothing runs them yet.
     code.copy_to(unsafe { std::slice::from_raw_parts_mut(start as *mut u8, bytes) }, start);
     // SAFETY: the range is mapped.
-    unsafe { __clear_cache(start as *mut _, (start + code.len()) as *mut _) };
+    unsafe { ordering::publish_code(start..start + code.len()) };
     if let Some(mut file) = space.perf_map.as_ref() {
         // A profile with a name missing is no reason to stop the program.
         _ = file.write_all(format!("{start:x} {:x} {name}\n", code.len()).as_bytes());

@@ -12,7 +12,7 @@ mod writers;
 
 use std::sync::OnceLock;
 
-use layout::flat::Payload;
+use layout::flat::{MAX_ATOMIC_SIZE, Payload};
 use layout::{FieldSlot, Flat, FlatKind, Primitive, Storage, header};
 
 pub use arrays::{ArrayKind, copy_elements};
@@ -52,7 +52,8 @@ impl Class {
 
     /// How values of this class lie in storage of the given kind.
     pub fn flat(&'static self, kind: FlatKind) -> Option<Flat> {
-        Flat::new(self.payload()?, kind)
+        let has_wide_access = codegen::target::whole_16_bytes(&crate::exec::cpu_features()).is_some();
+        Flat::new(self.payload()?, kind, if has_wide_access { MAX_ATOMIC_SIZE } else { MAX_ATOMIC_SIZE / 2 })
     }
 
     pub fn of_flat(flat: Flat) -> &'static Class {

@@ -83,7 +83,7 @@ fn may_tear(class: &Class) -> bool {
 fn flatten(class: &'static Class, kind: FlatKind) -> Result<Flat, Obstacle> {
     let kind = if vm().options.tear_flat_values { FlatKind::new(kind.is_nullable(), false) } else { kind };
     let payload = class.payload().ok_or(Obstacle::NoConcreteValueClass)?;
-    Flat::new(payload, kind).ok_or(Obstacle::TooLarge { size: payload.size, limit: kind.payload_limit() })
+    class.flat(kind).ok_or(Obstacle::TooLarge { size: payload.size, limit: kind.payload_limit() })
 }
 
 /// The references in the boxed form of what flat storage holds.

@@ -71,6 +71,9 @@ impl Accessed for Option<Handle> {
 }
 
 fn get<T: Accessed, const VOLATILE: bool>(t: &mut Thread, _: Handle, base: Option<Handle>, offset: i64) -> JResult<T> {
+    if VOLATILE {
+        runtime::ordering::before_volatile_load();
+    }
     // SAFETY: Java code vouches for the address.
     let value = unsafe { T::load(t, address(base, offset)) };
     if VOLATILE {
