@@ -9,6 +9,7 @@ mod copy;
 #[cfg_attr(target_arch = "x86_64", path = "x64/mod.rs")]
 mod cpu;
 mod functions;
+mod md5;
 mod sort;
 #[cfg(test)]
 mod test_array;
@@ -18,9 +19,9 @@ use std::num::NonZeroU64;
 
 use array::{Array, Bytes, Chars, Ints, Utf16};
 use cpu::CpuFeatures;
+use layout::RefEncoding;
 use layout::kernel::{Function, Kernel};
 use layout::reference::HeapGeometry;
-use layout::{Primitive, RefEncoding};
 
 /// A kernel's result, as [`Kernel`] describes it.
 type Answer = Option<NonZeroU64>;
@@ -63,10 +64,8 @@ pub fn address(kernel: Kernel, cpu: &CpuFeatures, heap: HeapGeometry) -> Option<
         Kernel::CopyMemory => copy::copy_memory as _,
         Kernel::SetMemory => copy::set_memory as _,
         Kernel::GetChars => copy::get_chars as _,
-        Kernel::Sort(Primitive::Int) => sort::integers::<i32> as _,
-        Kernel::Sort(Primitive::Long) => sort::integers::<i64> as _,
-        Kernel::Sort(Primitive::Float) => sort::floats as _,
-        Kernel::Sort(Primitive::Double) => sort::doubles as _,
+        Kernel::Sort(element) => cpu::function(kernel, cpu).or(sort::function::<sort::Scalar>(element))?,
+        Kernel::Md5 => md5::block as _,
         Kernel::Multiply => big_integer::multiply as _,
         Kernel::Square => big_integer::square as _,
         Kernel::MultiplyAdd => big_integer::multiply_add as _,

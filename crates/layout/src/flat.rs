@@ -48,6 +48,7 @@ impl FlatKind {
     pub const ALL: [Self; 4] =
         [Self::NullFreeNonAtomic, Self::NullFreeAtomic, Self::NullableAtomic, Self::NullableNonAtomic];
 
+    #[inline]
     pub const fn new(nullable: bool, atomic: bool) -> Self {
         match (nullable, atomic) {
             (false, false) => Self::NullFreeNonAtomic,
@@ -61,15 +62,18 @@ impl FlatKind {
         Self::ALL.into_iter().find(|&kind| kind as i32 == number)
     }
 
+    #[inline]
     pub const fn is_nullable(self) -> bool {
         matches!(self, Self::NullableAtomic | Self::NullableNonAtomic)
     }
 
     /// Larger values are not flat in this kind of storage.
+    #[inline]
     pub const fn payload_limit(self) -> u32 {
         if self.is_atomic() { MAX_MUTABLE_PAYLOAD } else { MAX_PAYLOAD }
     }
 
+    #[inline]
     pub const fn is_atomic(self) -> bool {
         matches!(self, Self::NullFreeAtomic | Self::NullableAtomic)
     }
@@ -130,23 +134,28 @@ impl Flat {
         })
     }
 
+    #[inline]
     pub const fn size(self) -> u32 {
         self.size as u32
     }
 
+    #[inline]
     pub const fn alignment(self) -> u32 {
         self.alignment as u32
     }
 
+    #[inline]
     pub const fn payload_size(self) -> u32 {
         self.payload_size as u32
     }
 
     /// Where the payload starts in the storage.
+    #[inline]
     pub const fn payload_offset(self) -> u32 {
         if matches!(self.encoding, Encoding::Versioned) { version::SIZE } else { 0 }
     }
 
+    #[inline]
     pub const fn marker(self) -> Option<u32> {
         match self.encoding {
             Encoding::Plain { marker: Some(marker) } | Encoding::Atomic { marker: Some(marker) } => Some(marker as u32),
@@ -155,6 +164,7 @@ impl Flat {
     }
 
     /// Elements are a power of two apart, because the library's array handles turn the scale into a shift.
+    #[inline]
     pub const fn element_shift(self) -> u8 {
         self.size().next_power_of_two().ilog2() as u8
     }
@@ -165,11 +175,13 @@ pub mod hash {
     pub const MULTIPLIER: u64 = 0x9e37_79b9_7f4a_7c15;
     pub const ROTATION: u32 = 27;
 
+    #[inline]
     pub const fn step(state: u64, word: u64) -> u64 {
         (state.rotate_left(ROTATION) ^ word).wrapping_mul(MULTIPLIER)
     }
 
     /// The hash as a header stores it, which is never zero.
+    #[inline]
     pub const fn stored(state: u64) -> u32 {
         (state >> (64 - crate::header::HASH_BITS)) as u32 | 1 << (crate::header::HASH_BITS - 1)
     }

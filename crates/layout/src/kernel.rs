@@ -74,6 +74,8 @@ pub enum Kernel {
     Crc32,
     Crc32C,
     /// `(state, bytes, offset)`
+    Md5,
+    /// `(state, bytes, offset)`
     Sha1,
     /// `(state, bytes, offset)`
     Sha256,

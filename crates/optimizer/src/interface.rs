@@ -309,6 +309,14 @@ pub enum RuntimeCall {
     Throw,
 }
 
+impl RuntimeCall {
+    pub const fn makes_exception(self) -> bool {
+        use RuntimeCall::*;
+        matches!(self, NewNullPointerException | NewIndexException | NewClassCastException)
+            || matches!(self, NewArrayStoreException | NewArithmeticException | NewNegativeSizeException)
+    }
+}
+
 /// The runtime, for one compilation. The `assume_` methods record what they answer, so that a change invalidates the
 /// code.
 pub trait Environment {

@@ -44,25 +44,42 @@ impl Unit<'_> {
         self.cfg.order.iter().flat_map(|&block| &self.graph[block].nodes).any(|&node| is_wanted(self.graph.op(node)))
     }
 
-    fn remove_allocations(&mut self) {
-        for round in 0..ESCAPE_ROUNDS {
-            let may_gain = round == 0 || !self.cfg.loops.is_empty();
-            if !may_gain || !escape::run(self.cx, &mut self.graph, &self.cfg) {
+    fn analyze_escapes(&mut self, rounds: usize) {
+        for _ in 0..rounds {
+            if !escape::run(self.cx, &mut self.graph, &self.cfg) {
                 break;
             }
             self.finished("escape analysis");
             self.simplify();
         }
-        if !self.has(|op| matches!(op, Op::Value(_))) {
-            return;
-        }
+    }
+
+    fn has_values(&self) -> bool {
+        self.has(|op| matches!(op, Op::Value(_)))
+    }
+
+    fn split_phis(&mut self) {
         for _ in 0..VALUE_ROUNDS {
-            if !values::split_phis(self.cx, &mut self.graph, &self.cfg) {
+            if !self.has_values() || !values::split_phis(self.cx, &mut self.graph, &self.cfg) {
                 break;
             }
             self.cfg = tidy::run(self.cx, &mut self.graph);
             self.finished("splitting phis");
             self.simplify();
+        }
+    }
+
+    fn remove_allocations(&mut self) {
+        self.analyze_escapes(if self.cfg.loops.is_empty() { 1 } else { ESCAPE_ROUNDS });
+        self.split_phis();
+        if duplication::run(self.cx, &mut self.graph, &mut self.cfg) {
+            self.finished("duplication");
+            self.simplify();
+            self.analyze_escapes(1);
+            self.split_phis();
+        }
+        if !self.has_values() {
+            return;
         }
         dead_code::run(&mut self.graph, &self.cfg);
         values::box_where_needed(self.cx, &mut self.graph, &self.cfg);

@@ -61,13 +61,12 @@ fn copy_checking_elements(
         ),
         false => format!("arraycopy: type mismatch: can not copy {source_element}[] into {target_element}[]"),
     };
-    (0..count).try_for_each(|index| {
-        t.scope(|t| match t.load_element(source, from + index)? {
-            Some(value) if !value.is_instance_of(target_element) => {
-                Err(t.throw("java/lang/ArrayStoreException", message()))
-            }
-            value => t.store_element(target, to + index, value),
-        })
+    values::convert_elements(t, (source, from), (target, to), count, |t, value| {
+        if value.is_instance_of(target_element) {
+            Ok(())
+        } else {
+            Err(t.throw("java/lang/ArrayStoreException", message()))
+        }
     })
 }
 

@@ -25,6 +25,8 @@ END
 cat >"$root/java" <<END
 #!/usr/bin/env bash
 root=\$(dirname "\$0")
+# qemu has fewer real-time signals to give than Linux, and the JDK uses the highest ones.
+export QEMU_RTSIG_MAP="32 36 8,60 50 5"
 exec "\$root/qemu/usr/bin/qemu-aarch64" -L "\$root/system" "\$root/system/$home/bin/java" "\$@"
 END
 chmod +x "$root"/{ld,java}

@@ -7,6 +7,7 @@ mod base64;
 mod bits;
 mod chacha;
 mod checksums;
+mod quicksort;
 mod sha;
 mod strings;
 #[cfg(test)]
@@ -28,6 +29,7 @@ pub(crate) fn function(kernel: Kernel, cpu: &CpuFeatures) -> Option<*const ()> {
         Kernel::Fill { shift } => by_shift!(shift, arrays::fill),
         Kernel::FillRange { shift } => by_shift!(shift, arrays::fill_range),
         Kernel::ArraysEqual { shift } => by_shift!(shift, arrays::equal),
+        Kernel::Sort(element) if cpu.avx512 => crate::sort::function::<quicksort::Avx512>(element)?,
         Kernel::Mismatch => arrays::mismatch as _,
         Kernel::HashArray => arrays::hash_any as _,
         Kernel::ShiftLeft => arrays::shift_left as _,

@@ -21,6 +21,26 @@ fn position(index: Option<usize>) -> Option<i32> {
     Some(index.map_or(-1, |index| index as i32))
 }
 
+#[test]
+fn vector_sorts_match_the_standard_one() {
+    use crate::sort::Sorts;
+    let mut random = Random(5);
+    for length in (0..300).chain([1000, 5001]).filter(|_| CpuFeatures::detect().avx512) {
+        let patterns: [fn(u32) -> i32; 4] =
+            [|bits| bits as i32, |bits| (bits % 3) as i32, |bits| [i32::MIN, i32::MAX][bits as usize % 2], |_| 7];
+        for pattern in patterns {
+            let mut ints = random.list(length, pattern);
+            let mut longs: Vec<i64> = ints.iter().map(|&int| i64::from(int) << 32 | i64::from(int as u32)).collect();
+            let mut expected = (ints.clone(), longs.clone());
+            expected.0.sort();
+            expected.1.sort();
+            quicksort::Avx512::sort(&mut ints);
+            quicksort::Avx512::sort(&mut longs);
+            assert_eq!((ints, longs), expected);
+        }
+    }
+}
+
 tests_needing! {
     Mismatch: fn one_odd_unit_is_found_at_every_place() {
         for (length, odd) in (1..75).flat_map(|length| (0..length).map(move |odd| (length, odd))) {

@@ -118,12 +118,16 @@ impl Builder<'_> {
         Ok(same)
     }
 
-    /// The identity hash of an object that is not null, if it is a value of a known class that holds only primitives.
-    pub fn value_hash(&mut self, object: Node) -> Option<Node> {
+    /// The object's class, if that is known, and is a value class that holds only primitives.
+    pub fn class_hashed_in_line(&self, object: Node) -> Option<ClassId> {
         let stamp = self.known(object).object();
-        let class = stamp.class.filter(|&class| stamp.exact && stamp.non_null && self.cx.is_value_class(class))?;
-        let shape = Some(self.cx.value_shape(class))
-            .filter(|shape| shape.slots.iter().all(|slot| slot.1 != Access::Reference))?;
+        let class = stamp.class.filter(|&class| stamp.exact && self.cx.is_value_class(class))?;
+        self.cx.value_shape(class).slots.iter().all(|slot| slot.1 != Access::Reference).then_some(class)
+    }
+
+    /// The identity hash of an object of such a class, which has been tested for null.
+    pub fn value_hash(&mut self, object: Node, class: ClassId) -> Node {
+        let shape = self.cx.value_shape(class);
         let mut state = self.graph.long(hash::step(0, class.get().into()) as i64);
         for (&(_, access), part) in shape.slots.iter().zip(self.read_parts(object, &shape, Order::Plain)) {
             let (turned, word) = (
@@ -137,6 +141,6 @@ impl Builder<'_> {
         let top = self.convert(top, Kind::Int);
         let stored = self.binary_with(BinaryOp::Or, top, 1 << (header::HASH_BITS - 1));
         let spread = self.binary_with(BinaryOp::Mul, stored, header::HASH_SPREAD.into());
-        Some(self.binary_with(BinaryOp::And, spread, i32::MAX.into()))
+        self.binary_with(BinaryOp::And, spread, i32::MAX.into())
     }
 }

@@ -1,5 +1,7 @@
 //! Throwing and catching. A call gets a landing pad only where an exception has been seen.
 
+use classfile::bytecode::{self, Insn, StackOp};
+
 use super::checks::RARELY;
 use super::{Builder, Scope, Step, Stop, finished};
 use crate::interface::{Reason, RuntimeCall};
@@ -8,6 +10,14 @@ use crate::ir::*;
 impl Scope<'_> {
     fn has_handler(&self) -> bool {
         !self.map.blocks[self.map.parts[self.part as usize].block].handlers.is_empty()
+    }
+
+    /// Whether the handler at `bci` drops the exception, or stores it in a variable that is never read.
+    fn ignores_exception(&self, bci: u32) -> bool {
+        match bytecode::decode(&self.code.bytecode, bci) {
+            (Insn::Store(_, local), next) => !self.map.liveness.at(&self.map.blocks, next).contains(local.into()),
+            (insn, _) => matches!(insn, Insn::Stack(StackOp::Pop)),
+        }
     }
 }
 
@@ -64,7 +74,9 @@ impl Builder<'_> {
             if let Some(caught) = caught {
                 self.resume(caught);
                 self.path.frame.values.truncate(code.max_locals.into());
-                let exception = self.witness(exception);
+                // An exception that nothing looks at need not be made.
+                let is_ignored = self.scope().ignores_exception(handler.target);
+                let exception = if is_ignored { Node::NULL } else { self.witness(exception) };
                 self.push(exception);
                 finished(self.goto(handler.target))?;
             }

@@ -168,6 +168,7 @@ fn other(Signature { class, name, descriptor }: Signature) -> Option<Entry> {
         (b"java/util/Base64$Encoder", b"encodeBlock", _) => (Kernel::Base64Encode, BYTES, Fit::WithoutReceiver),
         (b"java/util/Base64$Decoder", b"decodeBlock", _) => (Kernel::Base64Decode, BYTES, Fit::WithoutReceiver),
         (b"com/sun/crypto/provider/ChaCha20Cipher", b"implChaCha20Block", _) => (Kernel::ChaCha20, BYTES, Fit::Same),
+        (b"sun/security/provider/MD5", b"implCompress0", _) => (Kernel::Md5, INTS, Fit::WithField(&["state"])),
         (b"sun/security/provider/SHA", b"implCompress0", _) => (Kernel::Sha1, INTS, Fit::WithField(&["state"])),
         (b"sun/security/provider/SHA2", b"implCompress0", _) => (Kernel::Sha256, INTS, Fit::WithField(&["state"])),
         (_, b"implEncryptBlock", _) if is_aes => (Kernel::AesEncrypt, BYTES, Fit::WithField(ENCRYPTION_KEYS)),

@@ -47,8 +47,8 @@ fn identity_hash(b: &mut Builder, call: &Invocation) -> Step<Node> {
     {
         return Ok(b.graph.int(header::identity_hash(stored)));
     }
-    if let Some(hash) = b.value_hash(object) {
-        return Ok(hash);
+    if let Some(class) = b.class_hashed_in_line(object) {
+        return b.choose(Test::is_null(object), 0.01, |_| Ok(Node::ZERO), |b| Ok(b.value_hash(object, class)));
     }
     with_fallback(b, call, |b, fallback| {
         let object = fallback.require_non_null(b, object)?;

@@ -6,10 +6,10 @@ use cranelift_entity::SecondaryMap;
 use smallvec::SmallVec;
 
 use super::body::Body;
-use super::copy::{Copier, block_like, jump_with};
 use super::hoist::is_guarded_by_casts;
 use crate::emit::Emitter;
 use crate::ir::*;
+use crate::passes::copier::{Copier, block_like, jump_with};
 
 /// Each takes a register.
 const MAX_PLACES: usize = 3;

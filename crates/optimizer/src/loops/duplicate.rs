@@ -6,9 +6,10 @@ use hashbrown::HashMap;
 use smallvec::SmallVec;
 
 use super::body::{Body, branch_test};
-use super::copy::{Copier, attach, block_like, detach, jump_with};
+use super::trips::{attach, detach};
 use crate::emit::{Emitter, Test};
 use crate::ir::*;
+use crate::passes::copier::{Copier, block_like, jump_with};
 
 /// How deep the arithmetic behind a test may be for its outcome to be worked out.
 const MAX_DEPTH: u32 = 6;

@@ -1,10 +1,11 @@
 //! Removes a counted loop that only counts.
 
 use super::body::Body;
-use super::copy::{Copier, detach};
 use super::counter::Counter;
+use super::trips::detach;
 use crate::emit::Emitter;
 use crate::ir::*;
+use crate::passes::copier::Copier;
 
 /// The loop must be closed, and its counter steady. Gives `None` if the loop stays.
 pub fn remove(e: &mut Emitter, body: &Body, counter: &Counter) -> Option<()> {

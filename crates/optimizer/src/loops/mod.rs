@@ -6,7 +6,6 @@
 mod addresses;
 mod body;
 mod carry;
-mod copy;
 mod counter;
 mod duplicate;
 mod entry;
@@ -17,6 +16,7 @@ mod linear;
 mod polls;
 mod range_checks;
 mod rotate;
+mod trips;
 mod unroll;
 mod vectorize;
 

@@ -7,9 +7,10 @@
 use smallvec::SmallVec;
 
 use super::body::{Body, ExitTest, make_anchor, size_of};
-use super::copy::{Copier, Values, attach, block_like, detach, jump_with};
+use super::trips::{attach, detach};
 use crate::emit::{Emitter, Test};
 use crate::ir::*;
+use crate::passes::copier::{Copier, Values, block_like, jump_with};
 
 const MAX_HEADER_SIZE: usize = 16;
 /// More back edges than this are those of a dispatch loop, which is faster with each of its own.

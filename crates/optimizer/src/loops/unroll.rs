@@ -1,10 +1,11 @@
 //! Puts a loop that makes several trips at a time before a counted loop, which stays for the trips that are left.
 
 use super::body::{Body, set_probability};
-use super::copy::{Copier, Values, attach, block_like, detach, jump_with};
 use super::counter::{Counter, is_exact, narrow};
+use super::trips::{attach, detach};
 use crate::emit::{Emitter, Test};
 use crate::ir::*;
+use crate::passes::copier::{Copier, Values, block_like, jump_with};
 
 /// Ends the current block with a branch, and gives the blocks for true and for false.
 pub fn fork(e: &mut Emitter, Test(cond, x, y): Test, probability: f32) -> [Block; 2] {

@@ -1,9 +1,12 @@
 //! The passes over a whole graph, but for those on loops.
 
 pub mod checkpoints;
+pub mod closing;
+pub mod copier;
 pub mod dead_code;
 pub mod division;
 pub mod dot_products;
+pub mod duplication;
 pub mod escape;
 pub mod lower;
 pub mod narrow_loads;

@@ -1,5 +1,5 @@
 //! Restores the graph's simplest shape: no unreachable edges, no phi with one value, no jump to a block that has no
-//! other way in.
+//! other way in, no branch that can only deoptimize.
 
 use cranelift_entity::EntitySet;
 use smallvec::SmallVec;
@@ -20,6 +20,11 @@ pub fn run(cx: &Context, graph: &mut Graph) -> Cfg {
         graph.apply_replacements();
     }
     blocks.iter().for_each(|&block| absorb_successors(graph, block));
+    for &block in blocks.iter().rev() {
+        if guard_against_dead_end(graph, block) {
+            absorb_successors(graph, block);
+        }
+    }
     let cfg = Cfg::new(graph);
     cfg.loops.values().for_each(|data| sharpen_phis(cx, graph, data.header));
     cfg
@@ -79,6 +84,33 @@ fn absorb_successors(graph: &mut Graph, block: Block) {
         graph[next].preds.clear();
         graph.move_end(next, block);
     }
+}
+
+/// Turns a branch into a guard if one of its ways is sure to deoptimize. That happens where a profile is shared by
+/// several callers, and its probability would make the code on the other way look cold.
+fn guard_against_dead_end(graph: &mut Graph, block: Block) -> bool {
+    let branch = graph[block].end;
+    let Op::Branch(cond) = graph.op(branch) else { return false };
+    let dead_end = |way: usize| {
+        let arm = graph[block].succs[way];
+        let Op::Deoptimize(speculation) = graph.op(graph[arm].end) else { return None };
+        // The first state needs nothing that the arm does.
+        let first = graph.all_nodes(arm).find(|&node| graph.state(node).is_some() || graph.has_side_effect(node))?;
+        let is_restart = matches!(graph.op(first), Op::Checkpoint | Op::Guard(..) | Op::Deoptimize(_));
+        let state = graph.state(first).filter(|_| is_restart)?;
+        let mut is_at_hand = true;
+        graph.for_each_state_value(state, |value| is_at_hand &= graph.block_of(value) != arm);
+        is_at_hand.then_some((way, speculation, state))
+    };
+    let Some((way, speculation, state)) = dead_end(0).or_else(|| dead_end(1)) else { return false };
+    let (cond, operands) = (if way == 0 { cond.negated() } else { cond }, [0, 1].map(|it| graph.input(branch, it)));
+    let guard = graph.add(Op::Guard(cond, speculation), Kind::Void, Stamp::Any, &operands);
+    graph.set_state(guard, Some(state));
+    graph.append(block, guard);
+    graph.set_end(block, Op::Jump, &[]);
+    let arm = graph[block].succs.remove(way);
+    graph[arm].preds.clear();
+    true
 }
 
 /// A loop's phi was made before its later values were known.

@@ -6,7 +6,7 @@ use layout::array::element_offset;
 use layout::hub::flags;
 use layout::{Flat, FlatKind, Hub, OBJECT_ALIGNMENT, RefRun, Shape, ShapeKind, header};
 
-use super::bits::Place;
+use super::bits::{Place, Sharing};
 use super::{FlatSlot, array_layout, quick};
 use crate::metadata::Exhausted;
 use crate::{Class, Handle, JResult, Thread, gc};
@@ -150,28 +150,18 @@ pub fn copy_elements(
     count: u32,
     is_private: bool,
 ) -> JResult<()> {
-    let backwards = from.is_same(to) && from_start < to_start;
-    let order = (0..count).map(|step| if backwards { count - 1 - step } else { step });
     let Some(flat) = to.hub().flat.filter(|&flat| from.hub().flat == Some(flat)) else {
-        let takes_boxes = !to.is_special_array() && from.class().is_subtype_of(to.class());
-        for index in order {
-            // SAFETY: the ranges have been checked, and a box of the source's element fits the target.
-            unsafe {
-                let boxed = if takes_boxes { quick::load_for(t, from.address(), from_start + index) } else { 0 };
-                if boxed != 0 {
-                    gc::store_ref(to.address() + element_offset(to_start + index, to.hub().shape.element_shift), boxed);
-                    continue;
-                }
-            }
-            t.scope(|t| {
-                t.load_element(from, from_start + index).and_then(|value| t.store_element(to, to_start + index, value))
-            })?;
+        if from.is_same(to) {
+            // Only a null-restricted array of references comes here, and none of its elements is null.
+            let backwards = from_start < to_start;
+            let mut order = (0..count).map(|step| if backwards { count - 1 - step } else { step });
+            return order.try_for_each(|index| {
+                t.scope(|t| t.store_element(to, to_start + index, t.get_element(from, from_start + index)))
+            });
         }
-        return Ok(());
+        return convert_elements(t, (from, from_start), (to, to_start), count, |_, _| Ok(()));
     };
-    if !is_private {
-        super::writers::admit(t, flat);
-    }
+    let sharing = if is_private { Sharing::OnlyWriter } else { super::writers::admit(t, flat) };
     let shift = flat.element_shift();
     let bytes = (count as usize) << shift;
     let (source, target) =
@@ -179,9 +169,36 @@ pub fn copy_elements(
     // SAFETY: both ranges lie inside arrays of this layout, and nothing here reaches a safepoint.
     let (source_place, target_place) = unsafe { (Place::new(source, flat), Place::new(target, flat)) };
     // SAFETY: as above.
-    unsafe { source_place.copy_elements(target_place, count as usize, is_private) };
+    unsafe { source_place.copy_elements(target_place, count as usize, sharing) };
     if flat.has_references {
         gc::dirty_range(target, bytes);
     }
     Ok(())
+}
+
+/// Copies between two arrays of objects that differ in class or layout. `check` sees each value that may not fit.
+pub fn convert_elements(
+    t: &mut Thread,
+    (from, from_start): (Handle, u32),
+    (to, to_start): (Handle, u32),
+    count: u32,
+    check: impl Fn(&mut Thread, Handle) -> JResult<()>,
+) -> JResult<()> {
+    assert!(from_start + count <= from.length() && to_start + count <= to.length());
+    let mut done = 0;
+    loop {
+        // SAFETY: the ranges have just been checked.
+        done += unsafe {
+            quick::convert(t, (from.address(), from_start + done), (to.address(), to_start + done), count - done)
+        };
+        if done == count {
+            return Ok(());
+        }
+        t.scope(|t| {
+            let value = t.load_element(from, from_start + done)?;
+            value.map_or(Ok(()), |value| check(t, value))?;
+            t.store_element(to, to_start + done, value)
+        })?;
+        done += 1;
+    }
 }

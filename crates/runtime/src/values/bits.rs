@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicU8, AtomicU16, AtomicU32, AtomicU64, fence};
 
-use layout::flat::{Encoding, MAX_PAYLOAD, version};
+use layout::flat::{Encoding, MAX_MUTABLE_PAYLOAD, MAX_PAYLOAD, version};
 use layout::{Flat, header};
 use portable_atomic::AtomicU128;
 
@@ -29,6 +29,13 @@ pub(super) struct Bits {
 /// The state in which a reader found the storage, so that a writer can tell that it has not changed.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) struct Seen(u128);
+
+/// Whether another thread may write versioned storage at the same time.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Sharing {
+    OnlyWriter,
+    OtherWriters,
+}
 
 impl Bits {
     #[inline]
@@ -78,10 +85,11 @@ pub(super) unsafe fn copy_fieldwise(from: usize, to: usize, size: u32, alignment
 }
 
 /// # Safety
-/// Both ranges must be aligned, and valid for `bytes` rounded up to whole words.
-#[inline]
+/// Both ranges must be aligned, and valid for `bytes` rounded up to whole words. That is the size of a payload that can change.
+#[inline(always)]
 unsafe fn copy_words(from: usize, to: usize, bytes: u32) {
-    for word in 0..bytes.div_ceil(8) as usize {
+    // A constant bound unrolls the loop into tests that are easy to predict.
+    for word in (0..MAX_MUTABLE_PAYLOAD as usize / 8).take_while(|word| 8 * word < bytes as usize) {
         // SAFETY: the caller's promise.
         unsafe { (to as *mut u64).add(word).write_volatile((from as *const u64).add(word).read_volatile()) };
     }
@@ -118,6 +126,11 @@ impl Place {
     #[inline]
     pub unsafe fn new(address: usize, flat: Flat) -> Self {
         Self { address, flat }
+    }
+
+    #[inline]
+    fn moved(self, bytes: usize) -> Self {
+        Self { address: self.address + bytes, ..self }
     }
 
     fn version(&self) -> &AtomicU64 {
@@ -213,7 +226,7 @@ impl Place {
     ///
     /// # Safety
     /// Both places must be followed by that many elements.
-    pub unsafe fn copy_elements(self, target: Self, count: usize, target_is_private: bool) {
+    pub unsafe fn copy_elements(self, target: Self, count: usize, sharing: Sharing) {
         let (flat, backwards) = (self.flat, self.address < target.address);
         let shift = flat.element_shift();
         let offsets = (0..count).map(|step| if backwards { count - 1 - step } else { step } << shift);
@@ -221,19 +234,18 @@ impl Place {
             Encoding::Versioned => {
                 let mut bits = Bits::null();
                 for offset in offsets {
-                    let [from, to] = [self, target].map(|place| Self { address: place.address + offset, flat });
+                    let (from, to) = (self.moved(offset), target.moved(offset));
                     // SAFETY: `bits` has room for any payload.
                     let non_null = unsafe { from.read_words(bits.address()) } & version::NON_NULL;
-                    let before = if target_is_private { 0 } else { to.take() };
+                    let before = to.take(sharing);
                     // SAFETY: likewise.
                     unsafe { to.write_words(bits.address(), before, non_null) };
                 }
             }
             Encoding::Atomic { .. } | Encoding::Masked if shift == 4 => offsets.for_each(|offset| {
                 // SAFETY: both elements are valid and aligned, and only accessed whole.
-                let [from, to] =
-                    [self, target].map(|place| unsafe { AtomicU128::from_ptr((place.address + offset) as *mut _) });
-                to.store(from.load(Relaxed), Relaxed);
+                let atomic = |place: Self| unsafe { AtomicU128::from_ptr((place.address + offset) as *mut _) };
+                atomic(target).store(atomic(self).load(Relaxed), Relaxed);
             }),
             // SAFETY: the caller vouches for the ranges. `memmove` never splits an aligned word between two accesses.
             _ => unsafe { std::ptr::copy(self.address as *const u8, target.address as *mut u8, count << shift) },
@@ -259,7 +271,13 @@ impl Place {
 
     /// Keeps other writers out, and gives the version.
     #[inline]
-    fn take(self) -> u64 {
+    fn take(self, sharing: Sharing) -> u64 {
+        if sharing != Sharing::OtherWriters {
+            let before = self.version().load(Relaxed);
+            self.version().store(before | version::WRITING, Relaxed);
+            fence(Release);
+            return before;
+        }
         loop {
             let before = self.settled_version();
             if self.version().compare_exchange_weak(before, before | version::WRITING, AcqRel, Relaxed).is_ok() {
@@ -282,7 +300,7 @@ impl Place {
     ///
     /// # Safety
     /// `boxed` must be a new, young instance of the value's class.
-    #[inline]
+    #[inline(always)]
     pub unsafe fn read_into_box(self, boxed: usize) -> bool {
         let (flat, payload) = (self.flat, boxed + header::SIZE as usize);
         let is_present = match flat.encoding {
@@ -305,18 +323,20 @@ impl Place {
     ///
     /// # Safety
     /// `boxed` must be an instance of the value's class.
-    #[inline]
-    pub unsafe fn write_from_box(self, boxed: usize) -> bool {
+    #[inline(always)]
+    pub unsafe fn write_from_box(self, boxed: usize, sharing: Sharing) -> bool {
         let (flat, payload) = (self.flat, boxed + header::SIZE as usize);
         match flat.encoding {
             Encoding::Plain { .. } => return false,
             // SAFETY: an object's size is a multiple of 8.
-            Encoding::Versioned => unsafe { self.write_words(payload, self.take(), version::NON_NULL) },
+            Encoding::Versioned => unsafe { self.write_words(payload, self.take(sharing), version::NON_NULL) },
             Encoding::Atomic { .. } | Encoding::Masked => {
-                let mut plain = 0u128;
-                // SAFETY: likewise, and the payload is no longer than the word.
-                unsafe { copy_words(payload, (&raw mut plain).expose_provenance(), flat.payload_size()) };
-                let word = plain ^ self.tag();
+                let half = |index: usize| match 8 * index < flat.payload_size() as usize {
+                    // SAFETY: likewise.
+                    true => u128::from(unsafe { (payload as *const u64).add(index).read() }),
+                    false => 0,
+                };
+                let word = (half(0) | half(1) << 64) ^ self.tag();
                 if word == 0 {
                     return false;
                 }

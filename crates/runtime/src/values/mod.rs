@@ -15,7 +15,7 @@ use std::sync::OnceLock;
 use layout::flat::{MAX_ATOMIC_SIZE, Payload};
 use layout::{FieldSlot, Flat, FlatKind, Primitive, Storage, header};
 
-pub use arrays::{ArrayKind, copy_elements};
+pub use arrays::{ArrayKind, convert_elements, copy_elements};
 pub use bits::mask_key;
 pub use equality::{are_substitutable, are_substitutable_at, stored_hash};
 pub use images::Images;

@@ -5,9 +5,9 @@ use layout::array::{LENGTH_OFFSET, element_offset};
 use layout::{Flat, Hub, header};
 
 use super::bits::Place;
-use super::writers::is_admitted;
+use super::writers::admission;
 use crate::object::hub_at;
-use crate::{Thread, gc, threads};
+use crate::{Class, Thread, gc, threads, vm};
 
 /// # Safety
 /// `object` must be the address of an object.
@@ -54,7 +54,9 @@ pub(super) unsafe fn store_for(t: &Thread, array: usize, index: u32, value: usiz
     let Some((place, flat)) = (unsafe { element(array, index) }) else { return false };
     // SAFETY: likewise, and the box is written only if it is of the value's class.
     let is_done = unsafe {
-        value != 0 && hub_of(value).type_id == flat.class.get() && is_admitted(t, flat) && place.write_from_box(value)
+        value != 0
+            && hub_of(value).type_id == flat.class.get()
+            && admission(t, flat).is_some_and(|sharing| place.write_from_box(value, sharing))
     };
     if is_done && flat.has_references {
         gc::dirty_range(array + element_offset(index, flat.element_shift()), flat.size() as usize);
@@ -78,6 +80,47 @@ pub unsafe extern "C" fn store(array: usize, index: u32, value: usize) -> i32 {
     unsafe { store_for(current(), array, index, value) }.into()
 }
 
+/// Copies from a flat array to one of references that may hold its values, or the other way. It stops at the first
+/// element that it cannot copy, such as a null, and says how many it has copied.
+///
+/// # Safety
+/// Both must be addresses of arrays of objects, and both ranges inside them.
+pub(super) unsafe fn convert(t: &Thread, (source, from): (usize, u32), (target, to): (usize, u32), count: u32) -> u32 {
+    let shift = vm().geometry.references.size_shift();
+    // SAFETY: the caller's promise.
+    let hubs = unsafe { (hub_of(source), hub_of(target)) };
+    let done = match (hubs.0.flat, hubs.1.flat) {
+        (Some(flat), None)
+            if Class::of_flat(flat).is_subtype_of(Class::of_hub(hubs.1).element().expect("an array")) =>
+        {
+            let hub = Class::of_flat(flat).hub;
+            // SAFETY: the index is in both ranges, and the box is a new instance of the value's class.
+            let copy = |&index: &u32| unsafe {
+                let place = Place::new(source + element_offset(from + index, flat.element_shift()), flat);
+                let boxed = gc::allocate_at_hand(t, hub).filter(|&boxed| place.read_into_box(boxed));
+                boxed.inspect(|&boxed| gc::store_ref(target + element_offset(to + index, shift), boxed)).is_some()
+            };
+            (0..count).take_while(copy).count()
+        }
+        (None, Some(flat)) => {
+            let Some(sharing) = admission(t, flat) else { return 0 };
+            // SAFETY: the index is in both ranges, and the box is written only if it is of the value's class.
+            let copy = |&index: &u32| unsafe {
+                let value = gc::load_ref(source + element_offset(from + index, shift));
+                let place = Place::new(target + element_offset(to + index, flat.element_shift()), flat);
+                value != 0 && hub_of(value).type_id == flat.class.get() && place.write_from_box(value, sharing)
+            };
+            let done = (0..count).take_while(copy).count();
+            if flat.has_references {
+                gc::dirty_range(target + element_offset(to, flat.element_shift()), done << flat.element_shift());
+            }
+            done
+        }
+        _ => 0,
+    };
+    done as u32
+}
+
 /// `System.arraycopy` between two arrays with one flat layout. Says whether it was done.
 ///
 /// # Safety
@@ -93,11 +136,10 @@ pub unsafe fn copy(source: usize, from: i32, target: usize, to: i32, count: i32)
     }
     // SAFETY: the ranges have been checked, and an empty one is not touched.
     let places = unsafe { element(source, from as u32).zip(element(target, to as u32)) };
-    let Some(((source, flat), (place, _))) = places.filter(|((_, flat), _)| is_admitted(current(), *flat)) else {
-        return false;
-    };
+    let Some(((source, flat), (place, _))) = places else { return false };
+    let Some(sharing) = admission(current(), flat) else { return false };
     // SAFETY: as above.
-    unsafe { source.copy_elements(place, count as usize, false) };
+    unsafe { source.copy_elements(place, count as usize, sharing) };
     if flat.has_references && count > 0 {
         gc::dirty_range(
             target + element_offset(to as u32, flat.element_shift()),

@@ -8,7 +8,8 @@ use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
 use layout::Flat;
 use layout::flat::Encoding;
 
-use crate::{Class, Thread, jit};
+use super::bits::Sharing;
+use crate::{Class, Thread, jit, threads};
 
 const NOBODY: usize = 0;
 /// A second thread wants to write, and must wait until no code relies on there being only one.
@@ -30,18 +31,26 @@ impl Class {
     }
 }
 
-/// Call this before storing to storage that another thread may see. It may reach a safepoint.
+/// Call this before storing to storage that another thread may see. It may reach a safepoint, and the answer holds until
+/// the next one.
 #[inline]
-pub(super) fn admit(t: &mut Thread, flat: Flat) {
-    if !is_admitted(t, flat) {
+pub(super) fn admit(t: &mut Thread, flat: Flat) -> Sharing {
+    admission(t, flat).unwrap_or_else(|| {
         admit_another(t, Class::of_flat(flat), t.words.lent[0].load(Relaxed));
-    }
+        Sharing::OtherWriters
+    })
 }
 
+/// `None` if the thread has yet to be admitted.
 #[inline]
-pub(super) fn is_admitted(t: &Thread, flat: Flat) -> bool {
-    flat.encoding != Encoding::Versioned
-        || [t.words.lent[0].load(Relaxed), MANY].contains(&Class::of_flat(flat).values.writers.0.load(Acquire))
+pub(super) fn admission(t: &Thread, flat: Flat) -> Option<Sharing> {
+    if flat.encoding != Encoding::Versioned {
+        return Some(Sharing::OtherWriters);
+    }
+    match Class::of_flat(flat).values.writers.0.load(Acquire) {
+        MANY => Some(Sharing::OtherWriters),
+        mark => (mark == t.words.lent[0].load(Relaxed)).then_some(Sharing::OnlyWriter),
+    }
 }
 
 #[cold]
@@ -50,6 +59,8 @@ fn admit_another(t: &mut Thread, class: &'static Class, mark: usize) {
     if writers.compare_exchange(NOBODY, mark, AcqRel, Acquire).is_err() {
         _ = writers.fetch_update(AcqRel, Acquire, |known| (known != MANY).then_some(CLOSING));
         jit::class_changed(t, class, format_args!("a second thread stored a flat {class}"));
+        // The first writer may be in the middle of a store by the runtime.
+        threads::at_safepoint(t, |_| ());
         writers.store(MANY, Release);
     }
 }

@@ -19,11 +19,12 @@ use smallvec::SmallVec;
 use self::plan::{Carried, Plan};
 use self::step::{Mask, Step, as_reduction, constant_lanes, lane_of};
 use super::body::{Body, set_probability};
-use super::copy::{Copier, Values, attach, block_like, detach, jump_with};
 use super::counter::Counter;
+use super::trips::{attach, detach};
 use super::unroll::{fork, repeat_probability};
 use crate::emit::{Emitter, Test};
 use crate::ir::*;
+use crate::passes::copier::{Copier, Values, block_like, jump_with};
 
 /// Why a loop stays scalar, in words for the user.
 pub type Refusal = &'static str;
