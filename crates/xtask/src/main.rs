@@ -36,7 +36,8 @@ usage: cargo xtask COMMAND
       --debug           use a development build of the VM
       --jobs N          programs at a time (default: one a core)
       --record          write NAME.out from HotSpot's output
-  aarch64 [FILTER...]   build for AArch64, and run the programs under qemu; takes the options of test
+  aarch64 [FILTER...]   build for AArch64, and run the programs, javac, stress and compile-all under qemu;
+                        takes the options of test
   bench [FILTER...]     time the programs of benchmarks/ beside HotSpot 28
       --flags FLAGS     more options for Sleipnir
       --warm-up S, --measure S    seconds for each (default: 4 and 2)

@@ -14,14 +14,11 @@ use crate::javac::Unit;
 use crate::project::{self, Source, TIMED_OUT, Vm};
 
 const SECONDS_EACH: u32 = 120;
-const EMULATED_SECONDS_EACH: u32 = 900;
 
 pub struct Program {
     pub source: Source,
     flags: Vec<String>,
     oldest_jdk: u32,
-    /// qemu does not follow a program into the processes that it starts.
-    pub starts_processes: bool,
 }
 
 pub fn find(filters: &[String]) -> Result<Vec<Program>> {
@@ -36,12 +33,7 @@ impl Program {
         let needs_28 = source.group == "graphs"
             || header("// jdk: ") == "28"
             || flags.iter().any(|flag| flag == "--enable-preview");
-        Ok(Self {
-            starts_processes: text.contains("ProcessBuilder"),
-            source,
-            flags,
-            oldest_jdk: if needs_28 { 28 } else { 25 },
-        })
+        Ok(Self { source, flags, oldest_jdk: if needs_28 { 28 } else { 25 } })
     }
 
     pub fn runs_on(&self, version: u32) -> bool {
@@ -69,7 +61,7 @@ impl Program {
         self.source.group == "own" || self.is_about_graphs()
     }
 
-    fn is_about_graphs(&self) -> bool {
+    pub fn is_about_graphs(&self) -> bool {
         self.source.group == "graphs"
     }
 
@@ -82,12 +74,11 @@ impl Program {
 
     fn output(&self, vm: &Vm, jdk: &Jdk, classes: &Path, flags: &[&str]) -> Result<String> {
         let scratch = tempfile::tempdir()?;
-        let seconds = if matches!(vm, Vm::Emulated { .. }) { EMULATED_SECONDS_EACH } else { SECONDS_EACH };
-        let mut command = vm.command(jdk, seconds);
+        let mut command = vm.command(jdk, SECONDS_EACH);
         command.args(flags).args(&self.flags).arg("-cp").arg(classes).arg(&self.source.class);
         let output = command.current_dir(&scratch).stdin(Stdio::null()).output()?;
         if output.status.code() == Some(TIMED_OUT) {
-            bail!("no answer in {seconds} s");
+            bail!("no answer in time");
         }
         if !output.status.success() {
             let errors = String::from_utf8_lossy(&output.stderr);

@@ -89,10 +89,10 @@ pub fn is_selected(name: &str, filters: &[String]) -> bool {
 pub enum Vm {
     HotSpot,
     Sleipnir(PathBuf),
-    /// A launcher under qemu, and the folder of the `libjvm.so` for its CPU.
+    /// The command with a VM for another CPU, and the folder that has that CPU's JDK and tools.
     Emulated {
-        java: PathBuf,
-        library: PathBuf,
+        command: PathBuf,
+        root: PathBuf,
     },
 }
 
@@ -108,10 +108,15 @@ impl Vm {
 
     /// A command that takes `java`'s arguments. Past its time limit it exits with `TIMED_OUT`, or is killed.
     pub fn command(&self, jdk: &Jdk, seconds: u32) -> Command {
+        let seconds = if matches!(self, Self::Emulated { .. }) { EMULATION_SLOWDOWN * seconds } else { seconds };
         let mut command = Command::new("timeout");
         command.args(["--foreground", "--kill-after=5", &seconds.to_string()]);
         match self {
-            Self::Emulated { java, library } => command.arg(java).env("JDK_ALTERNATE_VM", library),
+            Self::Emulated { command: path, root } => {
+                let mut tools = root.join("bin:").into_os_string();
+                tools.extend(env::var_os("PATH"));
+                command.arg(path).env("SLEIPNIR_JDK", root.join("jdk")).env("SLEIPNIR_COMMAND", path).env("PATH", tools)
+            }
             Self::HotSpot => command.arg(jdk.home.join("bin/java")),
             Self::Sleipnir(path) => command.arg(path).env("SLEIPNIR_JDK", &jdk.home).env("SLEIPNIR_COMMAND", path),
         };
@@ -119,6 +124,7 @@ impl Vm {
     }
 }
 
+const EMULATION_SLOWDOWN: u32 = 15;
 pub const TIMED_OUT: i32 = 124;
 
 pub fn build_release_command() -> Result<PathBuf> {

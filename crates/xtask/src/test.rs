@@ -30,6 +30,7 @@ const MODES: &[Mode] = &[
     Mode { name: "baseline", flags: &["-Xint"], groups: &["runtime", "optimizer", "values"], every_jdk: false },
     Mode { name: "batch", flags: &["-Xbatch", "-XX:+VerifyIR"], groups: COMPILER_GROUPS, every_jdk: false },
     Mode { name: "avx2", flags: &["-XX:UseAVX=2"], groups: &["vectors"], every_jdk: false },
+    Mode { name: "no-vectors", flags: &["-XX:-EnableVectorSupport"], groups: &["vectors"], every_jdk: false },
     Mode { name: "deopt", flags: &["-XX:+DeoptimizeALot"], groups: &["optimizer", "values"], every_jdk: false },
     Mode { name: "stress-gc", flags: &["-XX:+StressGC"], groups: &["optimizer"], every_jdk: false },
 ];
@@ -47,6 +48,7 @@ struct Options {
     all_modes: bool,
     debug: bool,
     record: bool,
+    is_emulated: bool,
     jobs: Option<usize>,
 }
 
@@ -70,8 +72,14 @@ impl Options {
     }
 
     fn selects(&self, mode: &Mode, program: &Program, is_newest_jdk: bool) -> bool {
-        let usual = (mode.every_jdk || is_newest_jdk)
-            && (mode.groups.is_empty() || mode.groups.contains(&program.source.group.as_str()));
+        let is_in_groups = mode.groups.is_empty() || mode.groups.contains(&program.source.group.as_str());
+        let usual = match mode.name {
+            _ if !self.is_emulated => (mode.every_jdk || is_newest_jdk) && is_in_groups,
+            // The graphs are those for x86-64, and the other programs of our own test the optimizer.
+            "default" => !program.is_about_graphs(),
+            "baseline" => !program.is_own(),
+            name => name == "no-vectors" && is_in_groups,
+        };
         self.mode.map_or(usual || self.all_modes, |name| name == mode.name)
     }
 }
@@ -89,20 +97,35 @@ struct Case<'a> {
 }
 
 pub fn run(parser: &mut Parser) -> Result<()> {
-    let options = Options::parse(parser)?;
-    let mut extras = extras();
+    run_with(Options::parse(parser)?)
+}
+
+/// The same on AArch64, with the newest JDK that can be had.
+pub fn run_emulated(parser: &mut Parser) -> Result<()> {
+    let options = Options { is_emulated: true, ..Options::parse(parser)? };
+    ensure!(!options.record, "expected output is recorded by `cargo xtask test`");
+    run_with(options)
+}
+
+fn run_with(options: Options) -> Result<()> {
+    let mut extras = extras(options.is_emulated);
     extras.retain(|(name, _)| options.mode.is_none() && project::is_selected(name, &options.filters));
     let programs = programs::find(&options.filters)
         .or_else(|error| if extras.is_empty() { Err(error) } else { Ok(Vec::new()) })?;
     let versions = options.jdk.map_or(jdk::SUPPORTED.to_vec(), |version| vec![version]);
-    let jdks = jdks::obtain_some(&versions, |version| skipped_without(version, &programs))?;
+    let mut jdks = jdks::obtain_some(&versions, |version| skipped_without(version, &programs))?;
     if options.record {
         return record(&programs, &jdks[0]);
     }
-    if options.filters.is_empty() && options.mode.is_none() {
-        project::run(project::cargo().args(["test", "--workspace", "--quiet"]))?;
-    }
-    let vm = if options.debug { Vm::build_debug() } else { Vm::build_release() }?;
+    let vm = if options.is_emulated {
+        jdks.truncate(1);
+        aarch64::build(jdks[0].version, options.debug)?
+    } else {
+        if options.filters.is_empty() && options.mode.is_none() {
+            project::run(project::cargo().args(["test", "--workspace", "--quiet"]))?;
+        }
+        if options.debug { Vm::build_debug() } else { Vm::build_release() }?
+    };
     extras.retain(|(name, _)| jdks[0].version >= 28 || !name.starts_with("explain/"));
     let outcome = check_programs(&vm, &options, &programs, &jdks);
     let failed = extras.iter().filter(|(name, check)| !announce(name, Instant::now(), check(&vm, &jdks))).count();
@@ -113,27 +136,18 @@ pub fn run(parser: &mut Parser) -> Result<()> {
 type Extra = (String, Box<dyn Fn(&Vm, &[Jdk]) -> Result<()>>);
 
 /// The tests that are not one program each.
-fn extras() -> Vec<Extra> {
+fn extras(is_emulated: bool) -> Vec<Extra> {
     let example = |example: &'static explain::Example| -> Extra {
         (format!("explain/{}", example.class), Box::new(|vm, jdks| example.check(vm, &jdks[0])))
     };
-    let mut extras: Vec<Extra> = explain::EXAMPLES.iter().map(example).collect();
-    extras.push(("stress".into(), Box::new(stress::sample)));
+    let mut extras: Vec<Extra> = match is_emulated {
+        true => vec![("javac".into(), Box::new(|vm, jdks| aarch64::check_javac(vm, &jdks[0])))],
+        false => explain::EXAMPLES.iter().map(example).collect(),
+    };
+    let (programs, methods) = if is_emulated { (4, 250) } else { (3, 80) };
+    extras.push(("stress".into(), Box::new(move |vm, jdks| stress::sample(vm, jdks, programs, methods))));
     extras.push(("compile-all".into(), Box::new(|vm, jdks| compile_all::check_base(vm, &jdks[0]))));
     extras
-}
-
-/// Runs the programs on AArch64, with the newest JDK that can be had.
-pub fn run_emulated(parser: &mut Parser) -> Result<()> {
-    let options = Options::parse(parser)?;
-    ensure!(!options.record, "expected output is recorded by `cargo xtask test`");
-    let mut programs = programs::find(&options.filters)?;
-    for program in programs.extract_if(.., |program| program.starts_processes || program.source.group == "graphs") {
-        println!("starts processes or expects x86-64's graphs, so skipped: {}", program.source.name());
-    }
-    let versions = options.jdk.map_or(jdk::SUPPORTED.to_vec(), |version| vec![version]);
-    let jdks = jdks::obtain_some(&versions, |version| skipped_without(version, &programs))?;
-    check_programs(&aarch64::build(jdks[0].version, options.debug)?, &options, &programs, &jdks[..1])
 }
 
 fn check_programs(vm: &Vm, options: &Options, programs: &[Program], jdks: &[Jdk]) -> Result<()> {

@@ -1,33 +1,52 @@
 #!/usr/bin/env bash
 # Unpacks what it takes to build and run the VM for AArch64 on x86-64: an arm64 JDK, its C library, and qemu.
-# FOLDER/ld then links for that system, and FOLDER/java runs that JDK's launcher.
+# FOLDER/ld then links for that system, FOLDER/bin/cc compiles C for it, and FOLDER/jdk is a JDK whose programs emulate themselves.
 #
 # usage: fetch-aarch64.sh VERSION FOLDER
 set -euo pipefail
 source "$(dirname "$0")/debian.sh"
 
 version=$1 root=$2
-home=usr/lib/jvm/java-$version-openjdk-arm64
+home=$root/system/usr/lib/jvm/java-$version-openjdk-arm64
 
 claim "$root"
-unpack arm64 "$root/system" "openjdk-$version-jre-headless" libc6 libc6-dev libgcc-s1 libstdc++6 zlib1g
+unpack arm64 "$root/system" "openjdk-$version-jre-headless" libc6 libc6-dev linux-libc-dev libgcc-s1 libstdc++6 zlib1g tcc
 unpack amd64 "$root/qemu" qemu-user
-keep_configuration_inside "$root/system" "$root/system/$home"
+keep_configuration_inside "$root/system" "$home"
 ln -sfn usr/lib "$root/system/lib"
 ln -sfn libgcc_s.so.1 "$root/system/usr/lib/aarch64-linux-gnu/libgcc_s.so"
+ln -sfn "$home" "$root/jdk"
+mkdir -p "$root/bin"
 
-cat >"$root/ld" <<'END'
-#!/usr/bin/env bash
-system=$(dirname "$0")/system
-exec "$(rustc --print target-libdir)/../bin/rust-lld" -flavor gnu --sysroot="$system" \
-  -L "$system/usr/lib/aarch64-linux-gnu" "${@/#-Wl,/}"
+# Writes standard input to the script $1, in which $root is this folder.
+script() {
+  { printf '#!/usr/bin/env bash\nroot=%q\n' "$root"; cat; } >"$1"
+  chmod +x "$1"
+}
+
+script "$root/ld" <<'END'
+exec "$(rustc --print target-libdir)/../bin/rust-lld" -flavor gnu --sysroot="$root/system" \
+  -L "$root/system/usr/lib/aarch64-linux-gnu" "${@/#-Wl,/}"
 END
-cat >"$root/java" <<END
-#!/usr/bin/env bash
-root=\$(dirname "\$0")
+script "$root/emulate" <<'END'
 # qemu has fewer real-time signals to give than Linux, and the JDK uses the highest ones.
-export QEMU_RTSIG_MAP="32 36 8,60 50 5"
-exec "\$root/qemu/usr/bin/qemu-aarch64" -L "\$root/system" "\$root/system/$home/bin/java" "\$@"
+export QEMU_RTSIG_MAP="32 36 8,60 50 5" QEMU_CPU=${QEMU_CPU:-max,sve=off,sme=off,pauth=off}
+exec "$root/qemu/usr/bin/qemu-aarch64" -L "$root/system" "$@"
 END
-chmod +x "$root"/{ld,java}
+# qemu does not follow a program into those that it starts, so a script stands in for each.
+script "$root/stand-in" <<'END'
+exec "$root/emulate" "$0.arm64" "$@"
+END
+script "$root/bin/cc" <<'END'
+set -e
+"$root/emulate" "$root/system/usr/bin/tcc" "$@"
+[[ " $* " == *" -shared "* ]] && exit
+while [ "$1" != -o ]; do shift; done
+mv "$2" "$2.arm64"
+cp "$root/stand-in" "$2"
+END
+for program in "$home"/{bin/java,lib/jspawnhelper}; do
+  mv "$program" "$program.arm64"
+  cp "$root/stand-in" "$program"
+done
 touch "$root/ready"

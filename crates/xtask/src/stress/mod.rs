@@ -91,9 +91,9 @@ pub fn run(parser: &mut Parser) -> Result<()> {
     check(&vm, &jdks, programs.map(|program| seeds(program).collect()))
 }
 
-/// The few seeds of an ordinary test run: some of each theme.
-pub fn sample(vm: &Vm, jdks: &[Jdk]) -> Result<()> {
-    check(vm, jdks, (0..3).map(|program| (program * METHODS_PER_PROGRAM..).take(80).collect()))
+/// The first methods of the first programs. Three programs cover all themes.
+pub fn sample(vm: &Vm, jdks: &[Jdk], programs: u64, methods: usize) -> Result<()> {
+    check(vm, jdks, (0..programs).map(|program| (program * METHODS_PER_PROGRAM..).take(methods).collect()))
 }
 
 /// Each program is given by the seeds of its methods.
