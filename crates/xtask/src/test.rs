@@ -75,6 +75,8 @@ impl Options {
         let is_in_groups = mode.groups.is_empty() || mode.groups.contains(&program.source.group.as_str());
         let usual = match mode.name {
             _ if !self.is_emulated => (mode.every_jdk || is_newest_jdk) && is_in_groups,
+            // It starts the system's dynamic loader, which the host cannot run.
+            _ if program.source.name() == "runtime/Embedding" => false,
             // The graphs are those for x86-64, and the other programs of our own test the optimizer.
             "default" => !program.is_about_graphs(),
             "baseline" => !program.is_own(),

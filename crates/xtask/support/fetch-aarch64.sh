@@ -10,7 +10,7 @@ version=$1 root=$2
 home=$root/system/usr/lib/jvm/java-$version-openjdk-arm64
 
 claim "$root"
-unpack arm64 "$root/system" "openjdk-$version-jre-headless" libc6 libc6-dev linux-libc-dev libgcc-s1 libstdc++6 zlib1g tcc
+unpack arm64 "$root/system" "openjdk-$version"-{jre,jdk}-headless libc6 libc6-dev linux-libc-dev libgcc-s1 libstdc++6 zlib1g tcc
 unpack amd64 "$root/qemu" qemu-user
 keep_configuration_inside "$root/system" "$home"
 ln -sfn usr/lib "$root/system/lib"
@@ -33,20 +33,12 @@ script "$root/emulate" <<'END'
 export QEMU_RTSIG_MAP="32 36 8,60 50 5" QEMU_CPU=${QEMU_CPU:-max,sve=off,sme=off,pauth=off}
 exec "$root/qemu/usr/bin/qemu-aarch64" -L "$root/system" "$@"
 END
-# qemu does not follow a program into those that it starts, so a script stands in for each.
-script "$root/stand-in" <<'END'
-exec "$root/emulate" "$0.arm64" "$@"
-END
 script "$root/bin/cc" <<'END'
-set -e
-"$root/emulate" "$root/system/usr/bin/tcc" "$@"
-[[ " $* " == *" -shared "* ]] && exit
-while [ "$1" != -o ]; do shift; done
-mv "$2" "$2.arm64"
-cp "$root/stand-in" "$2"
+exec "$root/emulate" "$root/system/usr/bin/tcc" "$@"
 END
+# qemu does not follow a program into those that it starts, so a script stands in for each.
 for program in "$home"/{bin/java,lib/jspawnhelper}; do
   mv "$program" "$program.arm64"
-  cp "$root/stand-in" "$program"
+  script "$program" <<<'exec "$root/emulate" "$0.arm64" "$@"'
 done
 touch "$root/ready"
