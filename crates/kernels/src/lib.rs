@@ -15,6 +15,7 @@ mod sort;
 mod test_array;
 
 pub use copy::set_flat_copy;
+pub use cpu::wide;
 use std::num::NonZeroU64;
 
 use array::{Array, Bytes, Chars, Ints, Utf16};

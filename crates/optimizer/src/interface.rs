@@ -407,7 +407,7 @@ pub trait Environment {
     /// Whether the user allows the intrinsic for this method.
     fn allows_intrinsic(&self, method: MethodId) -> bool;
     /// The address of a leaf function of the runtime. There are `fmodf`, `fmod`, `substitutable`,
-    /// `load flat element` and `store flat element`.
+    /// `load flat element`, `store flat element` and `copy flat range`.
     fn leaf(&self, name: &str) -> Option<u64>;
     /// The address of a kernel, if this CPU has it.
     fn kernel(&self, _: layout::kernel::Kernel) -> Option<u64> {

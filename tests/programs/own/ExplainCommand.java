@@ -84,7 +84,8 @@ public class ExplainCommand {
                 "-cp", System.getProperty("java.class.path")));
         command.addAll(List.of(arguments));
         Process process = new ProcessBuilder(command).redirectErrorStream(true).start();
-        System.out.print(new String(process.getInputStream().readAllBytes()).replaceAll("[0-9,]+ times", "N times").replaceAll("WARNING.*\n", ""));
+        System.out.print(new String(process.getInputStream().readAllBytes()).replaceAll("[0-9,]+ times", "N times").replaceAll("WARNING.*\n", "")
+                .replace("Int128Vector", "IntVector128")); // JDK 25 has the first name
         System.out.println("exit " + process.waitFor() + "\n");
     }
 

@@ -13,6 +13,7 @@ mod strings;
 #[cfg(test)]
 mod tests;
 mod vector;
+pub mod wide;
 
 pub(crate) use asm::x64::CpuFeatures;
 use layout::kernel::{Function, Kernel, Text};

@@ -121,7 +121,9 @@ impl Builder<'_> {
         let hub = self.hub_of(array);
         let bits = self.load_fixed(Access::I32, hub, hub::FLAGS_OFFSET);
         let is_plain = Test::is_true(self.binary_with(BinaryOp::And, bits, flags::SPECIAL_ARRAY.into())).negated();
-        if special.len() <= MOST_LAYOUTS && self.may_speculate(Reason::ValueObject) {
+        // Where some arrays are special, those that the profile had no room for may well be too.
+        let has_tested_all = special.len() <= MOST_LAYOUTS && (special.is_empty() || profile.others == 0);
+        if has_tested_all && self.may_speculate(Reason::ValueObject) {
             self.guard(is_plain, Reason::ValueObject)?;
         } else {
             let [plain, other] = self.split(is_plain, 0.95);

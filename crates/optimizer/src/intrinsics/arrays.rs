@@ -26,6 +26,13 @@ pub fn find(signature: Signature) -> Option<Intrinsic> {
             copy_of_range(b, call, [original, Node::ZERO, length, class])
         },
         b"copyOfRange" if takes_class => |b, call| copy_of_range(b, call, arguments(call)),
+        b"copyOfSpecialArray0" => |b, call| {
+            with_fallback(b, call, |b, fallback| {
+                let [source, from, end] = arguments(call);
+                let source = fallback.require_non_null(b, source)?;
+                copy_flat(b, fallback, [source, from, end])
+            })
+        },
         b"newArray" => new_array,
         b"getLength" => length,
         b"checkIndex" => check_index,
@@ -192,13 +199,32 @@ pub fn clone(b: &mut Builder, call: &Invocation, class: ClassId) -> Step<Node> {
             copy_primitives(b, fallback, copy_to(target), element)?;
             return Ok(target);
         }
-        let hub = b.hub_of(source);
-        require_plain(b, fallback, hub)?;
-        let stamp = b.graph.stamp(source);
-        let target = new_reference_array(b, hub, count, stamp);
-        copy_references(b, fallback, copy_to(target), any_array)?;
-        Ok(target)
+        let (hub, mut exits) = (b.hub_of(source), Vec::new());
+        if b.may_be_special(source) {
+            let bits = b.load_fixed(Access::I32, hub, hub::FLAGS_OFFSET);
+            let is_special = Test::is_true(b.binary_with(BinaryOp::And, bits, flags::SPECIAL_ARRAY.into()));
+            let [special, plain] = b.split(is_special, 0.5);
+            b.run_arm(special, &mut exits, |b| copy_flat(b, fallback, [source, Node::ZERO, count]))?;
+            b.resume(plain.ok_or(Stop::Ended)?);
+        }
+        let plain = b.suspend();
+        b.run_arm(Some(plain), &mut exits, |b| {
+            let stamp = b.graph.stamp(source);
+            let target = new_reference_array(b, hub, count, stamp);
+            copy_references(b, fallback, copy_to(target), any_array)?;
+            Ok(target)
+        })?;
+        b.merge_exits(exits)
     })
+}
+
+/// A new array with a range of the elements of one that is not null, and likely flat.
+fn copy_flat(b: &mut Builder, fallback: &mut Fallback, [source, from, end]: [Node; 3]) -> Step<Node> {
+    let leaf = b.env.leaf("copy flat range").expect("the runtime copies any layout");
+    let copy = b.call_leaf(leaf, Alias::IMMUTABLE, Kind::Ref, &[source, from, end]);
+    fallback.unless(b, Test::is_null(copy).negated(), 0.99)?;
+    let stamp = ObjectStamp { non_null: true, ..b.known(source).object() };
+    Ok(b.cast_here(copy, Stamp::Object(stamp)))
 }
 
 fn copy_references(b: &mut Builder, fallback: &mut Fallback, copy: Copy, any_array: u64) -> Step {
@@ -230,7 +256,9 @@ fn any_reference_array(b: &Builder) -> Stamp {
 fn copy_of_range(b: &mut Builder, call: &Invocation, [original, from, end, class]: [Node; 4]) -> Step<Node> {
     let any_array = address(b, Kernel::CopyAnyArray)?;
     let element = constant_class(b, class).map(|class| b.env.class(class).element.and_then(|element| element.class));
-    if element.is_some_and(|element| element.is_none_or(|element| b.cx.is_value_class(element))) {
+    let own_element = b.as_mirror(b.graph.uncast(class)).and(array_class(b, original)).and_then(|it| it.1.class);
+    let is_flat = own_element.is_some_and(|it| b.cx.is_value_class(it) && b.cx.is_leaf(it));
+    if is_flat || element.is_some_and(|element| element.is_none_or(|element| b.cx.is_value_class(element))) {
         return Err(Stop::Decline);
     }
     with_fallback(b, call, |b, fallback| {
@@ -265,9 +293,6 @@ fn copy_of_range(b: &mut Builder, call: &Invocation, [original, from, end, class
 fn new_array(b: &mut Builder, call: &Invocation) -> Step<Node> {
     let [element, length] = arguments(call);
     let class = constant_class(b, element).map(|element| b.env.array_of(element).ok_or(Stop::Decline)).transpose()?;
-    if class.is_some_and(|class| b.env.class(class).has(flags::SPECIAL_ARRAY)) {
-        return Err(Stop::Decline);
-    }
     with_fallback(b, call, |b, fallback| {
         fallback.require(b, Test(Cond::Ge, length, Node::ZERO))?;
         if let Some(class) = class {

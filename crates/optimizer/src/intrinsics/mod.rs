@@ -44,7 +44,7 @@ pub fn find(env: &dyn Environment, method: MethodId) -> Option<Intrinsic> {
         b"java/lang/Object" | b"java/lang/ref/Reference" | b"java/lang/ref/PhantomReference" => objects::find,
         b"java/lang/System" if signature.name == b"identityHashCode" => objects::find,
         b"java/lang/System" | b"java/util/Arrays" | b"java/lang/reflect/Array" => arrays::find,
-        b"jdk/internal/util/Preconditions" => arrays::find,
+        b"jdk/internal/util/Preconditions" | b"jdk/internal/value/ValueClass" => arrays::find,
         b"java/lang/Class" | b"jdk/internal/reflect/Reflection" => classes::find,
         b"java/lang/Thread" => threads::find,
         b"java/lang/Math" | b"java/lang/StrictMath" => numbers::find_in_math,

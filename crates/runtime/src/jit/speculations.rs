@@ -28,6 +28,12 @@ fn allowance(reason: Reason) -> u32 {
     }
 }
 
+/// At how many places of one method a kind of bet may fail before it is given up for all of them. Generic code that has
+/// met values or flat arrays in a few places will meet them in the others, and each would cost a compilation.
+fn places_allowed(reason: Reason) -> usize {
+    if reason == Reason::ValueObject { 2 } else { usize::MAX }
+}
+
 /// The log is kept with the method whose bytecode the bet was about, so every method that inlines it learns from it.
 pub(super) fn record_failure(Speculation { method, bci, reason }: Speculation) {
     let FailureLog(failures) = &mut *History::of(method_at(method)).failures.lock();
@@ -40,7 +46,11 @@ pub(super) fn record_failure(Speculation { method, bci, reason }: Speculation) {
 /// Whether to avoid a bet, in the compilation of a method whose code has been discarded `discards` times.
 pub(super) fn has_failed(Speculation { method, bci, reason }: Speculation, discards: u32) -> bool {
     let limit = if reason == Reason::Unreached { DISCARDS_BEFORE_NO_PRUNING } else { DISCARDS_BEFORE_NO_BETS };
-    let used_up =
-        |failure: &Failure| (failure.bci, failure.reason) == (bci, reason) && failure.count >= allowance(reason);
-    discards >= limit || History::peek(method_at(method)).is_some_and(|it| it.failures.lock().0.iter().any(used_up))
+    let is_used_up = |history: &History| {
+        let FailureLog(failures) = &*history.failures.lock();
+        let mut alike = failures.iter().filter(|failure| failure.reason == reason);
+        alike.clone().count() >= places_allowed(reason)
+            || alike.any(|it| it.bci == bci && it.count >= allowance(reason))
+    };
+    discards >= limit || History::peek(method_at(method)).is_some_and(is_used_up)
 }

@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicU8, AtomicU16, AtomicU32, AtomicU64, fence};
 
+use kernels::wide;
 use layout::flat::{Encoding, MAX_MUTABLE_PAYLOAD, MAX_PAYLOAD, version};
 use layout::{Flat, header};
 use portable_atomic::AtomicU128;
@@ -133,6 +134,26 @@ impl Place {
         Self { address: self.address + bytes, ..self }
     }
 
+    /// For storage that one access covers.
+    #[inline(always)]
+    fn load_whole(self) -> u128 {
+        match self.flat.size() {
+            // SAFETY: the place is valid and aligned, and has this size only if the CPU has the access.
+            16 => unsafe { wide::load(self.address) },
+            size => with_atomic!(self.address, size, |atomic| u128::from(atomic.load(Relaxed))),
+        }
+    }
+
+    #[inline(always)]
+    fn store_whole(self, word: u128) {
+        fence(Release);
+        match self.flat.size() {
+            // SAFETY: as for a load.
+            16 => unsafe { wide::store(self.address, word) },
+            size => with_atomic!(self.address, size, |atomic| atomic.store(word as _, Relaxed)),
+        }
+    }
+
     fn version(&self) -> &AtomicU64 {
         // SAFETY: versioned storage starts with an aligned word.
         unsafe { AtomicU64::from_ptr(self.address as *mut u64) }
@@ -149,7 +170,7 @@ impl Place {
                 Seen(0)
             }
             Encoding::Atomic { .. } | Encoding::Masked => {
-                let word = with_atomic!(address, flat.size(), |atomic| u128::from(atomic.load(Relaxed)));
+                let word = self.load_whole();
                 bits.is_null = word == 0 && flat.kind.is_nullable();
                 bits.set_word(if flat.encoding == Encoding::Masked && word != 0 { word ^ mask_key() } else { word });
                 bits.set_marker(flat, 0);
@@ -199,13 +220,14 @@ impl Place {
                 } else {
                     bits.word()
                 };
-                return with_atomic!(address, flat.size(), |atomic| match expected {
-                    Some(Seen(old)) => atomic.compare_exchange(old as _, word as _, AcqRel, Acquire).is_ok(),
-                    None => {
-                        atomic.store(word as _, Release);
-                        true
+                match expected {
+                    Some(Seen(old)) => {
+                        return with_atomic!(address, flat.size(), |atomic| {
+                            atomic.compare_exchange(old as _, word as _, AcqRel, Acquire).is_ok()
+                        });
                     }
-                });
+                    None => self.store_whole(word),
+                }
             }
             Encoding::Versioned => loop {
                 let before = self.settled_version();
@@ -243,9 +265,8 @@ impl Place {
                 }
             }
             Encoding::Atomic { .. } | Encoding::Masked if shift == 4 => offsets.for_each(|offset| {
-                // SAFETY: both elements are valid and aligned, and only accessed whole.
-                let atomic = |place: Self| unsafe { AtomicU128::from_ptr((place.address + offset) as *mut _) };
-                atomic(target).store(atomic(self).load(Relaxed), Relaxed);
+                // SAFETY: both elements are valid and aligned, and have this layout only if the CPU has the accesses.
+                unsafe { wide::store(target.address + offset, wide::load(self.address + offset)) }
             }),
             // SAFETY: the caller vouches for the ranges. `memmove` never splits an aligned word between two accesses.
             _ => unsafe { std::ptr::copy(self.address as *const u8, target.address as *mut u8, count << shift) },
@@ -308,10 +329,12 @@ impl Place {
             // SAFETY: an object's size is a multiple of 8.
             Encoding::Versioned => (unsafe { self.read_words(payload) }) & version::NON_NULL != 0,
             Encoding::Atomic { .. } | Encoding::Masked => {
-                let word = with_atomic!(self.address, flat.size(), |atomic| u128::from(atomic.load(Relaxed)));
+                let word = self.load_whole();
                 let plain = word ^ self.tag();
-                // SAFETY: likewise, and the payload is no longer than the word.
-                unsafe { copy_words((&raw const plain).expose_provenance(), payload, flat.payload_size()) };
+                for half in (0..2).take_while(|half| 8 * half < flat.payload_size() as usize) {
+                    // SAFETY: likewise.
+                    unsafe { (payload as *mut u64).add(half).write((plain >> (64 * half)) as u64) };
+                }
                 word != 0
             }
         };
@@ -340,7 +363,7 @@ impl Place {
                 if word == 0 {
                     return false;
                 }
-                with_atomic!(self.address, flat.size(), |atomic| atomic.store(word as _, Release));
+                self.store_whole(word);
             }
         }
         true

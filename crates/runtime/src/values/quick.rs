@@ -1,10 +1,13 @@
 //! Accesses to flat arrays of any layout that reach no safepoint, so that optimized code can call them as leaves.
 //! Each declines what it cannot do that way.
 
-use layout::array::{LENGTH_OFFSET, element_offset};
+use std::sync::atomic::Ordering::Release;
+use std::sync::atomic::fence;
+
+use layout::array::{LENGTH_OFFSET, element_offset, size_in_bytes};
 use layout::{Flat, Hub, header};
 
-use super::bits::Place;
+use super::bits::{Place, Sharing};
 use super::writers::admission;
 use crate::object::hub_at;
 use crate::{Class, Thread, gc, threads, vm};
@@ -15,6 +18,14 @@ use crate::{Class, Thread, gc, threads, vm};
 unsafe fn hub_of(object: usize) -> &'static Hub {
     // SAFETY: every object has a header, which names its hub.
     unsafe { hub_at(((object + header::CLASS_OFFSET as usize) as *const u32).read()) }
+}
+
+/// # Safety
+/// `array` must be the address of an array.
+#[inline]
+unsafe fn length_of(array: usize) -> u32 {
+    // SAFETY: every array has a length.
+    unsafe { ((array + LENGTH_OFFSET as usize) as *const u32).read() }
 }
 
 /// # Safety
@@ -121,14 +132,34 @@ pub(super) unsafe fn convert(t: &Thread, (source, from): (usize, u32), (target, 
     done as u32
 }
 
+/// `Arrays.copyOfRange` of a flat array. Zero for other arrays and bad ranges, and if there is no room at hand.
+///
+/// # Safety
+/// `array` must be the address of an array.
+pub unsafe extern "C" fn copy_range(array: usize, from: i32, to: i32) -> usize {
+    // SAFETY: the caller's promise.
+    let (hub, length) = unsafe { (hub_of(array), length_of(array) as i32) };
+    let fits = |flat: &Flat| (0..=length.min(to)).contains(&from) && (to <= length || flat.kind.is_nullable());
+    let Some(flat) = hub.flat.filter(fits) else { return 0 };
+    let (count, shift) = ((to - from) as u32, flat.element_shift());
+    let Some(copy) = gc::allocate_in_buffer(current(), hub, size_in_bytes(count, shift), count) else { return 0 };
+    // SAFETY: the range has been checked. The copy is young, and no other thread can see it.
+    unsafe {
+        let source = Place::new(array + element_offset(from as u32, shift), flat);
+        let target = Place::new(copy + element_offset(0, shift), flat);
+        source.copy_elements(target, (to.min(length) - from) as usize, Sharing::OnlyWriter);
+    }
+    fence(Release);
+    copy
+}
+
 /// `System.arraycopy` between two arrays with one flat layout. Says whether it was done.
 ///
 /// # Safety
 /// Both must be addresses of arrays.
 pub unsafe fn copy(source: usize, from: i32, target: usize, to: i32, count: i32) -> bool {
-    // SAFETY: every array has a length.
-    let length = |array: usize| unsafe { ((array + LENGTH_OFFSET as usize) as *const u32).read() };
-    let fits = |array: usize, start: i32| start as u32 + count as u32 <= length(array);
+    // SAFETY: the caller's promise.
+    let fits = |array: usize, start: i32| start as u32 + count as u32 <= unsafe { length_of(array) };
     // SAFETY: the caller's promise.
     let are_alike = unsafe { std::ptr::eq(hub_of(source), hub_of(target)) };
     if (from | to | count) < 0 || !fits(source, from) || !fits(target, to) || !are_alike {

@@ -322,6 +322,7 @@ impl Environment for Compilation<'_> {
         let leaf = match name {
             "load flat element" => return Some(crate::values::quick::load as *const () as u64),
             "store flat element" => return Some(crate::values::quick::store as *const () as u64),
+            "copy flat range" => return Some(crate::values::quick::copy_range as *const () as u64),
             "substitutable" => return Some(crate::values::are_substitutable_at as *const () as u64),
             "fmodf" => codegen::abi::Leaf::FloatRemainder,
             "fmod" => codegen::abi::Leaf::DoubleRemainder,
