@@ -4,6 +4,7 @@
 mod array;
 mod big_integer;
 mod clone;
+mod compare;
 mod copy;
 #[cfg_attr(target_arch = "aarch64", path = "aarch64.rs")]
 #[cfg_attr(target_arch = "x86_64", path = "x64/mod.rs")]
@@ -66,6 +67,7 @@ pub fn address(kernel: Kernel, cpu: &CpuFeatures, heap: HeapGeometry) -> Option<
         Kernel::SetMemory => copy::set_memory as _,
         Kernel::GetChars => copy::get_chars as _,
         Kernel::Sort(element) => cpu::function(kernel, cpu).or(sort::function::<sort::Scalar>(element))?,
+        Kernel::ArraysEqual { shift } => cpu::function(kernel, cpu).unwrap_or(by_shift!(shift, compare::equal)),
         Kernel::Md5 => md5::block as _,
         Kernel::Multiply => big_integer::multiply as _,
         Kernel::Square => big_integer::square as _,

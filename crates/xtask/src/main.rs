@@ -12,6 +12,7 @@ mod graphs;
 mod install;
 mod javac;
 mod jdks;
+mod maven;
 mod programs;
 mod project;
 mod stress;
@@ -38,7 +39,7 @@ usage: cargo xtask COMMAND
       --record          write NAME.out from HotSpot's output
   aarch64 [FILTER...]   build for AArch64, and run the programs, javac, stress and compile-all under qemu;
                         takes the options of test
-  bench [FILTER...]     time the programs of benchmarks/ beside HotSpot 28
+  bench [FILTER...]     time the programs of benchmarks/ beside HotSpot 28; apps/ needs Maven
       --flags FLAGS     more options for Sleipnir
       --warm-up S, --measure S    seconds for each (default: 4 and 2)
       --write           put the table and its chart into docs/performance.md

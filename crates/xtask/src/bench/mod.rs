@@ -1,5 +1,6 @@
-//! `cargo xtask bench`: times each benchmark, warmed up, on Sleipnir and on HotSpot 28 in turn.
+//! `cargo xtask bench`: times each benchmark on Sleipnir and on HotSpot 28 in turn.
 
+mod apps;
 mod report;
 
 use std::io;
@@ -31,12 +32,17 @@ struct Run {
 }
 
 struct Row {
-    source: Source,
+    /// `GROUP/NAME`
+    name: String,
     ours: Run,
     theirs: Run,
 }
 
 impl Row {
+    fn group(&self) -> &str {
+        self.name.split('/').next().unwrap_or_default()
+    }
+
     /// Above 1, Sleipnir is faster.
     fn speed(&self) -> f64 {
         self.theirs.round_ms / self.ours.round_ms
@@ -45,7 +51,9 @@ impl Row {
 
 pub fn run(parser: &mut Parser) -> Result<()> {
     let options = parse(parser)?;
-    let sources = project::sources("benchmarks", &options.filters)?;
+    let apps: Vec<_> = apps::APPS.iter().filter(|app| project::is_selected(app.name, &options.filters)).collect();
+    let sources = project::sources("benchmarks", &options.filters)
+        .or_else(|error| if apps.is_empty() { Err(error) } else { Ok(Vec::new()) })?;
     let jdk = jdks::obtain(28)?;
     let vm = Vm::build_release()?;
     let harness = project::root().join("benchmarks/Harness.java");
@@ -58,13 +66,21 @@ pub fn run(parser: &mut Parser) -> Result<()> {
 
     println!("{}", report::HEADER);
     let mut rows = Vec::new();
-    for (source, classes) in sources.into_iter().zip(folders) {
-        let time = |vm, flags| measure(vm, &jdk, flags, &classes, &source, &options).with_context(|| source.name());
+    let mut compare = |name: String, time: &dyn Fn(&Vm, &str) -> Result<Run>| {
+        let time = |vm, flags| time(vm, flags).with_context(|| name.clone());
         let (ours, theirs) = (time(&vm, &options.flags)?, time(&Vm::HotSpot, "")?);
-        ensure!(ours.checksum == theirs.checksum, "{}: the checksum differs from HotSpot's", source.name());
-        let row = Row { source, ours, theirs };
+        ensure!(ours.checksum == theirs.checksum, "{name}: the result differs from HotSpot's");
+        let row = Row { name, ours, theirs };
         println!("{}", report::line(&row));
         rows.push(row);
+        Ok(())
+    };
+    for (source, classes) in sources.into_iter().zip(folders) {
+        compare(source.name(), &|vm, flags| measure(vm, &jdk, flags, &classes, &source, &options))?;
+    }
+    for app in apps {
+        let arguments = app.prepare(&jdk)?;
+        compare(app.name.to_owned(), &|vm, flags| app.measure(vm, &jdk, flags, &arguments))?;
     }
     println!("\n{}", report::means(&rows));
     if options.write { report::write(&rows) } else { Ok(()) }

@@ -17,15 +17,15 @@ const START: &str = "<!-- cargo xtask bench --write: start -->";
 const END: &str = "<!-- cargo xtask bench --write: end -->";
 
 pub fn line(row: &Row) -> String {
-    let Row { source, ours, theirs } = row;
+    let Row { name, ours, theirs } = row;
     let times = format!("{:11.2} | {:10.2}", ours.round_ms, theirs.round_ms);
-    format!("| {:24} | {:5.2} | {times} | {:11} | {:10} |", source.name(), row.speed(), ours.peak_mb, theirs.peak_mb)
+    format!("| {name:24} | {:5.2} | {times} | {:11} | {:10} |", row.speed(), ours.peak_mb, theirs.peak_mb)
 }
 
 pub fn means(rows: &[Row]) -> String {
-    let groups = rows.chunk_by(|a, b| a.source.group == b.source.group).map(|group| {
+    let groups = rows.chunk_by(|a, b| a.group() == b.group()).map(|group| {
         let mean = (group.iter().map(|row| row.speed().ln()).sum::<f64>() / group.len() as f64).exp();
-        format!("{} {mean:.2}", group[0].source.group)
+        format!("{} {mean:.2}", group[0].group())
     });
     format!("Geometric mean of the speeds: {}.", groups.collect::<Vec<_>>().join(", "))
 }
@@ -59,7 +59,7 @@ fn chart(rows: &[Row]) -> Result<String> {
         let (top, length) = (ROW_HEIGHT * (index + 1) + 6, row.speed().log2() / widest * 210.0);
         let (left, colour) = if length < 0.0 { (PARITY + length, "#c8553d") } else { (PARITY, "#2a7f9e") };
         let (baseline, label) = (top + 11, PARITY + length.max(0.0) + 5.0);
-        writeln!(svg, r#"<text x="8" y="{baseline}">{}</text>"#, row.source.name())?;
+        writeln!(svg, r#"<text x="8" y="{baseline}">{}</text>"#, row.name)?;
         writeln!(svg, r#"<rect x="{left:.1}" y="{top}" width="{:.1}" height="14" fill="{colour}"/>"#, length.abs())?;
         writeln!(svg, r#"<text x="{label:.1}" y="{baseline}">{:.2}</text>"#, row.speed())?;
     }

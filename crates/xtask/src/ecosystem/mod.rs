@@ -1,7 +1,6 @@
 //! `cargo xtask ecosystem`: runs real software on Sleipnir and on HotSpot, one item at a time, and compares.
 
 mod items;
-mod maven;
 mod report;
 
 use std::fs::{self, File};
@@ -16,8 +15,8 @@ use lexopt::{Arg, Parser, ValueExt};
 use sleipnir::jdk::Jdk;
 
 use crate::javac::{self, Unit};
-use crate::jdks;
 use crate::project::{self, Vm};
+use crate::{jdks, maven};
 
 /// An output line that starts so is a measurement: it is reported, and not compared.
 const FIGURE: &str = "figure: ";
