@@ -436,6 +436,8 @@ pub struct Target {
     pub has_bit_counts: bool,
     /// The widest vector in bytes; zero for none.
     pub vector_bytes: u32,
+    /// How many registers hold vectors and floating-point numbers.
+    pub vector_registers: u32,
     /// Masks are of the kind `Mask`. Then no vector of the Vector API is wider than a register.
     pub has_mask_registers: bool,
     /// The size of the smallest lanes that `Compress` and `Expand` take.

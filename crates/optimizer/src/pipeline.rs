@@ -123,6 +123,7 @@ pub fn compile(env: &dyn Environment, target: &Target, request: Request) -> Resu
     }
     narrow_loads::run(&mut graph, &cfg);
     schedule::run(&mut graph, &cfg);
+    interleave::run(cx, &mut graph, &cfg);
     let unit = Unit { cx, graph, cfg };
     unit.finished("scheduling");
 

@@ -57,6 +57,10 @@ impl CpuFeatures {
         false
     }
 
+    pub fn vector_registers(&self) -> u32 {
+        32
+    }
+
     pub fn has_pair_products(&self) -> bool {
         false
     }

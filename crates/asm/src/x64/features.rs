@@ -156,6 +156,11 @@ impl CpuFeatures {
         self.vector_register_bytes() == 64
     }
 
+    /// How many registers hold vectors and floating-point numbers.
+    pub fn vector_registers(&self) -> u32 {
+        if self.has_mask_registers() { 32 } else { 16 }
+    }
+
     /// Whether one instruction multiplies 16-bit lanes and adds neighbours.
     pub fn has_pair_products(&self) -> bool {
         true

@@ -8,6 +8,7 @@ pub mod division;
 pub mod dot_products;
 pub mod duplication;
 pub mod escape;
+pub mod interleave;
 pub mod lower;
 pub mod narrow_loads;
 pub mod range_tests;

@@ -176,6 +176,7 @@ fn target() -> Target {
         has_rounding: cpu.has_rounding(),
         has_bit_counts: cpu.has_bit_counts(),
         vector_bytes: cpu.vector_register_bytes(),
+        vector_registers: cpu.vector_registers(),
         has_mask_registers: cpu.has_mask_registers(),
         least_compressed_lane: cpu.least_compressed_lane(),
         has_pair_products: cpu.has_pair_products(),
