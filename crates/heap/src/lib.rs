@@ -15,6 +15,7 @@ mod marks;
 mod nursery;
 mod object;
 mod old_space;
+mod panics;
 mod policy;
 mod raw;
 mod references;
@@ -35,6 +36,7 @@ pub use collect::{Goal, Report};
 pub use config::{Config, container_memory, physical_memory};
 pub use host::{Host, RootSet};
 pub use object::size_of_object;
+pub use panics::abort_on_panic;
 
 use address_space::Mapping;
 use cards::Cards;

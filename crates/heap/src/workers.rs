@@ -42,7 +42,9 @@ impl Workers {
             for _ in 0..self.count {
                 let shared = Arc::clone(&self.shared);
                 // The job gets done without a helper that the system refuses to start.
-                let _ = std::thread::Builder::new().name("GC Thread".into()).spawn(move || shared.serve());
+                let _ = std::thread::Builder::new()
+                    .name("GC Thread".into())
+                    .spawn(move || crate::abort_on_panic(|| shared.serve()));
             }
         });
         let mut state = self.shared.state.lock();

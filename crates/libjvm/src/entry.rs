@@ -1,8 +1,8 @@
 //! The way from C into the VM: the thread's transition, handles, exceptions, and the guard against panics.
 
 use std::ffi::{CStr, c_char};
-use std::panic::{AssertUnwindSafe, catch_unwind};
 
+pub use heap::abort_on_panic as guard;
 use runtime::handle::{HandleMark, address_of};
 use runtime::{Class, Field, Handle, JResult, Method, Thread, threads};
 
@@ -63,12 +63,6 @@ pub fn with_current_thread<R: Outcome>(body: impl FnOnce(&mut Thread) -> JResult
     let env = guard(|| threads::current().expect("the calling thread is attached to the VM"));
     // SAFETY: the environment is this thread's, and only native code calls exported functions.
     unsafe { run(env.as_ptr(), body) }
-}
-
-/// A panic has been reported by the time it arrives here. It leaves the VM in an unknown state, so the process ends.
-#[inline]
-pub fn guard<R>(body: impl FnOnce() -> R) -> R {
-    catch_unwind(AssertUnwindSafe(body)).unwrap_or_else(|_| std::process::abort())
 }
 
 /// A parameter of an entry point. Types that cannot be null throw `NullPointerException` for it.

@@ -73,12 +73,14 @@ impl Options {
 
     fn selects(&self, mode: &Mode, program: &Program, is_newest_jdk: bool) -> bool {
         let is_in_groups = mode.groups.is_empty() || mode.groups.contains(&program.source.group.as_str());
+        // The graphs are those for x86-64, and `Embedding` starts a dynamic loader that the host cannot run.
+        if self.is_emulated && (program.is_about_graphs() || program.source.name() == "runtime/Embedding") {
+            return false;
+        }
         let usual = match mode.name {
             _ if !self.is_emulated => (mode.every_jdk || is_newest_jdk) && is_in_groups,
-            // It starts the system's dynamic loader, which the host cannot run.
-            _ if program.source.name() == "runtime/Embedding" => false,
-            // The graphs are those for x86-64, and the other programs of our own test the optimizer.
-            "default" => !program.is_about_graphs(),
+            "default" => true,
+            // Our own programs test the optimizer.
             "baseline" => !program.is_own(),
             name => name == "no-vectors" && is_in_groups,
         };
@@ -142,10 +144,10 @@ fn extras(is_emulated: bool) -> Vec<Extra> {
     let example = |example: &'static explain::Example| -> Extra {
         (format!("explain/{}", example.class), Box::new(|vm, jdks| example.check(vm, &jdks[0])))
     };
-    let mut extras: Vec<Extra> = match is_emulated {
-        true => vec![("javac".into(), Box::new(|vm, jdks| aarch64::check_javac(vm, &jdks[0])))],
-        false => explain::EXAMPLES.iter().map(example).collect(),
-    };
+    let mut extras: Vec<Extra> = explain::EXAMPLES.iter().map(example).collect();
+    if is_emulated {
+        extras.push(("javac".into(), Box::new(|vm, jdks| aarch64::check_javac(vm, &jdks[0]))));
+    }
     let (programs, methods) = if is_emulated { (4, 250) } else { (3, 80) };
     extras.push(("stress".into(), Box::new(move |vm, jdks| stress::sample(vm, jdks, programs, methods))));
     extras.push(("compile-all".into(), Box::new(|vm, jdks| compile_all::check_base(vm, &jdks[0]))));

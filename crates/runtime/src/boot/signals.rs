@@ -52,7 +52,9 @@ pub(super) fn install() {
     }
     let started = std::io::pipe().and_then(|(reader, writer)| {
         PIPE.store(writer.into_raw_fd(), Relaxed);
-        std::thread::Builder::new().name("Signal Dispatcher".into()).spawn(|| dispatch_signals(reader))
+        std::thread::Builder::new()
+            .name("Signal Dispatcher".into())
+            .spawn(|| heap::abort_on_panic(|| dispatch_signals(reader)))
     });
     if let Err(error) = started {
         super::exit_during_start(&format!("Cannot start the signal thread: {error}"));

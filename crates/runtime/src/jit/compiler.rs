@@ -99,8 +99,7 @@ pub(super) fn run(t: &mut Thread, task: Task) {
 fn install(t: &mut Thread, task: Task, product: Product, started: Instant) -> Option<Refusal> {
     let Product { compiled, bytecodes, assumptions, roots, needs, has_scoped_access, observer } = product;
     let is_printed = vm().options.flags.print_assembly || is_commanded(CompileCommand::Print, task.method);
-    let printed = is_printed.then(|| compiled.clone());
-    observer.iter().for_each(|observer| observer.add_disassembly(|| compiled.listing(0)));
+    let listed = (is_printed || observer.as_ref().is_some_and(Observer::wants_disassembly)).then(|| compiled.clone());
     let code = match Optimized::place(task, log::next_number(), compiled, roots, needs, has_scoped_access) {
         Ok(code) => code,
         Err(full) => {
@@ -109,8 +108,11 @@ fn install(t: &mut Thread, task: Task, product: Product, started: Instant) -> Op
         }
     };
     log::compiled(code, bytecodes, started.elapsed());
-    if let Some(compiled) = printed {
-        eprintln!("--- machine code of {task}\n{}", compiled.listing(code.blob().start));
+    if let Some(listing) = listed.map(|compiled| compiled.listing(code.blob().start)) {
+        if is_printed {
+            eprintln!("--- machine code of {task}\n{listing}");
+        }
+        observer.iter().for_each(|observer| observer.add_disassembly(&listing));
     }
     observer.into_iter().for_each(|observer| observer.finish(code, started));
     if !assumptions::publish_if_valid(t, &assumptions, code) {

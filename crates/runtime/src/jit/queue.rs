@@ -84,12 +84,12 @@ fn start_threads() {
     let count = vm().options.compiler_count.unwrap_or((processors / 2).min(processors.ilog2() + 1));
     for number in 0..count.max(1) {
         let builder = std::thread::Builder::new().name(format!("optimizer {number}")).stack_size(COMPILER_STACK_SIZE);
-        if builder.spawn(|| serve(threads::attach())).is_ok() {
+        if builder.spawn(|| heap::abort_on_panic(|| serve(threads::attach()))).is_ok() {
             QUEUE.lock().is_served = true;
         }
     }
     if vm().options.deoptimize_a_lot {
-        std::thread::spawn(|| invalidation::harass_frames(threads::attach()));
+        std::thread::spawn(|| heap::abort_on_panic(|| invalidation::harass_frames(threads::attach())));
     }
     if vm().options.compiler_statistics {
         boot::at_exit(log::print_statistics);

@@ -34,9 +34,13 @@ impl Observer {
         Some(Self { details: is_shown.then(RefCell::default), wants_graphs })
     }
 
-    pub fn add_disassembly(&self, listing: impl FnOnce() -> String) {
+    pub fn wants_disassembly(&self) -> bool {
+        self.wants_graphs
+    }
+
+    pub fn add_disassembly(&self, listing: &str) {
         if let Some(details) = self.details.as_ref().filter(|_| self.wants_graphs) {
-            details.borrow_mut().disassembly = listing();
+            details.borrow_mut().disassembly = listing.to_owned();
         }
     }
 
