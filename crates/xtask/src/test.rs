@@ -38,6 +38,9 @@ const MODES: &[Mode] = &[
 /// Giving up a compilation leaves a program's output right, so only this option makes it visible.
 const STRICT: &str = "-XX:+AbortVMOnCompilationFailure";
 
+/// docs/aarch64.md has the reasons.
+const BEYOND_QEMU: [&str; 2] = ["runtime/Embedding", "optimizer/StoreLoadOrder"];
+
 const EXPECTED_FAILURES: &str = "tests/expected-failures.txt";
 
 #[derive(Default)]
@@ -73,8 +76,7 @@ impl Options {
 
     fn selects(&self, mode: &Mode, program: &Program, is_newest_jdk: bool) -> bool {
         let is_in_groups = mode.groups.is_empty() || mode.groups.contains(&program.source.group.as_str());
-        // The graphs are those for x86-64, and `Embedding` starts a dynamic loader that the host cannot run.
-        if self.is_emulated && (program.is_about_graphs() || program.source.name() == "runtime/Embedding") {
+        if self.is_emulated && (program.is_about_graphs() || BEYOND_QEMU.contains(&program.source.name().as_str())) {
             return false;
         }
         let usual = match mode.name {

@@ -14,7 +14,7 @@ public class NativeInterface {
         #include <stdio.h>
         #include <string.h>
         #define NATIVE(type, name, ...) JNIEXPORT type JNICALL Java_NativeInterface_##name(JNIEnv *e, jobject self, ##__VA_ARGS__)
-        #define J(name, ...) (*e)->name(e __VA_OPT__(,) __VA_ARGS__)
+        #define J(name, ...) (*e)->name(e, __VA_ARGS__)
         #define MIX "(ZBCSIJFDLjava/lang/String;DDDDDDDFIJ)Ljava/lang/String;"
 
         static JavaVM *vm;
@@ -99,9 +99,9 @@ public class NativeInterface {
 
         NATIVE(void, replaceException) {
             J(GetMethodID, self, "absent", "()V");
-            jthrowable first = J(ExceptionOccurred);
-            J(ExceptionClear);
-            if (J(IsInstanceOf, first, J(FindClass, "java/lang/NoSuchMethodError")) && !J(ExceptionCheck))
+            jthrowable first = (*e)->ExceptionOccurred(e);
+            (*e)->ExceptionClear(e);
+            if (J(IsInstanceOf, first, J(FindClass, "java/lang/NoSuchMethodError")) && !(*e)->ExceptionCheck(e))
                 J(ThrowNew, J(FindClass, "java/lang/IllegalStateException"), "from C");
         }
 
