@@ -172,7 +172,7 @@ fn target() -> Target {
         has_value_classes: vm().has_value_classes(),
         mask_key: crate::values::mask_key(),
         lends_values: vm().options.lend_values,
-        reorders_stores: cpu.reorders_stores(),
+        reorders_stores: cpu.reorders_stores() || vm().options.flags.stress_store_fences,
         whole_16_bytes: codegen::target::whole_16_bytes(&cpu),
         has_fma: cpu.has_fma(),
         has_rounding: cpu.has_rounding(),

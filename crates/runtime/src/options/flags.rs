@@ -206,6 +206,8 @@ flags! {
     "TearFlatValues" tear_flat_values: bool = false;
     /// Optimized code treats about half of all class and object constants as having no 32-bit form.
     "StressNarrowConstants" stress_narrow_constants: bool = false;
+    /// The optimizer adds the fences that a CPU needs if it reorders stores.
+    "StressStoreFences" stress_store_fences: bool = false;
     /// Every optimization ends in a panic.
     "StressCompilerPanic" stress_compiler_panic: bool = false;
     "StressGC" stress_gc: bool = false;

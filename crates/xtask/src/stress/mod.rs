@@ -35,6 +35,7 @@ struct Mode {
 const MODES: &[Mode] = &[
     Mode { flags: "-Xint", passes: 1, stride: 1 },
     Mode { flags: "-Xbatch -XX:CompileThreshold=18 -XX:+VerifyIR -Xmn1m", passes: 3, stride: 1 },
+    Mode { flags: "-Xbatch -XX:CompileThreshold=18 -XX:+StressStoreFences -XX:MaxVectorSize=16", passes: 3, stride: 3 },
     Mode {
         flags: "-Xbatch -XX:CompileThreshold=40 -XX:+DeoptimizeALot -XX:UseAVX=2 -XX:-UseCompressedOops",
         passes: 3,

@@ -98,7 +98,8 @@ impl Analysis<'_> {
         match flow.get(name) {
             None => name,
             Some(&Object::Escaped(pointer)) => pointer,
-            Some(Object::Virtual(_)) => {
+            Some(Object::Virtual(fields)) => {
+                let is_unfinished_value = self.cx.is_value_class(self.class_and_length(fields).0);
                 let state = flow.checkpoint.map(|state| self.snapshot(flow, state));
                 let mut cyclic = Vec::new();
                 let pointer = self.allocate(flow, block, (name, state), &mut Vec::new(), &mut cyclic);
@@ -113,7 +114,11 @@ impl Analysis<'_> {
                     );
                 }
                 if self.cx.target.reorders_stores {
-                    self.add(block, Op::Publish, Kind::Void, Stamp::Any, &[pointer]);
+                    // `Publish` goes away with the object, but a later round would take it for a constructor's end.
+                    match is_unfinished_value {
+                        true => self.add(block, Op::Fence(Fence::StoreStore), Kind::Void, Stamp::Any, &[]),
+                        false => self.add(block, Op::Publish, Kind::Void, Stamp::Any, &[pointer]),
+                    };
                 }
                 self.forget_snapshots();
                 pointer
