@@ -192,6 +192,8 @@ flags! {
     "MaxJavaStackTraceDepth" max_java_stack_trace_depth: u32 = 1024;
     "RestrictContended" restrict_contended: bool = true;
     "ShowHiddenFrames" show_hidden_frames: bool = false;
+    /// `-Xcheck:jni`.
+    "CheckJNICalls" check_jni: bool = false;
     /// `-Xrs`.
     "ReduceSignalUsage" reduce_signal_usage: bool = false;
     "IgnoreUnrecognizedVMOptions" ignore_unrecognized_vm_options: bool = false;

@@ -31,7 +31,7 @@ const IGNORED_FLAGS: &str = "\
     TypeProfileLevel TypeProfileWidth LoopStripMiningIter LoopUnrollLimit DoEscapeAnalysis EliminateAllocations \
     EliminateLocks EliminateAutoBox UseSuperWord OptimizeFill TrustFinalNonStaticFields UseFMA UseSSE UseAES \
     UseAESIntrinsics UseAESCTRIntrinsics UseCRC32Intrinsics UseSHA UseOnStackReplacement UseFastJNIAccessors \
-    CheckJNICalls EnableJVMCI UseJVMCICompiler ArchiveClassesAtExit SharedClassListFile OnError \
+    EnableJVMCI UseJVMCICompiler ArchiveClassesAtExit SharedClassListFile OnError \
     ShowMessageBoxOnError SuppressFatalErrorMessage ErrorFileToStderr ErrorFileToStdout HeapDumpBeforeFullGC \
     HeapDumpAfterFullGC HeapDumpGzipLevel PrintClassHistogram PrintConcurrentLocks PrintVMOptions LogVMOutput LogFile \
     StartAttachListener";
@@ -39,9 +39,8 @@ const IGNORED_FLAGS: &str = "\
 /// Tuning flags of collectors and tiers that Sleipnir does not have.
 const IGNORED_FLAG_PREFIXES: [&str; 5] = ["G1", "Shenandoah", "Tier0", "Tier3", "Tier4"];
 
-const IGNORED_OPTION_PREFIXES: [&str; 10] = [
+const IGNORED_OPTION_PREFIXES: [&str; 9] = [
     "-Xshare:",
-    "-Xcheck:jni",
     "-Xloggc:",
     "-Xnoclassgc",
     "-verbose:jni",

@@ -159,6 +159,7 @@ impl Options {
                 flags.background_compilation &= word != "-Xcomp";
             }
             ("-Xbatch", "") => flags.background_compilation = false,
+            ("-Xcheck", "jni") => flags.check_jni = true,
             ("-Xrs", "") => flags.reduce_signal_usage = true,
             ("-Xverify", "" | "all" | "remote" | "none") => {
                 flags.bytecode_verification_local = matches!(detail, "" | "all");
