@@ -1,4 +1,5 @@
-//! Clocks and elementary functions, from the C library. Its results are within the one ulp that `Math` allows.
+//! Clocks and elementary functions. `Math` allows an error of one ulp. The C library is the fastest where it keeps
+//! to that, and the `libm` crate does the rest.
 
 use std::time::Duration;
 
@@ -17,14 +18,30 @@ pub extern "C" fn current_time_millis() -> i64 {
     read_clock(libc::CLOCK_REALTIME).as_millis() as i64
 }
 
-macro_rules! functions {
-    ($($name:ident: $method:ident),*) => {$(
-        pub extern "C" fn $name(x: f64) -> f64 {
-            x.$method()
+/// Above this, glibc keeps too few bits of an angle that lies close to a multiple of π/2.
+const LARGEST_QUICK_ANGLE: f64 = (1 << 20) as f64;
+
+macro_rules! circular_functions {
+    ($($name:ident: $function:ident),*) => {$(
+        pub extern "C" fn $name(angle: f64) -> f64 {
+            if angle.abs() > LARGEST_QUICK_ANGLE { libm::$function(angle) } else { angle.$function() }
         }
     )*};
 }
-functions!(sine: sin, cosine: cos, tangent: tan, exponential: exp, logarithm: ln, decimal_logarithm: log10);
+circular_functions!(sine: sin, cosine: cos, tangent: tan);
+
+pub extern "C" fn exponential(x: f64) -> f64 {
+    x.exp()
+}
+
+pub extern "C" fn logarithm(x: f64) -> f64 {
+    x.ln()
+}
+
+/// glibc's is off by up to 1.6 ulps near 1.
+pub extern "C" fn decimal_logarithm(x: f64) -> f64 {
+    libm::log10(x)
+}
 
 pub extern "C" fn power(base: f64, exponent: f64) -> f64 {
     if exponent == 2.0 {
