@@ -406,6 +406,8 @@ pub trait Environment {
 
     /// Whether the user allows the intrinsic for this method.
     fn allows_intrinsic(&self, method: MethodId) -> bool;
+    /// The address of a new 64-bit zero that is never freed. Only checks of the VM itself ask for one.
+    fn new_counter(&self) -> u64;
     /// The address of a leaf function of the runtime. There are `fmodf`, `fmod`, `substitutable`,
     /// `load flat element`, `store flat element` and `copy flat range`.
     fn leaf(&self, name: &str) -> Option<u64>;
@@ -466,6 +468,8 @@ pub struct Request {
     pub lending: Option<u32>,
     /// `-XX:+DeoptimizeALot`
     pub fails_guards: bool,
+    /// `-XX:+DeoptimizeEach`
+    pub takes_each_exit: bool,
     /// `-XX:+VerifyIR`
     pub verify: bool,
     /// Print the inlining decisions on standard error.

@@ -114,6 +114,7 @@ pub fn compile(env: &dyn Environment, target: &Target, request: Request) -> Resu
     lower::run(cx, &mut graph, &cfg);
     let mut cfg = Cfg::new(&graph);
     dead_code::run(&mut graph, &cfg);
+    keep_alive::run(&mut graph, &cfg);
     if range_tests::run(&mut graph, &cfg) {
         cfg = Cfg::new(&graph);
     }
@@ -129,6 +130,9 @@ pub fn compile(env: &dyn Environment, target: &Target, request: Request) -> Resu
 
     let Unit { mut graph, cfg, .. } = unit;
     remarks::add_counters(cx, &mut graph, &cfg);
+    if request.takes_each_exit {
+        forced_exits::run(cx, &mut graph, &cfg);
+    }
     let (use_counts, objects) = schedule::census(cx, &graph, &cfg);
     Ok(Scheduled {
         graph,

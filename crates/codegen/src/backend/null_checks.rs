@@ -12,10 +12,10 @@ const PROTECTED_BYTES: i32 = 4096;
 const LOOKAHEAD: usize = 12;
 
 impl<C: Machine> Selector<'_, C> {
-    /// The next node of the block that is not pure, or its end.
+    /// The next node of the block that is not pure and makes code, or its end.
     pub fn next_pinned(&self) -> Option<Node> {
         let nodes = self.following.iter().copied().chain([self.graph[self.block].end]);
-        nodes.take(LOOKAHEAD).find(|&node| !self.graph.is_pure(node))
+        nodes.take(LOOKAHEAD).find(|&node| !self.graph.is_pure(node) && !self.graph.op(node).is_mark())
     }
 
     /// If `guard` checks for null and the next access would fault on it, leaves the check to that access.

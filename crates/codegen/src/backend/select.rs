@@ -173,6 +173,7 @@ impl<'a, C: Machine> Selector<'a, C> {
             Op::Parameter(_) => {}
             Op::Poll => self.select_poll(node),
             Op::Call(call) => self.select_call(node, self.graph.calls[call]),
+            Op::KeepAlive => self.select_keep_alive(self.graph.input(node, 0)),
             Op::Exception => self.select_exception(node),
             Op::Jump | Op::Catch => {
                 let target = self.successor(0);
@@ -187,6 +188,14 @@ impl<'a, C: Machine> Selector<'a, C> {
             }
             Op::Unreachable => self.effect(C::trap),
             _ => C::select(self, node),
+        }
+    }
+
+    fn select_keep_alive(&mut self, object: Node) {
+        let vreg = self.vreg(object);
+        if !self.out.function.is_constant(vreg) {
+            self.operand_of(vreg, Role::Use, Constraint::RegisterOrMemory);
+            self.effect(|_| {});
         }
     }
 

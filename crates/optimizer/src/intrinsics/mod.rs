@@ -40,6 +40,10 @@ impl<'a> Signature<'a> {
 /// The registry.
 pub fn find(env: &dyn Environment, method: MethodId) -> Option<Intrinsic> {
     let signature = Signature::of(env, method);
+    // This one is here for its meaning and not its speed, so it cannot be switched off.
+    if signature.class == b"java/lang/ref/Reference" && signature.name == b"reachabilityFence" {
+        return Some(objects::keep_alive);
+    }
     let family = match signature.class {
         b"java/lang/Object" | b"java/lang/ref/Reference" | b"java/lang/ref/PhantomReference" => objects::find,
         b"java/lang/System" if signature.name == b"identityHashCode" => objects::find,

@@ -1,4 +1,4 @@
-//! `Object`'s natives, identity hashes, and the referents of references.
+//! `Object`'s natives, identity hashes, and what `Reference` needs.
 
 use layout::hub::{REFERENT_OFFSET, flags};
 use layout::kernel::Kernel;
@@ -29,6 +29,15 @@ pub fn find(signature: Signature) -> Option<Intrinsic> {
         },
         _ => return None,
     })
+}
+
+/// `Reference.reachabilityFence`, whose body is empty.
+pub fn keep_alive(b: &mut Builder, call: &Invocation) -> Step<Node> {
+    let object = b.graph.uncast(call.arguments[0]);
+    if !b.graph.op(object).is_floating() {
+        b.effect(Op::KeepAlive, &[object]);
+    }
+    Ok(Node::NONE)
 }
 
 /// A collection may clear it, so no two loads are alike.

@@ -76,6 +76,8 @@ pub enum Op {
     /// \[base, index\] Dirties the card of that address. Only lowering makes it.
     CardMark(Mem),
     Fence(Fence),
+    /// \[object\] Does nothing, but no collection before it finds the object dead. Null is allowed.
+    KeepAlive,
     /// \[x, y\] State. Deoptimizes unless the condition holds.
     Guard(Cond, Speculation),
     /// State. A safepoint, in a loop or at the method's entry.
@@ -125,6 +127,11 @@ impl Op {
     /// Whether it is in no block.
     pub const fn is_floating(self) -> bool {
         matches!(self, Self::Const(_) | Self::Object(_) | Self::Lanes(_) | Self::Virtual(_))
+    }
+
+    /// Whether it only marks a place, and makes no code.
+    pub const fn is_mark(self) -> bool {
+        matches!(self, Self::Anchor | Self::Checkpoint | Self::KeepAlive)
     }
 
     /// The same access to memory, described by `mem`.

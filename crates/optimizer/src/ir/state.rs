@@ -29,6 +29,9 @@ pub struct StateData {
     pub caller: Option<State>,
     pub locals: u16,
     pub stack: u16,
+    /// The state lies on the way that its guard's failure leads to. So that guard must fail only when its test does,
+    /// and no other node may borrow the state. It says nothing at a `Deoptimize`, where the guard has failed.
+    pub holds_only_on_failure: bool,
     pub(super) values: Span,
 }
 
@@ -68,7 +71,20 @@ impl Graph {
         values: &[Node],
     ) -> State {
         let values = self.intern(values);
-        self.states.push(StateData { method, bci, resume, caller, locals: locals as u16, stack: stack as u16, values })
+        let (locals, stack) = (locals as u16, stack as u16);
+        self.states.push(StateData { method, bci, resume, caller, locals, stack, holds_only_on_failure: false, values })
+    }
+
+    /// `state`, for a guard that stands for the branch which led to it.
+    pub fn state_on_failure(&mut self, state: State) -> State {
+        self.states.push(StateData { holds_only_on_failure: true, ..self.states[state] })
+    }
+
+    /// The state of `node`, if the program may go on from it whenever control gets to the node.
+    pub fn restart_state(&self, node: Node) -> Option<State> {
+        let has_failed = matches!(self.op(node), Op::Deoptimize(_));
+        let holds = |data: &StateData| data.resume == Resume::Before && (has_failed || !data.holds_only_on_failure);
+        self.state(node).filter(|&state| self.op(node) != Op::Lock && holds(&self.states[state]))
     }
 
     /// A state like `state`, with another caller and other values.

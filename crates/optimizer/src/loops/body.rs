@@ -121,7 +121,7 @@ const SLOW: usize = 8;
 
 pub fn size_of(graph: &Graph, node: Node) -> usize {
     match graph.op(node) {
-        Op::Cast | Op::Anchor | Op::Checkpoint | Op::Publish | Op::Poll => 0,
+        Op::Cast | Op::Anchor | Op::Checkpoint | Op::KeepAlive | Op::Publish | Op::Poll => 0,
         Op::Call(_) | Op::Atomic(..) | Op::Lock | Op::Unlock | Op::New { .. } | Op::NewArray { .. } => SLOW,
         Op::Binary(op) if op.is_division() => 4,
         Op::Store(mem) if mem.access == Access::Reference => 4,

@@ -105,7 +105,7 @@ fn carry(e: &mut Emitter, body: &Body, load: Node) {
 pub fn sink_stores(graph: &mut Graph, body: &Body, exit: Block) {
     let is_quiet = |node: Node| match graph.op(node) {
         Op::Load(mem) | Op::Store(mem) => mem.is_plain(),
-        op => graph.is_pure(node) || matches!(op, Op::Anchor | Op::Checkpoint | Op::Binary(_)),
+        op => graph.is_pure(node) || op.is_mark() || matches!(op, Op::Binary(_)),
     };
     let is_sinkable = |&store: &Node| {
         let Op::Store(mem) = graph.op(store) else { return false };

@@ -39,7 +39,8 @@ pub fn top_test(graph: &Graph, body: &Body) -> Option<ExitTest> {
     let nodes = &graph[body.header].nodes;
     let may_repeat = |&node: &Node| {
         graph.is_pure(node)
-            || matches!(graph.op(node), Op::Load(_) | Op::Guard(..) | Op::Anchor | Op::Checkpoint | Op::Poll)
+            || graph.op(node).is_mark()
+            || matches!(graph.op(node), Op::Load(_) | Op::Guard(..) | Op::Poll)
     };
     let is_small = nodes.iter().map(|&node| size_of(graph, node)).sum::<usize>() <= MAX_HEADER_SIZE;
     let is_bottom_tested = graph[latch].nodes.iter().all(|&node| size_of(graph, node) == 0)

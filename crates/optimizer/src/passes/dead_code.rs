@@ -8,6 +8,7 @@ fn is_removable(graph: &Graph, node: Node) -> bool {
     match graph.op(node) {
         Op::Load(mem) => mem.is_plain() || mem.order == Order::Opaque,
         Op::LoadLanes(..) => true,
+        Op::KeepAlive => graph.op(graph.uncast(graph.input(node, 0))).is_floating(),
         Op::Call(call) => matches!(graph.calls[call].target, CallTarget::Runtime(entry) if entry.makes_exception()),
         Op::Phi | Op::Anchor | Op::Binary(_) | Op::Value(_) | Op::HeapCopy | Op::New { .. } => true,
         Op::NewArray { .. } => graph.range(graph.input(node, 1)).1 <= 1 << 16,

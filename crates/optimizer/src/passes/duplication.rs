@@ -69,7 +69,8 @@ fn escapes(graph: &Graph, cfg: &Cfg) -> SecondaryMap<Node, f32> {
         for node in graph.all_nodes(block) {
             let inputs = graph.inputs(node);
             let harmless = match graph.op(node) {
-                Op::Cast | Op::HubOf | Op::HeapCopy | Op::Publish | Op::Load(_) | Op::Store(_) => 1,
+                Op::Cast | Op::HubOf | Op::HeapCopy | Op::Publish | Op::KeepAlive => 1,
+                Op::Load(_) | Op::Store(_) => 1,
                 Op::Guard(..) | Op::Branch(_) | Op::Select(_) if inputs[1] == Node::NULL => 2,
                 _ => 0,
             };

@@ -121,9 +121,10 @@ impl Lowering {
         cond
     }
 
-    /// A masked value is null if all its 128 bits are zero. A guard may fail without cause, so it looks at only half.
+    /// A masked value is null if all its 128 bits are zero. A guard that may fail without cause looks at only half.
     fn weaken_null_check(e: &mut Emitter, guard: Node, cond: Cond, reason: Reason) {
         if matches!((cond, reason), (Cond::Ne, Reason::NullCheck | Reason::NullProfile))
+            && e.graph.restart_state(guard).is_some()
             && e.graph.input(guard, 1) == Node::NO_INDEX
             && let Some((low, _)) = e.as_binary(e.graph.input(guard, 0), BinaryOp::Or)
         {
@@ -194,7 +195,7 @@ impl Rewrite for Lowering {
         let [x, y] = [0, 1].map(|index| e.graph.inputs(node).get(index).copied().unwrap_or_default());
         let is_blind = match op {
             Op::Load(_) => e.graph.op(e.graph.uncast(x)) != Op::Phi && e.graph.uncast(x) != self.fresh,
-            Op::Store(_) | Op::Checkpoint | Op::Anchor => true,
+            Op::Store(_) | Op::Checkpoint | Op::Anchor | Op::KeepAlive => true,
             _ => e.graph.is_pure(node) && op != Op::IsSubtype,
         };
         self.written = self.written.filter(|_| is_blind);

@@ -9,6 +9,7 @@ use crate::ir::*;
 
 /// How many phis a search for the values of a loop's phi looks through.
 const PHI_SEARCH_LIMIT: usize = 16;
+const DEAD_END_PROBABILITY: f32 = 1e-5;
 
 pub fn run(cx: &Context, graph: &mut Graph) -> Cfg {
     let blocks = drop_unreachable_edges(graph);
@@ -97,12 +98,16 @@ fn guard_against_dead_end(graph: &mut Graph, block: Block) -> bool {
         // The first state needs nothing that the arm does.
         let first = graph.all_nodes(arm).find(|&node| graph.state(node).is_some() || graph.has_side_effect(node))?;
         let is_restart = matches!(graph.op(first), Op::Checkpoint | Op::Guard(..) | Op::Deoptimize(_));
-        let state = graph.state(first).filter(|_| is_restart)?;
+        let state = graph.restart_state(first).filter(|_| is_restart)?;
         let mut is_at_hand = true;
         graph.for_each_state_value(state, |value| is_at_hand &= graph.block_of(value) != arm);
         is_at_hand.then_some((way, speculation, state))
     };
-    let Some((way, speculation, state)) = dead_end(0).or_else(|| dead_end(1)) else { return false };
+    let Some((way, speculation, state)) = dead_end(0).or_else(|| dead_end(1)) else {
+        discount_dead_end(graph, block);
+        return false;
+    };
+    let state = graph.state_on_failure(state);
     let (cond, operands) = (if way == 0 { cond.negated() } else { cond }, [0, 1].map(|it| graph.input(branch, it)));
     let guard = graph.add(Op::Guard(cond, speculation), Kind::Void, Stamp::Any, &operands);
     graph.set_state(guard, Some(state));
@@ -111,6 +116,17 @@ fn guard_against_dead_end(graph: &mut Graph, block: Block) -> bool {
     let arm = graph[block].succs.remove(way);
     graph[arm].preds.clear();
     true
+}
+
+/// Where such a branch has to stay, at least its other way looks hot.
+fn discount_dead_end(graph: &mut Graph, block: Block) {
+    let ways = [0, 1].map(|way| graph[block].succs[way]);
+    let is_dead = ways.map(|arm| matches!(graph.op(graph[arm].end), Op::Deoptimize(_)));
+    if is_dead[0] != is_dead[1] {
+        for (arm, is_dead) in ways.into_iter().zip(is_dead) {
+            graph[arm].probability = if is_dead { DEAD_END_PROBABILITY } else { 1.0 - DEAD_END_PROBABILITY };
+        }
+    }
 }
 
 /// A loop's phi was made before its later values were known.

@@ -44,6 +44,10 @@ fn check(graph: &Graph) -> Result<(), String> {
             }
             let needs_state = graph.is_safepoint(node) || matches!(graph.op(node), Op::Guard(..) | Op::Deoptimize(_));
             require(!needs_state || graph.state(node).is_some(), || fault("no state".into()))?;
+            let is_conditional = graph.state(node).is_some_and(|state| graph.states[state].holds_only_on_failure);
+            require(!is_conditional || matches!(graph.op(node), Op::Guard(..) | Op::Deoptimize(_)), || {
+                fault("a state that holds only if a guard fails".into())
+            })?;
             let mut missing = None;
             if let Some(state) = graph.state(node) {
                 graph.for_each_state_value(state, |value| {

@@ -129,6 +129,7 @@ pub(super) fn compile(t: &mut Thread, task: Task, outlook: Outlook) -> Result<Pr
         osr: task.entry.map(|entry| (entry.bci, entry.locks)),
         lending: task.lending,
         fails_guards: vm().options.deoptimize_a_lot,
+        takes_each_exit: vm().options.deoptimize_each,
         verify: vm().options.verify_ir || outlook == Outlook::Blind,
         trace_inlining: vm().options.print_inlining || is_commanded(CompileCommand::Print, task.method),
         trace: is_commanded(CompileCommand::Print, task.method),

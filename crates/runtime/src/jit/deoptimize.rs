@@ -63,8 +63,9 @@ pub fn deoptimize(t: &mut Thread, frame: &Frame, cause: Cause) -> Jump {
 
 fn learn_from(code: &'static Optimized, speculation: Speculation) {
     let Speculation { method, bci, reason } = speculation;
+    let is_forced = vm().options.deoptimize_a_lot || vm().options.deoptimize_each;
     let is_tolerated = reason == Reason::Unhandled
-        && (vm().options.deoptimize_a_lot || !code.note_rare_case() || speculations::has_failed(speculation, 0));
+        && (is_forced || !code.note_rare_case() || speculations::has_failed(speculation, 0));
     let method = method_at(method);
     // Other frames of retired code may still lose the same bet, and that is no news.
     if !is_tolerated && code.retire(format_args!("{reason:?} in {}::{} @ {bci}", method.class, method.name)) {

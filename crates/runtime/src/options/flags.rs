@@ -215,6 +215,8 @@ flags! {
     "StressGC" stress_gc: bool = false;
     "LendValues" lend_values: bool = true;
     "DeoptimizeALot" deoptimize_a_lot: bool = false;
+    /// Optimized code deoptimizes by each of its frame states in turn.
+    "DeoptimizeEach" deoptimize_each: bool = false;
     "AbortVMOnCompilationFailure" abort_on_compilation_failure: bool = false;
     "VerifyIR" verify_ir: bool = false;
 }

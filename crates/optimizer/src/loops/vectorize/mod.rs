@@ -115,6 +115,7 @@ impl Vectorizer<'_, '_> {
         let exit = self.own_exit();
         let (preheader, first) = detach(self.e.graph, header);
         self.e.block = preheader;
+        self.keep_alive();
         let last_trip = self.counter.last_trip_as(self.e, Kind::Int);
         // As an unsigned number. Without an exit of its own, the vector code leaves the last trip to the original loop.
         let total = last_trip.offset(exit.is_some().into()).emit(self.e);
@@ -149,6 +150,15 @@ impl Vectorizer<'_, '_> {
         }
     }
 
+    /// Steps have no safepoint, so it is enough that what the loop keeps alive outlives the last one before them.
+    fn keep_alive(&mut self) {
+        let graph = &*self.e.graph;
+        let marks = self.body.nodes(graph).filter(|&node| graph.op(node) == Op::KeepAlive);
+        for object in marks.map(|mark| graph.uncast(graph.input(mark, 0))).collect::<Values>() {
+            self.e.effect(Op::KeepAlive, &[object]);
+        }
+    }
+
     /// The loop's exit, if all that is used after it is what the next trip would start with.
     fn own_exit(&self) -> Option<Block> {
         let (graph, body) = (&*self.e.graph, self.body);
@@ -171,6 +181,7 @@ impl Vectorizer<'_, '_> {
             let copy = copier.node(self.e.graph, node);
             self.e.graph.append(header, copy);
         }
+        self.keep_alive();
         let most = self.e.graph.int(TRIPS_BETWEEN_POLLS);
         let count = self.e.select(Test(Cond::Below, total_left, most), total_left, most);
         let (mut next, undone) = self.run_trips(&values, count, unrolled);

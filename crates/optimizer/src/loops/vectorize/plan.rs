@@ -77,6 +77,8 @@ impl Plan {
                 let op = e.graph.op(node);
                 match op {
                     Op::Anchor | Op::Checkpoint | Op::Poll | Op::Jump => continue,
+                    Op::KeepAlive if body.is_invariant(e.graph, e.graph.uncast(e.graph.input(node, 0))) => continue,
+                    Op::KeepAlive => return Err("it works on references"),
                     _ if e.graph.is_pure(node) || node == counter.node => continue,
                     Op::Load(mem) | Op::Store(mem) => plan.add_stream(e, body, counter, node, mem)?,
                     Op::Branch(_) if body.exit_test(e.graph, block).is_none() => {}

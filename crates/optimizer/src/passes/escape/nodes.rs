@@ -116,11 +116,31 @@ impl Analysis<'_> {
             }
             Op::Publish if self.cx.is_value_class(class) => return self.finish_value(flow, block, name, &fields),
             Op::Publish => return Some(()),
+            Op::KeepAlive => {
+                self.keep_alive(flow, block, name, &mut Vec::new());
+                return Some(());
+            }
             _ => return None,
         };
         self.has_gained = true;
         self.aliases[node] = result;
         Some(())
+    }
+
+    /// Keeps the real objects alive that `value` is or leads to through virtual ones.
+    fn keep_alive(&mut self, flow: &Flow, block: Block, value: Node, seen: &mut Vec<Node>) {
+        let name = self.resolve(value);
+        if self.graph.kind(name) != Kind::Ref || self.graph.op(name).is_floating() || seen.contains(&name) {
+            return;
+        }
+        seen.push(name);
+        match flow.get(name) {
+            Some(Object::Virtual(fields)) => {
+                fields.slots.iter().for_each(|slot| self.keep_alive(flow, block, slot.value, seen));
+            }
+            Some(&Object::Escaped(pointer)) => _ = self.add(block, Op::KeepAlive, Kind::Void, Stamp::Any, &[pointer]),
+            None => _ = self.add(block, Op::KeepAlive, Kind::Void, Stamp::Any, &[name]),
+        }
     }
 
     fn write(&mut self, flow: &mut Flow, name: Node, slot: Slot) {

@@ -67,7 +67,7 @@ fn is_lent(mask: u64, index: usize) -> bool {
 }
 
 fn needs_pointers(op: Op) -> bool {
-    !matches!(op, Op::Cast | Op::Value(_) | Op::HeapCopy | Op::Publish)
+    !matches!(op, Op::Cast | Op::Value(_) | Op::HeapCopy | Op::Publish | Op::KeepAlive)
 }
 
 /// A dry run.
@@ -175,6 +175,19 @@ impl Boxer {
         }
     }
 
+    /// Keeps what a value refers to alive, and the box that has been made for it, if one has.
+    fn keep_alive(&self, e: &mut Emitter, node: Node) {
+        let value = as_value(e.graph, node);
+        match value.map_or(Some(node), |value| self.copy(e, value)) {
+            Some(pointer) if e.graph.op(pointer).is_floating() || e.graph.kind(pointer) != Kind::Ref => {}
+            Some(pointer) => _ = e.effect(Op::KeepAlive, &[pointer]),
+            None => {
+                let Parts { slots, existing, .. } = parts(e.graph, node).expect("a value");
+                slots.into_iter().chain([existing]).for_each(|part| self.keep_alive(e, part));
+            }
+        }
+    }
+
     /// The parts of a value, with pointers for the values inside it.
     fn real_parts(&mut self, e: &mut Emitter, value: Node, state: Option<State>) -> Parts {
         let mut parts = parts(e.graph, value).expect("a value");
@@ -234,6 +247,7 @@ impl Rewrite for Boxer {
             }
             (Op::Cast, Some(_)) => self.casts.push(node),
             (Op::Publish, Some(_)) => {}
+            (Op::KeepAlive, Some(value)) => self.keep_alive(e, value),
             (Op::HeapCopy, Some(value)) => {
                 let copy = self.copy(e, value).or_else(|| parts(e.graph, value).map(|parts| parts.existing));
                 e.graph.replace(node, copy.filter(|&copy| as_value(e.graph, copy).is_none()).unwrap_or(Node::NULL));

@@ -194,7 +194,7 @@ impl Splitter<'_> {
                 let inputs = graph.inputs(node);
                 let harmless = match graph.op(node) {
                     Op::Phi if self.model(node).is_some() => inputs.len(),
-                    Op::Cast | Op::HubOf | Op::HeapCopy | Op::Value(_) | Op::Load(_) => inputs.len(),
+                    Op::Cast | Op::HubOf | Op::HeapCopy | Op::KeepAlive | Op::Value(_) | Op::Load(_) => inputs.len(),
                     Op::Guard(..) | Op::Branch(_) | Op::Select(_) if inputs[1] == Node::NULL => 2,
                     _ => 0,
                 };

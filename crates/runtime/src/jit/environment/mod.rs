@@ -318,6 +318,10 @@ impl Environment for Compilation<'_> {
         method.class.loader.is_boot() && !vm().options.intrinsic_disabled(&method.name.to_str())
     }
 
+    fn new_counter(&self) -> u64 {
+        Box::leak(Box::<std::sync::atomic::AtomicU64>::default()).as_ptr().expose_provenance() as u64
+    }
+
     fn leaf(&self, name: &str) -> Option<u64> {
         let leaf = match name {
             "load flat element" => return Some(crate::values::quick::load as *const () as u64),
