@@ -1,7 +1,5 @@
 //! What the user asks of the heap, and the reservation that follows from it.
 
-use std::path::Path;
-
 use layout::RefEncoding;
 
 use crate::address_space::{HUGE_PAGE, Mapping};
@@ -26,30 +24,6 @@ pub struct Config {
     pub stress: bool,
     /// How many threads may trace at once.
     pub threads: usize,
-}
-
-pub fn physical_memory() -> usize {
-    // SAFETY: `sysconf` has no preconditions.
-    unsafe { libc::sysconf(libc::_SC_PHYS_PAGES) as usize * libc::sysconf(libc::_SC_PAGESIZE) as usize }
-}
-
-/// The memory limit of the process's control group, if that is less than the machine has.
-pub fn container_memory() -> Option<usize> {
-    let groups = std::fs::read_to_string("/proc/self/cgroup").ok()?;
-    groups.lines().filter_map(control_group_limit).min().filter(|&limit| limit < physical_memory())
-}
-
-/// The lowest memory limit on the way from the group that a line of `/proc/self/cgroup` names to the root.
-fn control_group_limit(line: &str) -> Option<usize> {
-    let (controllers, group) = line.split_once(':')?.1.split_once(':')?;
-    let (mount, file) = match controllers {
-        "" => ("/sys/fs/cgroup", "memory.max"),
-        "memory" => ("/sys/fs/cgroup/memory", "memory.limit_in_bytes"),
-        _ => return None,
-    };
-    let read =
-        |group: &Path| std::fs::read_to_string(Path::new(mount).join(group).join(file)).ok()?.trim().parse().ok();
-    Path::new(group.trim_start_matches('/')).ancestors().filter_map(read).min()
 }
 
 /// The most address space that each part of the nursery can use.

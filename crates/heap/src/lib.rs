@@ -33,7 +33,7 @@ use layout::reference::HeapGeometry;
 use parking_lot::Mutex;
 
 pub use collect::{Goal, Report};
-pub use config::{Config, container_memory, physical_memory};
+pub use config::Config;
 pub use host::{Host, RootSet};
 pub use object::size_of_object;
 pub use panics::abort_on_panic;

@@ -1,13 +1,70 @@
-//! The standard printing macros, made to ignore errors. A log that goes to a closed pipe must not end the program.
+//! What the VM itself prints. The standard macros are replaced, since a closed pipe or a full disk must not end the program.
 
-macro_rules! print {
-    ($($format:tt)*) => {{
-        _ = std::io::Write::write_fmt(&mut std::io::stdout(), format_args!($($format)*));
-    }};
+use std::fmt::Arguments;
+use std::io::Write;
+use std::sync::OnceLock;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Stream {
+    Output,
+    Error,
 }
 
+static PRINTER: OnceLock<fn(Stream, &[u8])> = OnceLock::new();
+
+/// Hands all further text to an embedding program.
+pub fn set_printer(printer: fn(Stream, &[u8])) {
+    PRINTER.get_or_init(|| printer);
+}
+
+/// Where the options send text that is meant for `stream`, if anywhere.
+fn destination(stream: Stream) -> Option<Stream> {
+    match crate::try_vm().map(|vm| &vm.options) {
+        Some(options) if !options.display_vm_output => None,
+        Some(options) if options.display_vm_output_to_stderr => Some(Stream::Error),
+        Some(options) if options.display_vm_output_to_stdout => Some(Stream::Output),
+        _ => Some(stream),
+    }
+}
+
+/// The text goes out in one piece, so that the lines of two threads do not mix.
+pub fn write(stream: Stream, text: Arguments) {
+    let Some(stream) = destination(stream) else { return };
+    let text = text.to_string();
+    match (PRINTER.get(), stream) {
+        (Some(printer), _) => printer(stream, text.as_bytes()),
+        (None, Stream::Output) => {
+            let mut output = std::io::stdout().lock();
+            _ = output.write_all(text.as_bytes()).and_then(|()| output.flush());
+        }
+        (None, Stream::Error) => _ = std::io::stderr().write_all(text.as_bytes()),
+    }
+}
+
+#[macro_export]
+macro_rules! print {
+    ($($format:tt)*) => {
+        $crate::console::write($crate::console::Stream::Output, format_args!($($format)*))
+    };
+}
+
+#[macro_export]
 macro_rules! println {
     ($($format:tt)*) => {
-        print!("{}\n", format_args!($($format)*))
+        $crate::console::write($crate::console::Stream::Output, format_args!("{}\n", format_args!($($format)*)))
+    };
+}
+
+#[macro_export]
+macro_rules! eprint {
+    ($($format:tt)*) => {
+        $crate::console::write($crate::console::Stream::Error, format_args!($($format)*))
+    };
+}
+
+#[macro_export]
+macro_rules! eprintln {
+    ($($format:tt)*) => {
+        $crate::console::write($crate::console::Stream::Error, format_args!("{}\n", format_args!($($format)*)))
     };
 }

@@ -32,6 +32,15 @@ pub fn select(home: &Path) -> Result<&'static Jdk, String> {
 }
 
 impl Jdk {
+    /// If the folder is one that the `sleipnir` command made, keeps the command from removing it as old: now through the
+    /// lock, and for a while longer through the time. The program may have been started without the command.
+    pub(crate) fn mark_in_use(&self) {
+        if let Ok(marker) = std::fs::File::open(self.home.join("sleipnir-in-use")) {
+            _ = (marker.try_lock_shared(), marker.set_modified(std::time::SystemTime::now()));
+            std::mem::forget(marker);
+        }
+    }
+
     /// The newest class file major version that this JDK defines.
     pub fn class_file_version(&self) -> u16 {
         44 + self.version as u16

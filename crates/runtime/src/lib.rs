@@ -1,7 +1,7 @@
 //! Loads, links and runs Java classes.
 
 #[macro_use]
-mod console;
+pub mod console;
 
 mod array;
 pub mod backtrace;
@@ -31,6 +31,7 @@ pub mod native_libraries;
 pub mod object;
 pub mod options;
 pub mod ordering;
+pub mod process;
 pub mod reflect;
 pub mod resolve;
 pub mod strings;

@@ -197,7 +197,13 @@ fn find_vm_native(method: &Method) -> Option<&'static VmNative> {
 pub fn call(t: &mut Thread, method: &'static Method, args: Args) -> JResult<u64> {
     t.scope(|t| match method.native.binding.get_or_init(|| bind(method)) {
         Binding::Vm(function) => function(t, args),
-        Binding::Jni(signature) => JNI_BRIDGE.get().expect("a JNI bridge")(t, method, signature, args),
+        Binding::Jni(signature) => {
+            let result = JNI_BRIDGE.get().expect("a JNI bridge")(t, method, signature, args);
+            if crate::vm().options.restores_float_mode() {
+                crate::process::float_mode::reset();
+            }
+            result
+        }
         Binding::Missing => Err(throw_for_missing_body(t, method, args)),
     })
 }

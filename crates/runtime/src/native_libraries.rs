@@ -6,6 +6,8 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::ptr::NonNull;
 
+use crate::process::float_mode;
+
 /// An open shared library. It stays loaded until [`Library::close`].
 #[derive(Clone, Copy)]
 #[repr(transparent)]
@@ -20,8 +22,9 @@ impl Library {
     /// The error is the dynamic loader's message.
     pub fn open(path: &Path) -> Result<Self, String> {
         let name = CString::new(path.as_os_str().as_bytes()).map_err(|error| error.to_string())?;
+        // A library that was built with `-ffast-math` switches subnormal numbers off as it loads.
         // SAFETY: `name` is a C string. Running the library's initializers is what the caller asks for.
-        match NonNull::new(unsafe { libc::dlopen(name.as_ptr(), libc::RTLD_LAZY) }) {
+        match NonNull::new(float_mode::preserving(|| unsafe { libc::dlopen(name.as_ptr(), libc::RTLD_LAZY) })) {
             Some(handle) => Ok(Self(handle)),
             // SAFETY: after a failed `dlopen`, `dlerror` gives a C string that belongs to this thread.
             None => Err(unsafe { CStr::from_ptr(libc::dlerror()) }.to_string_lossy().into_owned()),

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
-use crate::{home, user_cache};
+use crate::{home, trust, user_cache};
 
 /// The feature releases whose class library the VM knows, best first.
 pub const SUPPORTED: [u32; 2] = [28, 25];
@@ -89,7 +89,10 @@ fn on_path() -> impl Iterator<Item = Jdk> {
 fn installed() -> Vec<Jdk> {
     let system = ["/usr/lib/jvm", "/usr/lib64/jvm", "/usr/java", "/opt/java"].map(PathBuf::from);
     let personal = env::home_dir().map(|home| [".sdkman/candidates/java", ".jdks"].map(|folder| home.join(folder)));
-    let fetched = SUPPORTED.into_iter().filter_map(fetched_root).filter(|root| root.join("ready").exists());
+    let fetched = SUPPORTED
+        .into_iter()
+        .filter_map(fetched_root)
+        .filter(|root| root.join("ready").exists() && trust::trusted(root).is_ok());
     let parents = system.into_iter().chain(personal.into_iter().flatten());
     parents
         .chain(fetched.map(|root| root.join("usr/lib/jvm")))

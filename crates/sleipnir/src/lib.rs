@@ -1,9 +1,12 @@
 //! Finds a JDK and puts a VM under it. The `sleipnir` command and `xtask` share this.
 
-#![forbid(unsafe_code)]
+#![deny(unsafe_code)]
 
+pub mod cache;
 pub mod home;
 pub mod jdk;
+mod system;
+mod trust;
 
 use std::env;
 use std::path::PathBuf;

@@ -1,6 +1,7 @@
 //! The `sleipnir` command: takes `java`'s arguments, and becomes a JDK's `java` with Sleipnir as its VM.
 
-#![forbid(unsafe_code)]
+#![no_main]
+#![deny(unsafe_code)]
 
 use std::env;
 use std::ffi::OsString;
@@ -8,19 +9,18 @@ use std::io::{self, Write};
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
-use std::process::{Command, ExitCode};
+use std::process::Command;
 
+use sleipnir::cache;
 use sleipnir::home::{self, Library};
 use sleipnir::jdk::{self, Jdk};
 
-fn main() -> ExitCode {
-    match run(env::args_os().skip(1).collect()) {
-        Ok(()) => ExitCode::SUCCESS,
-        Err(problem) => {
-            eprintln!("sleipnir: {problem}");
-            ExitCode::FAILURE
-        }
-    }
+/// Rust's own start-up would open `/dev/null` for a standard stream that is closed, and hide that from the program.
+#[allow(unsafe_code)]
+#[unsafe(no_mangle)]
+extern "C" fn main() -> std::ffi::c_int {
+    let outcome = run(env::args_os().skip(1).collect());
+    outcome.inspect_err(|problem| _ = writeln!(io::stderr(), "sleipnir: {problem}")).is_err().into()
 }
 
 fn run(arguments: Vec<OsString>) -> Result<(), String> {
@@ -98,9 +98,8 @@ fn expand_compile_all(mut arguments: Vec<OsString>, home: &Path, jdk: &Jdk) -> R
 }
 
 fn prepare_home(jdk: &Jdk) -> Result<PathBuf, String> {
-    let cache = sleipnir::user_cache().ok_or("found no cache folder: set HOME or XDG_CACHE_HOME")?.join("sleipnir");
-    with_library(|library| home::ensure(&cache, jdk, library))
-        .map_err(|error| format!("cannot set up {} for the JDK at {}: {error}", cache.display(), jdk.home.display()))
+    with_library(|library| cache::ensure_in_any(&cache::places(), jdk, library))
+        .map_err(|error| format!("cannot set up a folder for the JDK at {}: {error}", jdk.home.display()))
 }
 
 #[cfg(embedded_vm)]

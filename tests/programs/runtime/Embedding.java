@@ -9,6 +9,8 @@ public class Embedding {
         #include <jni.h>
         #include <pthread.h>
         #include <stdio.h>
+        #include <string.h>
+        #include <unistd.h>
         static JavaVM *vm;
 
         static jint call(JNIEnv *e, const char *name) {
@@ -26,18 +28,37 @@ public class Embedding {
             return NULL;
         }
         static void on_exit_hook(jint code) { printf("exit hook %d\\n", code); }
+        static void on_abort_hook(void) {
+            puts("abort hook");
+            _exit(8);
+        }
+        static jint on_print_hook(FILE *file, const char *format, va_list list) {
+            char text[200];
+            vsnprintf(text, sizeof text, format, list);
+            if (strstr(text, "-Xunheard-of")) puts("print hook");
+            return strlen(text);
+        }
 
         int main(int count, char **arguments) {
             setvbuf(stdout, NULL, _IONBF, 0);
             void *library = dlopen(arguments[1], RTLD_NOW | RTLD_GLOBAL);
             jint (*create)(JavaVM **, JNIEnv **, void *) = dlsym(library, "JNI_CreateJavaVM");
             jint (*created)(JavaVM **, jsize, jsize *) = dlsym(library, "JNI_GetCreatedJavaVMs");
-            JavaVMOption options[] = {{arguments[2]}, {"-Xmx32m"}, {"-Xunknown"}, {"exit", on_exit_hook}};
-            JavaVMInitArgs settings = {JNI_VERSION_21, 4, options, JNI_TRUE};
+            JavaVMOption options[] = {{arguments[2]}, {"-Xmx32m"}, {"-Xunknown"}, {"exit", on_exit_hook},
+                {"abort", on_abort_hook}, {"vfprintf", on_print_hook}, {"-XX:+SuppressFatalErrorMessage"}};
             JNIEnv *e, *second;
+            int crashes = count > 3 && !strcmp(arguments[3], "crash");
+            JavaVMInitArgs settings = {JNI_VERSION_21, 6 + crashes, options, JNI_TRUE};
+            if (count > 3 && !strcmp(arguments[3], "refused")) {
+                options[2].optionString = "-Xunheard-of";
+                settings.ignoreUnrecognized = JNI_FALSE;
+                options[1] = options[5]; // The hook must come before the option.
+                return create(&vm, &e, &settings) < 0;
+            }
             JavaVM *found;
             jsize vms;
             printf("create %d\\n", create(&vm, &e, &settings));
+            if (crashes) *(volatile int *) 16 = 1;
             created(&found, 1, &vms);
             printf("%d VM, the same %d\\n", vms, found == vm);
             printf("create again %d\\n", create(&found, &second, &settings));
@@ -93,6 +114,8 @@ public class Embedding {
         String libraries = Path.of(loader).getParent().toString(), first = "libm.so.6 libdl.so.2 libpthread.so.0 librt.so.1 libgcc_s.so.1";
         run(loader, "--library-path", libraries, "--preload", first, "./embed", library, classes);
         run(loader, "--library-path", libraries, "--preload", first, "./embed", library, classes, "exit");
+        run(loader, "--library-path", libraries, "--preload", first, "./embed", library, classes, "crash");
+        run(loader, "--library-path", libraries, "--preload", first, "./embed", library, classes, "refused");
     }
 
     static void run(String... command) throws Exception {

@@ -29,7 +29,7 @@ public class StartOptions {
         ProcessBuilder sources = java("@my args", "-XX:VMOptionsFile=vm.options", "-Db=line", "-Xss2M", "-XX:+UseG1GC", "-XX:MaxGCPauseMillis=50",
                 "-Xlog:gc*:file=gc.log:time:filecount=2,filesize=1m", "-Xshare:auto", "-XX:+HeapDumpOnOutOfMemoryError", "StartOptions", "settings");
         sources.environment().putAll(Map.of("JAVA_TOOL_OPTIONS", "-Da=tool -Db=tool '-De=x y'", "JDK_JAVA_OPTIONS", "-Da=launcher"));
-        show("sources", ".*", sources);
+        show("sources", "(?!Warning: Sleipnir).*", sources);
         show("flags", " *size_t MaxHeapSize .*", java("-XX:MaxHeapSize=64m", "-XX:+PrintFlagsFinal", "-version"));
         show("exit when full", "Terminating.*|hook.*|caught", java("-Xmx16m", "-XX:+ExitOnOutOfMemoryError", "-XX:OnOutOfMemoryError=echo hook ran", "StartOptions", "fill"));
         show("unknown", "Unrecognized.*", java("-XX:+NoSuchFlag", "StartOptions"));

@@ -14,6 +14,7 @@ use super::c_memory::borrowed;
 use super::references::Reference;
 use super::table::{self, Functions, functions};
 use crate::entry::guard;
+use crate::jvm::c_support::{PrintHook, set_print_hook};
 
 const OK: i32 = 0;
 const ERROR: i32 = -1;
@@ -50,7 +51,14 @@ struct InitArguments {
 struct VmOption {
     text: *const c_char,
     /// The function of a `vfprintf`, `exit` or `abort` option.
-    hook: Option<extern "C" fn(i32)>,
+    hook: Hook,
+}
+
+#[repr(C)]
+union Hook {
+    print: Option<PrintHook>,
+    exit: Option<extern "C" fn(i32)>,
+    abort: Option<extern "C" fn()>,
 }
 
 /// The start of the arguments of JNI 1.1, through which the launcher asks for the default stack size.
@@ -123,14 +131,21 @@ fn options_in_variable(name: &str) -> Result<Vec<Vec<u8>>, OptionError> {
 /// # Safety
 /// The arguments must hold as many options as they say, each a C string.
 unsafe fn read_options(arguments: &InitArguments) -> Result<Options, OptionError> {
-    let mut all = options_in_variable("JAVA_TOOL_OPTIONS")?;
-    // SAFETY: the caller vouches for the options.
-    for option in unsafe { borrowed(arguments.options, arguments.option_count) } {
-        // SAFETY: as above.
-        let text = unsafe { CStr::from_ptr(option.text) }.to_bytes();
-        option.hook.filter(|_| text == b"exit").inspect(|&hook| boot::set_exit_hook(hook));
-        all.push(text.to_vec());
+    let mut given = Vec::new();
+    // SAFETY: the caller vouches for the options, and the name of each tells the type of its hook.
+    unsafe {
+        for option in borrowed(arguments.options, arguments.option_count) {
+            let text = CStr::from_ptr(option.text).to_bytes();
+            match text {
+                b"vfprintf" => option.hook.print.into_iter().for_each(set_print_hook),
+                b"exit" => option.hook.exit.into_iter().for_each(boot::set_exit_hook),
+                b"abort" => option.hook.abort.into_iter().for_each(runtime::exec::set_abort_hook),
+                _ => given.push(text.to_vec()),
+            }
+        }
     }
+    let mut all = options_in_variable("JAVA_TOOL_OPTIONS")?;
+    all.extend(given);
     all.extend(options_in_variable("_JAVA_OPTIONS")?);
     Options::parse(&all, arguments.ignore_unrecognized)
 }
@@ -167,10 +182,11 @@ unsafe extern "C" fn JNI_CreateJavaVM(vm: &mut *const JavaVm, env: &mut *mut Thr
         if CREATED.swap(true, SeqCst) {
             return EXISTS;
         }
+        options.missing_features().iter().for_each(|line| eprintln!("{line}"));
         threads::set_jni_functions(table::address());
         native::set_jni_bridge(super::bridge::call_native);
         let t = boot::start(options, &java_home(), crate::jvm::natives());
-        crate::management::print_flags_if_asked();
+        crate::management::print_what_options_ask_for();
         if !runtime::vm().options.print_layout.is_empty() {
             boot::exit(runtime::diagram::print_layouts(t));
         }

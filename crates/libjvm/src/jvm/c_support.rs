@@ -2,8 +2,10 @@
 
 use std::ffi::{CStr, c_char, c_int, c_void};
 use std::ptr::NonNull;
+use std::sync::OnceLock;
 
 use parking_lot::ReentrantMutex;
+use runtime::console::{self, Stream};
 use runtime::native_libraries::Library;
 
 use crate::cpu::{VaList, variadic};
@@ -11,6 +13,24 @@ use crate::cpu::{VaList, variadic};
 unsafe extern "C" {
     fn vsnprintf(buffer: *mut c_char, size: usize, format: *const c_char, arguments: *mut VaList) -> c_int;
     fn vfprintf(file: *mut libc::FILE, format: *const c_char, arguments: *mut VaList) -> c_int;
+    static stdout: *mut libc::FILE;
+    static stderr: *mut libc::FILE;
+}
+
+pub type PrintHook = unsafe extern "C" fn(*mut libc::FILE, *const c_char, *mut VaList) -> c_int;
+
+static PRINT_HOOK: OnceLock<PrintHook> = OnceLock::new();
+
+/// Has an embedding program's `hook` print in place of `vfprintf`, for the VM and for the JDK's C code.
+pub fn set_print_hook(hook: PrintHook) {
+    type Variadic = unsafe extern "C" fn(*mut libc::FILE, *const c_char, ...) -> c_int;
+    PRINT_HOOK.get_or_init(|| hook);
+    // SAFETY: that is the function's true type, and the arguments fit the format.
+    console::set_printer(|stream, text| unsafe {
+        let print = std::mem::transmute::<unsafe extern "C" fn(), Variadic>(jio_fprintf);
+        let file = if stream == Stream::Output { stdout } else { stderr };
+        print(file, c"%.*s".as_ptr(), text.len() as c_int, text.as_ptr());
+    });
 }
 
 /// Unlike `vsnprintf`, this gives -1 when the text does not fit.
@@ -32,7 +52,7 @@ unsafe extern "C" fn jio_vsnprintf(
 #[unsafe(no_mangle)]
 unsafe extern "C" fn jio_vfprintf(file: *mut libc::FILE, format: *const c_char, list: *mut VaList) -> c_int {
     // SAFETY: the caller keeps `vfprintf`'s contract.
-    unsafe { vfprintf(file, format, list) }
+    unsafe { PRINT_HOOK.get().copied().unwrap_or(vfprintf)(file, format, list) }
 }
 
 variadic!(#[unsafe(no_mangle)] jio_snprintf(3) => jio_vsnprintf);

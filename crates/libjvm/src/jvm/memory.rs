@@ -37,5 +37,5 @@ extern "C" fn JVM_MaxObjectInspectionAge() -> i64 {
 
 #[unsafe(no_mangle)]
 extern "C" fn JVM_IsContainerized() -> bool {
-    gc::is_containerized()
+    runtime::process::is_containerized(&vm().options)
 }

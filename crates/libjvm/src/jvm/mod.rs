@@ -1,7 +1,7 @@
 //! The `JVM_*` functions that the JDK's native libraries import, and the natives that the VM runs itself.
 
 mod archives;
-mod c_support;
+pub mod c_support;
 mod continuations;
 mod counters;
 mod foreign;

@@ -137,7 +137,7 @@ entry! {
     }
 
     fn JVM_GetTemporaryDirectory(t) -> JResult<Handle> {
-        t.new_string("/tmp")
+        t.new_string(Some(&*vm().options.alt_temp_dir).filter(|folder| !folder.is_empty()).unwrap_or("/tmp"))
     }
 
     fn JVM_DesiredAssertionStatus(_, _unused: Reference, class: &'static Class) -> JResult<bool> {
@@ -176,4 +176,16 @@ extern "C" fn JVM_RegisterSignal(signal: i32, handler: usize) -> usize {
 #[unsafe(no_mangle)]
 extern "C" fn JVM_RaiseSignal(signal: i32) -> bool {
     boot::signals::raise(signal)
+}
+
+/// For a program that keeps its own handlers, with `-XX:+AllowUserSignalHandlers`.
+#[unsafe(no_mangle)]
+unsafe extern "C" fn JVM_handle_linux_signal(
+    signal: i32,
+    info: *mut libc::siginfo_t,
+    context: *mut std::ffi::c_void,
+    abort_if_unrecognized: i32,
+) -> i32 {
+    // SAFETY: the caller passes what its handler got.
+    unsafe { runtime::exec::handle_fault(signal, info, context, abort_if_unrecognized != 0) }.into()
 }

@@ -110,5 +110,5 @@ crate::entry! {
 
 #[unsafe(no_mangle)]
 extern "C" fn JVM_ActiveProcessorCount() -> i32 {
-    vm().options.active_processor_count.map_or_else(threads::processor_count, |count| count as usize) as i32
+    runtime::process::processors(&vm().options) as i32
 }

@@ -1,95 +1,102 @@
-//! `HotSpotDiagnosticMXBean.getVMOption`, through which libraries ask about vectors, references and compilers.
+//! The flags of `HotSpotDiagnosticMXBean`, through which libraries ask about vectors, references and compilers.
 
 use runtime::native::Natives;
-use runtime::options::Flags;
+use runtime::options::{Flag, Origin};
 use runtime::{Handle, JResult, Thread, exec, known_class, known_method, vm};
 
 const FLAG: &str = "com/sun/management/internal/Flag";
 
 pub(super) fn register(natives: &mut Natives) {
-    natives.add(FLAG, "getInternalFlagCount", |_: &mut Thread| Ok(Flags::NAMES.len() as i32));
-    natives.add(FLAG, "getAllFlagNames", |t: &mut Thread| crate::jvm::system::string_array(t, Flags::NAMES));
+    natives.add(FLAG, "getInternalFlagCount", |_: &mut Thread| Ok(Flag::all().count() as i32));
+    natives.add(FLAG, "getAllFlagNames", |t: &mut Thread| {
+        crate::jvm::system::string_array(t, Flag::all().map(|flag| flag.name))
+    });
     natives.add(FLAG, "getFlags([Ljava/lang/String;[Lcom/sun/management/internal/Flag;I)I", fill_flags);
+    natives.add(FLAG, "setBooleanValue", |t: &mut Thread, name: Handle, on: bool| change(t, name, on.to_string()));
+    natives.add(FLAG, "setLongValue", |t: &mut Thread, name: Handle, number: i64| change(t, name, number.to_string()));
+    natives.add(FLAG, "setDoubleValue", |t: &mut Thread, name: Handle, number: f64| {
+        change(t, name, format!("{number:.6}"))
+    });
+    natives
+        .add(FLAG, "setStringValue", |t: &mut Thread, name: Handle, text: Handle| change(t, name, t.read_string(text)));
 }
 
-/// The value in effect, which for some flags the VM works out, and for some of HotSpot's is fixed here.
-fn value_of(name: &str) -> Option<String> {
+/// What is true of this VM, which for some flags it works out itself.
+pub(super) fn value_in_effect(flag: Flag) -> String {
     let options = &vm().options;
-    Some(match name {
+    match flag.name {
         "MaxHeapSize" => vm().heap.config().max_bytes.to_string(),
+        "InitialHeapSize" => vm().heap.config().initial_bytes.to_string(),
+        "ParallelGCThreads" => vm().heap.config().threads.to_string(),
+        "MaxMetaspaceSize" => options.max_metaspace_size.unwrap_or(usize::MAX).to_string(),
         "UseCompressedOops" => (vm().geometry.references.size() == 4).to_string(),
         "UseAVX" => exec::cpu_features().avx_level().to_string(),
         "MaxVectorSize" => exec::cpu_features().max_vector_bytes().to_string(),
         "UseFMA" => exec::cpu_features().has_fma().to_string(),
         "TieredStopAtLevel" if options.interpret => "0".to_owned(),
         "ObjectAlignmentInBytes" => layout::OBJECT_ALIGNMENT.to_string(),
-        "TieredCompilation" | "UseCompactObjectHeaders" | "UseCompressedClassPointers" | "CompactStrings" => {
-            true.to_string()
-        }
-        "UseG1GC" | "UseParallelGC" | "UseSerialGC" | "UseZGC" | "UseShenandoahGC" => false.to_string(),
-        "InitialHeapSize" => vm().heap.config().initial_bytes.to_string(),
-        _ => {
-            options.get(name).or_else(|| Some(options.ignored_flags.iter().rfind(|flag| flag.0 == name)?.1.clone()))?
-        }
-    })
+        _ if flag.is_fixed() => flag.default_value(),
+        _ => options.value_of(flag).0,
+    }
 }
 
-/// `-XX:+PrintFlagsFinal` and `-XX:+PrintCommandLineFlags`, in the forms that start scripts parse.
-pub fn print_flags_if_asked() {
-    let options = &vm().options;
-    let is_given = |name: &str| options.explicit_flags.iter().any(|flag| flag == name);
-    let mut flags: Vec<_> = Flags::NAMES.iter().copied().zip(Flags::TYPES).collect();
-    flags.sort_unstable();
-    let mut text = String::new();
-    if options.print_command_line_flags {
-        for (name, _) in flags.iter().filter(|flag| is_given(flag.0) || flag.0.ends_with("HeapSize")) {
-            match value_of(name).unwrap_or_default().as_str() {
-                "true" => text += &format!("-XX:+{name} "),
-                "false" => text += &format!("-XX:-{name} "),
-                value => text += &format!("-XX:{name}={value} "),
-            }
-        }
-        text += "\n";
-    }
-    if options.print_flags_final {
-        text += "[Global flags]\n";
-        for (name, kind) in flags {
-            let origin = if is_given(name) { "command line" } else { "default" };
-            text += &format!(
-                "{kind:>9} {name:<40} = {:<41} {{product}} {{{origin}}}\n",
-                value_of(name).unwrap_or_default()
-            );
-        }
-    }
-    // The reader may stop at the flag that it wants.
-    _ = std::io::Write::write_all(&mut std::io::stdout(), text.as_bytes());
+/// The bean has checked that the flag is manageable, and that the value has its type. All its numbers are unsigned.
+fn change(t: &mut Thread, name: Handle, value: String) -> JResult<()> {
+    let name = t.read_string(name);
+    let Some(flag) = Flag::named(&name).filter(|flag| flag.kind == "ccstr" || !value.starts_with('-')) else {
+        return Err(t.throw("java/lang/IllegalArgumentException", format!("{name} error: {value} is out of range")));
+    };
+    vm().options.change(flag, value).inspect(|warning| eprintln!("{warning}"));
+    Ok(())
 }
 
-fn new_flag(t: &mut Thread, name: &str, value: &str) -> JResult<Handle> {
+/// The bean tells a flag's type by the class of its value.
+fn boxed_value(t: &mut Thread, flag: Flag) -> JResult<Handle> {
+    let text = value_in_effect(flag);
+    let (constructor, value) = match flag.kind {
+        "ccstr" | "ccstrlist" => return t.new_string(&text),
+        "bool" => {
+            (known_method!(t, "java/lang/Boolean", "valueOf", "(Z)Ljava/lang/Boolean;")?, (text == "true").into())
+        }
+        "double" => (
+            known_method!(t, "java/lang/Double", "valueOf", "(D)Ljava/lang/Double;")?,
+            text.parse::<f64>().unwrap_or_default().into(),
+        ),
+        // The largest size reads as -1.
+        _ => (
+            known_method!(t, "java/lang/Long", "valueOf", "(J)Ljava/lang/Long;")?,
+            (text.parse::<i128>().unwrap_or_default() as i64).into(),
+        ),
+    };
+    t.call::<Option<Handle>>(constructor, &[value])?.ok_or_else(|| t.throw_null_pointer())
+}
+
+fn new_flag(t: &mut Thread, flag: Flag) -> JResult<Handle> {
     let descriptor = "(Ljava/lang/String;Ljava/lang/Object;ZZLcom/sun/management/VMOption$Origin;)V";
     let constructor = known_method!(t, FLAG, "<init>", descriptor)?;
     let origins = known_class!(t, "com/sun/management/VMOption$Origin")?;
     origins.initialize(t)?;
-    let given = vm().options.explicit_flags.iter().any(|flag| flag == name);
-    let origin = origins.field_named(if given { "VM_CREATION" } else { "DEFAULT" }).expect("a constant of the enum");
-    let (writeable, external) = (false, true);
-    let (name, value) = (t.new_string(name)?, t.new_string(value)?);
-    let arguments = [name.into(), value.into(), writeable.into(), external.into(), origin.load(t, origins.mirror())?];
-    t.construct(constructor, &arguments)
+    let origin = origins.field_named(match vm().options.value_of(flag).1 {
+        Origin::Default => "DEFAULT",
+        Origin::Given => "VM_CREATION",
+        Origin::Bean => "MANAGEMENT",
+    });
+    let origin = origin.expect("a constant of the enum").load(t, origins.mirror())?;
+    let (name, value, manageable) = (t.new_string(flag.name)?, boxed_value(t, flag)?, flag.is_manageable().into());
+    t.construct(constructor, &[name.into(), value.into(), manageable, manageable, origin])
 }
 
 /// With no names, all flags are asked for. Returns how many were found.
 fn fill_flags(t: &mut Thread, names: Option<Handle>, results: Handle) -> JResult<i32> {
-    let mut found = 0;
+    let (mut found, mut all) = (0, Flag::all());
     for index in 0..results.length() {
-        let name = match names.map(|names| t.get_element(names, index)) {
-            Some(Some(name)) => t.read_string(name),
+        let flag = match names.map(|names| t.get_element(names, index)) {
+            Some(Some(name)) => Flag::named(&t.read_string(name)),
             Some(None) => return Err(t.throw("java/lang/NullPointerException", "flag name is null.")),
-            None => Flags::NAMES[index as usize].to_owned(),
+            None => all.next(),
         };
-        if let Some(value) = value_of(&name) {
-            let flag = new_flag(t, &name, &value)?;
-            t.set_element(results, found, flag);
+        if let Some(flag) = flag {
+            t.scope(|t| new_flag(t, flag).map(|flag| t.set_element(results, found, flag)))?;
             found += 1;
         }
     }

@@ -3,11 +3,12 @@
 //! The JDK's libmanagement would pass each of them on through a table of C functions. The VM runs them itself instead,
 //! so the table only has to tell its version, and refuse what is left.
 
+mod flag_listing;
 mod flags;
 mod memory;
 mod threads;
 
-pub use flags::print_flags_if_asked;
+pub use flag_listing::print_what_options_ask_for;
 
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::{SystemTime, UNIX_EPOCH};

@@ -62,6 +62,9 @@ pub fn capture_threads(t: &mut Thread, objects: &[Handle]) -> Vec<Option<Vec<Jav
 
 /// Records the current stack in `throwable`, less the frames that are making it.
 pub fn fill_in(t: &mut Thread, throwable: Handle) -> JResult<()> {
+    if !vm().options.stack_trace_in_throwable {
+        return Ok(());
+    }
     let class = throwable.class();
     let is_own = |frame: &JavaFrame, name: Name| frame.method.name == name && class.is_subtype_of(frame.method.class);
     let mut to_skip: &[Name] = &[Name::new("fillInStackTrace"), Name::INIT];
@@ -109,7 +112,7 @@ pub fn recorded_frames(t: &Thread, backtrace: Handle) -> Vec<JavaFrame> {
 pub fn null_pointer_message(t: &Thread, exception: Handle) -> Option<String> {
     let backtrace = t.get_ref(exception, field_offset!(THROWABLE, "backtrace"))?;
     let top = *packed_frames(t, backtrace).first()?;
-    if top & PackedFrame::BELOW_HIDDEN != 0 || !vm().options.show_code_details_in_exception_messages {
+    if top & PackedFrame::BELOW_HIDDEN != 0 || !vm().options.shows_code_details() {
         return None;
     }
     let JavaFrame { method, bci } = PackedFrame(top).unpack();

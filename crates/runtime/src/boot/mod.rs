@@ -51,6 +51,8 @@ pub fn main_thread_group(t: &Thread) -> Handle {
 pub fn start(options: Options, java_home: &Path, natives: Natives) -> &'static mut Thread {
     uptime();
     let created = jdk::select(java_home).and_then(|jdk| {
+        crate::process::prepare(&options)?;
+        jdk.mark_in_use();
         boot_path::open(&options)?;
         crate::jit::explain::start(&options)?;
         crate::create_vm(options, jdk.version as u16)

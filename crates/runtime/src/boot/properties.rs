@@ -2,6 +2,8 @@
 
 use std::os::unix::ffi::OsStrExt;
 
+use layout::RefEncoding;
+
 use crate::{jdk, vm};
 
 /// Where Debian and Red Hat systems keep libraries.
@@ -34,6 +36,9 @@ pub fn system_properties() -> Vec<(Vec<u8>, Vec<u8>)> {
     set("sun.management.compiler", b"Sleipnir 64-Bit Tiered Compilers");
     // JMH knows VMs by name, and gives others no compile commands, without which its blackholes are optimized away.
     set("jmh.compilerhints.mode", b"FORCE_ON");
+    if let RefEncoding::Narrow { shift } = vm().geometry.references {
+        set("java.vm.compressedOopsMode", if shift == 0 { b"32-bit" } else { b"Zero based" });
+    }
     if let Some(limit) = options.max_direct_memory_size {
         set("sun.nio.MaxDirectMemorySize", limit.to_string().as_bytes());
     }

@@ -11,6 +11,11 @@ const HEADING: &str = "Error occurred during initialization of VM";
 /// Reports why the VM cannot start, on standard output as HotSpot does, and ends the process.
 pub fn exit_during_start(cause: &str) -> ! {
     println!("{HEADING}\n{cause}");
+    give_up()
+}
+
+fn give_up() -> ! {
+    crate::exec::call_abort_hook();
     std::process::exit(1)
 }
 
@@ -26,7 +31,7 @@ pub(super) fn exit_for_exception(t: &mut Thread, exception: Handle) -> ! {
             println!("{}: {}", link.class(), t.detail_message(link).unwrap_or_default());
         }
     }
-    std::process::exit(1)
+    give_up()
 }
 
 /// Runs the exception's `printStackTrace`, and drops any exception from that.
@@ -52,7 +57,7 @@ pub fn report_out_of_memory(t: &mut Thread, message: &str) {
     }
     let options = &vm().options;
     for command in options.on_out_of_memory_error.lines() {
-        let command = command.replace("%p", &std::process::id().to_string());
+        let command = crate::options::with_process_id(command);
         println!("#\n# java.lang.OutOfMemoryError: {message}\n#   Executing /bin/sh -c \"{command}\"...");
         if let Err(error) = t.blocking(|| Command::new("/bin/sh").args(["-c", &command]).status()) {
             println!("# The command did not start: {error}");

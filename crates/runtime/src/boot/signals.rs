@@ -10,6 +10,7 @@ use std::sync::atomic::{AtomicI32, Ordering::Relaxed};
 
 use libc::{SIG_IGN, SIGBUS, SIGFPE, SIGHUP, SIGILL, SIGINT, SIGQUIT, SIGSEGV, SIGTERM};
 
+use crate::process::signal::{Action, Mask, keeping_errno};
 use crate::{JResult, Thread, known_method, threads, vm};
 
 /// What the library calls the handler that dispatches to Java.
@@ -20,36 +21,22 @@ const RESERVED_SIGNALS: [c_int; 5] = [SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGQUIT];
 /// Linux's signals, from number 1 on.
 const NAMES: &str = "HUP INT QUIT ILL TRAP ABRT BUS FPE KILL USR1 SEGV USR2 PIPE ALRM TERM STKFLT CHLD CONT STOP TSTP \
     TTIN TTOU URG XCPU XFSZ VTALRM PROF WINCH IO PWR SYS";
+const ALIASES: [(&str, c_int); 2] = [("CLD", libc::SIGCHLD), ("POLL", libc::SIGIO)];
 
 static PIPE: AtomicI32 = AtomicI32::new(-1);
 
 extern "C" fn forward(signal: c_int) {
-    // SAFETY: `write` may be called in a handler. The interrupted code keeps its `errno`.
-    unsafe {
-        let errno = *libc::__errno_location();
-        libc::write(PIPE.load(Relaxed), [signal as u8].as_ptr().cast(), 1);
-        *libc::__errno_location() = errno;
-    }
+    // SAFETY: `write` may be called in a handler.
+    keeping_errno(|| unsafe { libc::write(PIPE.load(Relaxed), [signal as u8].as_ptr().cast(), 1) });
 }
 
-/// Unlike `SIG_IGN`, a handler is not inherited by child processes.
-extern "C" fn disregard(_: c_int) {}
-
-/// Sets a signal's handler, if one is given, and returns the previous one.
-fn exchange_handler(signal: c_int, handler: Option<usize>) -> Option<usize> {
-    // SAFETY: zeros are a valid `sigaction`. A handler is one of this file's, or one that was installed before.
-    unsafe {
-        let (mut new, mut old): (libc::sigaction, libc::sigaction) = std::mem::zeroed();
-        (new.sa_sigaction, new.sa_flags) = (handler.unwrap_or_default(), libc::SA_RESTART);
-        let new = if handler.is_some() { &raw const new } else { std::ptr::null() };
-        (libc::sigaction(signal, new, &mut old) == 0).then_some(old.sa_sigaction)
-    }
+/// Returns the previous handler.
+fn set_handler(signal: c_int, handler: usize) -> Option<usize> {
+    // SAFETY: a handler is `forward`, or one that the library got from here.
+    unsafe { Action::at(handler) }.install(signal).map(Action::handler)
 }
 
 pub(super) fn install() {
-    for signal in [libc::SIGPIPE, libc::SIGXFSZ] {
-        exchange_handler(signal, Some(disregard as *const () as usize));
-    }
     let started = std::io::pipe().and_then(|(reader, writer)| {
         PIPE.store(writer.into_raw_fd(), Relaxed);
         std::thread::Builder::new()
@@ -60,11 +47,15 @@ pub(super) fn install() {
         super::exit_during_start(&format!("Cannot start the signal thread: {error}"));
     }
     if !vm().options.reduce_signal_usage {
-        exchange_handler(SIGQUIT, Some(forward as *const () as usize));
+        set_handler(SIGQUIT, forward as *const () as usize);
     }
 }
 
 fn dispatch_signals(mut pipe: PipeReader) {
+    // The process may have been started with them blocked.
+    if !vm().options.reduce_signal_usage {
+        Mask::of(&[SIGHUP, SIGINT, SIGQUIT, SIGTERM]).unblock();
+    }
     let mut next = move || {
         let mut signal = [0];
         pipe.read_exact(&mut signal).ok().map(|()| c_int::from(signal[0]))
@@ -101,13 +92,13 @@ fn dispatch(t: &mut Thread, signal: c_int) -> JResult<()> {
 
 /// The number of a signal such as `INT`.
 pub fn find(name: &[u8]) -> Option<c_int> {
-    (1..).zip(NAMES.split(' ')).find(|(_, known)| known.as_bytes() == name).map(|(number, _)| number)
+    NAMES.split(' ').zip(1..).chain(ALIASES).find(|(known, _)| known.as_bytes() == name).map(|(_, number)| number)
 }
 
 /// With `-Xrs` the shutdown signals are not the program's; nor are they if it was started with them ignored.
 fn is_withheld(signal: c_int) -> bool {
     SHUTDOWN_SIGNALS.contains(&signal)
-        && (vm().options.reduce_signal_usage || exchange_handler(signal, None) == Some(SIG_IGN))
+        && (vm().options.reduce_signal_usage || Action::of(signal).map(Action::handler) == Some(SIG_IGN))
 }
 
 /// Installs a handler, as the library numbers them, and returns the previous one. `None` refuses the signal.
@@ -119,7 +110,7 @@ pub fn register(signal: c_int, handler: usize) -> Option<usize> {
     if is_withheld(signal) {
         return (!vm().options.reduce_signal_usage).then_some(SIG_IGN);
     }
-    let previous = exchange_handler(signal, Some(if handler == JAVA_HANDLER { forward } else { handler }))?;
+    let previous = set_handler(signal, if handler == JAVA_HANDLER { forward } else { handler })?;
     Some(if previous == forward { JAVA_HANDLER } else { previous })
 }
 

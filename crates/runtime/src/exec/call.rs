@@ -4,6 +4,7 @@ use codegen::abi::{ArgumentPlace, ArgumentPlacer, ArgumentRegisters};
 use smallvec::SmallVec;
 
 use super::stubs;
+use crate::process::float_mode;
 use crate::{IntoBits, JResult, Method, Thread, Value};
 
 #[repr(C)]
@@ -52,8 +53,10 @@ impl Placed {
 pub fn call_java(t: &mut Thread, method: &'static Method, arguments: &[Value]) -> JResult<u64> {
     let is_float = |value: &Value| matches!(value, Value::Float(_) | Value::Double(_));
     let placed = Placed::new(arguments.iter().map(|value| (is_float(value), value.into_bits())));
+    // Every way from C into Java leads through here: new threads, JNI callbacks and upcalls.
     // SAFETY: the stub takes a method cell, and nothing has collected since the handles were read.
-    let results = unsafe { placed.call(stubs().call_java, t, method.cell_address() as usize) };
+    let results =
+        float_mode::as_in_java(|| unsafe { placed.call(stubs().call_java, t, method.cell_address() as usize) });
     t.check_exception()?;
     let returns_float = matches!(method.descriptor.0.0, [.., b')', b'F' | b'D']);
     Ok(if returns_float { results.float.to_bits() } else { results.int })

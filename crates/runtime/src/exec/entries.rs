@@ -230,7 +230,7 @@ fn poll(t: &mut Thread, sp: usize) -> JResult<()> {
         return Err(t.throw_stack_overflow());
     }
     threads::poll(t);
-    Ok(())
+    t.throw_deferred_access_error()
 }
 
 fn poll_baseline(t: &mut Thread, frame: &Frame) -> JResult<()> {

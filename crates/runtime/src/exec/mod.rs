@@ -5,11 +5,11 @@ mod call;
 mod chunk;
 mod code;
 pub mod continuation;
-mod crash;
 mod entries;
 mod environment;
 mod exhaustion;
 mod fast_paths;
+mod faults;
 mod frame;
 mod held_locks;
 mod linkage;
@@ -32,6 +32,7 @@ pub use call::call_java;
 pub use chunk::FrozenStack;
 pub(crate) use code::all_code;
 pub use code::{CodeBlob, CodeSpaceFull, Tier, code_at, install_optimized, install_stub, used_code_bytes};
+pub use faults::{call_abort_hook, handle_fault, set_abort_hook};
 pub use frame::{Frame, JavaFrame, frames, java_frames, visit_java_frames};
 pub(crate) use profile::drop_unloaded_from_profiles;
 pub use profile::{ClassProfile, Profile, exception_seen, note_exception, profile};
@@ -91,7 +92,7 @@ pub fn initialize() -> Result<(), String> {
     let placed = install_stub("runtime stubs", &code).map_err(|full| full.to_string())?;
     assert_eq!(placed, base as usize, "the stubs come first");
     GENERATED.get_or_init(|| Generated { settings, stubs });
-    crash::install_handlers();
+    faults::install_handlers();
     Ok(())
 }
 

@@ -38,7 +38,7 @@ pub fn downcall_target(
             (false, false) => Some(hooks::<true, false>()),
             (false, true) => Some(hooks::<true, true>()),
             (true, true) => Some(hooks::<false, true>()),
-            (true, false) => None,
+            (true, false) => vm().options.restores_float_mode().then(hooks::<false, false>),
         },
     };
     let descriptor = format!("({}){}", classes.into_iter().map(basic_type).collect::<String>(), basic_type(result));
@@ -54,7 +54,9 @@ pub fn downcall_target(
 }
 
 fn hooks<const LEAVES_VM: bool, const CAPTURES: bool>() -> [usize; 2] {
-    [before::<LEAVES_VM, CAPTURES> as *const () as usize, after::<LEAVES_VM, CAPTURES> as *const () as usize]
+    let restores = vm().options.restores_float_mode();
+    let after = if restores { after::<LEAVES_VM, CAPTURES, true> } else { after::<LEAVES_VM, CAPTURES, false> };
+    [before::<LEAVES_VM, CAPTURES> as *const () as usize, after as usize]
 }
 
 unsafe extern "C" fn before<const LEAVES_VM: bool, const CAPTURES: bool>(t: &mut Thread, state: *mut i32) {
@@ -68,7 +70,13 @@ unsafe extern "C" fn before<const LEAVES_VM: bool, const CAPTURES: bool>(t: &mut
     }
 }
 
-unsafe extern "C" fn after<const LEAVES_VM: bool, const CAPTURES: bool>(t: &mut Thread, state: *mut i32) {
+unsafe extern "C" fn after<const LEAVES_VM: bool, const CAPTURES: bool, const RESTORES: bool>(
+    t: &mut Thread,
+    state: *mut i32,
+) {
+    if RESTORES {
+        crate::process::float_mode::reset();
+    }
     if CAPTURES {
         // SAFETY: as before the call.
         unsafe { state.write_unaligned(*libc::__errno_location()) };

@@ -13,16 +13,15 @@ pub use collection::{Statistics, collect, collect_on_request, instances_of, stat
 pub use roots::{Root, WeakRoot};
 
 use crate::options::Options;
-use crate::{Handle, threads, vm};
+use crate::{Handle, process, vm};
 
 const MIN_HEAP: usize = 2 << 20;
 /// More tracing threads than this mostly wait for memory.
 const MAX_DEFAULT_THREADS: usize = 8;
 
 pub fn create_heap(options: &Options) -> Result<Heap, String> {
-    let memory =
-        options.use_container_support.then(heap::container_memory).flatten().unwrap_or_else(heap::physical_memory);
-    let (max_bytes, initial_bytes) = (options.heap_limit(memory), options.initial_heap_size.unwrap_or(0));
+    let memory = process::memory(options);
+    let (max_bytes, initial_bytes) = (options.heap_limit(memory), options.initial_heap(memory));
     if max_bytes < MIN_HEAP {
         return Err("Too small maximum heap".to_owned());
     }
@@ -30,7 +29,7 @@ pub fn create_heap(options: &Options) -> Result<Heap, String> {
         return Err("Initial heap size set to a larger value than the maximum heap size".to_owned());
     }
     roots::reserve().ok_or("Could not reserve addresses for roots")?;
-    let processors = options.active_processor_count.map_or_else(threads::processor_count, |count| count as usize);
+    let processors = process::processors(options);
     let threads = options.parallel_gc_threads.map_or(processors.min(MAX_DEFAULT_THREADS), |count| count as usize);
     collection::start_clock();
     let (compressed_references, stress) = (options.use_compressed_oops, options.stress_gc);
@@ -44,13 +43,6 @@ pub fn create_heap(options: &Options) -> Result<Heap, String> {
         stress,
         threads,
     })
-}
-
-/// Whether a control group limits the process's memory or processors.
-pub fn is_containerized() -> bool {
-    // SAFETY: `sysconf` has no preconditions.
-    let online = unsafe { libc::sysconf(libc::_SC_NPROCESSORS_ONLN) } as usize;
-    heap::container_memory().is_some() || threads::processor_count() < online
 }
 
 /// # Safety

@@ -97,6 +97,8 @@ fn start_threads() {
 }
 
 fn serve(t: &mut Thread) {
+    // Constants are folded here, and a thread inherits the mode of the one that started it.
+    crate::process::float_mode::reset();
     loop {
         let task = t.blocking(|| {
             let mut queue = QUEUE.lock();

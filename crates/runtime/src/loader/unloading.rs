@@ -40,7 +40,7 @@ pub fn unloaded_class_count() -> u64 {
 
 impl Loader {
     pub fn is_unloadable(&self) -> bool {
-        self.kind == LoaderKind::Custom
+        self.kind == LoaderKind::Custom && vm().options.class_unloading
     }
 
     /// A root that lasts as long as the loader, and does not keep it alive.

@@ -1,5 +1,8 @@
 //! `-XX:CompileCommand`: instructions to the compilers about the methods that match a pattern.
 
+const OTHER_COMMANDS: &str = "quiet log option memlimit memstat break BreakAtExecute BreakAtCompile Vectorize CloneMapDebug \
+    NoRTMLockEliding UseRTMLockEliding DumpReplay DumpInline delayinline";
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum CompileCommand {
     Exclude,
@@ -54,7 +57,9 @@ impl CompileCommands {
             // A blackhole is an empty method whose arguments must be computed, as a real call's are.
             "dontinline" | "blackhole" => CompileCommand::DontInline,
             "print" => CompileCommand::Print,
-            "quiet" | "log" | "option" | "memlimit" => return Ok(()),
+            other if OTHER_COMMANDS.split(' ').any(|known| known.eq_ignore_ascii_case(other)) => return Ok(()),
+            // Many flags can also be given for single methods.
+            other if super::Flag::all().any(|flag| flag.name.eq_ignore_ascii_case(other)) => return Ok(()),
             _ => return Err(format!("CompileCommand: unrecognized command '{word}' in '{text}'")),
         };
         let pattern = MethodPattern::parse(pattern.trim()).ok_or_else(|| {

@@ -1,100 +1,7 @@
-//! The `-XX` flags that have an effect. To add one, add a line to the table and a row to docs/options.md.
+//! The `-XX` flags that the VM reads. To add one, add a line here and a row to docs/options.md, and take it out of
+//! `other_flags.txt` if it is HotSpot's.
 
-/// The text after a flag's name.
-#[derive(Clone, Copy)]
-pub(super) enum Setting<'a> {
-    Switch(bool),
-    Value(&'a str),
-    Bare,
-}
-
-pub(super) enum FlagError {
-    Unknown,
-    UnexpectedSwitch,
-    MissingSwitch,
-    BadValue,
-}
-
-trait FlagType: Sized {
-    const NAME: &str;
-
-    fn from_text(text: &str) -> Option<Self>;
-    fn to_text(&self) -> String;
-
-    fn from_setting(setting: Setting) -> Result<Self, FlagError> {
-        match setting {
-            Setting::Value(text) => Self::from_text(text).ok_or(FlagError::BadValue),
-            Setting::Switch(_) => Err(FlagError::UnexpectedSwitch),
-            Setting::Bare => Err(FlagError::BadValue),
-        }
-    }
-}
-
-impl FlagType for bool {
-    const NAME: &str = "bool";
-
-    fn from_text(_: &str) -> Option<Self> {
-        None
-    }
-
-    fn to_text(&self) -> String {
-        self.to_string()
-    }
-
-    fn from_setting(setting: Setting) -> Result<Self, FlagError> {
-        if let Setting::Switch(on) = setting { Ok(on) } else { Err(FlagError::MissingSwitch) }
-    }
-}
-
-/// A decimal or hexadecimal number with an optional suffix `k`, `m`, `g` or `t` in either case.
-pub(super) fn parse_size(text: &str) -> Option<usize> {
-    let suffix = text.bytes().last()?.to_ascii_lowercase();
-    let (digits, shift) = match b"kmgt".iter().position(|&letter| letter == suffix) {
-        Some(index) => (&text[..text.len() - 1], 10 * (index + 1)),
-        None => (text, 0),
-    };
-    let number = match digits.strip_prefix("0x") {
-        Some(hex) => usize::from_str_radix(hex, 16),
-        None => digits.parse(),
-    };
-    number.ok()?.checked_mul(1 << shift)
-}
-
-macro_rules! flag_types {
-    ($($type:ty, $name:literal => $parse:expr;)*) => {$(
-        impl FlagType for $type {
-            const NAME: &str = $name;
-
-            fn from_text(text: &str) -> Option<Self> {
-                $parse(text)
-            }
-
-            fn to_text(&self) -> String {
-                self.to_string()
-            }
-        }
-    )*};
-}
-
-flag_types! {
-    usize, "size_t" => parse_size;
-    u32, "uint" => |text| parse_size(text)?.try_into().ok();
-    f64, "double" => |text: &str| text.parse().ok();
-    String, "ccstr" => |text: &str| Some(text.to_owned());
-}
-
-/// `None` leaves the choice to the VM.
-impl<T: FlagType> FlagType for Option<T> {
-    const NAME: &str = T::NAME;
-
-    fn from_text(text: &str) -> Option<Self> {
-        T::from_text(text).map(Some)
-    }
-
-    fn to_text(&self) -> String {
-        self.as_ref().map_or_else(|| "0".to_owned(), T::to_text)
-    }
-}
+use super::values::{FlagError, FlagType, Setting};
 
 macro_rules! flags {
     ($($(#[$doc:meta])* $name:literal $field:ident: $type:ty = $default:expr;)*) => {
@@ -110,21 +17,19 @@ macro_rules! flags {
         }
 
         impl Flags {
-            pub const NAMES: &[&str] = &[$($name),*];
+            /// Each flag's name, and what HotSpot calls its type.
+            pub(super) const DECLARED: &[(&str, &str)] = &[$(($name, <$type>::NAME)),*];
 
             pub(super) fn set(&mut self, name: &str, setting: Setting) -> Result<(), FlagError> {
                 match name {
                     $($name => self.$field = FlagType::from_setting(setting)?,)*
-                    _ => return Err(FlagError::Unknown),
+                    _ => {}
                 }
                 Ok(())
             }
 
-            /// What HotSpot calls the type of each flag.
-            pub const TYPES: &[&str] = &[$(<$type>::NAME),*];
-
             /// A flag's value as text, by HotSpot's name for it.
-            pub fn get(&self, name: &str) -> Option<String> {
+            pub(super) fn get(&self, name: &str) -> Option<String> {
                 match name {
                     $($name => Some(self.$field.to_text()),)*
                     _ => None,
@@ -139,6 +44,14 @@ flags! {
     /// Bytes. Ask `Options::heap_limit`, which knows the default.
     "MaxHeapSize" max_heap_size: Option<usize> = None;
     "InitialHeapSize" initial_heap_size: Option<usize> = None;
+    /// Ask `Options::initial_heap`, as for the one before and the one after.
+    "InitialRAMPercentage" initial_ram_percentage: f64 = 0.0;
+    "MinHeapSize" min_heap_size: usize = 0;
+    /// A bound for the default limit, unless it is zero.
+    "ErgoHeapSizeLimit" default_heap_bound: usize = 0;
+    "AlwaysPreTouch" always_pre_touch: bool = false;
+    /// Off: `-Xnoclassgc`.
+    "ClassUnloading" class_unloading: bool = true;
     "NewSize" new_size: Option<usize> = None;
     "MaxNewSize" max_new_size: Option<usize> = None;
     "MaxRAM" max_ram: Option<usize> = None;
@@ -149,7 +62,8 @@ flags! {
     "ThreadStackSize" thread_stack_size: usize = 1024;
     "MaxDirectMemorySize" max_direct_memory_size: Option<usize> = None;
     "MaxMetaspaceSize" max_metaspace_size: Option<usize> = None;
-    "ActiveProcessorCount" active_processor_count: Option<u32> = None;
+    /// Ask `process::processors`.
+    "ActiveProcessorCount" active_processor_count: i32 = -1;
     "ParallelGCThreads" parallel_gc_threads: Option<u32> = None;
     "UseContainerSupport" use_container_support: bool = true;
     "UseCompressedOops" use_compressed_oops: bool = true;
@@ -161,7 +75,33 @@ flags! {
     "UseFieldFlattening" use_field_flattening: bool = true;
     "UseArrayFlattening" use_array_flattening: bool = true;
 
+    // The process.
+    "MaxFDLimit" max_fd_limit: bool = true;
+    "UseSignalChaining" use_signal_chaining: bool = true;
+    "AllowUserSignalHandlers" allow_user_signal_handlers: bool = false;
+    /// Ask `Options::restores_float_mode`, as for the next.
+    "RestoreMXCSROnJNICalls" restore_mxcsr: bool = false;
+    "AlwaysRestoreFPU" always_restore_fpu: bool = false;
+    "SelfDestructTimer" self_destruct_minutes: f64 = 0.0;
+    "TrimNativeHeapInterval" trim_native_heap_millis: u32 = 0;
+    "AltTempDir" alt_temp_dir: String = String::new();
+    "DisplayVMOutput" display_vm_output: bool = true;
+    "DisplayVMOutputToStderr" display_vm_output_to_stderr: bool = false;
+    "DisplayVMOutputToStdout" display_vm_output_to_stdout: bool = false;
+    "PrintWarnings" print_warnings: bool = true;
+
+    // Crashes.
+    "ErrorFile" error_file: String = String::new();
+    "ErrorFileToStderr" error_file_to_stderr: bool = false;
+    "ErrorFileToStdout" error_file_to_stdout: bool = false;
+    "ErrorLogTimeout" error_log_timeout_seconds: u32 = 120;
+    "SuppressFatalErrorMessage" suppress_fatal_error_message: bool = false;
+    /// As `OnOutOfMemoryError`.
+    "OnError" on_error: String = String::new();
+    "CreateCoredumpOnCrash" create_coredump_on_crash: bool = true;
+
     // Compilers.
+    "UseCompiler" use_compiler: bool = true;
     "TieredStopAtLevel" tiered_stop_at_level: u32 = 4;
     /// Off (`-Xbatch`): a thread waits for the compilation that it asks for.
     "BackgroundCompilation" background_compilation: bool = true;
@@ -188,8 +128,11 @@ flags! {
     // The language runtime.
     "BytecodeVerificationLocal" bytecode_verification_local: bool = false;
     "BytecodeVerificationRemote" bytecode_verification_remote: bool = true;
+    /// Ask `Options::shows_code_details`, since a bean can change it.
     "ShowCodeDetailsInExceptionMessages" show_code_details_in_exception_messages: bool = true;
     "MaxJavaStackTraceDepth" max_java_stack_trace_depth: u32 = 1024;
+    "StackTraceInThrowable" stack_trace_in_throwable: bool = true;
+    "JavaMonitorsInStackTrace" java_monitors_in_stack_trace: bool = true;
     "RestrictContended" restrict_contended: bool = true;
     "ShowHiddenFrames" show_hidden_frames: bool = false;
     /// `-Xcheck:jni`.
@@ -198,6 +141,8 @@ flags! {
     "ReduceSignalUsage" reduce_signal_usage: bool = false;
     "IgnoreUnrecognizedVMOptions" ignore_unrecognized_vm_options: bool = false;
 
+    "PrintVMOptions" print_vm_options: bool = false;
+    "PrintFlagsInitial" print_flags_initial: bool = false;
     "PrintFlagsFinal" print_flags_final: bool = false;
     "PrintCommandLineFlags" print_command_line_flags: bool = false;
     /// Classes, with commas between them, whose layout is printed in place of running a program.

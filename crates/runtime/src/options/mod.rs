@@ -1,15 +1,20 @@
-//! The VM's options, under HotSpot's names. `-XX` flags are declared in [`flags`]; [`parse`] reads all the others.
+//! The VM's options, under HotSpot's names. [`table`] has every `-XX` flag; [`parse`] reads the command line.
 
 mod compile_command;
 mod flags;
-mod ignored;
+mod logs;
+mod missing;
 mod parse;
+mod set_flag;
+mod table;
 #[cfg(test)]
 mod tests;
+mod values;
 
 pub use compile_command::{CompileCommand, CompileCommands};
 pub use flags::Flags;
 pub use parse::{OptionError, split_variable};
+pub use table::{Flag, Origin};
 
 /// What the command line and the environment asked for. `-XX` flags read as fields too: `options.stress_gc`.
 #[derive(Debug, Default)]
@@ -19,10 +24,14 @@ pub struct Options {
     pub properties: Vec<(Vec<u8>, Vec<u8>)>,
     /// The options as `RuntimeMXBean.getInputArguments` reports them.
     pub arguments: Vec<Vec<u8>>,
-    /// Names of the `-XX` flags that were given a value.
-    pub explicit_flags: Vec<String>,
-    /// The `-XX` flags that were given and have no effect, with their values.
-    pub ignored_flags: Vec<(String, String)>,
+    /// The `-XX` flags that were given, also under another spelling, with their values. A later one wins.
+    given: Vec<(&'static str, String)>,
+    /// Those that a bean has set since.
+    changed: parking_lot::Mutex<Vec<(&'static str, String)>>,
+    /// The missing features that options other than `-XX` flags ask for, each with its option.
+    unmet: Vec<(&'static str, String)>,
+    /// `-Xinternalversion`.
+    pub print_internal_version: bool,
     pub enable_preview: bool,
     /// `-Xint`. Ask [`Options::baseline_only`], which knows the other spellings.
     pub interpret: bool,
@@ -79,7 +88,7 @@ impl std::ops::Deref for Options {
 impl Options {
     /// Whether the optimizer is switched off.
     pub fn baseline_only(&self) -> bool {
-        self.interpret || self.tiered_stop_at_level < 4
+        self.interpret || !self.use_compiler || self.tiered_stop_at_level < 4
     }
 
     /// Whether classes of the boot loader, or those of any other, are to be verified.
@@ -92,18 +101,39 @@ impl Options {
         self.disable_intrinsic.split(',').any(|entry| entry.trim_start_matches('_') == name)
     }
 
+    /// Whether Java's floating-point mode is set again after every call to C.
+    #[inline]
+    pub fn restores_float_mode(&self) -> bool {
+        self.restore_mxcsr | self.always_restore_fpu
+    }
+
+    pub fn shows_code_details(&self) -> bool {
+        self.changed_value(table::CODE_DETAILS).map_or(self.show_code_details_in_exception_messages, |on| on == "true")
+    }
+
+    fn share_of(&self, physical_memory: usize, percentage: f64) -> usize {
+        (self.max_ram.unwrap_or(physical_memory) as f64 * percentage / 100.0) as usize
+    }
+
     /// The heap's limit in bytes, given the memory that the machine or container has.
     pub fn heap_limit(&self, physical_memory: usize) -> usize {
         self.max_heap_size.unwrap_or_else(|| {
             /// The default is no smaller than this, unless that is more than `MinRAMPercentage` allows.
             const SMALL_HEAP: usize = 126 << 20;
-            let share =
-                |percentage: f64| (self.max_ram.unwrap_or(physical_memory) as f64 * percentage / 100.0) as usize;
-            let limit = match share(self.min_ram_percentage) {
+            let limit = match self.share_of(physical_memory, self.min_ram_percentage) {
                 small @ ..SMALL_HEAP => small,
-                _ => share(self.max_ram_percentage).max(SMALL_HEAP),
+                _ => self.share_of(physical_memory, self.max_ram_percentage).max(SMALL_HEAP),
             };
-            limit.max(self.initial_heap_size.unwrap_or(0))
+            let bound = if self.default_heap_bound == 0 { usize::MAX } else { self.default_heap_bound };
+            limit.min(bound).max(self.initial_heap_size.unwrap_or(self.min_heap_size))
+        })
+    }
+
+    /// The heap's starting size in bytes; zero leaves it to the collector.
+    pub fn initial_heap(&self, physical_memory: usize) -> usize {
+        self.initial_heap_size.unwrap_or_else(|| {
+            let share = self.share_of(physical_memory, self.initial_ram_percentage);
+            share.min(self.heap_limit(physical_memory)).max(self.min_heap_size)
         })
     }
 
@@ -115,4 +145,10 @@ impl Options {
     pub fn property(&self, name: &str) -> Option<&[u8]> {
         self.properties.iter().rfind(|entry| entry.0 == name.as_bytes()).map(|entry| entry.1.as_slice())
     }
+}
+
+/// Fills in a file's name or a command, in which `%p` stands for the process id and `%%` for a percent sign.
+pub fn with_process_id(pattern: &str) -> String {
+    let id = std::process::id().to_string();
+    pattern.split("%%").map(|part| part.replace("%p", &id)).collect::<Vec<_>>().join("%")
 }

@@ -4,8 +4,8 @@ use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::path::PathBuf;
 
-use super::flags::{FlagError, Setting, parse_size};
-use super::{Options, ignored};
+use super::values::{Setting, parse_size};
+use super::{Options, missing};
 
 #[derive(Debug, PartialEq, Eq)]
 pub enum OptionError {
@@ -37,6 +37,19 @@ const PROPERTY_OPTIONS: [(&str, &str); 13] = [
     ("--sun-misc-unsafe-memory-access=", "sun.misc.unsafe.memory.access"),
 ];
 
+/// Options that tune what Sleipnir does not have, or that do nothing on HotSpot either.
+const HINTS: [&str; 9] = [
+    "-Xshare:",
+    "-Xdebug",
+    "-Xnoagent",
+    "--illegal-access=",
+    "-Xminf",
+    "-Xmaxf",
+    "-Xmaxjitcodesize",
+    "-Xprof",
+    "-Xconcurrentio",
+];
+
 /// Properties through which the launcher talks to the VM. They are not options that the user gave.
 const LAUNCHER_PROPERTIES: [&str; 3] = ["-Djava.class.path", "-Dsun.java.command", "-Dsun.java.launcher"];
 
@@ -64,22 +77,34 @@ fn paths(list: &[u8]) -> Vec<PathBuf> {
     std::env::split_paths(OsStr::from_bytes(list)).collect()
 }
 
-fn invalid<T>(message: String) -> Result<T, OptionError> {
+pub(super) fn invalid<T>(message: String) -> Result<T, OptionError> {
     Err(OptionError::Invalid(message))
 }
 
-/// Replaces each `-XX:VMOptionsFile=` with the options in its file.
+fn words_in_file(path: &[u8], has_comments: bool) -> Result<Vec<Vec<u8>>, OptionError> {
+    let path = OsStr::from_bytes(path);
+    let mut text = std::fs::read(path)
+        .or_else(|error| invalid(format!("Could not open options file '{}': {error}", path.display())))?;
+    if has_comments {
+        let lines = text.split_inclusive(|&byte| byte == b'\n');
+        text = lines.filter(|line| !line.trim_ascii().starts_with(b"#")).collect::<Vec<_>>().concat();
+    }
+    split_variable(&text).ok_or_else(|| OptionError::Invalid(format!("Unmatched quote in {}", path.display())))
+}
+
+/// Replaces each `-XX:VMOptionsFile=` with the options in its file. The flags in the file of `-XX:Flags=` come before all others.
 fn expand_option_files(arguments: &[impl AsRef<[u8]>]) -> Result<Vec<Vec<u8>>, OptionError> {
     let mut expanded = Vec::new();
     for argument in arguments.iter().map(AsRef::as_ref) {
-        let Some(path) = argument.strip_prefix(b"-XX:VMOptionsFile=").map(OsStr::from_bytes) else {
-            expanded.push(argument.to_vec());
-            continue;
-        };
-        let text = std::fs::read(path)
-            .or_else(|error| invalid(format!("Could not open options file '{}': {error}", path.display())))?;
-        let unmatched = || OptionError::Invalid(format!("Unmatched quote in {}", path.display()));
-        expanded.extend(split_variable(&text).ok_or_else(unmatched)?);
+        match argument.strip_prefix(b"-XX:VMOptionsFile=") {
+            Some(path) => expanded.extend(words_in_file(path, false)?),
+            None => expanded.push(argument.to_vec()),
+        }
+    }
+    const FLAGS_FILE: &[u8] = b"-XX:Flags=";
+    if let Some(option) = expanded.extract_if(.., |option| option.starts_with(FLAGS_FILE)).last() {
+        let flags = words_in_file(&option[FLAGS_FILE.len()..], true)?;
+        expanded.splice(..0, flags.iter().map(|flag| [b"-XX:", &flag[..]].concat()));
     }
     Ok(expanded)
 }
@@ -104,6 +129,12 @@ impl Options {
     }
 
     fn check(&mut self) -> Result<(), OptionError> {
+        // HotSpot's ways to say that there is no choice, or no limit.
+        let flags = &mut self.flags;
+        flags.initial_heap_size.take_if(|size| *size == 0);
+        flags.parallel_gc_threads.take_if(|count| *count == 0);
+        flags.max_metaspace_size.take_if(|size| *size == usize::MAX);
+        flags.max_new_size.take_if(|size| *size == usize::MAX);
         if self.thread_stack_size == 0 {
             self.flags.thread_stack_size = super::Flags::default().thread_stack_size;
         }
@@ -115,7 +146,11 @@ impl Options {
         if self.thread_stack_size > MAX_STACK_KILOBYTES {
             return invalid("The Java thread stack size specified is too large. Specify at most 1g".into());
         }
-        for (name, share) in [("Max", self.max_ram_percentage), ("Min", self.min_ram_percentage)] {
+        for (name, share) in [
+            ("Max", self.max_ram_percentage),
+            ("Min", self.min_ram_percentage),
+            ("Initial", self.initial_ram_percentage),
+        ] {
             if !(0.0..=100.0).contains(&share) {
                 return invalid(format!("Improperly specified VM option '{name}RAMPercentage={share}'"));
             }
@@ -134,7 +169,7 @@ impl Options {
             return Ok(());
         }
         let option = &*String::from_utf8_lossy(argument);
-        if let Some(feature) = ignored::unsupported_feature(option) {
+        if let Some(feature) = missing::refused_feature(option) {
             return invalid(format!("Sleipnir does not support {feature}: {option}"));
         }
         if let Some(flag) = option.strip_prefix("-XX:") {
@@ -144,27 +179,31 @@ impl Options {
             parse_size(&option[4..]).ok_or_else(|| OptionError::Invalid(format!("Invalid {what} size: {option}")))
         };
         let (word, detail) = option.split_once(':').unwrap_or((option, ""));
-        let flags = &mut self.flags;
         match (word, detail) {
-            _ if option.starts_with("-Xmx") => flags.max_heap_size = Some(size("maximum heap")?),
-            _ if option.starts_with("-Xms") => flags.initial_heap_size = Some(size("initial heap")?),
-            _ if option.starts_with("-Xss") => flags.thread_stack_size = size("thread stack")?.div_ceil(1024),
+            _ if option.starts_with("-Xmx") => self.set_sizes(&["MaxHeapSize"], size("maximum heap")?),
+            _ if option.starts_with("-Xms") => {
+                self.set_sizes(&["InitialHeapSize", "MinHeapSize"], size("initial heap")?)
+            }
+            _ if option.starts_with("-Xss") => {
+                self.set_sizes(&["ThreadStackSize"], size("thread stack")?.div_ceil(1024))
+            }
             _ if option.starts_with("-Xmn") => {
-                flags.new_size = Some(size("initial young generation")?);
-                flags.max_new_size = flags.new_size;
+                self.set_sizes(&["NewSize", "MaxNewSize"], size("initial young generation")?)
             }
             ("-Xint" | "-Xcomp" | "-Xmixed", "") => {
                 self.interpret = word == "-Xint";
                 self.optimize_first_call = word == "-Xcomp";
-                flags.background_compilation &= word != "-Xcomp";
+                self.flags.background_compilation &= word != "-Xcomp";
             }
-            ("-Xbatch", "") => flags.background_compilation = false,
-            ("-Xcheck", "jni") => flags.check_jni = true,
-            ("-Xrs", "") => flags.reduce_signal_usage = true,
-            ("-Xverify", "" | "all" | "remote" | "none") => {
-                flags.bytecode_verification_local = matches!(detail, "" | "all");
-                flags.bytecode_verification_remote = detail != "none";
+            ("-Xbatch", "") => self.switch("BackgroundCompilation", false),
+            ("-Xcheck", "jni") => self.switch("CheckJNICalls", true),
+            ("-Xrs", "") => self.switch("ReduceSignalUsage", true),
+            ("-Xnoclassgc", "") => self.switch("ClassUnloading", false),
+            ("-Xverify", "" | "all" | "remote" | "none") | ("-Xfuture", "") => {
+                self.switch("BytecodeVerificationLocal", matches!(detail, "" | "all"));
+                self.switch("BytecodeVerificationRemote", detail != "none");
             }
+            ("-Xinternalversion", "") => self.print_internal_version = true,
             ("--enable-preview", "") => self.enable_preview = true,
             ("--finalization=enabled" | "--finalization=disabled", "") => {
                 self.finalization_disabled = word.ends_with("disabled");
@@ -175,10 +214,8 @@ impl Options {
             ("-dsa" | "-disablesystemassertions", "") => self.assertions.system = false,
             ("-verbose", "" | "class") => self.log_class_loading = true,
             ("-verbose", "gc") => self.log_gc = true,
-            ("-Xlog", _) => self.select_logs(detail),
-            // An embedding program's hooks. `exit` is called; the VM writes its own messages and aborts by itself.
-            ("exit" | "vfprintf" | "abort", "") => {}
-            _ if ignored::is_ignored_option(option) => {}
+            ("-Xlog", _) => self.select_logs(option, detail),
+            _ if self.note_if_missing(option) || HINTS.iter().any(|hint| option.starts_with(hint)) => {}
             _ => return Err(OptionError::Unrecognized(format!("Unrecognized option: {option}"))),
         }
         Ok(())
@@ -188,6 +225,8 @@ impl Options {
     fn apply_with_raw_value(&mut self, argument: &[u8]) -> Result<bool, OptionError> {
         if let Some(property) = argument.strip_prefix(b"-D") {
             let (name, value) = split_at_equals(property);
+            // Only the name: the value may be a password.
+            self.note_if_missing(&format!("-D{}", String::from_utf8_lossy(name)));
             self.properties.push((name.to_vec(), value.to_vec()));
             return Ok(true);
         }
@@ -215,60 +254,12 @@ impl Options {
         Ok(true)
     }
 
-    fn apply_flag(&mut self, text: &str) -> Result<(), OptionError> {
-        let shown = text.strip_prefix(['+', '-']).unwrap_or(text);
-        let (name, setting) = match text.split_once('=') {
-            _ if shown != text => (shown, Setting::Switch(text.starts_with('+'))),
-            Some((name, value)) => (name, Setting::Value(value)),
-            None => (text, Setting::Bare),
-        };
-        match (name, setting) {
-            ("CompileCommand", Setting::Value(command)) => return self.compile_commands.add(command).or_else(invalid),
-            ("CompileCommandFile", Setting::Value(path)) => return self.read_compile_commands(path),
-            ("PrintGC", Setting::Switch(on)) => self.log_gc = on,
-            ("AutoBoxCacheMax", Setting::Value(limit)) => {
-                self.properties.push((b"java.lang.Integer.IntegerCache.high".to_vec(), limit.into()));
-            }
-            ("OnOutOfMemoryError", Setting::Value(command)) if !self.on_out_of_memory_error.is_empty() => {
-                self.flags.on_out_of_memory_error += &format!("\n{command}");
-            }
-            ("DumpPerfMapAtExit", Setting::Switch(on)) => self.flags.perf_map = on,
-            ("DisableIntrinsic", Setting::Value(names)) if !self.disable_intrinsic.is_empty() => {
-                self.flags.disable_intrinsic += &format!(",{names}");
-            }
-            _ => match self.flags.set(name, setting) {
-                Ok(()) => self.explicit_flags.push(name.to_owned()),
-                Err(FlagError::Unknown) if ignored::is_ignored_flag(name) => {
-                    let value = match setting {
-                        Setting::Switch(on) => on.to_string(),
-                        Setting::Value(text) => {
-                            parse_size(text).map_or_else(|| text.to_owned(), |size| size.to_string())
-                        }
-                        Setting::Bare => String::new(),
-                    };
-                    self.ignored_flags.push((name.to_owned(), value));
-                    self.explicit_flags.push(name.to_owned());
-                }
-                Err(FlagError::Unknown) => {
-                    return Err(OptionError::Unrecognized(format!("Unrecognized VM option '{shown}'")));
-                }
-                Err(FlagError::UnexpectedSwitch) => {
-                    return invalid(format!("Unexpected +/- setting in VM option '{shown}'"));
-                }
-                Err(FlagError::MissingSwitch) => {
-                    return invalid(format!("Missing +/- setting for VM option '{shown}'"));
-                }
-                Err(FlagError::BadValue) => return invalid(format!("Improperly specified VM option '{shown}'")),
-            },
-        }
-        Ok(())
+    fn set_sizes(&mut self, names: &[&str], size: usize) {
+        names.iter().for_each(|name| self.set_for_option(name, Setting::Value(&size.to_string())));
     }
 
-    fn read_compile_commands(&mut self, path: &str) -> Result<(), OptionError> {
-        let text = std::fs::read_to_string(path)
-            .or_else(|error| invalid(format!("Cannot read CompileCommandFile {path}: {error}")))?;
-        let mut commands = text.lines().map(str::trim).filter(|line| !line.is_empty() && !line.starts_with('#'));
-        commands.try_for_each(|command| self.compile_commands.add(command)).or_else(invalid)
+    fn switch(&mut self, name: &str, on: bool) {
+        self.set_for_option(name, Setting::Switch(on));
     }
 
     fn set_assertions(&mut self, target: &str, enabled: bool) {
@@ -276,26 +267,6 @@ impl Options {
             Some(package) => self.assertions.packages.push((package.to_owned(), enabled)),
             None if target.is_empty() => self.assertions.application = enabled,
             None => self.assertions.classes.push((target.to_owned(), enabled)),
-        }
-    }
-
-    /// `-Xlog:SELECTORS:OUTPUT:...`. Logs go only to standard output, so one that is meant for elsewhere stays off.
-    fn select_logs(&mut self, specification: &str) {
-        let mut parts = specification.split(':');
-        let selectors = parts.next().unwrap_or_default();
-        if !matches!(parts.next(), None | Some("" | "stdout")) {
-            return;
-        }
-        for selector in selectors.split(',') {
-            let (tags, level) = selector.split_once('=').unwrap_or((selector, "info"));
-            let on = matches!(level, "info" | "debug" | "trace");
-            match tags.trim_end_matches('*') {
-                "gc" => self.log_gc = on,
-                "class+load" => self.log_class_loading = on,
-                "startuptime" => self.log_startup_time = on,
-                "disable" => (self.log_gc, self.log_class_loading, self.log_startup_time) = (false, false, false),
-                _ => {}
-            }
         }
     }
 }

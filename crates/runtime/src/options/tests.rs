@@ -82,3 +82,59 @@ fn compile_commands_match_both_spellings_and_wildcards() {
 fn an_open_quote_in_a_variable_is_refused() {
     assert_eq!(split_variable(b"-Da='b"), None);
 }
+
+#[test]
+fn each_flag_is_listed_once_and_accepts_its_default() {
+    let mut names = std::collections::HashSet::new();
+    for flag in Flag::all() {
+        assert!(names.insert(flag.name), "{} is both in flags.rs and in other_flags.txt", flag.name);
+        let (option, default) = (flag.option(&flag.default_value()), flag.default_value());
+        let mut options = Options::default();
+        if !(flag.name.starts_with("Compile") && default.is_empty()) {
+            assert_eq!(options.apply_flag(&option["-XX:".len()..]), Ok(()));
+            assert_eq!((options.value_of(flag), options.missing_features()), ((default, Origin::Given), vec![]));
+        }
+    }
+    assert!(names.len() > 1000);
+}
+
+#[test]
+fn values_of_hints_are_checked_and_kept() {
+    let options =
+        parse("-XX:G1HeapRegionSize=8m -XX:AllocatePrefetchDistance=-1 -XX:SweeperThreshold=2 -Xss2m").unwrap();
+    let shown = ["G1HeapRegionSize", "AllocatePrefetchDistance", "SweeperThreshold", "ThreadStackSize", "NewRatio"]
+        .map(|name| options.value_of(Flag::named(name).unwrap()))
+        .map(|(value, origin)| format!("{value} {origin:?}"));
+    assert_eq!(shown, ["8388608 Given", "-1 Given", "2.000000 Given", "2048 Given", "2 Default"]);
+    assert_eq!(refusal("-XX:NewRatio=two"), "Improperly specified VM option 'NewRatio=two'");
+    assert_eq!(refusal("-XX:UseG1GC=1"), "Missing +/- setting for VM option 'UseG1GC=1'");
+}
+
+#[test]
+fn each_missing_feature_gets_one_line() {
+    let line = "-XX:+HeapDumpOnOutOfMemoryError -XX:HeapDumpPath=/x -XX:+HeapDumpAfterFullGC -XX:MaxGCPauseMillis=200 \
+        -Xlog:gc*:file=gc.log -XX:StartFlightRecording:duration=1s -Dcom.sun.management.jmxremote.port=1";
+    let expected = [
+        "heap dumps yet; ignoring -XX:+HeapDumpOnOutOfMemoryError -XX:+HeapDumpAfterFullGC",
+        "pause goals yet; ignoring -XX:MaxGCPauseMillis=200",
+        "Flight Recorder yet; ignoring -XX:StartFlightRecording=duration=1s",
+        "these logs yet; ignoring -Xlog:gc*:file=gc.log",
+        "the management agent yet; ignoring -Dcom.sun.management.jmxremote.port",
+    ];
+    assert_eq!(
+        parse(line).unwrap().missing_features(),
+        expected.map(|end| format!("Warning: Sleipnir does not support {end}"))
+    );
+    assert!(parse(&format!("{line} -XX:-PrintWarnings")).unwrap().missing_features().is_empty());
+    let silent = "-XX:+UseZGC -XX:-UseZGC -XX:+UseG1GC -XX:FlightRecorderOptions:stackdepth=512 -XX:+ZGenerational \
+        -Xlog:disable -Xlog:all=warning:stderr -Xlog:async -Xlog:gc -Xshare:off -XX:CompileCommand=PrintInlining,A::b";
+    assert!(parse(silent).unwrap().missing_features().is_empty());
+}
+
+#[test]
+fn the_starting_size_stays_within_the_limit() {
+    let sizes = |line| parse(line).map(|options| [options.initial_heap(8 << 30), options.heap_limit(8 << 30)]).unwrap();
+    assert_eq!(sizes("-XX:InitialRAMPercentage=50 -XX:MaxRAMPercentage=75"), [4 << 30, 6 << 30]);
+    assert_eq!(sizes("-XX:InitialRAMPercentage=50 -XX:ErgoHeapSizeLimit=1g"), [1 << 30, 1 << 30]);
+    assert_eq!(sizes("-XX:MinHeapSize=3g"), [3 << 30, 3 << 30]);
+}

@@ -50,6 +50,9 @@ pub fn frame_title(frame: &JavaFrame) -> String {
 fn write_frames(out: &mut String, snapshot: &Snapshot) -> fmt::Result {
     for (depth, frame) in snapshot.frames.iter().enumerate() {
         writeln!(out, "\tat {}", frame_title(frame))?;
+        if !crate::vm().options.java_monitors_in_stack_trace {
+            continue;
+        }
         if let (0, Some(blocker)) = (depth, snapshot.blocker) {
             let activity = match () {
                 _ if snapshot.is_blocked() => "waiting to lock",

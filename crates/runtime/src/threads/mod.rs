@@ -1,5 +1,6 @@
 //! The threads that the VM knows: attaching them, stopping them, and their `java.lang.Thread` objects.
 
+mod access_error;
 pub mod accounts;
 mod call_stack;
 mod dump;
@@ -35,6 +36,8 @@ use crate::Thread;
 pub struct ThreadState {
     /// The thread may touch the heap, so a safepoint must wait for it.
     is_running: AtomicBool,
+    /// The next poll throws. Until then `stack_limit` stays at the request for one.
+    owes_access_error: AtomicBool,
     stack: stack::Stack,
     account: accounts::Account,
     /// The VM waits for this thread before it ends.
@@ -67,6 +70,7 @@ fn adopt(thread: Box<Thread>) -> &'static mut Thread {
     t.publish_images();
     crate::sync::prepare(t);
     accounts::open(t);
+    crate::process::prepare_thread();
     CURRENT.set(t);
     safepoint::register(t);
     t.enter_vm();
@@ -84,6 +88,7 @@ pub unsafe fn detach(t: *mut Thread) {
     thread.leave_vm();
     safepoint::unregister(thread);
     CURRENT.set(std::ptr::null_mut());
+    crate::process::restore_thread();
     // SAFETY: `adopt` leaked the box, and no other thread can find it any more.
     drop(unsafe { Box::from_raw(t) });
 }
@@ -96,6 +101,6 @@ pub fn current() -> Option<NonNull<Thread>> {
 
 /// The processors that the process could use when it started.
 pub fn processor_count() -> usize {
-    static COUNT: LazyLock<usize> = LazyLock::new(|| std::thread::available_parallelism().map_or(1, usize::from));
+    static COUNT: LazyLock<usize> = LazyLock::new(|| crate::process::processors(&crate::vm().options));
     *COUNT
 }

@@ -142,7 +142,7 @@ struct Resume<'a>(Stopped<'a>);
 
 impl Drop for Resume<'_> {
     fn drop(&mut self) {
-        for thread in &self.0.threads[1..] {
+        for thread in self.0.threads[1..].iter().filter(|thread| !thread.control.owes_access_error.load(Relaxed)) {
             thread.words.stack_limit.store(thread.control.stack.limit, Relaxed);
         }
         if REQUEST.swap(NONE, SeqCst) == AWAITED {

@@ -88,7 +88,7 @@ crate::entry! {
     ) -> JResult<&'static Class> {
         let nest_host = (flags & NESTMATE != 0).then(|| lookup.nest_host(t)).transpose()?;
         let privileged = flags & ACCESS_VM_ANNOTATIONS != 0;
-        let hidden = (flags & HIDDEN != 0).then_some(Hidden { nest_host, class_data, privileged, stands_alone: flags & STRONG == 0 });
+        let hidden = (flags & HIDDEN != 0).then_some(Hidden { nest_host, class_data, privileged, stands_alone: flags & STRONG == 0 && runtime::vm().options.class_unloading });
         let source = lookup.name.to_str();
         let definition = Definition { name: name.map(name_of), protection_domain, source: Some(&source), hidden };
         // SAFETY: the caller passes a buffer and its length.

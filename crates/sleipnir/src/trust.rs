@@ -1,0 +1,37 @@
+//! Whether code in a folder may be run: only if no other user can change it.
+
+use std::fs::{self, Metadata};
+use std::io;
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+
+use crate::system::user_id;
+
+const WRITABLE_BY_OTHERS: u32 = 0o022;
+/// As on `/tmp`: only its owner can rename or remove an entry.
+const STICKY: u32 = 0o1000;
+
+/// Whether it is a folder of this user's, which no other can even enter.
+pub fn is_private(metadata: &Metadata) -> bool {
+    metadata.is_dir() && metadata.uid() == user_id() && metadata.mode() & 0o077 == 0
+}
+
+/// The folder's path without links, since another user may be able to redirect one. The error names who could write.
+pub fn trusted(folder: &Path) -> io::Result<PathBuf> {
+    let folder = folder.canonicalize()?;
+    // In a user namespace, root's folders appear under another id.
+    let owners = [user_id(), 0, fs::metadata("/")?.uid()];
+    for path in folder.ancestors() {
+        let metadata = fs::symlink_metadata(path)?;
+        let guards_entries = path != folder && metadata.mode() & STICKY != 0;
+        let problem = if !owners.contains(&metadata.uid()) {
+            "belongs to another user"
+        } else if metadata.mode() & WRITABLE_BY_OTHERS != 0 && !guards_entries {
+            "is writable by other users"
+        } else {
+            continue;
+        };
+        return Err(io::Error::new(io::ErrorKind::PermissionDenied, format!("{} {problem}", path.display())));
+    }
+    Ok(folder)
+}
