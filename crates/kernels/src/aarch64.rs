@@ -7,6 +7,46 @@ pub(crate) fn function(_: Kernel, _: &CpuFeatures) -> Option<*const ()> {
     None
 }
 
+/// `ld1` and `st1` access each lane as a whole, which `ldr` of a vector does only at a multiple of 8.
+///
+/// # Safety
+/// As for [`crate::moves::move_elements`].
+#[inline(always)]
+pub(crate) unsafe fn move_whole<T: Copy>(from: *const T, to: *mut T, count: usize) {
+    const STEP: usize = 32;
+    macro_rules! move_lanes {
+        ($lanes:literal, $index:expr) => {
+            std::arch::asm!(
+                concat!("ld1 {{v0.", $lanes, ", v1.", $lanes, "}}, [{}]"),
+                concat!("st1 {{v0.", $lanes, ", v1.", $lanes, "}}, [{}]"),
+                in(reg) from.add($index), in(reg) to.add($index), out("v0") _, out("v1") _,
+                options(nostack, preserves_flags),
+            )
+        };
+    }
+    // SAFETY: the caller's promise; every index is below `count`.
+    unsafe {
+        if size_of::<T>() == 1 {
+            return std::ptr::copy(from, to, count);
+        }
+        let lanes = STEP / size_of::<T>();
+        let move_step = |step: usize| match size_of::<T>() {
+            2 => move_lanes!("8h", step * lanes),
+            4 => move_lanes!("4s", step * lanes),
+            _ => move_lanes!("2d", step * lanes),
+        };
+        let move_one = |index: usize| to.add(index).write_volatile(from.add(index).read_volatile());
+        let (steps, rest) = (0..count / lanes, count / lanes * lanes..count);
+        if to.addr() <= from.addr() {
+            steps.for_each(move_step);
+            rest.for_each(move_one);
+        } else {
+            rest.rev().for_each(move_one);
+            steps.rev().for_each(move_step);
+        }
+    }
+}
+
 /// Indivisible accesses of 16 bytes, on a CPU with LSE2.
 pub mod wide {
     use std::arch::asm;

@@ -7,7 +7,7 @@ use layout::hub::flags;
 use layout::{ShapeKind, ThreadWords, array, header};
 
 use crate::Bytes;
-use crate::copy::move_elements;
+use crate::moves::move_elements;
 
 /// Gives null, to leave it to the runtime, if the buffer lacks room or copying the bytes would not do.
 /// Without `INSTANCES` it takes only arrays, because a flat field may need a protocol to be read.

@@ -9,6 +9,7 @@ use layout::reference::{CARD_SHIFT, DIRTY_CARD};
 use layout::secondary::{Entry, PerfectHash};
 use layout::{Hub, ShapeKind, header};
 
+use super::moves::{move_aligned, move_elements};
 use super::{Answer, Array, Bytes, Chars, DONE, Utf16};
 
 static CARD_BASE: AtomicI64 = AtomicI64::new(0);
@@ -24,40 +25,6 @@ pub fn set_flat_copy(copy: FlatCopy) {
 
 pub fn set_card_base(card_base: i64) {
     CARD_BASE.store(card_base, Ordering::Relaxed);
-}
-
-/// Like `memmove`, but short runs, which are most, need no second call. No element is ever moved in pieces.
-///
-/// # Safety
-/// Both ranges must be valid.
-#[inline(always)]
-pub unsafe fn move_elements<T>(from: *const T, to: *mut T, count: usize) {
-    /// Moves the first and the last `W`, which between them cover the range.
-    #[inline(always)]
-    unsafe fn both_ends<W>(from: *const u8, to: *mut u8, bytes: usize) {
-        let last = bytes - size_of::<W>();
-        // SAFETY: the range has room for a `W`.
-        unsafe {
-            let ends = (from.cast::<W>().read_unaligned(), from.add(last).cast::<W>().read_unaligned());
-            to.cast::<W>().write_unaligned(ends.0);
-            to.add(last).cast::<W>().write_unaligned(ends.1);
-        }
-    }
-
-    let (from, to, bytes) = (from.cast::<u8>(), to.cast::<u8>(), count * size_of::<T>());
-    // SAFETY: each arm stays within `bytes`.
-    unsafe {
-        match bytes {
-            65.. => ptr::copy(from, to, bytes),
-            33.. => both_ends::<[u64; 4]>(from, to, bytes),
-            16.. => both_ends::<[u64; 2]>(from, to, bytes),
-            8.. => both_ends::<u64>(from, to, bytes),
-            4.. => both_ends::<u32>(from, to, bytes),
-            2.. => both_ends::<u16>(from, to, bytes),
-            1 => to.write(from.read()),
-            0 => {}
-        }
-    }
 }
 
 #[inline(always)]
@@ -93,7 +60,7 @@ pub extern "C" fn copy_memory(
     bytes: usize,
 ) -> Answer {
     // SAFETY: Java code vouches for both ranges.
-    unsafe { move_elements(source.wrapping_add(from) as *const u8, target.wrapping_add(to) as *mut u8, bytes) };
+    unsafe { move_aligned(source.wrapping_add(from), target.wrapping_add(to), bytes) };
     DONE
 }
 
@@ -162,7 +129,7 @@ pub extern "C" fn any_array<R: Copy + Into<u64>, const SHIFT: u32>(
         for index in 0..count {
             if let Some(stored) = Some(read(index)).filter(fits) {
                 // SAFETY: `pointer` checked the range.
-                unsafe { to.add(index).write(stored) };
+                unsafe { to.add(index).write_volatile(stored) };
             }
         }
     }

@@ -11,12 +11,14 @@ mod copy;
 mod cpu;
 mod functions;
 mod md5;
+mod moves;
 mod sort;
 #[cfg(test)]
 mod test_array;
 
 pub use copy::set_flat_copy;
 pub use cpu::wide;
+pub use moves::move_aligned;
 use std::num::NonZeroU64;
 
 use array::{Array, Bytes, Chars, Ints, Utf16};

@@ -37,8 +37,8 @@ pub fn array_copy(t: &mut Thread, source: Handle, from: i32, target: Handle, to:
 /// The ranges must lie in objects of one layout, and begin and end at the edges of fields or elements.
 #[inline]
 unsafe fn move_bytes(source: usize, target: usize, bytes: usize, kind: ShapeKind) {
-    // SAFETY: the caller vouches for the ranges. `memmove` never splits an aligned element between two accesses.
-    unsafe { std::ptr::copy(source as *const u8, target as *mut u8, bytes) };
+    // SAFETY: the caller vouches for the ranges.
+    unsafe { kernels::move_aligned(source, target, bytes) };
     if kind != ShapeKind::PrimitiveArray && bytes > 0 {
         gc::dirty_range(target, bytes);
     }

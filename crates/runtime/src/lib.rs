@@ -47,6 +47,7 @@ mod vm;
 pub use class::{Class, Form, State};
 pub use field::Field;
 pub use handle::{Handle, Ref};
+pub use kernels::move_aligned;
 pub use loader::Loader;
 pub use method::{Dispatch, Method};
 pub use object::Plain;

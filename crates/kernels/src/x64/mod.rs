@@ -7,6 +7,7 @@ mod base64;
 mod bits;
 mod chacha;
 mod checksums;
+mod moves;
 mod quicksort;
 mod sha;
 mod strings;
@@ -17,6 +18,7 @@ pub mod wide;
 
 pub(crate) use asm::x64::CpuFeatures;
 use layout::kernel::{Function, Kernel, Text};
+pub(crate) use moves::move_whole;
 
 use crate::by_shift;
 

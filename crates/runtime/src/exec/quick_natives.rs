@@ -57,7 +57,7 @@ extern "C" fn clone(original: usize) -> u64 {
         let copy = allocate(hub, bytes, 0)?;
         let (from, to) = (original.address() + start, copy as usize + start);
         // SAFETY: both objects have this size. An array's length is among the bytes.
-        unsafe { std::ptr::copy_nonoverlapping(from as *const u8, to as *mut u8, bytes - start) };
+        unsafe { kernels::move_aligned(from, to, bytes - start) };
         std::sync::atomic::fence(std::sync::atomic::Ordering::Release);
         Some(copy)
     })

@@ -268,8 +268,8 @@ impl Place {
                 // SAFETY: both elements are valid and aligned, and have this layout only if the CPU has the accesses.
                 unsafe { wide::store(target.address + offset, wide::load(self.address + offset)) }
             }),
-            // SAFETY: the caller vouches for the ranges. `memmove` never splits an aligned word between two accesses.
-            _ => unsafe { std::ptr::copy(self.address as *const u8, target.address as *mut u8, count << shift) },
+            // SAFETY: the caller vouches for the ranges.
+            _ => unsafe { kernels::move_aligned(self.address, target.address, count << shift) },
         }
     }
 

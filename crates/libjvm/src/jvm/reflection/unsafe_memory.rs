@@ -179,9 +179,7 @@ fn copy_memory(
     bytes: i64,
 ) -> JResult<()> {
     // SAFETY: Java code vouches for both ranges.
-    unsafe {
-        std::ptr::copy(address(from, from_offset) as *const u8, address(to, to_offset) as *mut u8, bytes as usize)
-    };
+    unsafe { runtime::move_aligned(address(from, from_offset), address(to, to_offset), bytes as usize) };
     Ok(())
 }
 
