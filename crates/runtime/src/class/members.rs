@@ -4,7 +4,7 @@ use std::hash::{BuildHasher, Hasher};
 use std::sync::LazyLock;
 
 use classfile::{Access, Name};
-use hashbrown::{DefaultHashBuilder, HashTable};
+use hashbrown::{DefaultHashBuilder, HashSet, HashTable};
 use smallvec::SmallVec;
 
 use crate::{Class, Field, Method};
@@ -100,14 +100,15 @@ impl Class {
     /// The instance methods with this signature in superinterfaces that no other superinterface overrides.
     pub fn most_specific_interface_methods(&self, name: Name, descriptor: Name) -> SmallVec<[&'static Method; 2]> {
         let key = Key::new(name, descriptor);
-        let all: SmallVec<[&'static Method; 4]> = self
-            .all_interfaces()
-            .filter_map(|interface| interface.method_by_key(key))
-            .filter(|method| !method.access.intersects(Access::STATIC | Access::PRIVATE))
-            .collect();
-        let is_overridden =
-            |method: &Method| all.iter().any(|&other| other != method && other.class.is_subtype_of(method.class));
-        all.iter().copied().filter(|method| !is_overridden(method)).collect()
+        let mut found = SmallVec::<[&'static Method; 2]>::new();
+        let declared = self.all_interfaces().filter_map(|interface| interface.method_by_key(key));
+        for method in declared.filter(|method| !method.access.intersects(Access::STATIC | Access::PRIVATE)) {
+            if !found.iter().any(|other| other.class.is_subtype_of(method.class)) {
+                found.retain(|other| !method.class.is_subtype_of(other.class));
+                found.push(method);
+            }
+        }
+        found
     }
 
     /// Method lookup in a class or interface, with no access check.
@@ -147,7 +148,7 @@ impl Class {
 
     /// Field lookup: each class, then its superinterfaces, then its superclass. There is no access check.
     pub fn find_field(&'static self, name: Name, descriptor: Name) -> Option<&'static Field> {
-        let mut seen: SmallVec<[&Class; 16]> = SmallVec::new();
+        let mut seen = HashSet::new();
         let mut pending: SmallVec<[&'static Class; 16]> = SmallVec::from_slice(&[self]);
         while let Some(class) = pending.pop() {
             if let Some(field) = class.declared_field(name, descriptor) {
@@ -155,10 +156,8 @@ impl Class {
             }
             if !class.is_interface() {
                 pending.extend(class.superclass);
-            } else if seen.contains(&class) {
+            } else if !class.interfaces.is_empty() && !seen.insert(class) {
                 continue;
-            } else {
-                seen.push(class);
             }
             pending.extend(class.interfaces.iter().rev().copied());
         }

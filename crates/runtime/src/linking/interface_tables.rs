@@ -2,15 +2,22 @@
 
 use std::sync::atomic::Ordering::Relaxed;
 
+use classfile::Name;
+use hashbrown::hash_map::{Entry, HashMap};
+
 use crate::metadata::{Exhausted, OrThrow};
 use crate::{Class, Dispatch, Failure, JResult, Method, Thread};
 
+/// The outcomes of [`Class::select_default`] by name and descriptor, which any number of interfaces may share.
+type Defaults = HashMap<(Name<'static>, Name<'static>), &'static Method>;
+
 pub(super) fn fill(t: &mut Thread, class: &'static Class) -> JResult<()> {
+    let mut defaults = Defaults::new();
     for interface in class.all_interfaces() {
         let methods = || interface.methods().iter().filter(|method| matches!(method.dispatch, Dispatch::Interface(_)));
         let table = class.arena.words(methods().count()).or_throw(t)?;
         for (slot, method) in table.iter().zip(methods()) {
-            let selected = select(class, method).or_throw(t)?;
+            let selected = select(class, method, &mut defaults).or_throw(t)?;
             super::constrain_override(class, selected, method).map_err(|failure| failure.throw(t))?;
             slot.store(selected.cell_address(), Relaxed);
         }
@@ -19,14 +26,20 @@ pub(super) fn fill(t: &mut Thread, class: &'static Class) -> JResult<()> {
     Ok(())
 }
 
-fn select(class: &'static Class, method: &'static Method) -> Result<&'static Method, Exhausted> {
+fn select(
+    class: &'static Class,
+    method: &'static Method,
+    defaults: &mut Defaults,
+) -> Result<&'static Method, Exhausted> {
     match class.methods_like(method).find(|found| !found.is_static() && !found.is_private()) {
         Some(found) if found.is_public() => Ok(found),
         Some(found) => method.failing_stand_in(Failure::illegal_access(format!("'{found}' is not public"))),
-        None => match class.select_default(method) {
-            Ok(selected) => Ok(selected),
-            Err(failure) => method.failing_stand_in(failure),
-        },
+        None => Ok(*match defaults.entry((method.name, method.descriptor.0)) {
+            Entry::Occupied(known) => known.into_mut(),
+            Entry::Vacant(entry) => {
+                entry.insert(class.select_default(method).or_else(|failure| method.failing_stand_in(failure))?)
+            }
+        }),
     }
 }
 
