@@ -35,7 +35,7 @@ pub struct ThreadState {
     /// The monitor that the thread is entering or waiting on.
     blocked_on: AtomicPtr<Monitor>,
     thin_spinner: spin::Spinner,
-    hash_state: u64,
+    hashes: hash::Supply,
 }
 
 /// With a virtual thread's id, this makes its owner.
@@ -71,13 +71,12 @@ fn new_owner() -> u64 {
 impl Default for ThreadState {
     fn default() -> Self {
         let owner = new_owner();
-        let hash_state = owner.wrapping_mul(0x9e37_79b9_7f4a_7c15);
         Self {
             platform_owner: owner,
             signals: <_>::default(),
             blocked_on: <_>::default(),
             thin_spinner: <_>::default(),
-            hash_state,
+            hashes: <_>::default(),
         }
     }
 }
@@ -94,7 +93,7 @@ impl ThreadState {
     }
 }
 
-/// `monitorenter`. It fails only for a value object.
+/// `monitorenter`. It fails only for a value object, or if no monitor is left.
 #[inline]
 pub fn enter(t: &mut Thread, object: Handle) -> JResult<()> {
     if let Some(monitor) = try_enter(t, object)? {
@@ -124,7 +123,10 @@ fn try_enter(t: &mut Thread, object: Handle) -> JResult<Option<&'static Monitor>
             return Err(t.throw("java/lang/IdentityException", message));
         }
         None if enter_thin(t, object) => return Ok(None),
-        None => inflate(object),
+        None => {
+            monitor_table::make_room(t)?;
+            inflate(object)
+        }
     };
     if !owns(t, object, monitor) {
         return Ok(Some(monitor));

@@ -9,7 +9,7 @@ use layout::monitor;
 use parking_lot::Mutex;
 
 use super::monitor::Monitor;
-use crate::Handle;
+use crate::{Handle, JResult, Thread, threads};
 
 /// The status bits that stay in the header of an inflated object.
 const KEPT_BITS: u32 = ((1 << HASH_SHIFT) - 1) & !LOCK_MASK;
@@ -23,9 +23,16 @@ pub(super) static LISTED: [AtomicUsize; monitor::LISTED] = [const { AtomicUsize:
 struct Indices {
     in_use: Vec<u32>,
     free: Vec<u32>,
+    /// How many were in use after idle ones were last taken back.
+    busy: usize,
 }
 
-static INDICES: Mutex<Indices> = Mutex::new(Indices { in_use: Vec::new(), free: Vec::new() });
+/// Monitors take nothing of the heap, so this many more than twice the busy ones cause a safepoint of their own.
+const IDLE_ALLOWANCE: usize = 30_000;
+/// The other indices serve locks that are held already, whose inflation cannot fail.
+const MAX_ENTERED: usize = 3 << (HASH_BITS - 2);
+
+static INDICES: Mutex<Indices> = Mutex::new(Indices { in_use: Vec::new(), free: Vec::new(), busy: 0 });
 
 #[inline]
 fn monitor_at(index: u32) -> &'static Monitor {
@@ -40,12 +47,27 @@ pub fn monitor_in(status: u32) -> Option<&'static Monitor> {
     (status & LOCK_MASK == INFLATED).then(|| monitor_at(status >> HASH_SHIFT))
 }
 
+/// Comes before a thread inflates a lock in order to enter it. May reach a safepoint.
+pub fn make_room(t: &mut Thread) -> JResult<()> {
+    let is_due = || {
+        let Indices { in_use, busy, .. } = &*INDICES.lock();
+        in_use.len() >= (2 * busy + IDLE_ALLOWANCE).min(MAX_ENTERED)
+    };
+    if is_due() {
+        threads::at_safepoint(t, |_| deflate_idle_monitors());
+        if INDICES.lock().busy >= MAX_ENTERED {
+            return Err(t.throw_out_of_memory("Too many object monitors are in use"));
+        }
+    }
+    Ok(())
+}
+
 /// The object's monitor. Unless the caller locks it, it is good only until the next safepoint.
 pub fn inflate(object: Handle) -> &'static Monitor {
     if let Some(monitor) = monitor_in(object.status().load(Acquire)) {
         return monitor;
     }
-    let Indices { in_use, free } = &mut *INDICES.lock();
+    let Indices { in_use, free, .. } = &mut *INDICES.lock();
     let index = free.pop().unwrap_or(in_use.len() as u32 + 1);
     let monitor = monitor_at(index);
     LISTED.get(index as usize).inspect(|entry| entry.store(std::ptr::from_ref(monitor).expose_provenance(), Relaxed));
@@ -70,7 +92,7 @@ pub fn monitors_in_use() -> Vec<&'static Monitor> {
 
 /// All other threads must be stopped.
 pub fn deflate_idle_monitors() {
-    let Indices { in_use, free } = &mut *INDICES.lock();
+    let Indices { in_use, free, busy } = &mut *INDICES.lock();
     for index in in_use.extract_if(.., |index| monitor_at(*index).is_idle()) {
         let monitor = monitor_at(index);
         // SAFETY: a monitor in use is a root, so its object is alive, and the status word comes first in an object.
@@ -78,6 +100,7 @@ pub fn deflate_idle_monitors() {
         status.store(monitor.hash.load(Relaxed) << HASH_SHIFT | status.load(Relaxed) & KEPT_BITS, Relaxed);
         free.push(index);
     }
+    *busy = in_use.len();
 }
 
 pub fn visit_monitor_roots(visit: &mut dyn FnMut(*mut usize)) {
