@@ -5,40 +5,44 @@ use std::ops::Range;
 use parking_lot::Mutex;
 
 pub(crate) const HUGE_PAGE: usize = 2 << 20;
-/// A multiple of the page size on every supported system.
-const PAGE: usize = 64 << 10;
 
 /// Leaves room for an executable that is not position-independent.
 const LOW_START: usize = 32 << 20;
-const LOW_END: usize = 2 << 30;
+pub(crate) const LOW_END: usize = 2 << 30;
 
-/// Reserves zeroed, writable memory below 2 GB for the life of the process. Only pages that are touched cost anything.
-pub fn reserve_low(bytes: usize) -> Option<usize> {
-    let mapping = Mapping::low(bytes)?;
-    let start = mapping.start;
-    std::mem::forget(mapping);
-    Some(start)
+/// The addresses below 2 GB that lie between the latest low mapping and the heap.
+static UNUSED_LOW: Mutex<Range<usize>> = Mutex::new(LOW_START..LOW_END);
+
+/// How much [`Mapping::low`] can still be expected to find.
+pub fn low_room() -> usize {
+    UNUSED_LOW.lock().len()
 }
 
-/// Zeroed, writable memory that starts at a huge-page boundary.
-pub(crate) struct Mapping {
+pub(crate) fn end_low_memory_at(address: usize) {
+    let mut unused = UNUSED_LOW.lock();
+    unused.end = unused.end.min(address);
+}
+
+/// Addresses that start at a huge-page boundary and read as zero. Only the parts that a [`Frontier`] has committed can be
+/// written, and only those count against `ulimit -d` or a system that does not overcommit.
+pub struct Mapping {
     start: usize,
     bytes: usize,
 }
 
 impl Mapping {
+    /// Lies below 2 GB.
     pub fn low(bytes: usize) -> Option<Self> {
-        static NEXT: Mutex<usize> = Mutex::new(LOW_START);
-        let mut next = NEXT.lock();
+        let mut unused = UNUSED_LOW.lock();
         let step = 16 << 20;
-        let mapping =
-            Self::within(*next..LOW_END, bytes, step).or_else(|| Self::within(LOW_START..LOW_END, bytes, step))?;
-        *next = mapping.range().end;
+        let mapping = Self::within(unused.start..LOW_END, bytes, step)
+            .or_else(|| Self::within(LOW_START..LOW_END, bytes, step))?;
+        unused.start = mapping.range().end;
         Some(mapping)
     }
 
     /// Tries one address every `step` bytes.
-    pub fn within(bounds: Range<usize>, bytes: usize, step: usize) -> Option<Self> {
+    pub(crate) fn within(bounds: Range<usize>, bytes: usize, step: usize) -> Option<Self> {
         let bytes = bytes.checked_next_multiple_of(HUGE_PAGE)?;
         (bounds.start..=bounds.end.checked_sub(bytes)?)
             .step_by(step)
@@ -48,8 +52,8 @@ impl Mapping {
     pub fn anywhere(bytes: usize) -> Option<Self> {
         let bytes = bytes.checked_next_multiple_of(HUGE_PAGE)?;
         let padded = Self::map(0, bytes.checked_add(HUGE_PAGE)?)?;
-        let (whole, start) = (padded.range(), padded.start.next_multiple_of(HUGE_PAGE));
-        std::mem::forget(padded);
+        let whole = padded.leak();
+        let start = whole.start.next_multiple_of(HUGE_PAGE);
         drop(Self { start: whole.start, bytes: start - whole.start });
         drop(Self { start: start + bytes, bytes: whole.end - start - bytes });
         Some(Self { start, bytes })
@@ -58,13 +62,23 @@ impl Mapping {
     fn map(hint: usize, bytes: usize) -> Option<Self> {
         let flags = libc::MAP_PRIVATE | libc::MAP_ANONYMOUS | libc::MAP_NORESERVE;
         // SAFETY: without `MAP_FIXED` the address is only a hint, so no existing mapping is replaced.
-        let start = unsafe { libc::mmap(hint as *mut _, bytes, libc::PROT_READ | libc::PROT_WRITE, flags, -1, 0) };
+        let start = unsafe { libc::mmap(hint as *mut _, bytes, libc::PROT_READ, flags, -1, 0) };
         (start != libc::MAP_FAILED).then(|| Self { start: start as usize, bytes })
+    }
+
+    /// Makes all of it writable.
+    pub fn committed(self) -> Option<Self> {
+        Frontier::new(self.range()).commit_to(self.range().end).then_some(self)
     }
 
     #[inline]
     pub fn range(&self) -> Range<usize> {
         self.start..self.start + self.bytes
+    }
+
+    /// Keeps the addresses for the life of the process.
+    pub fn leak(self) -> Range<usize> {
+        std::mem::ManuallyDrop::new(self).range()
     }
 }
 
@@ -75,8 +89,52 @@ impl Drop for Mapping {
     }
 }
 
-/// Gives back the whole pages inside `range`, which must hold nothing of value. They read as zero afterwards.
-pub(crate) fn release(range: Range<usize>) {
+/// Makes part of a [`Mapping`] writable from the bottom up. It never retreats, so a steady program makes no system call.
+pub struct Frontier {
+    range: Range<usize>,
+    end: usize,
+    protection: i32,
+}
+
+impl Frontier {
+    /// `range` must start on a page.
+    pub fn new(range: Range<usize>) -> Self {
+        Self { end: range.start, range, protection: libc::PROT_READ | libc::PROT_WRITE }
+    }
+
+    pub fn executable(range: Range<usize>) -> Self {
+        Self { protection: libc::PROT_READ | libc::PROT_WRITE | libc::PROT_EXEC, ..Self::new(range) }
+    }
+
+    /// Where writable memory ends.
+    pub fn end(&self) -> usize {
+        self.end
+    }
+
+    /// Returns whether everything below `address` is writable now.
+    #[inline]
+    #[must_use]
+    pub fn commit_to(&mut self, address: usize) -> bool {
+        address <= self.end || self.advance(address)
+    }
+
+    #[cold]
+    fn advance(&mut self, address: usize) -> bool {
+        let ample = address + (self.end - self.range.start) / 8;
+        let ends = [ample, address].map(|end| end.next_multiple_of(HUGE_PAGE).min(self.range.end));
+        // SAFETY: the range is part of a mapping, and gains rights only.
+        let protect =
+            |&end: &usize| unsafe { libc::mprotect(self.end as *mut _, end - self.end, self.protection) } == 0;
+        self.end = ends.into_iter().find(protect).unwrap_or(self.end);
+        address <= self.end
+    }
+}
+
+/// Gives back the whole pages inside `range`. They read as zero afterwards, and stay writable.
+///
+/// # Safety
+/// The range must be part of a [`Mapping`], and hold nothing of value.
+pub unsafe fn release(range: Range<usize>) {
     advise(range, libc::MADV_DONTNEED);
 }
 
@@ -85,9 +143,11 @@ pub(crate) fn prefer_huge_pages(range: Range<usize>) {
 }
 
 fn advise(range: Range<usize>, advice: i32) {
-    let (start, end) = (range.start.next_multiple_of(PAGE), range.end / PAGE * PAGE);
+    // SAFETY: `sysconf` has no preconditions.
+    let page = unsafe { libc::sysconf(libc::_SC_PAGESIZE) } as usize;
+    let (start, end) = (range.start.next_multiple_of(page), range.end / page * page);
     if start < end {
-        // SAFETY: this crate passes only parts of its own mappings, which no Rust value occupies.
+        // SAFETY: the callers pass only parts of mappings, which no Rust value occupies.
         unsafe { libc::madvise(start as *mut _, end - start, advice) };
     }
 }

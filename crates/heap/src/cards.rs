@@ -7,7 +7,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use layout::reference::{CARD_SHIFT, DIRTY_CARD};
 
 use crate::address_space::Mapping;
-use crate::raw::{self, SideTable};
+use crate::raw::{self, Backing, SideTable};
 
 pub const CARD: usize = 1 << CARD_SHIFT;
 
@@ -24,6 +24,10 @@ impl Cards {
         // Generated code works out a card's address in 32 bits.
         let mapping = Mapping::low(Table::bytes_for(heap))?;
         Some((Self(Table::new(mapping.range().start, heap)), mapping))
+    }
+
+    pub fn backing(self, heap: &Range<usize>) -> Backing {
+        self.0.backing(heap)
     }
 
     pub fn base(self) -> i64 {

@@ -18,7 +18,7 @@ pub enum Goal {
     /// Empty the nursery. The old space is collected too if it is due.
     Young,
     Full,
-    /// A full collection that also evacuates every block with room to spare.
+    /// A full collection that also evacuates blocks with room to spare, as many as it has the memory to copy.
     Compact,
 }
 
@@ -31,6 +31,10 @@ pub struct Report {
     pub is_exhausted: bool,
     /// [`Goal::Compact`] would give much memory back.
     pub is_fragmented: bool,
+    /// [`Goal::Compact`] may gain something. Repeating it makes this false in the end.
+    pub can_compact: bool,
+    /// Before the collection, much of the free memory lay in holes that the program had not filled.
+    pub was_crowded: bool,
 }
 
 impl Heap {
@@ -44,10 +48,11 @@ impl Heap {
             verify::check(self, host, "before");
         }
         let stopwatch = Stopwatch::start(time_to_stop);
-        let full = goal != Goal::Young || policy.is_full_due(before.old.used, checks);
-        if full {
-            self.old.lock().start_marking(policy.evacuation(goal, before.old.used));
-        }
+        let old_before = self.old.lock().size();
+        let was_crowded = policy.footprint().is_crowded(old_before);
+        let full = goal != Goal::Young || policy.is_full_due(old_before, checks);
+        let evacuation = full.then(|| policy.evacuation(goal, old_before, &self.nursery.lock()));
+        let selection = evacuation.map(|evacuation| self.old.lock().start_marking(evacuation));
         let condemned = if full { self.young.clone() } else { self.nursery.lock().condemned() };
         let cycle =
             Cycle { heap: self, host, condemned, tenuring_age: policy.tenuring_age(), findings: <_>::default() };
@@ -73,24 +78,35 @@ impl Heap {
         policy.observe(Observation {
             stopwatch,
             before,
-            old_used: old.used(),
+            old: old.size(),
             young_used: nursery.used(),
             survived: findings.survived,
             was_full: full,
             was_requested: goal != Goal::Young,
             promotion_failed,
         });
-        nursery.resize(policy.nursery_sizes(old.used()));
+        let size = old.size();
+        nursery.resize(policy.nursery_sizes(size));
+        let (footprint, spare) = (policy.footprint(), policy.footprint().spare(size, nursery.resident()));
         if full {
-            let headroom = policy.old_headroom(old.used());
-            old.release_beyond(headroom);
+            // The next evacuation of a crowded space would only fault the pages in again.
+            let is_crowded = was_crowded || footprint.is_crowded(size);
+            old.release_beyond(if is_crowded { spare + footprint.tolerance() } else { policy.old_headroom(size.used) });
         }
+        old.limit_spare(spare, footprint.tolerance());
+        let can_compact = census.zip(selection).is_some_and(|(census, selection)| {
+            // Objects that cannot move keep their blocks however often those are chosen.
+            let has_gained = census.occupied + selection.live / 16 < selection.occupied;
+            census.reclaimable > census.occupied / 128 && (goal != Goal::Compact || has_gained)
+        });
         let report = Report {
             was_full: full,
             before,
-            after: policy.usage(&nursery, old.used()),
-            is_exhausted: full && policy.is_exhausted(old.used() + nursery.used()),
+            after: policy.usage(&nursery, size.used),
+            is_exhausted: full && policy.is_exhausted(size.used + nursery.used()),
             is_fragmented: census.is_some_and(|census| census.occupied > 2 * census.live + (8 << 20)),
+            can_compact,
+            was_crowded,
         };
         drop((nursery, old));
         if full {

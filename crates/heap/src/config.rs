@@ -2,12 +2,12 @@
 
 use layout::RefEncoding;
 
-use crate::address_space::{HUGE_PAGE, Mapping};
+use crate::address_space::{HUGE_PAGE, LOW_END, Mapping};
 
 pub(crate) const MB: usize = 1 << 20;
 const GB: usize = 1 << 30;
 
-/// The VM's other low memory fits below this.
+/// The least that the VM's other low memory needs fits below this.
 const HEAP_BASE: usize = GB;
 
 #[derive(Clone, Debug)]
@@ -48,8 +48,11 @@ impl Plan {
         let narrow = [0, 3].into_iter().filter(|_| config.compressed_references).find_map(|shift| {
             let bounds = HEAP_BASE..(4 * GB) << shift;
             let bytes = generous.min(bounds.len()).max(least);
+            // What the heap leaves below 2 GB is room for classes.
+            let start = (bounds.end.checked_sub(bytes)? / HUGE_PAGE * HUGE_PAGE).clamp(HEAP_BASE, LOW_END);
+            let attempts = [(start, bytes), (HEAP_BASE, bytes), (HEAP_BASE, least)];
             let mapping =
-                [bytes, least].into_iter().find_map(|bytes| Mapping::within(bounds.clone(), bytes, 256 * MB))?;
+                attempts.into_iter().find_map(|(start, bytes)| Mapping::within(start..bounds.end, bytes, 256 * MB))?;
             Some((plan(RefEncoding::Narrow { shift }), mapping))
         });
         narrow.or_else(|| Some((plan(RefEncoding::Wide), [generous, least].into_iter().find_map(Mapping::anywhere)?)))

@@ -10,6 +10,7 @@ mod cards;
 mod collect;
 mod config;
 mod encoding;
+mod footprint;
 mod host;
 mod marks;
 mod nursery;
@@ -43,7 +44,7 @@ use cards::Cards;
 use config::Plan;
 use marks::Marks;
 use nursery::Nursery;
-use old_space::OldSpace;
+use old_space::{OldSize, OldSpace};
 use policy::Policy;
 use workers::Workers;
 
@@ -99,20 +100,26 @@ impl Heap {
         let no_room = || format!("Could not reserve enough space for {}KB object heap", config.max_bytes >> 10);
         let (plan, objects) = Plan::reserve(&config).ok_or_else(no_room)?;
         let whole = objects.range();
+        address_space::end_low_memory_at(whole.start);
         let young = whole.start..whole.start + plan.nursery_bytes();
         let old = young.end..whole.end;
         let (cards, card_table) = Cards::new(&whole).ok_or_else(no_room)?;
         let (marks, mark_tables) = Marks::new(&old).ok_or_else(no_room)?;
         let policy = Policy::new(&config, &plan);
         let mut nursery = Nursery::new(young.start, &plan);
-        nursery.resize(policy.nursery_sizes(0));
+        nursery.resize(policy.nursery_sizes(OldSize::default()));
+        let mut old_space = OldSpace::new(old.clone(), marks, cards.backing(&whole));
+        // This commits the nursery's cards too, which come first in their table.
+        if nursery.eden.capacity() == 0 || !old_space.commit_to(old.start + 1) {
+            return Err(no_room());
+        }
         Ok(Self {
             geometry: HeapGeometry { references: plan.references, card_base: cards.base() },
             young,
             cards,
             marks,
             nursery: Mutex::new(nursery),
-            old: Mutex::new(OldSpace::new(old, marks)),
+            old: Mutex::new(old_space),
             policy: Mutex::new(policy),
             pins: Mutex::default(),
             workers: Workers::new(config.threads.saturating_sub(1)),
@@ -165,12 +172,20 @@ impl Heap {
         let mut policy = self.policy.lock();
         let mut nursery = self.nursery.lock();
         let mut old = self.old.lock();
-        if !policy.admits_old(old.used(), nursery.used(), bytes, after_collection) {
+        if !policy.admits_old(old.size(), nursery.used(), bytes, after_collection) {
             return None;
         }
         let allocation = old.allocate_object(bytes, alignment)?;
-        nursery.limit_eden(policy.nursery_sizes(old.used()).eden);
+        nursery.limit_eden(policy.nursery_sizes(old.size()).eden);
+        let spare = policy.footprint().spare(old.size(), nursery.resident());
+        old.limit_spare(spare, policy.footprint().tolerance());
         Some(allocation)
+    }
+
+    /// Whether the heap would hold many more pages than its limit unless it were compacted, once `bytes` more are in use.
+    pub fn is_overcrowded(&self, bytes: usize) -> bool {
+        let policy = self.policy.lock();
+        policy.footprint().is_overcrowded(self.old.lock().size(), bytes)
     }
 
     /// Keeps `object` alive and in place until as many calls of [`Self::unpin`].
@@ -193,6 +208,6 @@ impl Heap {
         let policy = self.policy.lock();
         let nursery = self.nursery.lock();
         let old = self.old.lock();
-        policy.usage(&nursery, old.used())
+        policy.usage(&nursery, old.size().used)
     }
 }

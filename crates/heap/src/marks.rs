@@ -9,7 +9,7 @@ use layout::reference::CARD_SHIFT;
 use crate::address_space::Mapping;
 use crate::cards::CARD;
 use crate::object;
-use crate::raw::{self, SideTable};
+use crate::raw::{self, Backing, SideTable};
 
 const LINE_SHIFT: u32 = 8;
 /// Space is reclaimed in whole lines.
@@ -53,6 +53,10 @@ impl Marks {
             evacuating: Evacuating::new(table(3), old),
         };
         Some((marks, mapping))
+    }
+
+    pub fn backings(&self, old: &Range<usize>) -> [Backing; 4] {
+        [self.starts.backing(old), self.covers.backing(old), self.lines.backing(old), self.evacuating.backing(old)]
     }
 
     #[inline(always)]

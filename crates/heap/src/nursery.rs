@@ -4,12 +4,13 @@
 
 use std::ops::Range;
 
-use crate::address_space::{self, HUGE_PAGE};
+use crate::address_space::{self, Frontier, HUGE_PAGE};
 use crate::config::Plan;
 use crate::raw;
 
 pub struct Space {
     reserved: Range<usize>,
+    frontier: Frontier,
     top: usize,
     limit: usize,
     /// No page from here on is resident, except for islands.
@@ -21,8 +22,8 @@ pub struct Space {
 
 impl Space {
     fn new(reserved: Range<usize>) -> Self {
-        let start = reserved.start;
-        Self { reserved, top: start, limit: start, touched: start, islands: Vec::new(), next_island: 0 }
+        let (start, frontier) = (reserved.start, Frontier::new(reserved.clone()));
+        Self { reserved, frontier, top: start, limit: start, touched: start, islands: Vec::new(), next_island: 0 }
     }
 
     pub fn take(&mut self, least: usize, preferred: usize) -> Option<Range<usize>> {
@@ -76,14 +77,19 @@ impl Space {
     }
 
     fn set_capacity(&mut self, bytes: usize) {
-        self.limit = self.reserved.start + (bytes & !7).min(self.reserved.len());
+        let wanted = self.reserved.start + (bytes & !7).min(self.reserved.len());
+        self.limit = if self.frontier.commit_to(wanted) { wanted } else { self.frontier.end() };
+    }
+
+    fn resident(&self) -> usize {
+        self.touched - self.reserved.start
     }
 
     /// Gives back the pages past the first `bytes`, unless they hold something.
     fn release_beyond(&mut self, bytes: usize) {
         let start = self.top.max(self.reserved.start + bytes).next_multiple_of(HUGE_PAGE);
         if start < self.touched && self.islands.is_empty() {
-            address_space::release(start..self.touched.next_multiple_of(HUGE_PAGE));
+            raw::release(start..self.touched.next_multiple_of(HUGE_PAGE));
             self.touched = start;
         }
     }
@@ -117,6 +123,11 @@ impl Nursery {
 
     pub fn used(&self) -> usize {
         self.eden.used() + self.survivors.used() + self.reserve.used()
+    }
+
+    /// The bytes that are resident once eden has filled.
+    pub fn resident(&self) -> usize {
+        self.eden.resident().max(self.eden.capacity()) + self.survivors.resident() + self.reserve.resident()
     }
 
     /// What a young collection evacuates.

@@ -1,16 +1,17 @@
 //! The old space's free memory: handed out from low addresses first, and found again from the line counts.
 
+use std::cmp::Reverse;
 use std::ops::Range;
 
 use layout::Alignment;
 use parking_lot::Mutex;
 
 use crate::OldAllocation;
-use crate::address_space::{self, HUGE_PAGE};
+use crate::address_space::{self, Frontier, HUGE_PAGE};
 use crate::buffer::Buffer;
 use crate::cards::CARD;
 use crate::marks::{BLOCK, LINE, Marks};
-use crate::raw;
+use crate::raw::{self, Backing};
 
 /// Larger objects get lines of their own, and never move again.
 pub const MAX_BUFFERED_OBJECT: usize = 8 << 10;
@@ -18,6 +19,9 @@ pub const MAX_BUFFERED_OBJECT: usize = 8 << 10;
 const MIN_RUN: usize = MAX_BUFFERED_OBJECT + LINE;
 /// Giving back less would split huge pages for little gain.
 const MIN_RELEASE: usize = 256 << 10;
+
+/// Evacuating a fuller block gains too little.
+pub const MAX_COMPACTED: usize = BLOCK * 7 / 8;
 
 /// Which blocks a full collection empties.
 #[derive(Clone, Copy)]
@@ -34,18 +38,43 @@ pub struct Census {
     pub live: usize,
     /// The size of the blocks that hold anything.
     pub occupied: usize,
+    /// What is free in the blocks that compaction would empty.
+    pub reclaimable: usize,
+}
+
+/// The blocks that a full collection set out to empty, in bytes.
+#[derive(Clone, Copy)]
+pub struct Selection {
+    /// What they held.
+    pub live: usize,
+    /// As in [`Census`], before the collection.
+    pub occupied: usize,
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct OldSize {
+    /// The bytes in lines that were live at the last sweep or have been handed out since.
+    pub used: usize,
+    /// The bytes in free ranges so short that they may never be used, and cannot be given back.
+    pub holes: usize,
 }
 
 /// No two ranges that this hands out share a card, so their owners can set start bits without atomic updates.
 pub struct OldSpace {
     range: Range<usize>,
     marks: Marks,
+    frontier: Frontier,
+    tables: Vec<Backing>,
+    /// The space and its tables are writable below this.
+    committed: usize,
     /// Everything from here on is free.
     top: usize,
     /// Everything from here on is zero, and not resident.
     untouched: usize,
-    /// The bytes in lines that were live at the last sweep or have been handed out since.
-    used: usize,
+    size: OldSize,
+    /// At most this many free bytes outside holes are resident, nearly all of them below `spare_end`.
+    spare: usize,
+    spare_end: usize,
     /// Short free ranges, the lowest last.
     holes: Vec<Range<usize>>,
     /// Long free ranges, the lowest first.
@@ -60,15 +89,20 @@ pub struct OldSpace {
 }
 
 impl OldSpace {
-    pub fn new(range: Range<usize>, marks: Marks) -> Self {
+    pub fn new(range: Range<usize>, marks: Marks, cards: Backing) -> Self {
         // A small program never fills the first huge page.
         address_space::prefer_huge_pages(range.start + HUGE_PAGE..range.end);
         Self {
             top: range.start,
             untouched: range.start,
+            frontier: Frontier::new(range.clone()),
+            tables: marks.backings(&range).into_iter().chain([cards]).collect(),
+            committed: range.start,
             range,
             marks,
-            used: 0,
+            size: OldSize::default(),
+            spare: 0,
+            spare_end: 0,
             holes: Vec::new(),
             runs: Vec::new(),
             first_fit: [0; _],
@@ -78,8 +112,19 @@ impl OldSpace {
         }
     }
 
-    pub fn used(&self) -> usize {
-        self.used
+    pub fn size(&self) -> OldSize {
+        self.size
+    }
+
+    /// Returns whether the space is usable below `address`.
+    pub fn commit_to(&mut self, address: usize) -> bool {
+        if address > self.committed && self.frontier.commit_to(address) {
+            let end = self.frontier.end();
+            if self.tables.iter_mut().all(|table| table.cover(end)) {
+                self.committed = end;
+            }
+        }
+        address <= self.committed
     }
 
     /// The blocks that may hold objects.
@@ -111,7 +156,10 @@ impl OldSpace {
 
     fn take_hole(&mut self) -> Option<Range<usize>> {
         match self.holes.pop() {
-            Some(hole) => Some(self.hand_out(hole)),
+            Some(hole) => {
+                self.size.holes -= hole.len();
+                Some(self.hand_out(hole))
+            }
             None => self.take_run(MIN_RUN, BLOCK),
         }
     }
@@ -119,13 +167,14 @@ impl OldSpace {
     fn take_run(&mut self, least: usize, preferred: usize) -> Option<Range<usize>> {
         let first_fit = &mut self.first_fit[least.ilog2() as usize];
         *first_fit += self.runs[*first_fit..].iter().take_while(|run| run.len() < least).count();
-        let index = match *first_fit {
+        let new_top = (self.top + preferred).next_multiple_of(CARD).min(self.range.end);
+        let first_fit = *first_fit;
+        let index = match first_fit {
             index if index < self.runs.len() => index,
-            _ if self.range.end - self.top >= least => {
-                let start = self.top;
-                self.top = (start + preferred).next_multiple_of(CARD).min(self.range.end);
+            _ if self.range.end - self.top >= least && self.commit_to(new_top) => {
+                let start = std::mem::replace(&mut self.top, new_top);
                 self.untouched = self.untouched.max(self.top);
-                return Some(self.hand_out(start..self.top));
+                return Some(self.hand_out_of_run(start..self.top));
             }
             _ => self.runs.iter().position(|run| run.len() >= least)?,
         };
@@ -133,13 +182,19 @@ impl OldSpace {
         let split = (start + preferred).next_multiple_of(CARD).min(end);
         self.runs[index].start = split;
         if (1..MIN_RUN).contains(&(end - split)) {
+            self.size.holes += end - split;
             self.holes.push(std::mem::replace(&mut self.runs[index], end..end));
         }
-        Some(self.hand_out(start..split))
+        Some(self.hand_out_of_run(start..split))
+    }
+
+    fn hand_out_of_run(&mut self, range: Range<usize>) -> Range<usize> {
+        self.spare = self.spare.saturating_sub((range.start..range.end.min(self.spare_end)).len());
+        self.hand_out(range)
     }
 
     fn hand_out(&mut self, range: Range<usize>) -> Range<usize> {
-        self.used += range.len();
+        self.size.used += range.len();
         if !self.marking {
             self.marks.count_as_full(range.clone());
         }
@@ -155,19 +210,42 @@ impl OldSpace {
     }
 
     /// Chooses the blocks to evacuate, from what the last sweep left in them, and clears the marks.
-    pub fn start_marking(&mut self, evacuation: Evacuation) {
-        let mut budget = evacuation.budget;
-        // From the top down, so that the space can shrink.
-        for block in self.extent().step_by(BLOCK).rev() {
-            let live = self.marks.live_bytes(block);
-            if live != 0 && live <= evacuation.max_live.min(budget) {
-                budget -= live;
-                self.marks.set_evacuating(block, true);
+    pub fn start_marking(&mut self, evacuation: Evacuation) -> Selection {
+        let blocks = self.extent().step_by(BLOCK).map(|block| (self.marks.live_bytes(block), Reverse(block)));
+        let mut selection = Selection { live: 0, occupied: 0 };
+        let occupied = blocks.filter(|&(live, _)| live != 0).inspect(|_| selection.occupied += BLOCK);
+        let mut candidates: Vec<_> = occupied.filter(|&(live, _)| live <= evacuation.max_live).collect();
+        // The emptiest gain the most. Among equals the highest go first, so that the space can shrink.
+        candidates.sort_unstable();
+        for (live, Reverse(block)) in candidates {
+            if selection.live + live > evacuation.budget {
+                break;
             }
+            selection.live += live;
+            self.marks.set_evacuating(block, true);
         }
-        self.holes.retain(|hole| !self.marks.is_evacuating(hole.start));
+        self.withhold_evacuating_blocks();
         self.marks.clear(self.extent());
         self.marking = true;
+        selection
+    }
+
+    /// A block that received copies would not come out empty.
+    fn withhold_evacuating_blocks(&mut self) {
+        let marks = self.marks;
+        self.holes.retain(|hole| !marks.is_evacuating(hole.start) && !marks.is_evacuating(hole.end - 1));
+        for run in self.runs.iter_mut().filter(|run| run.start < run.end) {
+            if marks.is_evacuating(run.start) {
+                run.start = run.start.next_multiple_of(BLOCK).min(run.end);
+            }
+            if marks.is_evacuating(run.end - 1) {
+                run.end = (run.end / BLOCK * BLOCK).max(run.start);
+            }
+        }
+        if self.top > self.range.start && marks.is_evacuating(self.top - 1) {
+            self.top = self.top.next_multiple_of(BLOCK);
+            self.untouched = self.untouched.max(self.top);
+        }
     }
 
     /// Makes every line without a marked object free.
@@ -178,7 +256,7 @@ impl OldSpace {
         self.first_fit.fill(0);
         self.idle_buffers.clear();
         self.immovable = Buffer::default();
-        self.used = 0;
+        self.size = OldSize::default();
         let mut census = Census::default();
         let mut free_from = self.range.start;
         for block in self.extent().step_by(BLOCK) {
@@ -189,17 +267,18 @@ impl OldSpace {
             }
             census.live += live;
             census.occupied += BLOCK;
+            census.reclaimable += if live <= MAX_COMPACTED { BLOCK - live } else { 0 };
             let lines = self.marks.lines_of(block);
             if !lines.contains(&0) {
                 self.add_free(free_from..block, poison);
                 free_from = block + BLOCK;
-                self.used += BLOCK;
+                self.size.used += BLOCK;
                 continue;
             }
             for (line, _) in (block..).step_by(LINE).zip(lines).filter(|&(_, words)| words != 0) {
                 self.add_free(free_from..line, poison);
                 free_from = line + LINE;
-                self.used += LINE;
+                self.size.used += LINE;
             }
         }
         if let Some(byte) = poison {
@@ -218,22 +297,49 @@ impl OldSpace {
         if let Some(byte) = poison {
             raw::fill(range.clone(), byte);
         }
-        if range.len() < MIN_RUN { self.holes.push(range) } else { self.runs.push(range) }
+        if range.len() < MIN_RUN {
+            self.size.holes += range.len();
+            self.holes.push(range);
+        } else {
+            self.runs.push(range);
+        }
     }
 
-    /// Gives free memory back to the system, except for the `keep` bytes that will be used first.
-    pub fn release_beyond(&mut self, mut keep: usize) {
+    /// Gives free memory back to the system, except for the `keep` bytes that will be used first, and short ranges.
+    pub fn release_beyond(&mut self, keep: usize) {
+        self.release(keep, MIN_RELEASE);
+    }
+
+    /// Leaves only `bytes` of free memory resident, if there is more by over `tolerance`.
+    pub fn limit_spare(&mut self, bytes: usize, tolerance: usize) {
+        if self.spare > bytes + tolerance + HUGE_PAGE {
+            self.release(bytes, 0);
+        }
+    }
+
+    fn release(&mut self, mut keep: usize, least: usize) {
+        (self.spare, self.spare_end) = (0, 0);
         for run in &self.runs {
             let kept = keep.min(run.len());
             keep -= kept;
-            if run.len() - kept >= MIN_RELEASE {
-                address_space::release(run.start + kept..run.end);
+            if kept > 0 {
+                self.spare_end = run.start + kept;
+            }
+            if run.len() - kept >= least {
+                raw::release(run.start + kept..run.end);
+                self.spare += kept;
+            } else {
+                self.spare += run.len();
             }
         }
         let start = (self.top + keep).next_multiple_of(HUGE_PAGE);
         if start < self.untouched {
-            address_space::release(start..self.untouched.next_multiple_of(HUGE_PAGE));
+            raw::release(start..self.untouched.next_multiple_of(HUGE_PAGE));
             self.untouched = start;
+        }
+        self.spare += self.untouched.saturating_sub(self.top);
+        if keep > 0 {
+            self.spare_end = self.untouched;
         }
     }
 }

@@ -5,9 +5,10 @@
 use std::time::{Duration, Instant};
 
 use crate::config::{MB, Plan};
+use crate::footprint::Footprint;
 use crate::marks::BLOCK;
 use crate::nursery::{Nursery, NurserySizes};
-use crate::old_space::Evacuation;
+use crate::old_space::{Evacuation, MAX_COMPACTED, OldSize};
 use crate::trace::AGES;
 use crate::{Config, Goal, SpaceUsage, Usage};
 
@@ -52,7 +53,7 @@ fn thread_time() -> Duration {
 pub struct Observation {
     pub stopwatch: Stopwatch,
     pub before: Usage,
-    pub old_used: usize,
+    pub old: OldSize,
     pub young_used: usize,
     pub survived: [usize; AGES],
     pub was_full: bool,
@@ -101,6 +102,7 @@ pub struct Policy {
     old_limit: usize,
     /// What the old space may gain between full collections, as a multiple of what survived the last.
     old_growth: f64,
+    footprint: Footprint,
     young_load: Load,
     full_load: Load,
     collections: usize,
@@ -131,6 +133,7 @@ impl Policy {
             promoted: 0,
             old_limit: 0,
             old_growth: 0.5,
+            footprint: Footprint::new(config.max_bytes),
             young_load: Load::new(),
             full_load: Load::new(),
             collections: 0,
@@ -145,16 +148,20 @@ impl Policy {
         self.tenuring_age
     }
 
-    pub fn nursery_sizes(&self, old_used: usize) -> NurserySizes {
+    pub fn footprint(&self) -> &Footprint {
+        &self.footprint
+    }
+
+    pub fn nursery_sizes(&self, old: OldSize) -> NurserySizes {
         // Everything in eden may survive, and then needs as much room again.
-        let room = self.max.saturating_sub(old_used + self.young_used) / 2;
-        let eden = self.eden.min(room);
+        let room = self.max.saturating_sub(old.used).min(self.footprint.room(old)).saturating_sub(self.young_used);
+        let eden = self.eden.min(room / 2);
         // Ever rarer, so that programs that allocate gigabytes still finish.
         let stressed = self.stress.as_ref().map(|_| eden.min((16 << 10) + 512 * self.collections));
         NurserySizes {
             eden: stressed.unwrap_or(eden),
             survivor: eden / 2,
-            resident_survivor: (2 * self.recent_survivors).min(eden / 2),
+            resident_survivor: (2 * self.recent_survivors).min(eden / 2).min(room / 2 - eden + self.footprint.margin()),
         }
     }
 
@@ -167,10 +174,10 @@ impl Policy {
         used > self.usable()
     }
 
-    pub fn admits_old(&mut self, old_used: usize, young_used: usize, bytes: usize, after_collection: bool) -> bool {
-        let wanted = old_used.saturating_add(bytes);
+    pub fn admits_old(&mut self, old: OldSize, young_used: usize, bytes: usize, after_collection: bool) -> bool {
+        let wanted = old.used.saturating_add(bytes);
         if !after_collection {
-            return wanted <= self.old_limit && wanted + young_used <= self.max;
+            return !self.is_outgrown(old, bytes) && wanted + young_used <= self.max;
         }
         let fits = wanted.saturating_add(young_used) <= if bytes < BLOCK { self.max } else { self.usable() };
         if fits {
@@ -179,13 +186,18 @@ impl Policy {
         fits
     }
 
+    /// Whether the old space must be collected before it grows by `bytes`.
+    fn is_outgrown(&self, old: OldSize, bytes: usize) -> bool {
+        old.used.saturating_add(bytes) > self.old_limit || self.footprint.is_due(old, bytes, self.old_limit)
+    }
+
     pub fn old_headroom(&self, old_used: usize) -> usize {
         self.old_limit.saturating_sub(old_used)
     }
 
-    pub fn is_full_due(&self, old_used: usize, is_checked: bool) -> bool {
+    pub fn is_full_due(&self, old: OldSize, is_checked: bool) -> bool {
         let stressed = is_checked && self.stress.as_ref().is_some_and(|stress| stress.checks % 4 == 0);
-        stressed || old_used + self.promoted > self.old_limit || self.is_exhausted(old_used + self.young_used)
+        stressed || self.is_outgrown(old, self.promoted) || self.is_exhausted(old.used + self.young_used)
     }
 
     /// Under stress, whether to verify the heap. The time this takes stays in proportion to what the program allocates.
@@ -199,11 +211,15 @@ impl Policy {
         is_due
     }
 
-    pub fn evacuation(&self, goal: Goal, old_used: usize) -> Evacuation {
+    pub fn evacuation(&self, goal: Goal, old: OldSize, nursery: &Nursery) -> Evacuation {
+        // Young objects are copied too.
+        let spare = self.footprint.spare(old, nursery.resident() + self.young_used + self.promoted);
+        let budget = spare.max(self.footprint.margin());
         match goal {
-            Goal::Compact => Evacuation { max_live: BLOCK * 7 / 8, budget: usize::MAX },
+            Goal::Compact => Evacuation { max_live: MAX_COMPACTED, budget },
             _ if self.stress.is_some() => Evacuation { max_live: BLOCK, budget: 16 * MB },
-            _ => Evacuation { max_live: BLOCK / 2, budget: MB + old_used / 8 },
+            _ if self.footprint.is_crowded(old) => Evacuation { max_live: MAX_COMPACTED, budget },
+            _ => Evacuation { max_live: BLOCK / 2, budget: budget.min(MB + old.used / 8) },
         }
     }
 
@@ -215,7 +231,7 @@ impl Policy {
         if seen.was_full {
             let load = self.full_load.record(pause, 0.3);
             let was_due = seen.before.old.used > self.old_limit / 2;
-            if was_due && seen.old_used > seen.before.old.used / 8 * 7 && load <= COSTLY {
+            if was_due && seen.old.used > seen.before.old.used / 8 * 7 && load <= COSTLY {
                 // The program is building up data, which marking again soon would only find alive again.
                 self.old_growth = self.old_growth.max(1.0);
             } else if was_due && load > NOTICEABLE {
@@ -226,14 +242,15 @@ impl Policy {
             if seen.was_requested && seen.before.eden.used < self.eden / 2 {
                 self.shrink_eden();
             }
-            self.set_old_limit(seen.old_used);
+            self.set_old_limit(seen.old.used);
+            self.footprint.note_sweep(seen.old);
             self.survived = [0; AGES];
             self.promoted = 0;
         } else {
             let load = self.young_load.record(pause, 0.6);
             self.choose_tenuring_age(seen.survived);
-            self.resize_eden(load, seen.old_used);
-            self.promoted = seen.old_used - seen.before.old.used;
+            self.resize_eden(load, seen.old.used);
+            self.promoted = seen.old.used - seen.before.old.used;
         }
         if seen.promotion_failed {
             self.old_limit = 0;

@@ -7,6 +7,8 @@ use std::marker::PhantomData;
 use std::ops::Range;
 use std::sync::atomic::{AtomicU8, AtomicU32, AtomicU64, AtomicUsize};
 
+use crate::address_space::{Frontier, HUGE_PAGE};
+
 /// An atomic integer: valid for any bits, and shareable between threads.
 pub trait Cell: Sync + 'static {}
 impl Cell for AtomicU8 {}
@@ -38,6 +40,12 @@ pub fn fill(range: Range<usize>, byte: u8) {
     unsafe { std::ptr::write_bytes(range.start as *mut u8, byte, range.len()) }
 }
 
+/// Gives back the whole pages inside `range`, which is free.
+pub fn release(range: Range<usize>) {
+    // SAFETY: see the module's comment.
+    unsafe { crate::address_space::release(range) }
+}
+
 /// Copies an object, though perhaps not its header. Most are small enough for two overlapping moves.
 #[inline(always)]
 pub fn copy_object(from: usize, to: usize, bytes: usize) {
@@ -67,6 +75,21 @@ pub fn prefetch(address: usize) {
     let _ = address;
 }
 
+/// The memory of a side table, which is committed along with the part of the heap that it covers.
+pub struct Backing {
+    frontier: Frontier,
+    start: usize,
+    covered_start: usize,
+    covered_by_byte: usize,
+}
+
+impl Backing {
+    /// Returns whether the entries for the heap below `address` are writable now.
+    pub fn cover(&mut self, address: usize) -> bool {
+        self.frontier.commit_to(self.start + (address - self.covered_start).div_ceil(self.covered_by_byte))
+    }
+}
+
 /// One `T` for every `1 << SHIFT` bytes of a part of the heap.
 pub struct SideTable<T, const SHIFT: u32> {
     /// Where the entry for address zero would be.
@@ -83,8 +106,19 @@ impl<T, const SHIFT: u32> Clone for SideTable<T, SHIFT> {
 impl<T, const SHIFT: u32> Copy for SideTable<T, SHIFT> {}
 
 impl<T: Cell, const SHIFT: u32> SideTable<T, SHIFT> {
+    /// Whole huge pages, so that tables can follow each other in one mapping.
     pub fn bytes_for(covered: &Range<usize>) -> usize {
-        (covered.len() >> SHIFT) * size_of::<T>()
+        ((covered.len() >> SHIFT) * size_of::<T>()).next_multiple_of(HUGE_PAGE)
+    }
+
+    pub fn backing(self, covered: &Range<usize>) -> Backing {
+        let frontier = Frontier::new(self.entries(covered.clone()));
+        Backing {
+            frontier,
+            covered_start: covered.start,
+            covered_by_byte: (1 << SHIFT) / size_of::<T>(),
+            start: self.entry_address(covered.start),
+        }
     }
 
     pub fn new(memory: usize, covered: &Range<usize>) -> Self {

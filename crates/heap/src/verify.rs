@@ -36,7 +36,8 @@ impl Heap {
 
 fn walk(heap: &Heap, host: &dyn Host, when: &str, visit: &mut dyn FnMut(usize)) {
     let whole = heap.objects.range();
-    let table = Mapping::anywhere(Seen::bytes_for(&whole)).expect("no memory to verify the heap");
+    let table =
+        Mapping::anywhere(Seen::bytes_for(&whole)).and_then(Mapping::committed).expect("no memory to verify the heap");
     let seen = Seen::new(table.range().start, &whole);
     let mut verifier = Verifier { heap, host, nursery: &heap.nursery.lock(), when, seen, unscanned: Vec::new() };
     let mut check_root = |root: *mut usize| {

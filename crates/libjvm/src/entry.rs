@@ -183,7 +183,7 @@ macro_rules! reference_outcomes {
                 let $value = self;
                 let address = address_of($handle);
                 t.handles.release_to(mark);
-                Reference::local(t.handle(address))
+                Reference::local(t.native_handle(address))
             }
         }
     )*};

@@ -1,6 +1,7 @@
 //! Handles: names for objects that stay good when the collector moves them.
 
-use std::cell::{Cell, UnsafeCell};
+use std::cell::{Cell, RefCell, UnsafeCell};
+use std::collections::{BTreeMap, BinaryHeap};
 use std::marker::PhantomData;
 use std::num::NonZeroUsize;
 use std::ptr::NonNull;
@@ -68,16 +69,20 @@ const CHUNK: usize = 256;
 pub struct HandleStack {
     #[expect(clippy::vec_box, reason = "a chunk must stay put when the list grows")]
     chunks: UnsafeCell<Vec<Box<[Cell<usize>; CHUNK]>>>,
+    /// The index of each chunk, by its address.
+    chunk_indices: RefCell<BTreeMap<usize, usize>>,
     len: Cell<usize>,
+    /// The indices of deleted slots. Some may have been released or filled since.
+    deleted: RefCell<BinaryHeap<usize>>,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct HandleMark(usize);
 
 impl HandleStack {
     #[inline]
     fn chunks(&self) -> &[Box<[Cell<usize>; CHUNK]>] {
-        // SAFETY: only `grow` changes the vector, and no borrow from here is held across it.
+        // SAFETY: only `grow` and `shrink` change the vector, and no borrow from here is held across them.
         unsafe { &*self.chunks.get() }
     }
 
@@ -88,8 +93,23 @@ impl HandleStack {
 
     #[cold]
     fn grow(&self) {
+        let chunk = Box::new([const { Cell::new(0) }; CHUNK]);
+        self.chunk_indices.borrow_mut().insert(chunk.as_ptr().addr(), self.chunks().len());
         // SAFETY: the stack is not `Sync`, and no other borrow of the vector is live.
-        unsafe { (*self.chunks.get()).push(Box::new([const { Cell::new(0) }; CHUNK])) }
+        unsafe { (*self.chunks.get()).push(chunk) }
+    }
+
+    /// Frees the memory that a burst of handles has left. The thread must be stopped.
+    pub(crate) fn shrink(&self) {
+        const SPARE_CHUNKS: usize = 64;
+        let kept = self.len.get() / CHUNK + SPARE_CHUNKS;
+        if self.chunks().len() > 2 * kept {
+            self.chunk_indices.borrow_mut().retain(|_, index| *index < kept);
+            self.deleted.borrow_mut().retain(|&index| index < self.len.get());
+            self.deleted.borrow_mut().shrink_to_fit();
+            // SAFETY: as in `grow`, since the owner is outside the VM.
+            unsafe { (*self.chunks.get()).truncate(kept) }
+        }
     }
 
     #[inline]
@@ -103,6 +123,20 @@ impl HandleStack {
         Handle(NonNull::from(slot).cast())
     }
 
+    /// A handle for native code, in a slot that it has deleted since `frame` if there is one.
+    #[inline]
+    pub(crate) fn push_reusing(&self, address: NonZeroUsize, frame: HandleMark) -> Handle {
+        let mut deleted = self.deleted.borrow_mut();
+        while let Some(&index) = deleted.peek().filter(|&&index| index >= frame.0) {
+            deleted.pop();
+            if index < self.len.get() && self.slot(index).get() == 0 {
+                self.slot(index).set(address.get());
+                return Handle(NonNull::from(self.slot(index)).cast());
+            }
+        }
+        self.push(address)
+    }
+
     #[inline]
     pub fn mark(&self) -> HandleMark {
         HandleMark(self.len.get())
@@ -114,19 +148,22 @@ impl HandleStack {
         self.len.set(self.len.get().min(mark.0));
     }
 
+    fn index_of(&self, handle: Handle) -> Option<usize> {
+        let address = handle.slot().addr();
+        let (&start, &chunk) = self.chunk_indices.borrow().range(..=address).next_back()?;
+        let offset = (address - start) / size_of::<usize>();
+        Some(chunk * CHUNK + offset).filter(|&index| offset < CHUNK && index < self.len.get())
+    }
+
     pub fn contains(&self, handle: Handle) -> bool {
-        let mut used = self.chunks()[..self.len.get().div_ceil(CHUNK)].iter().rev();
-        used.any(|chunk| chunk.as_ptr_range().contains(&handle.slot().cast_const().cast()))
+        self.index_of(handle).is_some()
     }
 
     /// Frees one handle early, if it is a local one.
     pub fn delete(&self, handle: Handle) {
-        if self.contains(handle) {
-            // SAFETY: the slot is one of this stack's.
-            unsafe { handle.slot().write(0) };
-            while self.len.get() > 0 && self.slot(self.len.get() - 1).get() == 0 {
-                self.len.set(self.len.get() - 1);
-            }
+        if let Some(index) = self.index_of(handle) {
+            self.slot(index).set(0);
+            self.deleted.borrow_mut().push(index);
         }
     }
 

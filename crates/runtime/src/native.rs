@@ -1,5 +1,6 @@
 //! Runs methods that have no bytecode: the VM's own natives, JNI functions, and methods that only throw.
 
+use std::num::NonZeroUsize;
 use std::sync::OnceLock;
 use std::sync::atomic::AtomicUsize;
 
@@ -7,6 +8,7 @@ use classfile::{Access, FieldType, Kind, Name};
 use hashbrown::HashMap;
 use once_cell::race::OnceBox;
 
+use crate::handle::HandleMark;
 use crate::{Class, Failure, FromBits, Handle, IntoBits, JResult, Method, Thread, Thrown, Value};
 
 /// A cursor over the arguments, which lie in the locals of the method's frame.
@@ -152,7 +154,32 @@ pub fn set_jni_bridge(bridge: JniBridge) {
 /// What native code has begun through JNI and not yet ended.
 #[derive(Default)]
 pub struct ThreadState {
-    pub local_frames: Vec<crate::handle::HandleMark>,
+    pub local_frames: Vec<HandleMark>,
+    /// Where the handles of the innermost native method start.
+    call_frame: HandleMark,
+}
+
+impl Thread {
+    /// A local reference in native code's innermost frame, for the object at `address`; `None` for zero.
+    #[inline]
+    pub fn native_handle(&self, address: usize) -> Option<Handle> {
+        let ThreadState { local_frames, call_frame, .. } = &self.native;
+        let frame = local_frames.last().map_or(*call_frame, |pushed| *pushed.max(call_frame));
+        NonZeroUsize::new(address).map(|address| self.handles.push_reusing(address, frame))
+    }
+}
+
+#[inline]
+fn call_jni(t: &mut Thread, method: &'static Method, signature: &Signature, args: Args) -> JResult<u64> {
+    let (outer, pushed) = (std::mem::replace(&mut t.native.call_frame, t.handles.mark()), t.native.local_frames.len());
+    let result = JNI_BRIDGE.get().expect("a JNI bridge")(t, method, signature, args);
+    if crate::vm().options.restores_float_mode() {
+        crate::process::float_mode::reset();
+    }
+    t.native.call_frame = outer;
+    // Returning pops the frames that native code has left.
+    t.native.local_frames.truncate(pushed);
+    result
 }
 
 #[derive(Default)]
@@ -197,13 +224,7 @@ fn find_vm_native(method: &Method) -> Option<&'static VmNative> {
 pub fn call(t: &mut Thread, method: &'static Method, args: Args) -> JResult<u64> {
     t.scope(|t| match method.native.binding.get_or_init(|| bind(method)) {
         Binding::Vm(function) => function(t, args),
-        Binding::Jni(signature) => {
-            let result = JNI_BRIDGE.get().expect("a JNI bridge")(t, method, signature, args);
-            if crate::vm().options.restores_float_mode() {
-                crate::process::float_mode::reset();
-            }
-            result
-        }
+        Binding::Jni(signature) => call_jni(t, method, signature, args),
         Binding::Missing => Err(throw_for_missing_body(t, method, args)),
     })
 }

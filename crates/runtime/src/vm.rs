@@ -20,8 +20,8 @@ static VM: OnceLock<Vm> = OnceLock::new();
 
 /// Reserves the VM's memory and generates its stubs. No class is loaded yet: see [`crate::loader::load_core_classes`].
 pub fn create_vm(options: Options, jdk: u16) -> Result<&'static Vm, String> {
-    crate::metadata::reserve()?;
     let heap = gc::create_heap(&options)?;
+    crate::metadata::reserve()?;
     let geometry = heap.geometry();
     VM.set(Vm { options, jdk, heap, geometry }).map_err(|_| "a VM already exists in this process")?;
     exec::initialize()?;

@@ -8,7 +8,7 @@ use optimizer::ir::Order;
 
 use super::emit::{self, Datum, at, thread_word};
 use super::{RESULT, TEMP, THREAD};
-use crate::abi::foreign::{Downcall, Place, UpcallFrame, UpcallHandler};
+use crate::abi::foreign::{CELL_OFFSET, Downcall, Place, UpcallFrame, UpcallHandler};
 use crate::abi::{ArgumentPlace, ArgumentPlacer, SLOT_SIZE, STACK_ALIGNMENT, STACK_ARGUMENTS_OFFSET, ordering};
 
 /// Where an upcall entry leaves its data.
@@ -42,16 +42,16 @@ fn store(a: &mut Assembler, to: Mem, register: Place) {
 }
 
 /// Every parameter goes through a slot of the frame, which keeps it across the first hook and rules out clashing moves.
-pub fn downcall_stub(features: CpuFeatures, downcall: &Downcall) -> Code {
+pub fn downcall_stub(features: CpuFeatures, downcall: &Downcall, cell: u32) -> Code {
     let mut assembler = Assembler::with_capacity(features, 256);
     let a = &mut assembler;
-    let slot = |index: usize| Mem::Offset(FP, -SLOT_SIZE * (index as i32 + 1));
+    let slot = |index: usize| Mem::Offset(FP, CELL_OFFSET - SLOT_SIZE * (index as i32 + 1));
     let places = || downcall.parameters.iter().enumerate().filter_map(|(index, each)| Some((each.place?, slot(index))));
     let slot_of = |wanted: Place| places().find(|&(place, _)| place == wanted).map(|(_, slot)| slot);
     let result_slot = slot(downcall.parameters.len());
     let stack_end = |(place, _)| if let Place::Stack { offset, .. } = place { offset + SLOT_SIZE as u32 } else { 0 };
     let frame_size =
-        SLOT_SIZE as u32 * (downcall.parameters.len() as u32 + 1) + places().map(stack_end).max().unwrap_or(0);
+        SLOT_SIZE as u32 * (downcall.parameters.len() as u32 + 2) + places().map(stack_end).max().unwrap_or(0);
     let call_hook = |a: &mut Assembler, hook: usize| {
         a.mov(S64, X0, THREAD);
         match slot_of(Place::CapturedState) {
@@ -63,6 +63,8 @@ pub fn downcall_stub(features: CpuFeatures, downcall: &Downcall) -> Code {
 
     emit::push_frame(a);
     a.add_imm(S64, SP, SP, -i64::from(frame_size.next_multiple_of(STACK_ALIGNMENT)));
+    a.mov_imm(S64, TEMP, cell.into());
+    a.store(S64, TEMP, Mem::Offset(FP, CELL_OFFSET));
     let mut placer = ArgumentPlacer::default();
     for (index, parameter) in downcall.parameters.iter().enumerate() {
         let register = match placer.place(parameter.is_float) {

@@ -64,3 +64,6 @@ pub struct UpcallFrame {
 
 /// `extern "C" fn(&mut UpcallFrame, what the entry was made with)`
 pub type UpcallHandler = usize;
+
+/// Where, from its frame pointer, a downcall stub keeps the address of its method cell.
+pub const CELL_OFFSET: i32 = -super::SLOT_SIZE;

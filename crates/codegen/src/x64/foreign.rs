@@ -7,7 +7,7 @@ use layout::thread;
 
 use super::emit::{at, thread_word};
 use super::{INT_ARGUMENTS, THREAD};
-use crate::abi::foreign::{Downcall, Place, UpcallFrame, UpcallHandler};
+use crate::abi::foreign::{CELL_OFFSET, Downcall, Place, UpcallFrame, UpcallHandler};
 use crate::abi::{
     ArgumentPlace, ArgumentPlacer, FLOAT_ARGUMENT_COUNT, SLOT_SIZE, STACK_ALIGNMENT, STACK_ARGUMENTS_OFFSET,
 };
@@ -45,16 +45,16 @@ fn store(a: &mut Assembler, to: Mem, register: Place) {
 }
 
 /// Every parameter goes through a slot of the frame, which keeps it across the first hook and rules out clashing moves.
-pub fn downcall_stub(features: CpuFeatures, downcall: &Downcall) -> Code {
+pub fn downcall_stub(features: CpuFeatures, downcall: &Downcall, cell: u32) -> Code {
     let mut assembler = Assembler::with_capacity(features, 256);
     let a = &mut assembler;
-    let slot = |index: usize| Mem::base(RBP, -SLOT_SIZE * (index as i32 + 1));
+    let slot = |index: usize| Mem::base(RBP, CELL_OFFSET - SLOT_SIZE * (index as i32 + 1));
     let places = || downcall.parameters.iter().enumerate().filter_map(|(index, each)| Some((each.place?, slot(index))));
     let slot_of = |wanted: Place| places().find(|&(place, _)| place == wanted).map(|(_, slot)| slot);
     let result_slot = slot(downcall.parameters.len());
     let stack_end = |(place, _)| if let Place::Stack { offset, .. } = place { offset + SLOT_SIZE as u32 } else { 0 };
     let frame_size =
-        SLOT_SIZE as u32 * (downcall.parameters.len() as u32 + 1) + places().map(stack_end).max().unwrap_or(0);
+        SLOT_SIZE as u32 * (downcall.parameters.len() as u32 + 2) + places().map(stack_end).max().unwrap_or(0);
     let call_hook = |a: &mut Assembler, hook: usize| {
         a.mov(S64, RDI, THREAD);
         match slot_of(Place::CapturedState) {
@@ -67,6 +67,7 @@ pub fn downcall_stub(features: CpuFeatures, downcall: &Downcall) -> Code {
     a.push(RBP);
     a.mov(S64, RBP, RSP);
     a.sub_imm(S64, RSP, frame_size.next_multiple_of(STACK_ALIGNMENT) as i32);
+    a.store_imm(S64, Mem::base(RBP, CELL_OFFSET), cell as i32);
     let mut placer = ArgumentPlacer::default();
     for (index, parameter) in downcall.parameters.iter().enumerate() {
         let register = match placer.place(parameter.is_float) {

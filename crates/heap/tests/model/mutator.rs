@@ -90,7 +90,12 @@ pub struct Mutator {
 impl Mutator {
     pub fn new(config: Config, roots: usize) -> Self {
         let heap = Heap::new(config).unwrap();
-        let hubs = heap::address_space::reserve_low(CLASSES.len() * size_of::<Hub>()).unwrap();
+        let hubs = heap::address_space::Mapping::low(CLASSES.len() * size_of::<Hub>())
+            .unwrap()
+            .committed()
+            .unwrap()
+            .leak()
+            .start;
         for class in CLASSES {
             write(hubs + class as usize * size_of::<Hub>(), class.shape(heap.geometry().references.size_shift()));
         }

@@ -14,8 +14,8 @@ pub fn register(natives: &mut Natives) {
         natives.add(class, "registerNatives", |_: &mut Thread| Ok(()));
     }
     natives.add(ENTRY_POINT, "makeDowncallStub", make_downcall_stub);
-    // Entry points of one shape share a stub, which stays.
-    natives.add(ENTRY_POINT, "freeDowncallStub0", |_: &mut Thread| Ok(true));
+    natives
+        .add(ENTRY_POINT, "freeDowncallStub0", |t: &mut Thread, cell: i64| Ok(foreign::free_downcall(t, cell as u32)));
     natives.add(UPCALL_LINKER, "makeUpcallStub", make_upcall_stub);
     natives
         .add(UPCALL_STUBS, "freeUpcallStub0", |t: &mut Thread, entry: i64| Ok(foreign::free_upcall(t, entry as usize)));

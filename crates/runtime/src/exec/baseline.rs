@@ -67,22 +67,20 @@ pub(super) extern "C" fn compile_on_first_call(cell: &MethodCell) {
 
 /// Of threads that race to compile a method, the first to finish wins.
 fn ordinary_code(method: &'static Method) -> Result<&'static CodeBlob, CodeSpaceFull> {
-    method.exec.baseline.get_or_try_init(|| compile(method, None))
+    method.exec.baseline.get_or_try_init(|| compile(method, None, exhaustion::code_limit()))
 }
 
-/// Deoptimization cannot throw, so this may use up the code space's last reserve.
-pub(super) fn resumable_code(method: &'static Method) -> &'static CodeBlob {
-    let code = method.exec.resumable.get_or_try_init(|| compile(method, ordinary_code(method)?.as_baseline()));
-    code.unwrap_or_else(|full| {
-        eprintln!("Error: cannot deoptimize {method}: {full}");
-        std::process::exit(1)
-    })
+/// An error would skip the handlers of the frame that is being deoptimized, so this may use up the code space's last reserve.
+pub(super) fn resumable_code(method: &'static Method) -> Result<&'static CodeBlob, CodeSpaceFull> {
+    let ordinary = || method.exec.baseline.get_or_try_init(|| compile(method, None, code::SIZE));
+    method.exec.resumable.get_or_try_init(|| compile(method, ordinary()?.as_baseline(), code::SIZE))
 }
 
 /// Given the ordinary compilation, makes the resumable one.
 fn compile(
     method: &'static Method,
     ordinary: Option<&'static BaselineCode>,
+    limit: usize,
 ) -> Result<&'static CodeBlob, CodeSpaceFull> {
     let lock = match (method.is_synchronized(), method.is_static()) {
         (false, _) => Lock::None,
@@ -117,7 +115,6 @@ fn compile(
         before_lock: compiled.before_lock,
         reference_maps: OnceLock::new(),
     };
-    let limit = if ordinary.is_some() { code::SIZE } else { exhaustion::code_limit() };
     code::install(method, &compiled.code, Tier::Baseline(baseline), limit)
 }
 

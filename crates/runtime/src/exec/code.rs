@@ -3,6 +3,7 @@
 use std::fmt;
 use std::fs::File;
 use std::io::Write;
+use std::ops::Range;
 use std::sync::OnceLock;
 use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
@@ -10,13 +11,14 @@ use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use codegen::backend::{CODE_ALIGNMENT, CompiledCode, Metadata};
 use codegen::target::Code;
 use codegen::{Cpu, Host};
+use heap::address_space::{Frontier, Mapping};
 use parking_lot::Mutex;
 
 use super::BaselineCode;
-use crate::metadata::{self, Arena, Ranges};
+use crate::metadata::{self, Arena};
 use crate::{Class, Method, ordering, vm};
 
-pub(super) const SIZE: usize = Host::CODE_SPACE_BYTES;
+pub(crate) const SIZE: usize = Host::CODE_SPACE_BYTES;
 /// Optimized code leaves this much to baseline code, without which no method can run.
 const BASELINE_RESERVE: usize = 48 << 20;
 /// Code starts at a multiple of this, and the table has an entry for each.
@@ -24,7 +26,8 @@ const SEGMENT: usize = CODE_ALIGNMENT;
 
 struct Space {
     start: usize,
-    ranges: Mutex<Ranges>,
+    /// The code, and the memory of `owners`.
+    memory: Mutex<(metadata::Space, Frontier)>,
     /// The addresses of `CodeBlob`s; zero for stubs.
     owners: &'static [AtomicU32],
     perf_map: Option<File>,
@@ -75,19 +78,22 @@ impl CodeBlob {
 pub(super) fn reserve() -> Result<u32, String> {
     const TABLE_SIZE: usize = SIZE / SEGMENT * size_of::<AtomicU32>();
     ordering::prepare_to_publish_code()?;
-    let start = heap::address_space::reserve_low(SIZE + TABLE_SIZE).ok_or("could not reserve addresses for code")?;
-    // SAFETY: the range was just reserved for this.
-    if unsafe { libc::mprotect(start as *mut _, SIZE, libc::PROT_READ | libc::PROT_WRITE | libc::PROT_EXEC) } != 0 {
+    let no_addresses = "could not reserve addresses for code";
+    let range = Mapping::low(SIZE).ok_or(no_addresses)?.leak();
+    let table = Mapping::anywhere(TABLE_SIZE).ok_or(no_addresses)?.leak();
+    let (start, mut frontier) = (range.start, Frontier::executable(range.clone()));
+    if !frontier.commit_to(start + 1) {
         return Err(format!("could not make memory executable: {}", std::io::Error::last_os_error()));
     }
-    // SAFETY: the memory is zeroed, aligned, unused by anything else, and never freed.
-    let owners = unsafe { std::slice::from_raw_parts((start + SIZE) as *const AtomicU32, SIZE / SEGMENT) };
+    // SAFETY: the memory is zeroed, aligned, unused by anything else, and never freed. `place` commits what is written.
+    let owners = unsafe { std::slice::from_raw_parts(table.start as *const AtomicU32, SIZE / SEGMENT) };
+    let memory = Mutex::new((metadata::Space::new(range, frontier), Frontier::new(table)));
     let create_perf_map = || {
         let path = format!("/tmp/perf-{}.map", std::process::id());
         File::create(&path).map_err(|error| format!("could not create {path}: {error}"))
     };
     let perf_map = vm().options.flags.perf_map.then(create_perf_map).transpose()?;
-    SPACE.get_or_init(|| Space { start, ranges: Mutex::new(Ranges::new()), owners, perf_map });
+    SPACE.get_or_init(|| Space { start, memory, owners, perf_map });
     Ok(start as u32)
 }
 
@@ -97,7 +103,28 @@ fn space() -> &'static Space {
 }
 
 pub fn used_code_bytes() -> usize {
-    space().ranges.lock().used()
+    space().memory.lock().0.used()
+}
+
+pub(crate) fn release_free_code_pages() {
+    space().memory.lock().0.release_free_pages();
+}
+
+impl Space {
+    fn take(&self, bytes: usize, limit: usize) -> Option<usize> {
+        let (code, owners) = &mut *self.memory.lock();
+        // The range will end no higher than this.
+        let segments = (code.extent().len() + bytes).min(SIZE) / SEGMENT;
+        let has_owners = owners.commit_to(self.owners[..segments].as_ptr_range().end.addr());
+        Some(has_owners.then(|| code.take(bytes, SIZE - limit))??.start)
+    }
+
+    /// # Safety
+    /// The code must not run again.
+    unsafe fn free(&self, start: usize, size: usize) {
+        // SAFETY: the caller's promise.
+        unsafe { self.memory.lock().0.give_back(start..start + room_for(size)) }
+    }
 }
 
 /// One byte more, so that the return address of a last call still belongs to this code.
@@ -108,7 +135,7 @@ fn room_for(size: usize) -> usize {
 fn place(code: &Code, limit: usize, name: fmt::Arguments) -> Result<usize, CodeSpaceFull> {
     let space = space();
     let bytes = room_for(code.len());
-    let start = space.start + space.ranges.lock().take(bytes, limit).ok_or(CodeSpaceFull)?;
+    let start = space.take(bytes, limit).ok_or(CodeSpaceFull)?;
     // SAFETY: these bytes of the space were just claimed, and nothing runs them yet.
     code.copy_to(unsafe { std::slice::from_raw_parts_mut(start as *mut u8, bytes) }, start);
     // SAFETY: the range is mapped.
@@ -123,6 +150,20 @@ fn place(code: &Code, limit: usize, name: fmt::Arguments) -> Result<usize, CodeS
 /// Places code that has no Java frame, and returns its address.
 pub fn install_stub(name: &str, code: &Code) -> Result<usize, CodeSpaceFull> {
     place(code, SIZE, format_args!("{name}"))
+}
+
+/// As [`install_stub`], for code that is freed with `arena`.
+pub(crate) fn install_stub_in(arena: &Arena, name: &str, code: &Code) -> Result<usize, CodeSpaceFull> {
+    struct Stub(usize, usize);
+
+    impl Drop for Stub {
+        fn drop(&mut self) {
+            // SAFETY: an arena is freed once nothing uses what is in it.
+            unsafe { space().free(self.0, self.1) }
+        }
+    }
+
+    Ok(arena.keep(Box::new(Stub(install_stub(name, code)?, code.len()))).0)
 }
 
 pub(super) fn install(
@@ -147,9 +188,16 @@ pub fn install_optimized(
     install_in(arena, &compiled.code, CodeBlob { method, start: 0, size, tier, needs }, SIZE - BASELINE_RESERVE)
 }
 
-fn install_in(arena: &Arena, code: &Code, blob: CodeBlob, limit: usize) -> Result<&'static CodeBlob, CodeSpaceFull> {
-    let (method, blob) = (blob.method, arena.place(blob, 0).or(Err(CodeSpaceFull))?);
+fn install_in(
+    arena: &Arena,
+    code: &Code,
+    mut blob: CodeBlob,
+    limit: usize,
+) -> Result<&'static CodeBlob, CodeSpaceFull> {
+    // The arena comes second, since it would keep what every failed attempt put there.
+    let method = blob.method;
     blob.start = place(code, limit, format_args!("{}.{} [{}]", method.class, method.name, blob.tier_name()))?;
+    let blob = arena.place(blob, 0).or(Err(CodeSpaceFull))?;
     blob.owners().iter().for_each(|owner| owner.store(metadata::low_address(blob), Release));
     Ok(blob)
 }
@@ -164,14 +212,15 @@ impl Drop for CodeBlob {
     fn drop(&mut self) {
         if self.start != 0 {
             self.owners().iter().for_each(|owner| owner.store(0, Relaxed));
-            space().ranges.lock().give_back(self.start - space().start, room_for(self.size as usize));
+            // SAFETY: a blob is dropped with its arena, once its code has no frame and no way to get one.
+            unsafe { space().free(self.start, self.size as usize) };
         }
     }
 }
 
 /// All compiled methods. No safepoint may come while they are in use.
 pub(crate) fn all_code() -> impl Iterator<Item = &'static CodeBlob> {
-    let (mut next, end) = (space().start, space().start + space().ranges.lock().top());
+    let Range { start: mut next, end } = space().memory.lock().0.extent();
     std::iter::from_fn(move || {
         let blob = (next..end).step_by(SEGMENT).find_map(code_at)?;
         next = blob.start + room_for(blob.size as usize);

@@ -8,11 +8,14 @@ use std::sync::atomic::Ordering::{Relaxed, Release};
 use codegen::abi::Entry;
 use parking_lot::Mutex;
 
+use super::baseline::resumable_code;
 use super::{code, compile_stub, stubs};
-use crate::{Method, Thread, Thrown, gc};
+use crate::{JResult, Method, Thread, Thrown, gc};
 
 /// Opened by the first failure, so that the program has room for the code that handles the error.
 const RESERVE: usize = 4 << 20;
+
+const MESSAGE: &str = "Out of space in CodeCache";
 
 static IS_RESERVE_OPEN: AtomicBool = AtomicBool::new(false);
 static REFUSED: Mutex<Vec<&'static Method>> = Mutex::new(Vec::new());
@@ -41,5 +44,14 @@ pub(super) fn throw(t: &mut Thread) -> Thrown {
     // Dead classes may be what fills the space.
     gc::collect_for_metadata(t, || true);
     IS_RESERVE_OPEN.store(code::used_code_bytes() > code::SIZE - 4 * RESERVE, Relaxed);
-    t.throw_out_of_memory("Out of space in CodeCache")
+    t.throw_out_of_memory(MESSAGE)
+}
+
+/// Makes the code in which a deoptimized frame of `method` goes on.
+pub(crate) fn prepare_to_resume(t: &mut Thread, method: &'static Method) -> JResult<()> {
+    if resumable_code(method).is_err() {
+        gc::collect_for_metadata(t, || true);
+        resumable_code(method).map_err(|_| t.throw_out_of_memory(MESSAGE))?;
+    }
+    Ok(())
 }

@@ -132,6 +132,11 @@ pub(super) fn top_frame(t: &Thread) -> Frame {
 }
 
 impl Frame {
+    /// The word at `offset` from the frame pointer of what this frame called.
+    pub(crate) fn read_in_callee(&self, offset: i32) -> usize {
+        read(self.callee, offset)
+    }
+
     /// The address of the slot at `offset` from the frame pointer.
     #[inline]
     pub fn slot(&self, offset: i32) -> *mut usize {

@@ -4,7 +4,6 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use codegen::abi::{self, ArgumentRegisters, BaselineFrame, Entry, Resume, SLOT_SIZE};
 
-use super::baseline::resumable_code;
 use super::call::Placed;
 use super::{Frame, roots, stubs};
 use crate::{Method, Thread};
@@ -55,6 +54,7 @@ impl Thread {
 }
 
 /// Replaces `frame`, and all newer ones, with baseline frames. `images` starts with the outermost. Reaches no safepoint.
+/// [`super::prepare_to_resume`] must have succeeded for each method.
 pub fn rebuild_frames(t: &mut Thread, frame: &Frame, images: &[FrameImage], start: Start) -> Jump {
     // Words are gathered from the highest address down, starting just below the frame pointer.
     let mut words = std::mem::take(&mut t.exec.new_frames);
@@ -66,7 +66,7 @@ pub fn rebuild_frames(t: &mut Thread, frame: &Frame, images: &[FrameImage], star
             words.extend([resume.pc as u64, resume.fp as u64]);
         }
         resume.fp = address_after(&words);
-        let blob = resumable_code(image.method);
+        let blob = image.method.exec.resumable.get().expect("`prepare_to_resume` has compiled it");
         let code = blob.as_baseline().expect("baseline code");
         write_slots(&mut words, code.frame, image);
         let found = code.resume_points.binary_search_by_key(&image.bci, |point| point.bci);

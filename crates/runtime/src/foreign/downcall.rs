@@ -1,20 +1,24 @@
 //! Calls from Java to C.
 //!
-//! Each shape of call gets a hidden static native method whose code is a generated stub. `linkToNative` is then like
-//! `linkToStatic`: both compilers call the method cell that its last argument, a `NativeEntryPoint`, names.
+//! Each `NativeEntryPoint` gets a hidden static native method whose code is a generated stub. `linkToNative` is then like
+//! `linkToStatic`: both compilers call the method cell that its last argument, the entry point, names.
+//! The stub is freed when the method's class is unloaded.
 
 use std::sync::LazyLock;
 use std::sync::atomic::Ordering::Release;
 
-use codegen::abi::foreign::{Downcall, Parameter};
-use hashbrown::HashMap;
+use codegen::abi::foreign::{CELL_OFFSET, Downcall, Parameter};
+use hashbrown::{HashMap, HashSet};
 use parking_lot::Mutex;
 
 use super::{basic_type, is_float, places, signature, throw_full};
+use crate::gc::Root;
 use crate::{Handle, JResult, Thread, exec, field_offset, invoke, vm};
 
-/// The addresses of method cells, by descriptor and shape. Programs use few, so they are kept for good.
-static TARGETS: LazyLock<Mutex<HashMap<(String, Downcall), u32>>> = LazyLock::new(Mutex::default);
+/// The roots that keep the classes of entry points, by the address of the method's cell.
+static TARGETS: LazyLock<Mutex<HashMap<u32, Root>>> = LazyLock::new(Mutex::default);
+/// Those whose entry points are gone, though a thread may still be in the call.
+static FREED: Mutex<Vec<(u32, Root)>> = Mutex::new(Vec::new());
 
 /// Where a `NativeEntryPoint` has the `long` that [`downcall_target`] returned.
 pub fn downcall_target_offset() -> u32 {
@@ -42,15 +46,29 @@ pub fn downcall_target(
         },
     };
     let descriptor = format!("({}){}", classes.into_iter().map(basic_type).collect::<String>(), basic_type(result));
-    let key = (descriptor, downcall);
-    if let Some(&cell) = TARGETS.lock().get(&key) {
-        return Ok(cell);
-    }
-    let method = invoke::hidden_native_method(t, "jdk/internal/foreign/abi/Downcall", &key.0)?;
-    let code = codegen::target::foreign::downcall_stub(exec::cpu_features(), &key.1);
-    let stub = exec::install_stub("downcall stub", &code).map_err(|full| throw_full(t, full))?;
+    let method = invoke::hidden_native_method(t, "jdk/internal/foreign/abi/Downcall", &descriptor)?;
+    let code = codegen::target::foreign::downcall_stub(exec::cpu_features(), &downcall, method.cell_address());
+    let stub = exec::install_stub_in(method.class.arena, "downcall stub", &code).map_err(|full| throw_full(t, full))?;
     method.cell.entry.store(stub, Release);
-    Ok(*TARGETS.lock().entry(key).or_insert(method.cell_address()))
+    TARGETS.lock().insert(method.cell_address(), Root::new(t, Some(method.class.mirror())));
+    Ok(method.cell_address())
+}
+
+/// Returns false if `cell` is not a result of [`downcall_target`] that is still in use.
+pub fn free_downcall(_: &Thread, cell: u32) -> bool {
+    TARGETS.lock().remove(&cell).map(|root| FREED.lock().push((cell, root))).is_some()
+}
+
+/// Lets the next full collection unload the freed stubs that none of the stopped `threads` is in.
+pub(crate) fn release_idle_downcalls(threads: &[&Thread]) {
+    let mut freed = FREED.lock();
+    if freed.is_empty() {
+        return;
+    }
+    // Other callees have something else in that slot, which at worst keeps a stub for longer.
+    let frames = threads.iter().flat_map(|thread| exec::frames(thread));
+    let called: HashSet<u32> = frames.map(|frame| frame.read_in_callee(CELL_OFFSET) as u32).collect();
+    freed.extract_if(.., |(cell, _)| !called.contains(cell)).for_each(|(_, root)| root.release());
 }
 
 fn hooks<const LEAVES_VM: bool, const CAPTURES: bool>() -> [usize; 2] {

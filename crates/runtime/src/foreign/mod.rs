@@ -5,7 +5,8 @@ mod sessions;
 mod upcall;
 
 use codegen::abi::foreign::Place;
-pub use downcall::{downcall_target, downcall_target_offset};
+pub(crate) use downcall::release_idle_downcalls;
+pub use downcall::{downcall_target, downcall_target_offset, free_downcall};
 pub use sessions::await_scoped_accesses;
 pub use upcall::{free_upcall, new_upcall};
 

@@ -1,12 +1,14 @@
 //! Calls from C to a method handle, on any thread.
 
 use std::cell::OnceCell;
+use std::num::NonZeroUsize;
 use std::ptr::NonNull;
-use std::sync::{LazyLock, OnceLock};
+use std::sync::LazyLock;
 
 use codegen::abi::foreign::{Place, UpcallFrame};
 use codegen::target::foreign::{upcall_entry, upcall_stub};
 use hashbrown::HashMap;
+use once_cell::race::OnceNonZeroUsize;
 use parking_lot::{Mutex, RwLock};
 use smallvec::SmallVec;
 
@@ -51,10 +53,10 @@ pub fn new_upcall(t: &mut Thread, handle: Handle, [arguments, results]: [Handle;
 }
 
 fn new_entry() -> Result<(usize, &'static Slot), CodeSpaceFull> {
-    static STUB: OnceLock<Result<usize, CodeSpaceFull>> = OnceLock::new();
+    static STUB: OnceNonZeroUsize = OnceNonZeroUsize::new();
     let features = exec::cpu_features();
-    let stub = (*STUB
-        .get_or_init(|| exec::install_stub("upcall stub", &upcall_stub(features, upcall as *const () as usize))))?;
+    let install = || exec::install_stub("upcall stub", &upcall_stub(features, upcall as *const () as usize));
+    let stub = STUB.get_or_try_init(|| NonZeroUsize::new(install()?).ok_or(CodeSpaceFull))?.get();
     let slot: &Slot = Box::leak(Box::default());
     let code = upcall_entry(features, stub, std::ptr::from_ref(slot).expose_provenance());
     Ok((exec::install_stub("upcall entry", &code)?, slot))

@@ -3,7 +3,7 @@
 use std::sync::atomic::Ordering::{Relaxed, Release};
 use std::sync::atomic::{AtomicUsize, fence};
 
-use heap::Goal;
+use heap::{Goal, Report};
 use layout::{Alignment, Hub, ShapeKind, array};
 
 use super::collection::{self, Cause};
@@ -162,7 +162,16 @@ impl Request {
                 loop {
                     let cause = if goal == Goal::Compact { Cause::LastResort } else { Cause::Allocation };
                     let report = collection::run(stopped, goal, cause);
-                    let room = if report.is_exhausted { None } else { self.find_room(t, report.was_full) };
+                    let (was_crowded, bytes) = (report.was_crowded, if self.starts_old() { self.bytes } else { 0 });
+                    // Holes that the program goes on to fill need no compacting.
+                    let needs_pages = || (was_crowded || bytes > MAX_BUFFER) && vm().heap.is_overcrowded(bytes);
+                    let is_needed = |report: &Report| report.is_exhausted || needs_pages();
+                    let report = collection::compact_while(stopped, report, Cause::Allocation, is_needed);
+                    let mut room = if report.is_exhausted { None } else { self.find_room(t, report.was_full) };
+                    if room.is_none() && goal == Goal::Compact && report.can_compact {
+                        let report = collection::compact_while(stopped, report, cause, |_| true);
+                        room = if report.is_exhausted { None } else { self.find_room(t, true) };
+                    }
                     if room.is_some() || goal == Goal::Compact {
                         return room;
                     }

@@ -11,7 +11,7 @@ use parking_lot::Mutex;
 use super::references::{self, SoftPolicy};
 use super::roots;
 use crate::threads::{Stopped, World};
-use crate::{Class, Thread, exec, jit, loader, metadata, sync, vm};
+use crate::{Class, Thread, exec, foreign, jit, loader, metadata, sync, vm};
 
 static STARTED: LazyLock<Instant> = LazyLock::new(Instant::now);
 /// Young collections, then full ones.
@@ -55,10 +55,22 @@ pub(super) enum Cause {
 /// Collects the whole heap.
 pub fn collect(t: &mut Thread) {
     World::lock(t).stop(t, |stopped| {
-        if run(stopped, Goal::Full, Cause::Request).is_fragmented {
-            run(stopped, Goal::Compact, Cause::Request);
-        }
+        let report = run(stopped, Goal::Full, Cause::Request);
+        compact_while(stopped, report, Cause::Request, |report| report.is_fragmented);
     });
+}
+
+/// Compacts in steps, each of which copies no more than fits beside the heap's limit. `report` is that of the last collection.
+pub(super) fn compact_while(
+    stopped: &Stopped,
+    mut report: Report,
+    cause: Cause,
+    is_needed: impl Fn(&Report) -> bool,
+) -> Report {
+    while report.can_compact && is_needed(&report) {
+        report = run(stopped, Goal::Compact, cause);
+    }
+    report
 }
 
 /// Collects the whole heap in order to unload classes, unless another thread has just done so.
@@ -92,6 +104,8 @@ pub fn instances_of(t: &mut Thread, class: &crate::Class) -> Vec<crate::Handle> 
 pub(super) fn run(stopped: &Stopped, goal: Goal, cause: Cause) -> Report {
     let started = STARTED.elapsed();
     stopped.threads.iter().for_each(|thread| thread.retire_buffer());
+    stopped.threads.iter().for_each(|thread| thread.handles.shrink());
+    foreign::release_idle_downcalls(&stopped.threads);
     sync::deflate_idle_monitors();
     let host = Roots { threads: &stopped.threads, soft: SoftPolicy::new(cause == Cause::LastResort) };
     let report = vm().heap.collect(goal, stopped.time_to_stop, &host);
@@ -150,7 +164,7 @@ unsafe impl Host for Roots<'_> {
             thread.visit_roots(visit);
             exec::visit_frame_roots(thread, visit);
         }
-        roots::STRONG.visit(set, visit);
+        roots::STRONG.iter().for_each(|table| table.visit(set, visit));
         if set != RootSet::Young {
             jit::visit_roots(visit);
         }
@@ -160,11 +174,11 @@ unsafe impl Host for Roots<'_> {
 
     fn take_dependent_roots(&self, is_alive: &dyn Fn(usize) -> bool) -> Vec<*mut usize> {
         jit::update_keepers(is_alive);
-        roots::STRONG.take_dependent(is_alive)
+        roots::STRONG.iter().flat_map(|table| table.take_dependent(is_alive)).collect()
     }
 
     fn drop_dependent_roots(&self) {
-        roots::STRONG.drop_dependent();
+        roots::STRONG.iter().for_each(|table| table.drop_dependent());
     }
 
     fn visit_weak_roots(&self, full: bool, visit: &mut dyn FnMut(*mut usize)) {

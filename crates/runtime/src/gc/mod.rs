@@ -28,7 +28,6 @@ pub fn create_heap(options: &Options) -> Result<Heap, String> {
     if initial_bytes > max_bytes {
         return Err("Initial heap size set to a larger value than the maximum heap size".to_owned());
     }
-    roots::reserve().ok_or("Could not reserve addresses for roots")?;
     let processors = process::processors(options);
     let threads = options.parallel_gc_threads.map_or(processors.min(MAX_DEFAULT_THREADS), |count| count as usize);
     collection::start_clock();

@@ -1,124 +1,168 @@
-//! Global roots: cells in low memory, so that generated code can load from them directly.
+//! Global roots: cells that never move, in tables that grow.
 
 use std::sync::OnceLock;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
-use std::sync::atomic::{AtomicBool, AtomicU32, AtomicUsize};
+use std::sync::atomic::{AtomicBool, AtomicUsize};
 
 use heap::RootSet;
+use heap::address_space::Mapping;
 use parking_lot::Mutex;
 
 use crate::handle::address_of;
-use crate::metadata::low_address;
+use crate::metadata::{self, Exhausted};
 use crate::{Handle, Thread, vm};
 
-const CAPACITY: usize = 6 << 20;
+/// The cells in a table's first segment. Each further one has twice as many as the one before.
+const FIRST_SEGMENT: usize = 4096;
 /// A young collection looks only at the groups of this many cells that may hold a young object.
 const GROUP: usize = 32;
 
-pub(super) static STRONG: Table = Table::new();
-pub(super) static WEAK: Table = Table::new();
+static ORDINARY: Table = Table::new(ordinary_memory);
+/// Cells in low memory, from which generated code loads directly.
+static CONSTANTS: Table = Table::new(|bytes| metadata::take_for_good(bytes).ok());
+pub(super) static STRONG: [&Table; 2] = [&CONSTANTS, &ORDINARY];
+pub(super) static WEAK: Table = Table::new(ordinary_memory);
 
-#[repr(C)]
-struct Cells {
-    cells: [AtomicUsize; CAPACITY],
-    /// Zero, or the address of a word. The cell then counts only while the object in that word is alive.
-    keepers: [AtomicU32; CAPACITY],
-    holds_young: [AtomicBool; CAPACITY / GROUP],
+fn ordinary_memory(bytes: usize) -> Option<usize> {
+    Some(Mapping::anywhere(bytes)?.committed()?.leak().start)
 }
+
+struct Segment {
+    cells: &'static [AtomicUsize],
+    /// Zero, or the address of a word. The cell then counts only while the object in that word is alive.
+    keepers: &'static [AtomicUsize],
+    holds_young: &'static [AtomicBool],
+    /// How many cells have ever been used.
+    used: AtomicUsize,
+}
+
+/// A cell, by its segment and its index there.
+#[derive(Clone, Copy)]
+struct Place(&'static Table, &'static Segment, usize);
 
 pub(super) struct Table {
-    memory: OnceLock<&'static Cells>,
-    /// How many cells have ever been used, and those of them that are free.
-    allocator: Mutex<(usize, Vec<&'static AtomicUsize>)>,
+    /// Gives the address of zeroed bytes that are never freed.
+    memory: fn(usize) -> Option<usize>,
+    /// More than any address space can fill.
+    segments: [OnceLock<Segment>; 40],
+    /// Its lock is also held to take a new cell.
+    free: Mutex<Vec<&'static AtomicUsize>>,
     /// During a full collection: the cells whose keepers have not been found alive.
-    undecided: Mutex<Vec<usize>>,
+    undecided: Mutex<Vec<Place>>,
 }
 
-pub(super) fn reserve() -> Option<()> {
-    for table in [&STRONG, &WEAK] {
-        let address = heap::address_space::reserve_low(size_of::<Cells>())?;
-        // SAFETY: the memory is zeroed, large enough and never freed.
-        table.memory.get_or_init(|| unsafe { &*(address as *const Cells) });
+impl Segment {
+    fn new(count: usize, memory: fn(usize) -> Option<usize>) -> Option<Self> {
+        let words = memory(2 * count * size_of::<usize>() + count / GROUP)? as *const AtomicUsize;
+        // SAFETY: the memory is zeroed, large enough for all three and never freed.
+        unsafe {
+            Some(Self {
+                cells: std::slice::from_raw_parts(words, count),
+                keepers: std::slice::from_raw_parts(words.add(count), count),
+                holds_young: std::slice::from_raw_parts(words.add(2 * count).cast(), count / GROUP),
+                used: AtomicUsize::new(0),
+            })
+        }
     }
-    Some(())
+
+    fn take_unused(&self) -> Option<&'static AtomicUsize> {
+        let used = self.used.load(Relaxed);
+        self.cells.get(used).inspect(|_| self.used.store(used + 1, Relaxed))
+    }
+}
+
+impl Place {
+    fn cell(self) -> &'static AtomicUsize {
+        &self.1.cells[self.2]
+    }
+
+    fn keeper(self) -> &'static AtomicUsize {
+        &self.1.keepers[self.2]
+    }
+
+    fn free(self) {
+        self.cell().store(0, Relaxed);
+        // Most pages of keepers are never written.
+        if self.keeper().load(Relaxed) != 0 {
+            self.keeper().store(0, Relaxed);
+        }
+        self.0.free.lock().push(self.cell());
+    }
 }
 
 impl Table {
-    const fn new() -> Self {
-        Self { memory: OnceLock::new(), allocator: Mutex::new((0, Vec::new())), undecided: Mutex::new(Vec::new()) }
+    const fn new(memory: fn(usize) -> Option<usize>) -> Self {
+        let segments = [const { OnceLock::new() }; _];
+        Self { memory, segments, free: Mutex::new(Vec::new()), undecided: Mutex::new(Vec::new()) }
     }
 
-    fn memory(&self) -> &'static Cells {
-        self.memory.get().expect("the heap has been created")
+    fn segments(&self) -> impl Iterator<Item = &Segment> {
+        self.segments.iter().map_while(OnceLock::get)
     }
 
     fn allocate(&self) -> Option<&'static AtomicUsize> {
-        let (used, free) = &mut *self.allocator.lock();
-        free.pop().or_else(|| self.memory().cells.get(*used).inspect(|_| *used += 1))
+        let mut free = self.free.lock();
+        free.pop().or_else(|| self.segments().last()?.take_unused()).or_else(|| {
+            let count = self.segments().count();
+            let segment = Segment::new(FIRST_SEGMENT << count, self.memory)?;
+            self.segments[count].get_or_init(|| segment).take_unused()
+        })
     }
 
-    fn free(&self, cell: &'static AtomicUsize) {
-        cell.store(0, Relaxed);
-        self.keeper_of(cell).store(0, Relaxed);
-        self.allocator.lock().1.push(cell);
+    #[inline]
+    fn find(&'static self, address: usize) -> Option<Place> {
+        self.segments().find_map(|segment| {
+            let index = address.wrapping_sub(segment.cells.as_ptr().addr()) / size_of::<usize>();
+            (index < segment.cells.len()).then_some(Place(self, segment, index))
+        })
     }
 
-    fn index_of(&self, address: usize) -> usize {
-        address.wrapping_sub(self.memory().cells.as_ptr().addr()) / size_of::<usize>()
-    }
-
-    fn keeper_of(&self, cell: &AtomicUsize) -> &'static AtomicU32 {
-        &self.memory().keepers[self.index_of(cell.as_ptr().addr())]
-    }
-
-    pub(super) fn visit(&self, set: RootSet, visit: &mut dyn FnMut(*mut usize)) {
-        let (memory, heap, used) = (self.memory(), &vm().heap, self.allocator.lock().0);
-        let mut undecided = self.undecided.lock();
-        for (start, holds_young) in (0..used).step_by(GROUP).zip(&memory.holds_young) {
-            if set == RootSet::Young && !holds_young.load(Relaxed) {
-                continue;
-            }
-            let group = &memory.cells[start..start + GROUP];
-            for (index, cell) in (start..).zip(group) {
-                if set == RootSet::Independent && memory.keepers[index].load(Relaxed) != 0 {
-                    undecided.push(index);
-                } else if cell.load(Relaxed) != 0 {
-                    visit(cell.as_ptr());
+    pub(super) fn visit(&'static self, set: RootSet, visit: &mut dyn FnMut(*mut usize)) {
+        let (heap, mut undecided) = (&vm().heap, self.undecided.lock());
+        for segment in self.segments() {
+            for (start, holds_young) in (0..segment.used.load(Relaxed)).step_by(GROUP).zip(segment.holds_young) {
+                if set == RootSet::Young && !holds_young.load(Relaxed) {
+                    continue;
                 }
+                let group = &segment.cells[start..start + GROUP];
+                for (index, cell) in (start..).zip(group) {
+                    if set == RootSet::Independent && segment.keepers[index].load(Relaxed) != 0 {
+                        undecided.push(Place(self, segment, index));
+                    } else if cell.load(Relaxed) != 0 {
+                        visit(cell.as_ptr());
+                    }
+                }
+                holds_young.store(group.iter().any(|cell| heap.is_young(cell.load(Relaxed))), Relaxed);
             }
-            holds_young.store(group.iter().any(|cell| heap.is_young(cell.load(Relaxed))), Relaxed);
         }
     }
 
     pub(super) fn take_dependent(&self, is_alive: &dyn Fn(usize) -> bool) -> Vec<*mut usize> {
-        let memory = self.memory();
-        let is_kept = |index: &mut usize| {
+        let is_kept = |place: &mut Place| {
             // SAFETY: a keeper is a word of a hub or a cell, and outlives what it keeps.
-            let keeper = unsafe { (memory.keepers[*index].load(Relaxed) as usize as *const usize).read() };
+            let keeper = unsafe { (place.keeper().load(Relaxed) as *const usize).read() };
             keeper == 0 || is_alive(keeper)
         };
-        self.undecided.lock().extract_if(.., is_kept).map(|index| memory.cells[index].as_ptr()).collect()
+        self.undecided.lock().extract_if(.., is_kept).map(|place| place.cell().as_ptr()).collect()
     }
 
     pub(super) fn drop_dependent(&self) {
-        std::mem::take(&mut *self.undecided.lock())
-            .into_iter()
-            .for_each(|index| self.free(&self.memory().cells[index]));
+        std::mem::take(&mut *self.undecided.lock()).into_iter().for_each(Place::free);
     }
 }
 
 macro_rules! root_type {
-    ($(#[$doc:meta])* $name:ident in $table:ident) => {
+    ($(#[$doc:meta])* $name:ident in $table:ident $(or $other:ident)?) => {
         $(#[$doc])*
         #[derive(Clone, Copy, Debug)]
         pub struct $name(&'static AtomicUsize);
 
         impl $name {
             pub fn new(t: &Thread, object: Option<Handle>) -> Self {
-                Self::try_new(t, object).expect("no more than 6 million global references")
+                Self::try_new(t, object).unwrap_or_else(|| std::alloc::handle_alloc_error(std::alloc::Layout::new::<Self>()))
             }
 
-            /// `None` if the table is full.
+            /// `None` if the system has no memory left.
             pub fn try_new(t: &Thread, object: Option<Handle>) -> Option<Self> {
                 let root = Self($table.allocate()?);
                 root.set(t, object);
@@ -127,7 +171,16 @@ macro_rules! root_type {
 
             /// The root whose [`Self::address`] this is, if it is one of this kind.
             pub fn from_address(address: usize) -> Option<Self> {
-                $table.memory().cells.get($table.index_of(address)).map(Self)
+                Self::find(address).map(|place| Self(place.cell()))
+            }
+
+            #[inline]
+            fn find(address: usize) -> Option<Place> {
+                None$(.or_else(|| $other.find(address)))?.or_else(|| $table.find(address))
+            }
+
+            fn place(self) -> Place {
+                Self::find(self.address()).expect("a root's cell is in its table")
             }
 
             #[inline]
@@ -143,10 +196,11 @@ macro_rules! root_type {
 
             pub fn set(self, _: &Thread, object: Option<Handle>) {
                 self.0.store(address_of(object), Release);
-                $table.memory().holds_young[$table.index_of(self.address()) / GROUP].store(true, Relaxed);
+                let Place(_, segment, index) = self.place();
+                segment.holds_young[index / GROUP].store(true, Relaxed);
             }
 
-            /// Where the cell is: below 2 GB.
+            /// Where the cell is.
             #[inline]
             pub fn address(self) -> usize {
                 self.0.as_ptr().expose_provenance()
@@ -154,7 +208,7 @@ macro_rules! root_type {
 
             /// Frees the cell. No copy of this root may be used afterwards.
             pub fn release(self) {
-                $table.free(self.0);
+                self.place().free();
             }
         }
 
@@ -170,7 +224,7 @@ macro_rules! root_type {
 
 root_type! {
     /// Keeps an object alive until it is released.
-    Root in STRONG
+    Root in ORDINARY or CONSTANTS
 }
 
 root_type! {
@@ -179,10 +233,17 @@ root_type! {
 }
 
 impl Root {
+    /// A root for generated code to load from: its cell lies below 2 GB, among the metadata.
+    pub(crate) fn constant(t: &Thread, object: Option<Handle>) -> Result<Self, Exhausted> {
+        let root = Self(CONSTANTS.allocate().ok_or(Exhausted)?);
+        root.set(t, object);
+        Ok(root)
+    }
+
     /// Has the first full collection that finds the object in `keeper` unreachable release this root, which until then
-    /// counts as a reference from that object. `keeper` is in low memory.
+    /// counts as a reference from that object.
     pub(crate) fn kept_by(self, keeper: Option<&'static AtomicUsize>) -> Self {
-        STRONG.keeper_of(self.0).store(keeper.map_or(0, low_address), Relaxed);
+        self.place().keeper().store(keeper.map_or(0, |keeper| keeper.as_ptr().expose_provenance()), Relaxed);
         self
     }
 

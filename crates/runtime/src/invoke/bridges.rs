@@ -31,21 +31,21 @@ pub(super) fn bridge(
         is_static: target.is_static(),
         is_interface: target.class.is_interface(),
     };
-    let method = define(t, target.class.loader, &call.class_file())?;
+    let method = define(t, target.class.loader, &call.class_file(), false)?;
     Ok(bridges.lock().entry(key).or_insert(method))
 }
 
-/// A static native method in a hidden boot class of its own. The caller gives it its code.
+/// A static native method in a hidden boot class of its own, which can be unloaded. The caller gives it its code.
 pub fn hidden_native_method(t: &mut Thread, class_name: &str, descriptor: &str) -> JResult<&'static Method> {
     let mut pool = Pool::default();
     let access = (Access::STATIC | Access::NATIVE).bits();
     let method = big_endian(&[access, pool.utf8(b"call"), pool.utf8(descriptor.as_bytes()), 0]);
-    define(t, Loader::boot(), &pool.into_class_file(class_name.as_bytes(), &method))
+    define(t, Loader::boot(), &pool.into_class_file(class_name.as_bytes(), &method), true)
 }
 
 /// Returns the only method of the class.
-fn define(t: &mut Thread, loader: &'static Loader, class_file: &[u8]) -> JResult<&'static Method> {
-    let hidden = Some(Hidden { privileged: true, ..Hidden::default() });
+fn define(t: &mut Thread, loader: &'static Loader, class_file: &[u8], stands_alone: bool) -> JResult<&'static Method> {
+    let hidden = Some(Hidden { privileged: true, stands_alone, ..Hidden::default() });
     let class = loader.define(t, class_file, Definition { hidden, ..Definition::default() })?;
     class.initialize(t)?;
     Ok(&class.methods()[0])

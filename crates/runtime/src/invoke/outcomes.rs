@@ -50,7 +50,7 @@ impl Outcomes {
                     method.inspect(|method| class.depend_on(t, method.class));
                     self.settle(
                         key,
-                        Ok(Resolved { method, object: class.new_root(t, object), is_null: object.is_none() }),
+                        Ok(Resolved { method, object: class.new_constant(t, object)?, is_null: object.is_none() }),
                     )
                     .0
                 }

@@ -138,8 +138,10 @@ pub(super) fn compile(t: &mut Thread, task: Task, outlook: Outlook) -> Result<Pr
     let compilation = Compilation::begin(t, outlook, observer.as_ref());
     let outcome = panic::catch_unwind(AssertUnwindSafe(|| translate(&compilation, request)));
     let has_scoped_access = compilation.has_scoped_access.get();
+    let lacks_roots = compilation.lacks_roots();
     let (assumptions, roots, needs) = compilation.end(task.method);
     let failure = match outcome {
+        _ if lacks_roots => Failure::TooLarge,
         Ok(Ok((compiled, bytecodes))) => {
             return Ok(Product { compiled, bytecodes, assumptions, roots, needs, has_scoped_access, observer });
         }

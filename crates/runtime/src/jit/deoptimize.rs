@@ -47,6 +47,9 @@ pub fn deoptimize(t: &mut Thread, frame: &Frame, cause: Cause) -> Jump {
     let exception = t.take_exception().filter(|_| place.in_call);
     let result = (cause == Cause::Return && place.in_call).then(|| returned_value(t, frame, place));
     let Ok(result) = result.transpose() else { return abandon(t, frame, &state) };
+    if state.frames.iter().any(|each| exec::prepare_to_resume(t, method_at(MethodId(each.scope.method))).is_err()) {
+        return abandon(t, frame, &state);
+    }
     let Ok(values) = Values::materialize(t, frame, &state) else { return abandon(t, frame, &state) };
 
     let start = match (exception, result) {
@@ -84,7 +87,7 @@ fn returned_value(t: &mut Thread, frame: &Frame, place: Scope) -> JResult<crate:
     Ok(crate::Value::from_bits(t, kind, bits))
 }
 
-/// With no memory for the frame's objects, none of its handlers can run. The error goes straight to its caller.
+/// With no memory for the frame's objects or code, none of its handlers can run. The error goes straight to its caller.
 fn abandon(t: &mut Thread, frame: &Frame, state: &FrameState) -> Jump {
     let error = t.take_exception();
     let values = Values { frame, objects: Vec::new() };

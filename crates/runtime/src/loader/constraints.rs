@@ -29,19 +29,37 @@ pub(super) fn record(loader: &'static Loader, class: &'static Class) -> Result<&
     if let Some(known) = loader.find_loaded(class.name) {
         return Ok(known);
     }
-    let mut for_name = constraints.get_mut(class.name.0).into_iter().flatten();
-    if let Some(constraint) = for_name.find(|constraint| constraint.loaders.contains(&loader)) {
-        let agreed = *constraint.class.get_or_insert(class);
-        if agreed != class {
-            return Err(violation(format!(
-                "loader {loader} wants to load class {class}. A different class with the same name was previously \
-                 loaded by {}.",
-                agreed.loader
-            )));
-        }
+    if let Some(constraint) = obeyed_constraint(&mut constraints, loader, class)? {
+        constraint.class = Some(class);
     }
     loader.classes.write().insert(class.name, class);
     Ok(class)
+}
+
+/// What [`record`] would answer now.
+pub(super) fn foresee(loader: &'static Loader, class: &'static Class) -> Result<&'static Class, Failure> {
+    match loader.find_loaded(class.name) {
+        Some(known) => Ok(known),
+        None => obeyed_constraint(&mut CONSTRAINTS.lock(), loader, class).map(|_| class),
+    }
+}
+
+/// The constraint that binds `loader` for the name of `class`, which must be a class that it allows.
+fn obeyed_constraint<'a>(
+    constraints: &'a mut ByClassName,
+    loader: &'static Loader,
+    class: &'static Class,
+) -> Result<Option<&'a mut Constraint>, Failure> {
+    let mut for_name = constraints.get_mut(class.name.0).into_iter().flatten();
+    let constraint = for_name.find(|constraint| constraint.loaders.contains(&loader));
+    match constraint.as_ref().and_then(|constraint| constraint.class) {
+        Some(agreed) if agreed != class => Err(violation(format!(
+            "loader {loader} wants to load class {class}. A different class with the same name was previously \
+             loaded by {}.",
+            agreed.loader
+        ))),
+        _ => Ok(constraint),
+    }
 }
 
 /// Drops what was required of loaders that have been unloaded.

@@ -7,7 +7,7 @@ use classfile::{ClassFile, Name, ParseOptions};
 use super::{constraints, supertypes};
 use crate::class::{MirrorContents, Origin, build, create_mirror};
 use crate::metadata::{self, Arena};
-use crate::{Class, Handle, JResult, Loader, Thread, known_method, vm};
+use crate::{Class, Failure, Handle, JResult, Loader, Thread, known_method, vm};
 
 /// What a caller of `defineClass` gives besides the bytes.
 #[derive(Clone, Copy, Default)]
@@ -30,6 +30,31 @@ pub struct Hidden {
     pub stands_alone: bool,
 }
 
+/// Leaves nothing behind of a class that is refused. `derive` must not fail once it has made the mirror.
+fn in_new_arena(
+    is_mortal: bool,
+    derive: impl FnOnce(&'static Arena) -> JResult<&'static Class>,
+) -> JResult<&'static Class> {
+    let arena = Arena::provisional(is_mortal);
+    // SAFETY: until the class has a mirror, nothing outside the arena refers to it.
+    derive(arena).inspect(|_| arena.confirm()).inspect_err(|_| unsafe { Arena::free(arena) })
+}
+
+/// The supertypes of `Class` come before any mirror can be made; `load_core_classes` catches up.
+fn can_make_mirrors() -> bool {
+    Loader::boot().find_loaded(Name::new("java/lang/Class")).is_some()
+}
+
+fn give_mirror(t: &mut Thread, class: &'static Class, definition: Definition) -> JResult<&'static Class> {
+    if can_make_mirrors() {
+        let Hidden { nest_host, class_data, stands_alone, .. } = definition.hidden.unwrap_or_default();
+        let protection_domain = definition.protection_domain;
+        create_mirror(t, class, MirrorContents { protection_domain, class_data, stands_alone })?;
+        nest_host.inspect(|host| class.depend_on(t, host));
+    }
+    Ok(class)
+}
+
 impl Loader {
     /// Defines a class, which is not linked yet. The bytes are copied.
     pub fn define(&'static self, t: &mut Thread, bytes: &[u8], definition: Definition) -> JResult<&'static Class> {
@@ -49,11 +74,7 @@ impl Loader {
             }
             self.holding_lock(t, |t| {
                 let class = derive(t)?;
-                if constraints::record(self, class).map_err(|failure| failure.throw(t))? != class {
-                    let kind = if class.is_interface() { "interface" } else { "class" };
-                    let message = format!("loader {self} attempted duplicate {kind} definition for {class}.");
-                    return Err(t.throw("java/lang/LinkageError", message));
-                }
+                self.require_first(class, constraints::record(self, class)).map_err(|failure| failure.throw(t))?;
                 self.announce(class, definition.source);
                 if let Some(object) = self.object(t) {
                     let add_class = known_method!(t, "java/lang/ClassLoader", "addClass", "(Ljava/lang/Class;)V")?;
@@ -67,20 +88,31 @@ impl Loader {
         Ok(class)
     }
 
+    /// `known` is the class that this loader has under the name of `class`.
+    fn require_first(&self, class: &Class, known: Result<&Class, Failure>) -> Result<(), Failure> {
+        if known? == class {
+            return Ok(());
+        }
+        let kind = if class.is_interface() { "interface" } else { "class" };
+        let message = format!("loader {self} attempted duplicate {kind} definition for {class}.");
+        Err(Failure::new("java/lang/LinkageError", message))
+    }
+
     fn derive_from_copy(
         &'static self,
         t: &mut Thread,
         bytes: &[u8],
         definition: Definition,
     ) -> JResult<&'static Class> {
-        let arena = Arena::new(self.is_unloadable() || definition.hidden.is_some_and(|hidden| hidden.stands_alone));
+        let is_mortal = self.is_unloadable() || definition.hidden.is_some_and(|hidden| hidden.stands_alone);
         let trusted = self.is_boot() && definition.hidden.is_some();
-        // SAFETY: until the class has a mirror, nothing outside the arena refers to it.
-        let class = self
-            .derive(t, arena, arena.keep(bytes.into()), definition, trusted)
-            .inspect_err(|_| unsafe { Arena::free(arena) })?;
-        supertypes::check_access(class).map_err(|failure| failure.throw(t))?;
-        Ok(class)
+        in_new_arena(is_mortal, |arena| {
+            let class = self.derive(t, arena, arena.keep(bytes.into()), definition, trusted)?;
+            if !class.is_hidden {
+                self.require_first(class, constraints::foresee(self, class)).map_err(|failure| failure.throw(t))?;
+            }
+            give_mirror(t, class, definition)
+        })
     }
 
     /// Threads may race to load a boot class; the first to finish wins, and the others drop their copy.
@@ -92,10 +124,11 @@ impl Loader {
     ) -> JResult<&'static Class> {
         let definition = Definition { name: Some(name), ..Definition::default() };
         let is_of_jdk = crate::modules::boot_module_name(name.package().0).is_some();
-        let class = self.derive(t, Arena::permanent(), bytes, definition, is_of_jdk)?;
-        if class.has_mirror() {
-            supertypes::check_access(class).map_err(|failure| failure.throw(t))?;
-        }
+        let mut derive = |arena| {
+            let class = self.derive(t, arena, bytes, definition, is_of_jdk)?;
+            give_mirror(t, class, definition)
+        };
+        let class = if is_of_jdk { derive(Arena::permanent()) } else { in_new_arena(false, derive) }?;
         let winner = constraints::record(self, class).map_err(|failure| failure.throw(t))?;
         if winner == class {
             self.announce(class, Some("boot path"));
@@ -110,7 +143,7 @@ impl Loader {
         }
     }
 
-    /// Makes the class's mirror last of all.
+    /// The class has no mirror yet.
     fn derive(
         &'static self,
         t: &mut Thread,
@@ -127,20 +160,12 @@ impl Loader {
         let file: &'static ClassFile<'static> = arena.keep(Box::new(file));
         let (superclass, interfaces) = supertypes::load(t, self, file)?;
         let privileged = self.is_privileged() || definition.hidden.is_some_and(|hidden| hidden.privileged);
-        let stands_alone = definition.hidden.is_some_and(|hidden| hidden.stands_alone);
         let class = build(t, file, name, Origin { loader: self, privileged, arena }, superclass, interfaces)?;
         if let Some(host) = definition.hidden.and_then(|hidden| hidden.nest_host) {
             class.join_nest(host);
         }
-        // The supertypes of `Class` come before any mirror can be made; `load_core_classes` catches up.
-        if Self::boot().find_loaded(Name::new("java/lang/Class")).is_some() {
-            let class_data = definition.hidden.and_then(|hidden| hidden.class_data);
-            create_mirror(
-                t,
-                class,
-                MirrorContents { protection_domain: definition.protection_domain, class_data, stands_alone },
-            )?;
-            definition.hidden.and_then(|hidden| hidden.nest_host).inspect(|host| class.depend_on(t, host));
+        if can_make_mirrors() {
+            supertypes::check_access(class).map_err(|failure| failure.throw(t))?;
         }
         Ok(class)
     }

@@ -16,8 +16,8 @@ use parking_lot::Mutex;
 
 use super::{LoaderKind, OTHERS, constraints};
 use crate::gc::{self, Root};
-use crate::metadata::{self, Arena};
-use crate::{Class, Handle, Loader, Thread, exec, jit, modules, vm};
+use crate::metadata::{self, Arena, OrThrow};
+use crate::{Class, Handle, JResult, Loader, Thread, exec, jit, modules, vm};
 
 /// The classes that may be unloaded, each with the root of its mirror.
 static MORTAL: Mutex<Vec<(&'static Class, Root)>> = Mutex::new(Vec::new());
@@ -83,6 +83,11 @@ impl Class {
         Root::new(t, object).kept_by(self.keeper())
     }
 
+    /// As [`Class::new_root`], for generated code to load from.
+    pub(crate) fn new_constant(&self, t: &mut Thread, object: Option<Handle>) -> JResult<Root> {
+        Ok(Root::constant(t, object).or_throw(t)?.kept_by(self.keeper()))
+    }
+
     /// Keeps `other` loaded for as long as this class is.
     pub fn depend_on(&self, t: &Thread, other: &Class) {
         if other.is_unloadable() && other != self {
@@ -120,8 +125,11 @@ pub(crate) fn unload_unreachable(threads: &[&Thread], live_heap_bytes: usize) {
     jit::free_unused_code(threads);
 
     let arenas = classes.into_iter().map(|class| class.arena).chain(loaders.into_iter().map(|loader| loader.arena));
+    let mortal_bytes = metadata::mortal_bytes();
     // SAFETY: no object, frame or root leads to them, and the tables that named them no longer do.
     arenas.for_each(|arena| unsafe { Arena::free(arena) });
+    metadata::release_free_pages(mortal_bytes.saturating_sub(metadata::mortal_bytes()));
+    exec::release_free_code_pages();
     METADATA_LIMIT.store(2 * metadata::mortal_bytes() + MIN_HEADROOM + live_heap_bytes / 8, Relaxed);
 }
 

@@ -4,7 +4,7 @@
 
 use std::ops::Range;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::atomic::{AtomicU32, AtomicUsize};
+use std::sync::atomic::{AtomicBool, AtomicU32, AtomicUsize};
 
 use parking_lot::Mutex;
 
@@ -24,6 +24,8 @@ pub(crate) fn mortal_bytes() -> usize {
 
 pub struct Arena {
     is_mortal: bool,
+    /// Whether the arena lists what it hands out, so that it can be freed.
+    can_be_freed: AtomicBool,
     contents: Mutex<Contents>,
 }
 
@@ -41,12 +43,28 @@ unsafe impl Send for Contents {}
 impl Arena {
     const fn empty(is_mortal: bool) -> Self {
         let contents = Contents { unused: 0..0, chunks: Vec::new(), bytes: 0, destructors: Vec::new() };
-        Self { is_mortal, contents: Mutex::new(contents) }
+        Self { is_mortal, can_be_freed: AtomicBool::new(is_mortal), contents: Mutex::new(contents) }
     }
 
     /// Owners that are not mortal share one arena.
     pub(crate) fn new(is_mortal: bool) -> &'static Self {
         if is_mortal { Box::leak(Box::new(Self::empty(true))) } else { &PERMANENT }
+    }
+
+    /// For a class that may yet be refused: even if it is not mortal, the arena can be freed until [`Arena::confirm`].
+    pub(crate) fn provisional(is_mortal: bool) -> &'static Self {
+        Box::leak(Box::new(Self { can_be_freed: AtomicBool::new(true), ..Self::empty(is_mortal) }))
+    }
+
+    pub(crate) fn confirm(&self) {
+        if !self.is_mortal && self.can_be_freed.swap(false, Relaxed) {
+            let mut contents = self.contents.lock();
+            (contents.chunks, contents.destructors) = (Vec::new(), Vec::new());
+        }
+    }
+
+    fn can_be_freed(&self) -> bool {
+        self.can_be_freed.load(Relaxed)
     }
 
     pub fn permanent() -> &'static Self {
@@ -60,7 +78,7 @@ impl Arena {
     /// Takes over a value in ordinary memory.
     pub fn keep<T: ?Sized + 'static>(&self, value: Box<T>) -> &'static T {
         let (bytes, pointer) = (size_of_val(&*value), Box::into_raw(value));
-        if self.is_mortal {
+        if self.can_be_freed() {
             let mut contents = self.contents.lock();
             self.count(&mut contents, bytes);
             // SAFETY: the pointer is the box's, and `free` runs this once.
@@ -73,6 +91,21 @@ impl Arena {
     /// The address of `bytes` zeroed bytes of low memory, aligned to 8.
     pub fn allocate(&self, bytes: usize) -> Result<usize, Exhausted> {
         let bytes = bytes.next_multiple_of(8).max(8);
+        if self.is_mortal {
+            return self.allocate_in_own_chunk(bytes);
+        }
+        let start = PERMANENT.allocate_in_own_chunk(bytes)?;
+        if self.can_be_freed() {
+            let chunks = &mut self.contents.lock().chunks;
+            match chunks.last_mut() {
+                Some(last) if last.end == start => last.end += bytes,
+                _ => chunks.push(start..start + bytes),
+            }
+        }
+        Ok(start)
+    }
+
+    fn allocate_in_own_chunk(&self, bytes: usize) -> Result<usize, Exhausted> {
         let mut contents = self.contents.lock();
         if contents.unused.len() < bytes {
             let usual = (MIN_CHUNK << contents.chunks.len().min(8)).min(MAX_CHUNK);
@@ -102,7 +135,7 @@ impl Arena {
         let pointer = self.allocate(size_of::<T>() + extra)? as *mut T;
         // SAFETY: the memory is fresh, large enough and aligned.
         unsafe { pointer.write(value) };
-        if self.is_mortal && std::mem::needs_drop::<T>() {
+        if self.can_be_freed() && std::mem::needs_drop::<T>() {
             // SAFETY: `free` runs this once, before it returns the chunk.
             self.contents.lock().destructors.push(Box::new(move || unsafe { pointer.drop_in_place() }));
         }
@@ -124,14 +157,14 @@ impl Arena {
         }
     }
 
-    /// Frees a mortal arena and all that is in it.
+    /// Frees a mortal or provisional arena and all that is in it.
     ///
     /// # Safety
     /// Neither may be used again.
     pub(crate) unsafe fn free(arena: *const Self) {
-        // SAFETY: the caller's promise; `new` leaked the box of a mortal arena.
+        // SAFETY: the caller's promise; the box of such an arena was leaked.
         let contents = unsafe {
-            if !(*arena).is_mortal {
+            if !(*arena).can_be_freed() {
                 return;
             }
             Box::from_raw(arena.cast_mut()).contents.into_inner()

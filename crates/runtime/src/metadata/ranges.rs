@@ -1,6 +1,7 @@
 //! Hands out ranges of offsets, best fit first, and joins those that come back.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Range;
 
 pub(crate) struct Ranges {
     /// Everything from here on is free.
@@ -22,6 +23,11 @@ impl Ranges {
 
     pub fn top(&self) -> usize {
         self.top
+    }
+
+    /// The free ranges below the top that have at least this length.
+    pub fn gaps(&self, least: usize) -> impl Iterator<Item = Range<usize>> {
+        self.by_length.range((least, 0)..).map(|&(length, start)| start..start + length)
     }
 
     /// Fails rather than move the top past `limit`.

@@ -81,7 +81,7 @@ pub fn string(t: &mut Thread, from: &'static Class, index: u16) -> JResult<Root>
     };
     t.scope(|t| {
         let string = t.intern_name(from.file.pool.utf8(utf8_index))?;
-        entry(from, index).settle(Resolved::String(from.new_root(t, Some(string))));
+        entry(from, index).settle(Resolved::String(from.new_constant(t, Some(string))?));
         Ok(peek_string(from, index).expect("just resolved"))
     })
 }

@@ -63,6 +63,10 @@ impl<'t> Compilation<'t> {
         }
     }
 
+    pub fn lacks_roots(&self) -> bool {
+        self.objects.borrow().lacks_roots
+    }
+
     /// What the code of `method` assumes, the roots that were made for it, and the unloadable classes that it needs.
     pub fn end(self, method: &Method) -> (Vec<Assumption>, Vec<Root>, Box<[&'static Class]>) {
         let (t, mut objects) = (self.thread.into_inner(), self.objects.into_inner());

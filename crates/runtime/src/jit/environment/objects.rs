@@ -20,6 +20,8 @@ pub(super) struct ObjectTable {
     objects: Vec<KnownObject>,
     /// Those made for this compilation. They pass to its code.
     pub roots: Vec<Root>,
+    /// There was no room for one of them.
+    pub lacks_roots: bool,
     /// Unloadable classes, which between them keep alive every class that the compilation knows.
     pub needs: Vec<&'static Class>,
 }
@@ -60,7 +62,11 @@ impl ObjectTable {
     pub fn locate(&mut self, t: &mut Thread, id: ObjectId) -> ObjectLocation {
         let object = &mut self.objects[id.0 as usize];
         *object.location.get_or_insert_with(|| {
-            let root = Root::new(t, Some(object.handle));
+            // The compiler cannot fail here, so it is given a cell that its code, which is refused, never reads.
+            let Ok(root) = Root::constant(t, Some(object.handle)) else {
+                self.lacks_roots = true;
+                return ObjectLocation::Root(metadata::low_address(object.handle.hub()));
+            };
             self.roots.push(root);
             ObjectLocation::Root(root.address() as u32)
         })

@@ -6,7 +6,7 @@ use optimizer::interface::{CallSite, Constant, Dispatch, MethodId, ObjectId};
 
 use super::{Compilation, describe, read};
 use crate::invoke::{self, Linked, Linker};
-use crate::jit::method_id;
+use crate::jit::{method_at, method_id};
 use crate::resolve::{self, FieldAccess};
 use crate::{Class, Field, Method, foreign};
 
@@ -87,9 +87,11 @@ impl Compilation<'_> {
 
     pub(super) fn linked_method(&self, linker: Linker, object: ObjectId) -> Option<(MethodId, Dispatch)> {
         if linker == Linker::Native {
-            let cell =
-                self.in_vm(|_, objects| objects.get(object).handle.get::<u64>(foreign::downcall_target_offset()));
-            return Some((MethodId(cell as u32), Dispatch::Direct));
+            return self.in_vm(|t, objects| {
+                let target = MethodId(objects.get(object).handle.get::<u64>(foreign::downcall_target_offset()) as u32);
+                objects.need(t, method_at(target).class);
+                Some((target, Dispatch::Direct))
+            });
         }
         let offsets = invoke::offsets();
         let (cell, index) = self.in_vm(|t, objects| {
