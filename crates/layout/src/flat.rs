@@ -22,6 +22,15 @@ pub mod version {
     pub const STEP: u64 = 4;
 }
 
+/// A key for [`Encoding::Masked`] storage. Each half is a signalling NaN as a `double`, and starts with one as a
+/// `float`. Arithmetic never gives those, so code that stores its results need not test whether they equal the key.
+pub fn mask_key_from(random: [u64; 2]) -> u128 {
+    const SET: u64 = 0x7ff0_0000_7f80_0001;
+    const CLEAR: u64 = 0x0008_0000_0040_0000;
+    let [low, high] = random.map(|bits| u128::from(bits & !CLEAR | SET));
+    high << 64 | low
+}
+
 /// What layout needs to know of a concrete value class.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Payload {
@@ -86,8 +95,8 @@ pub enum Encoding {
     Plain { marker: Option<u8> },
     /// One aligned access of 1, 2, 4, 8 or 16 bytes. It holds no references.
     Atomic { marker: Option<u8> },
-    /// One aligned 16-byte access, for a nullable payload with no room for a marker. The payload is XORed with a key
-    /// that is drawn at random for each run, so that zero can stand for null. It holds no references.
+    /// One aligned 16-byte access, for a nullable payload with no room for a marker. The payload is XORed with a random
+    /// key that no stored value equals, so that zero can stand for null. It holds no references.
     Masked,
     /// A [`version`] word, then the payload. Writers take the word with a compare-and-swap; readers check that it
     /// has not changed.

@@ -88,6 +88,8 @@ pub mod flags {
     /// The class can be unloaded, so each instance must keep its mirror alive.
     pub const UNLOADABLE: u32 = 1 << 15;
     pub const NULL_RESTRICTED_ARRAY: u32 = 1 << 8;
+    /// Some field or element is flat, so what `Unsafe` takes for a reference may be none.
+    pub const HOLDS_FLAT: u32 = 1 << 9;
 }
 
 /// The value of `Hub::state` once the class is fully initialized.

@@ -364,6 +364,8 @@ pub trait Environment {
     fn assume_no_finalizer(&self, class: ClassId) -> bool;
     /// Which threads store values of this class behind version words.
     fn assume_writers(&self, class: ClassId) -> Writers;
+    /// What [`layout::flat::Encoding::Masked`] storage XORs the values of this class with.
+    fn assume_mask_key(&self, class: ClassId) -> u128;
     /// The target of a `CallSite`, if the field at `offset` of `object` is one.
     fn assume_call_site_target(&self, object: ObjectId, offset: u32) -> Option<ObjectId>;
 
@@ -423,8 +425,6 @@ pub struct Target {
     pub heap: HeapGeometry,
     /// Whether any value class can exist. If not, `==`, locking and array accesses need no test for them.
     pub has_value_classes: bool,
-    /// What [`layout::flat::Encoding::Masked`] storage XORs its payload with.
-    pub mask_key: u128,
     /// Whether calls may lend values instead of boxing them.
     pub lends_values: bool,
     /// Whether other CPUs may see stores out of order, so that publishing an object needs a fence.

@@ -22,7 +22,10 @@ pub enum Dispatch {
 }
 
 /// Methods whose bytecode assumes HotSpot's layouts. Each has a native of the VM's own.
-const REPLACED: &[(&str, &str)] = &[("jdk/internal/misc/Unsafe", "compareAndSetFlatValueAsBytes")];
+const REPLACED: &[(&str, &str)] = &[
+    ("jdk/internal/misc/Unsafe", "compareAndSetFlatValueAsBytes"),
+    ("java/lang/invoke/VarHandles", "checkAtomicFlatArray"),
+];
 
 pub struct Method {
     pub class: &'static Class,

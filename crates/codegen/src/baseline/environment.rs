@@ -117,3 +117,11 @@ pub enum FastPath {
     /// `layout::kernel::Kernel` does, it returns zero to decline; anything else is the result.
     Try(u64),
 }
+
+impl FastPath {
+    /// Whether it has `Unsafe` access a reference. The native must do that if the object holds anything flat.
+    pub fn accesses_reference(self) -> bool {
+        use FastPath::*;
+        matches!(self, UnsafeGet { element, .. } | UnsafePut { element, .. } | UnsafeCompareAndSet(element) | UnsafeCompareAndExchange(element) if element == Element::Reference)
+    }
+}

@@ -31,6 +31,17 @@ pub fn register(natives: &mut Natives) {
     natives.add(UNSAFE, "putFlatValue", put_flat_value);
     natives.add(UNSAFE, "compareAndSetFlatValueAsBytes", compare_and_set_flat_value);
     natives.add(UNSAFE, "notifyStrictStaticAccess0", notify_strict_static_access);
+    natives.add("java/lang/invoke/VarHandles", "checkAtomicFlatArray", check_atomic_flat_array);
+}
+
+/// The library's version also refuses values that hold references, which a version word keeps whole here.
+fn check_atomic_flat_array(t: &mut Thread, array: Handle) -> JResult<()> {
+    match array.hub().flat {
+        Some(flat) if !flat.kind.is_atomic() => {
+            Err(t.throw(ILLEGAL_ARGUMENT, "Attempt to perform a non-plain access on a non-atomic array"))
+        }
+        _ => Ok(()),
+    }
 }
 
 fn kind_number(flat: Option<Flat>) -> i32 {

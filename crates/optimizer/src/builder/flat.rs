@@ -86,8 +86,8 @@ impl Builder<'_> {
         slots.collect()
     }
 
-    fn mask_key(&mut self) -> Node {
-        let key = self.cx.target.mask_key.to_le_bytes();
+    fn mask_key(&mut self, flat: Flat) -> Node {
+        let key = self.env.assume_mask_key(flat.class).to_le_bytes();
         self.graph.vector_constant(&key)
     }
 
@@ -108,7 +108,7 @@ impl Builder<'_> {
                 (self.split_word(flat, word), marker.map(|at| self.marker_in(word, at.into())))
             }
             Encoding::Masked => {
-                let (word, key) = (self.load_at(place, place.whole(self.cx.target), Stamp::Any), self.mask_key());
+                let (word, key) = (self.load_at(place, place.whole(self.cx.target), Stamp::Any), self.mask_key(flat));
                 let [low, high] = [0, 8].map(|offset| self.extract(word, offset, Access::I64));
                 let any = self.binary(Or, low, high);
                 // A guard tests only half, whereas frame states would need the whole answer on every trip of a loop.
@@ -237,7 +237,8 @@ impl Builder<'_> {
 
     /// The value must be of the right class, and null only where that is allowed.
     pub(super) fn store_flat(&mut self, place: &FlatPlace, value: Node, slow: Slow) -> Step {
-        if self.is_left_to_runtime(place) {
+        let has_met_key = place.flat.encoding == Encoding::Masked && !self.may_speculate(Reason::Intrinsic);
+        if self.is_left_to_runtime(place) || has_met_key {
             slow(self);
             return Ok(());
         }
@@ -254,11 +255,13 @@ impl Builder<'_> {
         };
         if matches!(flat.encoding, Encoding::Atomic { .. } | Encoding::Masked) {
             let mem = place.whole(self.cx.target);
-            let word = self.unless_null(value, &[mem.access.kind()], |builder, object| {
+            let encoded = self.unless_null(value, &[mem.access.kind(), Kind::Int], |builder, object| {
                 let parts: SmallVec<[_; 8]> = slots.iter().copied().zip(read(builder, object)).collect();
-                Parts::from_slice(&[builder.encode(flat, &parts, mem.access.kind())])
+                Parts::from_slice(&builder.encode(flat, &parts, mem.access.kind()))
             })?;
-            self.store(mem, place.base, place.index, word[0]);
+            // The runtime changes the key for such a value.
+            self.guard(Test::is_true(encoded[1]).negated(), Reason::Intrinsic)?;
+            self.store(mem, place.base, place.index, encoded[0]);
             return Ok(());
         }
         let kinds: SmallVec<[Kind; 8]> = shape.slots.iter().map(|slot| slot.1.kind()).chain([Kind::Int]).collect();
@@ -272,20 +275,35 @@ impl Builder<'_> {
         Ok(())
     }
 
-    fn encode(&mut self, flat: Flat, parts: &[((u32, Access), Node)], kind: Kind) -> Node {
+    /// The stored form, and an `Int` that is zero unless that might look like null.
+    fn encode(&mut self, flat: Flat, parts: &[((u32, Access), Node)], kind: Kind) -> [Node; 2] {
         if kind != WIDE {
-            return self.pack(parts, 0, kind);
+            return [self.pack(parts, 0, kind), Node::ZERO];
         }
         let word = self.pack_wide(parts);
         if flat.encoding != Encoding::Masked {
-            return word;
+            return [word, Node::ZERO];
         }
-        // One value in 2^128 would read back as null. Only the runtime's stores test for it.
-        let (xor, key) = (Op::Vector(VectorOp::Bitwise(BitwiseOp::Xor)), self.mask_key());
+        let (xor, key) = (Op::Vector(VectorOp::Bitwise(BitwiseOp::Xor)), self.mask_key(flat));
         match self.graph.inputs(word) {
-            &[stored, mask] if self.graph.op(word) == xor && mask == key => stored,
-            _ => self.value(xor, WIDE, &[word, key]),
+            &[stored, mask] if self.graph.op(word) == xor && mask == key => [stored, Node::ZERO],
+            _ => [self.value(xor, WIDE, &[word, key]), self.resembles_key(flat, parts)],
         }
+    }
+
+    /// Compares one part with the key: if possible a floating-point one, since that test often folds away.
+    fn resembles_key(&mut self, flat: Flat, parts: &[((u32, Access), Node)]) -> Node {
+        let is_floating =
+            |((offset, access), _): &&((u32, Access), Node)| offset % 8 == 0 && access.kind().is_floating();
+        let (offset, bits) = match parts.iter().find(is_floating) {
+            Some(&((offset, Access::F32), part)) => (offset, self.bits_of(part, Access::F32, Kind::Int)),
+            Some(&((offset, access), part)) => (offset, self.bits_of(part, access, Kind::Long)),
+            None => (0, self.pack(parts, 0, Kind::Long)),
+        };
+        let key = self.env.assume_mask_key(flat.class) >> (8 * offset);
+        let key =
+            if self.graph.kind(bits) == Kind::Int { self.graph.int(key as i32) } else { self.graph.long(key as i64) };
+        self.truth(Test(Cond::Eq, bits, key))
     }
 
     /// No checkpoint may come between these stores.

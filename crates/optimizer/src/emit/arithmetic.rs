@@ -75,7 +75,7 @@ impl Emitter<'_> {
         let value = constants::to_float(kind, bits);
         let is_power_of_two = value.to_bits() << 12 == 0 && (1e-30..1e30).contains(&value.abs());
         match op {
-            Mul | Div if value == 1.0 => Some(x),
+            // `x * 1` stays: it makes a signalling NaN quiet, and tests of bits rely on that.
             Mul if value == 2.0 => Some(self.binary(Add, x, x)),
             Div if is_power_of_two => {
                 let reciprocal = self.graph.constant(kind, constants::from_float(kind, 1.0 / value));

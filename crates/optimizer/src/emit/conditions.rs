@@ -217,7 +217,25 @@ impl Emitter<'_> {
     pub fn decide(&self, Test(cond, x, y): Test) -> Option<bool> {
         let related = self.relation(x, y).map_or(Outcomes::ALL, |(outcomes, _)| outcomes);
         let outcome = self.possible(x, y, |node| self.known(node)).and(related).decide(cond);
-        outcome.or_else(|| self.holds_by_form(cond, x, y).then_some(true))
+        let is_unequal = || matches!(cond, Cond::Eq | Cond::Ne) && self.is_never(x, y);
+        outcome
+            .or_else(|| self.holds_by_form(cond, x, y).then_some(true))
+            .or_else(|| is_unequal().then_some(cond == Cond::Ne))
+    }
+
+    /// Whether `bits` are those of a result of arithmetic, and `constant` those of a signalling NaN, which that never is.
+    fn is_never(&self, bits: Node, constant: Node) -> bool {
+        use BinaryOp::{Add, Div, Mul, Sub};
+        let Some((number, constant)) = self.as_unary(bits, UnaryOp::Reinterpret).zip(self.graph.as_constant(constant))
+        else {
+            return false;
+        };
+        let is_signalling = match self.graph.kind(number) {
+            Kind::Float => f32::from_bits(constant as u32).is_nan() && constant & 1 << 22 == 0,
+            Kind::Double => f64::from_bits(constant as u64).is_nan() && constant & 1 << 51 == 0,
+            _ => false,
+        };
+        is_signalling && matches!(self.graph.op(number), Op::Binary(Add | Sub | Mul | Div) | Op::Fma)
     }
 
     /// Indexes that are in bounds by the way they are computed from the length.

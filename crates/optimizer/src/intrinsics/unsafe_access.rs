@@ -1,9 +1,10 @@
 //! `Unsafe`. An access that is known to reach a field or an element becomes the same node that bytecode would give.
 
 use layout::array::BASE_OFFSET;
+use layout::hub::flags;
 use layout::{Primitive, Storage};
 
-use super::fallback::speculate;
+use super::fallback::{speculate, with_fallback};
 use super::threads::fence;
 use super::{Intrinsic, Signature, arguments, arrays, classes};
 use crate::builder::{Builder, Invocation, Step, Stop, field_mem};
@@ -106,7 +107,32 @@ struct Place {
 }
 
 fn access(b: &mut Builder, call: &Invocation) -> Step<Node> {
-    let Operation { verb, storage, order } = Operation::parse(Signature::of(b.env, call.method)).expect("an accessor");
+    let operation = Operation::parse(Signature::of(b.env, call.method)).expect("an accessor");
+    let [_, base, offset] = arguments(call);
+    if operation.storage != Storage::Reference || !may_be_flat(b, base, offset) {
+        return perform(b, call, operation);
+    }
+    with_fallback(b, call, |b, fallback| {
+        let object = fallback.require_non_null(b, base)?;
+        let hub = b.hub_of(object);
+        fallback.require_flags(b, hub, flags::HOLDS_FLAT, 0)?;
+        perform(b, call, operation)
+    })
+}
+
+/// Whether what the caller takes for a reference may be a flat value.
+fn may_be_flat(b: &Builder, base: Node, offset: Node) -> bool {
+    let holds_pointer = |class| match b.env.class(class).element {
+        Some(element) => element.class.is_some_and(|class| !b.cx.may_be_value(b.cx.instance_of(class))),
+        None => {
+            let field = b.graph.as_constant(offset).and_then(|offset| b.env.field_at(class, offset.try_into().ok()?));
+            field.is_some_and(|field| field.slot.storage == Storage::Reference)
+        }
+    };
+    b.cx.target.has_value_classes && !b.known(base).object().class.is_some_and(holds_pointer)
+}
+
+fn perform(b: &mut Builder, call: &Invocation, Operation { verb, storage, order }: Operation) -> Step<Node> {
     let [_, base, offset] = arguments(call);
     let Place { mem, base, index, stamp, field } = locate(b, storage, base, offset)?;
     let (mem, is_boolean) = (mem.ordered(order), storage == Storage::Primitive(Primitive::Boolean));

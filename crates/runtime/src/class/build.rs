@@ -33,7 +33,7 @@ pub(crate) fn build(
     let hub = HubPlan {
         arena,
         shape: shape(file, loader, arena, superclass, &fields.instance),
-        flags: hub_flags(file, superclass, &secondary),
+        flags: hub_flags(file, superclass, &secondary, fields.has_flat_field()),
         parent: superclass,
         secondary,
         is_secondary: file.is_interface(),
@@ -97,7 +97,7 @@ fn shape(
     }
 }
 
-fn hub_flags(file: &ClassFile, superclass: Option<&Class>, interfaces: &[&Class]) -> u32 {
+fn hub_flags(file: &ClassFile, superclass: Option<&Class>, interfaces: &[&Class], has_flat_field: bool) -> u32 {
     const RETURN: u8 = 0xb1;
     let inherited = superclass.map_or(0, |superclass| superclass.hub.flags);
     let finalize = file.method(Name::new("finalize"), Name::new("()V"));
@@ -110,5 +110,6 @@ fn hub_flags(file: &ClassFile, superclass: Option<&Class>, interfaces: &[&Class]
     flag(file.is_interface(), flags::INTERFACE)
         | flag(file.is_value_class(), flags::VALUE)
         | flag(has_finalizer && !file.is_value_class(), flags::HAS_FINALIZER)
+        | flag(has_flat_field || inherited & flags::HOLDS_FLAT != 0, flags::HOLDS_FLAT)
         | flag(is_cloneable || inherited & flags::CLONEABLE != 0, flags::CLONEABLE)
 }

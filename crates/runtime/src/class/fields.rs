@@ -31,6 +31,12 @@ pub(super) struct FieldPlan {
     fields: Vec<(&'static FieldInfo<'static>, FieldSlot)>,
 }
 
+impl FieldPlan {
+    pub fn has_flat_field(&self) -> bool {
+        self.fields.iter().any(|(_, slot)| matches!(slot.storage, layout::Storage::Flat(_)))
+    }
+}
+
 pub(super) fn plan(
     file: &'static ClassFile<'static>,
     loader: &Loader,

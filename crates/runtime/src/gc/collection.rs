@@ -92,13 +92,17 @@ pub fn collect_on_request(t: &mut Thread) {
 pub fn instances_of(t: &mut Thread, class: &crate::Class) -> Vec<crate::Handle> {
     crate::threads::at_safepoint(t, |threads| {
         let mut found = Vec::new();
-        vm().heap.for_each_reachable(&Roots { threads, soft: SoftPolicy::new(false) }, &mut |mut address| {
-            // SAFETY: nothing moves while the world is stopped.
-            let object = unsafe { crate::Handle::from_slot(&mut address) };
-            found.extend(object.filter(|object| object.is_instance_of(class)).map(|_| address));
-        });
+        for_each_object(threads, |object| found.extend(object.is_instance_of(class).then(|| object.address())));
         found.into_iter().filter_map(|address| threads[0].handle(address)).collect()
     })
+}
+
+/// Visits each reachable object, at a safepoint that has stopped `threads`. A handle is good for that one visit.
+pub fn for_each_object(threads: &[&Thread], mut visit: impl FnMut(crate::Handle)) {
+    vm().heap.for_each_reachable(&Roots { threads, soft: SoftPolicy::new(false) }, &mut |mut address| {
+        // SAFETY: nothing moves while the world is stopped.
+        unsafe { crate::Handle::from_slot(&mut address) }.into_iter().for_each(&mut visit);
+    });
 }
 
 pub(super) fn run(stopped: &Stopped, goal: Goal, cause: Cause) -> Report {

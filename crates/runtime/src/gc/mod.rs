@@ -9,7 +9,9 @@ use heap::{Config, Heap};
 
 pub use allocation::{ThreadState, allocate, allocate_at_hand, allocate_in_buffer, allocate_pinned};
 pub(crate) use collection::collect_for_metadata;
-pub use collection::{Statistics, collect, collect_on_request, instances_of, statistics, time_since_full_collection};
+pub use collection::{
+    Statistics, collect, collect_on_request, for_each_object, instances_of, statistics, time_since_full_collection,
+};
 pub use roots::{Root, WeakRoot};
 
 use crate::options::Options;

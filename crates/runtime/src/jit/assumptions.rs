@@ -73,6 +73,9 @@ pub(super) fn publish_if_valid(t: &mut Thread, assumptions: &[Assumption], code:
         if let Assumption::Hierarchy(root, claim) = assumption {
             registry.by_class.entry(root).or_default().push((claim, code));
         }
+        if let Assumption::Hierarchy(class, Claim::HasMaskKey(key)) = assumption {
+            code.mask_keys.lock().push((class, key));
+        }
     }
     for hash in sites {
         registry.by_call_site.entry(hash).or_default().code.push(code);

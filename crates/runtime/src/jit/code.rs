@@ -31,6 +31,8 @@ pub(super) struct Optimized {
     blob: OnceLock<&'static CodeBlob>,
     /// The cells of its object constants.
     pub roots: Mutex<Vec<Root>>,
+    /// The keys that it has built in. Objects that only its frames describe are masked with these.
+    pub mask_keys: Mutex<Vec<(&'static Class, u128)>>,
     /// No frame will run another instruction of it.
     is_dead: AtomicBool,
     /// An object that each suspended continuation with a frame of this code refers to.
@@ -56,6 +58,7 @@ impl Optimized {
             arena,
             blob: OnceLock::new(),
             roots,
+            mask_keys: Mutex::default(),
             is_dead: false.into(),
             token: OnceLock::new(),
             burst,

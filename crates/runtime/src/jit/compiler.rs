@@ -173,7 +173,6 @@ fn target() -> Target {
     Target {
         heap: vm().geometry,
         has_value_classes: vm().has_value_classes(),
-        mask_key: crate::values::mask_key(),
         lends_values: vm().options.lend_values,
         reorders_stores: cpu.reorders_stores() || vm().options.flags.stress_store_fences,
         whole_16_bytes: codegen::target::whole_16_bytes(&cpu),

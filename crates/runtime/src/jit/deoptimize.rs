@@ -119,8 +119,12 @@ impl<'a> Values<'a> {
             }
             values.objects.push(object);
         }
+        let mask_keys = Optimized::of(frame).expect("an optimized frame").mask_keys.lock().clone();
         for (description, object) in unfilled {
             description.fields.iter().for_each(|field| values.fill(t, object, field));
+            for &(class, key) in mask_keys.iter().filter(|(class, key)| class.mask_key() != *key) {
+                crate::values::mask_again(object, class, key ^ class.mask_key());
+            }
         }
         for lock in state.frames.iter().flat_map(|frame| &frame.locks).filter(|lock| lock.elided) {
             let object = values.object(t, lock.object).expect("a locked object");

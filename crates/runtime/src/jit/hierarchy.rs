@@ -19,6 +19,8 @@ pub(super) enum Claim {
     HasNoFinalizer,
     /// Only one thread has stored its values behind version words.
     HasOneWriter,
+    /// Masked storage XORs its values with this.
+    HasMaskKey(u128),
 }
 
 impl Claim {
@@ -28,6 +30,7 @@ impl Claim {
                 Self::Selects { declared, target } => class.select(declared) == Some(target),
                 Self::Is(only) => class == only,
                 Self::HasOneWriter => class.sole_writer().is_some(),
+                Self::HasMaskKey(key) => class.keeps_mask_key(key),
                 Self::HasNoFinalizer => class.hub.flags & flags::HAS_FINALIZER == 0,
             }
     }

@@ -69,10 +69,11 @@ impl Hubs {
             return Ok(hub);
         }
         let shape = flat.map_or(class.hub.shape, |flat| flat_shape(class, element, flat));
+        let restricted = if nullable { 0 } else { flags::NULL_RESTRICTED_ARRAY };
         let hub = class.new_array_hub(
             shape,
             flat,
-            flags::SPECIAL_ARRAY | if nullable { 0 } else { flags::NULL_RESTRICTED_ARRAY },
+            flags::SPECIAL_ARRAY | restricted | flat.map_or(0, |_| flags::HOLDS_FLAT),
         )?;
         Ok(cell.get_or_init(|| hub))
     }
@@ -99,7 +100,7 @@ impl Handle {
     }
 
     #[inline]
-    fn flat_element(self, index: u32) -> Option<FlatSlot> {
+    pub(super) fn flat_element(self, index: u32) -> Option<FlatSlot> {
         self.hub().flat.map(|flat| FlatSlot::new(self, element_offset(index, flat.element_shift()), flat))
     }
 }

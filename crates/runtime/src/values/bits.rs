@@ -1,7 +1,5 @@
 //! Reads and writes flat storage by address, in each of its encodings.
 
-use std::hash::{BuildHasher, RandomState};
-use std::sync::LazyLock;
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicU8, AtomicU16, AtomicU32, AtomicU64, fence};
 
@@ -10,14 +8,11 @@ use layout::flat::{Encoding, MAX_MUTABLE_PAYLOAD, MAX_PAYLOAD, version};
 use layout::{Flat, header};
 use portable_atomic::AtomicU128;
 
-static MASK_KEY: LazyLock<u128> = LazyLock::new(|| {
-    let random = RandomState::new();
-    u128::from(random.hash_one(0)) << 64 | u128::from(random.hash_one(1))
-});
+use crate::Class;
 
-/// What [`Encoding::Masked`] storage XORs its payload with.
-pub fn mask_key() -> u128 {
-    *MASK_KEY
+#[inline]
+fn mask_key(flat: Flat) -> u128 {
+    Class::of_flat(flat).mask_key()
 }
 
 /// A payload on its way between two places, or null. References in it are stale after a safepoint.
@@ -56,9 +51,9 @@ impl Bits {
         *self.bytes.first_chunk_mut().expect("room for a word") = word.to_le_bytes();
     }
 
-    /// Whether this is the one payload that masked storage would mistake for null.
-    pub fn collides_with_null(&self, flat: Flat) -> bool {
-        flat.encoding == Encoding::Masked && !self.is_null && self.word() == mask_key()
+    /// The payload, if it is the one that masked storage would mistake for null.
+    pub fn collision_with_null(&self, flat: Flat) -> Option<u128> {
+        (flat.encoding == Encoding::Masked && !self.is_null && self.word() == mask_key(flat)).then(|| self.word())
     }
 
     fn set_marker(&mut self, flat: Flat, value: u8) -> Option<u8> {
@@ -172,7 +167,11 @@ impl Place {
             Encoding::Atomic { .. } | Encoding::Masked => {
                 let word = self.load_whole();
                 bits.is_null = word == 0 && flat.kind.is_nullable();
-                bits.set_word(if flat.encoding == Encoding::Masked && word != 0 { word ^ mask_key() } else { word });
+                bits.set_word(if flat.encoding == Encoding::Masked && word != 0 {
+                    word ^ mask_key(flat)
+                } else {
+                    word
+                });
                 bits.set_marker(flat, 0);
                 Seen(word)
             }
@@ -216,7 +215,7 @@ impl Place {
             Encoding::Plain { .. } => unsafe { copy_fieldwise(bits.address(), address, flat.size(), flat.alignment()) },
             Encoding::Atomic { .. } | Encoding::Masked => {
                 let word = if flat.encoding == Encoding::Masked && !bits.is_null {
-                    bits.word() ^ mask_key()
+                    bits.word() ^ mask_key(flat)
                 } else {
                     bits.word()
                 };
@@ -373,7 +372,7 @@ impl Place {
     #[inline]
     fn tag(self) -> u128 {
         if self.flat.encoding == Encoding::Masked {
-            mask_key()
+            mask_key(self.flat)
         } else {
             self.flat.marker().map_or(0, |at| 1 << (8 * at))
         }

@@ -4,6 +4,7 @@ mod arrays;
 mod bits;
 mod equality;
 mod images;
+mod masking;
 mod placement;
 pub(crate) mod quick;
 mod slot;
@@ -16,9 +17,9 @@ use layout::flat::{MAX_ATOMIC_SIZE, Payload};
 use layout::{FieldSlot, Flat, FlatKind, Primitive, Storage, header};
 
 pub use arrays::{ArrayKind, convert_elements, copy_elements};
-pub use bits::mask_key;
 pub use equality::{are_substitutable, are_substitutable_at, stored_hash};
 pub use images::Images;
+pub use masking::mask_again;
 pub use placement::{Obstacle, array_layout, field_layout};
 pub(crate) use placement::{choose_field_layout, flat_candidate, is_null_restricted, references_in};
 pub use slot::{FlatSlot, copy_protected_fields};
@@ -30,6 +31,7 @@ pub struct ClassState {
     leaves: OnceLock<Box<[FieldSlot]>>,
     arrays: OnceLock<Box<arrays::Hubs>>,
     writers: writers::Writers,
+    key: masking::Key,
     strict_statics: strict_statics::Progress,
 }
 

@@ -3,10 +3,11 @@
 use std::sync::atomic::{Ordering, fence};
 
 use layout::flat::Encoding;
-use layout::{Flat, OBJECT_ALIGNMENT, Storage, header};
+use layout::hub::flags;
+use layout::{Flat, OBJECT_ALIGNMENT, Storage, array, header};
 
 use super::bits::{Bits, Place, Seen, copy_fieldwise};
-use crate::{Class, Handle, JResult, Thread, gc};
+use crate::{Class, Handle, JResult, Thread, gc, vm};
 
 /// A flat field or element of an object.
 #[derive(Clone, Copy)]
@@ -20,6 +21,21 @@ impl FlatSlot {
     #[inline]
     pub fn new(holder: Handle, offset: usize, flat: Flat) -> Self {
         Self { holder, offset, flat }
+    }
+
+    /// The flat storage that is meant by code which takes it for a reference at `offset`. Such code reckons the
+    /// offset of an element from the size of a reference.
+    pub fn taken_for_reference(holder: Handle, offset: i64) -> Option<Self> {
+        (holder.hub().flags & flags::HOLDS_FLAT != 0).then_some(())?;
+        if holder.hub().flat.is_some() {
+            let index = (offset - i64::from(array::BASE_OFFSET)) >> vm().geometry.references.size_shift();
+            return holder.flat_element(u32::try_from(index).ok().filter(|&index| index < holder.length())?);
+        }
+        let field = holder.class().instance_fields().find(|field| i64::from(field.slot.offset) == offset)?;
+        let Storage::Flat(flat) = field.slot.storage else { return None };
+        // The library reads the references in a value by the offsets of its field map, and one of those may be this.
+        let may_be_leaf = flat.has_references && holder.class().is_value_class();
+        (!may_be_leaf).then(|| Self::new(holder, offset as usize, flat))
     }
 
     #[inline]
@@ -102,11 +118,8 @@ impl FlatSlot {
                 return Err(t.throw("java/lang/NullPointerException", "Cannot store null in null-restricted storage"));
             }
         }
-        if bits.collides_with_null(flat) {
-            return Err(t.throw(
-                "java/lang/InternalError",
-                "this value's 128 bits equal the random key that marks null in flat storage",
-            ));
+        while let Some(payload) = bits.collision_with_null(flat) {
+            super::masking::change_key(t, Class::of_flat(flat), payload);
         }
         let stored = self.place().write(&mut bits, seen);
         if flat.has_references {

@@ -24,6 +24,12 @@ impl Masm<'_> {
         let references = self.settings.geometry.references;
         let slow = self.a.new_label();
         let a = &mut self.a;
+        if path.accesses_reference() {
+            a.cbz(S64, X1, slow);
+            emit::load_hub(a, TEMP, X1);
+            a.load(S32, TEMP, at(TEMP, hub::FLAGS_OFFSET));
+            jump_if_any(a, TEMP, hub::flags::HOLDS_FLAT, slow);
+        }
         match path {
             FastPath::ObjectConstructor => {
                 emit::load_hub(a, TEMP, X0);
@@ -78,19 +84,16 @@ impl Masm<'_> {
                 }
             }
             FastPath::UnsafePut { element, volatile } => {
-                if element == Element::Reference {
-                    a.cbz(S64, X1, slow);
-                }
                 let value = Reg(if element.kind().is_floating() { FIRST_VECTOR } else { X3.0 });
                 self.write_ordered(element, UNSAFE_ADDRESS, Operand::Reg(value), order(volatile));
             }
             FastPath::UnsafeCompareAndSet(element) => {
-                self.compare_and_exchange(element, slow);
+                self.compare_and_exchange(element);
                 self.a.cmp(self.width(element), RESULT, X3);
                 self.a.cset(Cond::Eq, RESULT);
             }
             FastPath::UnsafeCompareAndExchange(element) => {
-                self.compare_and_exchange(element, slow);
+                self.compare_and_exchange(element);
                 if element == Element::Reference {
                     emit::decode(&mut self.a, references, RESULT);
                 }
@@ -116,11 +119,10 @@ impl Masm<'_> {
     }
 
     /// Leaves the old content in `RESULT`, and the stored form of the expected one in `x3`.
-    fn compare_and_exchange(&mut self, element: Element, slow: Label) {
+    fn compare_and_exchange(&mut self, element: Element) {
         let (width, geometry) = (self.width(element), self.settings.geometry);
         let a = &mut self.a;
         if element == Element::Reference {
-            a.cbz(S64, X1, slow);
             // No collection can come between the mark and the store.
             emit::mark_card(a, geometry, Mem::sum(X1, X2));
             emit::encode(a, geometry.references, X3, X3);

@@ -19,6 +19,12 @@ impl Masm<'_> {
         let references = self.settings.geometry.references;
         let slow = self.a.new_label();
         let a = &mut self.a;
+        if path.accesses_reference() {
+            jump_if_null(a, RSI, slow);
+            emit::load_hub(a, RAX, RSI);
+            a.test_imm(S32, at(RAX, hub::FLAGS_OFFSET), hub::flags::HOLDS_FLAT as i32);
+            a.jcc_short(Cond::NOT_ZERO, slow);
+        }
         match path {
             FastPath::ObjectConstructor => {
                 emit::load_hub(a, RAX, RDI);
@@ -74,9 +80,6 @@ impl Masm<'_> {
                 }
             }
             FastPath::UnsafePut { element, volatile } => {
-                if element == Element::Reference {
-                    jump_if_null(a, RSI, slow);
-                }
                 let value = Reg(if element.kind().is_floating() { FIRST_XMM } else { RCX.0 });
                 self.write(element, UNSAFE_ADDRESS, Operand::Reg(value));
                 if volatile {
@@ -84,11 +87,11 @@ impl Masm<'_> {
                 }
             }
             FastPath::UnsafeCompareAndSet(element) => {
-                self.compare_and_exchange(element, slow);
+                self.compare_and_exchange(element);
                 return_whether_equal(&mut self.a);
             }
             FastPath::UnsafeCompareAndExchange(element) => {
-                self.compare_and_exchange(element, slow);
+                self.compare_and_exchange(element);
                 if element == Element::Reference {
                     emit::decode(&mut self.a, references, RAX);
                 }
@@ -115,12 +118,11 @@ impl Masm<'_> {
     }
 
     /// Leaves the old content in `rax`, and the zero flag set if it was replaced.
-    fn compare_and_exchange(&mut self, element: Element, slow: Label) {
+    fn compare_and_exchange(&mut self, element: Element) {
         let (width, geometry) = (self.width(element), self.settings.geometry);
         let place = Mem::indexed(RSI, RDX, 1, 0);
         let a = &mut self.a;
         if element == Element::Reference {
-            jump_if_null(a, RSI, slow);
             // No collection can come between the mark and the store.
             emit::mark_card(a, geometry, place, RAX);
             emit::encode(a, geometry.references, RCX, RCX);

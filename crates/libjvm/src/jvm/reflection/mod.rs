@@ -8,6 +8,7 @@ mod method_handles;
 mod stack_traces;
 mod unsafe_memory;
 mod unsafe_objects;
+mod unsafe_references;
 
 use runtime::native::Natives;
 
@@ -18,4 +19,5 @@ pub(crate) fn register(natives: &mut Natives) {
     stack_traces::register(natives);
     unsafe_memory::register(natives);
     unsafe_objects::register(natives);
+    unsafe_references::register(natives);
 }

@@ -7,12 +7,12 @@ use std::sync::atomic::{AtomicI32, AtomicI64, fence};
 
 use runtime::handle::address_of;
 use runtime::native::{Natives, Parameter};
-use runtime::{Handle, IntoBits, JResult, Thread, gc};
+use runtime::{Handle, IntoBits, JResult, Thread};
 
 pub(super) const UNSAFE: &str = "jdk/internal/misc/Unsafe";
 
 /// With no base, the offset is an address.
-fn address(base: Option<Handle>, offset: i64) -> usize {
+pub(super) fn address(base: Option<Handle>, offset: i64) -> usize {
     address_of(base).wrapping_add(offset as usize)
 }
 
@@ -20,7 +20,7 @@ fn address(base: Option<Handle>, offset: i64) -> usize {
 trait Accessed: Parameter + IntoBits + 'static {
     /// # Safety
     /// `address` must hold a value of this type.
-    unsafe fn load(t: &Thread, address: usize) -> Self;
+    unsafe fn load(address: usize) -> Self;
 
     /// # Safety
     /// `address` must have room for a value of this type.
@@ -30,7 +30,7 @@ trait Accessed: Parameter + IntoBits + 'static {
 macro_rules! numbers {
     ($($type:ty),*) => {$(
         impl Accessed for $type {
-            unsafe fn load(_: &Thread, address: usize) -> Self {
+            unsafe fn load(address: usize) -> Self {
                 let pointer = address as *const Self;
                 // SAFETY: the caller vouches for the address.
                 unsafe { if pointer.is_aligned() { pointer.read_volatile() } else { pointer.read_unaligned() } }
@@ -47,9 +47,9 @@ macro_rules! numbers {
 numbers!(i8, u16, i16, i32, i64, f32, f64);
 
 impl Accessed for bool {
-    unsafe fn load(t: &Thread, address: usize) -> Self {
+    unsafe fn load(address: usize) -> Self {
         // SAFETY: a boolean is a byte.
-        unsafe { i8::load(t, address) != 0 }
+        unsafe { i8::load(address) != 0 }
     }
 
     unsafe fn store(self, address: usize) {
@@ -58,24 +58,12 @@ impl Accessed for bool {
     }
 }
 
-impl Accessed for Option<Handle> {
-    unsafe fn load(t: &Thread, address: usize) -> Self {
-        // SAFETY: the caller vouches for the slot.
-        t.handle(unsafe { gc::load_ref(address) })
-    }
-
-    unsafe fn store(self, address: usize) {
-        // SAFETY: the caller vouches for the slot.
-        unsafe { gc::store_ref(address, address_of(self)) }
-    }
-}
-
-fn get<T: Accessed, const VOLATILE: bool>(t: &mut Thread, _: Handle, base: Option<Handle>, offset: i64) -> JResult<T> {
+fn get<T: Accessed, const VOLATILE: bool>(_: &mut Thread, _: Handle, base: Option<Handle>, offset: i64) -> JResult<T> {
     if VOLATILE {
         runtime::ordering::before_volatile_load();
     }
     // SAFETY: Java code vouches for the address.
-    let value = unsafe { T::load(t, address(base, offset)) };
+    let value = unsafe { T::load(address(base, offset)) };
     if VOLATILE {
         fence(std::sync::atomic::Ordering::Acquire);
     }
@@ -124,22 +112,10 @@ macro_rules! register_exchanges {
     })*};
 }
 
-/// The address of what the slot held.
-fn exchange_reference(base: Option<Handle>, offset: i64, expected: Option<Handle>, new: Option<Handle>) -> usize {
-    // SAFETY: Java code vouches for the slot.
-    unsafe { gc::compare_exchange_ref(address(base, offset), address_of(expected), address_of(new)) }
-}
-
 pub(super) fn register(natives: &mut Natives) {
     register_accessors!(natives, "Boolean": bool, "Byte": i8, "Char": u16, "Short": i16, "Int": i32, "Long": i64);
-    register_accessors!(natives, "Float": f32, "Double": f64, "Reference": Option<Handle>);
+    register_accessors!(natives, "Float": f32, "Double": f64);
     register_exchanges!(natives, "Int": i32, AtomicI32; "Long": i64, AtomicI64);
-    natives.add(UNSAFE, "compareAndSetReference", |_: &mut Thread, _: Handle, base, offset, expected, new| {
-        Ok(exchange_reference(base, offset, expected, new) == address_of(expected))
-    });
-    natives.add(UNSAFE, "compareAndExchangeReference", |t: &mut Thread, _: Handle, base, offset, expected, new| {
-        Ok(t.handle(exchange_reference(base, offset, expected, new)))
-    });
     natives.add(UNSAFE, "fullFence", |_: &mut Thread| {
         fence(SeqCst);
         Ok(())

@@ -94,7 +94,7 @@ impl<'t> Compilation<'t> {
             return true;
         }
         let holds = self.in_vm(|_, _| claim.holds_under(root));
-        if holds && (!root.is_final() || claim == Claim::HasOneWriter) {
+        if holds && (!root.is_final() || matches!(claim, Claim::HasOneWriter | Claim::HasMaskKey(_))) {
             assumptions.push(Assumption::Hierarchy(root, claim));
         }
         holds
@@ -220,6 +220,15 @@ impl Environment for Compilation<'_> {
             _ if class(id).has_many_writers() => Writers::Many,
             _ => Writers::Unknown,
         }
+    }
+
+    fn assume_mask_key(&self, id: ClassId) -> u128 {
+        let key = class(id).mask_key();
+        if !self.assume(class(id), Claim::HasMaskKey(key)) {
+            // The key is being changed, and this keeps the code from being installed with the wrong one.
+            self.assumptions.borrow_mut().push(Assumption::Hierarchy(class(id), Claim::HasMaskKey(key)));
+        }
+        key
     }
 
     fn assume_call_site_target(&self, object: ObjectId, offset: u32) -> Option<ObjectId> {
