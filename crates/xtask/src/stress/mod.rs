@@ -41,6 +41,8 @@ const MODES: &[Mode] = &[
         passes: 3,
         stride: 2,
     },
+    Mode { flags: "-Xbatch -XX:CompileThreshold=18 -XX:+DeoptimizeEach", passes: 8, stride: 2 },
+    Mode { flags: "-Xcomp", passes: 2, stride: 5 },
     Mode { flags: "-Xmixed", passes: 100, stride: 25 },
 ];
 

@@ -3,9 +3,7 @@ import java.util.function.IntBinaryOperator;
 
 /** A generated method, what it may use, and the driver that runs it. */
 abstract class Case {
-    /** The first calls of a pass get tame inputs, so that the optimizer speculates. The others prove it wrong. */
-    private static final int TAME_CALLS = 20;
-    private static final int CALLS = 36;
+    private static final int CALLS = 40;
 
     static final IntBinaryOperator[] OPERATORS = { Integer::sum, Math::max, (a, b) -> a ^ b >>> 3, (a, b) -> a / (b | 1) };
 
@@ -36,7 +34,7 @@ abstract class Case {
     private long pass() {
         long hash = 0;
         for (int call = 0; call < CALLS; call++) {
-            Inputs in = new Inputs(seed(), call, call >= TAME_CALLS);
+            Inputs in = new Inputs(seed(), call, Inputs.Mood.of(call));
             sharedFloat = sharedLong = sharedInt = call;
             sharedDouble = 0.5;
             sharedNode = new Node(call);

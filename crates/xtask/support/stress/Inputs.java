@@ -14,17 +14,29 @@ final class Inputs {
     private static final int HALF_POOL = 256;
     private static final Map<Class<?>, Object> POOLS = new HashMap<>();
 
+    /** The first calls of a pass are tame, so that the optimizer speculates. The others prove it wrong. */
+    enum Mood {
+        TAME,
+        /** Takes rare paths, but with tame numbers, so that no other surprise discards the code first. */
+        CURIOUS,
+        WILD;
+
+        static Mood of(int call) {
+            return call < 20 ? TAME : call < 24 ? CURIOUS : WILD;
+        }
+    }
+
     /** What the driver looks at after the call. */
     final List<Object> handedOut = new ArrayList<>();
-    private final boolean wild;
+    private final Mood mood;
     /** Stays the same from call to call, so that tame calls see one class at each place. */
     private final int habit;
     private long state;
 
-    Inputs(long seed, int call, boolean wild) {
+    Inputs(long seed, int call, Mood mood) {
         this.state = seed * 1000 + call;
         this.habit = (int) (seed & 0xffff);
-        this.wild = wild;
+        this.mood = mood;
     }
 
     private long bits() {
@@ -37,11 +49,16 @@ final class Inputs {
     }
 
     boolean surprises(int oneIn) {
-        return wild && below(oneIn) == 0;
+        return mood == Mood.WILD && below(oneIn) == 0;
     }
 
     int choose(int choices) {
         return surprises(2) || habit % 5 == 0 ? below(choices) : habit % choices;
+    }
+
+    /** Picks a path. Tame calls mostly take the path 0 and seldom the path 1, so the others have no profile. */
+    int nextPath() {
+        return mood == Mood.TAME ? (below(8) == 0 ? 1 : 0) : below(5);
     }
 
     boolean nextBoolean() {
@@ -130,7 +147,7 @@ final class Inputs {
     private static Object newPool(Class<?> arrayType) {
         Object pool = Array.newInstance(arrayType.getComponentType(), 2 * HALF_POOL);
         for (int i = 0; i < 2 * HALF_POOL; i++) {
-            Inputs in = new Inputs(i, 0, i >= HALF_POOL);
+            Inputs in = new Inputs(i, 0, i >= HALF_POOL ? Mood.WILD : Mood.TAME);
             switch (pool) {
                 case byte[] array -> array[i] = (byte) (in.nextInt() * 7);
                 case short[] array -> array[i] = (short) (in.nextInt() * 1001);
