@@ -199,10 +199,10 @@ impl<'a, H: Hierarchy<'a>> Verifier<'_, '_, 'a, H> {
     fn check_special_holder(&mut self, index: u16, class_index: u16) -> Outcome<(), H::Error> {
         let (class, name) = (self.class, self.class.pool.class_name(class_index));
         self.spend(class.interfaces.len())?;
-        if name == class.name || Some(name) == class.super_name || class.interfaces.contains(&name) {
+        let holder = self.types.at(class_index);
+        if holder == self.types.current || Some(name) == class.super_name || class.interfaces.contains(&name) {
             return Ok(());
         }
-        let holder = self.types.at(class_index);
         ensure!(
             self.types.is_assignable(self.types.current, holder)?,
             "Bad invokespecial instruction: current class isn't assignable to reference class."

@@ -24,6 +24,10 @@ pub trait Hierarchy<'a> {
 
     /// The class under verification. Its supertypes are loaded.
     fn current(&self) -> Self::Class;
+    /// Whether that class is hidden. Then only its `this_class` constant means it, and its name means another class.
+    fn is_current_hidden(&self) -> bool {
+        false
+    }
     /// Loads a class or interface, never an array, through the current class's loader. It need not be linked.
     fn load(&mut self, name: Name<'a>) -> Result<Self::Class, Self::Error>;
     fn superclass(&self, class: Self::Class) -> Option<Self::Class>;

@@ -96,7 +96,7 @@ pub(super) struct Types<'h, 'a, H: Hierarchy<'a>> {
     symbols: HashMap<Name<'a>, Symbol>,
     /// Each symbol's name, and its class once that is loaded.
     classes: Vec<(Name<'a>, Option<H::Class>)>,
-    merged: Vec<(H::Class, Symbol)>,
+    nameless: Vec<(H::Class, Symbol)>,
     /// The type that each `Utf8` constant names as a class; `Top` until it is needed.
     named_types: Vec<Type>,
 }
@@ -110,12 +110,12 @@ impl<'h, 'a, H: Hierarchy<'a>> Types<'h, 'a, H> {
             file,
             symbols: HashMap::with_capacity(file.pool.len() / 8),
             classes: PRIMITIVES.iter().map(|&letter| (Name::new(letter), None)).collect(),
-            merged: Vec::new(),
+            nameless: Vec::new(),
             named_types: vec![Type::Top; file.pool.len()],
         };
         types.symbol(Name::OBJECT);
-        // No loader finds a hidden class by its name.
-        let symbol = types.symbol(file.name);
+        let is_hidden = types.hierarchy.is_current_hidden();
+        let symbol = if is_hidden { types.nameless_symbol(current) } else { types.symbol(file.name) };
         types.classes[symbol.0 as usize].1 = Some(current);
         types.current = Type::Reference(0, symbol);
         types
@@ -128,14 +128,14 @@ impl<'h, 'a, H: Hierarchy<'a>> Types<'h, 'a, H> {
         })
     }
 
-    /// A class found by merging is not known by its name, which may mean another class to the current loader.
-    fn merged_symbol(&mut self, class: H::Class) -> Symbol {
-        if let Some(&(_, symbol)) = self.merged.iter().find(|known| known.0 == class) {
+    /// For a hidden class, or one found by merging: its name may mean another class to the current loader.
+    fn nameless_symbol(&mut self, class: H::Class) -> Symbol {
+        if let Some(&(_, symbol)) = self.nameless.iter().find(|known| known.0 == class) {
             return symbol;
         }
         let symbol = Symbol(self.classes.len() as u32);
         self.classes.push((self.hierarchy.file(class).name, Some(class)));
-        self.merged.push((class, symbol));
+        self.nameless.push((class, symbol));
         symbol
     }
 
@@ -160,6 +160,9 @@ impl<'h, 'a, H: Hierarchy<'a>> Types<'h, 'a, H> {
 
     /// The type that a `Class` constant names; `Top` for any other index.
     pub fn at(&mut self, index: u16) -> Type {
+        if index == self.file.this_class {
+            return self.current;
+        }
         let Constant::Class { name_index } = self.file.pool.get(index) else { return Type::Top };
         let slot = usize::from(name_index);
         if self.named_types[slot] == Type::Top {
@@ -251,7 +254,7 @@ impl<'h, 'a, H: Hierarchy<'a>> Types<'h, 'a, H> {
         Ok(match common {
             Some(class) if class == old_class => old,
             Some(class) if class == new_class => new,
-            Some(class) if self.hierarchy.superclass(class).is_some() => self.merged_symbol(class),
+            Some(class) if self.hierarchy.superclass(class).is_some() => self.nameless_symbol(class),
             _ => OBJECT,
         })
     }

@@ -36,6 +36,10 @@ impl Hierarchy<'static> for LoadedClasses<'_> {
         self.current
     }
 
+    fn is_current_hidden(&self) -> bool {
+        self.current.is_hidden
+    }
+
     fn load(&mut self, name: Name<'static>) -> JResult<&'static Class> {
         self.current.loader.resolve(self.t, name)
     }

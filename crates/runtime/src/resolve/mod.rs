@@ -50,8 +50,8 @@ pub fn peek_class(from: &'static Class, index: u16) -> Option<&'static Class> {
     let entry = entry(from, index);
     if entry.get().is_none() {
         let name = from.file.pool.class_name(index);
-        // A hidden class has no name that a loader knows, but its own file refers to it.
-        let class = if name == from.file.name { from } else { from.loader.peek(name)? };
+        // Only this one constant means a hidden class. To its loader, the same name means another class.
+        let class = if index == from.file.this_class || name == from.name { from } else { from.loader.peek(name)? };
         access::check_class(from, class).ok()?;
         entry.settle(Resolved::Class(class));
     }
