@@ -34,15 +34,16 @@ impl Event {
     }
 
     /// Waits until the flag is set, and clears it. Returns false if the deadline came first.
+    /// It sleeps even if the deadline is too near for that: callers that back off count on giving up the processor.
     pub fn wait(&self, deadline: Option<Instant>) -> bool {
         let is_set = || self.state.load(Relaxed) == SET;
         if !is_set() && !self.spinner.spin(2, is_set) {
             while self.state.compare_exchange(CLEAR, SLEEPING, SeqCst, SeqCst) != Err(SET) {
                 let timeout = deadline.map(|deadline| deadline.saturating_duration_since(Instant::now()));
-                if timeout.is_some_and(|timeout| timeout.is_zero()) {
+                futex::wait(&self.state, SLEEPING, timeout);
+                if deadline.is_some_and(|deadline| deadline <= Instant::now()) {
                     break;
                 }
-                futex::wait(&self.state, SLEEPING, timeout);
             }
         }
         self.take()

@@ -85,7 +85,8 @@ pub fn park(t: &mut Thread, is_absolute: bool, time: i64) {
     }
     let timeout = if is_absolute {
         let now = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default();
-        Some(Duration::from_millis(time as u64).saturating_sub(now))
+        let Some(left) = Duration::from_millis(time as u64).checked_sub(now) else { return };
+        Some(left)
     } else {
         (time > 0).then(|| Duration::from_nanos(time as u64))
     };
