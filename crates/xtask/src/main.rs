@@ -36,6 +36,7 @@ usage: cargo xtask COMMAND
       --all-modes       every mode on every program and both JDKs
       --debug           use a development build of the VM
       --jobs N          programs at a time (default: one a core)
+      --repeat N        run each program N times, to catch a race
       --record          write NAME.out from HotSpot's output
   aarch64 [FILTER...]   build for AArch64, and run the programs, javac, stress and compile-all under qemu;
                         takes the options of test

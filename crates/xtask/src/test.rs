@@ -39,7 +39,7 @@ const MODES: &[Mode] = &[
 const STRICT: &str = "-XX:+AbortVMOnCompilationFailure";
 
 /// docs/aarch64.md has the reasons.
-const BEYOND_QEMU: [&str; 3] = ["runtime/Embedding", "runtime/SignalChaining", "optimizer/StoreLoadOrder"];
+const BEYOND_QEMU: [&str; 2] = ["runtime/Embedding", "runtime/SignalChaining"];
 
 const EXPECTED_FAILURES: &str = "tests/expected-failures.txt";
 
@@ -53,6 +53,7 @@ struct Options {
     record: bool,
     is_emulated: bool,
     jobs: Option<usize>,
+    repeat: Option<usize>,
 }
 
 impl Options {
@@ -66,11 +67,13 @@ impl Options {
                 Arg::Long("debug") => options.debug = true,
                 Arg::Long("record") => options.record = true,
                 Arg::Long("jobs") => options.jobs = Some(parser.value()?.parse()?),
+                Arg::Long("repeat") => options.repeat = Some(parser.value()?.parse()?),
                 Arg::Value(filter) => options.filters.push(filter.string()?),
                 other => return Err(other.unexpected().into()),
             }
         }
         ensure!(options.jdk.is_none_or(|version| jdk::SUPPORTED.contains(&version)), "--jdk takes 25 or 28");
+        ensure!(options.repeat != Some(0), "--repeat takes 1 or more");
         Ok(options)
     }
 
@@ -161,6 +164,7 @@ fn check_programs(vm: &Vm, options: &Options, programs: &[Program], jdks: &[Jdk]
     for jdk in jdks {
         for (program, classes) in compile(programs, jdk)? {
             let modes = MODES.iter().filter(|mode| options.selects(mode, program, jdk == &jdks[0]));
+            let modes = modes.flat_map(|mode| std::iter::repeat_n(mode, options.repeat.unwrap_or(1)));
             cases.extend(modes.map(|mode| Case { program, jdk, classes: classes.clone(), mode }));
         }
     }

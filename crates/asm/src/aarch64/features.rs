@@ -6,7 +6,22 @@ pub struct CpuFeatures {
     pub lse: bool,
     /// Aligned pairs of registers are loaded and stored in one access.
     pub lse2: bool,
+    /// qemu lets an `ldar` pass an earlier `stlr`, which Arm forbids. It does obey a barrier between them.
+    pub is_emulated: bool,
     vector_limit: Option<u32>,
+}
+
+#[cfg(target_arch = "aarch64")]
+fn is_emulated() -> bool {
+    use std::io::{BufRead, BufReader};
+    // An emulated process runs on another CPU's kernel, which tells its own name from Linux 6.1 on.
+    if let Ok(kernel) = std::fs::read_to_string("/proc/sys/kernel/arch") {
+        return !kernel.starts_with("aarch64");
+    }
+    // An emulator shows the host's CPU here, or one with the implementer's code that Arm reserves for software.
+    let is_hardware = |line: String| line.starts_with("CPU implementer") && !line.ends_with("0x00");
+    let cpus = std::fs::File::open("/proc/cpuinfo");
+    cpus.is_ok_and(|cpus| !BufReader::new(cpus).lines().map_while(Result::ok).any(is_hardware))
 }
 
 impl CpuFeatures {
@@ -14,7 +29,7 @@ impl CpuFeatures {
     #[cfg(target_arch = "aarch64")]
     pub fn detect() -> CpuFeatures {
         use std::arch::is_aarch64_feature_detected as has;
-        CpuFeatures { lse: has!("lse"), lse2: has!("lse2"), vector_limit: None }
+        CpuFeatures { lse: has!("lse"), lse2: has!("lse2"), is_emulated: is_emulated(), vector_limit: None }
     }
 
     /// What generated code needs and the CPU lacks.

@@ -128,6 +128,9 @@ pub fn store(a: &mut Assembler, src: Datum, dst: Mem, order: Order) {
             a.stlr(size(), TEMP, SCRATCH);
         }
     }
+    if order == Order::Volatile && a.features.is_emulated {
+        a.dmb(Barrier::All);
+    }
 }
 
 /// The size of a reference in the heap.

@@ -1,6 +1,6 @@
 //! Reads the code that both compilers emit, on any host. Emulation would not show a missing barrier.
 
-use asm::aarch64::CpuFeatures;
+use asm::aarch64::{Assembler, CpuFeatures, S32, X0, X1};
 use classfile::bytecode::Element;
 use expect_test::expect;
 use layout::{ClassId, HeapGeometry, Primitive, RefEncoding};
@@ -8,7 +8,7 @@ use optimizer::interface::MethodId;
 use optimizer::ir::*;
 
 use super::baseline::Masm;
-use super::{Aarch64, Settings, disassemble, generate_stubs};
+use super::{Aarch64, Settings, disassemble, emit, generate_stubs};
 use crate::abi::{RuntimeFunctions, Stubs, ordering};
 use crate::backend::{Context, compile_for};
 use crate::baseline::masm::{Address, MacroAssembler, Operand, Reg};
@@ -250,4 +250,16 @@ fn a_vector_kernel_stays_in_registers() {
         add x16, x1, x2, lsl #2
         str s8, [x16, #0x10]"#]]
     .assert_eq(&code.join("\n"));
+}
+
+#[test]
+fn only_volatile_stores_get_a_barrier_under_emulation() {
+    let store = |order: Order| {
+        let mut features = CpuFeatures::default();
+        features.is_emulated = true;
+        let mut a = Assembler::with_capacity(features, 64);
+        emit::store(&mut a, emit::Datum::Unsigned(S32, X1), emit::at(X0, 0), order);
+        ordering_in(&main_path(&a.finish().to_vec(0)))
+    };
+    assert_eq!([store(ordering::VOLATILE), store(Order::Release)], ["stlr; dmb ish", "stlr"]);
 }
