@@ -1,5 +1,6 @@
 //! Initializes classes (JVMS 5.5).
 
+use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Once, OnceLock};
 
@@ -7,10 +8,12 @@ use classfile::{Constant, Name};
 use parking_lot::{Condvar, Mutex};
 
 use crate::gc::Root;
-use crate::{Class, Handle, JResult, State, Thread, Thrown, Value, field_offset, known_method, resolve};
+use crate::threads::virtual_thread;
+use crate::{Class, Handle, JResult, State, Thread, Thrown, Value, field_offset, known_method, resolve, sync};
 
 /// Guards every change of state from `Linked` on. Waiting is rare, so one lock serves all classes.
-static LOCK: Mutex<()> = Mutex::new(());
+/// It holds the virtual threads that wait without a carrier, by class id.
+static LOCK: Mutex<BTreeMap<u32, Vec<Root>>> = Mutex::new(BTreeMap::new());
 static FINISHED: Condvar = Condvar::new();
 
 #[derive(Debug)]
@@ -43,38 +46,73 @@ impl Class {
         self.init.initializer.load(Relaxed) == std::ptr::from_ref(t).addr()
     }
 
+    /// As [`Self::initialize`], but where that would wait for another thread, returns the class that it is initializing.
+    pub(crate) fn initialize_unless_busy(&'static self, t: &mut Thread) -> JResult<Option<&'static Class>> {
+        if self.is_initialized() || self.is_being_initialized_by(t) {
+            return Ok(None);
+        }
+        // Once this class is claimed, waiting for a superclass would take the carrier.
+        let is_busy = |class: &&Class| class.state() == State::Initializing && !class.is_being_initialized_by(t);
+        if let Some(busy) = self.ancestry().find(is_busy).filter(|_| self.state() != State::Failed) {
+            return Ok(Some(busy));
+        }
+        Ok((!t.scope(|t| self.try_initialize(t))?).then_some(self))
+    }
+
+    /// Waits while another thread is initializing the class.
+    pub(crate) fn await_initializer(&self, t: &mut Thread) {
+        t.blocking(|| FINISHED.wait_while(&mut LOCK.lock(), |_| self.state() == State::Initializing));
+    }
+
+    /// Has the current virtual thread, which must then be suspended, woken when the initializer ends. Returns false if it
+    /// has ended already, and `None` if there is no memory for that.
+    pub(crate) fn queue_virtual_thread(&self, t: &Thread) -> Option<bool> {
+        let mut unmounted = LOCK.lock();
+        if self.state() != State::Initializing {
+            return Some(false);
+        }
+        unmounted.entry(self.id().get()).or_default().push(Root::try_new(t, t.java_thread())?);
+        virtual_thread::begin_awaiting_initializer(t);
+        Some(true)
+    }
+
     #[cold]
     fn initialize_slowly(&'static self, t: &mut Thread) -> JResult<()> {
+        while !self.try_initialize(t)? {
+            self.await_initializer(t);
+        }
+        Ok(())
+    }
+
+    /// Returns false if another thread is at it.
+    fn try_initialize(&'static self, t: &mut Thread) -> JResult<bool> {
         // Supertypes are initialized by recursion, with no Java frame in between.
         crate::threads::check_stack(t)?;
         self.link(t)?;
-        loop {
-            let guard = LOCK.lock();
-            match self.state() {
-                State::Initialized => return Ok(()),
-                State::Failed => {
-                    drop(guard);
-                    let cause = self.init.error.get().and_then(|error| error.get(t));
-                    let message = format!("Could not initialize class {self}");
-                    return Err(t.throw_with("java/lang/NoClassDefFoundError", Some(&message), cause));
-                }
-                State::Initializing => {
-                    drop(guard);
-                    t.blocking(|| FINISHED.wait_while(&mut LOCK.lock(), |()| self.state() == State::Initializing));
-                }
-                State::Loaded | State::Linked => {
-                    self.set_state(State::Initializing);
-                    self.init.initializer.store(std::ptr::from_ref(t).addr(), Relaxed);
-                    break;
-                }
+        let guard = LOCK.lock();
+        match self.state() {
+            State::Initialized => return Ok(true),
+            State::Initializing => return Ok(false),
+            State::Failed => {
+                drop(guard);
+                let cause = self.init.error.get().and_then(|error| error.get(t));
+                let message = format!("Could not initialize class {self}");
+                return Err(t.throw_with("java/lang/NoClassDefFoundError", Some(&message), cause));
+            }
+            State::Loaded | State::Linked => {
+                self.set_state(State::Initializing);
+                self.init.initializer.store(std::ptr::from_ref(t).addr(), Relaxed);
+                drop(guard);
             }
         }
         let result = self.run_initializers(t).map_err(|thrown| self.fail(t, thrown));
-        let _guard = LOCK.lock();
+        let mut unmounted = LOCK.lock();
+        // These go first: a thread that sees the new state may go on to wait for something else.
+        unmounted.remove(&self.id().get()).into_iter().flatten().for_each(|thread| sync::unmounted::wake(t, thread));
         self.init.initializer.store(0, Relaxed);
         self.set_state(if result.is_ok() { State::Initialized } else { State::Failed });
         FINISHED.notify_all();
-        result
+        result.map(|()| true)
     }
 
     fn run_initializers(&'static self, t: &mut Thread) -> JResult<()> {

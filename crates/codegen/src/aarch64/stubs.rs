@@ -50,9 +50,11 @@ pub fn generate_stubs(base: u32, settings: &Settings, functions: &RuntimeFunctio
     a.load(S64, LR, Mem::Offset(FP, ORIGINAL_PC_OFFSET));
     a.jmp_abs(stubs.saving_entry(Entry::DeoptimizeOnReturn, Saved::Vectors) as usize);
 
-    stubs.throw_interrupted = base + a.offset();
-    pop_frame(a);
-    a.jmp_abs(stubs.entry(Entry::ThrowInterrupted) as usize);
+    stubs.return_to_chunk = base + a.offset();
+    a.mov(S64, X0, RESULT);
+    a.move_from_vector(S64, X1, V0);
+    a.mov_imm(S64, LR, stubs.return_to_chunk.into());
+    a.jmp_abs(stubs.entry(Entry::ReturnToChunk) as usize);
 
     stubs.compile = base + a.offset();
     stubs.call_again = base + emit_compile(a, functions.compile);

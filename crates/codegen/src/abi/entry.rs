@@ -38,7 +38,7 @@ numbered! {
         ThrowDivisionByZero,
         /// `(object, hub)`, never returns.
         ThrowClassCast,
-        /// `()`, never returns: the wait of a virtual thread was interrupted. Only `Stubs::throw_interrupted` calls it.
+        /// `()`, never returns: the wait of a virtual thread was interrupted.
         ThrowInterrupted,
         /// `(value)`, never returns.
         ThrowArrayStore,
@@ -82,6 +82,8 @@ numbered! {
         Deoptimize,
         /// `()`, never returns: a callee returned into invalidated code. Only `Stubs::deoptimize_on_return` calls it.
         DeoptimizeOnReturn,
+        /// `(both result registers)`, never returns. Only `Stubs::return_to_chunk` calls it.
+        ReturnToChunk,
         /// Baseline `()`: the poll failed or the invocation budget ran out.
         MethodEntry,
         /// Baseline `()`: the poll failed or the back-edge budget ran out.

@@ -30,11 +30,12 @@ pub struct Stubs {
     pub deoptimize_on_return: u32,
     /// Resumed at in the frame of an entry's stub: returns from it.
     pub return_from_entry: u32,
-    /// Likewise, but calls `Entry::ThrowInterrupted` in its place.
-    pub throw_interrupted: u32,
     /// Resumed at in the frame of a saving stub, with the stack pointer at `target::saved::LOWEST`: restores the registers
     /// and returns.
     pub return_from_saving_entry: u32,
+    /// The return address of a frame whose caller is still suspended in the heap. It calls `Entry::ReturnToChunk`,
+    /// with its own address as the return address.
+    pub return_to_chunk: u32,
     /// The first entry of every method cell.
     pub compile: u32,
     /// Resumed at with an `ArgumentRegisters` on the stack and a cell as the result: drops the frame and jumps to the
@@ -78,8 +79,8 @@ impl Stubs {
             call_java_return: address(3, 3),
             call_again: address(3, 5),
             return_from_entry: address(3, 6),
-            throw_interrupted: address(3, 7),
             return_from_saving_entry: address(3, 8),
+            return_to_chunk: address(3, 7),
             baseline: Default::default(),
         }
     }

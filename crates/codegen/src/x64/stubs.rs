@@ -62,9 +62,12 @@ pub fn generate_stubs(base: u32, settings: &Settings, functions: &RuntimeFunctio
     stubs.return_from_entry = start(a);
     a.leave();
     a.ret();
-    stubs.throw_interrupted = start(a);
-    a.leave();
-    a.jmp_abs(stubs.entry(Entry::ThrowInterrupted) as usize);
+    stubs.return_to_chunk = start(a);
+    a.mov(S64, INT_ARGUMENTS[0], RAX);
+    a.move_from_xmm(S64, INT_ARGUMENTS[1], XMM0);
+    a.mov_imm(RAX, stubs.return_to_chunk.into());
+    a.push(RAX);
+    a.jmp_abs(stubs.entry(Entry::ReturnToChunk) as usize);
     stubs.return_from_saving_entry = start(a);
     emit_return_from_any_saving_call(a);
 

@@ -81,7 +81,7 @@ extern "C" fn JVM_GetNanoTimeAdjustment(_env: usize, _class: usize, origin_secon
 
 #[unsafe(no_mangle)]
 extern "C" fn JVM_Halt(code: i32) {
-    crate::entry::guard(|| boot::exit(code))
+    crate::entry::with_current_thread::<()>(|t| boot::halt(t, code))
 }
 
 #[unsafe(no_mangle)]

@@ -5,7 +5,8 @@
 
 use std::sync::atomic::Ordering::Relaxed;
 
-use crate::{Handle, Method, Thread, exec, field_offset, loaded_class};
+use crate::threads::CallStack;
+use crate::{Handle, Method, Thread, field_offset, loaded_class};
 
 /// Of `runWith`.
 const BINDINGS_LOCAL: u16 = 1;
@@ -16,7 +17,8 @@ fn binds_values(method: &Method) -> bool {
 }
 
 pub fn find_bindings(t: &Thread) -> Option<Handle> {
-    let mut frames = exec::frames(t).take_while(|frame| !frame.is_virtual_thread_entry());
+    let stack = CallStack::of_runner(t, t);
+    let mut frames = stack.frames.iter().take_while(|frame| !frame.is_virtual_thread_entry());
     frames.find_map(|frame| t.handle(frame.object_in_local(binds_values, BINDINGS_LOCAL)?))
 }
 

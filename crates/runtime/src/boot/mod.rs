@@ -14,7 +14,7 @@ use classfile::Name;
 
 pub use properties::system_properties;
 pub use report::{current_thread_name, exit_during_start, print_stack_trace, report_out_of_memory};
-pub use shutdown::{at_exit, exit, set_exit_hook, shut_down};
+pub use shutdown::{at_exit, exit, halt, set_exit_hook, shut_down};
 
 use crate::gc::Root;
 use crate::native::Natives;
@@ -101,6 +101,12 @@ fn start_library(t: &mut Thread) -> JResult<()> {
     t.call::<()>(phase, &[])?;
     LIBRARY_IS_READY.store(true, Relaxed);
     log_step("Initialize properties and streams");
+
+    // Reflection waits for the last of these to say that method handles work. Two threads could deadlock in the others.
+    for name in ["MethodHandle", "ResolvedMethodName", "MemberName", "MethodHandleNatives"] {
+        initialize(t, &format!("java/lang/invoke/{name}"))?;
+    }
+    log_step("Initialize method handles");
 
     let phase = known_method!(t, "java/lang/System", "initPhase2", "(ZZ)I")?;
     if t.call::<i32>(phase, &[false.into(), false.into()])? != 0 {

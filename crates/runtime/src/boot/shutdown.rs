@@ -31,7 +31,20 @@ pub fn exit(code: i32) -> ! {
     std::process::exit(code)
 }
 
-/// Waits for the program's threads to end, and runs its shutdown hooks.
+/// `Runtime.halt`. No Java code runs beside the exit handlers of native libraries.
+pub fn halt(t: &mut Thread, code: i32) -> ! {
+    end_vm(t);
+    t.leave_vm();
+    exit(code)
+}
+
+fn end_vm(t: &mut Thread) {
+    // A task may need the VM's own threads.
+    t.blocking(run_last_tasks);
+    threads::stop_others_forever(t);
+}
+
+/// Waits for the program's threads to end, runs its shutdown hooks, and stops its daemons.
 pub fn shut_down(t: &mut Thread) {
     threads::wait_for_non_daemon_threads(t);
     // Every hook registers with this class, so there is none if it was never loaded.
@@ -43,5 +56,6 @@ pub fn shut_down(t: &mut Thread) {
             t.catch(thrown);
         }
     }
-    run_last_tasks();
+    threads::end_java_thread(t);
+    end_vm(t);
 }

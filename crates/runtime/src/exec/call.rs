@@ -1,5 +1,7 @@
 //! Calls from Rust to Java methods.
 
+use std::sync::atomic::Ordering::Relaxed;
+
 use codegen::abi::{ArgumentPlace, ArgumentPlacer, ArgumentRegisters};
 use smallvec::SmallVec;
 
@@ -53,10 +55,12 @@ impl Placed {
 pub fn call_java(t: &mut Thread, method: &'static Method, arguments: &[Value]) -> JResult<u64> {
     let is_float = |value: &Value| matches!(value, Value::Float(_) | Value::Double(_));
     let placed = Placed::new(arguments.iter().map(|value| (is_float(value), value.into_bits())));
+    t.exec.outer_anchors.push(t.words.anchor.load(Relaxed));
     // Every way from C into Java leads through here: new threads, JNI callbacks and upcalls.
     // SAFETY: the stub takes a method cell, and nothing has collected since the handles were read.
     let results =
         float_mode::as_in_java(|| unsafe { placed.call(stubs().call_java, t, method.cell_address() as usize) });
+    t.exec.outer_anchors.pop();
     t.check_exception()?;
     let returns_float = matches!(method.descriptor.0.0, [.., b')', b'F' | b'D']);
     Ok(if returns_float { results.float.to_bits() } else { results.int })

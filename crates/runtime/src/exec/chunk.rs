@@ -2,29 +2,66 @@
 //!
 //! A `StackChunk` holds a copy of the stack in a `long[]`, and its references in an `Object[]`. In the copy, each saved
 //! frame pointer is an index, and each reference slot holds the index of the next one, so resuming needs no stack maps.
+//!
+//! A deep stack is cut into a list of chunks, the newest first. Each but the first begins with the saved frame pointer and
+//! return address of the frame that it called, as the first does with those of a stub. Each ends with its oldest frame's
+//! stack arguments.
 
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
-use codegen::abi::{self, SLOT_SIZE};
-use codegen::target::saved;
+use codegen::abi::{self, ArgumentPlacer, Entry, SLOT_SIZE};
 use layout::{Primitive, array};
 
 use super::continuation::CONTINUATION;
-use super::frame::frames_down_to_runtime;
-use super::{Frame, stubs};
+use super::{Frame, roots, stubs};
 use crate::sync::unmounted::Ticket;
 use crate::{Class, Handle, JResult, Thread, field_offset, gc, jit, loaded_class};
 
-const CHUNK: &str = "jdk/internal/vm/StackChunk";
-const WORD: usize = SLOT_SIZE as usize;
+pub(super) const CHUNK: &str = "jdk/internal/vm/StackChunk";
+pub(super) const WORD: usize = SLOT_SIZE as usize;
 /// Where a frame keeps these, in words from its frame pointer.
-const RETURN_ADDRESS: usize = (abi::RETURN_ADDRESS_OFFSET / SLOT_SIZE) as usize;
-const ORIGINAL_PC: isize = (abi::ORIGINAL_PC_OFFSET / SLOT_SIZE) as isize;
+pub(super) const RETURN_ADDRESS: usize = (abi::RETURN_ADDRESS_OFFSET / SLOT_SIZE) as usize;
+pub(super) const ORIGINAL_PC: isize = (abi::ORIGINAL_PC_OFFSET / SLOT_SIZE) as isize;
+/// What a saving stub keeps below its frame pointer.
+const SAVED_BYTES: usize = (-abi::STACK_ARGUMENTS_OFFSET - codegen::target::saved::LOWEST) as usize;
 /// Ends the chain of reference slots.
 const NO_SLOT: u32 = u32::MAX;
 
-/// What is to be copied from a stack.
+/// How the newest frame of a chunk goes on.
+#[derive(Clone, Copy, Default)]
+pub(super) enum Resumption {
+    /// Its call returns an integer, a reference or nothing.
+    #[default]
+    Return,
+    ReturnFloat,
+    /// Its call of a saving stub returns.
+    RestoreRegisters,
+    /// It calls the entry again, with this argument.
+    Call(Entry, u32),
+}
+
+impl Resumption {
+    fn to_bits(self) -> u64 {
+        match self {
+            Self::Return => 0,
+            Self::ReturnFloat => 1,
+            Self::RestoreRegisters => 2,
+            Self::Call(entry, argument) => u64::from(argument) << 32 | (3 + entry as u64),
+        }
+    }
+
+    fn from_bits(bits: u64) -> Self {
+        match bits as u32 {
+            0 => Self::Return,
+            1 => Self::ReturnFloat,
+            2 => Self::RestoreRegisters,
+            kind => Self::Call(Entry::ALL[kind as usize - 3], (bits >> 32) as u32),
+        }
+    }
+}
+
+/// What is to be copied from a stack into one chunk.
 #[derive(Default)]
 pub(super) struct Contents {
     /// The addresses of the slots that hold an object.
@@ -35,14 +72,22 @@ pub(super) struct Contents {
     last_code: usize,
     start: usize,
     end: usize,
-    /// The frame pointer of the stub that called the runtime. The registers that it saved, if any, lie below.
+    /// The frame pointer of the stub or frame that the newest frame called. Saved registers, if any, lie below.
     stub: usize,
+    /// The frame pointer of the oldest frame.
+    oldest: usize,
+    /// From `end` to the entry, in bytes.
+    depth: usize,
+    resumption: Resumption,
     /// A virtual thread takes its thin locks with it.
     locks: usize,
 }
 
 impl Contents {
-    pub fn clear(&mut self) {
+    /// Begins with the caller of the stub or frame at `stub`.
+    pub fn begin(&mut self, stub: usize, resumption: Resumption, locks: usize) {
+        let saved = if matches!(resumption, Resumption::RestoreRegisters) { SAVED_BYTES } else { 0 };
+        (self.start, self.stub, self.resumption, self.locks) = (stub - saved, stub, resumption, locks);
         self.slots.clear();
         self.keepers.clear();
         self.last_code = 0;
@@ -67,12 +112,21 @@ impl Contents {
         self.slots.push(slot.addr());
     }
 
-    pub fn finish(&mut self, t: &Thread, top: &Frame, entry: &Frame) {
-        // Optimized code comes here only from the slow path of a lock, with its registers saved.
-        let is_saving = top.code.as_baseline().is_none();
-        self.start = if is_saving { top.sp().wrapping_add_signed(saved::LOWEST as isize) } else { top.callee };
-        (self.stub, self.end) = (top.callee, entry.sp());
-        self.locks = if entry.is_virtual_thread_entry() { t.words.lock_count.load(Relaxed) as usize } else { 0 };
+    /// The size of the frames up to `oldest`.
+    pub fn bytes_up_to(&self, oldest: &Frame) -> usize {
+        oldest.fp - self.stub
+    }
+
+    /// `base` is the entry's stack pointer.
+    pub fn finish(&mut self, oldest: &Frame, base: usize) {
+        self.oldest = oldest.fp;
+        self.end = oldest.fp + abi::STACK_ARGUMENTS_OFFSET as usize;
+        if self.end != base {
+            let mut placer = ArgumentPlacer::default();
+            roots::parameters(oldest.code.method).for_each(|(kind, _)| _ = placer.place(kind.is_floating()));
+            self.end += WORD * usize::from(placer.stack_slots());
+        }
+        self.depth = base - self.end;
     }
 
     fn words(&self) -> usize {
@@ -90,7 +144,7 @@ impl Contents {
 
 /// A `StackChunk`. It is empty while its continuation runs, and keeps its arrays for the next time.
 #[derive(Clone, Copy)]
-pub(super) struct Chunk(Handle);
+pub(super) struct Chunk(pub Handle);
 
 /// The library takes a chunk for empty while this field is zero.
 fn word_count_offset() -> u32 {
@@ -106,8 +160,23 @@ impl Chunk {
         t.get_ref(continuation, field_offset!(CONTINUATION, "tail")).map(Self)
     }
 
-    pub fn with_room(t: &mut Thread, continuation: Handle, contents: &Contents) -> JResult<Self> {
-        let chunk = match Self::of(t, continuation) {
+    pub fn make_newest_of(self, t: &Thread, continuation: Handle) {
+        t.set_ref(continuation, field_offset!(CONTINUATION, "tail"), self.0);
+    }
+
+    /// The chunk with the callers of this one's frames.
+    pub fn older(self, t: &Thread) -> Option<Self> {
+        t.get_ref(self.0, field_offset!(CHUNK, "parent")).map(Self)
+    }
+
+    /// Puts `older` next in the list.
+    pub fn insert(self, t: &Thread, older: Self) {
+        t.set_ref(older.0, field_offset!(CHUNK, "parent"), self.older(t).map(|chunk| chunk.0));
+        t.set_ref(self.0, field_offset!(CHUNK, "parent"), older.0);
+    }
+
+    pub fn with_room(t: &mut Thread, reused: Option<Self>, contents: &Contents) -> JResult<Self> {
+        let chunk = match reused {
             Some(chunk) => chunk.0,
             None => t.allocate_instance(loaded_class!(CHUNK))?,
         };
@@ -122,7 +191,6 @@ impl Chunk {
                 t.set_ref(chunk, offset, array);
             }
         }
-        t.set_ref(continuation, field_offset!(CONTINUATION, "tail"), chunk);
         Ok(Self(chunk))
     }
 
@@ -133,6 +201,16 @@ impl Chunk {
 
     pub fn bytes(self) -> usize {
         self.0.get::<u32>(word_count_offset()) as usize * WORD
+    }
+
+    /// How far below the entry the frames begin. Those of older chunks keep their room on the stack, so that its limit
+    /// counts them.
+    pub fn depth(self) -> usize {
+        self.0.get::<u32>(field_offset!(CHUNK, "vmdepth")) as usize * WORD + self.bytes()
+    }
+
+    pub fn resumption(self) -> Resumption {
+        Resumption::from_bits(self.0.get(field_offset!(CHUNK, "vmresumption")))
     }
 
     /// The references are the thin locks, then those of the slots from last to first, then the keepers.
@@ -160,14 +238,17 @@ impl Chunk {
         for index in contents.slots.iter().map(|&slot| contents.index_of(slot)) {
             copy[index] = std::mem::replace(&mut chain, index as u32).into();
         }
-        let mut frame = contents.index_of(contents.stub);
-        while frame + RETURN_ADDRESS + 1 < copy.len() {
+        let (mut frame, oldest) = (contents.index_of(contents.stub), contents.index_of(contents.oldest));
+        while frame != oldest {
             let caller = contents.index_of(copy[frame] as usize);
             copy[frame] = caller as u64;
             frame = caller;
         }
         self.0.set(field_offset!(CHUNK, "vmchain"), chain);
         self.0.set(field_offset!(CHUNK, "vmstub"), contents.index_of(contents.stub) as u32);
+        self.0.set(field_offset!(CHUNK, "vmoldest"), oldest as u32);
+        self.0.set(field_offset!(CHUNK, "vmdepth"), (contents.depth / WORD) as u32);
+        self.0.set(field_offset!(CHUNK, "vmresumption"), contents.resumption.to_bits());
         self.0.set(field_offset!(CHUNK, "vmlocks"), contents.locks as u32);
         self.0.set(field_offset!(CHUNK, "size"), contents.references() as u32);
         self.0.set(word_count_offset(), stack.len() as u32);
@@ -188,8 +269,8 @@ impl Chunk {
             index += 1;
         }
         let stub = self.0.get::<u32>(field_offset!(CHUNK, "vmstub")) as usize;
-        let mut frame = stub;
-        while frame + RETURN_ADDRESS + 1 < words.len() {
+        let (mut frame, oldest) = (stub, self.0.get::<u32>(field_offset!(CHUNK, "vmoldest")) as usize);
+        while frame != oldest {
             let (caller, pc) = (words[frame] as usize, words[frame + RETURN_ADDRESS]);
             words[frame] = (base + caller * WORD) as u64;
             if jit::is_dead_code(pc as usize) {
@@ -198,7 +279,11 @@ impl Chunk {
             }
             frame = caller;
         }
-        let (fp, pc) = entry.map_or((0, stubs().call_java_return as usize), |entry| (entry.fp, entry.pc));
+        let (fp, pc) = match entry {
+            None => (0, stubs().call_java_return as usize),
+            Some(entry) if self.older(t).is_some() => (entry.fp, stubs().return_to_chunk as usize),
+            Some(entry) => (entry.fp, entry.pc),
+        };
         (words[frame], words[frame + RETURN_ADDRESS]) = (fp as u64, pc as u64);
         stub
     }
@@ -240,30 +325,5 @@ impl Chunk {
         drop(self.ticket_pointer().map(|ticket| unsafe { Arc::from_raw(ticket) }));
         let address = ticket.map_or(0, |ticket| Arc::into_raw(ticket).expose_provenance());
         self.0.set(field_offset!(CHUNK, "vmticket"), address);
-    }
-}
-
-/// A readable copy of a suspended continuation's frames. The references in it are stale after a collection.
-pub struct FrozenStack {
-    words: Vec<u64>,
-    stub: usize,
-    /// For a virtual thread that is entering or waiting on a monitor.
-    pub ticket: Option<Arc<Ticket>>,
-}
-
-impl FrozenStack {
-    /// `None` unless the continuation is suspended. Nothing may resume it during the call.
-    pub fn of(t: &Thread, continuation: Handle) -> Option<Self> {
-        let chunk = Chunk::of(t, continuation).filter(|chunk| chunk.bytes() != 0)?;
-        let mut words = Vec::<u64>::with_capacity(chunk.bytes() / WORD);
-        let base = words.as_ptr().expose_provenance();
-        let stub = base + WORD * chunk.copy_frames(t, &mut words, base, None);
-        Some(Self { words, stub, ticket: chunk.ticket() })
-    }
-
-    /// Newest first. They are good for as long as `self` is.
-    pub fn frames(&self) -> impl Iterator<Item = Frame> + '_ {
-        debug_assert!(self.words.as_ptr_range().contains(&(self.stub as *const u64)));
-        frames_down_to_runtime(self.stub)
     }
 }

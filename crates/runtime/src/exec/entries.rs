@@ -9,13 +9,13 @@ use layout::Hub;
 use smallvec::SmallVec;
 
 use super::frame::top_frame;
-use super::{Frame, Jump, baseline_entry, generated, linkage, monitors, resume, unwind};
+use super::{Frame, Jump, baseline_entry, class_wait, continuation, generated, linkage, monitors, resume, unwind};
 use crate::{
     Class, Field, Handle, IntoBits, JResult, Method, Thread, Value, jit, native, object, sync, threads, values,
 };
 
 /// How an entry that did not throw goes on.
-enum Next {
+pub(super) enum Next {
     Return(u64),
     Jump(Jump),
 }
@@ -168,9 +168,15 @@ entries! {
         let lengths: SmallVec<[i32; 4]> = t.elements::<i32>(lengths).into();
         t.new_multi_array(Class::of_hub(hub), &lengths)?
     },
-    Initialize(t, hub: &'static Hub) => Class::of_hub(hub).initialize(t)?,
+    Initialize(t, hub: &'static Hub) => {
+        let again = (Entry::Initialize, crate::metadata::low_address(hub));
+        Next::unless(class_wait::initialize(t, Class::of_hub(hub), again)?, 0)
+    },
     Deoptimize(t) => Next::Jump(jit::deoptimize(t, &top_frame(t), jit::Cause::Guard)),
     DeoptimizeOnReturn(t) => Next::Jump(jit::deoptimize(t, &top_frame(t), jit::Cause::Return)),
+    ReturnToChunk(t, integer: u64, float: u64) => {
+        Next::Jump(continuation::return_to_chunk(t, &top_frame(t), integer, float))
+    },
     MethodEntry(t) => method_entry(t, &top_frame(t))?,
     LoopHeader(t) => loop_header(t, &top_frame(t))?,
     Resolve(t, cell: &'static AtomicU64) => linkage::resolve(t, &top_frame(t), cell)?,
@@ -226,7 +232,7 @@ fn holder_of(t: &mut Thread, field: &Field, holder: u64) -> JResult<Handle> {
 }
 
 fn poll(t: &mut Thread, sp: usize) -> JResult<()> {
-    if threads::stack_exhausted(t, sp) {
+    if threads::has_overflowed(t, sp) {
         return Err(t.throw_stack_overflow());
     }
     threads::poll(t);

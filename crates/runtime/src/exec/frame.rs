@@ -8,7 +8,8 @@ use codegen::abi::{self, BaselineFrame};
 use codegen::backend::metadata;
 use codegen::baseline::Site;
 
-use super::{BaselineCode, CodeBlob, Tier, code_at, stubs};
+use super::frozen::OlderFrames;
+use super::{BaselineCode, CodeBlob, Tier, code_at, continuation, stubs};
 use crate::{Method, Thread};
 
 /// A machine frame of either tier, stopped at a call.
@@ -59,11 +60,41 @@ pub(super) fn caller_of(callee: usize) -> Caller {
     if pc == stubs.deoptimize_on_return as usize {
         pc = read(fp, abi::ORIGINAL_PC_OFFSET);
     }
-    let code = code_at(pc).unwrap_or_else(|| panic!("the return address {pc:#x} is in no Java method"));
-    Caller::Java(Frame { code, pc, fp, callee })
+    Caller::Java(code_at(pc).map_or_else(|| entry_beyond_chunks(pc, fp, callee), |code| Frame { code, pc, fp, callee }))
 }
 
-/// The thread's frames, newest first.
+/// On the stack, a continuation's entry takes the place of callers that are still in the heap.
+#[cold]
+fn entry_beyond_chunks(pc: usize, fp: usize, callee: usize) -> Frame {
+    assert!(pc == stubs().return_to_chunk as usize, "the return address {pc:#x} is in no Java method");
+    let pc = continuation::entry_pc();
+    Frame { code: code_at(pc).expect("the code of an entry"), pc, fp, callee }
+}
+
+/// Whether the caller of the frame or stub at `callee` is in the heap.
+#[inline]
+pub(super) fn returns_to_chunk(callee: usize) -> bool {
+    read(callee, abi::RETURN_ADDRESS_OFFSET) == stubs().return_to_chunk as usize
+}
+
+/// The entry of the innermost continuation, unless the runtime has called Java code since.
+#[inline]
+pub(super) fn innermost_entry(t: &Thread) -> Option<Frame> {
+    let ends = [continuation::entry_pc(), stubs().return_to_chunk as usize, stubs().call_java_return as usize];
+    let mut callee = t.words.anchor.load(Relaxed);
+    while !ends.contains(&read(callee, abi::RETURN_ADDRESS_OFFSET)) {
+        callee = read(callee, 0);
+    }
+    frames_down_to_runtime(callee).next()
+}
+
+/// The thread's frames in runs, each newest first. A run begins where Java code called the runtime.
+pub fn runs_of_frames(t: &Thread) -> impl Iterator<Item = impl Iterator<Item = Frame>> {
+    let anchors = t.exec.outer_anchors.iter().copied().chain([t.words.anchor.load(Relaxed)]);
+    anchors.rev().filter(|&anchor| anchor != 0).map(frames_down_to_runtime)
+}
+
+/// The frames on the thread's stack, newest first. A continuation may have older ones in the heap.
 pub fn frames(t: &Thread) -> impl Iterator<Item = Frame> + use<> {
     frames_above(t.words.anchor.load(Relaxed))
 }
@@ -99,10 +130,22 @@ pub fn java_frames(t: &Thread) -> impl Iterator<Item = JavaFrame> + use<> {
     own_frames(t).flat_map(Frame::activations)
 }
 
-/// Without those of a virtual thread's carrier.
+/// With those in the heap, and without those of a virtual thread's carrier. Nothing may collect meanwhile.
 #[inline]
 fn own_frames(t: &Thread) -> impl Iterator<Item = Frame> + use<> {
-    frames(t).take_while(|frame| !frame.is_virtual_thread_entry()).filter(|frame| !frame.is_continuation_entry())
+    let (mut on_stack, mut in_heap, mut is_at_carrier) = (frames(t), None::<OlderFrames>, false);
+    std::iter::from_fn(move || {
+        loop {
+            if let Some(frame) = in_heap.as_mut().and_then(Iterator::next) {
+                return Some(frame);
+            }
+            let frame = if is_at_carrier { None } else { on_stack.next() }?;
+            if !frame.is_continuation_entry() {
+                return Some(frame);
+            }
+            (in_heap, is_at_carrier) = (OlderFrames::of(&frame), frame.is_virtual_thread_entry());
+        }
+    })
 }
 
 /// As [`java_frames`], but faster. Stops when `visit` returns false.
@@ -152,11 +195,6 @@ impl Frame {
     pub(super) fn write(&self, offset: i32, bits: u64) {
         // SAFETY: the offset comes from the layout of this frame, whose thread is stopped.
         unsafe { self.slot(offset).write(bits as usize) }
-    }
-
-    /// Whether it called `newer` itself, and not through the runtime.
-    pub fn has_called(&self, newer: &Frame) -> bool {
-        self.callee == newer.fp
     }
 
     /// The stack pointer at the call.

@@ -5,11 +5,13 @@ use std::sync::atomic::Ordering::{Relaxed, Release};
 
 use classfile::bytecode::{self, Element, Insn, InvokeKind};
 use classfile::{Constant, Kind};
+use codegen::abi::Entry;
 use codegen::baseline::records::{CallLink, HandleLink, LinkedCall, TypeRecord};
 use codegen::baseline::{Dispatch, KnownField};
 use layout::{Primitive, hub};
 
-use super::Frame;
+use super::entries::Next;
+use super::{Frame, Jump, class_wait};
 use crate::gc::Root;
 use crate::metadata::{self, OrThrow};
 use crate::resolve::{self, FieldAccess};
@@ -112,7 +114,7 @@ fn instruction(frame: &Frame) -> (&'static Method, u32, Insn<'static>) {
 }
 
 /// Carries out `Entry::Resolve`. The cell stays zero while a class is still being initialized.
-pub(super) fn resolve(t: &mut Thread, frame: &Frame, cell: &'static AtomicU64) -> JResult<u64> {
+pub(super) fn resolve(t: &mut Thread, frame: &Frame, cell: &'static AtomicU64) -> JResult<Next> {
     let (method, bci, insn) = instruction(frame);
     let from = method.class;
     let value = match insn {
@@ -122,9 +124,11 @@ pub(super) fn resolve(t: &mut Thread, frame: &Frame, cell: &'static AtomicU64) -
             if !class.is_instantiable() {
                 return Err(t.throw("java/lang/InstantiationError", class.to_string()));
             }
-            class.initialize(t)?;
+            if let Some(jump) = initialize(t, class, Entry::Resolve, cell)? {
+                return Ok(Next::Jump(jump));
+            }
             if !is_ready(method, class) {
-                return Ok(new_object_id(class));
+                return Ok(new_object_id(class).into());
             }
             new_object_id(class)
         }
@@ -146,9 +150,11 @@ pub(super) fn resolve(t: &mut Thread, frame: &Frame, cell: &'static AtomicU64) -
                 }
                 Some(Polymorphic::Expanded(_)) => handle_link(t)?.bits(),
                 None if kind == InvokeKind::Static => {
-                    call.method.class.initialize(t)?;
+                    if let Some(jump) = initialize(t, call.method.class, Entry::Resolve, cell)? {
+                        return Ok(Next::Jump(jump));
+                    }
                     if !is_ready(method, call.method.class) {
-                        return Ok(call.method.cell_address().into());
+                        return Ok(Next::Return(call.method.cell_address().into()));
                     }
                     call.method.cell_address().into()
                 }
@@ -156,14 +162,19 @@ pub(super) fn resolve(t: &mut Thread, frame: &Frame, cell: &'static AtomicU64) -
                 None => {
                     // SAFETY: the cell of a dispatched call is the link at the start of its type record.
                     link_dispatch(unsafe { type_record(metadata::low_address(cell)) }, &call);
-                    return Ok(cell.load(Relaxed));
+                    return Ok(cell.load(Relaxed).into());
                 }
             }
         }
         _ => unreachable!("{insn:?} has no data cell"),
     };
     cell.store(value, Release);
-    Ok(value)
+    Ok(value.into())
+}
+
+/// The jump unmounts a virtual thread, which will call `entry` for the cell again.
+fn initialize(t: &mut Thread, class: &'static Class, entry: Entry, cell: &AtomicU64) -> JResult<Option<Jump>> {
+    class_wait::initialize(t, class, (entry, metadata::low_address(cell)))
 }
 
 /// The address of a word that holds a constant for as long as `from` lives.
@@ -199,7 +210,7 @@ fn handle_link(t: &mut Thread) -> JResult<HandleLink> {
 }
 
 /// Carries out `Entry::Execute`.
-pub(super) fn execute(t: &mut Thread, frame: &Frame, cell: &'static AtomicU64) -> JResult<u64> {
+pub(super) fn execute(t: &mut Thread, frame: &Frame, cell: &'static AtomicU64) -> JResult<Next> {
     let (method, _, insn) = instruction(frame);
     match insn {
         Insn::CheckCast(index) | Insn::InstanceOf(index) => {
@@ -217,12 +228,14 @@ pub(super) fn execute(t: &mut Thread, frame: &Frame, cell: &'static AtomicU64) -
     }
 }
 
-fn access_field(t: &mut Thread, frame: &Frame, insn: &Insn, cell: &AtomicU64) -> JResult<u64> {
+fn access_field(t: &mut Thread, frame: &Frame, insn: &Insn, cell: &AtomicU64) -> JResult<Next> {
     let method = frame.code.method;
     let (index, access) = field_access(insn).expect("a field instruction");
     let field = resolve::field_for(t, method, index, access)?;
     if access.is_static {
-        field.class.initialize(t)?;
+        if let Some(jump) = initialize(t, field.class, Entry::Execute, cell)? {
+            return Ok(Next::Jump(jump));
+        }
         field.note_static_access(t, access.is_store)?;
     }
     // Code that goes through a cell has no fence after its store.
@@ -236,8 +249,8 @@ fn access_field(t: &mut Thread, frame: &Frame, insn: &Insn, cell: &AtomicU64) ->
         false => t.handle(frame.operand_from_top(value_slots + 1) as usize).ok_or_else(|| t.throw_null_pointer())?,
     };
     if !access.is_store {
-        return field.load(t, holder).map(IntoBits::into_bits);
+        return field.load(t, holder).map(Next::from);
     }
     let value = Value::from_bits(t, kind, frame.operand_from_top(value_slots));
-    field.store(t, holder, value).map(|()| 0)
+    field.store(t, holder, value).map(Next::from)
 }

@@ -3,6 +3,7 @@
 mod baseline;
 mod call;
 mod chunk;
+mod class_wait;
 mod code;
 pub mod continuation;
 mod entries;
@@ -11,6 +12,7 @@ mod exhaustion;
 mod fast_paths;
 mod faults;
 mod frame;
+mod frozen;
 mod held_locks;
 mod linkage;
 mod monitors;
@@ -29,12 +31,12 @@ use once_cell::race::OnceRef;
 
 pub use baseline::{BaselineCode, baseline_code, baseline_entry};
 pub use call::call_java;
-pub use chunk::FrozenStack;
 pub use code::{CodeBlob, CodeSpaceFull, Tier, code_at, install_optimized, install_stub, used_code_bytes};
 pub(crate) use code::{SIZE as CODE_SPACE_BYTES, all_code, install_stub_in, release_free_code_pages};
 pub(crate) use exhaustion::prepare_to_resume;
 pub use faults::{call_abort_hook, handle_fault, set_abort_hook};
-pub use frame::{Frame, JavaFrame, frames, java_frames, visit_java_frames};
+pub use frame::{Frame, JavaFrame, frames, java_frames, runs_of_frames, visit_java_frames};
+pub use frozen::FrozenStack;
 pub(crate) use profile::drop_unloaded_from_profiles;
 pub use profile::{ClassProfile, Profile, exception_seen, note_exception, profile};
 pub use resume::{FrameImage, Jump, Start, enter_replacing, rebuild_frames};
@@ -58,6 +60,8 @@ pub struct ThreadState {
     /// Set by a native of the VM that does not return to its caller.
     native_jump: Option<Jump>,
     continuation: continuation::ThreadState,
+    /// The anchor before each call from Rust to Java that has not returned, oldest first.
+    outer_anchors: Vec<usize>,
 }
 
 struct Generated {

@@ -8,14 +8,15 @@ use codegen::abi::Resume;
 use codegen::backend::metadata::{self, OnException};
 use codegen::baseline::Site;
 
-use super::frame::{Caller, caller_of};
-use super::{Frame, Jump, Tier, monitors, note_exception, stubs};
+use super::frame::{Caller, caller_of, returns_to_chunk};
+use super::{Frame, Jump, Tier, continuation, monitors, note_exception, stubs};
 use crate::{Thread, Thrown, jit, resolve, sync};
 
 pub(super) fn unwind(t: &mut Thread, _: Thrown) -> Jump {
     let mut callee = t.words.anchor.load(Relaxed);
     loop {
         let frame = match caller_of(callee) {
+            Caller::Java(entry) if returns_to_chunk(callee) => return continuation::throw_to_chunk(t, &entry),
             Caller::Java(frame) => frame,
             Caller::Runtime(fp) => {
                 let (pc, sp) = (stubs().call_java_return as usize, callee);

@@ -8,6 +8,7 @@ use codegen::abi::foreign::Place;
 pub(crate) use downcall::release_idle_downcalls;
 pub use downcall::{downcall_target, downcall_target_offset, free_downcall};
 pub use sessions::await_scoped_accesses;
+pub(crate) use sessions::is_in_scoped_access;
 pub use upcall::{free_upcall, new_upcall};
 
 use crate::exec::CodeSpaceFull;

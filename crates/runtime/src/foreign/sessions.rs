@@ -9,6 +9,10 @@ use classfile::VmAnnotations;
 use crate::exec::{self, Frame};
 use crate::{Thread, jit, threads};
 
+/// A `@Scoped` method runs none of the program's code, and its own calls are less deep than this. What goes deeper, such
+/// as linking and class initializers, is called by the runtime and so begins another run of frames.
+const SCOPED_CALL_DEPTH: usize = 24;
+
 /// Returns once no other thread can still be relying on a check that it made before the call.
 pub fn await_scoped_accesses(t: &mut Thread) {
     let mut suspects: Option<Vec<*const Thread>> = None;
@@ -27,17 +31,16 @@ pub fn await_scoped_accesses(t: &mut Thread) {
     }
 }
 
-/// Returns whether the thread is between a check and its access.
-fn withdraw_checks(thread: &Thread) -> bool {
+/// Whether the thread is between a check and its access.
+pub(crate) fn is_in_scoped_access(thread: &Thread) -> bool {
     let is_scoped =
         |frame: Frame| frame.activations().any(|each| each.method.annotations.contains(VmAnnotations::SCOPED));
-    let (mut is_inside, mut callee) = (false, None);
-    for frame in exec::frames(thread) {
-        if !callee.is_some_and(|callee| frame.has_called(&callee)) && jit::has_scoped_access(&frame) {
-            frame.invalidate();
-        }
-        is_inside |= is_scoped(frame);
-        callee = Some(frame);
-    }
-    is_inside
+    exec::runs_of_frames(thread).any(|run| run.take(SCOPED_CALL_DEPTH).any(is_scoped))
+}
+
+/// Returns whether the thread is between a check and its access.
+fn withdraw_checks(thread: &Thread) -> bool {
+    let stopped_in_runtime = exec::runs_of_frames(thread).filter_map(|mut run| run.next());
+    stopped_in_runtime.filter(jit::has_scoped_access).for_each(|frame| frame.invalidate());
+    is_in_scoped_access(thread)
 }

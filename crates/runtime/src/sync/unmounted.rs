@@ -18,6 +18,8 @@ use crate::{Handle, Thread, field_offset};
 
 /// The threads that monitors have chosen. A thread of the library takes them from here to their schedulers.
 static CHOSEN: Mutex<Vec<Arc<Ticket>>> = Mutex::new(Vec::new());
+/// Likewise, those that waited for something other than a monitor.
+static WOKEN: Mutex<Vec<Root>> = Mutex::new(Vec::new());
 static SOME_ARE_CHOSEN: Event = Event::new();
 
 /// One thread's claim on a monitor. Only threads inside the VM may drop one.
@@ -182,18 +184,27 @@ pub(super) fn wake_one(monitor: &Monitor) {
     }
 }
 
+/// Has a thread that waits for something other than a monitor scheduled again. Releases the root.
+pub(crate) fn wake(t: &Thread, thread: Root) {
+    virtual_thread::mark_notified(thread.get(t).expect("a thread"));
+    WOKEN.lock().push(thread);
+    SOME_ARE_CHOSEN.set();
+}
+
 /// Waits for chosen threads, and returns them as a list through `VirtualThread.next`.
 pub fn take_chosen(t: &mut Thread) -> Option<Handle> {
     t.blocking(|| SOME_ARE_CHOSEN.wait(None));
     let chosen = std::mem::take(&mut *CHOSEN.lock());
+    let woken = std::mem::take(&mut *WOKEN.lock());
     let is_listed = field_offset!(virtual_thread::CLASS, "onWaitingList");
     let mut list = None;
-    for thread in chosen.iter().rev().filter_map(|ticket| ticket.thread.get(t)) {
+    for thread in chosen.iter().map(|ticket| &ticket.thread).chain(&woken).rev().filter_map(|root| root.get(t)) {
         if thread.get::<u8>(is_listed) == 0 {
             thread.set(is_listed, 1u8);
             t.set_ref(thread, field_offset!(virtual_thread::CLASS, "next"), list.replace(thread));
         }
     }
+    woken.into_iter().for_each(Root::release);
     fence(SeqCst);
     list
 }

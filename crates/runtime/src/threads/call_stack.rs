@@ -21,30 +21,41 @@ pub struct CallStack<'a> {
 impl<'a> CallStack<'a> {
     /// `threads` are those of a safepoint. `None` if `thread` is not alive.
     pub fn of(threads: &[&'a Thread], thread: Handle) -> Option<Self> {
-        let runner = super::find_by_object(threads, thread);
+        let (t, runner) = (threads[0], super::find_by_object(threads, thread));
         if !virtual_thread::is_virtual(thread) {
-            return runner.map(Self::of_platform_thread);
+            return runner.map(|runner| Self::of_platform_thread(t, runner));
         }
         virtual_thread::status_of(thread)?;
-        let t = threads[0];
         let continuation = t.get_ref(thread, field_offset!(virtual_thread::CLASS, "cont"))?;
         let children = std::iter::successors(Some(continuation), |&parent| {
             t.get_ref(parent, field_offset!(CONTINUATION, "child"))
         });
         let mut stack = Self::of_suspended(t, children.collect::<Vec<_>>().into_iter().rev());
         if let Some(carrier) = runner.filter(|_| stack.frozen.is_empty()) {
-            stack.frames.extend(exec::frames(carrier));
+            stack = Self::of_runner(t, carrier);
             stack.frames.truncate(stack.frames.iter().position(Frame::is_virtual_thread_entry).unwrap_or(0));
-            stack.runner = Some(carrier);
         }
         Some(stack)
     }
 
     /// Without the frames of a virtual thread that it carries.
-    pub fn of_platform_thread(thread: &'a Thread) -> Self {
-        let mut frames: Vec<Frame> = exec::frames(thread).collect();
-        frames.drain(..frames.iter().position(Frame::is_virtual_thread_entry).unwrap_or(0));
-        Self { runner: Some(thread), frames, frozen: Vec::new() }
+    pub fn of_platform_thread(t: &Thread, thread: &'a Thread) -> Self {
+        let mut stack = Self::of_runner(t, thread);
+        stack.frames.drain(..stack.frames.iter().position(Frame::is_virtual_thread_entry).unwrap_or(0));
+        stack
+    }
+
+    /// All that `runner` runs. It is `t`, or stopped.
+    pub fn of_runner(t: &Thread, runner: &'a Thread) -> Self {
+        let mut stack = Self { runner: Some(runner), ..Self::default() };
+        for frame in exec::frames(runner) {
+            if let Some(frozen) = FrozenStack::before(t, &frame) {
+                stack.frames.extend(frozen.frames());
+                stack.frozen.push(frozen);
+            }
+            stack.frames.push(frame);
+        }
+        stack
     }
 
     /// The frames of `innermost` and its parents, up to the first of `scope`. The library keeps them from running.

@@ -25,8 +25,8 @@ pub use lifecycle::{
     start, wait_for_non_daemon_threads,
 };
 pub(crate) use safepoint::{Stopped, World};
-pub use safepoint::{at_safepoint, poll};
-pub use stack::{check_stack, has_room_to_resume, stack_exhausted};
+pub use safepoint::{at_safepoint, poll, stop_others_forever};
+pub use stack::{check_stack, has_overflowed, has_room_to_resume};
 pub use status::Status;
 pub(crate) use status::set_status;
 
@@ -42,6 +42,8 @@ pub struct ThreadState {
     account: accounts::Account,
     /// The VM waits for this thread before it ends.
     keeps_vm_alive: bool,
+    /// It has stopped all others for good.
+    has_ended_vm: bool,
     /// Other threads use a thread's fields while it is stopped, so a `&mut Thread` must not count as unique.
     _shared: PhantomPinned,
 }

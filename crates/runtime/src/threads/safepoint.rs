@@ -1,9 +1,10 @@
 //! Stops every thread that may touch the heap.
 //!
 //! A thread sets `is_running` and then reads `REQUEST`; the stopping thread does the reverse, so one sees the other.
+//! Both write with a swap, which costs what a store does on x86-64, and which an emulator of AArch64 keeps in order.
 
-use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release, SeqCst};
+use std::sync::atomic::{AtomicBool, AtomicU32};
 use std::time::{Duration, Instant};
 
 use layout::thread::POLL_REQUEST;
@@ -18,6 +19,8 @@ const REQUESTED: u32 = 1;
 const AWAITED: u32 = 2;
 
 static REQUEST: AtomicU32 = AtomicU32::new(NONE);
+/// The request stays for ever, and only the thread that made it passes.
+static HAS_ENDED: AtomicBool = AtomicBool::new(false);
 static THREAD_STOPPED: Event = Event::new();
 /// Leaving the VM has no fence, so its signal can be missed.
 const RECHECK_INTERVAL: Duration = Duration::from_micros(500);
@@ -44,7 +47,7 @@ impl Thread {
     /// Comes back from native code, waiting for any safepoint to end.
     #[inline]
     pub fn enter_vm(&mut self) {
-        self.control.is_running.store(true, SeqCst);
+        self.control.is_running.swap(true, SeqCst);
         if REQUEST.load(SeqCst) != NONE {
             self.wait_out_safepoint();
         }
@@ -77,12 +80,12 @@ impl Thread {
 
     #[cold]
     fn wait_out_safepoint(&mut self) {
-        while REQUEST.load(SeqCst) != NONE {
+        while REQUEST.load(SeqCst) != NONE && !self.control.has_ended_vm {
             self.leave_vm();
             while REQUEST.compare_exchange(REQUESTED, AWAITED, SeqCst, SeqCst) != Err(NONE) {
                 futex::wait(&REQUEST, AWAITED, None);
             }
-            self.control.is_running.store(true, SeqCst);
+            self.control.is_running.swap(true, SeqCst);
         }
     }
 }
@@ -101,6 +104,13 @@ pub fn at_safepoint<R>(t: &mut Thread, operation: impl FnOnce(&[&Thread]) -> R) 
     World::lock(t).stop(t, |stopped| operation(&stopped.threads))
 }
 
+/// Stops all other threads for good: those in native code as soon as they come back. The caller can still use the VM,
+/// since the exit handlers of libraries run on it.
+pub fn stop_others_forever(t: &mut Thread) {
+    World::lock(t).stop(t, |_| HAS_ENDED.store(true, Relaxed));
+    t.control.has_ended_vm = true;
+}
+
 /// The right to stop the other threads. While it is held, none attaches or detaches.
 pub(crate) struct World(MutexGuard<'static, Vec<Registered>>);
 
@@ -111,7 +121,10 @@ pub(crate) struct Stopped<'a> {
 
 impl World {
     pub fn lock(t: &mut Thread) -> Self {
-        Self(THREADS.try_lock().unwrap_or_else(|| t.blocking(|| THREADS.lock())))
+        let has_ended_vm = t.control.has_ended_vm;
+        // A thread that will never come back into the VM must not take the lock with it.
+        let lock = || Some(THREADS.lock()).filter(|_| has_ended_vm || !HAS_ENDED.load(Relaxed));
+        Self(THREADS.try_lock().or_else(|| t.blocking(lock)).expect("a stopped thread stays stopped"))
     }
 
     /// Only their atomics may be used.
@@ -125,7 +138,7 @@ impl World {
         let threads: Vec<&Thread> =
             [t].into_iter().chain(self.threads().filter(|&other| !std::ptr::eq(other, t))).collect();
         let others = &threads[1..];
-        REQUEST.store(REQUESTED, SeqCst);
+        REQUEST.swap(REQUESTED, SeqCst);
         others.iter().for_each(|other| other.words.stack_limit.store(POLL_REQUEST, Relaxed));
         for other in others {
             while other.control.is_running.load(SeqCst) {
@@ -142,6 +155,9 @@ struct Resume<'a>(Stopped<'a>);
 
 impl Drop for Resume<'_> {
     fn drop(&mut self) {
+        if HAS_ENDED.load(Relaxed) {
+            return;
+        }
         for thread in self.0.threads[1..].iter().filter(|thread| !thread.control.owes_access_error.load(Relaxed)) {
             thread.words.stack_limit.store(thread.control.stack.limit, Relaxed);
         }

@@ -45,7 +45,7 @@ pub fn take(t: &mut Thread, wanted: impl Fn(Handle) -> bool) -> Vec<Snapshot> {
         let describe_if_wanted = |subject: &&Thread| {
             let thread =
                 threads[0].handle(subject.words.carrier_thread.load(Relaxed)).filter(|&thread| wanted(thread))?;
-            describe(threads, thread, &CallStack::of_platform_thread(subject))
+            describe(threads, thread, &CallStack::of_platform_thread(threads[0], subject))
         };
         threads.iter().filter_map(describe_if_wanted).collect()
     })

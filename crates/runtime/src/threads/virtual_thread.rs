@@ -12,6 +12,7 @@ pub const CLASS: &str = "java/lang/VirtualThread";
 #[derive(Clone, Copy)]
 pub enum State {
     New = 0,
+    Running = 2,
     Parked = 4,
     Pinned = 5,
     TimedParked = 7,
@@ -54,6 +55,22 @@ fn state_of(thread: &Handle) -> &AtomicI32 {
 
 pub(crate) fn set_state(t: &Thread, state: State) {
     state_of(&t.java_thread().expect("a virtual thread")).store(state as i32, SeqCst);
+}
+
+/// False while the library is parking it or mounting it, when its state is not the VM's to change.
+pub(crate) fn is_running(t: &Thread) -> bool {
+    t.java_thread().is_some_and(|thread| state_of(&thread).load(Relaxed) == State::Running as i32)
+}
+
+pub(crate) fn begin_awaiting_initializer(t: &Thread) {
+    // JDK 25 has no wait that ignores an interrupt.
+    if vm().jdk < 28 {
+        return set_state(t, State::Blocking);
+    }
+    let thread = t.java_thread().expect("a virtual thread");
+    thread.set(field_offset!(CLASS, "notified"), 0u8);
+    thread.set(field_offset!(CLASS, "interruptibleWait"), 0u8);
+    set_state(t, State::Waiting);
 }
 
 /// The library sets the timer once the thread is unmounted. Zero is for no time limit.
