@@ -57,12 +57,14 @@ fn sysroot() -> Result<PathBuf> {
 
 fn build_against(sysroot: &Path) -> Result<PathBuf> {
     let root = sysroot.to_str().context("the sysroot's path is not UTF-8")?;
-    // The C compiler looks beside itself before it looks in a sysroot. A symbol that the old library lacks must be an error.
     let linking = [
         format!("--sysroot={root}"),
+        // The C compiler looks beside itself before it looks in a sysroot.
         format!("-B{root}/usr/lib64"),
         format!("-L{root}/lib64"),
-        "-Wl,-z,defs".to_owned(),
+        // What our code needs must be there. What this machine's libgcc_s needs does not matter, as each system has its own.
+        "-Wl,-z,defs,--allow-shlib-undefined".to_owned(),
+        project::root().join("crates/xtask/support/gettid.c").display().to_string(),
     ];
     let flags = linking.map(|argument| format!("-Clink-arg={argument}")).join("\x1f");
     // With a target named, build scripts do not get the flags, and the usual release build is left alone.
