@@ -129,6 +129,17 @@ impl Heap {
         })
     }
 
+    /// Makes the initial size resident, and keeps it so. Call it before the first allocation.
+    pub fn pre_touch(&self) -> Result<(), String> {
+        let (mut policy, mut nursery) = (self.policy.lock(), self.nursery.lock());
+        policy.start_at_full_size();
+        nursery.resize(policy.nursery_sizes(OldSize::default()));
+        let is_resident = self.old.lock().pre_touch(self.config.initial_bytes.saturating_sub(nursery.pre_touch()));
+        is_resident
+            .then_some(())
+            .ok_or_else(|| format!("Could not commit {}KB of object heap", self.config.initial_bytes >> 10))
+    }
+
     #[inline]
     pub fn geometry(&self) -> HeapGeometry {
         self.geometry

@@ -121,6 +121,13 @@ impl Nursery {
         Self { eden: Space::new(eden), survivors: Space::new(low), reserve: Space::new(high) }
     }
 
+    /// Makes eden resident, and returns its size. The survivor spaces are mostly empty, so they are left.
+    pub fn pre_touch(&mut self) -> usize {
+        raw::touch(self.eden.reserved.start..self.eden.limit);
+        self.eden.touched = self.eden.limit;
+        self.eden.capacity()
+    }
+
     pub fn used(&self) -> usize {
         self.eden.used() + self.survivors.used() + self.reserve.used()
     }

@@ -69,8 +69,10 @@ pub struct OldSpace {
     committed: usize,
     /// Everything from here on is free.
     top: usize,
-    /// Everything from here on is zero, and not resident.
+    /// Everything from here on is zero, and not resident unless it was touched in advance.
     untouched: usize,
+    /// No page below this is given back.
+    resident_end: usize,
     size: OldSize,
     /// At most this many free bytes outside holes are resident, nearly all of them below `spare_end`.
     spare: usize,
@@ -95,6 +97,7 @@ impl OldSpace {
         Self {
             top: range.start,
             untouched: range.start,
+            resident_end: range.start,
             frontier: Frontier::new(range.clone()),
             tables: marks.backings(&range).into_iter().chain([cards]).collect(),
             committed: range.start,
@@ -125,6 +128,12 @@ impl OldSpace {
             }
         }
         address <= self.committed
+    }
+
+    /// Makes the first `bytes` of the unused space resident for good. Returns whether the system allowed that.
+    pub fn pre_touch(&mut self, bytes: usize) -> bool {
+        self.resident_end = (self.range.start + bytes).next_multiple_of(HUGE_PAGE).min(self.range.end);
+        self.commit_to(self.resident_end).then(|| raw::touch(self.range.start..self.resident_end)).is_some()
     }
 
     /// The blocks that may hold objects.
@@ -326,13 +335,13 @@ impl OldSpace {
                 self.spare_end = run.start + kept;
             }
             if run.len() - kept >= least {
-                raw::release(run.start + kept..run.end);
+                raw::release((run.start + kept).max(self.resident_end)..run.end);
                 self.spare += kept;
             } else {
                 self.spare += run.len();
             }
         }
-        let start = (self.top + keep).next_multiple_of(HUGE_PAGE);
+        let start = (self.top + keep).next_multiple_of(HUGE_PAGE).max(self.resident_end);
         if start < self.untouched {
             raw::release(start..self.untouched.next_multiple_of(HUGE_PAGE));
             self.untouched = start;

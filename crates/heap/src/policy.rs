@@ -144,6 +144,13 @@ impl Policy {
         policy
     }
 
+    /// Gives eden its share of the initial size from the start, and for good.
+    pub fn start_at_full_size(&mut self) {
+        self.min_eden = self.min_eden.max(self.initial / 4).min(self.max_eden);
+        self.eden = self.min_eden;
+        self.set_old_limit(0);
+    }
+
     pub fn tenuring_age(&self) -> usize {
         self.tenuring_age
     }

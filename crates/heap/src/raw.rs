@@ -40,6 +40,13 @@ pub fn fill(range: Range<usize>, byte: u8) {
     unsafe { std::ptr::write_bytes(range.start as *mut u8, byte, range.len()) }
 }
 
+/// Makes the pages of `range`, which is free and zero, resident.
+pub fn touch(range: Range<usize>) {
+    const SMALLEST_PAGE: usize = 4 << 10;
+    // SAFETY: see the module's comment.
+    range.step_by(SMALLEST_PAGE).for_each(|address| unsafe { (address as *mut u8).write_volatile(0) });
+}
+
 /// Gives back the whole pages inside `range`, which is free.
 pub fn release(range: Range<usize>) {
     // SAFETY: see the module's comment.

@@ -55,7 +55,8 @@ pub fn start(options: Options, java_home: &Path, natives: Natives) -> &'static m
         jdk.mark_in_use();
         boot_path::open(&options)?;
         crate::jit::explain::start(&options)?;
-        crate::create_vm(options, jdk.version as u16)
+        let vm = crate::create_vm(options, jdk.version as u16)?;
+        if vm.options.always_pre_touch { vm.heap.pre_touch() } else { Ok(()) }
     });
     if let Err(cause) = created {
         exit_during_start(&cause);

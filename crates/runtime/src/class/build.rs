@@ -42,7 +42,11 @@ pub(crate) fn build(
     };
     let class = Class {
         access: file.access,
-        obeyed: if privileged { VmAnnotations::all() } else { VmAnnotations::UNPRIVILEGED },
+        obeyed: match (privileged, crate::vm().options.restrict_reserved_stack) {
+            (true, _) => VmAnnotations::all(),
+            (false, true) => VmAnnotations::UNPRIVILEGED,
+            (false, false) => VmAnnotations::UNPRIVILEGED | VmAnnotations::RESERVED_STACK_ACCESS,
+        },
         file,
         superclass,
         interfaces,

@@ -82,10 +82,18 @@ impl Loader {
                 }
                 Ok(class)
             })
+            .or_else(|thrown| self.winner_of_race(t, definition).ok_or(thrown))
         })?;
         // Nothing else may refer to a hidden class yet.
         t.local(class.mirror());
         Ok(class)
+    }
+
+    /// With `-XX:+AllowParallelDefineClass`, a second definition gives the first one's class in place of its error.
+    fn winner_of_race(&'static self, t: &mut Thread, definition: Definition) -> Option<&'static Class> {
+        let name = definition.name.filter(|_| self.is_parallel_capable && vm().options.allow_parallel_define_class)?;
+        let is_duplicate = t.pending_exception()?.class().is_boot_class("java/lang/LinkageError");
+        self.find_loaded(name).filter(|class| is_duplicate && class.loader == self).inspect(|_| _ = t.take_exception())
     }
 
     /// `known` is the class that this loader has under the name of `class`.

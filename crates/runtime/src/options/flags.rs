@@ -133,6 +133,8 @@ flags! {
     "MaxJavaStackTraceDepth" max_java_stack_trace_depth: u32 = 1024;
     "StackTraceInThrowable" stack_trace_in_throwable: bool = true;
     "JavaMonitorsInStackTrace" java_monitors_in_stack_trace: bool = true;
+    "AllowParallelDefineClass" allow_parallel_define_class: bool = false;
+    "RestrictReservedStack" restrict_reserved_stack: bool = true;
     "RestrictContended" restrict_contended: bool = true;
     "ShowHiddenFrames" show_hidden_frames: bool = false;
     /// `-Xcheck:jni`.

@@ -4,7 +4,7 @@ use super::{Flags, Options};
 
 const OTHER_FLAGS: &str = include_str!("other_flags.txt");
 
-/// The one flag that the VM reads and that a bean may change.
+/// The one field of [`Flags`] that a bean may change.
 pub(super) const CODE_DETAILS: &str = "ShowCodeDetailsInExceptionMessages";
 
 #[derive(Clone, Copy, Debug)]
@@ -104,6 +104,11 @@ impl Options {
             (None, Some(value)) => (value, Origin::Given),
             (None, None) => (self.flags.get(flag.name).unwrap_or_else(|| flag.default_value()), Origin::Default),
         }
+    }
+
+    /// Slower than a field of [`Flags`], but follows what a bean has set.
+    pub fn is_on(&self, name: &str) -> bool {
+        Flag::named(name).is_some_and(|flag| self.value_of(flag).0 == "true")
     }
 
     pub(super) fn changed_value(&self, name: &str) -> Option<String> {

@@ -6,8 +6,9 @@ use super::accounts::id_of;
 use super::snapshot::{self, Snapshot};
 use super::{Status, is_daemon};
 use crate::exec::JavaFrame;
-use crate::{Handle, Thread, field_offset, modules};
+use crate::{Handle, Loader, Thread, field_offset, modules};
 
+const SYNCHRONIZER: &str = "java/util/concurrent/locks/AbstractOwnableSynchronizer";
 const STATES: [(Status, &str); 7] = [
     (Status::Runnable, "RUNNABLE"),
     (Status::Sleeping, "TIMED_WAITING (sleeping)"),
@@ -19,10 +20,27 @@ const STATES: [(Status, &str); 7] = [
 ];
 
 pub fn thread_dump(t: &mut Thread) -> String {
+    let locks = crate::vm().options.is_on("PrintConcurrentLocks").then(|| synchronizers(t));
     let snapshots = snapshot::take(t, |_| true);
     let mut text = String::new();
-    write_dump(&mut text, t, &snapshots).expect("writing to a string");
+    write_dump(&mut text, t, &snapshots, locks.as_deref()).expect("writing to a string");
     text
+}
+
+fn synchronizers(t: &mut Thread) -> Vec<Handle> {
+    let class = Loader::boot().find_loaded(classfile::Name::new(SYNCHRONIZER));
+    class.map(|class| crate::gc::instances_of(t, class)).unwrap_or_default()
+}
+
+fn write_synchronizers(out: &mut String, t: &Thread, thread: Handle, locks: &[Handle]) -> fmt::Result {
+    let owner = |lock| t.get_ref(lock, field_offset!(SYNCHRONIZER, "exclusiveOwnerThread"));
+    let owned = locks.iter().copied().filter(|&lock| owner(lock).is_some_and(|owner| owner.is_same(thread)));
+    let titles: Vec<String> = owned.map(lock_title).collect();
+    writeln!(
+        out,
+        "\n   Locked ownable synchronizers:\n\t- {}",
+        if titles.is_empty() { "None".to_owned() } else { titles.join("\n\t- ") }
+    )
 }
 
 fn name_of(t: &Thread, thread: Handle) -> String {
@@ -68,7 +86,7 @@ fn write_frames(out: &mut String, snapshot: &Snapshot) -> fmt::Result {
     Ok(())
 }
 
-fn write_dump(out: &mut String, t: &Thread, snapshots: &[Snapshot]) -> fmt::Result {
+fn write_dump(out: &mut String, t: &Thread, snapshots: &[Snapshot], locks: Option<&[Handle]>) -> fmt::Result {
     writeln!(out, "Full thread dump Sleipnir 64-Bit Server VM:")?;
     for snapshot in snapshots {
         let daemon = if is_daemon(t, snapshot.thread) { " daemon" } else { "" };
@@ -80,6 +98,7 @@ fn write_dump(out: &mut String, t: &Thread, snapshots: &[Snapshot]) -> fmt::Resu
             writeln!(out, "   Mounted virtual thread #{}", id_of(mounted.thread))?;
             write_frames(out, mounted)?;
         }
+        locks.map_or(Ok(()), |locks| write_synchronizers(out, t, snapshot.thread, locks))?;
     }
     let stuck = snapshot::deadlocked(snapshots, true);
     if !stuck.is_empty() {
