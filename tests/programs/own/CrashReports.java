@@ -54,7 +54,7 @@ public class CrashReports {
         }
         Files.writeString(Path.of("crash.c"), SOURCE);
         new ProcessBuilder("cc", "-shared", "-fPIC", "-pthread", "-o", "libcrash.so", "crash.c").inheritIO().start().waitFor();
-        crash("together", "-XX:ErrorFile=my crash %p.log", "-XX:OnError=echo first %p", "-XX:OnError=grep -c '^# Sleipnir' 'my crash %p.log'");
+        crash("together", "-XX:ErrorFile=my crash %p.log", "-XX:OnError=echo first %p; touch crashed; sleep 0.2", "-XX:OnError=grep -c '^# Sleipnir' 'my crash %p.log'");
         crash("overflow");
         crash("wild reference", "-Xbatch", "-XX:CompileCommand=compileonly,CrashReports::read", "-XX:+ErrorFileToStdout", "-XX:-CreateCoredumpOnCrash");
     }
@@ -64,6 +64,8 @@ public class CrashReports {
         switch (task) {
             case "together" -> {
                 for (int i = 0; i < 4; i++) new Thread(CrashReports::faultTogether).start();
+                while (!Files.exists(Path.of("crashed"))) Thread.sleep(5);
+                System.exit(0);
             }
             case "overflow" -> recurse();
             default -> {

@@ -42,6 +42,8 @@ pub(super) fn prepare() {
         files: files.into_iter().filter_map(|(name, flags)| Some((text(name)?, flags))).collect(),
         commands: options.on_error.lines().filter_map(text).collect(),
     });
+    // SAFETY: the function may run at any time.
+    unsafe { libc::atexit(hold_back_exit) };
 }
 
 /// Has an embedding program's `hook` called before the VM ends abnormally.
@@ -63,14 +65,25 @@ pub(super) fn is_reporting_thread() -> bool {
     REPORTER.load(SeqCst) == this_thread()
 }
 
+fn wait_for_the_end() -> ! {
+    loop {
+        // SAFETY: `pause` has no preconditions.
+        unsafe { libc::pause() };
+    }
+}
+
+/// Another thread's `exit` would cut the report short, and hide the crash behind its own exit code.
+extern "C" fn hold_back_exit() {
+    if REPORTER.load(SeqCst) != 0 && !is_reporting_thread() {
+        wait_for_the_end();
+    }
+}
+
 pub(super) fn end_process(fault: &Fault) -> ! {
     match REPORTER.compare_exchange(0, this_thread(), SeqCst, SeqCst) {
         Ok(_) => write_report(fault),
         Err(reporter) if reporter == this_thread() => _ = writeln!(Output::new(), "# (a second fault cut this short)"),
-        Err(_) => loop {
-            // SAFETY: `pause` has no preconditions.
-            unsafe { libc::pause() };
-        },
+        Err(_) => wait_for_the_end(),
     }
     static IS_FINISHING: AtomicBool = AtomicBool::new(false);
     if !IS_FINISHING.swap(true, SeqCst) {
