@@ -9,8 +9,8 @@ use super::c_memory::{free, lend, lent};
 use super::references::Reference;
 use crate::entry;
 
-const COMMIT: i32 = 1;
-const ABORT: i32 = 2;
+pub(super) const COMMIT: i32 = 1;
+pub(super) const ABORT: i32 = 2;
 
 fn checked_index(t: &mut Thread, array: Handle, index: i32) -> JResult<u32> {
     let length = array.length();

@@ -11,12 +11,26 @@ use runtime::{Class, IntoBits, JResult, Method, Thread, boot, known_method};
 
 use super::bits::value_from_c;
 use super::c_memory::borrowed;
+use super::checked::{self, records};
 use super::references::Reference;
 use crate::cpu::CCall;
 use crate::entry;
 use crate::entry::Status;
 
-pub fn call_native(t: &mut Thread, method: &'static Method, signature: &Signature, mut args: Args) -> JResult<u64> {
+pub fn call_native(t: &mut Thread, method: &'static Method, signature: &Signature, args: Args) -> JResult<u64> {
+    if records::is_keeping() {
+        return records::in_native_method(t, |t| call::<true>(t, method, signature, args));
+    }
+    call::<false>(t, method, signature, args)
+}
+
+#[inline]
+fn call<const IS_CHECKED: bool>(
+    t: &mut Thread,
+    method: &'static Method,
+    signature: &Signature,
+    mut args: Args,
+) -> JResult<u64> {
     let function = match method.native.jni_function.load(Acquire) {
         0 => link(t, method)?,
         function => function,
@@ -41,6 +55,9 @@ pub fn call_native(t: &mut Thread, method: &'static Method, signature: &Signatur
     t.check_exception()?;
     let Some(result_type) = signature.result else { return Ok(0) };
     let bits = if result_type.kind().is_floating() { result.float.to_bits() } else { result.integer };
+    if IS_CHECKED && result_type.is_reference() {
+        checked::check_result(t, Reference(bits as usize));
+    }
     // SAFETY: a native method of a reference type returns a live reference.
     Ok(unsafe { value_from_c(t, result_type, bits) }.into_bits())
 }

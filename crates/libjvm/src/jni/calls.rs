@@ -3,7 +3,7 @@
 use std::ffi::CStr;
 
 use classfile::{FieldType, Name};
-use runtime::{Class, Handle, JResult, Method, Thread, Value};
+use runtime::{Class, Handle, JResult, Method, Thread, Value, reflect};
 use smallvec::SmallVec;
 
 use super::bits::{Floating, Integral, value_from_c};
@@ -92,16 +92,9 @@ fn new_object(
     constructor: &'static Method,
     source: &mut dyn Arguments,
 ) -> JResult<Handle> {
-    let object = allocate(t, class)?;
+    let object = reflect::allocate(t, class)?;
     call_exactly(t, Some(object), constructor, source)?;
     Ok(object)
-}
-
-fn allocate(t: &mut Thread, class: &'static Class) -> JResult<Handle> {
-    if !class.is_instantiable() {
-        return Err(t.throw("java/lang/InstantiationException", class.to_string()));
-    }
-    t.new_instance(class)
 }
 
 macro_rules! call_functions {
@@ -168,7 +161,7 @@ entry! {
     }
 
     fn AllocObject(t, class: &'static Class) -> JResult<Handle> {
-        allocate(t, class)
+        reflect::allocate(t, class)
     }
 
     fn NewObjectV(t, class: &'static Class, constructor: &'static Method, arguments: InList) -> JResult<Handle> {

@@ -3,7 +3,7 @@
 use std::ffi::CStr;
 
 use classfile::Name;
-use runtime::{Class, Handle, JResult, Thread, Value, boot};
+use runtime::{Class, Handle, JResult, Thread, Value, boot, exec, threads};
 
 use crate::entry;
 use crate::entry::Status;
@@ -46,10 +46,20 @@ entry! {
     }
 
     fn FatalError(t, message: &CStr) -> JResult<()> {
-        println!("FATAL ERROR in native method: {}", message.to_string_lossy());
-        runtime::exec::java_frames(t).for_each(|frame| println!("\tat {}.{}", frame.method.class, frame.method.name));
-        std::process::abort()
+        fatal_error(Some(t), &message.to_string_lossy())
     }
+}
+
+/// Prints the message, with the stack of a thread that is inside the VM.
+pub(super) fn report(t: Option<&Thread>, severity: &str, message: &str) {
+    let frames = t.into_iter().flat_map(exec::java_frames);
+    let trace: String = frames.map(|frame| format!("\n\tat {}", threads::frame_title(&frame))).collect();
+    println!("{severity} in native method: {message}{trace}");
+}
+
+pub(super) fn fatal_error(t: Option<&Thread>, message: &str) -> ! {
+    report(t, "FATAL ERROR", message);
+    std::process::abort()
 }
 
 /// Needs no transition, since the collector never changes whether the word is null.

@@ -183,7 +183,7 @@ unsafe extern "C" fn JNI_CreateJavaVM(vm: &mut *const JavaVm, env: &mut *mut Thr
             return EXISTS;
         }
         options.missing_features().iter().for_each(|line| eprintln!("{line}"));
-        threads::set_jni_functions(table::address());
+        threads::set_jni_functions(table::address(options.flags.check_jni));
         native::set_jni_bridge(super::bridge::call_native);
         let t = boot::start(options, &java_home(), crate::jvm::natives());
         crate::management::print_what_options_ask_for();

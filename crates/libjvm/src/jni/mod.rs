@@ -5,6 +5,7 @@ pub mod bits;
 mod bridge;
 pub mod c_memory;
 mod calls;
+mod checked;
 mod classes;
 mod exceptions;
 mod fields;

@@ -1,8 +1,9 @@
 //! JNI's local, global and weak references.
 
 use runtime::gc::{Root, WeakRoot};
-use runtime::{Handle, JResult, Thread};
+use runtime::{Handle, JResult, Thread, values};
 
+use super::checked::records;
 use crate::entry;
 use crate::entry::{Status, run};
 
@@ -20,7 +21,11 @@ impl Reference {
 
     #[inline]
     pub fn local(handle: Option<Handle>) -> Self {
-        Self(handle.map_or(0, |handle| handle.slot().expose_provenance()))
+        let reference = Self(handle.map_or(0, |handle| handle.slot().expose_provenance()));
+        if records::is_keeping() && handle.is_some() {
+            records::note_local(reference);
+        }
+        reference
     }
 
     fn slot(self) -> usize {
@@ -54,6 +59,10 @@ entry! {
     }
 
     fn NewWeakGlobalRef(t, object: Option<Handle>) -> JResult<Reference> {
+        if let Some(value) = object.filter(|object| object.is_value()) {
+            let message = format!("Cannot make a weak reference to an instance of value class {}", value.class());
+            return Err(t.throw("java/lang/IdentityException", message));
+        }
         Ok(object.map_or(Reference::NULL, |_| Reference(WeakRoot::new(t, object).address() | WEAK)))
     }
 
@@ -72,7 +81,7 @@ entry! {
     }
 
     fn IsSameObject(_, first: Option<Handle>, second: Option<Handle>) -> JResult<bool> {
-        Ok(runtime::handle::address_of(first) == runtime::handle::address_of(second))
+        Ok(values::are_substitutable(first, second))
     }
 
     fn EnsureLocalCapacity(_, capacity: i32) -> JResult<Status> {

@@ -41,9 +41,11 @@ impl<const N: usize> Functions<N> {
     }
 }
 
+pub(super) const SLOTS: usize = 237;
+
 /// Families list their types in this order: Object, Boolean, Byte, Char, Short, Int, Long, Float, Double, Void.
 #[rustfmt::skip]
-static TABLE: Functions<237> = functions![
+static TABLE: Functions<SLOTS> = functions![
     4;
     [GetVersion, DefineClass, FindClass, FromReflectedMethod, FromReflectedField, ToReflectedMethod],
     [GetSuperclass, IsAssignableFrom, ToReflectedField],
@@ -82,6 +84,10 @@ static TABLE: Functions<237> = functions![
     [GetObjectRefType, GetModule, IsVirtualThread, GetStringUTFLengthAsLong, HasIdentity],
 ];
 
-pub fn address() -> usize {
-    (&raw const TABLE).expose_provenance()
+pub fn address(is_checked: bool) -> usize {
+    if is_checked { super::checked::enable() } else { (&raw const TABLE).expose_provenance() }
+}
+
+pub(super) fn function_at(slot: usize) -> usize {
+    TABLE.0[slot].expose_provenance()
 }
