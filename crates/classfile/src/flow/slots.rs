@@ -1,7 +1,7 @@
 //! What each local and operand holds before any instruction. The collector finds a baseline frame's references by this.
 //!
-//! In verified code, all paths to a point agree on the kinds of the operands and of the live locals.
-//! So one path to each block is enough, and nothing is merged.
+//! In verified code, all paths to a point agree on the kinds of the live locals, and of the operands unless a stack map
+//! declares one as `top`. So one path to each block is enough for the locals, and operands rarely need merging.
 
 use super::{Blocks, Liveness, StackEffect};
 use crate::bytecode::{Insn, Instructions};
@@ -13,7 +13,7 @@ pub enum Slot {
     Value(Kind),
     /// The second slot of a long or double.
     Unusable,
-    /// A local that no path reads again. It may hold a stale address.
+    /// A local that no path reads again, or an operand on whose kind the paths differ. It may hold a stale address.
     Dead,
 }
 
@@ -43,6 +43,13 @@ impl SlotMap {
         receiver.into_iter().chain(parameters).for_each(|kind| push(&mut locals, kind));
         locals.resize(code.max_locals.into(), Slot::Dead);
         SlotMap { locals, stack: Vec::new() }
+    }
+
+    /// Returns whether one has become dead.
+    fn merge_operands(&mut self, other: &Self) -> bool {
+        let pairs = self.stack.iter_mut().zip(&other.stack);
+        pairs.filter(|(own, other)| **own != Slot::Dead && **own != **other).map(|(own, _)| *own = Slot::Dead).count()
+            > 0
     }
 
     fn run(&mut self, instructions: Instructions, pool: &ConstantPool) {
@@ -86,7 +93,8 @@ impl<'c> SlotMaps<'c> {
         let blocks = Blocks::new(code);
         let mut entries = vec![None; blocks.len()];
         entries[0] = Some(SlotMap::on_entry(method, code));
-        for &number in blocks.reverse_postorder() {
+        let mut pending: Vec<usize> = blocks.reverse_postorder().iter().rev().copied().collect();
+        while let Some(number) = pending.pop() {
             let mut map = entries[number].clone().expect("a predecessor comes first");
             for handler in blocks.handlers_of(number) {
                 let caught = || SlotMap { locals: map.locals.clone(), stack: vec![Slot::Value(Kind::Reference)] };
@@ -94,7 +102,9 @@ impl<'c> SlotMaps<'c> {
             }
             map.run(blocks[number].instructions(code), pool);
             for &next in &blocks[number].successors {
-                entries[next].get_or_insert_with(|| map.clone());
+                if entries[next].get_or_insert_with(|| map.clone()).merge_operands(&map) {
+                    pending.push(next);
+                }
             }
         }
         SlotMaps { pool, code, liveness: Liveness::new(code, &blocks), blocks, entries }

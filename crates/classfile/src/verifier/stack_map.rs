@@ -60,11 +60,6 @@ impl<'a, H: Hierarchy<'a>> Verifier<'_, '_, 'a, H> {
             require!(frame.locals.len() <= self.code.max_locals.into(), "StackMapTable format error: too many locals");
             require!(frame.stack.len() <= self.code.max_stack.into(), "StackMapTable format error: too deep a stack");
             ensure!(starts.contains(frame.bci), "StackMapTable error: bad offset");
-            // The compilers and the collector rely on each operand having one kind.
-            ensure!(
-                !map.slots[frame.stack.clone()].contains(&Type::Top),
-                "StackMapTable error: top on the operand stack"
-            );
             self.spend(frame.locals.len() + frame.unset_fields.words())?;
             map.frames.push(frame.clone());
         }

@@ -258,5 +258,6 @@ fn method_entry(t: &mut Thread, frame: &Frame) -> JResult<Next> {
 fn loop_header(t: &mut Thread, frame: &Frame) -> JResult<Next> {
     poll_baseline(t, frame)?;
     let is_hot = generated().settings.profiling && frame.code.method.cell.backedge_budget.load(Relaxed) < 0;
+    let is_hot = is_hot && !monitors::has_outgrown_slots(t, frame);
     Ok(is_hot.then(|| jit::on_hot_loop(t, frame)).flatten().map_or(().into(), Next::Jump))
 }

@@ -1,6 +1,8 @@
 //! The monitors of a baseline frame, and the rule that a method releases exactly those that it took (JVMS 2.11.10).
 
-use super::{Frame, Jump};
+use smallvec::SmallVec;
+
+use super::{Frame, Jump, monitor_list};
 use crate::{Handle, JResult, Thread, Thrown, sync};
 
 fn held(frame: &Frame) -> u16 {
@@ -11,6 +13,16 @@ fn set_held(frame: &Frame, count: u16) {
     frame.write(frame.baseline().frame.monitor_count(), count.into());
 }
 
+fn content(t: &Thread, frame: &Frame, index: u16) -> Handle {
+    t.handle(frame.read(frame.baseline().frame.monitor(index)) as usize).expect("a locked object")
+}
+
+/// Optimized code cannot take such a frame over.
+pub(super) fn has_outgrown_slots(t: &Thread, frame: &Frame) -> bool {
+    frame.baseline().frame.monitors != 0
+        && (0..held(frame)).any(|index| monitor_list::is_list(t, content(t, frame, index)))
+}
+
 fn throw_unbalanced(t: &mut Thread) -> Thrown {
     t.throw_plain("java/lang/IllegalMonitorStateException")
 }
@@ -18,15 +30,17 @@ fn throw_unbalanced(t: &mut Thread) -> Thrown {
 /// The jump unmounts a virtual thread, which holds the monitor when it goes on.
 pub(super) fn enter(t: &mut Thread, frame: &Frame, object: Handle) -> JResult<Option<Jump>> {
     let (layout, count) = (frame.baseline().frame, held(frame));
-    if count == layout.monitors {
-        let message = format!("{} holds more monitors than it has monitorenter instructions", frame.code.method);
-        return Err(t.throw("java/lang/InternalError", message));
-    }
+    let (index, entry) = match count == layout.monitors {
+        true => (count - 1, monitor_list::prepend(t, object, content(t, frame, count - 1))?),
+        false => (count, object),
+    };
     let suspension = sync::enter_or_queue(t, object)?;
-    frame.write(layout.monitor(count), object.address() as u64);
-    set_held(frame, count + 1);
+    frame.write(layout.monitor(index), entry.address() as u64);
+    set_held(frame, index + 1);
     Ok(suspension.map(|mut suspension| {
-        suspension.keep(frame.slot(layout.monitor(count)));
+        if index == count {
+            suspension.keep(frame.slot(layout.monitor(index)));
+        }
         suspension.finish(t)
     }))
 }
@@ -34,19 +48,31 @@ pub(super) fn enter(t: &mut Thread, frame: &Frame, object: Handle) -> JResult<Op
 pub(super) fn exit(t: &mut Thread, frame: &Frame, object: Handle) -> JResult<()> {
     let (layout, count) = (frame.baseline().frame, held(frame));
     let found = (0..count).rfind(|&index| frame.read(layout.monitor(index)) == object.address() as u64);
-    for later in found.ok_or_else(|| throw_unbalanced(t))? + 1..count {
+    let Some(found) = found else { return exit_listed(t, frame, object) };
+    for later in found + 1..count {
         frame.write(layout.monitor(later - 1), frame.read(layout.monitor(later)));
     }
     set_held(frame, count - 1);
     sync::exit(t, object)
 }
 
+#[cold]
+fn exit_listed(t: &mut Thread, frame: &Frame, object: Handle) -> JResult<()> {
+    let without_object = |index: u16| {
+        let list = Some(content(t, frame, index)).filter(|&content| monitor_list::is_list(t, content))?;
+        Some((index, monitor_list::remove(t, list, object)?))
+    };
+    let (index, rest) = (0..held(frame)).rev().find_map(without_object).ok_or_else(|| throw_unbalanced(t))?;
+    frame.write(frame.baseline().frame.monitor(index), rest.address() as u64);
+    sync::exit(t, object)
+}
+
 /// Releases the frame's monitors down to the first `kept`.
 fn release(t: &mut Thread, frame: &Frame, kept: u16) -> JResult<()> {
     for index in (kept..held(frame)).rev() {
-        let object = t.handle(frame.read(frame.baseline().frame.monitor(index)) as usize).expect("a locked object");
+        let objects: SmallVec<[Handle; 1]> = monitor_list::locked_objects(t, content(t, frame, index)).collect();
         set_held(frame, index);
-        sync::exit(t, object)?;
+        objects.into_iter().try_for_each(|object| sync::exit(t, object))?;
     }
     Ok(())
 }

@@ -3,7 +3,7 @@
 use std::sync::atomic::Ordering::Relaxed;
 
 use super::{CallStack, Status, at_safepoint, virtual_thread};
-use crate::exec::JavaFrame;
+use crate::exec::{self, JavaFrame};
 use crate::{Handle, Thread, field_offset, sync};
 
 const SYNCHRONIZER: &str = "java/util/concurrent/locks/AbstractOwnableSynchronizer";
@@ -92,7 +92,8 @@ fn describe(threads: &[&Thread], thread: Handle, stack: &CallStack) -> Option<Sn
     let frames = stack.frames.iter().filter(|frame| !frame.is_continuation_entry());
     for (frame, locks) in frames.flat_map(|frame| frame.activations_with_locks()) {
         let is_held = |lock: &Handle| !snapshot.blocker.is_some_and(|blocker| blocker.is_same(*lock));
-        let held = locks.into_iter().filter_map(|address| t.handle(address)).filter(is_held);
+        let contents = locks.into_iter().filter_map(|address| t.handle(address));
+        let held = contents.flat_map(|content| exec::locked_objects(t, content)).filter(is_held);
         snapshot.monitors.extend(held.map(|lock| (snapshot.frames.len(), lock)));
         if !frame.method.is_hidden() {
             frame.method.class.hold(t);
