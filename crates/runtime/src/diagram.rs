@@ -151,6 +151,12 @@ pub(crate) fn why_no_flat_array(element: &'static Class) -> Option<String> {
     Some(explain(obstacle, element, "UseArrayFlattening"))
 }
 
+/// What would keep `field` from being flat even if it were declared with the type `class`.
+pub(crate) fn why_not_flat_as(field: &Field, class: &'static Class) -> Option<String> {
+    let obstacle = values::layout_in_field(class, field.class.file, field.info).err()?;
+    Some(explain(obstacle, class, "UseFieldFlattening"))
+}
+
 /// `None` if the field is flat, or is nothing that a user could expect to be.
 pub(crate) fn why_not_flat(field: &Field) -> Option<String> {
     let (Storage::Reference, FieldType::Object(name)) = (field.slot.storage, field.field_type()) else { return None };
@@ -160,6 +166,11 @@ pub(crate) fn why_not_flat(field: &Field) -> Option<String> {
         _ if !class.is_concrete_value_class() => Obstacle::NoConcreteValueClass,
         // Compilers do not list a class in its own `LoadableDescriptors`.
         Err(Obstacle::NotListed) if class == holder => Obstacle::NotLoaded,
+        Err(Obstacle::NotListed)
+            if holder.is_hidden || holder.loader.is_privileged() || holder.file.version.has_value_classes() =>
+        {
+            return Some(format!("the maker of its class did not list {} in LoadableDescriptors", simple_name(name)));
+        }
         Err(obstacle) => obstacle,
         // The class is loaded now, but was not when the field was placed.
         Ok(_) => Obstacle::NotLoaded,
@@ -195,9 +206,7 @@ fn explain(obstacle: Obstacle, class: &Class, flag: &str) -> String {
             format!("{name} has {size} bytes of data, and the limit here is {limit}. Split it, or use narrower fields")
         }
         Obstacle::MutableWithReferences => {
-            format!(
-                "the field can change and {name} holds references. A field of a value class or record would be flat"
-            )
+            format!("the field can change and {name} holds references. Make it a field of a record or a value class")
         }
     }
 }

@@ -11,7 +11,7 @@ use sleipnir::jdk::{self, Jdk};
 
 use crate::programs::{self, Program};
 use crate::project::{self, Vm};
-use crate::{aarch64, compile_all, explain, javac, jdks, stress};
+use crate::{aarch64, advice, compile_all, explain, javac, jdks, stress};
 
 /// A set of VM options, with the groups of programs that an ordinary run tries it on.
 struct Mode {
@@ -23,6 +23,8 @@ struct Mode {
 }
 
 const ALL_GROUPS: &[&str] = &[];
+/// Those whose output comes from HotSpot. The others count what the VM does under its default options.
+const JAVA_GROUPS: &[&str] = &["library", "optimizer", "runtime", "values", "vectors"];
 const COMPILER_GROUPS: &[&str] = &["optimizer", "values", "vectors"];
 
 const MODES: &[Mode] = &[
@@ -32,7 +34,12 @@ const MODES: &[Mode] = &[
     Mode { name: "avx2", flags: &["-XX:UseAVX=2"], groups: &["vectors"], every_jdk: false },
     Mode { name: "no-vectors", flags: &["-XX:-EnableVectorSupport"], groups: &["vectors"], every_jdk: false },
     Mode { name: "deopt", flags: &["-XX:+DeoptimizeALot"], groups: &["optimizer", "values"], every_jdk: false },
-    Mode { name: "stress-gc", flags: &["-XX:+StressGC"], groups: &["optimizer"], every_jdk: false },
+    Mode { name: "each-deopt", flags: &["-Xbatch", "-XX:+DeoptimizeEach"], groups: COMPILER_GROUPS, every_jdk: false },
+    Mode { name: "comp", flags: &["-Xcomp"], groups: JAVA_GROUPS, every_jdk: false },
+    Mode { name: "stress-gc", flags: &["-XX:+StressGC"], groups: JAVA_GROUPS, every_jdk: false },
+    // The heap is only reserved. A program's own `-Xmx` comes later, and wins.
+    Mode { name: "shifted", flags: &["-Xmx8g"], groups: &["values"], every_jdk: false },
+    Mode { name: "wide", flags: &["-XX:-UseCompressedOops"], groups: &["values"], every_jdk: false },
 ];
 
 /// Giving up a compilation leaves a program's output right, so only this option makes it visible.
@@ -150,6 +157,10 @@ fn extras(is_emulated: bool) -> Vec<Extra> {
         (format!("explain/{}", example.class), Box::new(|vm, jdks| example.check(vm, &jdks[0])))
     };
     let mut extras: Vec<Extra> = explain::EXAMPLES.iter().map(example).collect();
+    let followed = |program: &'static advice::Program| -> Extra {
+        (format!("explain/advice/{}", program.class), Box::new(|vm, jdks| program.check(vm, &jdks[0])))
+    };
+    extras.extend(advice::PROGRAMS.iter().filter(|_| !is_emulated).map(followed));
     if is_emulated {
         extras.push(("javac".into(), Box::new(|vm, jdks| aarch64::check_javac(vm, &jdks[0]))));
     }

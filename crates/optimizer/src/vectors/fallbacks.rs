@@ -15,7 +15,7 @@ pub const VARYING_OPERATOR: Why = Why {
 };
 const NO_INSTRUCTION: Why = Why {
     cause: "Sleipnir has no vector code for this operation on these lanes",
-    advice: "Use other operations or another lane type, or a plain loop for this part.",
+    advice: "Use a plain loop for this part.",
 };
 const SWITCHED_OFF: Why = Why {
     cause: "an option has switched its intrinsic off",

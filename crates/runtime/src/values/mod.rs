@@ -20,7 +20,7 @@ pub use arrays::{ArrayKind, convert_elements, copy_elements};
 pub use equality::{are_substitutable, are_substitutable_at, stored_hash};
 pub use images::Images;
 pub use masking::mask_again;
-pub use placement::{Obstacle, array_layout, field_layout};
+pub use placement::{Obstacle, array_layout, field_layout, layout_in_field, layout_in_field_of_kind};
 pub(crate) use placement::{choose_field_layout, flat_candidate, is_null_restricted, references_in};
 pub use slot::{FlatSlot, copy_protected_fields};
 

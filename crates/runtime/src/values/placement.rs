@@ -1,6 +1,7 @@
 //! Decides which fields and arrays are flat. `--layout` reports these same decisions.
 
 use classfile::{Access, ClassFile, FieldInfo, FieldType, Name, VmAnnotations};
+use layout::flat::{Encoding, MAX_PAYLOAD};
 use layout::{Flat, FlatKind, RefRun, Storage};
 
 use crate::{Class, Loader, vm};
@@ -56,15 +57,29 @@ pub(crate) fn choose_field_layout(file: &ClassFile, loader: &Loader, field: &Fie
 }
 
 pub fn field_layout(file: &ClassFile, loader: &Loader, field: &FieldInfo) -> Result<Flat, Obstacle> {
-    let class = loader.peek(candidate(file, field)?).ok_or(Obstacle::NotLoaded)?;
+    layout_in_field(loader.peek(candidate(file, field)?).ok_or(Obstacle::NotLoaded)?, file, field)
+}
+
+/// How `field` would store a value if it were declared with the type `class`.
+pub fn layout_in_field(class: &'static Class, file: &ClassFile, field: &FieldInfo) -> Result<Flat, Obstacle> {
     let nullable = !is_null_restricted(file, field);
     let never_changes = field.access.contains(Access::STRICT_INIT | Access::FINAL);
     let may_tear = !nullable && may_tear(class) && !field.access.contains(Access::VOLATILE);
-    let flat = flatten(class, FlatKind::new(nullable, !never_changes && !may_tear))?;
-    if flat.has_references && flat.encoding == layout::flat::Encoding::Versioned {
-        return Err(Obstacle::MutableWithReferences);
+    layout_in_field_of_kind(class, FlatKind::new(nullable, !never_changes && !may_tear))
+}
+
+/// How a field that must give the guarantees of `kind` stores a value of `class`.
+pub fn layout_in_field_of_kind(class: &'static Class, kind: FlatKind) -> Result<Flat, Obstacle> {
+    if !vm().options.use_field_flattening {
+        return Err(Obstacle::Disabled);
     }
-    Ok(flat)
+    let has_references = class.payload().is_some_and(|payload| payload.has_references);
+    match flatten(class, kind) {
+        Ok(flat) if has_references && flat.encoding == Encoding::Versioned => Err(Obstacle::MutableWithReferences),
+        // Making it smaller would not help.
+        Err(Obstacle::TooLarge { size: ..=MAX_PAYLOAD, .. }) if has_references => Err(Obstacle::MutableWithReferences),
+        outcome => outcome,
+    }
 }
 
 /// How an array of `element` that must give the guarantees of `kind` stores it.

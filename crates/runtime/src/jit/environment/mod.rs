@@ -328,7 +328,10 @@ impl Environment for Compilation<'_> {
 
     fn allows_intrinsic(&self, method: MethodId) -> bool {
         let method = method_at(method);
-        method.class.loader.is_boot() && !vm().options.intrinsic_disabled(&method.name.to_str())
+        let is_vector_operation = method.class.name == "jdk/internal/vm/vector/VectorSupport";
+        method.class.loader.is_boot()
+            && (vm().options.enable_vector_support || !is_vector_operation)
+            && !vm().options.intrinsic_disabled(&method.name.to_str())
     }
 
     fn new_counter(&self) -> u64 {

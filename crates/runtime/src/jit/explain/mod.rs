@@ -2,6 +2,7 @@
 //!
 //! Everything is put into words at once, because a class may be unloaded before the report is written.
 
+mod boxing;
 mod observer;
 mod places;
 mod wording;

@@ -16,6 +16,10 @@ pub fn name(method: &Method) -> String {
     format!("{}.{}", method.class, method.name)
 }
 
+pub fn short_name(method: &Method) -> String {
+    format!("{}.{}", diagram::simple_name(method.class.name), method.name)
+}
+
 pub fn signature(method: &Method) -> String {
     let parameters: Vec<String> = method.descriptor.parameters().map(diagram::type_name).collect();
     format!("{}({})", name(method), parameters.join(", "))
