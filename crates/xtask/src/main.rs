@@ -1,6 +1,7 @@
 //! The project's chores, as `cargo xtask COMMAND`.
 
 mod aarch64;
+mod advice;
 mod bench;
 mod compile_all;
 mod demo;
@@ -16,6 +17,7 @@ mod maven;
 mod programs;
 mod project;
 mod stress;
+mod suites;
 mod tearing;
 mod test;
 mod vectors;
@@ -51,6 +53,8 @@ usage: cargo xtask COMMAND
       --command PATH    try this sleipnir command instead of building one
       --reuse           take HotSpot's results from an earlier run
       --write           put the rows into docs/compatibility.md
+  suites [NAME...]      run other projects' tests by default and with -Xcomp, and compare each with HotSpot; needs Maven
+      --jdk 25|28, --command PATH, --reuse    as for ecosystem (default: JDK 28)
   fuzz [--minutes N]    fuzz the class file parser, the verifier and the baseline compiler (default: 20)
   stress                compare random Java methods in every mode with HotSpot, and shrink those that differ
       --methods N, --seed N       how many (default: 10000), and the seed of the first
@@ -84,6 +88,7 @@ fn run(parser: &mut Parser) -> Result<()> {
         Some(Arg::Value(command)) if command == "demo" => no_more(parser).and_then(|()| demo::run()),
         Some(Arg::Value(command)) if command == "dist" => no_more(parser).and_then(|()| dist::run()),
         Some(Arg::Value(command)) if command == "ecosystem" => ecosystem::run(parser),
+        Some(Arg::Value(command)) if command == "suites" => suites::run(parser),
         Some(Arg::Value(command)) if command == "stress" => stress::run(parser),
         Some(Arg::Value(command)) if command == "compile-all" => no_more(parser).and_then(|()| compile_all::run()),
         Some(Arg::Value(command)) if command == "test-page" => explain::test_page(parser),
