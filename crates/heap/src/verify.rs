@@ -1,5 +1,6 @@
 //! Checks everything reachable, and panics with the place of the first bad reference.
 
+use std::ops::Range;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 
@@ -19,6 +20,8 @@ struct Verifier<'a> {
     host: &'a dyn Host,
     nursery: &'a Nursery,
     when: &'a str,
+    /// What may hold objects, and `seen` covers.
+    extent: Range<usize>,
     seen: Seen,
     unscanned: Vec<usize>,
 }
@@ -35,11 +38,11 @@ impl Heap {
 }
 
 fn walk(heap: &Heap, host: &dyn Host, when: &str, visit: &mut dyn FnMut(usize)) {
-    let whole = heap.objects.range();
+    let whole = heap.young.start..heap.old.lock().extent().end;
     let table =
         Mapping::anywhere(Seen::bytes_for(&whole)).and_then(Mapping::committed).expect("no memory to verify the heap");
     let seen = Seen::new(table.range().start, &whole);
-    let mut verifier = Verifier { heap, host, nursery: &heap.nursery.lock(), when, seen, unscanned: Vec::new() };
+    let mut verifier = Verifier { heap, host, nursery: &heap.nursery.lock(), when, extent: whole, seen, unscanned: Vec::new() };
     let mut check_root = |root: *mut usize| {
         if let Err(fault) = verifier.reach(raw::read(root as usize)) {
             panic!("heap check {when} collection: the root at {root:p} holds {fault}");
@@ -59,7 +62,7 @@ impl Verifier<'_> {
             return Ok(());
         }
         let fault = |what: &str| Err(format!("{object:#x}, which {what}"));
-        if !object.is_multiple_of(8) || !self.heap.contains(object) {
+        if !object.is_multiple_of(8) || !self.extent.contains(&object) {
             return fault("is not an address in the heap");
         }
         let (seen, bit) = (self.seen.at(object), 1 << (object / 8 % 64));

@@ -56,7 +56,7 @@ fn reference_map(method: &'static Method, layout: BaselineFrame, site: Site) -> 
         return arguments.map(|(_, local)| BaselineFrame::local(local)).chain(result).collect();
     };
     let map = SlotMaps::for_code(&method.class.file.pool, method.info, code).at(site.bci.into());
-    let locals = (0..).zip(&map.locals).map(|(local, slot)| (BaselineFrame::local(local), slot));
+    let locals = map.locals.iter().zip(0..).map(|(slot, local)| (BaselineFrame::local(local), slot));
     let operands = (0..site.depth).zip(&map.stack).map(|(depth, slot)| (layout.operand(depth), slot));
     locals.chain(operands).filter(|(_, slot)| slot.is_reference()).map(|(offset, _)| offset).collect()
 }
