@@ -20,6 +20,11 @@ pub enum Goal {
     Full,
     /// A full collection that also evacuates blocks with room to spare, as many as it has the memory to copy.
     Compact,
+    /// A full collection that evacuates full blocks and large objects too, from this address upwards. Repeating it from
+    /// [`Report::ungathered`] joins the free memory into one piece.
+    Gather {
+        from: usize,
+    },
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -35,6 +40,8 @@ pub struct Report {
     pub can_compact: bool,
     /// Before the collection, much of the free memory lay in holes that the program had not filled.
     pub was_crowded: bool,
+    /// After [`Goal::Gather`]: where the objects start that it did not reach, if there are any.
+    pub ungathered: Option<usize>,
 }
 
 impl Heap {
@@ -54,8 +61,14 @@ impl Heap {
         let evacuation = full.then(|| policy.evacuation(goal, old_before, &self.nursery.lock()));
         let selection = evacuation.map(|evacuation| self.old.lock().start_marking(evacuation));
         let condemned = if full { self.young.clone() } else { self.nursery.lock().condemned() };
-        let cycle =
-            Cycle { heap: self, host, condemned, tenuring_age: policy.tenuring_age(), findings: <_>::default() };
+        let cycle = Cycle {
+            heap: self,
+            host,
+            condemned,
+            largest_evacuated: evacuation.map_or(0, |evacuation| evacuation.largest_object()),
+            tenuring_age: policy.tenuring_age(),
+            findings: <_>::default(),
+        };
         let pending = with_encoding!(self.geometry.references, E => {
             if full { trace::<E, true>(&cycle) } else { trace::<E, false>(&cycle) }
         });
@@ -107,6 +120,7 @@ impl Heap {
             is_fragmented: census.is_some_and(|census| census.occupied > 2 * census.live + (8 << 20)),
             can_compact,
             was_crowded,
+            ungathered: selection.and_then(|selection| selection.gathered_to).filter(|&end| end < old.extent().end),
         };
         drop((nursery, old));
         if full {

@@ -10,6 +10,7 @@ mod cards;
 mod collect;
 mod config;
 mod encoding;
+mod evacuation;
 mod footprint;
 mod host;
 mod marks;
@@ -108,9 +109,9 @@ impl Heap {
         let policy = Policy::new(&config, &plan);
         let mut nursery = Nursery::new(young.start, &plan);
         nursery.resize(policy.nursery_sizes(OldSize::default()));
-        let mut old_space = OldSpace::new(old.clone(), marks, cards.backing(&whole));
+        let mut old_space = OldSpace::new(old.clone(), marks, cards.backing(&whole), config.max_bytes);
         // This commits the nursery's cards too, which come first in their table.
-        if nursery.eden.capacity() == 0 || !old_space.commit_to(old.start + 1) {
+        if nursery.eden.capacity() == 0 || !old_space.commit_to(old_space.extent().end + 1) {
             return Err(no_room());
         }
         Ok(Self {
@@ -197,6 +198,12 @@ impl Heap {
     pub fn is_overcrowded(&self, bytes: usize) -> bool {
         let policy = self.policy.lock();
         policy.footprint().is_overcrowded(self.old.lock().size(), bytes)
+    }
+
+    /// Whether the heap's limit leaves room for `bytes` more, wherever that room lies.
+    pub fn has_bytes_for(&self, bytes: usize) -> bool {
+        let used = self.usage().used();
+        !self.policy.lock().is_exhausted(used.saturating_add(bytes))
     }
 
     /// Keeps `object` alive and in place until as many calls of [`Self::unpin`].

@@ -1,6 +1,5 @@
 //! The old space's free memory: handed out from low addresses first, and found again from the line counts.
 
-use std::cmp::Reverse;
 use std::ops::Range;
 
 use layout::Alignment;
@@ -10,27 +9,18 @@ use crate::OldAllocation;
 use crate::address_space::{self, Frontier, HUGE_PAGE};
 use crate::buffer::Buffer;
 use crate::cards::CARD;
+use crate::evacuation::{Evacuation, MAX_COMPACTED, Selection};
 use crate::marks::{BLOCK, LINE, Marks};
 use crate::raw::{self, Backing};
 
-/// Larger objects get lines of their own, and never move again.
+/// Larger objects get lines of their own, and move only when free memory must be gathered.
 pub const MAX_BUFFERED_OBJECT: usize = 8 << 10;
 /// A free range this long has room for any buffered object, however it is aligned.
 const MIN_RUN: usize = MAX_BUFFERED_OBJECT + LINE;
+/// Enough for the mirrors of some 100,000 classes.
+const MAX_IMMOVABLE: usize = 16 << 20;
 /// Giving back less would split huge pages for little gain.
 const MIN_RELEASE: usize = 256 << 10;
-
-/// Evacuating a fuller block gains too little.
-pub const MAX_COMPACTED: usize = BLOCK * 7 / 8;
-
-/// Which blocks a full collection empties.
-#[derive(Clone, Copy)]
-pub struct Evacuation {
-    /// Blocks with more live bytes than this stay.
-    pub max_live: usize,
-    /// The most bytes to move.
-    pub budget: usize,
-}
 
 /// What a sweep found, in bytes.
 #[derive(Clone, Copy, Default)]
@@ -40,15 +30,6 @@ pub struct Census {
     pub occupied: usize,
     /// What is free in the blocks that compaction would empty.
     pub reclaimable: usize,
-}
-
-/// The blocks that a full collection set out to empty, in bytes.
-#[derive(Clone, Copy)]
-pub struct Selection {
-    /// What they held.
-    pub live: usize,
-    /// As in [`Census`], before the collection.
-    pub occupied: usize,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -83,7 +64,11 @@ pub struct OldSpace {
     runs: Vec<Range<usize>>,
     /// For each power of two, the first run that has not yet been too short for a request of that magnitude.
     first_fit: [usize; usize::BITS as usize],
-    /// Keeps the small objects that start life here, which cannot move, next to each other.
+    /// The small objects that start life here cannot move. They have the space below this to themselves, so that they do
+    /// not cut up the rest.
+    movable_start: usize,
+    /// The free ranges there, the lowest last.
+    immovable_free: Vec<Range<usize>>,
     immovable: Buffer,
     idle_buffers: Vec<OldBuffers>,
     /// The line counts are being rebuilt.
@@ -91,12 +76,15 @@ pub struct OldSpace {
 }
 
 impl OldSpace {
-    pub fn new(range: Range<usize>, marks: Marks, cards: Backing) -> Self {
+    pub fn new(range: Range<usize>, marks: Marks, cards: Backing, heap_limit: usize) -> Self {
+        let movable_start = range.start + (heap_limit / 64).next_multiple_of(HUGE_PAGE).min(MAX_IMMOVABLE);
         // A small program never fills the first huge page.
-        address_space::prefer_huge_pages(range.start + HUGE_PAGE..range.end);
+        address_space::prefer_huge_pages(movable_start + HUGE_PAGE..range.end);
         Self {
-            top: range.start,
-            untouched: range.start,
+            top: movable_start,
+            untouched: movable_start,
+            movable_start,
+            immovable_free: std::iter::once(range.start..movable_start).collect(),
             resident_end: range.start,
             frontier: Frontier::new(range.clone()),
             tables: marks.backings(&range).into_iter().chain([cards]).collect(),
@@ -148,11 +136,22 @@ impl OldSpace {
         } else if let Some(address) = self.immovable.allocate(bytes, Alignment::Sixteen) {
             address
         } else {
-            self.immovable = Buffer::new(self.take_run(MIN_RUN, BLOCK)?);
+            self.immovable = Buffer::new(self.take_immovable(bytes).or_else(|| self.take_run(MIN_RUN, BLOCK))?);
             self.immovable.allocate(bytes, Alignment::Sixteen)?
         };
         self.marks.mark::<false>(address);
         Some(OldAllocation { address, stale_bytes: untouched.saturating_sub(address).min(bytes) })
+    }
+
+    fn take_immovable(&mut self, least: usize) -> Option<Range<usize>> {
+        let index = self.immovable_free.iter().rposition(|free| free.len() >= least)?;
+        let Range { start, end } = self.immovable_free[index];
+        let split = end.min(start + BLOCK);
+        self.immovable_free[index].start = split;
+        if split == end {
+            self.immovable_free.remove(index);
+        }
+        Some(self.hand_out(start..split))
     }
 
     fn take_for_large_object(&mut self, bytes: usize, alignment: Alignment) -> Option<usize> {
@@ -218,21 +217,9 @@ impl OldSpace {
         self.idle_buffers.push(buffers);
     }
 
-    /// Chooses the blocks to evacuate, from what the last sweep left in them, and clears the marks.
+    /// Chooses the blocks to evacuate and clears the marks.
     pub fn start_marking(&mut self, evacuation: Evacuation) -> Selection {
-        let blocks = self.extent().step_by(BLOCK).map(|block| (self.marks.live_bytes(block), Reverse(block)));
-        let mut selection = Selection { live: 0, occupied: 0 };
-        let occupied = blocks.filter(|&(live, _)| live != 0).inspect(|_| selection.occupied += BLOCK);
-        let mut candidates: Vec<_> = occupied.filter(|&(live, _)| live <= evacuation.max_live).collect();
-        // The emptiest gain the most. Among equals the highest go first, so that the space can shrink.
-        candidates.sort_unstable();
-        for (live, Reverse(block)) in candidates {
-            if selection.live + live > evacuation.budget {
-                break;
-            }
-            selection.live += live;
-            self.marks.set_evacuating(block, true);
-        }
+        let selection = evacuation.select(self.marks, self.movable_start..self.extent().end);
         self.withhold_evacuating_blocks();
         self.marks.clear(self.extent());
         self.marking = true;
@@ -262,6 +249,7 @@ impl OldSpace {
         self.marking = false;
         self.holes.clear();
         self.runs.clear();
+        self.immovable_free.clear();
         self.first_fit.fill(0);
         self.idle_buffers.clear();
         self.immovable = Buffer::default();
@@ -274,9 +262,11 @@ impl OldSpace {
             if live == 0 {
                 continue;
             }
-            census.live += live;
-            census.occupied += BLOCK;
-            census.reclaimable += if live <= MAX_COMPACTED { BLOCK - live } else { 0 };
+            if block >= self.movable_start {
+                census.live += live;
+                census.occupied += BLOCK;
+                census.reclaimable += if live <= MAX_COMPACTED { BLOCK - live } else { 0 };
+            }
             let lines = self.marks.lines_of(block);
             if !lines.contains(&0) {
                 self.add_free(free_from..block, poison);
@@ -290,11 +280,14 @@ impl OldSpace {
                 self.size.used += LINE;
             }
         }
+        self.add_free(free_from..self.movable_start, poison);
+        free_from = free_from.max(self.movable_start);
         if let Some(byte) = poison {
             raw::fill(free_from..self.top, byte);
         }
         self.top = free_from;
         self.holes.reverse();
+        self.immovable_free.reverse();
         census
     }
 
@@ -302,6 +295,10 @@ impl OldSpace {
     fn add_free(&mut self, range: Range<usize>, poison: Option<u8>) {
         if range.is_empty() {
             return;
+        }
+        if range.start < self.movable_start {
+            self.immovable_free.push(range.start..range.end.min(self.movable_start));
+            return self.add_free(self.movable_start..range.end, poison);
         }
         if let Some(byte) = poison {
             raw::fill(range.clone(), byte);

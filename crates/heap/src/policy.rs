@@ -5,10 +5,11 @@
 use std::time::{Duration, Instant};
 
 use crate::config::{MB, Plan};
+use crate::evacuation::{Blocks, Evacuation, MAX_COMPACTED};
 use crate::footprint::Footprint;
 use crate::marks::BLOCK;
 use crate::nursery::{Nursery, NurserySizes};
-use crate::old_space::{Evacuation, MAX_COMPACTED, OldSize};
+use crate::old_space::OldSize;
 use crate::trace::AGES;
 use crate::{Config, Goal, SpaceUsage, Usage};
 
@@ -222,11 +223,13 @@ impl Policy {
         // Young objects are copied too.
         let spare = self.footprint.spare(old, nursery.resident() + self.young_used + self.promoted);
         let budget = spare.max(self.footprint.margin());
+        let emptiest = |max_live, budget| Evacuation { blocks: Blocks::Emptiest { max_live }, budget };
         match goal {
-            Goal::Compact => Evacuation { max_live: MAX_COMPACTED, budget },
-            _ if self.stress.is_some() => Evacuation { max_live: BLOCK, budget: 16 * MB },
-            _ if self.footprint.is_crowded(old) => Evacuation { max_live: MAX_COMPACTED, budget },
-            _ => Evacuation { max_live: BLOCK / 2, budget: budget.min(MB + old.used / 8) },
+            Goal::Gather { from } => Evacuation { blocks: Blocks::From(from), budget },
+            Goal::Compact => emptiest(MAX_COMPACTED, budget),
+            _ if self.stress.is_some() => emptiest(BLOCK, 16 * MB),
+            _ if self.footprint.is_crowded(old) => emptiest(MAX_COMPACTED, budget),
+            _ => emptiest(BLOCK / 2, budget.min(MB + old.used / 8)),
         }
     }
 

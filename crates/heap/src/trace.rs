@@ -38,6 +38,8 @@ pub struct Cycle<'a> {
     pub condemned: Range<usize>,
     /// Objects that have survived this many collections move to the old space.
     pub tenuring_age: usize,
+    /// Larger objects in the old space stay where they are.
+    pub largest_evacuated: usize,
     pub findings: Mutex<Findings>,
 }
 
@@ -339,7 +341,7 @@ impl<'a, E: Encoding, const FULL: bool> Tracer<'a, E, FULL> {
                 (bytes, Alignment::of(shape, bytes))
             }
         };
-        if is_old && bytes > MAX_BUFFERED_OBJECT {
+        if is_old && bytes > MAX_BUFFERED_OBJECT && bytes > self.cycle.largest_evacuated {
             return self.stay::<SHARED>(object, header);
         }
         self.evacuate::<SHARED>(object, header, summary, bytes, alignment)

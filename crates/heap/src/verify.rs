@@ -42,7 +42,8 @@ fn walk(heap: &Heap, host: &dyn Host, when: &str, visit: &mut dyn FnMut(usize)) 
     let table =
         Mapping::anywhere(Seen::bytes_for(&whole)).and_then(Mapping::committed).expect("no memory to verify the heap");
     let seen = Seen::new(table.range().start, &whole);
-    let mut verifier = Verifier { heap, host, nursery: &heap.nursery.lock(), when, extent: whole, seen, unscanned: Vec::new() };
+    let mut verifier =
+        Verifier { heap, host, nursery: &heap.nursery.lock(), when, extent: whole, seen, unscanned: Vec::new() };
     let mut check_root = |root: *mut usize| {
         if let Err(fault) = verifier.reach(raw::read(root as usize)) {
             panic!("heap check {when} collection: the root at {root:p} holds {fault}");

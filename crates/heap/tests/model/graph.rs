@@ -47,7 +47,8 @@ impl Graph {
         match self.random(10_000) {
             0 => {
                 self.vm.clears_soft = self.random(2) == 0;
-                let goal = [Goal::Young, Goal::Young, Goal::Full, Goal::Compact][self.random(4)];
+                let goal =
+                    [Goal::Young, Goal::Young, Goal::Full, Goal::Compact, Goal::Gather { from: 0 }][self.random(5)];
                 self.collect(goal);
             }
             1..10 => self.move_pin(root),

@@ -7,7 +7,7 @@ use layout::hub::{DISPLAY_SIZE, display_offset, flags, vtable_offset};
 use layout::secondary::{self, PerfectHash};
 use layout::{ClassId, Flat, Hub, Shape, header};
 
-use crate::metadata::{Arena, Exhausted, low_address};
+use crate::metadata::{Arena, Exhausted, Part, low_address};
 use crate::{Class, Dispatch, Method};
 
 pub(crate) struct Supertypes {
@@ -66,7 +66,8 @@ impl HubPlan {
             class: AtomicUsize::new(0),
             flat: None,
         };
-        let hub = arena.place(blank, vtable_length as usize * size_of::<u32>())?;
+        let part = if is_secondary { Part::SecondaryHubs } else { Part::General };
+        let hub = arena.place_in(part, blank, vtable_length as usize * size_of::<u32>())?;
         let id = ClassId::from_address(low_address(hub) as usize).ok_or(Exhausted)?;
         hub.type_id = id.get();
         hub.initial_header = header::initial(id, flags & flags::VALUE != 0);

@@ -7,7 +7,7 @@ use heap::{Goal, Report};
 use layout::{Alignment, Hub, ShapeKind, array};
 
 use super::collection::{self, Cause};
-use crate::threads::World;
+use crate::threads::{Stopped, World};
 use crate::{JResult, Thread, vm};
 
 /// A thread's buffers start small, so that many quiet threads waste little, and double while it keeps allocating.
@@ -158,26 +158,46 @@ impl Request {
         self.find_room(t, false).or_else(|| {
             // Taking the room before the others resume means that they cannot use it up first.
             world.stop(t, |stopped| {
-                let mut goal = if self.starts_old() { Goal::Full } else { Goal::Young };
-                loop {
-                    let cause = if goal == Goal::Compact { Cause::LastResort } else { Cause::Allocation };
-                    let report = collection::run(stopped, goal, cause);
-                    let (was_crowded, bytes) = (report.was_crowded, if self.starts_old() { self.bytes } else { 0 });
-                    // Holes that the program goes on to fill need no compacting.
-                    let needs_pages = || (was_crowded || bytes > MAX_BUFFER) && vm().heap.is_overcrowded(bytes);
-                    let is_needed = |report: &Report| report.is_exhausted || needs_pages();
-                    let report = collection::compact_while(stopped, report, Cause::Allocation, is_needed);
-                    let mut room = if report.is_exhausted { None } else { self.find_room(t, report.was_full) };
-                    if room.is_none() && goal == Goal::Compact && report.can_compact {
-                        let report = collection::compact_while(stopped, report, cause, |_| true);
-                        room = if report.is_exhausted { None } else { self.find_room(t, true) };
-                    }
-                    if room.is_some() || goal == Goal::Compact {
-                        return room;
-                    }
-                    goal = if report.was_full { Goal::Compact } else { Goal::Full };
+                let first = if self.starts_old() { Goal::Full } else { Goal::Young };
+                let mut report = self.collect(stopped, first, Cause::Allocation);
+                if !report.was_full
+                    && let Some(room) = self.room_after(t, &report)
+                {
+                    return Some(room);
                 }
+                if !report.was_full {
+                    report = self.collect(stopped, Goal::Full, Cause::Allocation);
+                }
+                self.room_after(t, &report).or_else(|| self.make_room_at_any_price(t, stopped))
             })
         })
+    }
+
+    fn room_after(&self, t: &Thread, report: &Report) -> Option<Room> {
+        if report.is_exhausted { None } else { self.find_room(t, report.was_full) }
+    }
+
+    /// Goes on to compact if the heap is nearly full, or would take too many pages.
+    fn collect(&self, stopped: &Stopped, goal: Goal, cause: Cause) -> Report {
+        let report = collection::run(stopped, goal, cause);
+        let bytes = if self.starts_old() { self.bytes } else { 0 };
+        // Holes that the program goes on to fill need no compacting.
+        let needs_pages = || (report.was_crowded || bytes > MAX_BUFFER) && vm().heap.is_overcrowded(bytes);
+        collection::compact_while(stopped, report, cause, |latest| latest.is_exhausted || needs_pages())
+    }
+
+    fn make_room_at_any_price(&self, t: &Thread, stopped: &Stopped) -> Option<Room> {
+        let mut report = collection::run(stopped, Goal::Compact, Cause::LastResort);
+        report = collection::compact_while(stopped, report, Cause::LastResort, |_| true);
+        let mut ungathered = Some(0);
+        loop {
+            let room = self.room_after(t, &report);
+            if room.is_some() || !vm().heap.has_bytes_for(self.bytes) {
+                return room;
+            }
+            // There is enough, but not in one piece.
+            report = collection::run(stopped, Goal::Gather { from: ungathered? }, Cause::LastResort);
+            ungathered = report.ungathered;
+        }
     }
 }

@@ -8,7 +8,7 @@ use std::sync::atomic::{AtomicBool, AtomicU32, AtomicUsize};
 
 use parking_lot::Mutex;
 
-use super::{Exhausted, return_chunk, take_chunk, take_table};
+use super::{Exhausted, Part, return_chunk, take_chunk};
 
 /// An arena's chunks of low memory double from the first size to the second.
 const MIN_CHUNK: usize = 512;
@@ -109,7 +109,7 @@ impl Arena {
         let mut contents = self.contents.lock();
         if contents.unused.len() < bytes {
             let usual = (MIN_CHUNK << contents.chunks.len().min(8)).min(MAX_CHUNK);
-            let chunk = take_chunk(bytes.next_multiple_of(MIN_CHUNK).max(usual))?;
+            let chunk = take_chunk(Part::General, bytes.next_multiple_of(MIN_CHUNK).max(usual))?;
             self.count(&mut contents, chunk.len());
             contents.chunks.push(chunk.clone());
             contents.unused = chunk;
@@ -120,19 +120,30 @@ impl Arena {
 
     /// As [`Arena::allocate`], for a hub's table of supertypes.
     pub fn allocate_table(&self, bytes: usize) -> Result<usize, Exhausted> {
-        if bytes < MIN_CHUNK {
+        self.allocate_in(if bytes < MIN_CHUNK { Part::General } else { Part::Tables }, bytes)
+    }
+
+    fn allocate_in(&self, part: Part, bytes: usize) -> Result<usize, Exhausted> {
+        if let Part::General = part {
             return self.allocate(bytes);
         }
-        let (table, mut contents) = (take_table(bytes)?, self.contents.lock());
-        self.count(&mut contents, bytes);
-        contents.chunks.push(table.clone());
-        Ok(table.start)
+        let chunk = take_chunk(part, bytes.next_multiple_of(8))?;
+        if self.can_be_freed() {
+            let mut contents = self.contents.lock();
+            self.count(&mut contents, chunk.len());
+            contents.chunks.push(chunk.clone());
+        }
+        Ok(chunk.start)
     }
 
     /// Moves `value` into low memory, followed by `extra` zeroed bytes.
     pub fn place<T: 'static>(&self, value: T, extra: usize) -> Result<&'static mut T, Exhausted> {
+        self.place_in(Part::General, value, extra)
+    }
+
+    pub(crate) fn place_in<T: 'static>(&self, part: Part, value: T, extra: usize) -> Result<&'static mut T, Exhausted> {
         const { assert!(align_of::<T>() <= 8) };
-        let pointer = self.allocate(size_of::<T>() + extra)? as *mut T;
+        let pointer = self.allocate_in(part, size_of::<T>() + extra)? as *mut T;
         // SAFETY: the memory is fresh, large enough and aligned.
         unsafe { pointer.write(value) };
         if self.can_be_freed() && std::mem::needs_drop::<T>() {

@@ -22,18 +22,25 @@ const MIN_SIZE: usize = 128 << 20;
 const MAX_SIZE: usize = 1280 << 20;
 
 /// A multiple of every page size.
-const TABLES_ALIGNMENT: usize = 2 << 20;
+const PART_ALIGNMENT: usize = 2 << 20;
 /// What applications cannot fill with classes. It serves the classes that exist, and the JDK's.
 const RESERVE: usize = 16 << 20;
 
+/// A hub's table of supertypes is the smaller the closer their ids lie, so some things are kept apart from the rest.
+#[derive(Clone, Copy)]
+pub(crate) enum Part {
+    General,
+    /// The hubs whose ids go into those tables.
+    SecondaryHubs,
+    /// The large ones of those tables, and root cells.
+    Tables,
+}
+
 /// Free memory is zeroed.
 struct Spaces {
-    range: Range<usize>,
-    general: Mutex<Space>,
-    /// Large hash tables of hubs, and root cells. Between hubs they would spread the ids out, and so make later tables
-    /// larger still.
-    tables: Mutex<Space>,
-    tables_start: usize,
+    /// Where each [`Part`] starts, and the last ends.
+    bounds: [usize; 4],
+    parts: [Mutex<Space>; 3],
 }
 
 static SPACES: OnceLock<Spaces> = OnceLock::new();
@@ -48,35 +55,33 @@ pub(crate) fn reserve() -> Result<(), String> {
     let sizes = std::iter::successors(Some(room), |size| Some(size / 2));
     let mapping = sizes.take_while(|&size| size >= MIN_SIZE).find_map(Mapping::low);
     let range = mapping.ok_or("could not reserve addresses for class metadata")?.leak();
-    let tables_start = (range.end - range.len() / 5) / TABLES_ALIGNMENT * TABLES_ALIGNMENT;
-    let [general, tables] = [range.start..tables_start, tables_start..range.end]
-        .map(|part| Mutex::new(Space::new(part.clone(), Frontier::new(part))));
-    SPACES
-        .set(Spaces { range, general, tables, tables_start })
-        .map_err(|_| "a VM already exists in this process".to_owned())
+    let sixteenths = |count: usize| (range.start + range.len() / 16 * count) / PART_ALIGNMENT * PART_ALIGNMENT;
+    let bounds = [range.start, sixteenths(13), sixteenths(14), range.end];
+    let part = |index: usize| bounds[index]..bounds[index + 1];
+    let parts = std::array::from_fn(|index| Mutex::new(Space::new(part(index), Frontier::new(part(index)))));
+    SPACES.set(Spaces { bounds, parts }).map_err(|_| "a VM already exists in this process".to_owned())
 }
 
-fn take_chunk(bytes: usize) -> Result<Range<usize>, Exhausted> {
-    SPACES.get().and_then(|spaces| spaces.general.lock().take(bytes, 0)).ok_or(Exhausted)
+fn parts() -> &'static [Mutex<Space>] {
+    SPACES.get().map_or(&[], |spaces| &spaces.parts)
 }
 
-/// A table lies among the hubs only once its own part of the space is full.
-fn take_table(bytes: usize) -> Result<Range<usize>, Exhausted> {
-    let spaces = SPACES.get().ok_or(Exhausted)?;
-    let apart = spaces.tables.lock().take(bytes, 0);
-    apart.or_else(|| spaces.general.lock().take(bytes, RESERVE)).ok_or(Exhausted)
+/// The general part serves the others once they are full.
+fn take_chunk(part: Part, bytes: usize) -> Result<Range<usize>, Exhausted> {
+    let take = |part: Part, reserve| parts().get(part as usize)?.lock().take(bytes, reserve);
+    take(part, 0).or_else(|| take(Part::General, RESERVE)).ok_or(Exhausted)
 }
 
 /// The address of zeroed low memory that is never freed.
 pub(crate) fn take_for_good(bytes: usize) -> Result<usize, Exhausted> {
-    Ok(take_table(bytes)?.start)
+    Ok(take_chunk(Part::Tables, bytes)?.start)
 }
 
 /// # Safety
-/// The chunk must come from [`take_chunk`] or [`take_table`], and nothing in it may be used again.
+/// The chunk must come from [`take_chunk`], and nothing in it may be used again.
 unsafe fn return_chunk(chunk: Range<usize>) {
     let spaces = SPACES.get().expect("the space is reserved");
-    let space = if chunk.start < spaces.tables_start { &spaces.general } else { &spaces.tables };
+    let space = &spaces.parts[spaces.bounds.partition_point(|&bound| bound <= chunk.start) - 1];
     // SAFETY: the caller's promise.
     unsafe {
         std::ptr::write_bytes(chunk.start as *mut u8, 0, chunk.len());
@@ -88,9 +93,7 @@ unsafe fn return_chunk(chunk: Range<usize>) {
 pub(crate) fn release_free_pages(freed_bytes: usize) {
     /// More than the classes that a steady program drops between two collections.
     const WORTH_TRIMMING: usize = 16 << 20;
-    for space in SPACES.get().into_iter().flat_map(|spaces| [&spaces.general, &spaces.tables]) {
-        space.lock().release_free_pages();
-    }
+    parts().iter().for_each(|part| part.lock().release_free_pages());
     if freed_bytes >= WORTH_TRIMMING {
         // Most of what the VM knows about a class is in the C library's heap, which keeps free pages unless it is told.
         // SAFETY: `malloc_trim` has no preconditions.
@@ -104,14 +107,14 @@ pub fn low_address<T: ?Sized>(item: &T) -> u32 {
 }
 
 pub fn used_bytes() -> usize {
-    SPACES.get().map_or(0, |spaces| spaces.general.lock().used() + spaces.tables.lock().used())
+    parts().iter().map(|part| part.lock().used()).sum()
 }
 
 /// Whether applications may define no more classes.
 pub(crate) fn is_full() -> bool {
     let is_over_limit = |limit| used_bytes().max(mortal_bytes()) > limit;
     crate::vm().options.max_metaspace_size.is_some_and(is_over_limit)
-        || SPACES.get().is_none_or(|spaces| spaces.general.lock().unused() < RESERVE)
+        || parts().get(Part::General as usize).is_none_or(|part| part.lock().unused() < RESERVE)
 }
 
 pub trait OrThrow<T> {
@@ -127,6 +130,7 @@ impl<T> OrThrow<T> for Result<T, Exhausted> {
 
 /// Whether a `T` at `address` would lie, aligned, in the space.
 pub fn holds<T>(address: usize) -> bool {
-    let is_inside = |Spaces { range, .. }: &Spaces| (range.start..=range.end - size_of::<T>()).contains(&address);
+    let is_inside =
+        |&Spaces { bounds: [start, .., end], .. }: &Spaces| (start..=end - size_of::<T>()).contains(&address);
     address.is_multiple_of(align_of::<T>()) && SPACES.get().is_some_and(is_inside)
 }
