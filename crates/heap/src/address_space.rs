@@ -94,12 +94,19 @@ pub struct Frontier {
     range: Range<usize>,
     end: usize,
     protection: i32,
+    /// What the system must have left to give after each advance.
+    slack: usize,
 }
 
 impl Frontier {
     /// `range` must start on a page.
     pub fn new(range: Range<usize>) -> Self {
-        Self { end: range.start, range, protection: libc::PROT_READ | libc::PROT_WRITE }
+        Self { end: range.start, range, protection: libc::PROT_READ | libc::PROT_WRITE, slack: 0 }
+    }
+
+    /// Stops short of the system's limit: running out of heap is an error that programs handle, but a failed `malloc` is not.
+    pub(crate) fn for_objects(range: Range<usize>) -> Self {
+        Self { slack: 64 << 20, ..Self::new(range) }
     }
 
     pub fn executable(range: Range<usize>) -> Self {
@@ -120,6 +127,10 @@ impl Frontier {
 
     #[cold]
     fn advance(&mut self, address: usize) -> bool {
+        let held_back = (self.slack > 0).then(|| Mapping::map(0, self.slack)?.committed());
+        if let Some(None) = held_back {
+            return false;
+        }
         let ample = address + (self.end - self.range.start) / 8;
         let ends = [ample, address].map(|end| end.next_multiple_of(HUGE_PAGE).min(self.range.end));
         // SAFETY: the range is part of a mapping, and gains rights only.

@@ -22,7 +22,7 @@ pub struct Space {
 
 impl Space {
     fn new(reserved: Range<usize>) -> Self {
-        let (start, frontier) = (reserved.start, Frontier::new(reserved.clone()));
+        let (start, frontier) = (reserved.start, Frontier::for_objects(reserved.clone()));
         Self { reserved, frontier, top: start, limit: start, touched: start, islands: Vec::new(), next_island: 0 }
     }
 

@@ -48,6 +48,8 @@ pub struct OldSpace {
     tables: Vec<Backing>,
     /// The space and its tables are writable below this.
     committed: usize,
+    /// The system has refused to commit this far since the last sweep, and is not asked again for each object.
+    refused: usize,
     /// Everything from here on is free.
     top: usize,
     /// Everything from here on is zero, and not resident unless it was touched in advance.
@@ -86,9 +88,10 @@ impl OldSpace {
             movable_start,
             immovable_free: std::iter::once(range.start..movable_start).collect(),
             resident_end: range.start,
-            frontier: Frontier::new(range.clone()),
+            frontier: Frontier::for_objects(range.clone()),
             tables: marks.backings(&range).into_iter().chain([cards]).collect(),
             committed: range.start,
+            refused: usize::MAX,
             range,
             marks,
             size: OldSize::default(),
@@ -109,10 +112,11 @@ impl OldSpace {
 
     /// Returns whether the space is usable below `address`.
     pub fn commit_to(&mut self, address: usize) -> bool {
-        if address > self.committed && self.frontier.commit_to(address) {
-            let end = self.frontier.end();
-            if self.tables.iter_mut().all(|table| table.cover(end)) {
-                self.committed = end;
+        if address > self.committed && address < self.refused {
+            let end = self.frontier.commit_to(address).then(|| self.frontier.end());
+            match end.filter(|&end| self.tables.iter_mut().all(|table| table.cover(end))) {
+                Some(end) => self.committed = end,
+                None => self.refused = address,
             }
         }
         address <= self.committed
@@ -219,7 +223,16 @@ impl OldSpace {
 
     /// Chooses the blocks to evacuate and clears the marks.
     pub fn start_marking(&mut self, evacuation: Evacuation) -> Selection {
-        let selection = evacuation.select(self.marks, self.movable_start..self.extent().end);
+        let movable = self.movable_start..self.extent().end;
+        let mut selection = evacuation.select(self.marks, movable.clone());
+        let in_runs: usize = self.runs.iter().map(Range::len).sum();
+        if !self.commit_to((self.top + selection.live.saturating_sub(in_runs)).min(self.range.end)) {
+            // Each object that finds no room takes memory to remember, which the system does not have either.
+            movable.clone().step_by(BLOCK).for_each(|block| self.marks.set_evacuating(block, false));
+            let budget = in_runs + self.committed - self.top;
+            selection =
+                Selection { gathered_to: None, ..Evacuation { budget, ..evacuation }.select(self.marks, movable) };
+        }
         self.withhold_evacuating_blocks();
         self.marks.clear(self.extent());
         self.marking = true;
@@ -247,6 +260,7 @@ impl OldSpace {
     /// Makes every line without a marked object free.
     pub fn sweep(&mut self, poison: Option<u8>) -> Census {
         self.marking = false;
+        self.refused = usize::MAX;
         self.holes.clear();
         self.runs.clear();
         self.immovable_free.clear();

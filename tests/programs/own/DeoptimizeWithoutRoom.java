@@ -1,3 +1,4 @@
+// modes: default
 // flags: -Xbatch -XX:CompileThreshold=200
 // With the code space full, a frame that must leave optimized code throws an error, and works again once there is room.
 import static java.lang.constant.ConstantDescs.*;

@@ -1,3 +1,4 @@
+// modes: default
 // The stub of a downcall is freed once its handle is gone, but not while a thread is in the call.
 import static java.lang.foreign.ValueLayout.*;
 

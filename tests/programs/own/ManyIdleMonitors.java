@@ -1,3 +1,4 @@
+// modes: default
 // flags: -Xmx256m
 // Locks that needed a monitor once give it back, though the program allocates nothing and so causes no collection.
 import java.nio.file.*;

@@ -1,3 +1,4 @@
+// modes: default
 // Copies move each reference and number whole, even under a C library whose `memmove` and `memcpy` move single bytes.
 import java.nio.file.*;
 import java.util.Arrays;

@@ -1,3 +1,4 @@
+// modes: default
 // Addresses that the VM only reserves do not count against `ulimit -d`, as they would not on a system that never overcommits.
 public class DataLimit {
     public static void main(String[] args) throws Exception {

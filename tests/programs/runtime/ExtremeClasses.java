@@ -1,3 +1,4 @@
+// modes: default
 // flags: -Xmx256m -Xss1m
 // Classes at the limits of their format, and hierarchies as deep as a program cares to make them, run or throw as on HotSpot.
 import static java.lang.classfile.ClassFile.*;

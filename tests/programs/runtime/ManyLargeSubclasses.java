@@ -1,3 +1,4 @@
+// modes: default
 // 24,000 subclasses of a class with 3,000 methods load, and the memory that they took goes back to the system with them.
 import static java.lang.constant.ConstantDescs.*;
 

@@ -1,3 +1,4 @@
+// modes: default
 // flags: --enable-native-access=ALL-UNNAMED -Xmx64m
 // Deleted local references are used again wherever they lie, but only within their frame, and global ones have no limit.
 import java.lang.ref.WeakReference;

@@ -1,3 +1,4 @@
+// modes: default
 // flags: -Xmx32m
 // A class that is refused leaves nothing behind, whatever the reason, even in a loader that is never unloaded.
 import static java.lang.constant.ConstantDescs.*;

@@ -1,3 +1,4 @@
+// modes: default
 // flags: -Xmx192m
 // Whatever the sizes of its objects, and however it leaves them scattered, a program can fill most of the heap, and the
 // process then grows by little more than -Xmx.

@@ -1,3 +1,4 @@
+// modes: default
 // flags: -Xmx128m -Xmn4m -XX:+UseSerialGC
 // Each round leaves a few large arrays and classes behind, with gaps too short for the next round's. Free memory is free
 // wherever it lies, so no round fails.

@@ -45,13 +45,12 @@ impl Graph {
     pub fn step(&mut self) {
         let root = self.random(ROOTS - PINS);
         match self.random(10_000) {
-            0 => {
+            0..2 => {
                 self.vm.clears_soft = self.random(2) == 0;
-                let goal =
-                    [Goal::Young, Goal::Young, Goal::Full, Goal::Compact, Goal::Gather { from: 0 }][self.random(5)];
-                self.collect(goal);
+                let goals = [Goal::Young, Goal::Full, Goal::Young, Goal::Gather { from: 0 }, Goal::Compact];
+                self.collect(goals[self.collections.iter().sum::<usize>() % goals.len()]);
             }
-            1..10 => self.move_pin(root),
+            2..10 => self.move_pin(root),
             10..100 => {
                 self.weak_roots[root] = self.roots[root];
                 self.vm.weak_roots[root].store(self.vm.root(root), Relaxed);
