@@ -59,6 +59,7 @@ usage: cargo xtask COMMAND
   stress                compare random Java methods in every mode with HotSpot, and shrink those that differ
       --methods N, --seed N       how many (default: 10000), and the seed of the first
       --debug           use a development build of the VM
+      --command PATH    try this sleipnir command instead of building one
   compile-all           put every method of both JDKs through the optimizer
   test-page [--debug]   drive the page of --explain in Chromium, which it installs if need be
   tearing               race 100 million reads on flat values, with and without their protection

@@ -76,17 +76,22 @@ const VECTORS: Theme = Theme {
 const THEMES: &[Theme] = &[PLAIN, VALUES, VECTORS, PLAIN, VALUES, PLAIN, PLAIN];
 
 pub fn run(parser: &mut Parser) -> Result<()> {
-    let (mut first, mut methods, mut is_debug) = (0, 10_000, false);
+    let (mut first, mut methods, mut is_debug, mut command) = (0, 10_000, false, None);
     while let Some(argument) = parser.next()? {
         match argument {
             Arg::Long("seed") => first = parser.value()?.parse::<u32>()?.into(),
             Arg::Long("methods") => methods = parser.value()?.parse::<u32>()?.into(),
             Arg::Long("debug") => is_debug = true,
+            Arg::Long("command") => command = Some(std::path::absolute(parser.value()?)?),
             other => return Err(other.unexpected().into()),
         }
     }
     let jdks = jdks::obtain_some(&jdk::SUPPORTED, |version| format!("the programs for JDK {version}"))?;
-    let vm = if is_debug { Vm::build_debug() } else { Vm::build_release() }?;
+    let vm = match command {
+        Some(path) => Vm::Sleipnir(path),
+        None if is_debug => Vm::build_debug()?,
+        None => Vm::build_release()?,
+    };
     let end: u64 = first + methods;
     let programs = first / METHODS_PER_PROGRAM..end.div_ceil(METHODS_PER_PROGRAM);
     let seeds =
