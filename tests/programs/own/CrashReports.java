@@ -9,18 +9,22 @@ public class CrashReports {
     static final String SOURCE = """
         #include <pthread.h>
         static pthread_barrier_t barrier;
-        __attribute__((constructor)) static void on_load(void) { pthread_barrier_init(&barrier, 0, 4); }
+        static int *volatile nowhere;
+        void Java_CrashReports_prepare(void) { pthread_barrier_init(&barrier, 0, 4); }
         void Java_CrashReports_faultTogether(void) {
             pthread_barrier_wait(&barrier);
-            *(volatile int *) 16 = 1;
+            *nowhere = 1;
         }
         int Java_CrashReports_recurse(void) {
-            volatile char frame[1000] = {1};
+            volatile char frame[1000];
+            frame[0] = 1;
             return Java_CrashReports_recurse() + frame[0];
         }
         """;
     CrashReports next = this;
     int value;
+
+    static native void prepare();
 
     static native void faultTogether();
 
@@ -63,6 +67,7 @@ public class CrashReports {
         System.load(Path.of("libcrash.so").toAbsolutePath().toString());
         switch (task) {
             case "together" -> {
+                prepare();
                 for (int i = 0; i < 4; i++) new Thread(CrashReports::faultTogether).start();
                 while (!Files.exists(Path.of("crashed"))) Thread.sleep(5);
                 System.exit(0);

@@ -18,7 +18,9 @@ public class FloatModeAcrossCalls {
             __builtin_ia32_ldmxcsr(__builtin_ia32_stmxcsr() | 0x8040); // What -ffast-math does.
         #endif
         }
+        #ifndef __TINYC__ // It cannot link a constructor into a library.
         __attribute__((constructor)) static void on_load(void) { disturb(); }
+        #endif
 
         static int calm_down(void) {
             int was_disturbed = one + tiny > one;
