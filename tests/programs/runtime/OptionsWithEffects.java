@@ -64,7 +64,8 @@ public class OptionsWithEffects {
         var bean = ManagementFactory.getPlatformMXBean(HotSpotDiagnosticMXBean.class);
         System.out.println(bean.getDiagnosticOptions().stream().map(option -> option.getName()).sorted().toList());
         for (String name : List.of("MaxMetaspaceSize", "MaxRAMPercentage", "ActiveProcessorCount", "ErrorFile")) System.out.println(bean.getVMOption(name));
-        System.out.println("mode of references: " + List.of("32-bit", "Zero based").contains(System.getProperty("java.vm.compressedOopsMode")));
+        boolean isCompressed = bean.getVMOption("UseCompressedOops").getValue().equals("true");
+        System.out.println("mode of references: " + System.getProperty("java.vm.compressedOopsMode", "").matches(isCompressed ? "32-bit|Zero based" : ""));
         bean.setVMOption("ShowCodeDetailsInExceptionMessages", "false");
         bean.setVMOption("HeapDumpPath", "elsewhere");
         System.out.println(bean.getVMOption("HeapDumpPath"));
