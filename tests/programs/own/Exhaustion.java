@@ -51,7 +51,8 @@ public class Exhaustion {
             startThreads();
             return;
         }
-        String limited = "ulimit -v 8000000; exec \"$0/bin/java\" -Xmx32m -cp \"$1\" Exhaustion threads";
+        // An arena of the C library for each thread would take the addresses that the last stack leaves over.
+        String limited = "ulimit -v 8000000; export MALLOC_ARENA_MAX=1; exec \"$0/bin/java\" -Xmx32m -cp \"$1\" Exhaustion threads";
         new ProcessBuilder("sh", "-c", limited, System.getProperty("java.home"), System.getProperty("java.class.path")).inheritIO().start().waitFor();
         byte[] bytes = withAccesses(20_000);
         fill(bytes, false);
