@@ -157,6 +157,7 @@ pub struct ThreadState {
     pub local_frames: Vec<HandleMark>,
     /// Where the handles of the innermost native method start.
     call_frame: HandleMark,
+    pub(crate) float_mode: crate::process::float_mode::ForeignMode,
 }
 
 impl Thread {
@@ -172,10 +173,9 @@ impl Thread {
 #[inline]
 fn call_jni(t: &mut Thread, method: &'static Method, signature: &Signature, args: Args) -> JResult<u64> {
     let (outer, pushed) = (std::mem::replace(&mut t.native.call_frame, t.handles.mark()), t.native.local_frames.len());
+    t.native.float_mode.before_call();
     let result = JNI_BRIDGE.get().expect("a JNI bridge")(t, method, signature, args);
-    if crate::vm().options.restores_float_mode() {
-        crate::process::float_mode::reset();
-    }
+    t.native.float_mode.after_call();
     t.native.call_frame = outer;
     // Returning pops the frames that native code has left.
     t.native.local_frames.truncate(pushed);

@@ -72,12 +72,11 @@ pub(crate) fn release_idle_downcalls(threads: &[&Thread]) {
 }
 
 fn hooks<const LEAVES_VM: bool, const CAPTURES: bool>() -> [usize; 2] {
-    let restores = vm().options.restores_float_mode();
-    let after = if restores { after::<LEAVES_VM, CAPTURES, true> } else { after::<LEAVES_VM, CAPTURES, false> };
-    [before::<LEAVES_VM, CAPTURES> as *const () as usize, after as usize]
+    [before::<LEAVES_VM, CAPTURES> as *const () as usize, after::<LEAVES_VM, CAPTURES> as *const () as usize]
 }
 
 unsafe extern "C" fn before<const LEAVES_VM: bool, const CAPTURES: bool>(t: &mut Thread, state: *mut i32) {
+    t.native.float_mode.before_call();
     if LEAVES_VM {
         t.leave_vm();
     }
@@ -88,13 +87,8 @@ unsafe extern "C" fn before<const LEAVES_VM: bool, const CAPTURES: bool>(t: &mut
     }
 }
 
-unsafe extern "C" fn after<const LEAVES_VM: bool, const CAPTURES: bool, const RESTORES: bool>(
-    t: &mut Thread,
-    state: *mut i32,
-) {
-    if RESTORES {
-        crate::process::float_mode::reset();
-    }
+unsafe extern "C" fn after<const LEAVES_VM: bool, const CAPTURES: bool>(t: &mut Thread, state: *mut i32) {
+    t.native.float_mode.after_call();
     if CAPTURES {
         // SAFETY: as before the call.
         unsafe { state.write_unaligned(*libc::__errno_location()) };

@@ -101,7 +101,7 @@ impl Options {
         self.disable_intrinsic.split(',').any(|entry| entry.trim_start_matches('_') == name)
     }
 
-    /// Whether Java's floating-point mode is set again after every call to C.
+    /// Whether a floating-point mode that C code leaves behind is dropped, and not kept for the next call to C.
     #[inline]
     pub fn restores_float_mode(&self) -> bool {
         self.restore_mxcsr | self.always_restore_fpu

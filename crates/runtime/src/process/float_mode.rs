@@ -70,6 +70,25 @@ pub fn as_in_java<R>(body: impl FnOnce() -> R) -> R {
     result
 }
 
+/// The mode that a thread's C code has chosen, if that is not Java's. It holds during calls to C, and only then.
+#[derive(Default)]
+pub struct ForeignMode(Option<register::Bits>);
+
+impl ForeignMode {
+    #[inline]
+    pub fn before_call(&mut self) {
+        if let Some(bits) = self.0 {
+            self.0 = None;
+            register::write(bits);
+        }
+    }
+
+    #[inline]
+    pub fn after_call(&mut self) {
+        self.0 = replace().filter(|_| !crate::vm().options.restores_float_mode());
+    }
+}
+
 /// Undoes any change that `body` makes to the mode.
 pub fn preserving<R>(body: impl FnOnce() -> R) -> R {
     let before = register::read();
