@@ -33,7 +33,7 @@ pub const SUITES: &[Suite] = &[
             "org.junit.platform:junit-platform-commons:1.13.4",
             EASYMOCK,
         ],
-        too_slow: "",
+        too_slow: r"(ExtendedMessageFormat|LockingVisitors|DurationFormatUtils|ClassUtilsOssFuzz|FastDateParser\w*)Test",
     },
     Suite {
         name: "commons-math",
