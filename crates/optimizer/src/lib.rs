@@ -34,3 +34,9 @@ impl std::fmt::Display for Bailout {
         })
     }
 }
+
+/// Prints a line on standard error. Unlike `eprintln!`, it does not panic if that is full or closed.
+fn trace(line: std::fmt::Arguments) {
+    use std::io::Write;
+    _ = writeln!(std::io::stderr(), "{line}");
+}

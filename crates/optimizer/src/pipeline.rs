@@ -24,7 +24,7 @@ impl Unit<'_> {
     /// Call this after each phase.
     pub fn finished(&self, phase: &str) {
         if self.cx.request.trace {
-            eprintln!("--- after {phase}\n{}", self.graph.named(self.cx.env));
+            crate::trace(format_args!("--- after {phase}\n{}", self.graph.named(self.cx.env)));
         }
         if let Some(observer) = self.cx.observer.filter(|observer| observer.wants_graphs()) {
             observer.graph(phase, self.graph.named(self.cx.env).to_string());

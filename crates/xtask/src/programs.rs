@@ -1,6 +1,7 @@
 //! The Java test programs: each is `GROUP/NAME.java`, exits with 0, and prints what `NAME.out` beside it holds.
 //!
 //! A line `// flags: ...` gives options for the VM, and `// jdk: 28` says that it needs JDK 28, as preview features do.
+//! A heavy program names the only modes that it runs in with `// modes: ...`.
 
 use std::fs;
 use std::path::Path;
@@ -19,6 +20,8 @@ pub struct Program {
     pub source: Source,
     flags: Vec<String>,
     oldest_jdk: u32,
+    /// Empty for all.
+    modes: Vec<String>,
 }
 
 pub fn find(filters: &[String]) -> Result<Vec<Program>> {
@@ -33,11 +36,16 @@ impl Program {
         let needs_28 = source.group == "graphs"
             || header("// jdk: ") == "28"
             || flags.iter().any(|flag| flag == "--enable-preview");
-        Ok(Self { source, flags, oldest_jdk: if needs_28 { 28 } else { 25 } })
+        let modes = header("// modes: ").split_whitespace().map(str::to_owned).collect();
+        Ok(Self { source, flags, modes, oldest_jdk: if needs_28 { 28 } else { 25 } })
     }
 
     pub fn runs_on(&self, version: u32) -> bool {
         version >= self.oldest_jdk
+    }
+
+    pub fn runs_in(&self, mode: &str) -> bool {
+        self.modes.is_empty() || self.modes.iter().any(|name| name == mode)
     }
 
     pub fn unit(&self) -> Unit {

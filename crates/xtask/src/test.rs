@@ -96,7 +96,7 @@ impl Options {
             "baseline" => !program.is_own(),
             name => name == "no-vectors" && is_in_groups,
         };
-        self.mode.map_or(usual || self.all_modes, |name| name == mode.name)
+        self.mode.map_or((usual || self.all_modes) && program.runs_in(mode.name), |name| name == mode.name)
     }
 }
 

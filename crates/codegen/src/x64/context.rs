@@ -50,7 +50,7 @@ mod tests {
         // movzx esi, byte [rax]; mov r9, [rax + 8]; mov [rax], ecx
         for (code, zeroed) in [(&[0x0f, 0xb6, 0x30][..], "rsi"), (&[0x4c, 0x8b, 0x48, 0x08], "r9"), (&[0x89, 0x08], "")]
         {
-            let padded = [code, &[0; LONGEST_INSTRUCTION]].concat();
+            let padded: Vec<u8> = [code, &[0; LONGEST_INSTRUCTION]].concat();
             let mut registers = [1; NAMES.len()];
             registers[PC] = padded.as_ptr() as u64;
             let mut expected = NAMES.map(|name| u64::from(name != zeroed));

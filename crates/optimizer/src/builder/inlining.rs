@@ -230,7 +230,10 @@ impl Builder<'_> {
             let (holder, size) = (self.env.class(info.holder).name, info.code.map_or(0, |code| code.bytecode.len()));
             let (indent, bci, frequency) = (2 * self.scopes.len(), self.scope().bci, self.path.frequency);
             let name = format!("{}.{}", holder.dotted(), info.name.to_str());
-            eprintln!("{:indent$}@{bci} {name} {:#x} ({size} bytes, x{frequency:.3}): {outcome}", "", method.0);
+            crate::trace(format_args!(
+                "{:indent$}@{bci} {name} {:#x} ({size} bytes, x{frequency:.3}): {outcome}",
+                "", method.0
+            ));
         }
     }
 }

@@ -235,7 +235,7 @@ impl Optimizer<'_, '_> {
                 crate::remarks::remark_on_scalar_loop(cx, e.graph, body.nodes(e.graph), cause);
             }
             if cx.request.trace {
-                eprintln!("lanes for the loop at {}: {lanes:?}", body.header);
+                crate::trace(format_args!("lanes for the loop at {}: {lanes:?}", body.header));
             }
             if lanes.is_ok() {
                 self.budget -= 3 * size;
