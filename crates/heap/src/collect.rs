@@ -51,7 +51,7 @@ impl Heap {
         let before = self.usage();
         let mut policy = self.policy.lock();
         let checks = policy.is_check_due(before.eden.used, before.used());
-        if checks {
+        if checks || self.config.verifies {
             verify::check(self, host, "before");
         }
         let stopwatch = Stopwatch::start(time_to_stop);
@@ -129,7 +129,7 @@ impl Heap {
         for (reference, strength) in pending {
             host.enqueue(reference, strength);
         }
-        if checks {
+        if checks || self.config.verifies {
             verify::check(self, host, "after");
         }
         report

@@ -22,6 +22,8 @@ pub struct Config {
     pub compressed_references: bool,
     /// Collect often, move everything that can move, and check the heap.
     pub stress: bool,
+    /// Check the heap before and after every collection.
+    pub verifies: bool,
     /// How many threads may trace at once.
     pub threads: usize,
 }

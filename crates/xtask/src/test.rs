@@ -46,7 +46,7 @@ const MODES: &[Mode] = &[
 const STRICT: &str = "-XX:+AbortVMOnCompilationFailure";
 
 /// docs/aarch64.md has the reasons.
-const BEYOND_QEMU: [&str; 2] = ["runtime/Embedding", "runtime/SignalChaining"];
+const BEYOND_QEMU: [&str; 3] = ["runtime/Embedding", "runtime/LargeThreadLocals", "runtime/SignalChaining"];
 
 const EXPECTED_FAILURES: &str = "tests/expected-failures.txt";
 

@@ -24,6 +24,7 @@ fn with_config(max_bytes: usize, test: impl FnOnce(Config)) {
         max_nursery_bytes: None,
         compressed_references: true,
         stress: false,
+        verifies: false,
         threads: 3,
     });
 }

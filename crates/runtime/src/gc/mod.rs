@@ -42,6 +42,7 @@ pub fn create_heap(options: &Options) -> Result<Heap, String> {
         max_nursery_bytes,
         compressed_references,
         stress,
+        verifies: options.verify_before_gc || options.verify_after_gc,
         threads,
     })
 }

@@ -76,6 +76,7 @@ flags! {
     "UseArrayFlattening" use_array_flattening: bool = true;
 
     // The process.
+    "AdjustStackSizeForTLS" adjust_stack_size_for_tls: bool = false;
     "MaxFDLimit" max_fd_limit: bool = true;
     "UseSignalChaining" use_signal_chaining: bool = true;
     "AllowUserSignalHandlers" allow_user_signal_handlers: bool = false;
@@ -94,6 +95,7 @@ flags! {
     "ErrorFile" error_file: String = String::new();
     "ErrorFileToStderr" error_file_to_stderr: bool = false;
     "ErrorFileToStdout" error_file_to_stdout: bool = false;
+    "ShowMessageBoxOnError" show_message_box_on_error: bool = false;
     "ErrorLogTimeout" error_log_timeout_seconds: u32 = 120;
     "SuppressFatalErrorMessage" suppress_fatal_error_message: bool = false;
     /// As `OnOutOfMemoryError`.
@@ -159,6 +161,8 @@ flags! {
     "StressStoreFences" stress_store_fences: bool = false;
     /// Every optimization ends in a panic.
     "StressCompilerPanic" stress_compiler_panic: bool = false;
+    "VerifyBeforeGC" verify_before_gc: bool = false;
+    "VerifyAfterGC" verify_after_gc: bool = false;
     "StressGC" stress_gc: bool = false;
     "LendValues" lend_values: bool = true;
     "DeoptimizeALot" deoptimize_a_lot: bool = false;

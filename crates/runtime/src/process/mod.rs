@@ -7,10 +7,12 @@ pub mod float_mode;
 mod resources;
 pub mod signal;
 mod stack_guard;
+mod thread_locals;
 mod thread_signals;
 mod timers;
 
 pub use resources::{is_containerized, memory, processors};
+pub(crate) use thread_locals::thread_local_bytes;
 pub(crate) use thread_signals::{prepare_thread, restore_thread};
 
 use crate::options::Options;

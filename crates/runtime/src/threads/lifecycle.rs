@@ -10,7 +10,7 @@ use parking_lot::{Condvar, Mutex};
 use super::status::set_status_of;
 use super::{Status, World, accounts, set_status, stack};
 use crate::gc::Root;
-use crate::{Handle, JResult, Thread, field_offset, known_class, known_method, sync, vm};
+use crate::{Handle, JResult, Thread, field_offset, known_class, known_method, process, sync, vm};
 
 const MIN_STACK: usize = 64 << 10;
 const MAX_STACK: usize = 1 << 30;
@@ -94,7 +94,8 @@ pub fn start(t: &mut Thread, object: Handle) -> JResult<()> {
     set_status_of(object.address(), Status::Runnable);
     accounts::count_start();
     let launch = Box::into_raw(Box::new(Launch { thread, object: Root::new(t, Some(object)) }));
-    if t.blocking(|| spawn(stack_bytes.clamp(MIN_STACK, MAX_STACK) + stack::RESERVE, launch)) {
+    let extra = stack::RESERVE + if vm().options.adjust_stack_size_for_tls { process::thread_local_bytes() } else { 0 };
+    if t.blocking(|| spawn(stack_bytes.clamp(MIN_STACK, MAX_STACK) + extra, launch)) {
         return Ok(());
     }
     accounts::count_end(0);

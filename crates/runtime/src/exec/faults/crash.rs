@@ -90,6 +90,9 @@ pub(super) fn end_process(fault: &Fault) -> ! {
         set_watchdog(0);
         FILE_NAME.get().inspect(|name| _ = writeln!(Output::new(), "# This report is in {}", name.to_string_lossy()));
         PLAN.get().into_iter().flat_map(|plan| &plan.commands).for_each(|command| run(command));
+        if vm().options.show_message_box_on_error {
+            wait_for_debugger();
+        }
         call_abort_hook();
     }
     if !vm().options.create_coredump_on_crash {
@@ -128,6 +131,13 @@ fn set_watchdog(seconds: u32) {
     Action::system_default().install(SIGALRM);
     // SAFETY: `alarm` has no preconditions.
     unsafe { libc::alarm(seconds) };
+}
+
+fn wait_for_debugger() {
+    _ = writeln!(Output::new(), "# To debug this process, run `gdb -p {}`. Press Enter to end it.", std::process::id());
+    let mut answer = 0u8;
+    // SAFETY: there is room for one byte.
+    unsafe { libc::read(libc::STDIN_FILENO, (&raw mut answer).cast(), 1) };
 }
 
 fn run(command: &CStr) {
