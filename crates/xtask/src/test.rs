@@ -46,7 +46,13 @@ const MODES: &[Mode] = &[
 const STRICT: &str = "-XX:+AbortVMOnCompilationFailure";
 
 /// docs/aarch64.md has the reasons.
-const BEYOND_QEMU: [&str; 3] = ["runtime/Embedding", "runtime/LargeThreadLocals", "runtime/SignalChaining"];
+const BEYOND_QEMU: &[&str] = &[
+    "runtime/Embedding",
+    "runtime/LargeThreadLocals",
+    "runtime/SignalChaining",
+    "runtime/ResidentPastHeapLimit",
+    "runtime/ResidentWithMixedSizes",
+];
 
 const EXPECTED_FAILURES: &str = "tests/expected-failures.txt";
 

@@ -6,8 +6,8 @@ pub struct Suite {
     pub driver: &'static str,
     /// `GROUP:ARTIFACT:VERSION`, perhaps followed by `:TYPE:CLASSIFIER`. The first holds the tests.
     pub dependencies: &'static [&'static str],
-    /// A Java pattern for the ends of the names of the classes that are left out, since they take long.
-    pub too_slow: &'static str,
+    /// A Java pattern for the ends of the names of the classes that are not run. Most take long.
+    pub left_out: &'static str,
 }
 
 const JUPITER: &str = "org.junit.jupiter:junit-jupiter:5.13.4";
@@ -33,7 +33,7 @@ pub const SUITES: &[Suite] = &[
             "org.junit.platform:junit-platform-commons:1.13.4",
             EASYMOCK,
         ],
-        too_slow: r"(ExtendedMessageFormat|LockingVisitors|DurationFormatUtils|ClassUtilsOssFuzz|FastDateParser\w*)Test",
+        left_out: r"(ExtendedMessageFormat|LockingVisitors|DurationFormatUtils|ClassUtilsOssFuzz|FastDateParser\w*)Test",
     },
     Suite {
         name: "commons-math",
@@ -44,7 +44,8 @@ pub const SUITES: &[Suite] = &[
             VINTAGE,
             LAUNCHER,
         ],
-        too_slow: r"FastMathTest|PSquarePercentileTest|KolmogorovSmirnovTestTest|(BOBYQA|CMAES)OptimizerTest|PolynomialFitterTest|random\.\w+",
+        // The strict comparison numbers its tests in the order of `getDeclaredMethods`, which is not specified.
+        left_out: r"FastMath(StrictComparison)?Test|PSquarePercentileTest|KolmogorovSmirnovTestTest|(BOBYQA|CMAES)OptimizerTest|PolynomialFitterTest|random\.\w+",
     },
     Suite {
         name: "commons-collections",
@@ -61,7 +62,7 @@ pub const SUITES: &[Suite] = &[
             VINTAGE,
             LAUNCHER,
         ],
-        too_slow: "",
+        left_out: "",
     },
     Suite {
         name: "guava",
@@ -81,7 +82,7 @@ pub const SUITES: &[Suite] = &[
             VINTAGE,
             LAUNCHER,
         ],
-        too_slow: r"(cache|collect|concurrent|io|math|net)\.(?!(ArrayListMultimap|CacheLoading|ImmutableList|Ordering|Range|Files|Atomics|Stats)Test).*|Utf8Test",
+        left_out: r"(cache|collect|concurrent|io|math|net)\.(?!(ArrayListMultimap|CacheLoading|ImmutableList|Ordering|Range|Files|Atomics|Stats)Test).*|Utf8Test",
     },
     Suite {
         name: "netty-buffer",
@@ -96,12 +97,12 @@ pub const SUITES: &[Suite] = &[
             JUPITER,
             LAUNCHER,
         ],
-        too_slow: r"(?!(BigEndianHeap|PooledLittleEndianDirect|BigEndianComposite)ByteBufTest)\w*Byte(Buffer)?Buf(Allocator)?\w*Test",
+        left_out: r"(?!(BigEndianHeap|PooledLittleEndianDirect|BigEndianComposite)ByteBufTest)\w*Byte(Buffer)?Buf(Allocator)?\w*Test",
     },
     Suite {
         name: "jcstress",
         driver: "Jcstress",
         dependencies: &["org.openjdk.jcstress:jcstress-samples:0.11", "org.openjdk.jcstress:jcstress-core:0.11"],
-        too_slow: "APISample_03_Termination",
+        left_out: "APISample_03_Termination",
     },
 ];

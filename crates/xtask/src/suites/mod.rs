@@ -88,12 +88,12 @@ impl<'a> Trial<'a> {
     }
 
     fn all_classes(&self) -> String {
-        format!(r"(?!.*\.(?:{})$).*", self.suite.too_slow)
+        format!(r"(?!.*\.(?:{})$).*", self.suite.left_out)
     }
 
     fn on_hotspot(&self, may_reuse: bool) -> Result<Outcomes> {
         let mut hasher = DefaultHasher::new();
-        (&self.class_path, self.suite.too_slow).hash(&mut hasher);
+        (&self.class_path, self.suite.left_out).hash(&mut hasher);
         let name = format!("hotspot-{:016x}", hasher.finish());
         match fs::read_to_string(self.folder.join(format!("{name}.tsv"))) {
             Ok(text) if may_reuse && is_finished(&text) => Ok(Outcomes::parse(&text)),
@@ -150,6 +150,8 @@ impl<'a> Trial<'a> {
                 "-Dnet.bytebuddy.experimental=true",
                 "--sun-misc-unsafe-memory-access=allow",
             ]);
+            // Tests that look at the offsets of elements then see the same on both VMs.
+            command.arg("-XX:-UseCompactObjectHeaders");
             command.args(["-cp", &self.class_path, &format!("suite.{}", self.suite.driver)]);
             command.arg(&results).args([&self.test_jar, pattern]);
             // This way the mode reaches the VMs that a suite starts too.
