@@ -50,6 +50,7 @@ const BEYOND_QEMU: &[&str] = &[
     "runtime/Embedding",
     "runtime/LargeThreadLocals",
     "runtime/SignalChaining",
+    "own/HeapRefusedBySystem",
     "runtime/ResidentPastHeapLimit",
     "runtime/ResidentWithMixedSizes",
 ];

@@ -6,7 +6,7 @@ public class HeapRefusedBySystem {
     public static void main(String[] args) throws Exception {
         if (args.length == 0) {
             for (String size : new String[] {"200", "300000"}) {
-                String limited = "ulimit -d 450000; exec \"$0/bin/java\" -XX:ActiveProcessorCount=2 -Xmx1g -cp \"$1\" HeapRefusedBySystem $2";
+                String limited = "ulimit -d 250000; exec \"$0/bin/java\" -XX:ActiveProcessorCount=2 -Xmx1g -cp \"$1\" HeapRefusedBySystem $2";
                 var child = new ProcessBuilder("sh", "-c", limited, System.getProperty("java.home"), System.getProperty("java.class.path"), size);
                 System.out.println("status " + child.inheritIO().start().waitFor());
             }
