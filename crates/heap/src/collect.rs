@@ -10,6 +10,7 @@ use crate::trace::{Cycle, Tracer};
 use crate::work::Task;
 use crate::{Heap, Host, RootSet, Usage, object, raw, references, verify};
 
+const LEAST_EDEN_AT_SYSTEM_LIMIT: usize = 2 << 20;
 /// Fills freed memory under stress, so that a stale pointer leads to an impossible header.
 const POISON: u8 = 0xde;
 
@@ -99,7 +100,11 @@ impl Heap {
             promotion_failed,
         });
         let size = old.size();
-        nursery.resize(policy.nursery_sizes(size));
+        let (mut sizes, young) = (policy.nursery_sizes(size), nursery.used());
+        // Each object that cannot be promoted costs native memory, which a system that refuses the heap has little of.
+        let promotable = old.commit_ahead(young + sizes.eden);
+        sizes.eden = sizes.eden.min(promotable.saturating_sub(young).max(LEAST_EDEN_AT_SYSTEM_LIMIT));
+        nursery.resize(sizes);
         let (footprint, spare) = (policy.footprint(), policy.footprint().spare(size, nursery.resident()));
         if full {
             // The next evacuation of a crowded space would only fault the pages in again.

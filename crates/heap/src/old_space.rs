@@ -122,6 +122,12 @@ impl OldSpace {
         address <= self.committed
     }
 
+    /// Asks the system for `bytes` beyond the last object. Gives as many as it allows.
+    pub fn commit_ahead(&mut self, bytes: usize) -> usize {
+        let top = self.extent().end;
+        if self.commit_to((top + bytes).min(self.range.end)) { bytes } else { self.committed.saturating_sub(top) }
+    }
+
     /// Makes the first `bytes` of the unused space resident for good. Returns whether the system allowed that.
     pub fn pre_touch(&mut self, bytes: usize) -> bool {
         self.resident_end = (self.range.start + bytes).next_multiple_of(HUGE_PAGE).min(self.range.end);
