@@ -17,6 +17,7 @@ mod maven;
 mod programs;
 mod project;
 mod stress;
+mod structure;
 mod suites;
 mod tearing;
 mod test;
@@ -40,6 +41,8 @@ usage: cargo xtask COMMAND
       --jobs N          programs at a time (default: one a core)
       --repeat N        run each program N times, to catch a race
       --record          write NAME.out from HotSpot's output
+  structure [CRATE...]  check for cycles between modules, and for forbidden or unused dependencies
+      --edges           print every use of a module by its sibling
   aarch64 [FILTER...]   build for AArch64, and run the programs, javac, stress and compile-all under qemu;
                         takes the options of test
   bench [FILTER...]     time the programs of benchmarks/ beside HotSpot 28; apps/ needs Maven
@@ -85,6 +88,7 @@ fn run(parser: &mut Parser) -> Result<()> {
     match parser.next()? {
         Some(Arg::Value(command)) if command == "test" => test::run(parser),
         Some(Arg::Value(command)) if command == "aarch64" => test::run_emulated(parser),
+        Some(Arg::Value(command)) if command == "structure" => structure::run(parser),
         Some(Arg::Value(command)) if command == "bench" => bench::run(parser),
         Some(Arg::Value(command)) if command == "demo" => no_more(parser).and_then(|()| demo::run()),
         Some(Arg::Value(command)) if command == "dist" => no_more(parser).and_then(|()| dist::run()),

@@ -151,7 +151,7 @@ fn is_modified_utf8(text: &CStr) -> bool {
     loop {
         rest = match rest {
             [] => return true,
-            [..0x80, rest @ ..] | [0xc0..0xe0, 0x80..0xc0, rest @ ..] => rest,
+            [0..0x80, rest @ ..] | [0xc0..0xe0, 0x80..0xc0, rest @ ..] => rest,
             [0xe0..0xf0, 0x80..0xc0, 0x80..0xc0, rest @ ..] => rest,
             _ => return false,
         }
