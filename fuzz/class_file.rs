@@ -9,7 +9,7 @@ use classfile::bytecode::Insn;
 use classfile::flow::SlotMaps;
 use classfile::{Access, ClassFile, Code, Hierarchy, MethodInfo, Name, ParseOptions};
 use codegen::abi::Stubs;
-use codegen::baseline::{self, Call, Dispatch, KnownField, Lock, Request, Settings, Site};
+use codegen::baseline::{Call, Dispatch, KnownField, Lock, Request, Settings, Site};
 use layout::{ClassId, HeapGeometry, RefEncoding};
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
@@ -62,7 +62,7 @@ fn compile(class: &ClassFile, method: &MethodInfo, code: &Code, choices: usize) 
         fast_path: None,
         resumable: choices & 2 != 0,
     };
-    let compiled = baseline::compile(&request, &settings, &STUBS, &mut Linkage { is_resolved: choices & 4 != 0 });
+    let compiled = codegen::compile_baseline(&request, &settings, &STUBS, &mut Linkage { is_resolved: choices & 4 != 0 });
     assert!(compiled.sites.iter().all(|site| site.depth == Site::PROLOGUE || site.depth <= compiled.frame.operands));
 }
 

@@ -63,7 +63,8 @@ impl<'a> Code<'a> {
 
     /// Where the instruction at `bci` is in the file. It differs only where subroutines were inlined.
     pub fn original_bci(&self, bci: u32) -> u32 {
-        self.origins.as_ref().and_then(|origins| origins.get(bci as usize)).map_or(bci, |&origin| origin.into())
+        let origin = self.origins.as_ref().and_then(|origins| origins.get(bci as usize));
+        origin.map_or(bci, |&origin| origin.into())
     }
 
     /// The line table, in terms of [`original_bci`](Self::original_bci).

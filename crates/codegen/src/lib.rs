@@ -5,6 +5,7 @@ pub mod abi;
 pub mod backend;
 pub mod baseline;
 mod cpu;
+mod host;
 pub mod x64;
 
 /// The CPU that generated code runs on.
@@ -14,4 +15,5 @@ pub use aarch64 as target;
 pub use x64 as target;
 
 pub use cpu::Cpu;
+pub use host::{compile_baseline, compile_optimized};
 pub use target::Host;

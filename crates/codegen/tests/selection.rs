@@ -3,7 +3,8 @@
 #![cfg(target_arch = "x86_64")]
 
 use codegen::abi::Stubs;
-use codegen::backend::{Context, compile};
+use codegen::backend::Context;
+use codegen::compile_optimized;
 use codegen::target::CpuFeatures;
 use layout::{HeapGeometry, RefEncoding};
 use optimizer::ir::*;
@@ -21,12 +22,8 @@ fn run(graph: Graph, features: CpuFeatures, memory: &mut [i64]) {
     let (objects, parameters) = (Default::default(), vec![Kind::Long]);
     let scheduled = Scheduled { graph, cfg, use_counts, objects, parameters, is_osr: false, bytecodes: 0 };
     let heap = HeapGeometry { references: RefEncoding::Narrow { shift: 3 }, card_base: 0 };
-    let code = compile(
-        &scheduled,
-        &Context { features, heap, stubs: &Stubs::placeholders(0), verify: true, stress: Default::default() },
-    )
-    .unwrap()
-    .code;
+    let context = Context { features, heap, stubs: &Stubs::placeholders(0), verify: true, stress: Default::default() };
+    let code = compile_optimized(&scheduled, &context).unwrap().code;
     // SAFETY: the mapping is fresh and as long as the code, which touches only `memory` and the registers named here.
     unsafe {
         let (protection, flags) =

@@ -43,8 +43,16 @@ impl Cards {
         self.0.at(slot).load(Relaxed) != 0
     }
 
+    /// The range must not be empty.
+    #[inline(always)]
     pub fn dirty_range(self, range: Range<usize>) {
-        raw::fill(self.0.entries(range), DIRTY_CARD);
+        if range.len() <= CARD {
+            // Two stores cost less than a call.
+            self.dirty(range.start);
+            self.dirty(range.end - 1);
+        } else {
+            raw::fill(self.0.entries(range), DIRTY_CARD);
+        }
     }
 
     /// Cleans the cards of `range`, which starts at a block, and reports each short stretch that was dirty.

@@ -8,42 +8,11 @@ use crate::encoding::{Encoding, with_encoding};
 use crate::policy::{Observation, Stopwatch};
 use crate::trace::{Cycle, Tracer};
 use crate::work::Task;
-use crate::{Heap, Host, RootSet, Usage, object, raw, references, verify};
+use crate::{Goal, Heap, Host, Report, RootSet, object, raw, references, verify};
 
 const LEAST_EDEN_AT_SYSTEM_LIMIT: usize = 2 << 20;
 /// Fills freed memory under stress, so that a stale pointer leads to an impossible header.
 const POISON: u8 = 0xde;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Goal {
-    /// Empty the nursery. The old space is collected too if it is due.
-    Young,
-    Full,
-    /// A full collection that also evacuates blocks with room to spare, as many as it has the memory to copy.
-    Compact,
-    /// A full collection that evacuates full blocks and large objects too, from this address upwards. Repeating it from
-    /// [`Report::ungathered`] joins the free memory into one piece.
-    Gather {
-        from: usize,
-    },
-}
-
-#[derive(Clone, Copy, Debug)]
-pub struct Report {
-    pub was_full: bool,
-    pub before: Usage,
-    pub after: Usage,
-    /// So little is free that going on would mean doing nothing but collect.
-    pub is_exhausted: bool,
-    /// [`Goal::Compact`] would give much memory back.
-    pub is_fragmented: bool,
-    /// [`Goal::Compact`] may gain something. Repeating it makes this false in the end.
-    pub can_compact: bool,
-    /// Before the collection, much of the free memory lay in holes that the program had not filled.
-    pub was_crowded: bool,
-    /// After [`Goal::Gather`]: where the objects start that it did not reach, if there are any.
-    pub ungathered: Option<usize>,
-}
 
 impl Heap {
     /// Collects garbage. All that [`Self::allocate_young`] has handed out and that holds no object is taken back.
@@ -75,19 +44,19 @@ impl Heap {
         });
 
         let findings = cycle.findings.into_inner();
-        let mut islands = Vec::new();
+        let mut retained = Vec::new();
         for &(object, header) in &findings.stayed {
             raw::write(object, header);
             if self.is_young(object) {
-                islands.push(object..object + object::size(object, object::shape_of(object)));
+                retained.push(object..object + object::size(object, object::shape_of(object)));
             }
         }
-        islands.sort_unstable_by_key(|island| island.start);
-        let promotion_failed = islands.len() > self.pins.lock().len();
+        retained.sort_unstable_by_key(|range| range.start);
+        let promotion_failed = retained.len() > self.pins.lock().len();
 
         let poison = self.config.stress.then_some(POISON);
         let (mut nursery, mut old) = (self.nursery.lock(), self.old.lock());
-        nursery.finish_collection(full, &islands, poison);
+        nursery.finish_collection(full, &retained, poison);
         let census = full.then(|| old.sweep(poison));
         policy.observe(Observation {
             stopwatch,
@@ -153,7 +122,7 @@ fn trace<E: Encoding, const FULL: bool>(cycle: &Cycle) -> Vec<(usize, Strength)>
     });
     heap.pins.lock().keys().for_each(|&object| tracer.keep_in_place(object));
     if !FULL {
-        heap.nursery.lock().reserve.islands().for_each(|object| tracer.scan_island(object));
+        heap.nursery.lock().reserve.retained().for_each(|object| tracer.scan_retained(object));
     }
     host.visit_roots(if FULL { RootSet::Independent } else { RootSet::Young }, &mut |root| tracer.keep_root(root));
     tracer.complete();

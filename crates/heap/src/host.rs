@@ -19,7 +19,7 @@ pub enum RootSet {
 pub unsafe trait Host: Sync {
     fn visit_roots(&self, set: RootSet, visit: &mut dyn FnMut(*mut usize));
 
-    /// The dependent roots whose keepers are now known to be alive, and that this collection has not had yet.
+    /// The dependent roots whose owners are now known to be alive, and that this collection has not had yet.
     fn take_dependent_roots(&self, is_alive: &dyn Fn(usize) -> bool) -> Vec<*mut usize>;
 
     /// Forgets the dependent roots that were never taken. Their objects may be gone.

@@ -12,6 +12,8 @@ mod config;
 mod encoding;
 mod evacuation;
 mod footprint;
+mod for_kernels;
+mod goal;
 mod host;
 mod marks;
 mod nursery;
@@ -34,8 +36,8 @@ use std::ops::Range;
 use layout::reference::HeapGeometry;
 use parking_lot::Mutex;
 
-pub use collect::{Goal, Report};
 pub use config::Config;
+pub use goal::{Goal, Report};
 pub use host::{Host, RootSet};
 pub use object::size_of_object;
 pub use panics::abort_on_panic;

@@ -1,6 +1,6 @@
 //! The nursery: eden between two survivor spaces, so that eden and either of them form one range.
 //!
-//! An object that is pinned, or that finds no room elsewhere, stays behind as an *island*, which allocation steps over.
+//! An object that is pinned, or that finds no room elsewhere, is *retained* in place, and allocation steps over it.
 
 use std::ops::Range;
 
@@ -13,67 +13,67 @@ pub struct Space {
     frontier: Frontier,
     top: usize,
     limit: usize,
-    /// No page from here on is resident, except for islands.
+    /// No page from here on is resident, except for retained objects.
     touched: usize,
     /// In order of address.
-    islands: Vec<Range<usize>>,
-    next_island: usize,
+    retained: Vec<Range<usize>>,
+    next_retained: usize,
 }
 
 impl Space {
     fn new(reserved: Range<usize>) -> Self {
         let (start, frontier) = (reserved.start, Frontier::for_objects(reserved.clone()));
-        Self { reserved, frontier, top: start, limit: start, touched: start, islands: Vec::new(), next_island: 0 }
+        Self { reserved, frontier, top: start, limit: start, touched: start, retained: Vec::new(), next_retained: 0 }
     }
 
     pub fn take(&mut self, least: usize, preferred: usize) -> Option<Range<usize>> {
         loop {
-            let island = self.islands.get(self.next_island).filter(|island| island.start < self.limit);
-            let end = island.map_or(self.limit, |island| island.start);
+            let obstacle = self.retained.get(self.next_retained).filter(|range| range.start < self.limit);
+            let end = obstacle.map_or(self.limit, |range| range.start);
             if self.top + least <= end {
                 let start = self.top;
                 self.top = end.min(start + preferred);
                 self.touched = self.touched.max(self.top);
                 return Some(start..self.top);
             }
-            self.top = island?.end;
-            self.next_island += 1;
+            self.top = obstacle?.end;
+            self.next_retained += 1;
         }
     }
 
     /// Takes back the unused end of a range, if nothing has been taken since.
     pub fn give_back(&mut self, unused: Range<usize>) {
-        if unused.end == self.top && self.islands.is_empty() {
+        if unused.end == self.top && self.retained.is_empty() {
             self.top = unused.start;
         }
     }
 
     pub fn used(&self) -> usize {
-        self.top - self.reserved.start + self.islands[self.next_island..].iter().map(Range::len).sum::<usize>()
+        self.top - self.reserved.start + self.retained[self.next_retained..].iter().map(Range::len).sum::<usize>()
     }
 
     pub fn capacity(&self) -> usize {
         self.limit - self.reserved.start
     }
 
-    pub fn islands(&self) -> impl Iterator<Item = usize> {
-        self.islands.iter().map(|island| island.start)
+    pub fn retained(&self) -> impl Iterator<Item = usize> {
+        self.retained.iter().map(|range| range.start)
     }
 
     pub fn holds(&self, object: usize) -> bool {
         (self.reserved.start..self.top).contains(&object)
-            || self.islands.binary_search_by_key(&object, |island| island.start).is_ok()
+            || self.retained.binary_search_by_key(&object, |range| range.start).is_ok()
     }
 
-    /// Frees everything but those of the sorted `islands` that lie here.
-    fn empty(&mut self, islands: &[Range<usize>], poison: Option<u8>) {
-        self.islands.clear();
-        self.islands.extend(islands.iter().filter(|island| self.reserved.contains(&island.start)).cloned());
-        if let Some(byte) = poison.filter(|_| self.islands.is_empty()) {
+    /// Frees everything but those of the sorted `retained` objects that lie here.
+    fn empty(&mut self, retained: &[Range<usize>], poison: Option<u8>) {
+        self.retained.clear();
+        self.retained.extend(retained.iter().filter(|range| self.reserved.contains(&range.start)).cloned());
+        if let Some(byte) = poison.filter(|_| self.retained.is_empty()) {
             raw::fill(self.reserved.start..self.top, byte);
         }
         self.top = self.reserved.start;
-        self.next_island = 0;
+        self.next_retained = 0;
     }
 
     fn set_capacity(&mut self, bytes: usize) {
@@ -88,7 +88,7 @@ impl Space {
     /// Gives back the pages past the first `bytes`, unless they hold something.
     fn release_beyond(&mut self, bytes: usize) {
         let start = self.top.max(self.reserved.start + bytes).next_multiple_of(HUGE_PAGE);
-        if start < self.touched && self.islands.is_empty() {
+        if start < self.touched && self.retained.is_empty() {
             raw::release(start..self.touched.next_multiple_of(HUGE_PAGE));
             self.touched = start;
         }
@@ -147,11 +147,11 @@ impl Nursery {
         self.eden.holds(object) || self.survivors.holds(object) || self.reserve.holds(object)
     }
 
-    pub fn finish_collection(&mut self, full: bool, islands: &[Range<usize>], poison: Option<u8>) {
-        self.eden.empty(islands, poison);
-        self.survivors.empty(islands, poison);
+    pub fn finish_collection(&mut self, full: bool, retained: &[Range<usize>], poison: Option<u8>) {
+        self.eden.empty(retained, poison);
+        self.survivors.empty(retained, poison);
         if full {
-            self.reserve.empty(islands, poison);
+            self.reserve.empty(retained, poison);
         }
         std::mem::swap(&mut self.survivors, &mut self.reserve);
     }

@@ -49,7 +49,8 @@ impl Summaries {
 
     #[inline(always)]
     pub fn get(&self, id: u32) -> Option<Summary> {
-        Some(self.0[Self::index(id)]).filter(|summary| summary.id == id)
+        let summary = self.0[Self::index(id)];
+        (summary.id == id).then_some(summary)
     }
 
     pub fn add<E: Encoding>(&mut self, id: u32, shape: &Shape) -> Summary {

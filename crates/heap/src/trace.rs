@@ -126,7 +126,7 @@ impl<'a, E: Encoding, const FULL: bool> Tracer<'a, E, FULL> {
     }
 
     /// Traces from a young object that is not condemned.
-    pub fn scan_island(&mut self, object: usize) {
+    pub fn scan_retained(&mut self, object: usize) {
         self.scan_in_place(object, raw::read(object));
     }
 
@@ -325,7 +325,8 @@ impl<'a, E: Encoding, const FULL: bool> Tracer<'a, E, FULL> {
             }
             return object;
         }
-        if if FULL { is_old && self.marks.is_marked(object) } else { !self.is_condemned(object) } {
+        let stays = if FULL { is_old && self.marks.is_marked(object) } else { !self.is_condemned(object) };
+        if stays {
             return object;
         }
         let header = header_of(object).load(Acquire);

@@ -71,7 +71,9 @@ impl Verifier<'_> {
             return Ok(());
         }
         seen.store(seen.load(Relaxed) | bit, Relaxed);
-        if !if self.heap.is_young(object) { self.nursery.holds(object) } else { self.heap.marks.is_marked(object) } {
+        let is_live =
+            if self.heap.is_young(object) { self.nursery.holds(object) } else { self.heap.marks.is_marked(object) };
+        if !is_live {
             return fault("is free memory");
         }
         let header: u64 = raw::read(object);

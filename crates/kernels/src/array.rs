@@ -66,7 +66,7 @@ impl<T: Copy, const PAIRS: bool> Array<T, PAIRS> {
 
     #[inline(always)]
     pub fn hub(self) -> Option<&'static layout::Hub> {
-        crate::copy::hub_of(self.0 as u64)
+        crate::hubs::hub_of(self.0 as u64)
     }
 
     pub fn cast<U, const P: bool>(self) -> Array<U, P> {

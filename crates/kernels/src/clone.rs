@@ -1,22 +1,23 @@
-//! `Object.clone` for an object of any class, into the thread's allocation buffer.
+//! `Object.clone` for an object of any class.
 
-use std::sync::atomic::Ordering::{Relaxed, Release};
+use std::sync::atomic::Ordering::Release;
 use std::sync::atomic::fence;
 
 use layout::hub::flags;
+use layout::kernel::KernelHeap;
 use layout::{ShapeKind, ThreadWords, array, header};
 
 use crate::Bytes;
 use crate::moves::move_elements;
 
-/// Gives null, to leave it to the runtime, if the buffer lacks room or copying the bytes would not do.
+/// Gives null, to leave it to the runtime, if the heap has no room at hand or copying the bytes would not do.
 /// Without `INSTANCES` it takes only arrays, because a flat field may need a protocol to be read.
-pub extern "C" fn clone<const INSTANCES: bool>(original: Bytes, thread: &ThreadWords) -> usize {
-    try_clone::<INSTANCES>(original, thread).unwrap_or(0)
+pub extern "C" fn clone<H: KernelHeap, const INSTANCES: bool>(original: Bytes, thread: &ThreadWords) -> usize {
+    try_clone::<H, INSTANCES>(original, thread).unwrap_or(0)
 }
 
 #[inline(always)]
-fn try_clone<const INSTANCES: bool>(original: Bytes, thread: &ThreadWords) -> Option<usize> {
+fn try_clone<H: KernelHeap, const INSTANCES: bool>(original: Bytes, thread: &ThreadWords) -> Option<usize> {
     let hub = original.hub()?;
     let size = match hub.shape.kind {
         _ if hub.flags & (flags::CLONEABLE | flags::HAS_FINALIZER) != flags::CLONEABLE => return None,
@@ -26,11 +27,7 @@ fn try_clone<const INSTANCES: bool>(original: Bytes, thread: &ThreadWords) -> Op
         }
         _ => return None,
     };
-    let copy = thread.tlab_top.load(Relaxed);
-    if copy + size > thread.tlab_end.load(Relaxed) {
-        return None;
-    }
-    thread.tlab_top.store(copy + size, Relaxed);
+    let copy = H::try_allocate(thread, size)?;
     // SAFETY: both objects have `size` bytes, and the copy's belong to this thread alone.
     unsafe {
         let (from, to) = (original.0.cast::<u64>(), copy as *mut u64);

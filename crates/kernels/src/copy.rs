@@ -2,17 +2,14 @@
 
 use std::ptr;
 use std::sync::OnceLock;
-use std::sync::atomic::{AtomicI64, Ordering};
 
 use layout::hub::flags;
-use layout::reference::{CARD_SHIFT, DIRTY_CARD};
-use layout::secondary::{Entry, PerfectHash};
-use layout::{Hub, ShapeKind, header};
+use layout::kernel::KernelHeap;
+use layout::{Hub, ShapeKind};
 
+use super::hubs::{hub_at, hub_of, is_subtype};
 use super::moves::{move_aligned, move_elements};
 use super::{Answer, Array, Bytes, Chars, DONE, Utf16};
-
-static CARD_BASE: AtomicI64 = AtomicI64::new(0);
 
 /// Copies between two flat arrays, given by address, and says whether it could.
 pub type FlatCopy = unsafe fn(usize, i32, usize, i32, i32) -> bool;
@@ -21,10 +18,6 @@ static FLAT_COPY: OnceLock<FlatCopy> = OnceLock::new();
 
 pub fn set_flat_copy(copy: FlatCopy) {
     FLAT_COPY.get_or_init(|| copy);
-}
-
-pub fn set_card_base(card_base: i64) {
-    CARD_BASE.store(card_base, Ordering::Relaxed);
 }
 
 #[inline(always)]
@@ -79,7 +72,7 @@ pub extern "C" fn get_chars(source: Utf16, from: i32, end: i32, target: Chars, t
 }
 
 /// `R` and `SHIFT` are the heap's form of a reference. Arrays of two layouts, and elements that the target refuses, are declined.
-pub extern "C" fn any_array<R: Copy + Into<u64>, const SHIFT: u32>(
+pub extern "C" fn any_array<H: KernelHeap, R: Copy + Into<u64>, const SHIFT: u32>(
     source: Bytes,
     from: i32,
     target: Bytes,
@@ -96,14 +89,10 @@ pub extern "C" fn any_array<R: Copy + Into<u64>, const SHIFT: u32>(
         };
     }
     if target_hub.shape.kind == ShapeKind::FlatArray && ptr::eq(source_hub, target_hub) {
+        let copy = FLAT_COPY.get()?;
         // SAFETY: both are arrays, as their hub shows.
-        return if unsafe {
-            FLAT_COPY.get()?(source.0.expose_provenance(), from, target.0.expose_provenance(), to, count)
-        } {
-            DONE
-        } else {
-            None
-        };
+        let is_copied = unsafe { copy(source.0.expose_provenance(), from, target.0.expose_provenance(), to, count) };
+        return if is_copied { DONE } else { None };
     }
     let is_plain = |hub: &Hub| hub.flags & (flags::REFERENCE_ARRAY | flags::SPECIAL_ARRAY) == flags::REFERENCE_ARRAY;
     if !is_plain(source_hub) || !is_plain(target_hub) {
@@ -127,53 +116,15 @@ pub extern "C" fn any_array<R: Copy + Into<u64>, const SHIFT: u32>(
         }
         // Checking again keeps the target's type sound if another thread has just changed the source.
         for index in 0..count {
-            if let Some(stored) = Some(read(index)).filter(fits) {
+            let stored = read(index);
+            if fits(&stored) {
                 // SAFETY: `pointer` checked the range.
                 unsafe { to.add(index).write_volatile(stored) };
             }
         }
     }
-    dirty_cards(to as usize, count * size_of::<R>());
+    H::record_stores(to as usize, count * size_of::<R>());
     DONE
-}
-
-#[inline(always)]
-fn dirty_cards(start: usize, bytes: usize) {
-    let card_base = CARD_BASE.load(Ordering::Relaxed);
-    let card = |address: usize| (card_base + (address >> CARD_SHIFT) as i64) as *mut u8;
-    let (first, last) = (card(start), card(start + bytes - 1));
-    // SAFETY: the range is in the heap, all of which the card table covers.
-    unsafe {
-        first.write(DIRTY_CARD);
-        last.write(DIRTY_CARD);
-        if last as usize - first as usize > 1 {
-            first.write_bytes(DIRTY_CARD, last as usize - first as usize);
-        }
-    }
-}
-
-#[inline(always)]
-pub fn hub_of(object: u64) -> Option<&'static Hub> {
-    // SAFETY: the address is that of a live object, which starts with its header.
-    (object != 0).then(|| hub_at(unsafe { ((object + u64::from(header::CLASS_OFFSET)) as *const u32).read() }))
-}
-
-#[inline(always)]
-fn hub_at(id: u32) -> &'static Hub {
-    // SAFETY: a class id is the address of a hub.
-    unsafe { &*(id as usize as *const Hub) }
-}
-
-#[inline(always)]
-fn is_subtype(sub: &Hub, sup: &Hub) -> bool {
-    if sup.check_offset != 0 {
-        // SAFETY: a check offset leads into any hub's display.
-        return unsafe { ptr::from_ref(sub).byte_add(sup.check_offset as usize).cast::<u32>().read() } == sup.type_id;
-    }
-    let hash = PerfectHash { multiplier: sub.secondary_multiplier, mask: sub.secondary_mask };
-    // SAFETY: the mask keeps the offset inside the hub's table.
-    let entry = unsafe { &*((sub.secondary_table + hash.byte_offset(sup.type_id)) as usize as *const Entry) };
-    entry.type_id.load(Ordering::Relaxed) == sup.type_id
 }
 
 #[cfg(test)]

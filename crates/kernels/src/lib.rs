@@ -10,6 +10,7 @@ mod copy;
 #[cfg_attr(target_arch = "x86_64", path = "x64/mod.rs")]
 mod cpu;
 mod functions;
+mod hubs;
 mod md5;
 mod moves;
 mod sort;
@@ -24,8 +25,7 @@ use std::num::NonZeroU64;
 use array::{Array, Bytes, Chars, Ints, Utf16};
 use cpu::CpuFeatures;
 use layout::RefEncoding;
-use layout::kernel::{Function, Kernel};
-use layout::reference::HeapGeometry;
+use layout::kernel::{Function, Kernel, KernelHeap};
 
 /// A kernel's result, as [`Kernel`] describes it.
 type Answer = Option<NonZeroU64>;
@@ -50,21 +50,23 @@ macro_rules! by_shift {
 #[allow(unused_imports, reason = "some CPUs have no kernels of their own")]
 use by_shift;
 
-/// The C function for a kernel, if this CPU has one. A process has one heap.
-pub fn address(kernel: Kernel, cpu: &CpuFeatures, heap: HeapGeometry) -> Option<u64> {
-    let function = match kernel {
+/// The C function for a kernel, if this CPU has one.
+pub fn address<H: KernelHeap>(kernel: Kernel, cpu: &CpuFeatures, heap: H) -> Option<u64> {
+    let function = match (kernel, heap.references()) {
+        (Kernel::CopyAnyArray, RefEncoding::Narrow { shift: 0 }) => copy::any_array::<H, u32, 0> as _,
+        (Kernel::CopyAnyArray, RefEncoding::Narrow { .. }) => copy::any_array::<H, u32, 3> as _,
+        (Kernel::CopyAnyArray, RefEncoding::Wide) => copy::any_array::<H, u64, 0> as _,
+        (Kernel::Clone { has_value_classes: false }, _) => clone::clone::<H, true> as _,
+        (Kernel::Clone { has_value_classes: true }, _) => clone::clone::<H, false> as _,
+        _ => without_heap(kernel, cpu)?,
+    };
+    Some(function as u64)
+}
+
+fn without_heap(kernel: Kernel, cpu: &CpuFeatures) -> Option<*const ()> {
+    Some(match kernel {
         Kernel::CopyPrimitives { shift } => by_shift!(shift, copy::primitives),
         Kernel::InitializePrimitives { shift } => by_shift!(shift, copy::initialize),
-        Kernel::CopyAnyArray => {
-            copy::set_card_base(heap.card_base);
-            match heap.references {
-                RefEncoding::Narrow { shift: 0 } => copy::any_array::<u32, 0> as _,
-                RefEncoding::Narrow { .. } => copy::any_array::<u32, 3> as _,
-                RefEncoding::Wide => copy::any_array::<u64, 0> as _,
-            }
-        }
-        Kernel::Clone { has_value_classes: false } => clone::clone::<true> as _,
-        Kernel::Clone { has_value_classes: true } => clone::clone::<false> as _,
         Kernel::CopyMemory => copy::copy_memory as _,
         Kernel::SetMemory => copy::set_memory as _,
         Kernel::GetChars => copy::get_chars as _,
@@ -86,8 +88,7 @@ pub fn address(kernel: Kernel, cpu: &CpuFeatures, heap: HeapGeometry) -> Option<
         Kernel::Function(Function::Log10) => functions::decimal_logarithm as _,
         Kernel::Function(Function::Pow) => functions::power as _,
         _ => cpu::function(kernel, cpu)?,
-    };
-    Some(function as u64)
+    })
 }
 
 #[cfg(test)]

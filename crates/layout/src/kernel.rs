@@ -1,5 +1,18 @@
 //! The names of kernels: leaf functions that do the work of a library method faster than its compiled bytecode would.
 
+use crate::{RefEncoding, ThreadWords};
+
+/// What the kernels that make objects or store references ask of the heap. They inline these functions.
+pub trait KernelHeap {
+    fn references(&self) -> RefEncoding;
+
+    /// Room for a young object, not zeroed, if the thread can have it without the runtime.
+    fn try_allocate(thread: &ThreadWords, bytes: usize) -> Option<usize>;
+
+    /// The write barrier for references that have just been stored in this range.
+    fn record_stores(start: usize, bytes: usize);
+}
+
 /// How a string's characters lie in an array.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Text {

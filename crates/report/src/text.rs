@@ -28,7 +28,10 @@ fn describe(report: &Report, finding: &Finding) -> String {
         format!("{}: {}", kind.name(), finding.title()),
         format!("{:width$}--> {}{colon}{number}, in {}", "", location.file, location.method),
     ];
-    let source = || report.sources.get(&location.file)?.lines().nth(location.line?.checked_sub(1)? as usize);
+    let source = || {
+        let index = location.line?.checked_sub(1)?;
+        report.sources.get(&location.file)?.lines().nth(index as usize)
+    };
     if let Some(source) = source() {
         let source: String = source.trim().replace('\t', " ").chars().take(LONGEST_SOURCE_LINE).collect();
         lines.extend([format!("{:width$} |", ""), format!("{number:>width$} | {source}"), format!("{:width$} |", "")]);

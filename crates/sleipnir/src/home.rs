@@ -7,10 +7,7 @@ use std::os::unix::fs::{MetadataExt, PermissionsExt, symlink};
 use std::path::Path;
 use std::time::{Duration, SystemTime};
 
-use crate::jdk::Jdk;
-
-/// A link, inside a JDK-shaped folder, to the JDK that it was made from.
-pub const ORIGIN_LINK: &str = "sleipnir-jdk";
+use crate::jdk::{Jdk, ORIGIN_LINK};
 
 /// Where a JDK-shaped folder has the program behind `--compile-all`.
 pub const COMPILE_ALL: &str = "lib/server/CompileAll.java";
@@ -115,9 +112,8 @@ fn seal(home: &Path) -> io::Result<()> {
     let mut paths = FOLDERS.map(|folder| home.join(folder)).to_vec();
     for folder in &FOLDERS[1..] {
         let entries = fs::read_dir(home.join(folder))?.flatten();
-        paths.extend(
-            entries.filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_file())).map(|entry| entry.path()),
-        );
+        let files = entries.filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_file()));
+        paths.extend(files.map(|entry| entry.path()));
     }
     let files = paths.iter().map(File::open).collect::<io::Result<Vec<_>>>()?;
     files.iter().try_for_each(|file| file.set_modified(SystemTime::UNIX_EPOCH + Duration::from_secs(SEAL.into())))?;

@@ -3,10 +3,13 @@
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
-use crate::{home, trust, user_cache};
+use crate::{trust, user_cache};
 
 /// The feature releases whose class library the VM knows, best first.
 pub const SUPPORTED: [u32; 2] = [28, 25];
+
+/// A link, inside a JDK-shaped folder, to the JDK that it was made from.
+pub const ORIGIN_LINK: &str = "sleipnir-jdk";
 
 const NEEDED: &str = "Sleipnir needs JDK 25 or 28";
 
@@ -20,7 +23,7 @@ pub struct Jdk {
 impl Jdk {
     /// The JDK in `folder`. For one of Sleipnir's own JDK-shaped folders, that is the JDK it was made from.
     pub fn at(folder: &Path) -> Option<Self> {
-        let home = fs::read_link(folder.join(home::ORIGIN_LINK)).unwrap_or_else(|_| folder.to_owned());
+        let home = fs::read_link(folder.join(ORIGIN_LINK)).unwrap_or_else(|_| folder.to_owned());
         let version = feature_version(&fs::read_to_string(home.join("release")).ok()?)?;
         home.join("bin/java").is_file().then_some(Self { home: home.canonicalize().ok()?, version })
     }
@@ -73,16 +76,23 @@ pub fn fetched_root(version: u32) -> Option<PathBuf> {
 }
 
 fn named() -> impl Iterator<Item = (&'static str, PathBuf)> {
-    ["SLEIPNIR_JDK", "JAVA_HOME"]
-        .into_iter()
-        .filter_map(|variable| Some((variable, env::var_os(variable).filter(|value| !value.is_empty())?.into())))
+    ["SLEIPNIR_JDK", "JAVA_HOME"].into_iter().filter_map(|variable| {
+        let folder = env::var_os(variable).filter(|value| !value.is_empty())?;
+        Some((variable, folder.into()))
+    })
 }
 
 fn on_path() -> impl Iterator<Item = Jdk> {
     let folders: Vec<PathBuf> = env::split_paths(&env::var_os("PATH").unwrap_or_default()).collect();
     folders.into_iter().filter_map(|folder| {
         let java = folder.join("java");
-        java.exists().then(|| Jdk::at(java.canonicalize().ok()?.parent()?.parent()?))?
+        // One system call rules out most folders.
+        if !java.exists() {
+            return None;
+        }
+        let java = java.canonicalize().ok()?;
+        let bin = java.parent()?;
+        Jdk::at(bin.parent()?)
     })
 }
 

@@ -10,7 +10,6 @@ use std::process::Stdio;
 use anyhow::{Context, Result, bail};
 use sleipnir::jdk::Jdk;
 
-use crate::graphs;
 use crate::javac::Unit;
 use crate::project::{self, Source, TIMED_OUT, Vm};
 
@@ -53,9 +52,6 @@ impl Program {
     }
 
     pub fn check(&self, vm: &Vm, jdk: &Jdk, classes: &Path, flags: &[&str]) -> Result<()> {
-        if self.is_about_graphs() {
-            return graphs::check(vm, jdk, self, classes, false);
-        }
         let expected = fs::read_to_string(self.source.path.with_extension("out"))
             .context("cannot read the expected output; `cargo xtask test --record NAME` writes it")?;
         match first_difference(&expected, &self.output(vm, jdk, classes, flags)?) {
@@ -74,9 +70,6 @@ impl Program {
     }
 
     pub fn record(&self, vm: &Vm, jdk: &Jdk, classes: &Path) -> Result<()> {
-        if self.is_about_graphs() {
-            return graphs::check(vm, jdk, self, classes, true);
-        }
         Ok(fs::write(self.source.path.with_extension("out"), self.output(vm, jdk, classes, &[])?)?)
     }
 

@@ -11,7 +11,7 @@ use sleipnir::jdk::{self, Jdk};
 
 use crate::programs::{self, Program};
 use crate::project::{self, Vm};
-use crate::{aarch64, advice, compile_all, explain, javac, jdks, stress};
+use crate::{aarch64, advice, compile_all, explain, graphs, javac, jdks, stress};
 
 /// A set of VM options, with the groups of programs that an ordinary run tries it on.
 struct Mode {
@@ -209,7 +209,12 @@ fn compile<'a>(programs: &'a [Program], jdk: &Jdk) -> Result<Vec<(&'a Program, P
 fn record(programs: &[Program], jdk: &Jdk) -> Result<()> {
     for (program, classes) in compile(programs, jdk)? {
         let vm = if program.is_own() { Vm::build_debug()? } else { Vm::HotSpot };
-        program.record(&vm, jdk, &classes).with_context(|| program.source.name())?;
+        let recorded = if program.is_about_graphs() {
+            graphs::check(&vm, jdk, program, &classes, true)
+        } else {
+            program.record(&vm, jdk, &classes)
+        };
+        recorded.with_context(|| program.source.name())?;
         println!("recorded {}", program.source.name());
     }
     Ok(())
@@ -244,7 +249,11 @@ fn check_all(vm: &Vm, cases: &[Case], jobs: usize) -> Result<()> {
 
 fn check(vm: &Vm, case: &Case) -> bool {
     let start = Instant::now();
-    let result = case.program.check(vm, case.jdk, &case.classes, &[&[STRICT], case.mode.flags].concat());
+    let result = if case.program.is_about_graphs() {
+        graphs::check(vm, case.jdk, case.program, &case.classes, false)
+    } else {
+        case.program.check(vm, case.jdk, &case.classes, &[&[STRICT], case.mode.flags].concat())
+    };
     announce(&format!("{} (JDK {}, {})", case.program.source.name(), case.jdk.version, case.mode.name), start, result)
 }
 

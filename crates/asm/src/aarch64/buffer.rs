@@ -76,7 +76,8 @@ impl Assembler {
 
     /// Where `label` is, if it is bound.
     pub fn label_offset(&self, label: Label) -> Option<u32> {
-        Some(self.code.labels[label.0 as usize]).filter(|&offset| offset != UNBOUND)
+        let offset = self.code.labels[label.0 as usize];
+        (offset != UNBOUND).then_some(offset)
     }
 
     fn labelled(&mut self, instruction: u32, label: Label, field: Field) {

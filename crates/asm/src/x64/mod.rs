@@ -20,7 +20,6 @@ mod float;
 mod integer;
 mod operands;
 pub mod ops;
-mod relax;
 mod vector;
 
 pub use crate::{Code, Label};

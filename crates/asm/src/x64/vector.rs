@@ -240,12 +240,11 @@ impl Assembler {
         assert!(op.has_evex, "{op:?} has no EVEX form");
         let extensions = (reg >> 1 & 4) | rm.extension_bits() | rm_high << 1;
         let options = u8::from(evex.zeroing) << 7 | (len as u8) << 5 | u8::from(evex.broadcast) << 4 | evex.mask.0;
-        let head = Head::EMPTY
-            .then(0x62)
-            .then(!(extensions << 5 | reg & 0x10) & 0xf0 | op.map)
-            .then(u8::from(op.evex_w) << 7 | (!vvvv & 15) << 3 | 4 | op.prefix)
-            .then(options | ((vvvv >> 4 | index_high) ^ 1) << 3)
-            .then(op.opcode);
+        // The three bytes after the escape, by the manual's names. Bits of register numbers are stored inverted.
+        let p0 = !(extensions << 5 | reg & 0x10) & 0xf0 | op.map;
+        let p1 = u8::from(op.evex_w) << 7 | (!vvvv & 15) << 3 | 4 | op.prefix;
+        let p2 = options | ((vvvv >> 4 | index_high) ^ 1) << 3;
+        let head = Head::EMPTY.then(0x62).then(p0).then(p1).then(p2).then(op.opcode);
         let disp_shift = match op.span {
             _ if evex.broadcast => 2 + u8::from(op.evex_w),
             Span::Part(shift) => 4 + len as u8 - shift,

@@ -63,8 +63,10 @@ impl Blocks {
         let mut exits = exits.into_iter().peekable();
         let mut blocks = Vec::with_capacity(starts.len() - 1);
         for (&start, &end) in starts.iter().zip(&starts[1..]) {
-            let targets =
-                exits.next_if(|exit| exit.0 == end).map_or_else(|| SmallVec::from_elem(end, 1), |exit| exit.1);
+            let targets = match exits.next_if(|&(at, _)| at == end) {
+                Some((_, targets)) => targets,
+                None => SmallVec::from_elem(end, 1),
+            };
             // Unreachable code in an old file may run off the end.
             let mut successors: SmallVec<_> = targets.into_iter().filter(|&bci| bci < length).map(number).collect();
             successors.sort_unstable();

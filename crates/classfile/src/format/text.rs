@@ -56,9 +56,12 @@ fn is_class_name(text: &[u8], version: Version) -> bool {
     if version.major < 49 {
         return is_identifier(text, b"_$/") && !text.windows(2).any(|pair| pair == b"//");
     }
+    if matches!(text, [] | [b'/', ..] | [.., b'/']) {
+        return false;
+    }
     // Folds that never stop early become vector code.
-    let has_empty_part = text.first().zip(text.last()).is_none_or(|ends| *ends.0 == b'/' || *ends.1 == b'/')
-        || text.iter().zip(&text[1..]).fold(false, |found, pair| found | (*pair.0 == b'/') & (*pair.1 == b'/'));
+    let neighbours = text.iter().zip(&text[1..]);
+    let has_empty_part = neighbours.fold(false, |found, (&a, &b)| found | (a == b'/') & (b == b'/'));
     !has_empty_part && memchr::memchr3(b'.', b';', b'[', text).is_none()
 }
 

@@ -277,3 +277,11 @@ pub fn zero_backwards(a: &mut Assembler, object: Gpr, end: Gpr) {
     a.jmp(again);
     a.bind(done);
 }
+
+pub fn gpr_pairs(numbers: std::ops::Range<u8>) -> impl Iterator<Item = [Gpr; 2]> + Clone {
+    numbers.step_by(2).map(|number| [Gpr(number), Gpr(number + 1)])
+}
+
+pub fn vector_pairs(numbers: std::ops::Range<u8>) -> impl Iterator<Item = [Vr; 2]> + Clone {
+    numbers.step_by(2).map(|number| [Vr(number), Vr(number + 1)])
+}

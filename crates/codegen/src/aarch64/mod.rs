@@ -2,6 +2,7 @@
 //!
 //! `x16` and `x17` hold nothing from one instruction sequence to the next. The assembler may destroy the first.
 
+mod arguments;
 pub(crate) mod backend;
 pub mod baseline;
 pub mod context;

@@ -5,13 +5,12 @@ use std::mem::offset_of;
 use asm::aarch64::*;
 use layout::{method_cell, thread};
 
-use super::emit::{self, at, pop_frame, push_frame, thread_word};
+use super::arguments::{pop_arguments, push_arguments, transfer_arguments};
+use super::emit::{self, at, gpr_pairs, pop_frame, push_frame, thread_word, vector_pairs};
 use super::{INT_ARGUMENTS, RESULT, Settings, TEMP, THREAD, saved};
 use crate::abi::*;
 
 const ANCHOR: Mem = thread_word(thread::ANCHOR_OFFSET);
-const ARGUMENT_BYTES: i64 = size_of::<ArgumentRegisters>() as i64;
-const _: () = assert!(ARGUMENT_BYTES % STACK_ALIGNMENT as i64 == 0);
 
 /// Returns the code of all stubs, and their addresses once it is placed at `base`.
 pub fn generate_stubs(base: u32, settings: &Settings, functions: &RuntimeFunctions) -> (Code, Stubs) {
@@ -87,7 +86,7 @@ fn emit_plain_call(a: &mut Assembler, resume: Label) -> u32 {
 }
 
 /// Copies `count` words, and destroys all three registers.
-pub(super) fn copy_words(a: &mut Assembler, to: Gpr, from: Gpr, count: Gpr) {
+fn copy_words(a: &mut Assembler, to: Gpr, from: Gpr, count: Gpr) {
     let done = a.new_label();
     a.cbz(S64, count, done);
     let again = a.here();
@@ -121,14 +120,6 @@ fn emit_resume(a: &mut Assembler) {
     a.br(TEMP);
 }
 
-fn gpr_pairs(numbers: std::ops::Range<u8>) -> impl Iterator<Item = [Gpr; 2]> + Clone {
-    numbers.step_by(2).map(|number| [Gpr(number), Gpr(number + 1)])
-}
-
-fn vector_pairs(numbers: std::ops::Range<u8>) -> impl Iterator<Item = [Vr; 2]> + Clone {
-    numbers.step_by(2).map(|number| [Vr(number), Vr(number + 1)])
-}
-
 /// Expects the entry function in `TEMP`. Returns the offset at which it has its result.
 fn emit_saving_call(a: &mut Assembler, has_result: bool, resume: Label) -> u32 {
     let gpr_place = |pair: [Gpr; 2]| Mem::Offset(FP, saved::gpr(pair[0].0) - saved::STUB_FRAME_POINTER);
@@ -151,31 +142,6 @@ fn emit_saving_call(a: &mut Assembler, has_result: bool, resume: Label) -> u32 {
     pop_frame(a);
     a.ret();
     finished
-}
-
-/// Fills the `ArgumentRegisters` at `record`, or loads it.
-pub(super) fn transfer_arguments(a: &mut Assembler, record: Gpr, is_store: bool) {
-    let place = |field: usize, number: u8| at(record, field as u32 + 8 * u32::from(number));
-    for pair in gpr_pairs(0..INT_ARGUMENT_COUNT as u8) {
-        let place = place(offset_of!(ArgumentRegisters, ints), pair[0].0);
-        if is_store { a.stp(pair, place) } else { a.ldp(pair, place) }
-    }
-    for pair in vector_pairs(0..FLOAT_ARGUMENT_COUNT as u8) {
-        let place = place(offset_of!(ArgumentRegisters, floats), pair[0].0);
-        if is_store { a.store_vector_pair(8, pair, place) } else { a.load_vector_pair(8, pair, place) }
-    }
-}
-
-/// Pushes a frame that holds the arguments.
-pub(super) fn push_arguments(a: &mut Assembler) {
-    push_frame(a);
-    a.add_imm(S64, SP, SP, -ARGUMENT_BYTES);
-    transfer_arguments(a, SP, true);
-}
-
-pub(super) fn pop_arguments(a: &mut Assembler) {
-    transfer_arguments(a, SP, false);
-    pop_frame(a);
 }
 
 /// No collection can happen while it compiles, so the saved arguments need no map.

@@ -9,10 +9,10 @@ use optimizer::ir::*;
 
 use super::baseline::Masm;
 use super::{Aarch64, Settings, disassemble, emit, generate_stubs};
-use crate::abi::{RuntimeFunctions, Stubs, ordering};
-use crate::backend::{Context, compile_for};
+use crate::abi::{Helper, RuntimeFunctions, Stubs, ordering};
+use crate::backend::{Context, compile};
+use crate::baseline::FastPath;
 use crate::baseline::masm::{Address, MacroAssembler, Operand, Reg};
-use crate::baseline::{FastPath, Helper};
 
 const HEAP: HeapGeometry = HeapGeometry { references: RefEncoding::Narrow { shift: 3 }, card_base: 0x2000_0000 };
 const VECTOR: Kind = Kind::Vector(16);
@@ -82,7 +82,7 @@ fn optimized(build: impl FnOnce(&mut Method)) -> Vec<String> {
     let scheduled = Scheduled { graph, cfg, use_counts, objects, parameters, is_osr: false, bytecodes: 0 };
     let (features, stubs) = (CpuFeatures::default(), &Stubs::placeholders(0));
     let context = Context::<Aarch64> { features, heap: HEAP, stubs, verify: true, stress: Default::default() };
-    main_path(&compile_for(&scheduled, &context).unwrap().code.to_vec(0))
+    main_path(&compile(&scheduled, &context).unwrap().code.to_vec(0))
 }
 
 #[test]

@@ -1,5 +1,7 @@
 //! Calls between Java and C. The JDK decides where each value goes, and `target::foreign` generates the stubs.
 
+use super::SLOT_SIZE;
+
 /// Where C has a value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Place {
@@ -51,6 +53,18 @@ pub struct Downcall {
     pub hooks: Option<[DowncallHook; 2]>,
 }
 
+impl Downcall {
+    /// A slot for the cell, for each parameter and for the result, and then C's stack arguments.
+    pub(crate) fn frame_bytes(&self) -> u32 {
+        let stack_end = |parameter: &Parameter| match parameter.place {
+            Some(Place::Stack { offset, .. }) => offset + SLOT_SIZE as u32,
+            _ => 0,
+        };
+        let stack_bytes = self.parameters.iter().map(stack_end).max().unwrap_or(0);
+        SLOT_SIZE as u32 * (self.parameters.len() as u32 + 2) + stack_bytes
+    }
+}
+
 /// The registers of a C call, by hardware number, which the upcall stub saves and then loads its results from.
 #[derive(Debug)]
 #[repr(C)]
@@ -66,4 +80,4 @@ pub struct UpcallFrame {
 pub type UpcallHandler = usize;
 
 /// Where, from its frame pointer, a downcall stub keeps the address of its method cell.
-pub const CELL_OFFSET: i32 = -super::SLOT_SIZE;
+pub const CELL_OFFSET: i32 = -SLOT_SIZE;

@@ -1,6 +1,6 @@
 //! The addresses of the stubs. They lie in the code space, so a direct call reaches them from any method.
 
-use super::{Entry, Leaf};
+use super::{Entry, Helpers, Leaf};
 
 /// How much of each vector register a register-saving stub keeps.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -45,7 +45,7 @@ pub struct Stubs {
     pub call_java: u32,
     /// The return address of the call in `call_java`. It marks the end of a run of Java frames.
     pub call_java_return: u32,
-    pub(crate) baseline: crate::baseline::Helpers,
+    pub(crate) baseline: Helpers,
 }
 
 impl Stubs {

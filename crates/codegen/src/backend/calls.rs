@@ -7,7 +7,8 @@ use optimizer::ir::{Call, CallTarget, Kind, Node, OnException, Op};
 use super::Machine;
 use super::mir::{Constraint, InstKind, Reg, Role, SiteKind};
 use super::regalloc::IN_MEMORY;
-use super::select::{Handler, Opd, Selector};
+use super::select::Selector;
+use super::selection::{Handler, Opd};
 use crate::abi::{ArgumentPlace, ArgumentPlacer, Entry};
 
 fn is_in_vector_register(kind: Kind) -> bool {

@@ -9,13 +9,13 @@ use std::cell::Cell;
 use asm::{Assemble, Label};
 use cranelift_entity::PrimaryMap;
 use optimizer::Bailout;
+use optimizer::ir::{CallTarget, Cond};
 
-use super::Machine;
 use super::mir::{Block, Constant, Inst, InstKind, Reg, Site, SiteKind, VReg};
 use super::placement::Placement;
 use super::regalloc::{Allocation, Edit};
-use super::select::{Emit, Opd, Selection};
-use super::sites::Emitted;
+use super::selection::{Opd, Selection};
+use crate::Cpu;
 use crate::abi::{Entry, ORIGINAL_PC_OFFSET, SLOT_SIZE, STACK_ALIGNMENT, Saved};
 
 /// A block that runs less often than this for each call of the method copies no successor.
@@ -23,9 +23,63 @@ const COPIES_FROM: f32 = 0.1;
 /// How much a block in a busy loop may copy. Others may copy half as much.
 const COPIED_INSTRUCTIONS: usize = 10;
 
-pub struct Emitter<'a, C: Machine> {
+pub type Emit<'a, C> = &'a dyn Fn(&mut Emitter<C>);
+
+/// The instructions that shared code emits. They may change the flags, and any register that the allocator does not own.
+pub trait Instructions: Cpu {
+    const LOOP_ALIGNMENT: u32;
+    /// The size of the largest method whose branches all reach.
+    const MAX_CODE_BYTES: u32;
+
+    fn assembler(features: Self::Features, capacity: usize) -> Self::Assembler;
+    /// The number of bytes so far, or a little less.
+    fn code_bytes(assembler: &Self::Assembler) -> u32;
+    /// Where a saving stub keeps `reg`, from its caller's stack pointer.
+    fn saved_offset(reg: Reg) -> i32;
+
+    fn copy(e: &mut Emitter<Self>, edit: &Edit);
+    /// Clears the upper half of a general register.
+    fn zero_extend(e: &mut Emitter<Self>, reg: Reg);
+    fn push_frame(e: &mut Emitter<Self>);
+    /// Leaves the stack as it was at the entry, whether or not the method has a frame.
+    fn pop_frame(e: &mut Emitter<Self>);
+    fn ret(e: &mut Emitter<Self>);
+    /// An instruction that is never reached.
+    fn trap(e: &mut Emitter<Self>);
+    /// Jumps to `slow` if the stack pointer is at or below the thread's limit.
+    fn poll(e: &mut Emitter<Self>, slow: Label);
+    /// The arguments are in place. The widest vector among them has this size.
+    fn call(e: &mut Emitter<Self>, target: CallTarget, vector_bytes: u32);
+    /// Compares an `Int` as a signed number.
+    fn branch_on_key(e: &mut Emitter<Self>, key: Opd, cond: Cond, constant: i32, target: Label);
+    /// Jumps to entry `key - first` of `table`. With a bound, it jumps to its label for an index above its number.
+    fn jump_by_table(
+        e: &mut Emitter<Self>,
+        key: Opd,
+        scratch: Opd,
+        first: i32,
+        bound: Option<(u32, Label)>,
+        table: Label,
+    );
+}
+
+/// Finished code, with the places that the runtime must know.
+pub struct Emitted {
+    pub code: asm::Code,
+    pub instruction_bytes: u32,
+    pub frame_size: u32,
+    /// Return addresses.
+    pub calls: Vec<(Label, Site)>,
+    /// Accesses that may fault, and where to go on if they do.
+    pub null_checks: Vec<(Label, Label)>,
+    pub blocks: PrimaryMap<Block, Label>,
+}
+
+pub struct Emitter<'a, C: Instructions> {
     pub asm: C::Assembler,
     pub selection: &'a Selection<'a, C>,
+    /// For each instruction.
+    code: &'a [Emit<'a, C>],
     pub allocation: &'a Allocation,
     placement: &'a Placement,
     pub frame_size: u32,
@@ -45,8 +99,9 @@ pub struct Emitter<'a, C: Machine> {
     null_checks: Vec<(Label, Label)>,
 }
 
-pub fn emit<C: Machine>(
+pub fn emit<C: Instructions>(
     selection: &Selection<C>,
+    code: &[Emit<C>],
     allocation: &Allocation,
     placement: &Placement,
 ) -> Result<Emitted, Bailout> {
@@ -58,6 +113,7 @@ pub fn emit<C: Machine>(
         constants: function.constants.iter().map(|_| (asm.new_label(), Cell::new(false))).collect(),
         asm,
         selection,
+        code,
         allocation,
         placement,
         frame_size: below.next_multiple_of(STACK_ALIGNMENT),
@@ -81,7 +137,7 @@ pub fn emit<C: Machine>(
     emitter.finish()
 }
 
-impl<'a, C: Machine> Emitter<'a, C> {
+impl<'a, C: Instructions> Emitter<'a, C> {
     fn block(&mut self, block: Block) {
         if self.placement.aligned.contains(block) {
             self.asm.align(C::LOOP_ALIGNMENT);
@@ -103,7 +159,7 @@ impl<'a, C: Machine> Emitter<'a, C> {
     }
 
     fn body(&mut self, block: Block) {
-        let (selection, allocation) = (self.selection, self.allocation);
+        let (selection, code, allocation) = (self.selection, self.code, self.allocation);
         let insts = selection.function.blocks[block].insts;
         let mut edits = self.edits_from(insts.start);
         for index in insts.range() {
@@ -114,7 +170,7 @@ impl<'a, C: Machine> Emitter<'a, C> {
                 edits = rest;
             }
             if !allocation.dead[index] {
-                selection.code[index](self);
+                code[index](self);
             }
         }
     }
@@ -141,10 +197,9 @@ impl<'a, C: Machine> Emitter<'a, C> {
         let saves_jump = match *function.successors(block) {
             [a, b] => {
                 let unlikelier = if self.frequency(a) < self.frequency(b) { a } else { b };
-                self.is_next(a)
-                    || self.is_next(b)
-                    || self.frequency(unlikelier) > 0.2 * self.frequency(block)
-                    || self.ends_loop(block)
+                let falls_through = self.is_next(a) || self.is_next(b);
+                let goes_both_ways = self.frequency(unlikelier) > 0.2 * self.frequency(block);
+                falls_through || goes_both_ways || self.ends_loop(block)
             }
             _ => true,
         };

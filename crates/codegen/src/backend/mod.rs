@@ -2,30 +2,32 @@
 //!
 //! Selection turns nodes into machine IR (`mir`), and keeps with each instruction a closure that will emit it. After
 //! register allocation (`regalloc`) and block placement (`placement`), the closures run, and `sites` describes the
-//! calls that they made. What depends on the CPU is behind the trait `Machine`, in that CPU's folder.
+//! calls that they made. What depends on the CPU is behind the traits `Machine` and `Instructions`, in that
+//! CPU's folder.
 
 mod calls;
 pub(crate) mod emitter;
-mod machine;
 pub mod metadata;
 pub(crate) mod mir;
 mod null_checks;
 pub(crate) mod placement;
 pub(crate) mod regalloc;
 pub(crate) mod select;
+pub(crate) mod selection;
 pub(crate) mod sites;
 mod switch;
 
 use bumpalo::Bump;
 pub(crate) use calls::entry_of;
+pub(crate) use emitter::Instructions;
 use layout::HeapGeometry;
-pub(crate) use machine::Machine;
 pub use metadata::Metadata;
 use optimizer::Bailout;
 use optimizer::ir::Scheduled;
+pub(crate) use select::Machine;
 
+use crate::Cpu;
 use crate::abi::{ORIGINAL_PC_OFFSET, Stubs};
-use crate::{Cpu, Host, target};
 
 /// Code must be placed at a multiple of this, for its loops and constants to be aligned.
 pub const CODE_ALIGNMENT: usize = 64;
@@ -34,7 +36,7 @@ const MAX_SLOT_BYTES: u32 = 16 * 1024;
 
 /// What is the same for all compilations.
 #[derive(Clone, Copy)]
-pub struct Context<'a, C: Cpu = Host> {
+pub struct Context<'a, C: Cpu> {
     pub features: C::Features,
     pub heap: HeapGeometry,
     pub stubs: &'a Stubs,
@@ -61,34 +63,9 @@ pub struct CompiledCode {
     pub instruction_bytes: u32,
 }
 
-impl CompiledCode {
-    /// The instructions as they would be at `address`, with their sites.
-    pub fn listing(&self, address: usize) -> String {
-        let bytes = self.code.to_vec(address);
-        let (mut listing, mut start) = (String::new(), 0);
-        for (length, text) in target::disassemble(&bytes[..self.instruction_bytes as usize], address) {
-            let note = match self.metadata.site(start + length) {
-                Some(site) => {
-                    let places: Vec<_> = site.scopes().map(|scope| scope.bci.to_string()).collect();
-                    let reason = site.trap.map_or(String::new(), |trap| format!(" {:?}", trap.reason));
-                    format!("  ; bci {}{reason}", places.join(" in "))
-                }
-                None => self.metadata.null_check(start).map_or("", |_| "  ; null check").to_owned(),
-            };
-            listing += &format!("{:#x}  {text}{note}\n", address + start as usize);
-            start += length;
-        }
-        listing
-    }
-}
-
-pub fn compile(scheduled: &Scheduled, context: &Context) -> Result<CompiledCode, Bailout> {
-    compile_for(scheduled, context)
-}
-
-pub(crate) fn compile_for<C: Machine>(scheduled: &Scheduled, context: &Context<C>) -> Result<CompiledCode, Bailout> {
+pub(crate) fn compile<C: Machine>(scheduled: &Scheduled, context: &Context<C>) -> Result<CompiledCode, Bailout> {
     let arena = Bump::with_capacity(scheduled.cfg.order.len() * 256);
-    let selection = select::Selector::new(scheduled, context, &arena).run();
+    let (selection, code) = select::Selector::new(scheduled, context, &arena).run();
     let function = &selection.function;
     let registers = C::register_file(&context.features);
     assert!(!context.stress.panics, "-XX:+StressCompilerPanic");
@@ -102,7 +79,7 @@ pub(crate) fn compile_for<C: Machine>(scheduled: &Scheduled, context: &Context<C
         return Err(Bailout::TooLarge);
     }
     let placement = placement::place(function, &allocation);
-    let emitted = emitter::emit(&selection, &allocation, &placement)?;
+    let emitted = emitter::emit(&selection, &code, &allocation, &placement)?;
     let metadata = sites::describe(&selection, &allocation, &emitted);
     Ok(CompiledCode { code: emitted.code, metadata, instruction_bytes: emitted.instruction_bytes })
 }

@@ -4,7 +4,8 @@ use optimizer::ir::{self, Kind, Node, Op, UnaryOp};
 
 use super::Machine;
 use super::mir::{Site, SiteKind};
-use super::select::{Handler, Selector};
+use super::select::Selector;
+use super::selection::Handler;
 
 /// An access this close to null faults.
 const PROTECTED_BYTES: i32 = 4096;

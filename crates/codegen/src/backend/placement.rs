@@ -58,8 +58,8 @@ impl Placer<'_> {
         for (block, data) in function.blocks.iter().rev() {
             let count = edits.iter().rev().take_while(|edit| edit.before >= data.insts.start).count();
             edits = &edits[..edits.len() - count];
-            let only_jumps =
-                count == 0 && allocation.dead[data.insts.range()][..data.insts.len() - 1].iter().all(|&dead| dead);
+            let before_end = &allocation.dead[data.insts.range()][..data.insts.len() - 1];
+            let only_jumps = count == 0 && before_end.iter().all(|&dead| dead);
             if let &[successor] = function.successors(block)
                 && only_jumps
                 && block.as_u32() != 0
@@ -79,16 +79,12 @@ impl Placer<'_> {
 
     /// How often `block` is reached other than by a back edge.
     fn entries(&self, block: Block) -> f32 {
-        match self.function.loop_headed_by(block) {
-            Some(_) => self
-                .function
-                .predecessors(block)
-                .iter()
-                .filter(|&&from| from < block)
-                .map(|&from| self.function.frequency(from))
-                .sum(),
-            None => self.function.frequency(block),
+        let function = self.function;
+        if function.loop_headed_by(block).is_none() {
+            return function.frequency(block);
         }
+        let earlier = function.predecessors(block).iter().filter(|&&from| from < block);
+        earlier.map(|&from| function.frequency(from)).sum()
     }
 
     /// Places those of `blocks`, which are all of `within` or of the method, that are entered at least `threshold` times.
@@ -116,12 +112,13 @@ impl Placer<'_> {
 
     fn best_follower(&self, block: Block, blocks: &std::ops::Range<u32>, threshold: f32) -> Option<Block> {
         let may_follow = |&(to, frequency): &(Block, f32)| {
+            if !blocks.contains(&to.as_u32()) || self.done.contains(to) {
+                return false;
+            }
+            let entries = self.entries(to);
             let is_waiting = |&from: &Block| from < to && from > block && !self.done.contains(from);
-            blocks.contains(&to.as_u32())
-                && !self.done.contains(to)
-                && self.entries(to) >= threshold
-                && (frequency >= DOMINANT * self.entries(to)
-                    || !self.function.predecessors(to).iter().rev().any(is_waiting))
+            let comes_last = || !self.function.predecessors(to).iter().rev().any(is_waiting);
+            entries >= threshold && (frequency >= DOMINANT * entries || comes_last())
         };
         let first_of_likeliest = |best: (Block, f32), other: (Block, f32)| if other.1 > best.1 { other } else { best };
         self.edges(block).filter(may_follow).reduce(first_of_likeliest).map(|edge| edge.0)

@@ -14,58 +14,40 @@
 use bumpalo::Bump;
 use cranelift_entity::packed_option::PackedOption;
 use cranelift_entity::{EntityRef, PrimaryMap};
-use optimizer::interface::{ObjectLocation, Speculation};
+use optimizer::interface::ObjectLocation;
 use optimizer::ir::{self, BinaryOp, CallTarget, Graph, Kind, Node, Op, Scheduled, UnaryOp};
 use smallvec::SmallVec;
 
-use super::emitter::Emitter;
+use super::Context;
+use super::emitter::{Emit, Emitter, Instructions};
 use super::mir::*;
-use super::{Context, Machine};
+use super::selection::{Handler, Opd, Selection, SiteInfo};
 
-pub type Emit<'a, C> = &'a dyn Fn(&mut Emitter<C>);
+/// What selection needs from a CPU: its registers, and the instructions for a node.
+pub trait Machine: Instructions {
+    /// C's argument registers. Java uses the first `abi::INT_ARGUMENT_COUNT`.
+    const INT_ARGUMENTS: &[Reg];
+    /// Also the floating-point result. The other arguments follow it.
+    const FIRST_FLOAT_ARGUMENT: Reg;
+    /// Also the exception at a handler.
+    const RESULT: Reg;
+    /// The callee's method cell.
+    const CELL: Reg;
+    /// What a Java method and a C function destroy.
+    const JAVA_CLOBBERS: RegSet;
+    const C_CLOBBERS: RegSet;
 
-/// Names one operand of one instruction.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub struct Opd(pub u32);
+    fn register_file(features: &Self::Features) -> RegisterFile;
 
-/// What an exception does at a site.
-#[derive(Clone, Copy)]
-pub enum Handler {
-    Pass,
-    Deoptimize,
-    Block(Block),
-}
-
-#[derive(Clone, Copy)]
-pub struct SiteInfo {
-    pub state: ir::State,
-    pub handler: Handler,
-    pub trap: Option<Speculation>,
-}
-
-pub struct Selection<'a, C: Machine> {
-    pub scheduled: &'a Scheduled,
-    pub context: &'a Context<'a, C>,
-    pub arena: &'a Bump,
-    pub function: Function,
-    /// For each instruction.
-    pub code: Vec<Emit<'a, C>>,
-    pub sites: PrimaryMap<Site, SiteInfo>,
-    /// For each node.
-    pub vregs: Vec<PackedOption<VReg>>,
-    /// `Int32` values whose upper bits some use relies on to be zero. Most instructions leave them so anyway.
-    pub zero_extended: cranelift_entity::EntitySet<VReg>,
-    /// The stack slots that calls and slow paths pass arguments in.
-    pub outgoing_slots: u32,
-    /// Something addresses the frame or makes a call that returns.
-    pub needs_frame: bool,
-    /// The widest vector in use, or zero.
-    pub vector_bytes: u32,
+    /// Selects a node that computes, accesses memory, allocates, locks or compares.
+    fn select(selector: &mut Selector<Self>, node: Node);
 }
 
 pub struct Selector<'a, C: Machine> {
     pub graph: &'a Graph,
     pub out: Selection<'a, C>,
+    /// For each instruction.
+    code: Vec<Emit<'a, C>>,
     /// The current block, and the nodes of it that follow the current one, without its end.
     pub block: ir::Block,
     pub following: &'a [Node],
@@ -101,7 +83,6 @@ impl<'a, C: Machine> Selector<'a, C> {
             context,
             arena,
             function,
-            code: Vec::with_capacity(nodes + 8),
             sites: PrimaryMap::new(),
             vregs: vec![None.into(); graph.node_count()],
             zero_extended: Default::default(),
@@ -112,6 +93,7 @@ impl<'a, C: Machine> Selector<'a, C> {
         Selector {
             graph,
             out,
+            code: Vec::with_capacity(nodes + 8),
             block: ir::Block::ENTRY,
             following: &[],
             makes_calls: scheduled.cfg.order.iter().any(|&block| graph[block].nodes.iter().any(is_call)),
@@ -126,7 +108,8 @@ impl<'a, C: Machine> Selector<'a, C> {
         }
     }
 
-    pub fn run(mut self) -> Selection<'a, C> {
+    /// Also returns the closure that emits each instruction.
+    pub fn run(mut self) -> (Selection<'a, C>, Vec<Emit<'a, C>>) {
         let (graph, cfg) = (self.graph, &self.out.scheduled.cfg);
         // The optimizer numbers inner loops first.
         let renumber = |id: ir::Loop| Loop::new(cfg.loops.len() - 1 - id.index());
@@ -165,7 +148,7 @@ impl<'a, C: Machine> Selector<'a, C> {
             self.out.function.blocks.push(block_data);
         }
         self.out.function.link_predecessors();
-        self.out
+        (self.out, self.code)
     }
 
     fn select(&mut self, node: Node) {
@@ -202,7 +185,7 @@ impl<'a, C: Machine> Selector<'a, C> {
     fn disturbs_memory(&self, node: Node) -> bool {
         match self.graph.op(node) {
             Op::Load(mem) => !mem.is_plain(),
-            // Even an initializing one: lowering calls every store to the newest object that.
+            // Even an initializing one: lowering takes every store to the newest object for initializing.
             Op::Store(_) => true,
             Op::StoreLanes(..) | Op::Atomic(..) | Op::Fence(_) | Op::Poll | Op::Lock | Op::Unlock | Op::Call(_) => true,
             Op::New { .. } | Op::NewArray { .. } => true,
@@ -321,7 +304,9 @@ impl<'a, C: Machine> Selector<'a, C> {
 
     /// `x` and `c`, if `node` is `x op c`.
     pub fn with_constant(&self, node: Node, op: BinaryOp) -> Option<(Node, i64)> {
-        (self.graph.op(node) == Op::Binary(op)).then_some(())?;
+        if self.graph.op(node) != Op::Binary(op) {
+            return None;
+        }
         Some((self.graph.input(node, 0), self.graph.as_constant(self.graph.input(node, 1))?))
     }
 
@@ -368,15 +353,17 @@ impl<'a, C: Machine> Selector<'a, C> {
 
     /// A vector constant.
     pub fn constant_bytes(&mut self, bytes: &[u8]) -> VReg {
+        const ENTRY_BYTES: usize = 64;
         let rep = self.vector_rep(bytes.len() as u32);
         if bytes.iter().all(|&byte| byte == 0) {
             return self.constant(rep, Constant::Bits(0));
         }
         let pool = &mut self.out.function.constant_bytes;
-        let offset = pool.chunks(64).position(|entry| entry.starts_with(bytes)).map_or(pool.len(), |index| index * 64);
-        if offset == pool.len() {
+        let known = pool.chunks(ENTRY_BYTES).position(|entry| entry.starts_with(bytes));
+        let offset = known.map_or(pool.len(), |index| index * ENTRY_BYTES);
+        if known.is_none() {
             pool.extend_from_slice(bytes);
-            pool.resize(offset + 64, 0);
+            pool.resize(offset + ENTRY_BYTES, 0);
         }
         self.constant(rep, Constant::Bytes(offset as u32))
     }
@@ -524,6 +511,6 @@ impl<'a, C: Machine> Selector<'a, C> {
         let (clobbers, site) = (std::mem::take(&mut self.clobbers), self.site.take());
         debug_assert!(kind != InstKind::Pure || site.is_none());
         self.out.function.insts.push(Inst { operands, clobbers, site, kind });
-        self.out.code.push(emit);
+        self.code.push(emit);
     }
 }

@@ -1,28 +1,15 @@
 //! Describes each call in finished code: its frame state, its references, and where an exception goes.
 
-use asm::Label;
 use cranelift_entity::{EntityRef, PrimaryMap};
 use layout::{Primitive, Storage};
 use optimizer::interface::{ObjectId, ObjectLocation};
 use optimizer::ir::{self, Access, Graph, Node, Op, Resume};
 
-use super::Machine;
+use super::emitter::{Emitted, Instructions};
 use super::metadata::*;
-use super::mir::{self, Block, Constant, Reg, Rep, SiteKind, VReg};
+use super::mir::{self, Constant, Reg, Rep, SiteKind, VReg};
 use super::regalloc::{Allocation, IN_MEMORY, Place};
-use super::select::{Handler, Selection};
-
-/// Finished code, with the places that the runtime must know.
-pub struct Emitted {
-    pub code: asm::Code,
-    pub instruction_bytes: u32,
-    pub frame_size: u32,
-    /// Return addresses.
-    pub calls: Vec<(Label, mir::Site)>,
-    /// Accesses that may fault, and where to go on if they do.
-    pub null_checks: Vec<(Label, Label)>,
-    pub blocks: PrimaryMap<Block, Label>,
-}
+use super::selection::{Handler, Selection};
 
 /// The last description of one frame of a state, which the next site can often use again.
 #[derive(Clone, Copy)]
@@ -33,7 +20,7 @@ struct Described {
     regs: u32,
 }
 
-struct Describer<'a, C: Machine> {
+struct Describer<'a, C: Instructions> {
     graph: &'a Graph,
     selection: &'a Selection<'a, C>,
     allocation: &'a Allocation,
@@ -49,7 +36,7 @@ struct Describer<'a, C: Machine> {
     locks: Vec<Lock>,
 }
 
-pub fn describe<C: Machine>(selection: &Selection<C>, allocation: &Allocation, emitted: &Emitted) -> Metadata {
+pub fn describe<C: Instructions>(selection: &Selection<C>, allocation: &Allocation, emitted: &Emitted) -> Metadata {
     let function = &selection.function;
     let mut describer = Describer {
         graph: &selection.scheduled.graph,
@@ -101,7 +88,7 @@ pub fn describe<C: Machine>(selection: &Selection<C>, allocation: &Allocation, e
     describer.writer.finish(emitted.frame_size)
 }
 
-impl<C: Machine> Describer<'_, C> {
+impl<C: Instructions> Describer<'_, C> {
     fn offset(&self, place: Place) -> i32 {
         match place {
             Place::Reg(reg) => C::saved_offset(reg) - self.frame_size as i32,

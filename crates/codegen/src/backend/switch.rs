@@ -6,7 +6,8 @@ use optimizer::ir::{Cond, Node, SwitchId};
 use super::Machine;
 use super::emitter::Emitter;
 use super::mir::{Block, Rep, Role};
-use super::select::{Opd, Selector};
+use super::select::Selector;
+use super::selection::Opd;
 
 /// Fewer ranges are compared one by one.
 const MIN_TABLE_RANGES: usize = 6;

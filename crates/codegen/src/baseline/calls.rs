@@ -7,10 +7,10 @@ use classfile::{FieldType, Kind, MethodDescriptor};
 use smallvec::SmallVec;
 
 use super::compiler::{Arguments, Compiler, address};
-use super::masm::{Address, Callee, Helper, MacroAssembler, Operand, Test};
+use super::masm::{Address, Callee, MacroAssembler, Operand, Test};
 use super::records::{LinkedCall, TypeRecord};
 use super::{Call, FastPath, Lock, Site};
-use crate::abi::{BaselineFrame, Entry, ordering};
+use crate::abi::{BaselineFrame, Entry, Helper, ordering};
 
 impl<M: MacroAssembler> Compiler<'_, M> {
     /// Returns the offset at which the frame is complete and a synchronized method has yet to lock.

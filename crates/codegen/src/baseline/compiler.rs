@@ -6,11 +6,11 @@ use classfile::Kind;
 use classfile::bytecode::{self, Condition, Element, Insn};
 use smallvec::SmallVec;
 
-use super::masm::{Address, Callee, Helper, MacroAssembler, Operand, Test};
-use super::operands::Item;
+use super::item::Item;
+use super::masm::{Address, Callee, MacroAssembler, Operand, Test};
 use super::targets::Targets;
 use super::{Compiled, Environment, Lock, Request, ResumePoint, Settings, Site};
-use crate::abi::{BaselineFrame, Entry};
+use crate::abi::{BaselineFrame, Entry, Helper};
 
 pub(super) type Arguments = SmallVec<[(Kind, Operand); 2]>;
 

@@ -5,9 +5,9 @@ use classfile::Kind;
 use classfile::bytecode::{self, Condition, Insn, Switch};
 
 use super::compiler::{Compiler, address};
-use super::masm::{Callee, Helper, MacroAssembler, Operand, Test};
+use super::masm::{Callee, MacroAssembler, Operand, Test};
 use super::records::{BranchRecord, TypeRecord};
-use crate::abi::Entry;
+use crate::abi::{Entry, Helper};
 
 /// A search compares this many keys one by one.
 const LINEAR_CASES: usize = 4;

@@ -3,6 +3,8 @@
 use classfile::bytecode::{Element, Insn};
 use layout::ClassId;
 
+use crate::abi::Dispatch;
+
 pub trait Environment {
     /// The address of a new data cell: eight zero bytes below 2 GB.
     fn new_cell(&mut self) -> u32;
@@ -53,30 +55,6 @@ pub enum Call {
     Dispatch(Dispatch),
     /// A static method that `java.lang.invoke` chose, with an appendix as one more argument.
     Linked,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Dispatch {
-    /// By the vtable; the link is known.
-    Virtual,
-    /// By whichever way the link says.
-    Any,
-    /// `invokeBasic`.
-    Basic,
-    /// The `linkTo` methods, whose last argument is a `MemberName`.
-    ToStatic,
-    ToSpecial,
-    ToVirtual,
-    ToInterface,
-}
-
-impl Dispatch {
-    pub const ALL: [Self; 7] =
-        [Self::Virtual, Self::Any, Self::Basic, Self::ToStatic, Self::ToSpecial, Self::ToVirtual, Self::ToInterface];
-
-    pub const fn takes_member_name(self) -> bool {
-        !matches!(self, Self::Virtual | Self::Any | Self::Basic)
-    }
 }
 
 /// A few instructions ahead of a method's prologue that do its usual work without a frame.

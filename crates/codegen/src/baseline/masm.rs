@@ -5,8 +5,8 @@ use classfile::Kind;
 use classfile::bytecode::{BinaryOp, Condition, Element};
 use optimizer::ir::{Fence, Order};
 
-use super::{Dispatch, FastPath};
-use crate::abi::{Entry, Leaf};
+use super::FastPath;
+use crate::abi::{Dispatch, Entry, Helper, Leaf};
 
 /// A register of either class, by a number below 32 that only the CPU's side interprets.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -41,37 +41,6 @@ pub struct Test {
     pub right: Operand,
     /// How NaN compares: -1 for less, 1 for greater.
     pub unordered: i8,
-}
-
-/// Stubs with a fast path, called like a runtime entry. Their slow paths are runtime entries, so a call is a site.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Helper {
-    /// `(data cell) -> its content`, after `Entry::Resolve` if it was zero.
-    ReadCell,
-    /// `(hub) -> object`
-    NewInstance,
-    /// `(hub, length) -> array`
-    NewArray,
-    /// `(object, address of the frame's monitor count, its capacity)`
-    Lock,
-    /// `(object, address of the frame's monitor count)`
-    Unlock,
-    /// `(array, index, record) -> object`, with all checks, for any layout.
-    LoadElement,
-    /// `(array, index, value, record)`, with all checks, for any layout.
-    StoreElement,
-    /// `(a, b, record) -> boolean`: `==` where values may exist.
-    Same,
-    /// These two are called by [`MacroAssembler::check_type`].
-    Cast,
-    InstanceOf,
-}
-
-/// The addresses of the stubs that only baseline code calls.
-#[derive(Clone, Debug, Default)]
-pub struct Helpers {
-    pub helpers: [u32; Helper::InstanceOf as usize + 1],
-    pub selectors: [u32; Dispatch::ALL.len()],
 }
 
 #[derive(Clone, Copy, Debug)]

@@ -8,6 +8,7 @@ mod calls;
 mod compiler;
 mod control;
 mod environment;
+mod item;
 pub(crate) mod masm;
 mod objects;
 mod operands;
@@ -18,15 +19,16 @@ use asm::Code as MachineCode;
 use classfile::{Code, ConstantPool, MethodDescriptor};
 use layout::HeapGeometry;
 
-pub use environment::{Call, Dispatch, Environment, FastPath, KnownField};
-pub(crate) use masm::{Helper, Helpers};
+pub use environment::{Call, Environment, FastPath, KnownField};
+use masm::MacroAssembler;
 
-use crate::abi::{BaselineFrame, Stubs};
-use crate::{Cpu, Host};
+use crate::Cpu;
+use crate::abi::BaselineFrame;
+pub use crate::abi::Dispatch;
 
 /// What stays the same for all methods of a run.
 #[derive(Clone, Copy, Debug)]
-pub struct Settings<C: Cpu = Host> {
+pub struct Settings<C: Cpu> {
     pub features: C::Features,
     pub geometry: HeapGeometry,
     /// Count invocations, loops, branches and classes.
@@ -101,9 +103,11 @@ pub struct Compiled {
     pub before_lock: u32,
 }
 
-/// The method must be verified, with its subroutines inlined.
-pub fn compile(request: &Request, settings: &Settings, stubs: &Stubs, environment: &mut dyn Environment) -> Compiled {
-    let bytecode_length = request.code.map_or(0, |code| code.bytecode.len());
-    let masm = crate::target::baseline::Masm::new(settings, stubs, bytecode_length);
+pub(crate) fn compile<M: MacroAssembler>(
+    masm: M,
+    request: &Request,
+    settings: &Settings<M::Cpu>,
+    environment: &mut dyn Environment,
+) -> Compiled {
     compiler::Compiler::new(masm, request, settings, environment).run()
 }

@@ -7,9 +7,9 @@ use optimizer::ir::Order;
 use smallvec::smallvec;
 
 use super::compiler::{Compiler, address};
-use super::masm::{Address, Callee, Helper, MacroAssembler, Operand, Reg};
+use super::masm::{Address, Callee, MacroAssembler, Operand, Reg};
 use super::records::TypeRecord;
-use crate::abi::{Entry, SLOT_SIZE, ordering};
+use crate::abi::{Entry, Helper, SLOT_SIZE, ordering};
 
 /// How the code reaches a field.
 #[derive(Clone, Copy)]

@@ -52,9 +52,7 @@ pub fn downcall_stub(features: CpuFeatures, downcall: &Downcall, cell: u32) -> C
     let places = || downcall.parameters.iter().enumerate().filter_map(|(index, each)| Some((each.place?, slot(index))));
     let slot_of = |wanted: Place| places().find(|&(place, _)| place == wanted).map(|(_, slot)| slot);
     let result_slot = slot(downcall.parameters.len());
-    let stack_end = |(place, _)| if let Place::Stack { offset, .. } = place { offset + SLOT_SIZE as u32 } else { 0 };
-    let frame_size =
-        SLOT_SIZE as u32 * (downcall.parameters.len() as u32 + 2) + places().map(stack_end).max().unwrap_or(0);
+    let frame_size = downcall.frame_bytes();
     let call_hook = |a: &mut Assembler, hook: usize| {
         a.mov(S64, RDI, THREAD);
         match slot_of(Place::CapturedState) {

@@ -102,7 +102,7 @@ fn compile(
     };
     let started = vm().options.compiler_statistics.then(Instant::now);
     let mut environment = MethodEnvironment::new(method, ordinary);
-    let compiled = codegen::baseline::compile(&request, &generated().settings, &generated().stubs, &mut environment);
+    let compiled = codegen::compile_baseline(&request, &generated().settings, &generated().stubs, &mut environment);
     if let (Some(started), Some(code)) = (started, request.code) {
         count_compilation(code.bytecode.len(), compiled.code.len(), started.elapsed());
     }

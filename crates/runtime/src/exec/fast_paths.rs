@@ -85,6 +85,6 @@ fn of_unsafe(method: &Method) -> Option<FastPath> {
 fn of_kernel(method: &Method) -> Option<FastPath> {
     let signature = Signature { class: method.class.name.0, name: method.name.0, descriptor: method.descriptor.0.0 };
     let kernel = intrinsics::kernel_for(signature)?;
-    let address = kernels::address(kernel, &super::cpu_features(), vm().geometry)?;
+    let address = kernels::address(kernel, &super::cpu_features(), vm().heap.for_kernels())?;
     Some(if matches!(kernel, Kernel::Function(_)) { FastPath::Leaf(address) } else { FastPath::Try(address) })
 }

@@ -67,7 +67,7 @@ pub struct ThreadState {
 }
 
 struct Generated {
-    settings: Settings,
+    settings: Settings<codegen::Host>,
     stubs: Stubs,
 }
 

@@ -165,7 +165,7 @@ fn translate(compilation: &Compilation, request: Request) -> Result<(CompiledCod
             panics: vm().options.flags.stress_compiler_panic,
         },
     };
-    Ok((backend::compile(&scheduled, &context)?, scheduled.bytecodes))
+    Ok((codegen::compile_optimized(&scheduled, &context)?, scheduled.bytecodes))
 }
 
 fn target() -> Target {

@@ -40,6 +40,4 @@ const NOT_YET_CHECKED: &[&str] = &[
     "libjvm", "runtime", "layout",
 
     "optimizer",
-
-    "asm", "codegen", "heap", "kernels", "sleipnir", "xtask",
 ];

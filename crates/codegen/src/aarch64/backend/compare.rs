@@ -6,7 +6,7 @@ use optimizer::ir::{self, BinaryOp, Node, Op};
 use super::integer::Second;
 use super::{Emitter, Selector, size_of};
 use crate::backend::mir::SiteKind;
-use crate::backend::select::{Handler, Opd};
+use crate::backend::selection::{Handler, Opd};
 
 #[derive(Clone, Copy)]
 enum Comparison {

@@ -6,7 +6,7 @@ use optimizer::ir::{BinaryOp, Node, Op, UnaryOp};
 use super::{Selector, size_of};
 use crate::aarch64::TEMP;
 use crate::backend::mir::Rep;
-use crate::backend::select::Opd;
+use crate::backend::selection::Opd;
 
 /// The last operand of an instruction of `Alu`.
 #[derive(Clone, Copy)]

@@ -8,8 +8,8 @@ use super::{Emitter, FIRST_VECTOR, Selector};
 use crate::aarch64::{Aarch64, RESULT, TEMP, emit, saved};
 use crate::backend::mir::{Reg, RegSet, RegisterFile, bit};
 use crate::backend::regalloc::Edit;
-use crate::backend::select::Opd;
-use crate::backend::{Machine, entry_of};
+use crate::backend::selection::Opd;
+use crate::backend::{Instructions, Machine, entry_of};
 
 const GENERAL: RegSet = (bit(saved::GPRS) - 1) & !(bit(SCRATCH.0) | bit(TEMP.0));
 const VECTORS: RegSet = RegSet::MAX << FIRST_VECTOR;
@@ -23,6 +23,17 @@ impl Machine for Aarch64 {
     const JAVA_CLOBBERS: RegSet = GENERAL | VECTORS;
     /// C keeps only half of some vector registers.
     const C_CLOBBERS: RegSet = GENERAL & (bit(X19.0) - 1) | VECTORS;
+
+    fn register_file(_: &CpuFeatures) -> RegisterFile {
+        RegisterFile { by_class: [GENERAL, VECTORS, 0], restricted: RegSet::MAX, unsought: !ARGUMENTS }
+    }
+
+    fn select(selector: &mut Selector, node: Node) {
+        selector.select_for_aarch64(node);
+    }
+}
+
+impl Instructions for Aarch64 {
     const LOOP_ALIGNMENT: u32 = 16;
     const MAX_CODE_BYTES: u32 = CONDITIONAL_REACH;
 
@@ -34,16 +45,8 @@ impl Machine for Aarch64 {
         assembler.offset()
     }
 
-    fn register_file(_: &CpuFeatures) -> RegisterFile {
-        RegisterFile { by_class: [GENERAL, VECTORS, 0], restricted: RegSet::MAX, unsought: !ARGUMENTS }
-    }
-
     fn saved_offset(reg: Reg) -> i32 {
         if reg < FIRST_VECTOR { saved::gpr(reg) } else { saved::vector(reg - FIRST_VECTOR) }
-    }
-
-    fn select(selector: &mut Selector, node: Node) {
-        selector.select_for_aarch64(node);
     }
 
     fn copy(e: &mut Emitter, edit: &Edit) {

@@ -8,7 +8,7 @@ use crate::aarch64::emit::{self, Datum};
 use crate::aarch64::{TEMP, THREAD};
 use crate::abi::ordering;
 use crate::backend::mir::{Constraint, InstKind, Rep, Role, Site};
-use crate::backend::select::Opd;
+use crate::backend::selection::Opd;
 
 #[derive(Clone, Copy)]
 pub struct Address {
@@ -65,7 +65,8 @@ impl Selector<'_> {
     pub(super) fn select_load(&mut self, node: Node, mem: ir::Mem) {
         let null_check = self.attach_null_check(node);
         let (src, dst) = (self.address(node, Role::Use), self.result(node));
-        self.finish(if mem.is_plain() && null_check.is_none() { InstKind::Pure } else { InstKind::Effect }, move |e| {
+        let inst_kind = if mem.is_plain() && null_check.is_none() { InstKind::Pure } else { InstKind::Effect };
+        self.finish(inst_kind, move |e| {
             if is_atomic_pair(mem) {
                 return e.load_pair(e.vr(dst), src, mem.order, null_check);
             }

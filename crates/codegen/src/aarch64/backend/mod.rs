@@ -18,7 +18,7 @@ use optimizer::ir::{Kind, Node, Op};
 
 use super::{Aarch64, THREAD, emit};
 use crate::backend::mir::Reg;
-use crate::backend::select::Opd;
+use crate::backend::selection::Opd;
 
 type Selector<'a> = crate::backend::select::Selector<'a, Aarch64>;
 type Emitter<'a> = crate::backend::emitter::Emitter<'a, Aarch64>;

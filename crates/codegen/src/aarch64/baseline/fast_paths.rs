@@ -6,8 +6,9 @@ use layout::{header, hub};
 use optimizer::ir::{Fence, Order};
 
 use super::masm::{FIRST_VECTOR, Masm};
+use crate::aarch64::arguments::{pop_arguments, push_arguments};
 use crate::aarch64::emit::{self, at, thread_word};
-use crate::aarch64::{RESULT, TEMP, stubs};
+use crate::aarch64::{RESULT, TEMP};
 use crate::abi::ordering;
 use crate::baseline::FastPath;
 use crate::baseline::masm::{Address, MacroAssembler, Operand, Reg};
@@ -105,9 +106,9 @@ impl Masm<'_> {
                 emit::pop_frame(a);
             }
             FastPath::Try(function) => {
-                stubs::push_arguments(a);
+                push_arguments(a);
                 emit::call_c(a, function);
-                stubs::pop_arguments(a);
+                pop_arguments(a);
                 a.cbz(S64, RESULT, slow);
             }
             // A method works without its fast path, so one may exist for some CPUs only.

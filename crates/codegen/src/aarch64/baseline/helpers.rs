@@ -11,9 +11,8 @@ use optimizer::ir::Order;
 use super::calls::{CALL_RECORD, CELL_CALL_LENGTH};
 use crate::aarch64::emit::{self, Datum, at, thread_word};
 use crate::aarch64::{RESULT, Settings, TEMP};
-use crate::abi::{Entry, Stubs, ordering};
+use crate::abi::{Dispatch, Entry, Helper, Helpers, Stubs, ordering};
 use crate::baseline::records::{CallLink, ClassCount, HandleLink, PROFILED_CLASSES, TypeRecord};
-use crate::baseline::{Dispatch, Helper, Helpers};
 
 /// Longer arrays are left to the runtime.
 const MAX_INLINE_LENGTH: i64 = 1 << 14;

@@ -10,9 +10,9 @@ use optimizer::ir::{Fence, Order};
 
 use crate::aarch64::emit::{self, Datum, at};
 use crate::aarch64::{Aarch64, RESULT, Settings, TEMP};
-use crate::abi::{Stubs, UNCHECKED_FRAME_SIZE};
+use crate::abi::{Helper, Stubs, UNCHECKED_FRAME_SIZE};
 use crate::baseline::FastPath;
-use crate::baseline::masm::{Address, Callee, Helper, MacroAssembler, Operand, Reg, Test};
+use crate::baseline::masm::{Address, Callee, MacroAssembler, Operand, Reg, Test};
 use crate::baseline::records::BranchRecord;
 
 /// `Reg` numbers from here on are vector registers.

@@ -62,7 +62,7 @@ pub enum OnException {
 #[derive(Clone, Copy)]
 pub struct Site<'a> {
     pub on_exception: OnException,
-    /// At a failed guard: what it had bet on.
+    /// At a failed guard: what it had speculated on.
     pub trap: Option<Speculation>,
     records: &'a [u8],
     frame: u32,

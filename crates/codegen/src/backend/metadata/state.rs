@@ -195,7 +195,10 @@ impl VirtualObject {
     pub(super) fn read(reader: &mut Reader) -> VirtualObject {
         let class = ClassId::from_address(reader.u32() as usize).expect("a class id was written");
         let length = reader.u32().checked_sub(1);
-        let mut optional = || Some(Value::read(reader)).filter(|&value| value != Value::Dead);
+        let mut optional = || match Value::read(reader) {
+            Value::Dead => None,
+            value => Some(value),
+        };
         let (present, array) = (optional(), optional());
         let cache = array.map(|array| BoxCache { array, low: unfold_sign(reader.u64()) });
         let fields = reader.list(|reader| {

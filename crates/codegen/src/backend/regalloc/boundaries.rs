@@ -1,53 +1,16 @@
 //! Decides what is in the registers at the start of each block, and makes its predecessors agree.
 
-use cranelift_entity::PrimaryMap;
 use smallvec::SmallVec;
 
-use super::liveness::{CALL, DEAD, Distance, FAR, Liveness, RARE};
+use super::liveness::{CALL, DEAD, Distance, FAR};
 use super::scan::{Move, NOT_LIVE, Scan, Spot};
-use super::{Held, IN_MEMORY, table};
-use crate::backend::mir::{Block, CLASSES, Function, InstKind, Loop, Reg, RegSet, Span, VReg, bit, members};
+use super::{Held, IN_MEMORY};
+use crate::backend::mir::{Block, CLASSES, Loop, Reg, RegSet, Span, VReg, bit, members};
 
 /// A loop that calls in this share of its iterations keeps no value in a register across the whole of it.
 const FREQUENT_CALLS: f32 = 0.4;
 /// A predecessor has a say in a merge if it is at least this frequent, next to the most frequent one.
 const SIGNIFICANT: f32 = 0.25;
-
-/// What a loop does, leaving out its rare blocks.
-#[derive(Clone, Copy, Default)]
-pub struct LoopFacts {
-    pressure: [u16; CLASSES.len()],
-    call_frequency: f32,
-    /// The registers that instructions other than calls destroy.
-    clobbers: RegSet,
-    has_inner_loop: bool,
-    /// The registers that are occupied at its header.
-    header_registers: RegSet,
-}
-
-impl LoopFacts {
-    pub fn gather(function: &Function, liveness: &Liveness) -> PrimaryMap<Loop, LoopFacts> {
-        let mut facts: PrimaryMap<Loop, LoopFacts> = table(function.loops.len(), LoopFacts::default());
-        for (block, data) in function.blocks.iter().filter(|(_, data)| data.innermost_loop.is_some()) {
-            let (mut calls, mut clobbers) = (false, 0);
-            for inst in &function.insts[data.insts.range()] {
-                calls |= inst.kind == InstKind::Call;
-                clobbers |= if inst.kind == InstKind::Call { 0 } else { inst.clobbers };
-            }
-            for around in function.loops_around(block) {
-                let facts = &mut facts[around];
-                if data.frequency >= RARE * function.frequency(function.loops[around].header) {
-                    facts.pressure =
-                        std::array::from_fn(|class| facts.pressure[class].max(liveness.pressure[block][class]));
-                    facts.call_frequency += if calls { data.frequency } else { 0.0 };
-                    facts.clobbers |= clobbers;
-                    facts.has_inner_loop |= data.innermost_loop != Some(around);
-                }
-            }
-        }
-        facts
-    }
-}
 
 /// A value or phi that could start a block in a register.
 #[derive(Clone, Copy)]

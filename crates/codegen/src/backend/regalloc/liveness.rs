@@ -95,11 +95,8 @@ pub fn analyze(function: &Function) -> Liveness {
         state_visits: table(function.states.len(), 0),
         visit: 0,
     };
-    let headers: Vec<Block> = function
-        .blocks
-        .keys()
-        .filter(|&block| function.predecessors(block).iter().any(|&from| from >= block))
-        .collect();
+    let has_back_edge = |&block: &Block| function.predecessors(block).iter().any(|&from| from >= block);
+    let headers: Vec<Block> = function.blocks.keys().filter(has_back_edge).collect();
     analysis.pass();
     if !headers.is_empty() {
         analysis.carry_into_inner_loops();

@@ -13,6 +13,7 @@
 mod boundaries;
 pub mod checker;
 mod liveness;
+mod loop_facts;
 mod moves;
 mod scan;
 mod slots;

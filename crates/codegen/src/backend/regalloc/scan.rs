@@ -4,8 +4,8 @@
 
 use cranelift_entity::PrimaryMap;
 
-use super::boundaries::LoopFacts;
 use super::liveness::{self, CALL, DEAD, Distance, Hint, Liveness, NEVER};
+use super::loop_facts::LoopFacts;
 use super::{Held, IN_MEMORY, Snapshot, table};
 use crate::backend::mir::{
     Block, Constraint, Function, Inst, InstKind, Loop, Operand, REG_COUNT, Reg, RegSet, RegisterFile, Rep, Role, Site,

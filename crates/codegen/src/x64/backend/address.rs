@@ -6,7 +6,7 @@ use optimizer::ir::{self, Access, BinaryOp, Kind, Node, Op, UnaryOp};
 use super::Emitter;
 use super::Selector;
 use crate::backend::mir::{Constraint, Role};
-use crate::backend::select::Opd;
+use crate::backend::selection::Opd;
 use crate::x64::THREAD;
 
 #[derive(Clone, Copy)]
@@ -45,7 +45,9 @@ impl Sum {
     fn absorb(&mut self, constant: i64, shift: u8) -> bool {
         let sum = constant.checked_mul(1 << shift).and_then(|scaled| scaled.checked_add(self.displacement.into()));
         // Some room is left for offsets within the access.
-        sum.filter(|sum| sum.unsigned_abs() < (1 << 31) - 64).map(|sum| self.displacement = sum as i32).is_some()
+        let Some(sum) = sum.filter(|sum| sum.unsigned_abs() < (1 << 31) - 64) else { return false };
+        self.displacement = sum as i32;
+        true
     }
 }
 
@@ -102,9 +104,10 @@ impl Selector<'_> {
         }
         sum.index = Some(int);
         // Unsigned, the sum does not wrap if a natural number grows, or if the result is natural and has shrunk.
+        let cannot_wrap = |rest, constant: i64| if constant > 0 { graph.range(rest).0 >= 0 } else { is_natural };
         if let Some((rest, constant)) = self.with_constant(int, BinaryOp::Add)
             && self.out.scheduled.use_counts[int] == 1
-            && (if constant > 0 { graph.range(rest).0 >= 0 } else { is_natural })
+            && cannot_wrap(rest, constant)
             && sum.absorb(constant, sum.shift)
         {
             sum.index = Some(rest);

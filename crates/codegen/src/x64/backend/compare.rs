@@ -8,7 +8,7 @@ use super::Selector;
 use super::address::Source;
 use super::{Emitter, precision_of, size_of};
 use crate::backend::mir::{Role, Site, SiteKind};
-use crate::backend::select::{Handler, Opd};
+use crate::backend::selection::{Handler, Opd};
 
 /// What the flags must say.
 #[derive(Clone, Copy)]
@@ -225,7 +225,8 @@ impl Selector<'_> {
         let (then, otherwise) = (self.successor(0), self.successor(1));
         self.effect(move |e| {
             let flags = e.compare(comparison);
-            e.branch(then, otherwise, |e, holds, target| e.jump_if(if holds { flags } else { flags.negate() }, target));
+            let flags_for = |holds| if holds { flags } else { flags.negate() };
+            e.branch(then, otherwise, |e, holds, target| e.jump_if(flags_for(holds), target));
         });
     }
 

@@ -7,7 +7,7 @@ use super::registers::{FIRST_MASK, FIRST_VECTOR, hardware_number};
 use crate::abi::SLOT_SIZE;
 use crate::backend::mir::{Constant, VReg};
 use crate::backend::regalloc::IN_MEMORY;
-use crate::backend::select::Opd;
+use crate::backend::selection::Opd;
 
 impl Emitter<'_> {
     /// Other code may use SSE encodings, which are slow while the upper lanes are in use.

@@ -6,7 +6,7 @@ use optimizer::ir::{self, BinaryOp, Kind, Node, UnaryOp};
 use super::Selector;
 use super::{precision_of, size_of};
 use crate::backend::mir::{Constant, Constraint, Rep, Role};
-use crate::backend::select::Opd;
+use crate::backend::selection::Opd;
 
 impl Selector<'_> {
     pub(super) fn select_float_unary(&mut self, node: Node, op: UnaryOp) {

@@ -193,9 +193,8 @@ impl Selector<'_> {
                 (dst, src) => e.asm.lea(size, dst, Mem::base(src, value)),
             });
         }
-        if let Some((base, (index, scale))) =
-            self.scaled(y).map(|index| (x, index)).or(self.scaled(x).map(|index| (y, index)))
-        {
+        let base_and_scaled = |base, other| Some((base, self.scaled(other)?));
+        if let Some((base, (index, scale))) = base_and_scaled(x, y).or(base_and_scaled(y, x)) {
             let (base, index, dst) = (self.input(base), self.input(index), self.result(node));
             return self.pure(move |e| e.asm.lea(size, e.gpr(dst), Mem::indexed(e.gpr(base), e.gpr(index), scale, 0)));
         }

@@ -8,8 +8,8 @@ use super::compare::integer_condition;
 use super::{Emitter, Selector, registers};
 use crate::backend::mir::{Reg, RegSet, RegisterFile};
 use crate::backend::regalloc::Edit;
-use crate::backend::select::Opd;
-use crate::backend::{Machine, entry_of};
+use crate::backend::selection::Opd;
+use crate::backend::{Instructions, Machine, entry_of};
 use crate::x64::X64;
 use crate::x64::emit::{at, thread_word};
 
@@ -20,6 +20,17 @@ impl Machine for X64 {
     const CELL: Reg = RAX.0;
     const JAVA_CLOBBERS: RegSet = registers::JAVA_CLOBBERS;
     const C_CLOBBERS: RegSet = registers::C_CLOBBERS;
+
+    fn register_file(features: &CpuFeatures) -> RegisterFile {
+        registers::register_file(features)
+    }
+
+    fn select(selector: &mut Selector, node: Node) {
+        selector.select_for_x64(node);
+    }
+}
+
+impl Instructions for X64 {
     const LOOP_ALIGNMENT: u32 = 32;
     const MAX_CODE_BYTES: u32 = u32::MAX;
 
@@ -31,16 +42,8 @@ impl Machine for X64 {
         assembler.offset()
     }
 
-    fn register_file(features: &CpuFeatures) -> RegisterFile {
-        registers::register_file(features)
-    }
-
     fn saved_offset(reg: Reg) -> i32 {
         registers::saved_offset(reg)
-    }
-
-    fn select(selector: &mut Selector, node: Node) {
-        selector.select_for_x64(node);
     }
 
     fn copy(e: &mut Emitter, edit: &Edit) {

@@ -35,7 +35,8 @@ impl Selector<'_> {
         }
         let null_check = self.attach_null_check(node);
         let (src, dst, kind) = (self.address(node, Role::Use), self.result(node), self.graph.kind(node));
-        self.finish(if mem.is_plain() && null_check.is_none() { InstKind::Pure } else { InstKind::Effect }, move |e| {
+        let inst_kind = if mem.is_plain() && null_check.is_none() { InstKind::Pure } else { InstKind::Effect };
+        self.finish(inst_kind, move |e| {
             e.may_fault(null_check);
             match mem.access {
                 Access::F32 | Access::F64 => e.asm.load_float(precision_of(kind), e.xmm(dst), e.mem(src)),

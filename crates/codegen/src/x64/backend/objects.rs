@@ -12,7 +12,7 @@ use super::Selector;
 use super::registers::set_of;
 use crate::abi::Entry;
 use crate::backend::mir::{Rep, Role, Site};
-use crate::backend::select::Opd;
+use crate::backend::selection::Opd;
 use crate::x64::emit::{self, at, thread_word};
 
 /// Up to this size, zeroing is a run of stores.
@@ -73,8 +73,9 @@ impl Selector<'_> {
             Argument::Constant(length) => Some(array::size_in_bytes(length as u32, shift)),
             Argument::Register(_) => None,
         };
-        let (scratch, zero) =
-            (self.temp(Rep::Int64), (zeroed && size.is_none_or(|size| size >= 48)).then(|| self.temp(Rep::Float64)));
+        let scratch = self.temp(Rep::Int64);
+        let zeroes_by_vector = zeroed && size.is_none_or(|size| size >= 48);
+        let zero = zeroes_by_vector.then(|| self.temp(Rep::Float64));
         let (object, site) = (self.result(node), self.slow_site(node, 2));
         self.effect(move |e| {
             let (object, scratch, zero) = (e.gpr(object), e.gpr(scratch), zero.map(|zero| e.xmm(zero)));

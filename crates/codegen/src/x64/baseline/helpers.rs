@@ -7,9 +7,8 @@ use asm::x64::*;
 use layout::{Hub, Shape, array, header, hub, secondary, thread};
 
 use super::calls::CELL_CALL_LENGTH;
-use crate::abi::{Entry, Stubs};
+use crate::abi::{Dispatch, Entry, Helper, Helpers, Stubs};
 use crate::baseline::records::{CallLink, ClassCount, HandleLink, PROFILED_CLASSES, TypeRecord};
-use crate::baseline::{Dispatch, Helper, Helpers};
 use crate::x64::Settings;
 use crate::x64::emit::{self, at, thread_word};
 

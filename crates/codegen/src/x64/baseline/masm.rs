@@ -9,9 +9,9 @@ use classfile::bytecode::{BinaryOp, Condition, Element};
 use layout::{array, header, thread};
 use optimizer::ir::{Fence, Order};
 
-use crate::abi::{Stubs, UNCHECKED_FRAME_SIZE};
+use crate::abi::{Helper, Stubs, UNCHECKED_FRAME_SIZE};
 use crate::baseline::FastPath;
-use crate::baseline::masm::{Address, Callee, Helper, MacroAssembler, Operand, Reg, Test};
+use crate::baseline::masm::{Address, Callee, MacroAssembler, Operand, Reg, Test};
 use crate::baseline::records::BranchRecord;
 use crate::x64::emit::{self, at, thread_word};
 use crate::x64::{Settings, X64};

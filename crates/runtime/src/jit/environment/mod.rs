@@ -352,7 +352,7 @@ impl Environment for Compilation<'_> {
     }
 
     fn kernel(&self, kernel: Kernel) -> Option<u64> {
-        kernels::address(kernel, &exec::cpu_features(), vm().geometry)
+        kernels::address(kernel, &exec::cpu_features(), vm().heap.for_kernels())
     }
 }
 

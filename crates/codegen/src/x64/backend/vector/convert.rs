@@ -73,7 +73,8 @@ impl Sequence<'_, '_> {
             let op = [PMOVWB, PMOVDB, PMOVQB, PMOVDW, PMOVQW, PMOVQD][pair_number(to, from)];
             return self.store_form(rep, Instruction::unary(op, x));
         }
-        let order = self.lanes(Byte, |at| ((at % 16 / to_size * from_size + at % to_size) % 16).into());
+        let source_byte = |at: u32| at % 16 / to_size * from_size + at % to_size;
+        let order = self.lanes(Byte, |at| (source_byte(at) % 16).into());
         let packed = self.op2(PSHUFB, x, order);
         if self.bytes <= 16 {
             return packed;

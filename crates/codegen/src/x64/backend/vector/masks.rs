@@ -75,7 +75,10 @@ impl Sequence<'_, '_> {
     /// A mask that has no bits beyond the last lane, or outside the mask register `within`.
     pub(super) fn exact_compare(&mut self, cond: Cond, lane: Primitive, x: In, y: In, within: Option<VReg>) -> VReg {
         let has_spare_lanes = self.is_avx512 && self.bytes == 8;
-        let within = within.or_else(|| has_spare_lanes.then(|| self.scalar_constant(Rep::Mask, self.all_bits(lane))));
+        let within = match within {
+            None if has_spare_lanes => Some(self.scalar_constant(Rep::Mask, self.all_bits(lane))),
+            _ => within,
+        };
         self.compare_within(cond, lane, x, y, within)
     }
 

@@ -8,7 +8,7 @@ use optimizer::ir::{Node, Op, Selection};
 use super::sequence::Sequence;
 use super::sized;
 use crate::backend::mir::{InstKind, Rep, Role, VReg};
-use crate::backend::select::Opd;
+use crate::backend::selection::Opd;
 use crate::x64::backend::Selector;
 
 /// Two vectors fit below the stack pointer, in the 128 bytes that signal handlers leave alone.

@@ -7,7 +7,7 @@ use optimizer::ir::Node;
 use super::super::Emitter;
 use super::super::address::Source;
 use crate::backend::mir::{Constant, Constraint, Rep, Role, VReg};
-use crate::backend::select::Opd;
+use crate::backend::selection::Opd;
 use crate::x64::backend::Selector;
 
 /// An operand. A node that is a load may be carried out by the instruction.
@@ -172,11 +172,16 @@ impl<'s, 'a> Sequence<'s, 'a> {
         let (len, role) = (self.len(), if initial.is_some() { Role::LateUse } else { Role::Use });
         // An operand that is also the initial value is read from the result's register.
         let initial_vreg = initial.map(|initial| self.register(initial));
-        let left = left.map(|left| (Some(self.register(left)) != initial_vreg).then(|| self.operand(op, left, role)));
-        let right = (Some(self.register(right)) != initial_vreg).then(|| self.source(op, right, role));
+        let left = left.map(|left| {
+            let is_initial = Some(self.register(left)) == initial_vreg;
+            (!is_initial).then(|| self.operand(op, left, role))
+        });
+        let right_is_initial = Some(self.register(right)) == initial_vreg;
+        let right = (!right_is_initial).then(|| self.source(op, right, role));
         let initial = initial.map(|initial| self.operand(op, initial, Role::Use));
         let mask = mask.map(|mask| self.operand(op, mask, Role::Use));
-        self.finish((op, rep, if initial.is_some() { Role::TiedDef } else { Role::Def }), move |e, dst| {
+        let result_role = if initial.is_some() { Role::TiedDef } else { Role::Def };
+        self.finish((op, rep, result_role), move |e, dst| {
             if let Some(initial) = initial {
                 e.move_vector(len.bytes(), e.xmm(dst), e.xmm(initial));
             }

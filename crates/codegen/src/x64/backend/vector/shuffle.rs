@@ -159,7 +159,8 @@ impl Sequence<'_, '_> {
             };
         }
         if let Some(indexes) = self.selector.graph.as_vector_constant(indexes) {
-            let index = |at: u32| indexes.get((at - at % size) as usize).map_or(0, |&index| u32::from(index) % count);
+            let lane_start = |at: u32| (at - at % size) as usize;
+            let index = |at: u32| indexes.get(lane_start(at)).map_or(0, |&index| u32::from(index) % count);
             if size == 8 && self.bytes == 32 {
                 return self.op1_imm(PERMQ, table, (0..4).map(|at| index(8 * at) << (2 * at)).sum::<u32>() as u8);
             }
@@ -176,8 +177,8 @@ impl Sequence<'_, '_> {
             return self.permute_bytes(table, wrapped);
         }
         let starts = self.op1_imm(PSLLW_IMM, wrapped, size.ilog2() as u8);
-        let (first, within) =
-            (self.lanes(Byte, |at| (at % CHUNK / size * size).into()), self.lanes(Byte, |at| (at % size).into()));
+        let first = self.lanes(Byte, |at| (at % CHUNK / size * size).into());
+        let within = self.lanes(Byte, |at| (at % size).into());
         let starts = self.op2(PSHUFB, starts, first);
         let bytes = self.op2(PADDB, starts, within);
         self.permute_bytes(table, bytes)

@@ -1,5 +1,7 @@
 //! The code buffer: labels, jumps, data, alignment, and placing finished code at an address.
 
+mod relax;
+
 use super::operands::low_address;
 use super::{Cond, CpuFeatures, Gpr};
 use crate::code::{Relocation, RelocationKind, UNBOUND};
@@ -35,7 +37,7 @@ pub struct Assembler {
     pub(super) fixups: Vec<Fixup>,
     pub(super) relocations: Vec<Relocation>,
     /// Present when jumps and padding get their sizes at the end.
-    pub(super) elastic: Option<super::relax::Elastic>,
+    elastic: Option<relax::Elastic>,
 }
 
 impl Assembler {
@@ -139,7 +141,8 @@ impl Assembler {
     /// Where `label` is, if it is bound.
     #[inline]
     pub fn label_offset(&self, label: Label) -> Option<u32> {
-        Some(self.labels[label.0 as usize]).filter(|&offset| offset != UNBOUND)
+        let offset = self.labels[label.0 as usize];
+        (offset != UNBOUND).then_some(offset)
     }
 
     #[inline]

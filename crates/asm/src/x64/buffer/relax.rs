@@ -2,10 +2,10 @@
 //!
 //! Jumps start out short and grow until all reach, so the result is the smallest layout.
 
-use super::buffer::{Fixup, FixupKind, short_jump_opcode};
-use super::{Assembler, Cond, CpuFeatures};
+use super::{Assembler, Fixup, FixupKind, short_jump_opcode};
 use crate::Label;
 use crate::code::UNBOUND;
+use crate::x64::{Cond, CpuFeatures};
 
 /// After this many rounds, jumps that barely reach are made long, which ends a long chain of growth.
 const EXACT_ROUNDS: u32 = 8;
