@@ -22,6 +22,9 @@ pub struct App {
     runs: usize,
 }
 
+/// The rows of this group count CPU time, where others count the time that passes.
+const CPU_TIME: &str = "cpu-time/";
+
 pub const APPS: &[App] = &[
     App {
         name: "apps/javac",
@@ -54,6 +57,7 @@ pub const APPS: &[App] = &[
         runs: 3,
     },
     App { name: "start-up/hello", library: None, arguments: "Hello", runs: 9 },
+    App { name: "cpu-time/hello", library: None, arguments: "Hello", runs: 9 },
 ];
 
 /// What javac compiles.
@@ -87,27 +91,27 @@ impl App {
 
     /// The run with the median time.
     pub fn measure(&self, vm: &Vm, jdk: &Jdk, flags: &str, arguments: &[String]) -> Result<Run> {
-        let mut runs = (0..self.runs).map(|_| run_once(vm, jdk, flags, arguments)).collect::<Result<Vec<_>>>()?;
+        let mut runs = (0..self.runs).map(|_| self.run_once(vm, jdk, flags, arguments)).collect::<Result<Vec<_>>>()?;
         runs.sort_by(|a, b| a.round_ms.total_cmp(&b.round_ms));
         Ok(runs.swap_remove(self.runs / 2))
     }
-}
 
-/// The checksum covers the output, and the files that were written.
-fn run_once(vm: &Vm, jdk: &Jdk, flags: &str, arguments: &[String]) -> Result<Run> {
-    let (scratch, errors) = (tempfile::tempdir()?, tempfile::NamedTempFile::new()?);
-    let mut command = vm.command(jdk, 300);
-    command.args(flags.split_whitespace()).args(arguments).current_dir(&scratch).stdin(Stdio::null());
-    command.stdout(File::create(scratch.path().join("output"))?).stderr(errors.reopen()?);
-    let start = Instant::now();
-    let usage = project::wait_with_usage(command.spawn()?)?;
-    let round_ms = start.elapsed().as_secs_f64() * 1e3;
-    ensure!(usage.succeeded, "the run failed\n{}", fs::read_to_string(errors)?);
-    let mut hasher = DefaultHasher::new();
-    for file in files_under(scratch.path())? {
-        hasher.write(&fs::read(file)?);
+    /// The checksum covers the output, and the files that were written.
+    fn run_once(&self, vm: &Vm, jdk: &Jdk, flags: &str, arguments: &[String]) -> Result<Run> {
+        let (scratch, errors) = (tempfile::tempdir()?, tempfile::NamedTempFile::new()?);
+        let mut command = vm.command(jdk, 300);
+        command.args(flags.split_whitespace()).args(arguments).current_dir(&scratch).stdin(Stdio::null());
+        command.stdout(File::create(scratch.path().join("output"))?).stderr(errors.reopen()?);
+        let start = Instant::now();
+        let usage = project::wait_with_usage(command.spawn()?)?;
+        let seconds = if self.name.starts_with(CPU_TIME) { usage.cpu_seconds } else { start.elapsed().as_secs_f64() };
+        ensure!(usage.succeeded, "the run failed\n{}", fs::read_to_string(errors)?);
+        let mut hasher = DefaultHasher::new();
+        for file in files_under(scratch.path())? {
+            hasher.write(&fs::read(file)?);
+        }
+        Ok(Run { checksum: hasher.finish().to_string(), round_ms: seconds * 1e3, peak_mb: usage.peak_mb })
     }
-    Ok(Run { checksum: hasher.finish().to_string(), round_ms, peak_mb: usage.peak_mb })
 }
 
 fn files_under(path: &Path) -> Result<Vec<PathBuf>> {
