@@ -7,6 +7,11 @@ pub(crate) fn function(_: Kernel, _: &CpuFeatures) -> Option<*const ()> {
     None
 }
 
+/// No option hides an extension that a crate would use.
+pub(crate) fn allows_crate(_: Kernel, _: &CpuFeatures) -> bool {
+    true
+}
+
 /// `ld1` and `st1` access each lane as a whole, which `ldr` of a vector does only at a multiple of 8.
 ///
 /// # Safety

@@ -17,6 +17,7 @@ pub type Bytes = Array<u8>;
 pub type Chars = Array<u16>;
 pub type Utf16 = Array<u16, true>;
 pub type Ints = Array<u32>;
+pub type Longs = Array<u64>;
 
 impl<T: Copy, const PAIRS: bool> Array<T, PAIRS> {
     #[inline(always)]
@@ -56,6 +57,12 @@ impl<T: Copy, const PAIRS: bool> Array<T, PAIRS> {
     pub fn part_mut<'a>(self, start: i32, count: i32) -> Option<&'a mut [T]> {
         // SAFETY: `pointer` checked the bounds.
         Some(unsafe { slice::from_raw_parts_mut(self.pointer(start, count)?, count as usize) })
+    }
+
+    /// The first `N` elements, as for [`Self::part_mut`].
+    #[inline(always)]
+    pub fn first_mut<'a, const N: usize>(self) -> Option<&'a mut [T; N]> {
+        self.part_mut(0, N as i32)?.first_chunk_mut()
     }
 
     /// This array, unless it is also `source`, whose elements are about to be borrowed alongside.

@@ -2,7 +2,10 @@
 
 #[allow(dead_code, reason = "some CPUs have no kernels of their own")]
 mod array;
+mod base64;
 mod big_integer;
+mod checksums;
+mod ciphers;
 mod clone;
 mod compare;
 mod copy;
@@ -13,6 +16,7 @@ mod functions;
 mod hubs;
 mod md5;
 mod moves;
+mod sha;
 mod sort;
 #[cfg(test)]
 mod test_array;
@@ -22,7 +26,7 @@ pub use cpu::wide;
 pub use moves::move_aligned;
 use std::num::NonZeroU64;
 
-use array::{Array, Bytes, Chars, Ints, Utf16};
+use array::{Array, Bytes, Chars, Ints, Longs, Utf16};
 use cpu::CpuFeatures;
 use layout::RefEncoding;
 use layout::kernel::{Function, Kernel, KernelHeap};
@@ -87,8 +91,26 @@ fn without_heap(kernel: Kernel, cpu: &CpuFeatures) -> Option<*const ()> {
         Kernel::Function(Function::Log) => functions::logarithm as _,
         Kernel::Function(Function::Log10) => functions::decimal_logarithm as _,
         Kernel::Function(Function::Pow) => functions::power as _,
-        _ => cpu::function(kernel, cpu)?,
+        _ => cpu::function(kernel, cpu).or_else(|| from_crates(kernel, cpu))?,
     })
+}
+
+/// The kernels that wrap a crate, which finds out for itself what the CPU has.
+fn from_crates(kernel: Kernel, cpu: &CpuFeatures) -> Option<*const ()> {
+    let function = match kernel {
+        Kernel::Adler32 => checksums::adler32 as _,
+        Kernel::Crc32 => checksums::crc32 as _,
+        Kernel::Crc32C => checksums::crc32c as _,
+        Kernel::Sha1 => sha::sha1 as _,
+        Kernel::Sha256 => sha::sha256 as _,
+        Kernel::Sha512 => sha::sha512 as _,
+        Kernel::Keccak => sha::keccak as _,
+        Kernel::Ghash => ciphers::ghash as _,
+        Kernel::ChaCha20 => ciphers::chacha20 as _,
+        Kernel::Base64Encode => base64::encode as _,
+        _ => return None,
+    };
+    cpu::allows_crate(kernel, cpu).then_some(function)
 }
 
 #[cfg(test)]

@@ -34,7 +34,7 @@ fn round(
 }
 
 pub extern "C" fn block(state: Ints, bytes: Bytes, offset: i32) -> Answer {
-    let (state, block) = (state.part_mut(0, 4)?.first_chunk_mut::<4>()?, bytes.part(offset, 64)?.as_chunks::<4>().0);
+    let (state, block) = (state.first_mut::<4>()?, bytes.part(offset, 64)?.as_chunks::<4>().0);
     // The compiler would add a known constant last, which lengthens the chain that each step waits for.
     let sines = black_box(&SINES);
     let input = |step: usize, word: usize| u32::from_le_bytes(block[word % 16]).wrapping_add(sines[step]);

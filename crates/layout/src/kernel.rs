@@ -92,6 +92,10 @@ pub enum Kernel {
     Sha1,
     /// `(state, bytes, offset)`
     Sha256,
+    /// `(state, bytes, offset)`
+    Sha512,
+    /// The permutation of SHA-3.
+    Keccak,
     /// `(round keys, input, offset, output, offset)`
     AesEncrypt,
     /// `(round keys, input, offset, output, offset)`

@@ -46,7 +46,7 @@ public class CipherIntrinsics {
         cipher("AES/GCM/NoPadding", 12);
         cipher("ChaCha20-Poly1305", 12);
         cipher("DESede/CTR/NoPadding", 8);
-        for (String name : List.of("SHA-1", "SHA-224", "SHA-256")) {
+        for (String name : List.of("MD5", "SHA-1", "SHA-224", "SHA-256", "SHA-384", "SHA-512", "SHA-512/256", "SHA3-256", "SHA3-512")) {
             MessageDigest digest = MessageDigest.getInstance(name);
             check(name, (n, length) -> { digest.update(DATA, n % 9, length); return digest.digest(); });
         }

@@ -1,6 +1,7 @@
 // The optimizer uses an intrinsic of each family, unless -XX:DisableIntrinsic names it.
 import java.lang.ref.WeakReference;
 import java.math.BigInteger;
+import java.security.MessageDigest;
 import java.util.*;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.regex.Pattern;
@@ -9,7 +10,8 @@ public class IntrinsicsFire {
     static final List<String> EXPECTED = List.of(
         "Object.getClass", "Object.clone", "System.identityHashCode", "System.arraycopy", "Arrays.copyOf", "Array.getLength",
         "Preconditions.checkIndex", "Unsafe.getAndAddLong", "Class.cast", "Class.isInstance", "Thread.currentThread", "Reference.refersTo0",
-        "Integer.valueOf", "Long.reverseBytes", "Math.max", "Math.sin", "Double.doubleToRawLongBits", "StringLatin1.equals", "BigInteger.implMultiplyToLen");
+        "Integer.valueOf", "Long.reverseBytes", "Math.max", "Math.sin", "Double.doubleToRawLongBits", "StringLatin1.equals", "BigInteger.implMultiplyToLen",
+        "SHA5.implCompress0", "SHA3.keccak");
 
     static class Work {
         static final AtomicLong COUNTER = new AtomicLong();
@@ -25,8 +27,9 @@ public class IntrinsicsFire {
             return sum + Long.reverseBytes(Math.max(n, 3)) + Double.doubleToRawLongBits(Math.sin(n));
         }
 
-        public static void main(String[] args) {
+        public static void main(String[] args) throws Exception {
             for (int n = 0; n < 4000; n++) step(n, new int[9], new Object[] {"text"}, "test", new WeakReference<>(sink), BigInteger.TEN.pow(30));
+            for (String name : List.of("SHA-512", "SHA3-256")) MessageDigest.getInstance(name).digest(new byte[1 << 20]);
         }
     }
 

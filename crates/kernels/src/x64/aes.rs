@@ -3,7 +3,7 @@
 use std::arch::x86_64::*;
 
 use super::vector::{load, store};
-use crate::{Answer, Array, Bytes, DONE, Ints};
+use crate::{Answer, Bytes, DONE, Ints, Longs};
 
 /// The library keeps a round key as four big-endian words.
 #[inline]
@@ -61,7 +61,7 @@ fn to_number(vector: __m128i) -> u128 {
 }
 
 #[target_feature(enable = "avx2,pclmulqdq")]
-pub extern "C" fn ghash(bytes: Bytes, from: i32, blocks: i32, state: Array<u64>, key: Array<u64>) -> Answer {
+pub extern "C" fn ghash(bytes: Bytes, from: i32, blocks: i32, state: Longs, key: Longs) -> Answer {
     let join = |halves: &[u64]| u128::from(halves[0]) << 64 | u128::from(halves[1]);
     let (key, bytes) = (join(key.part(0, 2)?), bytes.part(from, blocks.checked_mul(16)?)?);
     let state = state.part_mut(0, 2)?;
@@ -79,8 +79,10 @@ pub extern "C" fn ghash(bytes: Bytes, from: i32, blocks: i32, state: Array<u64>,
             hash = sum_of_products(terms.into_iter().zip(powers).rev());
         }
     }
-    let hash =
-        to_number(rest.iter().fold(hash, |hash, block| sum_of_products([(_mm_xor_si128(hash, number(block)), key)])));
+    for block in rest {
+        hash = sum_of_products([(_mm_xor_si128(hash, number(block)), key)]);
+    }
+    let hash = to_number(hash);
     state.copy_from_slice(&[(hash >> 64) as u64, hash as u64]);
     DONE
 }

@@ -18,7 +18,10 @@ impl Schedule {
     #[inline]
     #[target_feature(enable = "avx2")]
     fn new(words: Ints) -> Option<Self> {
-        let given = Some(words.all()?.as_chunks().0).filter(|keys| (11..=15).contains(&keys.len()))?;
+        let given = words.all()?.as_chunks().0;
+        if !(11..=15).contains(&given.len()) {
+            return None;
+        }
         let mut keys = [_mm_setzero_si128(); 15];
         keys.iter_mut().zip(given).for_each(|(key, words)| *key = round_key(words));
         Some(Self { keys, rounds: given.len() - 1 })

@@ -105,7 +105,10 @@ pub extern "C" fn shift_left(target: Ints, source: Ints, to: i32, shift: u32, co
 /// Likewise, but from the last int to the first. `to` is 0 or 1.
 #[target_feature(enable = "avx2")]
 pub extern "C" fn shift_right(target: Ints, source: Ints, to: i32, shift: u32, count: i32) -> Answer {
-    let to = target.pointer(Some(to).filter(|&to| to <= 1)?, count)?;
+    if to > 1 {
+        return None;
+    }
+    let to = target.pointer(to, count)?;
     let from = source.pointer(0, count.checked_add(1)?)?;
     for index in (0..count as usize).rev() {
         // SAFETY: `pointer` checked both ranges.

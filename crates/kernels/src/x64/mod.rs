@@ -6,7 +6,6 @@ mod arrays;
 mod base64;
 mod bits;
 mod chacha;
-mod checksums;
 mod moves;
 mod quicksort;
 mod sha;
@@ -53,11 +52,6 @@ pub(crate) fn function(kernel: Kernel, cpu: &CpuFeatures) -> Option<*const ()> {
         Kernel::Compress(Utf16) => strings::compress::<true, 0xff> as _,
         Kernel::EncodeAscii => strings::compress::<false, 0x7f> as _,
         Kernel::CountPositives => strings::count_positives as _,
-        Kernel::Base64Encode => base64::encode as _,
-        Kernel::Adler32 => checksums::adler32 as _,
-        Kernel::Crc32 if cpu.pclmul => checksums::crc32 as _,
-        Kernel::Crc32C if cpu.pclmul => checksums::crc32c as _,
-        Kernel::Sha1 if cpu.sha => sha::sha1 as _,
         Kernel::Sha256 if cpu.sha => sha::sha256 as _,
         Kernel::AesEncrypt if cpu.aes => aes::encrypt as _,
         Kernel::AesDecrypt if cpu.aes => aes::decrypt as _,
@@ -73,4 +67,10 @@ pub(crate) fn function(kernel: Kernel, cpu: &CpuFeatures) -> Option<*const ()> {
         Kernel::Function(Function::ExpandLong) if cpu.bmi2 => bits::expand_long as _,
         _ => return None,
     })
+}
+
+/// Whether the crate behind `kernel` stays within `-XX:UseAVX`, of which it knows nothing.
+pub(crate) fn allows_crate(kernel: Kernel, cpu: &CpuFeatures) -> bool {
+    let highest_level = if matches!(kernel, Kernel::Crc32 | Kernel::Keccak) { 3 } else { 2 };
+    cpu.avx_level() >= highest_level.min(CpuFeatures::detect().avx_level())
 }

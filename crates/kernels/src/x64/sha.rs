@@ -1,4 +1,4 @@
-//! One block of SHA-1 or SHA-256 (FIPS 180-4), with the SHA extensions.
+//! One block of SHA-256 (FIPS 180-4), with the SHA extensions.
 
 use std::arch::x86_64::*;
 
@@ -17,18 +17,12 @@ const ROUND_CONSTANTS: [u32; 64] = [
     0x748f82ee, 0x78a5636f, 0x84c87814, 0x8cc70208, 0x90befffa, 0xa4506ceb, 0xbef9a3f7, 0xc67178f2,
 ];
 
-#[inline]
-#[target_feature(enable = "avx2")]
-fn message(block: &[u8], order: __m128i) -> [__m128i; 4] {
-    let quarter = |index| _mm_shuffle_epi8(load(block, index), order);
-    [quarter(0), quarter(16), quarter(32), quarter(48)]
-}
-
 #[target_feature(enable = "avx2,sha")]
 pub extern "C" fn sha256(state: Ints, bytes: Bytes, offset: i32) -> Answer {
     let (state, block) = (state.part_mut(0, 8)?, bytes.part(offset, 64)?);
     let big_endian = _mm_set_epi64x(0x0c0d_0e0f_0809_0a0b, 0x0405_0607_0001_0203);
-    let mut words = message(block, big_endian);
+    let quarter = |index| _mm_shuffle_epi8(load(block, index), big_endian);
+    let mut words = [quarter(0), quarter(16), quarter(32), quarter(48)];
 
     // The instructions keep the working variables as (a, b, e, f) and (c, d, g, h), from the highest lane down.
     let (abcd, efgh) = (_mm_shuffle_epi32::<0x1b>(load(state, 0)), _mm_shuffle_epi32::<0x1b>(load(state, 4)));
@@ -45,29 +39,5 @@ pub extern "C" fn sha256(state: Ints, bytes: Bytes, offset: i32) -> Answer {
     let (abef, cdgh) = (_mm_add_epi32(abef, start.0), _mm_add_epi32(cdgh, start.1));
     store(state, 0, _mm_shuffle_epi32::<0x1b>(_mm_unpackhi_epi64(cdgh, abef)));
     store(state, 4, _mm_shuffle_epi32::<0x1b>(_mm_unpacklo_epi64(cdgh, abef)));
-    DONE
-}
-
-#[target_feature(enable = "avx2,sha")]
-pub extern "C" fn sha1(state: Ints, bytes: Bytes, offset: i32) -> Answer {
-    let (state, block) = (state.part_mut(0, 5)?, bytes.part(offset, 64)?);
-    let reversed = _mm_set_epi64x(0x0001_0203_0405_0607, 0x0809_0a0b_0c0d_0e0f);
-    let mut words = message(block, reversed);
-
-    let start = (_mm_shuffle_epi32::<0x1b>(load(state, 0)), _mm_set_epi32(state[4] as i32, 0, 0, 0));
-    let (mut abcd, mut previous, mut input) = (start.0, start.0, _mm_add_epi32(start.1, words[0]));
-    macro_rules! twenty_rounds_each {
-        ($($function:literal)*) => {$(
-            for _ in 0..5 {
-                let [w0, w1, w2, w3] = words;
-                (previous, abcd) = (abcd, _mm_sha1rnds4_epu32::<$function>(abcd, input));
-                input = _mm_sha1nexte_epu32(previous, w1);
-                words = [w1, w2, w3, _mm_sha1msg2_epu32(_mm_xor_si128(_mm_sha1msg1_epu32(w0, w1), w2), w3)];
-            }
-        )*};
-    }
-    twenty_rounds_each!(0 1 2 3);
-    store(state, 0, _mm_shuffle_epi32::<0x1b>(_mm_add_epi32(abcd, start.0)));
-    state[4] = _mm_extract_epi32::<3>(_mm_sha1nexte_epu32(previous, start.1)) as u32;
     DONE
 }

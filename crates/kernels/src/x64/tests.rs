@@ -41,6 +41,14 @@ fn vector_sorts_match_the_standard_one() {
     }
 }
 
+#[test]
+fn a_crate_is_used_unless_it_would_exceed_the_limit() {
+    let cpu = CpuFeatures::detect();
+    assert!(allows_crate(Kernel::Keccak, &cpu) && allows_crate(Kernel::Sha512, &cpu.limit_avx(2)));
+    assert_eq!(allows_crate(Kernel::Keccak, &cpu.limit_avx(2)), !cpu.avx512);
+    assert_eq!(allows_crate(Kernel::Sha512, &cpu.limit_avx(1)), !cpu.avx2);
+}
+
 tests_needing! {
     Mismatch: fn one_odd_unit_is_found_at_every_place() {
         for (length, odd) in (1..75).flat_map(|length| (0..length).map(move |odd| (length, odd))) {
@@ -81,24 +89,8 @@ tests_needing! {
         }
     }
 
-    Crc32: fn checksums_do_not_depend_on_how_bytes_arrive() {
-        assert_eq!(result(checksums::crc32(0, array(b"123456789"), 0, 9)), Some(0xcbf4_3926_u32 as i32));
-        assert_eq!(result(checksums::crc32c(!0, array(b"123456789"), 0, 9)), Some(!0xe306_9283_u32 as i32));
-        let bytes = array(&Random(3).list(300, |bits| bits as u8));
-        let (mut ieee, mut castagnoli) = (5, 5);
-        for end in 1..=300 {
-            ieee = result(checksums::crc32(ieee as u32, bytes, end - 1, 1)).unwrap();
-            castagnoli = result(checksums::crc32c(castagnoli as u32, bytes, end - 1, end)).unwrap();
-            assert_eq!(result(checksums::crc32(5, bytes, 0, end)), Some(ieee));
-            assert_eq!(result(checksums::crc32c(5, bytes, 0, end)), Some(castagnoli));
-        }
-    }
-
-    Sha256: fn digests_of_abc() {
+    Sha256: fn digest_of_abc() {
         let block = array(&[&b"abc\x80"[..], &[0; 59], &[24]].concat());
-        let state: Ints = array(&[0x6745_2301, 0xefcd_ab89, 0x98ba_dcfe, 0x1032_5476, 0xc3d2_e1f0]);
-        sha::sha1(state, block, 0).unwrap();
-        assert_eq!(state.all().unwrap(), [0xa999_3e36, 0x4706_816a, 0xba3e_2571, 0x7850_c26c, 0x9cd0_d89d]);
         let state: Ints = array(&[2u128, 3, 5, 7, 11, 13, 17, 19].map(|prime| (prime << 64).isqrt() as u32));
         sha::sha256(state, block, 0).unwrap();
         assert_eq!([state.all().unwrap()[0], state.all().unwrap()[7]], [0xba78_16bf, 0xf200_15ad]);
@@ -110,11 +102,36 @@ tests_needing! {
         assert_eq!(state.all().unwrap(), [0x5e2e_c746_9170_6288, 0x2c85_b068_5353_deb7]);
     }
 
-    Base64Encode: fn base64_uses_the_whole_alphabet() {
+    Ghash: fn ghash_agrees_with_the_portable_one() {
+        let (bytes, key) = (array(&Random(3).list(400, |bits| bits as u8)), array(&[0x66e9_4bd4_ef8a_2c3b, 7]));
+        let (ours, portable) = (array(&[1, 2]), array(&[1, 2]));
+        for blocks in 0..24 {
+            aes::ghash(bytes, 3, blocks, ours, key).unwrap();
+            crate::ciphers::ghash(bytes, 3, blocks, portable, key).unwrap();
+            assert_eq!(ours.all(), portable.all());
+        }
+    }
+
+    ChaCha20: fn chacha20_agrees_with_the_portable_one_as_the_counter_wraps() {
+        let constants = b"expand 32-byte k".as_chunks().0.iter().map(|word| u32::from_le_bytes(*word));
+        let mut words: Vec<u32> = constants.chain(Random(4).list(12, |bits| bits)).collect();
+        for counter in [0, 77, u32::MAX - 1] {
+            words[12] = counter;
+            let (state, ours, portable): (Ints, Bytes, Bytes) = (array(&words), array(&[0; 512]), array(&[0; 512]));
+            chacha::key_stream(state, ours).unwrap();
+            let made = result(crate::ciphers::chacha20(state, portable)).unwrap();
+            assert_eq!(ours.part(0, made), portable.part(0, made));
+        }
+    }
+
+    Base64Decode: fn base64_uses_the_whole_alphabet() {
         let digits: Vec<u32> = (0..64).collect();
         let group = |four: &[u32]| four.iter().fold(0, |bits, digit| bits << 6 | digit).to_be_bytes()[1..].to_vec();
         let (bytes, text) = (array(&digits.chunks(4).flat_map(group).collect::<Vec<u8>>()), array(&[0; 64]));
-        base64::encode(bytes, 0, 48, text, 0, 1).unwrap();
+        crate::base64::encode(bytes, 0, 48, text, 0, 1).unwrap();
         assert_eq!(text.all().unwrap(), b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-_");
+        let decoded = array(&[0; 48]);
+        assert_eq!(result(base64::decode(text, 0, 64, decoded, 0, 1)), Some(48));
+        assert_eq!(decoded.all(), bytes.all());
     }
 }

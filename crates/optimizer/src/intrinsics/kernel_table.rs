@@ -171,6 +171,8 @@ fn other(Signature { class, name, descriptor }: Signature) -> Option<Entry> {
         (b"sun/security/provider/MD5", b"implCompress0", _) => (Kernel::Md5, INTS, Fit::WithField(&["state"])),
         (b"sun/security/provider/SHA", b"implCompress0", _) => (Kernel::Sha1, INTS, Fit::WithField(&["state"])),
         (b"sun/security/provider/SHA2", b"implCompress0", _) => (Kernel::Sha256, INTS, Fit::WithField(&["state"])),
+        (b"sun/security/provider/SHA5", b"implCompress0", _) => (Kernel::Sha512, LONGS, Fit::WithField(&["state"])),
+        (b"sun/security/provider/SHA3", b"keccak", b"([J)V") => (Kernel::Keccak, LONGS, Fit::Same),
         (_, b"implEncryptBlock", _) if is_aes => (Kernel::AesEncrypt, BYTES, Fit::WithField(ENCRYPTION_KEYS)),
         (_, b"implDecryptBlock", _) if is_aes => (Kernel::AesDecrypt, BYTES, Fit::WithField(DECRYPTION_KEYS)),
         (b"com/sun/crypto/provider/GHASH", b"processBlocks", b"([BII[J[J)V") => (Kernel::Ghash, LONGS, Fit::Same),
