@@ -434,8 +434,13 @@ fn read_switch<'a>(reader: &mut Reader<'a>, bci: u32, is_table: bool) -> Result<
     reader.bytes(switch_padding(bci))?;
     let default = bci.wrapping_add(reader.u32()?);
     let first = reader.u32()? as i32;
-    let word_count =
-        if is_table { i64::from(reader.u32()? as i32) - i64::from(first) + 1 } else { 2 * i64::from(first) };
+    let word_count = if is_table {
+        let (low, high) = (first, reader.u32()? as i32);
+        i64::from(high) - i64::from(low) + 1
+    } else {
+        let pairs = i64::from(first);
+        2 * pairs
+    };
     if word_count < i64::from(is_table) {
         return Err(Malformed);
     }

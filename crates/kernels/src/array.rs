@@ -22,8 +22,12 @@ pub type Longs = Array<u64>;
 impl<T: Copy, const PAIRS: bool> Array<T, PAIRS> {
     #[inline(always)]
     pub fn length(self) -> Option<i32> {
+        if self.0.is_null() {
+            return None;
+        }
         // SAFETY: a non-null pointer leads to an array.
-        (!self.0.is_null()).then(|| unsafe { self.0.add(LENGTH_OFFSET as usize).cast::<i32>().read() } >> PAIRS as u32)
+        let length = unsafe { self.0.add(LENGTH_OFFSET as usize).cast::<i32>().read() };
+        Some(length >> PAIRS as u32)
     }
 
     /// The first of `count` elements, if they all exist.

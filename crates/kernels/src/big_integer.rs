@@ -145,8 +145,9 @@ fn montgomery(modulus: &[u64], inverse: u64, add_column: impl Fn(&mut Column, us
 }
 
 fn odd_modulus(modulus: Ints, length: i32) -> Option<Limbs> {
-    Some(to_limbs(modulus.part(0, length)?))
-        .filter(|limbs| length % 2 == 0 && limbs.first().is_some_and(|low| low & 1 == 1))
+    let limbs = to_limbs(modulus.part(0, length)?);
+    let is_odd = limbs.first().is_some_and(|low| low & 1 == 1);
+    (is_odd && length % 2 == 0).then_some(limbs)
 }
 
 pub extern "C" fn montgomery_multiply(a: Ints, b: Ints, modulus: Ints, length: i32, inverse: u64, z: Ints) -> Answer {

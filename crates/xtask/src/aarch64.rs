@@ -23,7 +23,8 @@ pub fn build(version: u32, debug: bool) -> Result<Vm> {
     project::run(cargo.env("CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_LINKER", root.join("ld")))?;
     // A development build of the command uses the library beside it, whatever CPU that is for.
     project::run(project::cargo().args(["build", "--package", "sleipnir"]))?;
-    let command = project::target().join(TARGET).join(if debug { "debug" } else { "release" }).join("sleipnir");
+    let profile = if debug { "debug" } else { "release" };
+    let command = project::target().join(TARGET).join(profile).join("sleipnir");
     fs::copy(project::target().join("debug/sleipnir"), &command)?;
     Ok(Vm::Emulated { command, root })
 }

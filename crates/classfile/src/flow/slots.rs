@@ -47,9 +47,14 @@ impl SlotMap {
 
     /// Returns whether one has become dead.
     fn merge_operands(&mut self, other: &Self) -> bool {
-        let pairs = self.stack.iter_mut().zip(&other.stack);
-        pairs.filter(|(own, other)| **own != Slot::Dead && **own != **other).map(|(own, _)| *own = Slot::Dead).count()
-            > 0
+        let mut has_changed = false;
+        for (own, other) in self.stack.iter_mut().zip(&other.stack) {
+            if *own != Slot::Dead && own != other {
+                *own = Slot::Dead;
+                has_changed = true;
+            }
+        }
+        has_changed
     }
 
     fn run(&mut self, instructions: Instructions, pool: &ConstantPool) {

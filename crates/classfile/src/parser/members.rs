@@ -99,7 +99,11 @@ impl<'a> Parser<'_, 'a> {
     fn method_code(&self, method: &MethodInfo<'a>) -> Result<Option<Code<'a>>> {
         let mut code = None;
         self.attributes(&mut Reader(method.attributes), |name, body| {
-            if name == "Code" { set_once(&mut code, self.code(body)?, name).map(|()| true) } else { Ok(false) }
+            let is_code = name == "Code";
+            if is_code {
+                set_once(&mut code, self.code(body)?, name)?;
+            }
+            Ok(is_code)
         })?;
         if method.has_code() {
             require!(code.is_some(), "Absent Code attribute in method that is not native or abstract");
@@ -183,9 +187,9 @@ impl<'a> ClassFile<'a> {
 }
 
 fn method_parameters(body: &mut Reader) -> Result<Box<[MethodParameter]>> {
-    (0..body.u8()?)
-        .map(|_| Ok(MethodParameter { name_index: body.u16()?, access: Access::from_bits_retain(body.u16()?) }))
-        .collect()
+    let count = body.u8()?;
+    let parameter = |_| Ok(MethodParameter { name_index: body.u16()?, access: Access::from_bits_retain(body.u16()?) });
+    (0..count).map(parameter).collect()
 }
 
 /// Joins the rows of a table that may be split over several attributes. Only then are they copied.

@@ -66,8 +66,8 @@ impl Graph {
     /// The code's instructions and branch targets must be well formed.
     pub fn new(code: &Code) -> Result<Self> {
         let blocks = Blocks::new(code);
-        let endings: Vec<_> =
-            blocks.iter().map(|block| block.instructions(code).last().map_or(Insn::Nop, |(_, insn)| insn)).collect();
+        let last_instructions = blocks.iter().map(|block| block.instructions(code).last());
+        let endings: Vec<_> = last_instructions.map(|last| last.map_or(Insn::Nop, |(_, insn)| insn)).collect();
         let mut builder = Builder {
             code,
             blocks: &blocks,

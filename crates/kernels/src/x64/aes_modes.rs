@@ -63,7 +63,9 @@ impl Stream {
     fn new(input: Bytes, from: i32, count: i32, output: Bytes, to: i32) -> Option<Self> {
         let (input, output, left) =
             (input.pointer(from, count)?.cast_const(), output.pointer(to, count)?, count as usize);
-        (!(1..left).contains(&output.addr().wrapping_sub(input.addr()))).then_some(Self { input, output, left })
+        let lead = output.addr().wrapping_sub(input.addr());
+        let overtakes = (1..left).contains(&lead);
+        (!overtakes).then_some(Self { input, output, left })
     }
 
     /// Transforms the next `T`, if that much is left.
