@@ -8,23 +8,7 @@ use layout::{ClassId, FieldSlot, Storage};
 use smallvec::SmallVec;
 
 use crate::ir::{self, Kind};
-
-/// The address of the method's `MethodCell`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct MethodId(pub u32);
-
-/// An object that the environment keeps alive during the compilation. One object has one id.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct ObjectId(pub u32);
-
-/// How code finds an object constant.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum ObjectLocation {
-    /// The root cell at this address holds the object's full address.
-    Root(u32),
-    /// The object is at this address, and never moves.
-    Fixed(u64),
-}
+pub use crate::ir::{MethodId, ObjectId, ObjectLocation, Reason, RuntimeCall, Speculation};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Constant {
@@ -180,76 +164,6 @@ pub struct TypeProfile {
     pub null_seen: bool,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[repr(u8)]
-pub enum Reason {
-    NullCheck,
-    BoundsCheck,
-    ClassCast,
-    ArrayStore,
-    DivisionByZero,
-    NegativeLength,
-    /// A branch, a case or a handler that had never run.
-    Unreached,
-    /// The profile named other classes.
-    TypeProfile,
-    /// The profile had seen no null.
-    NullProfile,
-    /// A constant was not resolved or a class not initialized. Compile again once baseline code has done that.
-    Unresolved,
-    /// A check that was moved out of the loop whose header is at this place.
-    LoopPredicate,
-    /// The same for a check that only some trips make.
-    LoopProfile,
-    /// A range check of every trip was made for the first and the last one before the loop.
-    LoopRange,
-    /// A loop's counter might overflow.
-    LoopLimit,
-    /// A loop makes too many trips to do without a poll.
-    LoopLength,
-    /// An intrinsic met a case that it leaves to the method's bytecode.
-    Intrinsic,
-    /// A value object or a flat array, where none had been seen.
-    ValueObject,
-    /// Another thread was writing a flat value.
-    Race,
-    /// A rare case that the optimizer always leaves to baseline code. The optimized code stays valid.
-    Unhandled,
-}
-
-impl Reason {
-    /// In the order of their numbers.
-    pub const ALL: &[Self] = &[
-        Self::NullCheck,
-        Self::BoundsCheck,
-        Self::ClassCast,
-        Self::ArrayStore,
-        Self::DivisionByZero,
-        Self::NegativeLength,
-        Self::Unreached,
-        Self::TypeProfile,
-        Self::NullProfile,
-        Self::Unresolved,
-        Self::LoopPredicate,
-        Self::LoopProfile,
-        Self::LoopRange,
-        Self::LoopLimit,
-        Self::LoopLength,
-        Self::Intrinsic,
-        Self::ValueObject,
-        Self::Race,
-        Self::Unhandled,
-    ];
-}
-
-/// What a guard bets on. The place is not always that of the guard's state, which may be an earlier one.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Speculation {
-    pub method: MethodId,
-    pub bci: u16,
-    pub reason: Reason,
-}
-
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Writers {
     /// Only the runtime may store, which settles it.
@@ -274,47 +188,6 @@ pub enum Lent {
 pub struct Lending {
     pub parameters: Vec<Lent>,
     pub result: Lent,
-}
-
-/// Entries to the runtime, with their arguments. A hub is a `Long`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum RuntimeCall {
-    /// () -> exception. These six make the exception of a failed check at the state's place, and do not throw it.
-    NewNullPointerException,
-    /// (index, length) -> exception
-    NewIndexException,
-    /// (object, hub) -> exception
-    NewClassCastException,
-    /// (object) -> exception
-    NewArrayStoreException,
-    /// () -> exception
-    NewArithmeticException,
-    /// (length) -> exception
-    NewNegativeSizeException,
-    /// (hub, `int[]` of lengths) -> array
-    NewMultiArray,
-    /// (hub) Waits for the class's initialization, unless this thread is running it.
-    Initialize,
-    /// (object)
-    RegisterFinalizer,
-    /// (array, index) -> object. These four work on any layout.
-    LoadElement,
-    /// (array, index, object)
-    StoreElement,
-    /// (object, field) -> object
-    LoadField,
-    /// (object, field, object)
-    StoreField,
-    /// (exception) Throws it.
-    Throw,
-}
-
-impl RuntimeCall {
-    pub const fn makes_exception(self) -> bool {
-        use RuntimeCall::*;
-        matches!(self, NewNullPointerException | NewIndexException | NewClassCastException)
-            || matches!(self, NewArrayStoreException | NewArithmeticException | NewNegativeSizeException)
-    }
 }
 
 /// The runtime, for one compilation. The `assume_` methods record what they answer, so that a change invalidates the
@@ -449,6 +322,11 @@ pub struct Target {
 }
 
 impl Target {
+    /// The kind of a mask for vectors of the kind `vector`.
+    pub const fn mask_kind(&self, vector: Kind) -> Kind {
+        if self.has_mask_registers { Kind::Mask } else { vector }
+    }
+
     /// How a reference in a field or element is accessed after lowering.
     pub fn stored_reference(&self) -> (ir::Access, Kind) {
         match self.heap.references {

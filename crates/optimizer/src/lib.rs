@@ -4,17 +4,23 @@
 
 #![forbid(unsafe_code)]
 
-pub mod builder;
+mod builder;
+mod census;
 pub mod context;
-pub mod emit;
+mod edit;
+mod emit;
+mod findings;
 pub mod interface;
 pub mod intrinsics;
 pub mod ir;
 pub mod loops;
 pub mod passes;
-pub mod pipeline;
+mod pipeline;
 pub mod remarks;
-pub mod vectors;
+pub mod text;
+pub mod unit;
+mod vectors;
+pub mod verify;
 
 pub use pipeline::compile;
 

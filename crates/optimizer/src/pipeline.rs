@@ -1,148 +1,105 @@
-//! The order of the phases.
+//! The order of the passes.
 
 use classfile::Access as Flags;
 
+use crate::census::Census;
 use crate::context::Context;
 use crate::interface::{Environment, Request, Target};
 use crate::ir::*;
-use crate::passes::*;
-use crate::{Bailout, builder, loops, remarks};
+use crate::loops::{self, LoopPass};
+use crate::passes::{Outcome, Pass};
+use crate::unit::Unit;
+use crate::{Bailout, builder, findings, intrinsics};
 
 /// Each round may uncover objects that only the ones before kept alive.
 const ESCAPE_ROUNDS: usize = 2;
 /// Each round takes apart the values inside those of the round before.
 const VALUE_ROUNDS: usize = 4;
 
-/// A tidy graph between two phases, with what its edges imply.
-pub struct Unit<'a> {
-    pub cx: &'a Context<'a>,
-    pub graph: Graph,
-    pub cfg: Cfg,
-}
-
-impl Unit<'_> {
-    /// Call this after each phase.
-    pub fn finished(&self, phase: &str) {
-        if self.cx.request.trace {
-            crate::trace(format_args!("--- after {phase}\n{}", self.graph.named(self.cx.env)));
-        }
-        if let Some(observer) = self.cx.observer.filter(|observer| observer.wants_graphs()) {
-            observer.graph(phase, self.graph.named(self.cx.env).to_string());
-        }
-        if self.cx.request.verify {
-            verify::run(&self.graph, phase);
-        }
-    }
-
-    pub fn simplify(&mut self) {
-        simplify::run(self.cx, &mut self.graph, &mut self.cfg);
-        dead_code::run(&mut self.graph, &self.cfg);
-        self.finished("simplification");
-    }
-
-    fn has(&self, is_wanted: impl Fn(Op) -> bool) -> bool {
-        self.cfg.order.iter().flat_map(|&block| &self.graph[block].nodes).any(|&node| is_wanted(self.graph.op(node)))
-    }
-
-    fn analyze_escapes(&mut self, rounds: usize) {
-        for _ in 0..rounds {
-            if !escape::run(self.cx, &mut self.graph, &self.cfg) {
-                break;
-            }
-            self.finished("escape analysis");
-            self.simplify();
-        }
-    }
-
-    fn has_values(&self) -> bool {
-        self.has(|op| matches!(op, Op::Value(_)))
-    }
-
-    fn split_phis(&mut self) {
-        for _ in 0..VALUE_ROUNDS {
-            if !self.has_values() || !values::split_phis(self.cx, &mut self.graph, &self.cfg) {
-                break;
-            }
-            self.cfg = tidy::run(self.cx, &mut self.graph);
-            self.finished("splitting phis");
-            self.simplify();
-        }
-    }
-
-    fn remove_allocations(&mut self) {
-        self.analyze_escapes(if self.cfg.loops.is_empty() { 1 } else { ESCAPE_ROUNDS });
-        self.split_phis();
-        if duplication::run(self.cx, &mut self.graph, &mut self.cfg) {
-            self.finished("duplication");
-            self.simplify();
-            self.analyze_escapes(1);
-            self.split_phis();
-        }
-        if !self.has_values() {
-            return;
-        }
-        dead_code::run(&mut self.graph, &self.cfg);
-        values::box_where_needed(self.cx, &mut self.graph, &self.cfg);
-        self.cfg = tidy::run(self.cx, &mut self.graph);
-        self.finished("boxing");
-        self.simplify();
-    }
-}
-
 pub fn compile(env: &dyn Environment, target: &Target, request: Request) -> Result<Scheduled, Bailout> {
     let cx = &Context::new(env, target, request);
-    let (mut graph, bytecodes) = builder::build(cx)?;
-    let cfg = tidy::run(cx, &mut graph);
-    let mut unit = Unit { cx, graph, cfg };
-    unit.finished("parsing");
+    let (graph, bytecodes) = builder::build(cx, intrinsics::LIBRARY)?;
+    let mut unit = Unit::new(cx, graph);
+    unit.show("parsing");
     if unit.cfg.loops.is_empty() {
-        dead_code::run(&mut unit.graph, &unit.cfg);
+        unit.run(Pass::DeadCode);
     } else {
         unit.simplify();
     }
-    unit.remove_allocations();
-    remarks::remark_on_boxes(cx, &unit.graph, &unit.cfg);
-    loops::merge_latches(&mut unit);
-    if selects::run(cx, &mut unit.graph, &mut unit.cfg) {
-        unit.finished("if-conversion");
+    remove_allocations(&mut unit);
+    findings::remark_on_boxes(cx, &unit.graph, &unit.cfg);
+    optimize_control_flow(&mut unit);
+    lower(&mut unit);
+    schedule(&mut unit);
+
+    let Unit { graph, cfg, .. } = unit;
+    let Census { use_counts, objects } = Census::of(env, &graph, &cfg);
+    let (parameters, is_osr) = (parameters(cx), request.osr.is_some());
+    Ok(Scheduled { graph, cfg, use_counts, objects, parameters, is_osr, bytecodes })
+}
+
+/// Runs a pass, and simplifies the graph after it, until it gains nothing or the rounds are over. Says whether
+/// it gained anything.
+fn repeat(unit: &mut Unit, pass: Pass, phase: &str, rounds: usize) -> bool {
+    for round in 0..rounds {
+        if unit.run(pass) != Outcome::Gained {
+            return round > 0;
+        }
+        unit.show(phase);
         unit.simplify();
     }
-    loops::optimize(&mut unit);
+    true
+}
 
-    let Unit { mut graph, cfg, .. } = unit;
-    dot_products::run(cx, &mut graph, &cfg);
-    lower::run(cx, &mut graph, &cfg);
-    let mut cfg = Cfg::new(&graph);
-    dead_code::run(&mut graph, &cfg);
-    keep_alive::run(&mut graph, &cfg);
-    if range_tests::run(&mut graph, &cfg) {
-        cfg = Cfg::new(&graph);
+fn remove_allocations(unit: &mut Unit) {
+    let take_objects_apart = |unit: &mut Unit, escape_rounds: usize| {
+        repeat(unit, Pass::EscapeAnalysis, "escape analysis", escape_rounds);
+        repeat(unit, Pass::PhiSplitting, "splitting phis", VALUE_ROUNDS);
+    };
+    let escape_rounds = if unit.cfg.loops.is_empty() { 1 } else { ESCAPE_ROUNDS };
+    take_objects_apart(unit, escape_rounds);
+    if repeat(unit, Pass::Duplication, "duplication", 1) {
+        take_objects_apart(unit, 1);
     }
-    if threading::run(&mut graph, &cfg) {
-        cfg = Cfg::new(&graph);
-        dead_code::run(&mut graph, &cfg);
+    // Every graph's text is checked at the end. That is slow, so only those with objects or loops are checked earlier too.
+    if !unit.graph.shapes.is_empty() {
+        unit.verify_text();
     }
-    narrow_loads::run(&mut graph, &cfg);
-    schedule::run(&mut graph, &cfg);
-    interleave::run(cx, &mut graph, &cfg);
-    let unit = Unit { cx, graph, cfg };
-    unit.finished("scheduling");
+    repeat(unit, Pass::Boxing, "boxing", 1);
+}
 
-    let Unit { mut graph, cfg, .. } = unit;
-    remarks::add_counters(cx, &mut graph, &cfg);
-    if request.takes_each_exit {
-        forced_exits::run(cx, &mut graph, &cfg);
+fn optimize_control_flow(unit: &mut Unit) {
+    loops::merge_latches(unit);
+    repeat(unit, Pass::IfConversion, "if-conversion", 1);
+    loops::optimize(unit, LoopPass::ALL);
+    unit.run(Pass::DotProducts);
+    if !unit.cfg.loops.is_empty() {
+        unit.verify_text();
     }
-    let (use_counts, objects) = schedule::census(cx, &graph, &cfg);
-    Ok(Scheduled {
-        graph,
-        cfg,
-        use_counts,
-        objects,
-        parameters: parameters(cx),
-        is_osr: request.osr.is_some(),
-        bytecodes,
-    })
+}
+
+fn lower(unit: &mut Unit) {
+    unit.run(Pass::Lowering);
+    unit.run(Pass::DeadCode);
+    unit.run(Pass::KeepAlive);
+    unit.run(Pass::RangeTests);
+    if unit.run(Pass::JumpThreading) == Outcome::Gained {
+        unit.run(Pass::DeadCode);
+    }
+    unit.run(Pass::NarrowLoads);
+}
+
+fn schedule(unit: &mut Unit) {
+    unit.run(Pass::Scheduling);
+    unit.run(Pass::Interleaving);
+    unit.show("scheduling");
+    unit.verify_text();
+    if unit.cx.is_explaining() {
+        unit.run(Pass::Counters);
+    }
+    if unit.cx.request.takes_each_exit {
+        unit.run(Pass::ForcedExits);
+    }
 }
 
 fn parameters(cx: &Context) -> Vec<Kind> {

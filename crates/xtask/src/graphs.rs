@@ -67,12 +67,20 @@ fn graph<'a>(report: &'a JsonValue, method: &str, phase: Option<&str>) -> Result
     graph.and_then(|graph| graph["text"].as_str()).with_context(|| format!("{method}) has no graph after {phase:?}"))
 }
 
+/// The names that a rule may count. A test of the optimizer keeps the list up to date.
+const OPERATIONS: &str = include_str!("../../../tests/programs/graphs/operations.txt");
+
+fn is_operation(name: &str) -> bool {
+    OPERATIONS.lines().filter(|line| !line.starts_with('#')).flat_map(str::split_whitespace).any(|it| it == name)
+}
+
 fn count(graph: &str, rule: &str) -> Result<()> {
     let (wanted, name) = rule.split_once(' ').with_context(|| format!("`{rule}` is no count and name"))?;
+    ensure!(is_operation(name), "`{name}` is no operation; tests/programs/graphs/operations.txt lists them");
     let operations =
         graph.lines().filter_map(|line| line.strip_prefix("  ")).map(|it| it.split_once(" = ").map_or(it, |it| it.1));
     let is_named =
-        |operation: &&str| operation.strip_prefix(name).is_some_and(|rest| !rest.starts_with(char::is_alphabetic));
+        |operation: &&str| operation.strip_prefix(name).is_some_and(|rest| !rest.starts_with(char::is_alphanumeric));
     let found = operations.filter(is_named).count();
     let holds = match wanted {
         "no" => found == 0,
@@ -83,12 +91,13 @@ fn count(graph: &str, rule: &str) -> Result<()> {
     Ok(())
 }
 
-/// Numbers nodes, blocks and addresses in the order of their appearance, and drops frequencies and checkpoints.
+/// Numbers nodes, blocks and addresses in the order of their appearance, and drops checkpoints and what comes from
+/// the profile's exact counts.
 fn normalized(graph: &str) -> String {
-    let mut numbers: HashMap<&str, Vec<&str>> = HashMap::new();
+    let mut numbers: HashMap<&str, Vec<String>> = HashMap::new();
     let mut text = String::new();
     for line in graph.lines().filter(|line| !line.starts_with("  Checkpoint")) {
-        let line = if line.starts_with(' ') { line } else { line.rsplit_once(" x").map_or(line, |it| it.0) };
+        let line = without_profile(line);
         for piece in line.split_inclusive(|letter: char| !letter.is_alphanumeric()) {
             let word = piece.trim_end_matches(|letter: char| !letter.is_alphanumeric());
             let is_numbered = |prefix: &&str| word.strip_prefix(prefix).is_some_and(|rest| rest.parse::<u32>().is_ok());
@@ -98,11 +107,43 @@ fn normalized(graph: &str) -> String {
                 continue;
             };
             let seen = numbers.entry(prefix).or_default();
-            let number = seen.iter().position(|&other| other == word).unwrap_or(seen.len());
-            seen.extend((number == seen.len()).then_some(word));
+            let number = seen.iter().position(|other| other == word).unwrap_or(seen.len());
+            seen.extend((number == seen.len()).then(|| word.to_string()));
             text += &format!("{prefix}{number}{}", &piece[word.len()..]);
         }
         text += "\n";
     }
     text
+}
+
+/// Drops a block's frequency, or the probabilities of an end's successors.
+fn without_profile(line: &str) -> String {
+    if let Some((end, successors)) = line.split_once(" -> ") {
+        let blocks = successors.split(' ').map(|successor| successor.split('(').next().unwrap_or_default());
+        return format!("{end} -> {}", blocks.collect::<Vec<_>>().join(" "));
+    }
+    let header = line.rsplit_once(" x").filter(|_| !line.starts_with(' '));
+    header.map_or(line, |(start, _)| start).to_string()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::count;
+
+    const GRAPH: &str = "b0:\n  v1 = Guard(Below, BoundsCheck) 0 1\n  v2: Ref = NewArray(*4) 0L 1\n  Return v2\n";
+
+    #[test]
+    fn counts_whole_names() {
+        for rule in ["1 Guard", "some Guard(Below", "no Guard(BelowEq", "no New", "1 NewArray"] {
+            count(GRAPH, rule).unwrap();
+        }
+        assert!(count(GRAPH, "no Guard").is_err());
+    }
+
+    #[test]
+    fn refuses_a_name_that_is_no_operation() {
+        for rule in ["no Nwe", "no Guard(Belwo", "no Guard(Add", "no Below"] {
+            assert!(count(GRAPH, rule).unwrap_err().to_string().contains("is no operation"), "{rule}");
+        }
+    }
 }

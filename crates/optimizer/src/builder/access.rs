@@ -8,7 +8,7 @@ use layout::{ClassId, Primitive, Storage};
 use super::bytecodes::access_of;
 use super::{Builder, Step};
 use crate::emit::Test;
-use crate::interface::{Constant, FieldInfo, Initialization, Reason, RuntimeCall};
+use crate::interface::{Constant, FieldInfo, Initialization};
 use crate::ir::*;
 
 /// The plain or volatile access to a field.

@@ -5,7 +5,6 @@ use classfile::bytecode::{self, Element, Insn};
 use super::{Builder, Step, Stop};
 use crate::Bailout;
 use crate::emit::Test;
-use crate::interface::{Reason, RuntimeCall};
 use crate::ir::*;
 
 impl Builder<'_> {

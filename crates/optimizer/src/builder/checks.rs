@@ -4,7 +4,7 @@ use layout::{ClassId, hub};
 
 use super::{Builder, Step, Stop, finished};
 use crate::emit::{Test, Verdict};
-use crate::interface::{Initialization, Reason, RuntimeCall, Speculation};
+use crate::interface::Initialization;
 use crate::ir::*;
 
 pub(super) const RARELY: f32 = 0.001;

@@ -7,7 +7,6 @@ use smallvec::SmallVec;
 use super::{Builder, Path, Step, Stop, finished};
 use crate::Bailout;
 use crate::emit::{KnownMemory, Test};
-use crate::interface::Reason;
 use crate::ir::*;
 
 const MAX_NODES: usize = 400_000;

@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 use super::invoke::Exits;
 use super::{Builder, Invocation, Step, Stop, finished, refusals};
 use crate::emit::Test;
-use crate::interface::{Dispatch, MethodId, Reason};
+use crate::interface::Dispatch;
 use crate::ir::*;
 
 /// A class gets a test of its own only if it has this share of the receivers that earlier tests leave over.

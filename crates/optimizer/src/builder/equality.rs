@@ -8,7 +8,6 @@ use super::checks::RARELY;
 use super::invoke::Exits;
 use super::{Builder, Step, Stop, finished};
 use crate::emit::Test;
-use crate::interface::Reason;
 use crate::ir::*;
 
 /// How deep `==` compares nested values in line.

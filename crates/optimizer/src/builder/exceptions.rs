@@ -4,7 +4,6 @@ use classfile::bytecode::{self, Insn, StackOp};
 
 use super::checks::RARELY;
 use super::{Builder, Scope, Step, Stop, finished};
-use crate::interface::{Reason, RuntimeCall};
 use crate::ir::*;
 
 impl Scope<'_> {

@@ -6,7 +6,6 @@ use smallvec::SmallVec;
 
 use super::{Builder, Path, Step};
 use crate::emit::Test;
-use crate::interface::Reason;
 use crate::interface::Target;
 use crate::ir::BinaryOp::*;
 use crate::ir::*;

@@ -7,7 +7,6 @@ use classfile::{Access as Flags, VmAnnotations};
 use super::block_map::BlockMap;
 use super::invoke::Exits;
 use super::{Builder, Invocation, Scope, Step, finished, refusals};
-use crate::interface::MethodId;
 use crate::ir::*;
 use crate::remarks::{Inlining, Remark, Why};
 

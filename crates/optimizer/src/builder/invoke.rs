@@ -7,8 +7,7 @@ use smallvec::SmallVec;
 
 use super::{Builder, Path, Step, Stop, finished};
 use crate::emit::Test;
-use crate::interface::{Constant, Dispatch, MethodId, Reason, RuntimeCall};
-use crate::intrinsics;
+use crate::interface::{Constant, Dispatch};
 use crate::ir::*;
 use crate::remarks::Inlining;
 
@@ -101,7 +100,7 @@ impl Builder<'_> {
             exits.push((self.suspend(), Node::NONE));
             return Ok(());
         }
-        if let Some(intrinsic) = intrinsics::find(self.env, invocation.method) {
+        if let Some(intrinsic) = (self.library.intrinsic)(self.env, invocation.method) {
             self.cx.remarks.declined.set(None);
             match intrinsic(self, &invocation) {
                 Ok(result) => {
@@ -117,7 +116,7 @@ impl Builder<'_> {
     }
 
     fn inline_or_call(&mut self, invocation: &Invocation, exits: &mut Exits) -> Step {
-        match crate::vectors::fallback_remark(self, invocation.method) {
+        match (self.library.fallback_remark)(self, invocation.method) {
             Some(remark) => self.remarking(remark, |builder| builder.follow_plan(invocation, exits)),
             None => self.follow_plan(invocation, exits),
         }

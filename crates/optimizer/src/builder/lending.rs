@@ -12,7 +12,7 @@ use smallvec::SmallVec;
 use super::{Builder, Invocation, Step, Stop};
 use crate::Bailout;
 use crate::emit::Test;
-use crate::interface::{Lending, Lent, MethodId, Reason};
+use crate::interface::{Lending, Lent};
 use crate::ir::*;
 
 /// A call that is rarer than this, per entry to the root method, is not worth a second compilation of its target.

@@ -17,6 +17,7 @@ mod flat;
 mod inlining;
 mod invoke;
 mod lending;
+mod library;
 mod linkers;
 mod path;
 mod refusals;
@@ -36,11 +37,12 @@ use smallvec::SmallVec;
 pub use self::access::field_mem;
 use self::block_map::BlockMap;
 pub use self::invoke::Invocation;
+pub use self::library::{Intrinsic, Library, Signature};
 pub use self::path::Path;
 use crate::Bailout;
 use crate::context::Context;
 use crate::emit::Emitter;
-use crate::interface::{Environment, MethodId, MethodInfo};
+use crate::interface::{Environment, MethodInfo};
 use crate::ir::*;
 use crate::remarks::Place;
 
@@ -92,6 +94,7 @@ struct Scope<'a> {
 pub struct Builder<'a> {
     emitter: Emitter<'a>,
     pub env: &'a dyn Environment,
+    library: Library,
     path: Path,
     /// Paths that the last instruction left instead of the current one. They are merged as late as possible.
     forks: Vec<Path>,
@@ -127,12 +130,13 @@ impl DerefMut for Builder<'_> {
 }
 
 /// The graph of the requested method, and how many bytes of bytecode went into it.
-pub fn build(cx: &Context) -> Result<(Graph, u32), Bailout> {
+pub fn build(cx: &Context, library: Library) -> Result<(Graph, u32), Bailout> {
     let mut graph = Graph::default();
     graph.originals = cx.is_explaining().then(HashMap::new);
     let mut builder = Builder {
         emitter: Emitter::new(cx, &mut graph),
         env: cx.env,
+        library,
         path: Path::at_entry(),
         forks: Vec::new(),
         scopes: Vec::new(),

@@ -8,7 +8,7 @@ use super::flat::FlatPlace;
 use super::invoke::Exits;
 use super::{Builder, Step, Stop, finished};
 use crate::emit::Test;
-use crate::interface::{FieldInfo, Reason, RuntimeCall};
+use crate::interface::FieldInfo;
 use crate::ir::*;
 
 /// How many special layouts one instruction tests for.

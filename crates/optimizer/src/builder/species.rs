@@ -11,7 +11,7 @@ use smallvec::SmallVec;
 use super::invoke::Exits;
 use super::{Builder, Invocation, Step, Stop, finished};
 use crate::emit::Test;
-use crate::interface::{MethodId, Reason, TypeProfile};
+use crate::interface::TypeProfile;
 use crate::ir::*;
 
 /// What to do with a call once its arguments are specialized.

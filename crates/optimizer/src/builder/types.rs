@@ -4,7 +4,7 @@ use layout::ClassId;
 
 use super::{Builder, Path, Step, finished};
 use crate::emit::Test;
-use crate::interface::{Reason, RuntimeCall, TypeProfile};
+use crate::interface::TypeProfile;
 use crate::ir::*;
 
 impl Builder<'_> {

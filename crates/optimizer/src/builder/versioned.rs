@@ -7,7 +7,7 @@ use super::checks::RARELY;
 use super::flat::{FlatPlace, Slow};
 use super::{Builder, Step};
 use crate::emit::Test;
-use crate::interface::{Reason, Writers};
+use crate::interface::Writers;
 use crate::ir::BinaryOp::*;
 use crate::ir::*;
 

@@ -10,7 +10,7 @@ use super::fallback::{Fallback, address, speculate, with_fallback};
 use super::{Intrinsic, Signature, arguments};
 use crate::builder::{Builder, Invocation, Step, Stop};
 use crate::emit::Test;
-use crate::interface::{ElementInfo, Reason};
+use crate::interface::ElementInfo;
 use crate::ir::*;
 
 /// A copy of a constant number of elements is made in line up to this many moves.

@@ -8,7 +8,7 @@ use super::fallback::{speculate, with_fallback};
 use super::{Intrinsic, Signature, arguments};
 use crate::builder::{Builder, Invocation, Step, Stop};
 use crate::emit::Test;
-use crate::interface::{Initialization, Reason};
+use crate::interface::Initialization;
 use crate::ir::*;
 
 pub fn find(signature: Signature) -> Option<Intrinsic> {

@@ -4,7 +4,6 @@ use layout::kernel::Kernel;
 
 use crate::builder::{Builder, Invocation, Path, Step, Stop};
 use crate::emit::Test;
-use crate::interface::Reason;
 use crate::ir::*;
 
 const RARELY: f32 = 0.001;

@@ -5,7 +5,7 @@ use layout::array::element_offset;
 use super::{Intrinsic, Signature, arguments};
 use crate::builder::{Builder, Invocation, Step, Stop};
 use crate::emit::Test;
-use crate::interface::{Constant, Reason};
+use crate::interface::Constant;
 use crate::ir::*;
 
 pub fn find(signature: Signature) -> Option<Intrinsic> {

@@ -15,30 +15,15 @@ mod threads;
 mod unsafe_access;
 
 pub use self::kernel_table::kernel_for;
-use crate::builder::{Builder, Invocation, Step};
+pub use crate::builder::Signature;
+use crate::builder::{Intrinsic, Invocation, Library};
 use crate::interface::{Environment, MethodId};
 use crate::ir::Node;
 
-/// Builds a call in place, and gives its result, or `NONE`. It may decline until it has branched or had a side effect.
-pub type Intrinsic = fn(&mut Builder, &Invocation) -> Step<Node>;
-
-/// The names that identify a method of the class library.
-#[derive(Clone, Copy)]
-pub struct Signature<'a> {
-    pub class: &'a [u8],
-    pub name: &'a [u8],
-    pub descriptor: &'a [u8],
-}
-
-impl<'a> Signature<'a> {
-    pub fn of(env: &'a dyn Environment, method: MethodId) -> Self {
-        let info = env.method(method);
-        Self { class: env.class(info.holder).name.0, name: info.name.0, descriptor: info.descriptor.0.0 }
-    }
-}
+pub const LIBRARY: Library = Library { intrinsic: find, fallback_remark: crate::vectors::fallback_remark };
 
 /// The registry.
-pub fn find(env: &dyn Environment, method: MethodId) -> Option<Intrinsic> {
+fn find(env: &dyn Environment, method: MethodId) -> Option<Intrinsic> {
     let signature = Signature::of(env, method);
     // This one is here for its meaning and not its speed, so it cannot be switched off.
     if signature.class == b"java/lang/ref/Reference" && signature.name == b"reachabilityFence" {

@@ -9,7 +9,7 @@ use super::threads::fence;
 use super::{Intrinsic, Signature, arguments, arrays, classes};
 use crate::builder::{Builder, Invocation, Step, Stop, field_mem};
 use crate::emit::Test;
-use crate::interface::{FieldInfo, Reason};
+use crate::interface::FieldInfo;
 use crate::ir::*;
 
 pub fn find(signature: Signature) -> Option<Intrinsic> {

@@ -6,7 +6,7 @@ use cranelift_entity::packed_option::PackedOption;
 use cranelift_entity::{EntityRef, PrimaryMap, SecondaryMap, entity_impl};
 use smallvec::SmallVec;
 
-use super::{Block, Dominators, Graph};
+use super::{Block, Dominators, Graph, Node};
 
 /// A loop that is never seen to end counts as this many trips.
 const MAX_TRIPS: f32 = 1000.0;
@@ -62,6 +62,11 @@ impl Cfg {
         }
         cfg.estimate_frequencies(graph);
         cfg
+    }
+
+    /// The phis, nodes and ends of all reachable blocks, in order.
+    pub fn nodes<'a>(&'a self, graph: &'a Graph) -> impl Iterator<Item = Node> + 'a {
+        self.order.iter().flat_map(|&block| graph.all_nodes(block))
     }
 
     pub fn is_reachable(&self, block: Block) -> bool {

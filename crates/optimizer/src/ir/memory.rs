@@ -127,9 +127,29 @@ impl Alias {
         Self(Self::FIRST_ELEMENT + number)
     }
 
+    /// The reverse of [`element`](Self::element).
+    pub fn element_access(self) -> Option<Access> {
+        use Access::*;
+        let accesses = [I8, U8, I16, U16, I32, U32, I64, F32, F64, Reference, Narrow, Address, Mask];
+        accesses.into_iter().find(|&access| Self::element(access) == self)
+    }
+
     /// Two fields may share a class, which is only cautious.
     pub const fn field(holder: ClassId, offset: u32) -> Self {
         Self(Self::FIRST_FIELD + holder.get() + offset)
+    }
+
+    /// The reverse of [`field`](Self::field). If the offset is not the field's, no class may have the id.
+    pub fn holder(self, offset: u32) -> Option<ClassId> {
+        ClassId::from_address(self.0.checked_sub(Self::FIRST_FIELD)?.checked_sub(offset)? as usize)
+    }
+
+    pub const fn number(self) -> u32 {
+        self.0
+    }
+
+    pub const fn from_number(number: u32) -> Self {
+        Self(number)
     }
 
     pub const fn is_element(self) -> bool {

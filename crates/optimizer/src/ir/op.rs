@@ -3,8 +3,7 @@
 use cranelift_entity::entity_impl;
 use layout::ClassId;
 
-use super::{Alias, LanesId, Mem, Selection, ShapeId, VectorOp};
-use crate::interface::{MethodId, ObjectId, RuntimeCall, Speculation};
+use super::{Alias, Cond, LanesId, Mem, MethodId, ObjectId, RuntimeCall, Selection, ShapeId, Speculation, VectorOp};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Op {
@@ -129,6 +128,12 @@ impl Op {
         matches!(self, Self::Const(_) | Self::Object(_) | Self::Lanes(_) | Self::Virtual(_))
     }
 
+    /// Whether it ends a block.
+    pub const fn is_end(self) -> bool {
+        let goes_on = matches!(self, Self::Jump | Self::Branch(_) | Self::Switch(_) | Self::Catch);
+        goes_on || matches!(self, Self::Return | Self::Unwind | Self::Deoptimize(_) | Self::Unreachable)
+    }
+
     /// Whether it only marks a place, and makes no code.
     pub const fn is_mark(self) -> bool {
         matches!(self, Self::Anchor | Self::Checkpoint | Self::KeepAlive)
@@ -218,49 +223,6 @@ impl BinaryOp {
 
     pub const fn is_division(self) -> bool {
         matches!(self, Self::Div | Self::Rem | Self::UnsignedDiv | Self::UnsignedRem)
-    }
-}
-
-/// Compares two values of one kind. A constant operand is the second.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Cond {
-    /// Any kind. False for NaN.
-    Eq,
-    /// Any kind. True for NaN.
-    Ne,
-    // Signed integers.
-    Lt,
-    Ge,
-    Gt,
-    Le,
-    // Unsigned integers.
-    Below,
-    AboveEq,
-    Above,
-    BelowEq,
-    // Floating point. The `Not` forms are true for NaN.
-    FLt,
-    FNotLt,
-    FGt,
-    FNotGt,
-    FLe,
-    FNotLe,
-    FGe,
-    FNotGe,
-}
-
-impl Cond {
-    pub const fn negated(self) -> Self {
-        use Cond::*;
-        [Ne, Eq, Ge, Lt, Le, Gt, AboveEq, Below, BelowEq, Above, FNotLt, FLt, FNotGt, FGt, FNotLe, FLe, FNotGe, FGe]
-            [self as usize]
-    }
-
-    /// The same test with the operands exchanged.
-    pub const fn swapped(self) -> Self {
-        use Cond::*;
-        [Eq, Ne, Gt, Le, Lt, Ge, Above, BelowEq, Below, AboveEq, FGt, FNotGt, FLt, FNotLt, FGe, FNotGe, FLe, FNotLe]
-            [self as usize]
     }
 }
 

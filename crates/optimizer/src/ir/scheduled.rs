@@ -3,8 +3,7 @@
 use cranelift_entity::SecondaryMap;
 use hashbrown::HashMap;
 
-use super::{Cfg, Graph, Kind, Node};
-use crate::interface::{ObjectId, ObjectLocation};
+use super::{Cfg, Graph, Kind, Node, ObjectId, ObjectLocation};
 
 /// A lowered graph in which every node is live, and sits where it is to run.
 ///

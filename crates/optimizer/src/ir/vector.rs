@@ -2,15 +2,14 @@
 //!
 //! A vector is 8, 16, 32 or 64 plain bytes, and each operation names the lanes that it sees in them: `Byte`, `Short`,
 //! `Int`, `Long`, `Float` or `Double`. So reinterpreting a vector takes no operation. A mask has the kind that
-//! [`Target::mask_kind`] gives: a `Mask`, or else a vector whose lanes each have all bits set or none.
+//! `Target::mask_kind` gives: a `Mask`, or else a vector whose lanes each have all bits set or none.
 //!
 //! A back end that has vectors has every operation for every lane and size, but where a comment says otherwise.
 
 use cranelift_entity::entity_impl;
 use layout::Primitive;
 
-use super::{Cond, Graph, Kind, Node, Op, Stamp};
-use crate::interface::Target;
+use super::{Cond, Kind};
 
 /// The least size of a vector. Fewer lanes than that lie in its first bytes, and the rest are undefined.
 pub const MIN_VECTOR_BYTES: u32 = 8;
@@ -37,7 +36,7 @@ pub enum VectorOp {
     /// \[x\] A scalar: the lanes combined in any order by `Add`, `Mul`, a minimum or maximum, a saturating unsigned
     /// sum, or a bitwise operation. It is sign-extended.
     Reduce(Reduction, Primitive),
-    /// \[x, y\] Each `Int` lane is the sum of the products of its two `Short` lanes. See [`Target::has_pair_products`].
+    /// \[x, y\] Each `Int` lane is the sum of the products of its two `Short` lanes. See `Target::has_pair_products`.
     PairProducts,
     /// \[x, y\] A mask.
     Compare(Cond, Primitive),
@@ -50,7 +49,7 @@ pub enum VectorOp {
 
     /// \[table, indexes\] Lane `i` is lane `indexes[i]` of the table. Indexes count modulo the number of lanes.
     Permute(Primitive),
-    /// \[x, mask\] The selected lanes in order, then zeros. See [`Target::least_compressed_lane`].
+    /// \[x, mask\] The selected lanes in order, then zeros. See `Target::least_compressed_lane`.
     Compress(Primitive),
     /// \[x, mask\] The reverse: the first lanes of `x` in the selected places, and zeros in the others.
     Expand(Primitive),
@@ -182,28 +181,6 @@ impl Kind {
             Primitive::Float => Self::Float,
             Primitive::Double => Self::Double,
             _ => Self::Int,
-        }
-    }
-}
-
-impl Target {
-    /// The kind of a mask for vectors of the kind `vector`.
-    pub const fn mask_kind(&self, vector: Kind) -> Kind {
-        if self.has_mask_registers { Kind::Mask } else { vector }
-    }
-}
-
-impl Graph {
-    pub fn vector_constant(&mut self, bytes: &[u8]) -> Node {
-        let known = self.lanes.iter().find(|(_, lanes)| ***lanes == *bytes).map(|(id, _)| id);
-        let id = known.unwrap_or_else(|| self.lanes.push(bytes.into()));
-        self.floating(Op::Lanes(id), Kind::vector(bytes.len() as u32), Stamp::Any)
-    }
-
-    pub fn as_vector_constant(&self, node: Node) -> Option<&[u8]> {
-        match self.op(node) {
-            Op::Lanes(id) => Some(&self.lanes[id]),
-            _ => None,
         }
     }
 }

@@ -2,8 +2,17 @@
 
 use smallvec::SmallVec;
 
-use crate::emit::Test;
+use crate::emit::{Emitter, Test};
 use crate::ir::*;
+
+/// How much a loop must run to count as warm or hot.
+struct Heat {
+    trips_for_each_entry: f32,
+    trips_for_each_call: f32,
+}
+
+const WARM: Heat = Heat { trips_for_each_entry: 2.0, trips_for_each_call: 0.5 };
+const HOT: Heat = Heat { trips_for_each_entry: 10.0, trips_for_each_call: 12.0 };
 
 #[derive(Clone, Copy)]
 pub struct Body<'c> {
@@ -81,6 +90,18 @@ impl<'c> Body<'c> {
         self.cfg.frequency(self.header)
     }
 
+    pub fn is_warm(&self) -> bool {
+        self.reaches(WARM)
+    }
+
+    pub fn is_hot(&self) -> bool {
+        self.reaches(HOT)
+    }
+
+    fn reaches(&self, heat: Heat) -> bool {
+        self.trips() >= heat.trips_for_each_entry && self.frequency() >= heat.trips_for_each_call
+    }
+
     /// The share of trips that run `block`.
     pub fn share(&self, block: Block) -> f32 {
         self.cfg.frequency(block) / self.frequency()
@@ -155,4 +176,15 @@ pub fn set_probability(graph: &mut Graph, block: Block, probability: f32) {
     for succ in graph[graph[block].preds[0]].succs.clone() {
         graph[succ].probability = if succ == block { probability } else { 1.0 - probability };
     }
+}
+
+/// Ends the current block with a branch, and gives the blocks for true and for false.
+pub fn fork(e: &mut Emitter, Test(cond, x, y): Test, probability: f32) -> [Block; 2] {
+    e.graph.set_end(e.block, Op::Branch(cond), &[x, y]);
+    [probability, 1.0 - probability].map(|probability| e.graph.add_successor(e.block, probability))
+}
+
+/// How likely a loop is to go on, if it makes this many trips on average.
+pub fn repeat_probability(trips: f32) -> f32 {
+    1.0 - 1.0 / trips.max(1.2)
 }

@@ -9,7 +9,6 @@ use super::body::{Body, ExitTest, make_anchor};
 use super::entry::Entry;
 use super::linear::Linear;
 use crate::emit::{Emitter, Test};
-use crate::interface::Reason;
 use crate::ir::*;
 
 /// Larger steps are not worth reasoning about. With at most 2^31 trips, a long never moves by 2^63.

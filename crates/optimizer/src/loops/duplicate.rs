@@ -7,9 +7,9 @@ use smallvec::SmallVec;
 
 use super::body::{Body, branch_test};
 use super::trips::{attach, detach};
+use crate::edit::copier::{Copier, block_like, jump_with};
 use crate::emit::{Emitter, Test};
 use crate::ir::*;
-use crate::passes::copier::{Copier, block_like, jump_with};
 
 /// How deep the arithmetic behind a test may be for its outcome to be worked out.
 const MAX_DEPTH: u32 = 6;

@@ -1,10 +1,9 @@
 //! The place before a loop, and the bets that can be made there.
 
 use super::body::{Body, test_before};
+use crate::edit::copier::Copier;
 use crate::emit::{Emitter, Test, Verdict};
-use crate::interface::{Reason, Speculation};
 use crate::ir::*;
-use crate::passes::copier::Copier;
 
 /// How many blocks a search for the tests that lead to the loop goes back.
 const LOOKBACK: usize = 3;

@@ -6,8 +6,8 @@
 use cranelift_entity::EntitySet;
 
 use super::body::Body;
+use crate::edit::closing::{self, Regions};
 use crate::ir::*;
-use crate::passes::closing::{self, Regions};
 
 struct ClosedLoops(EntitySet<Loop>);
 

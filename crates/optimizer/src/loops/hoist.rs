@@ -7,7 +7,6 @@ use smallvec::SmallVec;
 use super::body::{Body, test_before};
 use super::entry::Entry;
 use crate::emit::{Emitter, Test};
-use crate::interface::{Reason, Speculation};
 use crate::ir::*;
 
 /// A guard that not every trip runs is moved only if it runs this often for each entry.
@@ -108,7 +107,7 @@ impl Hoister<'_, '_> {
         let runs = self.body.share(block) * self.body.trips();
         let is_regular = self.body.always_passes(self.e.graph, block);
         let reason = match is_regular {
-            _ if is_optional || !super::is_warm(self.body) => None,
+            _ if is_optional || !self.body.is_warm() => None,
             true => Some(Reason::LoopPredicate),
             false => (runs >= WORTH_A_BET).then_some(Reason::LoopProfile),
         };

@@ -5,15 +5,15 @@
 
 mod addresses;
 mod body;
-mod carry;
 mod counter;
 mod duplicate;
+mod empty;
 mod entry;
 mod exits;
 mod hoist;
-mod idle;
 mod linear;
 mod polls;
+mod promotion;
 mod range_checks;
 mod rotate;
 mod trips;
@@ -26,70 +26,93 @@ use self::body::Body;
 use self::counter::Counter;
 use self::entry::Entry;
 use self::hoist::Writes;
+use crate::edit::unreachable::drop_unreachable_edges;
 use crate::emit::Emitter;
+use crate::findings::remark_on_scalar_loop;
 use crate::ir::*;
-use crate::passes::{dead_code, tidy};
-use crate::pipeline::Unit;
+use crate::passes::{Pass, passes};
+use crate::unit::{Unit, verify_after};
 
-/// The least trips for each entry, and for each run of the method, of a warm loop and of a hot one.
-const WARM: (f32, f32) = (2.0, 0.5);
-const HOT: (f32, f32) = (10.0, 12.0);
 /// How often loops are copied and simplified before their checks are removed.
 const COPY_ROUNDS: usize = 3;
-/// In instructions: all copies of one compilation, a loop that is peeled or unswitched, all trips of a loop that is
-/// unrolled in full, and the body of an unrolled loop.
+/// How many instructions all copies of one compilation may take.
 const GROWTH_BUDGET: usize = 2500;
+/// The instructions of a loop that is peeled, unswitched or vectorized.
 const MAX_COPIED_SIZE: usize = 160;
+/// The instructions of all trips of a loop that is unrolled in full.
 const MAX_FLATTENED_SIZE: usize = 160;
-const MAX_UNROLLED_SIZE: usize = 64;
 const MAX_FLATTENED_TRIPS: usize = 16;
+/// The instructions of an unrolled loop's body.
+const MAX_UNROLLED_SIZE: usize = 64;
 const MAX_UNROLL_FACTOR: usize = 8;
+/// Vector code takes about this many times the size of its loop.
+const VECTOR_GROWTH: usize = 3;
 
-fn is_warm(body: &Body) -> bool {
-    body.trips() >= WARM.0 && body.frequency() >= WARM.1
-}
-
-fn is_hot(body: &Body) -> bool {
-    body.trips() >= HOT.0 && body.frequency() >= HOT.1
-}
+passes!(LoopPass {
+    LatchMerging,
+    Rotation,
+    Hoisting,
+    FullUnrolling,
+    Peeling,
+    Unswitching,
+    RegisterPromotion,
+    Counting,
+    PollRemoval,
+    RangeChecks,
+    EmptyLoops,
+    StoreSinking,
+    Vectorization,
+    Unrolling,
+    IndexWidening,
+});
 
 /// Gives the loops that have a few back edges just one, so that the ways to it can become selections.
 pub fn merge_latches(unit: &mut Unit) {
-    let headers: Vec<Block> = Body::all(&unit.cfg).filter(is_warm).map(|body| body.header).collect();
-    if headers.into_iter().filter(|&header| rotate::merge_latches(&mut unit.graph, header)).count() > 0 {
-        unit.cfg = tidy::run(unit.cx, &mut unit.graph);
+    unit.require_stage(LoopPass::LatchMerging, Stage::Boxed..=Stage::Boxed);
+    let mut is_changed = false;
+    for body in Body::all(&unit.cfg).filter(Body::is_warm) {
+        is_changed |= rotate::merge_latches(&mut unit.graph, body.header);
+    }
+    if is_changed {
+        verify_after(unit.cx, &unit.graph, LoopPass::LatchMerging);
+        unit.run(Pass::Tidying);
     }
 }
 
-pub fn optimize(unit: &mut Unit) {
+/// Runs the other passes. They take turns on each loop, so a test of one leaves the rest out of `enabled`.
+pub fn optimize(unit: &mut Unit, enabled: &[LoopPass]) {
+    unit.require_stage(format_args!("loop optimization"), Stage::Boxed..=Stage::Boxed);
     if unit.cfg.loops.is_empty() {
         return;
     }
-    let mut pass = Optimizer {
-        unit,
+    let mut optimizer = Optimizer {
+        enabled,
         rotated: EntitySet::new(),
         copyable: EntitySet::new(),
         budget: GROWTH_BUDGET,
         is_changed: false,
     };
     for round in 0..=COPY_ROUNDS {
-        pass.rotate();
-        let to_peel = pass.hoist();
-        if round == COPY_ROUNDS || !pass.duplicate(if round == 0 { &to_peel } else { &[] }) {
+        optimizer.rotate(unit);
+        let mut to_peel = optimizer.hoist(unit);
+        if round > 0 {
+            to_peel.clear();
+        }
+        if round == COPY_ROUNDS || !optimizer.duplicate(unit, &to_peel) {
             break;
         }
-        pass.clean_up("copying loops");
+        optimizer.clean_up(unit, "copying loops");
     }
-    pass.carry();
-    pass.count();
-    if pass.is_changed {
-        pass.clean_up("loop optimization");
+    optimizer.promote(unit);
+    optimizer.count(unit);
+    if optimizer.is_changed {
+        optimizer.clean_up(unit, "loop optimization");
     }
-    pass.widen_indexes();
+    optimizer.widen_indexes(unit);
 }
 
-struct Optimizer<'u, 'a> {
-    unit: &'u mut Unit<'a>,
+struct Optimizer<'a> {
+    enabled: &'a [LoopPass],
     /// By their headers.
     rotated: EntitySet<Block>,
     /// The innermost loops with one latch that are closed now.
@@ -99,163 +122,260 @@ struct Optimizer<'u, 'a> {
     is_changed: bool,
 }
 
-impl Optimizer<'_, '_> {
-    fn clean_up(&mut self, phase: &str) {
-        self.unit.cfg = tidy::run(self.unit.cx, &mut self.unit.graph);
-        self.unit.finished(phase);
-        self.unit.simplify();
+/// A loop whose number of trips is known on entry.
+struct Counted<'c> {
+    body: Body<'c>,
+    counter: Counter,
+    /// The anchors that are left of its range checks.
+    checked: Vec<Node>,
+}
+
+/// Verifies a graph in the middle of an edit, in which blocks that were cut off still lead to others.
+fn verify_step(e: &Emitter, pass: LoopPass) {
+    if e.cx.request.verify {
+        let mut graph = e.graph.clone();
+        drop_unreachable_edges(&mut graph);
+        verify_after(e.cx, &graph, pass);
+    }
+}
+
+impl Optimizer<'_> {
+    fn runs(&self, pass: LoopPass) -> bool {
+        self.enabled.contains(&pass)
+    }
+
+    fn clean_up(&mut self, unit: &mut Unit, phase: &str) {
+        unit.run(Pass::Tidying);
+        unit.show(phase);
+        unit.simplify();
         self.is_changed = false;
     }
 
     /// Leaves the warm loops closed.
-    fn rotate(&mut self) {
-        let Unit { cx, graph, cfg } = &mut *self.unit;
+    fn rotate(&mut self, unit: &mut Unit) {
+        let Unit { cx, graph, cfg } = unit;
         let e = &mut Emitter::new(cx, graph);
         let writes = Writes::new(e.graph, cfg);
-        let (mut closed, mut tests) = (Vec::new(), Vec::new());
+        let (mut to_close, mut to_rotate) = (Vec::new(), Vec::new());
         self.copyable.clear();
-        for body in Body::all(cfg).filter(is_warm) {
-            let is_new = self.rotated.insert(body.header);
-            if is_new && body.exit_test(e.graph, body.header).is_some() {
+        for body in Body::all(cfg).filter(Body::is_warm) {
+            let may_rotate = self.rotated.insert(body.header) && self.runs(LoopPass::Rotation);
+            if may_rotate && body.exit_test(e.graph, body.header).is_some() {
+                // Rotation would copy the header's invariants.
                 hoist::run(e, &body, &writes, [body.header].into_iter());
                 self.is_changed = true;
             }
-            let test = rotate::top_test(e.graph, &body).filter(|_| is_new);
-            tests.extend(test.map(|test| (body.header, test.stay)));
-            if body.is_innermost() && body.latch(e.graph).is_some() {
+            let test = rotate::top_test(e.graph, &body).filter(|_| may_rotate);
+            if let Some(test) = test {
+                to_rotate.push((body, test.stay));
+            }
+            let is_copyable = body.is_innermost() && body.latch(e.graph).is_some();
+            if is_copyable {
                 self.copyable.insert(body.header);
             }
-            closed.extend((test.is_some() || self.copyable.contains(body.header)).then_some(body));
+            if test.is_some() || is_copyable {
+                to_close.push(body);
+            }
         }
-        if !closed.is_empty() {
-            exits::close(e.graph, cfg, &closed);
-            tests.into_iter().for_each(|(header, stay)| rotate::run(e, header, stay));
-            *cfg = Cfg::new(graph);
-            self.is_changed = true;
-            self.unit.finished("rotation");
+        if to_close.is_empty() {
+            return;
         }
+        exits::close(e.graph, cfg, &to_close);
+        for (body, stay) in to_rotate {
+            rotate::run(e, &body, stay);
+        }
+        *cfg = Cfg::new(graph);
+        self.is_changed = true;
+        verify_after(cx, graph, LoopPass::Rotation);
+        unit.show("rotation");
     }
 
     /// Gives the loops that would gain by peeling.
-    fn hoist(&mut self) -> Vec<Loop> {
-        let Unit { cx, graph, cfg } = &mut *self.unit;
+    fn hoist(&mut self, Unit { cx, graph, cfg }: &mut Unit) -> Vec<Loop> {
+        let mut to_peel = Vec::new();
+        if !self.runs(LoopPass::Hoisting) {
+            return to_peel;
+        }
         let e = &mut Emitter::new(cx, graph);
         let writes = Writes::new(e.graph, cfg);
-        let mut to_peel = Vec::new();
         for body in Body::all(cfg) {
             let outcome = hoist::run(e, &body, &writes, body.own_blocks());
             self.is_changed |= outcome.has_moved_checks;
-            to_peel.extend(outcome.wants_peeling.then_some(body.id));
+            if outcome.wants_peeling {
+                to_peel.push(body.id);
+            }
         }
+        verify_after(cx, graph, LoopPass::Hoisting);
         to_peel
     }
 
     /// Says whether any loop was copied.
-    fn duplicate(&mut self, to_peel: &[Loop]) -> bool {
-        let Unit { cx, graph, cfg } = &mut *self.unit;
+    fn duplicate(&mut self, Unit { cx, graph, cfg }: &mut Unit, to_peel: &[Loop]) -> bool {
         let e = &mut Emitter::new(cx, graph);
-        let before = self.budget;
-        for body in Body::all(cfg).filter(|body| self.copyable.contains(body.header)) {
-            let size = body.size(e.graph);
-            if size > MAX_COPIED_SIZE.min(self.budget) || body.has_slow_node(e.graph, 0.5) {
-                continue;
-            }
-            e.block = body.preheader(e.graph);
-            let most_trips = MAX_FLATTENED_TRIPS.min(MAX_FLATTENED_SIZE.min(self.budget) / size);
-            if let Some(trips) = duplicate::constant_trips(e, &body, most_trips) {
-                duplicate::peel(e.graph, &body, trips);
-                self.budget -= trips * size;
-            } else if !is_hot(&body) {
-                continue;
-            } else if to_peel.contains(&body.id) {
-                duplicate::peel(e.graph, &body, 1);
-                self.budget -= size;
-            } else if let Some(block) = duplicate::fixed_branch(e.graph, &body).filter(|&it| body.share(it) > 0.3) {
-                self.rotated.insert(duplicate::unswitch(e.graph, &body, block));
-                self.budget -= size;
+        let mut is_copied = false;
+        for body in Body::all(cfg) {
+            if let Some(pass) = self.duplicate_one(e, &body, to_peel.contains(&body.id)) {
+                verify_step(e, pass);
+                is_copied = true;
             }
         }
-        self.budget < before
+        is_copied
     }
 
-    fn carry(&mut self) {
-        let Unit { cx, graph, cfg } = &mut *self.unit;
+    /// Gives the pass that has copied the loop, if one has.
+    fn duplicate_one(&mut self, e: &mut Emitter, body: &Body, wants_peeling: bool) -> Option<LoopPass> {
+        if !self.copyable.contains(body.header) {
+            return None;
+        }
+        let size = body.size(e.graph);
+        if size > MAX_COPIED_SIZE.min(self.budget) || body.has_slow_node(e.graph, 0.5) {
+            return None;
+        }
+        e.block = body.preheader(e.graph);
+        let most_trips = MAX_FLATTENED_TRIPS.min(MAX_FLATTENED_SIZE.min(self.budget) / size);
+        if self.runs(LoopPass::FullUnrolling)
+            && let Some(trips) = duplicate::constant_trips(e, body, most_trips)
+        {
+            duplicate::peel(e.graph, body, trips);
+            self.budget -= trips * size;
+            return Some(LoopPass::FullUnrolling);
+        }
+        if !body.is_hot() {
+            return None;
+        }
+        if self.runs(LoopPass::Peeling) && wants_peeling {
+            duplicate::peel(e.graph, body, 1);
+            self.budget -= size;
+            return Some(LoopPass::Peeling);
+        }
+        let branch = duplicate::fixed_branch(e.graph, body).filter(|&block| body.share(block) > 0.3)?;
+        if !self.runs(LoopPass::Unswitching) {
+            return None;
+        }
+        self.rotated.insert(duplicate::unswitch(e.graph, body, branch));
+        self.budget -= size;
+        Some(LoopPass::Unswitching)
+    }
+
+    fn promote(&mut self, Unit { cx, graph, cfg }: &mut Unit) {
+        if !self.runs(LoopPass::RegisterPromotion) {
+            return;
+        }
         let e = &mut Emitter::new(cx, graph);
         let mut is_changed = false;
-        for body in Body::all(cfg).filter(|body| body.is_innermost() && is_hot(body)) {
-            is_changed |= body.size(e.graph) <= MAX_COPIED_SIZE && carry::run(e, &body);
+        for body in Body::all(cfg).filter(|body| body.is_innermost() && body.is_hot()) {
+            is_changed |= body.size(e.graph) <= MAX_COPIED_SIZE && promotion::run(e, &body);
         }
         if is_changed {
             graph.apply_replacements();
             self.is_changed = true;
+            verify_after(cx, graph, LoopPass::RegisterPromotion);
         }
     }
 
     /// Does all that needs to know the number of trips.
-    fn count(&mut self) {
-        let Unit { cx, graph, cfg } = &mut *self.unit;
-        if Body::all(cfg).any(|body| is_hot(&body) && body.is_innermost()) {
-            dead_code::run(graph, cfg);
+    fn count(&mut self, unit: &mut Unit) {
+        if Body::all(&unit.cfg).any(|body| body.is_hot() && body.is_innermost()) {
+            unit.run(Pass::DeadCode);
         }
+        let Unit { cx, graph, cfg } = unit;
         let e = &mut Emitter::new(cx, graph);
         let writes = Writes::new(e.graph, cfg);
-        let mut counted = Vec::new();
-        for body in Body::all(cfg) {
-            if !body.is_innermost() {
-                // The checks that its inner loops have just put before themselves.
-                self.is_changed |= hoist::run(e, &body, &writes, body.own_blocks()).has_moved_checks;
-            }
-            let mut entry = Entry::of(e.graph, &body);
-            e.block = entry.block;
-            let known: Vec<_> = entry.known_tests(e.graph).collect();
-            known.into_iter().for_each(|test| e.assume(test, Node::NONE));
-            let mut counter = Counter::establish(e, &body, &mut entry, is_warm(&body));
-            polls::run(e, &body, &mut entry, counter.as_mut(), is_warm(&body));
-            let Some(counter) = counter else { continue };
-            counter.stamp_inductions(e, &body);
-            let checked = range_checks::run(e, &body, &mut entry, &counter, is_warm(&body));
-            self.is_changed |= !checked.is_empty();
-            counted.push((body, counter, checked));
-        }
-        counted.retain(|(body, counter, _)| counter.is_steady && is_hot(body) && self.copyable.contains(body.header));
-        counted.sort_by(|a, b| b.0.frequency().total_cmp(&a.0.frequency()));
-        for (body, counter, checked) in counted {
-            if idle::remove(e, &body, &counter).is_some() {
-                continue;
-            }
-            if let Some(exit) = counter.closing_test(e.graph, &body) {
-                carry::sink_stores(e.graph, &body, exit.leave);
-            }
-            let size = body.size(e.graph);
-            let lanes = match size <= MAX_COPIED_SIZE && 3 * size <= self.budget {
-                true => vectorize::run(e, &body, &counter, &checked),
-                false => Err("it is too large"),
-            };
-            if let Err(cause) = lanes {
-                crate::remarks::remark_on_scalar_loop(cx, e.graph, body.nodes(e.graph), cause);
-            }
-            if cx.request.trace {
-                crate::trace(format_args!("lanes for the loop at {}: {lanes:?}", body.header));
-            }
-            if lanes.is_ok() {
-                self.budget -= 3 * size;
-                continue;
-            }
-            let fitting = (MAX_UNROLLED_SIZE.min(self.budget) / size).min((body.trips() / 4.0) as usize);
-            let factor = 1 << fitting.clamp(1, MAX_UNROLL_FACTOR).ilog2();
-            let is_plain = counter.step.abs() < 1 << 20 && body.is_invariant(e.graph, counter.test.2);
-            if factor > 1 && is_plain && !body.has_slow_node(e.graph, 0.01) {
-                unroll::run(e, &body, &counter, factor as i64);
-                self.budget -= factor * size;
-            }
+        let mut loops: Vec<Counted> = Body::all(cfg).filter_map(|body| self.remove_checks(e, body, &writes)).collect();
+        verify_after(cx, e.graph, [LoopPass::Counting, LoopPass::PollRemoval, LoopPass::RangeChecks]);
+        loops.retain(|it| it.counter.is_steady && it.body.is_hot() && self.copyable.contains(it.body.header));
+        // The hottest get the budget.
+        loops.sort_by(|a, b| b.body.frequency().total_cmp(&a.body.frequency()));
+        for counted in &loops {
+            self.restructure(e, counted);
         }
     }
 
-    fn widen_indexes(&mut self) {
-        let Unit { cx, graph, cfg } = &mut *self.unit;
+    /// Takes the poll and the range checks out of a loop, as far as its counter allows.
+    fn remove_checks<'c>(&mut self, e: &mut Emitter, body: Body<'c>, writes: &Writes) -> Option<Counted<'c>> {
+        if self.runs(LoopPass::Hoisting) && !body.is_innermost() {
+            // The checks that its inner loops have just put before themselves.
+            self.is_changed |= hoist::run(e, &body, writes, body.own_blocks()).has_moved_checks;
+        }
+        let mut entry = Entry::of(e.graph, &body);
+        e.block = entry.block;
+        for test in entry.known_tests(e.graph).collect::<Vec<_>>() {
+            e.assume(test, Node::NONE);
+        }
+        let may_speculate = body.is_warm();
+        let mut counter = None;
+        if self.runs(LoopPass::Counting) {
+            counter = Counter::establish(e, &body, &mut entry, may_speculate);
+        }
+        if self.runs(LoopPass::PollRemoval) {
+            polls::run(e, &body, &mut entry, counter.as_mut(), may_speculate);
+        }
+        let counter = counter?;
+        counter.stamp_inductions(e, &body);
+        let mut checked = Vec::new();
+        if self.runs(LoopPass::RangeChecks) {
+            checked = range_checks::run(e, &body, &mut entry, &counter, may_speculate);
+        }
+        self.is_changed |= !checked.is_empty();
+        Some(Counted { body, counter, checked })
+    }
+
+    /// Removes a hot innermost loop, or else vectorizes it, or else unrolls it.
+    fn restructure(&mut self, e: &mut Emitter, counted: &Counted) {
+        let Counted { body, counter, .. } = counted;
+        if self.runs(LoopPass::EmptyLoops) && empty::remove(e, body, counter) {
+            return verify_step(e, LoopPass::EmptyLoops);
+        }
+        if self.runs(LoopPass::StoreSinking)
+            && let Some(exit) = counter.closing_test(e.graph, body)
+        {
+            promotion::sink_stores(e.graph, body, exit.leave);
+            verify_step(e, LoopPass::StoreSinking);
+        }
+        let size = body.size(e.graph);
+        if self.runs(LoopPass::Vectorization) && self.vectorize(e, counted, size) {
+            verify_step(e, LoopPass::Vectorization);
+        } else if self.runs(LoopPass::Unrolling) && self.unroll(e, counted, size) {
+            verify_step(e, LoopPass::Unrolling);
+        }
+    }
+
+    fn vectorize(&mut self, e: &mut Emitter, Counted { body, counter, checked }: &Counted, size: usize) -> bool {
+        let fits = size <= MAX_COPIED_SIZE && VECTOR_GROWTH * size <= self.budget;
+        let lanes = if fits { vectorize::run(e, body, counter, checked) } else { Err("it is too large") };
+        if e.cx.request.trace {
+            crate::trace(format_args!("lanes for the loop at {}: {lanes:?}", body.header));
+        }
+        match lanes {
+            Ok(_) => self.budget -= VECTOR_GROWTH * size,
+            Err(cause) => remark_on_scalar_loop(e.cx, e.graph, body.nodes(e.graph), cause),
+        }
+        lanes.is_ok()
+    }
+
+    fn unroll(&mut self, e: &mut Emitter, Counted { body, counter, .. }: &Counted, size: usize) -> bool {
+        let fitting = (MAX_UNROLLED_SIZE.min(self.budget) / size).min((body.trips() / 4.0) as usize);
+        let factor = 1 << fitting.clamp(1, MAX_UNROLL_FACTOR).ilog2();
+        let is_plain = counter.step.abs() < 1 << 20 && body.is_invariant(e.graph, counter.test.2);
+        let is_worthwhile = factor > 1 && is_plain && !body.has_slow_node(e.graph, 0.01);
+        if is_worthwhile {
+            unroll::run(e, body, counter, factor as i64);
+            self.budget -= factor * size;
+        }
+        is_worthwhile
+    }
+
+    fn widen_indexes(&mut self, unit: &mut Unit) {
+        if !self.runs(LoopPass::IndexWidening) {
+            return;
+        }
+        let Unit { cx, graph, cfg } = unit;
         let e = &mut Emitter::new(cx, graph);
         e.dominators = cfg.dominators.clone();
-        Body::all(cfg).filter(is_warm).for_each(|body| addresses::run(e, &body));
-        self.unit.finished("widening indexes");
+        for body in Body::all(cfg).filter(Body::is_warm) {
+            addresses::run(e, &body);
+        }
+        verify_after(cx, graph, LoopPass::IndexWidening);
+        unit.show("widening indexes");
     }
 }

@@ -11,7 +11,6 @@ use super::counter::{Counter, Motion, exact_range, narrow};
 use super::entry::Entry;
 use super::linear::Linear;
 use crate::emit::{Emitter, Test};
-use crate::interface::Reason;
 use crate::ir::*;
 
 /// A check that not every trip makes is replaced only if it runs this often for each entry.

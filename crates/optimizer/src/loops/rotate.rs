@@ -6,11 +6,11 @@
 
 use smallvec::SmallVec;
 
-use super::body::{Body, ExitTest, make_anchor, size_of};
+use super::body::{Body, ExitTest, fork, make_anchor, size_of, test_before};
 use super::trips::{attach, detach};
+use crate::edit::copier::{Copier, Values, block_like, jump_with};
 use crate::emit::{Emitter, Test};
 use crate::ir::*;
-use crate::passes::copier::{Copier, Values, block_like, jump_with};
 
 const MAX_HEADER_SIZE: usize = 16;
 /// More back edges than this are those of a dispatch loop, which is faster with each of its own.
@@ -52,44 +52,38 @@ pub fn top_test(graph: &Graph, body: &Body) -> Option<ExitTest> {
 }
 
 /// The loop must be closed. `stay` is the successor of its header that is in the loop.
-pub fn run(e: &mut Emitter, header: Block, stay: Block) {
-    let (end, latch) = (e.graph[header].end, e.graph[header].preds[1]);
-    let Op::Branch(cond) = e.graph.op(end) else { unreachable!("the header ends in a test") };
-    let stays_if_true = e.graph[header].succs[0] == stay;
-    let exit = e.graph[header].succs[usize::from(stays_if_true)];
+pub fn run(e: &mut Emitter, body: &Body, stay: Block) {
+    let (header, latch) = (body.header, e.graph[body.header].preds[1]);
+    let first_values = Copier::default().phi_inputs(e.graph, header, 0);
+    let later_values = Copier::default().phi_inputs(e.graph, header, 1);
     let repeats = e.graph[stay].probability;
-    let nodes = e.graph[header].nodes.clone();
-
-    let later = Copier::default().phi_inputs(e.graph, header, 1);
-    let (preheader, first) = detach(e.graph, header);
-    e.graph[latch].succs.clear();
     let enters = repeats.max(1.0 - (1.0 - repeats) / 4.0);
-    let [(entry, before), (back, after)] =
-        [(preheader, &first, enters), (latch, &later, repeats)].map(|(block, values, probability)| {
-            e.block = block;
-            let copier = copy_header(e, header, values);
-            let [x, y] = [0, 1].map(|index| copier.get(e.graph.input(end, index)));
-            let test = if stays_if_true { Test(cond, x, y) } else { Test(cond, x, y).negated() };
-            if block == preheader && e.decide(test) == Some(true) {
-                return (block, copier);
-            }
-            e.graph.set_end(block, Op::Branch(test.0), &[x, y]);
-            let [inside, outside] = [probability, 1.0 - probability].map(|it| e.graph.add_successor(block, it));
-            copier.leave(e.graph, outside, exit);
-            (inside, copier)
-        });
+    let top = TopTest::of(e.graph, header, stay);
+
+    e.block = detach(e.graph, header).0;
+    e.graph[latch].succs.clear();
+    let before = copy_header(e, header, &first_values);
+    let entry_test = top.copied_by(&before);
+    let entry = match e.decide(entry_test) {
+        Some(true) => e.block,
+        _ => top.branch(e, &before, enters),
+    };
+    e.block = latch;
+    let after = copy_header(e, header, &later_values);
+    let back = top.branch(e, &after, repeats);
 
     let graph = &mut *e.graph;
-    attach(graph, entry, header, &first);
+    attach(graph, entry, header, &first_values);
     graph.set_end(back, Op::Jump, &[]);
     graph[back].succs.push(header);
     graph[header].preds[1] = back;
-    let merge = graph[exit].succs[0];
-    graph.remove_pred(merge, graph.pred_index(merge, exit));
+    let merge = graph[top.exit].succs[0];
+    graph.remove_pred(merge, graph.pred_index(merge, top.exit));
     graph.set_end(header, Op::Jump, &[]);
     graph[header].succs = SmallVec::from_slice(&[stay]);
     graph[stay].probability = 1.0;
-    for node in nodes {
+    renew_header_states(graph, body);
+    for node in graph[header].nodes.clone() {
         match graph.op(node) {
             Op::Guard(..) => make_anchor(graph, node),
             Op::Load(_) => {
@@ -99,6 +93,48 @@ pub fn run(e: &mut Emitter, header: Block, stay: Block) {
                 graph[header].phis.push(node);
             }
             _ => {}
+        }
+    }
+}
+
+/// The branch at the end of a header.
+struct TopTest {
+    /// Holds while control stays in the loop.
+    test: Test,
+    exit: Block,
+}
+
+impl TopTest {
+    fn of(graph: &Graph, header: Block, stay: Block) -> Self {
+        let test = test_before(graph, stay).expect("the header ends in a test");
+        let exit = graph[header].succs.iter().copied().find(|&succ| succ != stay).expect("an exit");
+        Self { test, exit }
+    }
+
+    fn copied_by(&self, copier: &Copier) -> Test {
+        let Test(cond, x, y) = self.test;
+        Test(cond, copier.get(x), copier.get(y))
+    }
+
+    /// Ends the current block with a copy of the test, and gives the block for staying.
+    fn branch(&self, e: &mut Emitter, copier: &Copier, probability: f32) -> Block {
+        let [inside, outside] = fork(e, self.copied_by(copier), probability);
+        copier.leave(e.graph, outside, self.exit);
+        inside
+    }
+}
+
+/// The code after the loop now follows a whole trip, so what it has of the header's states is for a later moment.
+fn renew_header_states(graph: &mut Graph, body: &Body) {
+    let states = graph[body.header].nodes.iter().filter_map(|&node| graph.state(node));
+    let mut states: SmallVec<[State; 4]> = states.collect();
+    states.dedup();
+    for old in states {
+        let users = body.blocks().iter().flat_map(|&block| graph.all_nodes(block));
+        let users: Values = users.filter(|&node| graph.state(node) == Some(old)).collect();
+        let new = graph.states.push(graph.states[old]);
+        for node in users {
+            graph.set_state(node, Some(new));
         }
     }
 }

@@ -3,8 +3,8 @@
 use smallvec::SmallVec;
 
 use super::body::{Body, make_anchor};
+use crate::edit::copier::{Copier, Values};
 use crate::ir::*;
-use crate::passes::copier::{Copier, Values};
 
 impl Copier {
     /// Continues `start`, which has no end, with one trip of a closed innermost loop that has one latch. Gives the block

@@ -1,22 +1,11 @@
 //! Puts a loop that makes several trips at a time before a counted loop, which stays for the trips that are left.
 
-use super::body::{Body, set_probability};
+use super::body::{Body, fork, repeat_probability, set_probability};
 use super::counter::{Counter, is_exact, narrow};
 use super::trips::{attach, detach};
+use crate::edit::copier::{Copier, Values, block_like, jump_with};
 use crate::emit::{Emitter, Test};
 use crate::ir::*;
-use crate::passes::copier::{Copier, Values, block_like, jump_with};
-
-/// Ends the current block with a branch, and gives the blocks for true and for false.
-pub fn fork(e: &mut Emitter, Test(cond, x, y): Test, probability: f32) -> [Block; 2] {
-    e.graph.set_end(e.block, Op::Branch(cond), &[x, y]);
-    [probability, 1.0 - probability].map(|probability| e.graph.add_successor(e.block, probability))
-}
-
-/// How likely a loop is to go on, if it makes this many trips on average.
-pub fn repeat_probability(trips: f32) -> f32 {
-    1.0 - 1.0 / trips.max(1.2)
-}
 
 /// The loop must be closed and innermost, and have one latch and a steady counter.
 pub fn run(e: &mut Emitter, body: &Body, counter: &Counter, factor: i64) {

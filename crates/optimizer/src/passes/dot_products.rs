@@ -12,10 +12,11 @@ use crate::ir::*;
 const ADD: Op = Op::Vector(VectorOp::Lanewise(LaneOp::Add, Int));
 const TOTAL: Op = Op::Vector(VectorOp::Reduce(Reduction::Lanewise(LaneOp::Add), Int));
 
-pub fn run(cx: &Context, graph: &mut Graph, cfg: &Cfg) {
+/// Gives false if there is no such sum.
+pub fn run(cx: &Context, graph: &mut Graph, cfg: &Cfg) -> bool {
     let nodes = || cfg.order.iter().flat_map(|&block| graph[block].nodes.iter().copied());
     if !cx.target.has_pair_products || !nodes().any(|node| graph.op(node) == TOTAL) {
-        return;
+        return false;
     }
     let seen = seen_lane_by_lane(graph, cfg);
     let sums: Vec<Node> = nodes().filter(|&node| graph.op(node) == ADD && !seen.contains(node)).collect();
@@ -33,6 +34,7 @@ pub fn run(cx: &Context, graph: &mut Graph, cfg: &Cfg) {
         let rest = rest.unwrap_or_else(|| graph.zero(kind));
         graph.set_inputs(sum, &[rest, pairs]);
     }
+    true
 }
 
 /// The vectors that a frame state or any operation but a total depends on, also through sums and phis.

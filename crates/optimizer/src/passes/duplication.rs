@@ -5,10 +5,10 @@
 
 use cranelift_entity::{EntitySet, SecondaryMap};
 
-use super::closing::{self, Regions};
-use super::copier::Copier;
 use super::tidy;
 use crate::context::Context;
+use crate::edit::closing::{self, Regions};
+use crate::edit::copier::Copier;
 use crate::ir::*;
 
 /// Each costs a few walks of the graph.

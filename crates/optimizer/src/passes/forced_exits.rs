@@ -3,7 +3,6 @@
 use smallvec::SmallVec;
 
 use crate::context::Context;
-use crate::interface::{Reason, Speculation};
 use crate::ir::*;
 
 pub fn run(cx: &Context, graph: &mut Graph, cfg: &Cfg) {
@@ -28,8 +27,7 @@ fn exit(graph: &mut Graph, state: State, counter: u64) -> [Node; 5] {
     let new = graph.add(Op::Binary(BinaryOp::Add), Kind::Long, Stamp::Any, &[old, one]);
     let store = graph.add(Op::Store(mem), Kind::Void, Stamp::Any, &[address, Node::NO_INDEX, new]);
     let shared_bits = graph.add(Op::Binary(BinaryOp::And), Kind::Long, Stamp::Any, &[old, new]);
-    let StateData { method, bci, .. } = graph.states[state];
-    let speculation = Speculation { method, bci: bci as u16, reason: Reason::Unhandled };
+    let speculation = graph.speculation_at(state, Reason::Unhandled);
     let guard = graph.add(Op::Guard(Cond::Ne, speculation), Kind::Void, Stamp::Any, &[shared_bits, zero]);
     graph.set_state(guard, Some(state));
     [old, new, store, shared_bits, guard]

@@ -21,7 +21,9 @@ const MASK_WEIGHT: u32 = 5;
 /// Where a value is defined and last used, counted in nodes from the start of the loop.
 type Lives = HashMap<Node, Range<usize>>;
 
-pub fn run(cx: &Context, graph: &mut Graph, cfg: &Cfg) {
+/// Gives false if no stretch was ordered anew.
+pub fn run(cx: &Context, graph: &mut Graph, cfg: &Cfg) -> bool {
+    let mut is_changed = false;
     let budget = cx.target.vector_registers - SPARE_REGISTERS;
     for (id, _) in cfg.loops.iter().filter(|(_, data)| data.is_innermost) {
         let mut lives = None;
@@ -32,11 +34,13 @@ pub fn run(cx: &Context, graph: &mut Graph, cfg: &Cfg) {
                 let stretch = Stretch::new(graph, &graph[block].nodes[range.clone()], block_start + range.start, lives);
                 if let Some(order) = stretch.interleaved(budget) {
                     graph[block].nodes[range].copy_from_slice(&order);
+                    is_changed = true;
                 }
             }
             block_start += graph[block].nodes.len() + 1;
         }
     }
+    is_changed
 }
 
 /// How much of the vector registers a value takes.

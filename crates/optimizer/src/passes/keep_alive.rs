@@ -5,8 +5,8 @@ use hashbrown::HashSet;
 
 use crate::ir::*;
 
-/// The graph must be lowered.
-pub fn run(graph: &mut Graph, cfg: &Cfg) {
+/// Gives false if there is no `KeepAlive`.
+pub fn run(graph: &mut Graph, cfg: &Cfg) -> bool {
     // Each object, with a block and the number of its nodes that it must outlive.
     let mut pending = Vec::new();
     for &block in &cfg.order {
@@ -19,6 +19,9 @@ pub fn run(graph: &mut Graph, cfg: &Cfg) {
                 index += 1;
             }
         }
+    }
+    if pending.is_empty() {
+        return false;
     }
     let (mut entered, mut places) = (HashSet::new(), Vec::new());
     while let Some((object, block, count)) = pending.pop() {
@@ -43,4 +46,5 @@ pub fn run(graph: &mut Graph, cfg: &Cfg) {
         graph.set_block(mark, block);
         graph[block].nodes.insert(index, mark);
     }
+    true
 }

@@ -1,24 +1,122 @@
-//! The passes over a whole graph, but for those on loops.
+//! The passes over a whole graph, but for those on loops. Each runs only through [`Pass`].
 
-pub mod checkpoints;
-pub mod closing;
-pub mod copier;
-pub mod dead_code;
-pub mod division;
-pub mod dot_products;
-pub mod duplication;
-pub mod escape;
-pub mod forced_exits;
-pub mod interleave;
-pub mod keep_alive;
-pub mod lower;
-pub mod narrow_loads;
-pub mod range_tests;
-pub mod rewrite;
-pub mod schedule;
-pub mod selects;
-pub mod simplify;
-pub mod threading;
-pub mod tidy;
-pub mod values;
-pub mod verify;
+mod counters;
+mod dead_code;
+mod dot_products;
+mod duplication;
+mod escape;
+mod forced_exits;
+mod interleave;
+mod keep_alive;
+mod lower;
+mod narrow_loads;
+mod range_tests;
+mod schedule;
+mod selects;
+mod simplify;
+mod threading;
+mod tidy;
+mod values;
+
+use std::ops::RangeInclusive;
+
+use crate::context::Context;
+use crate::ir::Stage::{Boxed, Lowered, Parsed, Scheduled};
+use crate::ir::{Cfg, Graph, Stage};
+
+/// Declares an enum of passes with a list of them all, by which a test finds a pass that has no tests.
+macro_rules! passes {
+    ($name:ident { $($variant:ident),* $(,)? }) => {
+        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        pub enum $name {
+            $($variant),*
+        }
+
+        impl $name {
+            pub const ALL: &[Self] = &[$(Self::$variant),*];
+        }
+    };
+}
+pub(crate) use passes;
+
+passes!(Pass {
+    Tidying,
+    Simplification,
+    DeadCode,
+    EscapeAnalysis,
+    PhiSplitting,
+    Duplication,
+    Boxing,
+    IfConversion,
+    DotProducts,
+    Lowering,
+    KeepAlive,
+    RangeTests,
+    JumpThreading,
+    NarrowLoads,
+    Scheduling,
+    Interleaving,
+    Counters,
+    ForcedExits,
+});
+
+impl Pass {
+    /// The stages of the graphs that it takes.
+    pub fn stages(self) -> RangeInclusive<Stage> {
+        match self {
+            Self::Tidying | Self::Simplification => Parsed..=Boxed,
+            Self::DeadCode => Parsed..=Lowered,
+            Self::EscapeAnalysis | Self::PhiSplitting | Self::Duplication | Self::Boxing => Parsed..=Parsed,
+            Self::IfConversion | Self::DotProducts | Self::Lowering => Boxed..=Boxed,
+            Self::KeepAlive | Self::RangeTests | Self::JumpThreading => Lowered..=Lowered,
+            Self::NarrowLoads | Self::Scheduling => Lowered..=Lowered,
+            Self::Interleaving | Self::Counters | Self::ForcedExits => Scheduled..=Scheduled,
+        }
+    }
+
+    /// Leaves `cfg` and the graph's stage up to date.
+    pub(crate) fn run(self, cx: &Context, graph: &mut Graph, cfg: &mut Cfg) -> Outcome {
+        match self {
+            Self::EscapeAnalysis => return escape::run(cx, graph, cfg),
+            Self::PhiSplitting => return values::split_phis(cx, graph, cfg).into(),
+            Self::Duplication => return duplication::run(cx, graph, cfg).into(),
+            Self::Boxing => return values::box_where_needed(cx, graph, cfg).into(),
+            Self::IfConversion => return selects::run(cx, graph, cfg).into(),
+            Self::DotProducts => return dot_products::run(cx, graph, cfg).into(),
+            Self::KeepAlive => return keep_alive::run(graph, cfg).into(),
+            Self::RangeTests => return range_tests::run(graph, cfg).into(),
+            Self::JumpThreading => return threading::run(graph, cfg).into(),
+            Self::NarrowLoads => return narrow_loads::run(graph, cfg).into(),
+            Self::Interleaving => return interleave::run(cx, graph, cfg).into(),
+            Self::Tidying => *cfg = tidy::run(cx, graph),
+            Self::Simplification => simplify::run(cx, graph, cfg),
+            Self::DeadCode => dead_code::run(graph, cfg),
+            Self::Lowering => lower::run(cx, graph, cfg),
+            Self::Scheduling => schedule::run(graph, cfg),
+            Self::Counters => counters::run(cx, graph, cfg),
+            Self::ForcedExits => forced_exits::run(cx, graph, cfg),
+        }
+        Outcome::Edited
+    }
+}
+
+/// What a pass knows of its own work.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Outcome {
+    /// It has not written to any block.
+    Untouched,
+    Edited,
+    /// It has found what it looks for, so other passes may now find more.
+    Gained,
+}
+
+impl From<bool> for Outcome {
+    fn from(has_gained: bool) -> Self {
+        if has_gained { Self::Gained } else { Self::Untouched }
+    }
+}
+
+/// Makes a graph of any shape, such as the builder's, fit for the other passes.
+pub(crate) fn first_tidying(cx: &Context, graph: &mut Graph) -> Cfg {
+    tidy::run(cx, graph)
+}

@@ -4,8 +4,8 @@ use cranelift_entity::SecondaryMap;
 
 use crate::ir::*;
 
-/// The graph must be lowered, and have no dead nodes.
-pub fn run(graph: &mut Graph, cfg: &Cfg) {
+/// The graph must be lowered, and have no dead nodes. Gives false if no lane of a load is used.
+pub fn run(graph: &mut Graph, cfg: &Cfg) -> bool {
     let nodes = || cfg.order.iter().flat_map(|&block| graph.all_nodes(block));
     let candidates = nodes().filter_map(|node| match (graph.op(node), graph.inputs(node)) {
         (Op::Vector(VectorOp::Extract(lane, index)), &[vector]) => match graph.op(vector) {
@@ -19,7 +19,7 @@ pub fn run(graph: &mut Graph, cfg: &Cfg) {
     });
     let candidates: Vec<(Node, Node, Mem)> = candidates.collect();
     if candidates.is_empty() {
-        return;
+        return false;
     }
     let mut uses = SecondaryMap::<Node, u32>::new();
     for node in nodes() {
@@ -36,4 +36,5 @@ pub fn run(graph: &mut Graph, cfg: &Cfg) {
         graph.replace(extract, scalar);
     }
     graph.apply_replacements();
+    true
 }

@@ -15,10 +15,13 @@ struct Limit {
 }
 
 /// Says whether any edge changed.
-pub fn run(graph: &mut Graph, cfg: &Cfg) -> bool {
+pub fn run(graph: &mut Graph, cfg: &mut Cfg) -> bool {
     let mut is_changed = false;
     for &block in &cfg.order {
         is_changed |= (0..2).any(|way| merge(graph, block, way).is_some());
+    }
+    if is_changed {
+        *cfg = Cfg::new(graph);
     }
     is_changed
 }

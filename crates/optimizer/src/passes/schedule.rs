@@ -2,11 +2,8 @@
 //! need it. A node that gains nothing by moving stays where it is.
 
 use cranelift_entity::{EntitySet, SecondaryMap};
-use hashbrown::HashMap;
 use smallvec::SmallVec;
 
-use crate::context::Context;
-use crate::interface::{ObjectId, ObjectLocation};
 use crate::ir::*;
 
 /// A node moves only to a block that runs at most this often, relative to its own.
@@ -64,6 +61,7 @@ pub fn run(graph: &mut Graph, cfg: &Cfg) {
             place_arrivals(graph, block, &arrivals[block], &mut waiting);
         }
     }
+    graph.stage = Stage::Scheduled;
 }
 
 /// For each movable node, the first block in which its inputs are available.
@@ -131,33 +129,4 @@ fn place_arrivals(graph: &mut Graph, block: Block, arrivals: &[Node], waiting: &
         }
     }
     graph[block].nodes = nodes;
-}
-
-/// How many uses each node has, and where the object constants are.
-pub fn census(cx: &Context, graph: &Graph, cfg: &Cfg) -> (SecondaryMap<Node, u32>, HashMap<ObjectId, ObjectLocation>) {
-    let mut counts = SecondaryMap::<Node, u32>::with_capacity(graph.node_count());
-    let mut objects = HashMap::new();
-    let mut locate = |object: ObjectId| _ = objects.entry(object).or_insert_with(|| cx.env.locate(object));
-    let (mut seen_states, mut in_state, mut pending) =
-        (EntitySet::<State>::new(), EntitySet::<Node>::new(), Vec::new());
-    for node in cfg.order.iter().flat_map(|&block| graph.all_nodes(block)) {
-        for &input in graph.inputs(node) {
-            counts[input] += 1;
-            graph.as_object(input).into_iter().for_each(&mut locate);
-        }
-        let frames = graph.state(node).into_iter().flat_map(|state| graph.frames(state));
-        pending
-            .extend(frames.take_while(|&frame| seen_states.insert(frame)).flat_map(|frame| graph.state_values(frame)));
-        while let Some(value) = pending.pop() {
-            if in_state.insert(value) {
-                counts[value] += 1;
-                graph.as_object(value).into_iter().for_each(&mut locate);
-                if let Op::Virtual(shape) = graph.op(value) {
-                    graph.shapes[shape].cache.into_iter().for_each(|cache| locate(cache.array));
-                    pending.extend(graph.inputs(value));
-                }
-            }
-        }
-    }
-    (counts, objects)
 }

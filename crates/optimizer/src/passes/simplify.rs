@@ -3,9 +3,9 @@
 use cranelift_entity::{EntityRef, SecondaryMap};
 use smallvec::SmallVec;
 
-use super::rewrite::{Rewrite, disconnect, rewrite};
 use super::tidy;
 use crate::context::Context;
+use crate::edit::rewrite::{Rewrite, disconnect, rewrite};
 use crate::emit::{Emitter, KnownMemory, Test, Verdict};
 use crate::ir::*;
 
@@ -63,7 +63,7 @@ impl Simplifier<'_> {
         }
     }
 
-    fn guard(e: &mut Emitter, node: Node, cond: Cond, speculation: crate::interface::Speculation) {
+    fn guard(e: &mut Emitter, node: Node, cond: Cond, speculation: Speculation) {
         match e.judge(Test(cond, e.graph.input(node, 0), e.graph.input(node, 1))) {
             Verdict::Holds(anchor) => e.graph.replace(node, anchor),
             Verdict::Fails => {

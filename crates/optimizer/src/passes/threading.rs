@@ -6,7 +6,7 @@
 
 use cranelift_entity::SecondaryMap;
 
-use super::tidy;
+use crate::edit::unreachable::drop_unreachable_edges;
 use crate::emit::decide_by_ranges;
 use crate::ir::*;
 
@@ -19,7 +19,7 @@ enum Way {
 }
 
 /// Returns whether the control flow has changed.
-pub fn run(graph: &mut Graph, cfg: &Cfg) -> bool {
+pub fn run(graph: &mut Graph, cfg: &mut Cfg) -> bool {
     let is_candidate = |&block: &Block| {
         is_test_of_phi(graph, block)
             && cfg.loop_at(block).is_none()
@@ -32,7 +32,8 @@ pub fn run(graph: &mut Graph, cfg: &Cfg) -> bool {
     let users = users_of_phis(graph, cfg, &merges);
     let is_changed = merges.iter().filter(|&&merge| thread(graph, cfg, merge, users[merge])).count() > 0;
     if is_changed {
-        tidy::drop_unreachable_edges(graph);
+        drop_unreachable_edges(graph);
+        *cfg = Cfg::new(graph);
     }
     is_changed
 }

@@ -1,10 +1,10 @@
 //! Restores the graph's simplest shape: no unreachable edges, no phi with one value, no jump to a block that has no
 //! other way in, no branch that can only deoptimize.
 
-use cranelift_entity::EntitySet;
 use smallvec::SmallVec;
 
 use crate::context::Context;
+use crate::edit::unreachable::drop_unreachable_edges;
 use crate::ir::*;
 
 /// How many phis a search for the values of a loop's phi looks through.
@@ -31,23 +31,6 @@ pub fn run(cx: &Context, graph: &mut Graph) -> Cfg {
     cfg
 }
 
-/// Gives the reachable blocks, each after one of its predecessors.
-pub fn drop_unreachable_edges(graph: &mut Graph) -> Vec<Block> {
-    let (mut blocks, mut seen) = (vec![Block::ENTRY], EntitySet::<Block>::with_capacity(graph.block_count()));
-    seen.insert(Block::ENTRY);
-    let mut next = 0;
-    while let Some(&block) = blocks.get(next) {
-        blocks.extend(graph[block].succs.iter().filter(|&&succ| seen.insert(succ)));
-        next += 1;
-    }
-    for &block in &blocks {
-        while let Some(index) = graph[block].preds.iter().position(|&pred| !seen.contains(pred)) {
-            graph.remove_pred(block, index);
-        }
-    }
-    blocks
-}
-
 fn remove_trivial_phis(cx: &Context, graph: &mut Graph, block: Block) -> bool {
     let count = graph[block].phis.len();
     for index in (0..count).rev() {
@@ -64,7 +47,7 @@ fn remove_trivial_phis(cx: &Context, graph: &mut Graph, block: Block) -> bool {
 }
 
 /// `value`, cast at this place of a block's nodes if it needs that to have `stamp`.
-pub fn with_stamp(cx: &Context, graph: &mut Graph, value: Node, stamp: Stamp, (block, at): (Block, usize)) -> Node {
+fn with_stamp(cx: &Context, graph: &mut Graph, value: Node, stamp: Stamp, (block, at): (Block, usize)) -> Node {
     if graph.op(value).is_floating() || cx.implies(graph.stamp(value), stamp) {
         return value;
     }

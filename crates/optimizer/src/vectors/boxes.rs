@@ -1,31 +1,17 @@
 //! Goes between objects and their lanes.
 
-use layout::vector::{LANES_OFFSET, Role, VectorLayout};
+use layout::vector::Role;
 use layout::{ClassId, Primitive, array};
 
 use super::lanes::{Form, Lanes};
 use super::{Operation, Payload};
 use crate::builder::{Step, Stop};
 use crate::emit::Test;
-use crate::interface::{Reason, Target};
 use crate::ir::*;
-
-fn form_of(layout: VectorLayout) -> Form {
-    Form { lane: layout.lane, count: layout.count.into() }
-}
-
-/// How an `Op::Value` holds an instance of a vector class: one slot for each register.
-pub fn shape_of(class: ClassId, layout: VectorLayout, target: &Target) -> Shape {
-    let form = form_of(layout);
-    let bytes = form.kind(target).vector_bytes();
-    let access = if layout.is_packed { Access::Mask } else { Access::Vector(bytes as u8) };
-    let slots = (0..form.part_count(target) as u32).map(|part| (LANES_OFFSET + part * bytes, access)).collect();
-    Shape { class, length: None, slots, nullable: false, cache: None }
-}
 
 impl Payload {
     pub(super) fn form(self) -> Form {
-        form_of(self.layout)
+        Form { lane: self.layout.lane, count: self.layout.count.into() }
     }
 
     pub(super) fn is_mask(self) -> bool {

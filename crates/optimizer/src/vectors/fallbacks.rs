@@ -1,8 +1,8 @@
 //! The reasons for leaving a vector operation to the library's Java code.
 
+use crate::builder::Signature;
 use crate::builder::{Builder, Stop};
 use crate::interface::MethodId;
-use crate::intrinsics::Signature;
 use crate::remarks::{Remark, Why};
 
 pub const VARYING_SPECIES: Why = Why {

@@ -16,12 +16,11 @@ mod shuffles;
 use layout::ClassId;
 use layout::vector::VectorLayout;
 
-pub use self::boxes::shape_of;
 pub use self::fallbacks::fallback_remark;
 use self::fallbacks::{VARYING_OPERATOR, VARYING_SPECIES, decline};
 use crate::builder::{Builder, Invocation, Step, Stop};
+use crate::builder::{Intrinsic, Signature};
 use crate::emit::Test;
-use crate::intrinsics::{Intrinsic, Signature};
 use crate::ir::*;
 
 /// The intrinsic for a method of the library.

@@ -39,5 +39,4 @@ const PAIRS: &[Pair] = &[];
 const NOT_YET_CHECKED: &[&str] = &[
     "libjvm", "runtime", "layout",
 
-    "optimizer",
 ];

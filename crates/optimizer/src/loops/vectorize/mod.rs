@@ -18,13 +18,12 @@ use smallvec::SmallVec;
 
 use self::plan::{Carried, Plan};
 use self::step::{Mask, Step, as_reduction, constant_lanes, lane_of};
-use super::body::{Body, set_probability};
+use super::body::{Body, fork, repeat_probability, set_probability};
 use super::counter::Counter;
 use super::trips::{attach, detach};
-use super::unroll::{fork, repeat_probability};
+use crate::edit::copier::{Copier, Values, block_like, jump_with};
 use crate::emit::{Emitter, Test};
 use crate::ir::*;
-use crate::passes::copier::{Copier, Values, block_like, jump_with};
 
 /// Why a loop stays scalar, in words for the user.
 pub type Refusal = &'static str;

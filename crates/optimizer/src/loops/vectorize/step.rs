@@ -9,12 +9,11 @@ use smallvec::SmallVec;
 
 use super::Refusal;
 use super::plan::{Carried, Plan, access_size};
+use crate::edit::copier::Values;
 use crate::emit::{Emitter, Test};
 use crate::ir::*;
-use crate::loops::body::{Body, test_before};
+use crate::loops::body::{Body, fork, test_before};
 use crate::loops::linear::Linear;
-use crate::loops::unroll::fork;
-use crate::passes::copier::Values;
 
 const UNSUPPORTED: Refusal = "it has an operation that vectors lack";
 

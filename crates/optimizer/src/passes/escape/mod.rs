@@ -12,6 +12,7 @@ use hashbrown::HashMap;
 
 use self::merges::LoopPlan;
 use self::objects::Flow;
+use super::Outcome;
 use crate::context::Context;
 use crate::ir::*;
 
@@ -59,8 +60,8 @@ fn is_candidate(cx: &Context, graph: &Graph, node: Node) -> bool {
     }
 }
 
-/// Says whether simplifying the graph is now worthwhile. No edge changes.
-pub fn run(cx: &Context, graph: &mut Graph, cfg: &Cfg) -> bool {
+/// No edge changes.
+pub fn run(cx: &Context, graph: &mut Graph, cfg: &Cfg) -> Outcome {
     let mut barred = EntitySet::new();
     for _ in 0..MAX_ATTEMPTS {
         let mut nodes = cfg.order.iter().flat_map(|&block| &graph[block].nodes);
@@ -89,7 +90,7 @@ pub fn run(cx: &Context, graph: &mut Graph, cfg: &Cfg) -> bool {
             return analysis.commit();
         }
     }
-    false
+    Outcome::Untouched
 }
 
 impl Analysis<'_> {
@@ -140,7 +141,7 @@ impl Analysis<'_> {
         node
     }
 
-    fn commit(mut self) -> bool {
+    fn commit(mut self) -> Outcome {
         for &block in &self.cfg.order {
             let Draft { phis, nodes, inputs, states } = std::mem::take(&mut self.drafts[block]);
             phis.iter().chain(&nodes).for_each(|&node| self.graph.set_block(node, block));
@@ -152,6 +153,6 @@ impl Analysis<'_> {
             self.graph.replace(node, self.resolve(node));
         }
         self.graph.apply_replacements();
-        self.has_gained
+        if self.has_gained { Outcome::Gained } else { Outcome::Edited }
     }
 }

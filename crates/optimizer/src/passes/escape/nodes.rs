@@ -7,8 +7,8 @@ use smallvec::SmallVec;
 
 use super::objects::{Fields, Flow, Object, Slot};
 use super::{Analysis, is_candidate};
+use crate::edit::checkpoints;
 use crate::ir::*;
-use crate::passes::checkpoints;
 
 impl Analysis<'_> {
     /// Says whether the node stays.

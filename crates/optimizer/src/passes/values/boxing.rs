@@ -7,15 +7,27 @@ use layout::hub::flags;
 use layout::method_cell;
 use smallvec::SmallVec;
 
-use super::{Parts, images, parts};
+use super::{Parts, has_values, images, parts};
 use crate::context::Context;
+use crate::edit::checkpoints::{self, Checkpoints};
+use crate::edit::rewrite::{Rewrite, rewrite};
 use crate::emit::{Emitter, Test};
 use crate::ir::*;
-use crate::passes::checkpoints::{self, Checkpoints};
-use crate::passes::rewrite::{Rewrite, rewrite};
+use crate::passes::{dead_code, tidy};
 
-/// Afterwards the graph has no [`Op::Value`], and needs tidying.
-pub fn box_where_needed(cx: &Context, graph: &mut Graph, cfg: &Cfg) {
+/// Says whether there were any values. Leaves the graph tidy.
+pub fn box_where_needed(cx: &Context, graph: &mut Graph, cfg: &mut Cfg) -> bool {
+    let had_values = has_values(graph, cfg);
+    if had_values {
+        dead_code::run(graph, cfg);
+        remove_values(cx, graph, cfg);
+        *cfg = tidy::run(cx, graph);
+    }
+    graph.stage = Stage::Boxed;
+    had_values
+}
+
+fn remove_values(cx: &Context, graph: &mut Graph, cfg: &Cfg) {
     let checkpoints = Checkpoints::new(graph, cfg);
     let mut early = EntitySet::new();
     while Plan::default().find_early(cx, graph, cfg, &checkpoints, &mut early) {}
@@ -42,6 +54,7 @@ pub fn box_where_needed(cx: &Context, graph: &mut Graph, cfg: &Cfg) {
                 let shape = graph.shape(Shape { nullable, ..graph.shapes[shape].clone() });
                 graph.set_op(value, Op::Virtual(shape));
                 graph.set_inputs(value, &slots);
+                graph.set_state(value, None);
             }
         }
     }

@@ -11,6 +11,10 @@ pub use phis::split_phis;
 
 use crate::ir::*;
 
+fn has_values(graph: &Graph, cfg: &Cfg) -> bool {
+    cfg.order.iter().flat_map(|&block| &graph[block].nodes).any(|&node| matches!(graph.op(node), Op::Value(_)))
+}
+
 /// The inputs of an [`Op::Value`].
 struct Parts {
     shape: ShapeId,

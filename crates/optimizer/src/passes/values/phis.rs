@@ -4,12 +4,13 @@ use cranelift_entity::SecondaryMap;
 use hashbrown::HashMap;
 use smallvec::SmallVec;
 
-use super::{images, parts};
+use super::{has_values, images, parts};
 use crate::context::Context;
+use crate::edit::checkpoints::Checkpoints;
 use crate::emit::{Emitter, Test};
-use crate::interface::{Constant, ObjectId, Reason, Speculation};
+use crate::interface::Constant;
 use crate::ir::*;
-use crate::passes::checkpoints::Checkpoints;
+use crate::passes::tidy;
 
 /// An object of unknown class is tested and taken apart only on a way that is this rare, such as into a loop.
 const RARE_WAY: f32 = 0.3;
@@ -31,8 +32,16 @@ struct Splitter<'a> {
     phis: Vec<Node>,
 }
 
-/// Says whether it changed the graph, which then needs tidying.
-pub fn split_phis(cx: &Context, graph: &mut Graph, cfg: &Cfg) -> bool {
+/// Says whether it changed the graph. Leaves it tidy.
+pub fn split_phis(cx: &Context, graph: &mut Graph, cfg: &mut Cfg) -> bool {
+    let is_changed = has_values(graph, cfg) && split_chosen_phis(cx, graph, cfg);
+    if is_changed {
+        *cfg = tidy::run(cx, graph);
+    }
+    is_changed
+}
+
+fn split_chosen_phis(cx: &Context, graph: &mut Graph, cfg: &Cfg) -> bool {
     let phis =
         cfg.order.iter().flat_map(|&block| &graph[block].phis).copied().filter(|&phi| graph.kind(phi) == Kind::Ref);
     let mut splitter = Splitter {
@@ -64,11 +73,6 @@ pub fn split_phis(cx: &Context, graph: &mut Graph, cfg: &Cfg) -> bool {
 fn shape_of(graph: &Graph, value: Node) -> &Shape {
     let Op::Value(shape) = graph.op(value) else { unreachable!("not a value") };
     &graph.shapes[shape]
-}
-
-fn speculation(graph: &Graph, state: State) -> Speculation {
-    let StateData { method, bci, .. } = graph.states[state];
-    Speculation { method, bci: bci as u16, reason: Reason::ValueObject }
 }
 
 impl Splitter<'_> {
@@ -112,7 +116,7 @@ impl Splitter<'_> {
                         .as_object(root)
                         .is_some_and(|object| self.is_cached(object, shape_of(graph, model), cache));
                 }
-                let may_test = |state| !self.cx.env.has_failed(speculation(graph, state));
+                let may_test = |state| !self.cx.env.has_failed(graph.speculation_at(state, Reason::ValueObject));
                 stamp.exact && stamp.class == Some(class)
                     || self.cx.is_instance(stamp, class) != Some(false)
                         && self.cfg.frequency(pred) <= RARE_WAY * self.cfg.frequency(block)
@@ -263,7 +267,8 @@ fn take_apart(e: &mut Emitter, object: Node, model: Node, state: Option<State>) 
         let mut base = e.cast_here(object, Stamp::NON_NULL);
         if let Some(state) = state.filter(|_| !is_known) {
             let (hub, expected) = (e.pin(Op::HubOf, Kind::Long, Stamp::Any, &[base]), e.graph.hub(shape.class));
-            let guard = e.effect(Op::Guard(Cond::Eq, speculation(e.graph, state)), &[hub, expected]);
+            let guard =
+                e.effect(Op::Guard(Cond::Eq, e.graph.speculation_at(state, Reason::ValueObject)), &[hub, expected]);
             e.graph.set_state(guard, Some(state));
             base = e.pin(Op::Cast, Kind::Ref, Stamp::exactly(shape.class), &[base, guard]);
         }

@@ -1,0 +1,7 @@
+//! Ways to edit a graph that several passes share.
+
+pub mod checkpoints;
+pub mod closing;
+pub mod copier;
+pub mod rewrite;
+pub mod unreachable;

@@ -1,0 +1,73 @@
+//! Why a guard may fail, and where the optimizer learns of it.
+
+use super::MethodId;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[repr(u8)]
+pub enum Reason {
+    NullCheck,
+    BoundsCheck,
+    ClassCast,
+    ArrayStore,
+    DivisionByZero,
+    NegativeLength,
+    /// A branch, a case or a handler that had never run.
+    Unreached,
+    /// The profile named other classes.
+    TypeProfile,
+    /// The profile had seen no null.
+    NullProfile,
+    /// A constant was not resolved or a class not initialized. Compile again once baseline code has done that.
+    Unresolved,
+    /// A check that was moved out of the loop whose header is at this place.
+    LoopPredicate,
+    /// The same for a check that only some trips make.
+    LoopProfile,
+    /// A range check of every trip was made for the first and the last one before the loop.
+    LoopRange,
+    /// A loop's counter might overflow.
+    LoopLimit,
+    /// A loop makes too many trips to do without a poll.
+    LoopLength,
+    /// An intrinsic met a case that it leaves to the method's bytecode.
+    Intrinsic,
+    /// A value object or a flat array, where none had been seen.
+    ValueObject,
+    /// Another thread was writing a flat value.
+    Race,
+    /// A rare case that the optimizer always leaves to baseline code. The optimized code stays valid.
+    Unhandled,
+}
+
+impl Reason {
+    /// In the order of their numbers.
+    pub const ALL: &[Self] = &[
+        Self::NullCheck,
+        Self::BoundsCheck,
+        Self::ClassCast,
+        Self::ArrayStore,
+        Self::DivisionByZero,
+        Self::NegativeLength,
+        Self::Unreached,
+        Self::TypeProfile,
+        Self::NullProfile,
+        Self::Unresolved,
+        Self::LoopPredicate,
+        Self::LoopProfile,
+        Self::LoopRange,
+        Self::LoopLimit,
+        Self::LoopLength,
+        Self::Intrinsic,
+        Self::ValueObject,
+        Self::Race,
+        Self::Unhandled,
+    ];
+}
+
+/// What a guard bets on. The place is not always that of the guard's state, which may be an earlier one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Speculation {
+    pub method: MethodId,
+    pub bci: u16,
+    pub reason: Reason,
+}

@@ -1,0 +1,140 @@
+//! Keeps in a register what a loop stores to a fixed place and loads again in the next trip, as in `this.sum += x`.
+//!
+//! The loads become a phi, which may then be seen to count. The store stays until nothing in the loop can tell.
+
+use cranelift_entity::SecondaryMap;
+use smallvec::SmallVec;
+
+use super::body::Body;
+use super::hoist::is_guarded_by_casts;
+use crate::edit::copier::{Copier, block_like, jump_with};
+use crate::emit::Emitter;
+use crate::ir::*;
+
+/// Each takes a register.
+const MAX_PLACES: usize = 3;
+/// A load must run in this share of the trips.
+const FREQUENT: f32 = 0.5;
+/// What may change the place in an unknown way must run in less than this share. The place is loaded again after it.
+const RARE: f32 = 0.05;
+
+#[derive(PartialEq)]
+enum Effect {
+    None,
+    Loads,
+    Stores,
+    MayChange,
+}
+
+/// The loop must be innermost. Says whether any load was replaced.
+pub fn run(e: &mut Emitter, body: &Body) -> bool {
+    let graph = &*e.graph;
+    let mut places = SmallVec::<[Node; MAX_PLACES]>::new();
+    let frequent = body.blocks().iter().filter(|&&block| body.share(block) >= FREQUENT);
+    for &load in frequent.flat_map(|&block| &graph[block].nodes) {
+        let Op::Load(mem) = graph.op(load) else { continue };
+        let is_candidate = matches!(mem.access, Access::I32 | Access::I64 | Access::F32 | Access::F64)
+            && mem.is_plain()
+            && graph.inputs(load).iter().all(|&input| body.is_invariant(graph, input))
+            && is_guarded_by_casts(graph, load, mem)
+            && places.len() < MAX_PLACES
+            && !places.iter().any(|&place| effect(e, place, load) == Effect::Loads);
+        let is_harmless = |node: Node| {
+            let block = graph.block_of(node);
+            effect(e, load, node) != Effect::MayChange
+                || body.share(block) < RARE && graph.op(graph[block].end) != Op::Catch
+        };
+        if is_candidate && body.nodes(graph).all(is_harmless) {
+            places.push(load);
+        }
+    }
+    places.iter().for_each(|&load| promote(e, body, load));
+    !places.is_empty()
+}
+
+/// What `node` does to the place that `load` reads.
+fn effect(e: &Emitter, load: Node, node: Node) -> Effect {
+    let graph = &*e.graph;
+    let mem = graph.op(load).mem().expect("a load");
+    let operand = |node: Node, index: usize| graph.uncast(graph.input(node, index));
+    let is_same = || (0..2).all(|index| operand(load, index) == operand(node, index));
+    match graph.op(node) {
+        Op::Load(own) if own == mem && is_same() => Effect::Loads,
+        Op::Store(own) if own == mem && is_same() => Effect::Stores,
+        Op::Store(own) if own.is_plain() && e.are_distinct(operand(load, 0), operand(node, 0)) => Effect::None,
+        _ if mem.alias.is_changed_by(graph.writes(node)) => Effect::MayChange,
+        _ => Effect::None,
+    }
+}
+
+fn promote(e: &mut Emitter, body: &Body, load: Node) {
+    let (kind, first) = (e.graph.kind(load), e.graph.duplicate(load));
+    e.graph.append(body.preheader(e.graph), first);
+    let phi = e.graph.add_phi(body.header, kind, Stamp::Any, &[first]);
+    let mut at_end = SecondaryMap::<Block, Node>::new();
+    for &block in body.blocks() {
+        let incoming: SmallVec<[Node; 4]> = e.graph[block].preds.iter().map(|&pred| at_end[pred]).collect();
+        let mut value = match incoming[0] {
+            _ if block == body.header => phi,
+            value if incoming.iter().all(|&other| other == value) => value,
+            _ => e.graph.add_phi(block, kind, Stamp::Any, &incoming),
+        };
+        for node in std::mem::take(&mut e.graph[block].nodes) {
+            let effect = effect(e, first, node);
+            if effect == Effect::Loads {
+                e.graph.replace(node, value);
+                continue;
+            }
+            e.graph.append(block, node);
+            if effect == Effect::Stores {
+                value = e.graph.input(node, 2);
+            } else if effect == Effect::MayChange {
+                value = e.graph.duplicate(first);
+                e.graph.append(block, value);
+            }
+        }
+        at_end[block] = value;
+    }
+    for latch in e.graph[body.header].preds.clone().into_iter().skip(1) {
+        e.graph.push_input(phi, at_end[latch]);
+    }
+}
+
+/// Makes the stores to fixed places after the loop, if it neither reads those nor can be left before its trips are over.
+/// The loop must be closed, and `exit` must be taken at the end of a trip.
+pub fn sink_stores(graph: &mut Graph, body: &Body, exit: Block) {
+    let is_quiet = |node: Node| match graph.op(node) {
+        Op::Load(mem) | Op::Store(mem) => mem.is_plain(),
+        op => graph.is_pure(node) || op.is_mark() || matches!(op, Op::Binary(_)),
+    };
+    let is_sinkable = |&store: &Node| {
+        let Op::Store(mem) = graph.op(store) else { return false };
+        let is_apart = |node: Node| graph.op(node).mem().is_none_or(|other| !other.alias.is_changed_by(mem.alias));
+        graph.inputs(store)[..2].iter().all(|&input| body.is_invariant(graph, input))
+            && body.always_passes(graph, graph.block_of(store))
+            && body.nodes(graph).all(|node| node == store || is_apart(node))
+    };
+    if body.exits(graph)[..] != [exit] || !body.nodes(graph).all(is_quiet) {
+        return;
+    }
+    let stores: SmallVec<[Node; 2]> = body.nodes(graph).filter(is_sinkable).collect();
+    if stores.is_empty() {
+        return;
+    }
+    // The exit gets a merge of its own again, which leads to the old one.
+    let after = graph[exit].succs[0];
+    let index = graph.pred_index(after, exit);
+    let (mut values, merge) = (Copier::default().phi_inputs(graph, after, index), block_like(graph, after));
+    graph.remove_pred(after, index);
+    let phis = graph[merge].phis.clone();
+    jump_with(graph, merge, after, &phis);
+    for store in stores {
+        let (block, value) = (graph.block_of(store), graph.input(store, 2));
+        graph[block].nodes.retain(|node| *node != store);
+        graph.inputs_mut(store)[2] = graph.add_phi(merge, graph.kind(value), graph.stamp(value), &[]);
+        graph.append(merge, store);
+        values.push(value);
+    }
+    graph[exit].succs.clear();
+    jump_with(graph, exit, merge, &values);
+}
