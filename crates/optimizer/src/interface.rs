@@ -164,6 +164,26 @@ pub struct TypeProfile {
     pub null_seen: bool,
 }
 
+impl TypeProfile {
+    /// Whether it has seen objects, and no null.
+    pub fn is_never_null(&self) -> bool {
+        !self.null_seen && !self.classes.is_empty()
+    }
+
+    /// The class of all the objects that it has seen, if they had one.
+    pub fn only_class(&self) -> Option<ClassId> {
+        match self.classes[..] {
+            [(class, _)] if self.others == 0 => Some(class),
+            _ => None,
+        }
+    }
+
+    /// How many objects it has seen.
+    pub fn total(&self) -> f32 {
+        self.classes.iter().map(|&(_, count)| count as f32).sum::<f32>() + self.others as f32
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Writers {
     /// Only the runtime may store, which settles it.

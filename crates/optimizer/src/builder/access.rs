@@ -180,10 +180,10 @@ impl Builder<'_> {
         }
         let stamp = self.known(array).object();
         if !stamp.exact && self.may_speculate(Reason::TypeProfile) {
-            // Without a profile, bet that the array is of its declared class.
+            // Without a profile, speculate that the array is of its declared class.
             let (method, bci) = self.place();
             let expected = match self.env.type_profile(method, bci).filter(|profile| !profile.classes.is_empty()) {
-                Some(profile) => (profile.classes.len() == 1 && profile.others == 0).then(|| profile.classes[0].0),
+                Some(profile) => profile.only_class(),
                 None => stamp.class.filter(|_| !self.may_be_special(array)),
             };
             if let Some(expected) = expected.filter(|&expected| self.fits(stamp, expected)) {
@@ -196,8 +196,7 @@ impl Builder<'_> {
             return Ok(());
         }
         let (method, bci) = self.place();
-        let is_never_null =
-            self.env.type_profile(method, bci).is_some_and(|it| !it.null_seen && !it.classes.is_empty());
+        let is_never_null = self.env.type_profile(method, bci).is_some_and(|profile| profile.is_never_null());
         if is_never_null && self.may_speculate(Reason::NullProfile) {
             self.guard(Test::is_null(value).negated(), Reason::NullProfile)?;
         }
@@ -206,8 +205,8 @@ impl Builder<'_> {
             let test = match element {
                 Some(element) => builder.instance_test(value, element),
                 None => {
-                    let (own, element) =
-                        (builder.hub_of(value), builder.load_fixed(Access::U32, hub, hub::ELEMENT_OFFSET));
+                    let own = builder.hub_of(value);
+                    let element = builder.load_fixed(Access::U32, hub, hub::ELEMENT_OFFSET);
                     builder.subtype_test(own, element)
                 }
             };

@@ -58,10 +58,8 @@ impl Builder<'_> {
         if !(self.scope().bci as usize + self.graph.node_count()).is_multiple_of(7) {
             return Ok(());
         }
-        let (thread, mem) = (
-            self.value(Op::Thread, Kind::Long, &[]),
-            Mem::new(Access::I32, layout::thread::DICE_OFFSET, Alias::THREAD),
-        );
+        let thread = self.value(Op::Thread, Kind::Long, &[]);
+        let mem = Mem::new(Access::I32, layout::thread::DICE_OFFSET, Alias::THREAD);
         let old = self.load(mem.ordered(Order::Opaque), Stamp::Any, thread, Node::NO_INDEX);
         let product = self.binary_with(BinaryOp::Mul, old, 1_664_525);
         let new = self.binary_with(BinaryOp::Add, product, 1_013_904_223);

@@ -1,6 +1,6 @@
-//! Walks a method's blocks, and builds its branches, switches, loops and returns.
+//! Walks a method's blocks, and builds its branches, loops and returns.
 
-use classfile::bytecode::{self, Condition, Insn, Switch};
+use classfile::bytecode::{self, Condition, Insn};
 use classfile::{Access as Flags, FieldType};
 use smallvec::SmallVec;
 
@@ -11,7 +11,7 @@ use crate::ir::*;
 
 const MAX_NODES: usize = 400_000;
 /// A branch or switch must have run this often before a way that it never took is left out.
-const MATURE_COUNT: u64 = 8;
+pub(super) const MATURE_COUNT: u64 = 8;
 const LEAST_PROBABILITY: f32 = 1e-5;
 /// For loops without a profile.
 const GUESSED_TRIPS: f32 = 8.0;
@@ -140,8 +140,8 @@ impl Builder<'_> {
     /// Hands the current path to the block at `bci`.
     pub(super) fn goto(&mut self, bci: u32) -> Step {
         let part = self.scope().map.target(self.scope().part, bci);
-        if let Some(vectors) = self.scope().loops.iter().find(|open| open.part == part).map(|open| open.vectors.clone())
-        {
+        let open = self.scope().loops.iter().find(|open| open.part == part);
+        if let Some(vectors) = open.map(|open| open.vectors.clone()) {
             let from = std::mem::replace(&mut self.scope_mut().bci, bci);
             let kept = vectors.into_iter().try_for_each(|(slot, class)| self.keep_vector_class(slot.into(), class));
             if kept.is_ok() {
@@ -182,7 +182,8 @@ impl Builder<'_> {
         let (mut slots, mut vectors) = (SmallVec::new(), Vec::new());
         for slot in 0..self.path.frame.values.len() {
             let value = self.path.frame.values[slot];
-            if value != Node::NONE && assigned.get(slot).is_none_or(|&is_assigned| is_assigned) {
+            let is_operand = slot >= assigned.len();
+            if value != Node::NONE && (is_operand || assigned[slot]) {
                 let kind = self.graph.kind(value);
                 let class = self.lasting_vector_class(value);
                 vectors.extend(class.map(|class| (slot as u16, class)));
@@ -214,7 +215,7 @@ impl Builder<'_> {
     }
 
     /// Inside a loop, counts give frequencies more exactly than a chain of probabilities does.
-    fn calibrate(&mut self, count: u64) {
+    pub(super) fn calibrate(&mut self, count: u64) {
         let scope = self.scope();
         if count > 0 && scope.map.is_in_loop(scope.map.parts[scope.part as usize].block) {
             self.path.frequency = scope.frequency * count as f32 / self.env.invocations(scope.method).max(1) as f32;
@@ -237,10 +238,12 @@ impl Builder<'_> {
         let is_forked = exits.len() > 1;
         for (path, same) in exits {
             self.resume(path);
-            finished(match (same, equal, unequal) {
-                (Node::ONE, 0, _) | (Node::ZERO, _, 0) if is_mature && is_forked => self.deoptimize(Reason::Unreached),
-                _ => self.branch_on(Test(cond.negated(), same, Node::ZERO), operands, target, next),
-            })?;
+            let is_unseen = matches!((same, equal, unequal), (Node::ONE, 0, _) | (Node::ZERO, _, 0));
+            if is_unseen && is_mature && is_forked {
+                finished(self.deoptimize(Reason::Unreached))?;
+            } else {
+                finished(self.branch_on(Test(cond.negated(), same, Node::ZERO), operands, target, next))?;
+            }
         }
         Err(Stop::Ended)
     }
@@ -277,77 +280,6 @@ impl Builder<'_> {
         Err(Stop::Ended)
     }
 
-    pub(super) fn parse_switch(&mut self, switch: Switch) -> Step {
-        let (key, (method, bci)) = (self.peek(1), self.place());
-        let (min, max) = self.known(key).range(Kind::Int);
-        let counts = self.env.switch_profile(method, bci).unwrap_or_default();
-        let count_of = |case: usize| counts.get(case).map_or(0, |&count| u64::from(count));
-        let possible = switch.cases().enumerate().filter(|(_, (key, _))| (min..=max).contains(&i64::from(*key)));
-        let cases: Vec<(i32, u32, u64)> = possible.map(|(case, (key, target))| (key, target, count_of(case))).collect();
-        if min == max || cases.is_empty() {
-            self.pop(1);
-            return self.goto(cases.first().map_or(switch.default, |case| case.1));
-        }
-
-        // One successor for each target, by bytecode index; `None` deoptimizes.
-        let default = (switch.default, count_of(switch.cases().len()));
-        let mut targets: Vec<(u32, u64)> = cases.iter().map(|case| (case.1, case.2)).chain([default]).collect();
-        targets.sort_unstable();
-        targets.dedup_by(|later, earlier| {
-            let is_same = later.0 == earlier.0;
-            earlier.1 += if is_same { later.1 } else { 0 };
-            is_same
-        });
-        let total: u64 = targets.iter().map(|target| target.1).sum();
-        self.calibrate(total);
-        let prunes = total >= MATURE_COUNT * targets.len() as u64 && self.may_speculate(Reason::Unreached);
-        let is_kept = |&(_, count): &(u32, u64)| count > 0 || !prunes;
-        let default = targets.iter().copied().find(|target| target.0 == switch.default).filter(is_kept);
-        let is_any_pruned = !targets.iter().all(is_kept);
-        targets.retain(|target| is_kept(target) && target.0 != switch.default);
-        let mut ways: Vec<Option<(u32, u64)>> = targets.iter().copied().map(Some).collect();
-        if is_any_pruned && default.is_some() {
-            ways.push(None);
-        }
-        ways.push(default);
-
-        let way_of = |bci: u32| match targets.binary_search_by_key(&bci, |target| target.0) {
-            Ok(way) => way,
-            Err(_) if bci == switch.default => ways.len() - 1,
-            Err(_) => targets.len(),
-        };
-        let table = cases.iter().map(|case| (case.0, way_of(case.1) as u32));
-        let table: SwitchCases = table.filter(|&(_, way)| way as usize != ways.len() - 1).collect();
-        let share = |way: &Option<(u32, u64)>| {
-            way.map_or(0.0, |(_, count)| (count as f32 + 0.1) / (total as f32 + 0.1 * ways.len() as f32))
-        };
-        let paths = match table[..] {
-            [] => vec![Some(self.suspend())],
-            [(only, _)] => {
-                let only = self.graph.int(only);
-                self.split(Test(Cond::Eq, key, only), share(&ways[0])).into()
-            }
-            _ => {
-                let table = self.graph.switches.push(table);
-                let path = self.suspend();
-                self.graph.set_end(path.block, Op::Switch(table), &[key]);
-                ways.iter().map(|way| Some(self.fork(&path, share(way)))).collect()
-            }
-        };
-        for (path, way) in paths.into_iter().zip(ways) {
-            let Some(path) = path else { continue };
-            self.resume(path);
-            finished(match way {
-                Some((target, _)) => {
-                    self.pop(1);
-                    self.goto(target)
-                }
-                None => self.deoptimize(Reason::Unreached),
-            })?;
-        }
-        Err(Stop::Ended)
-    }
-
     pub(super) fn parse_return(&mut self, kind: Option<classfile::Kind>) -> Step {
         let info = self.scope().info;
         let is_synchronized = info.access.contains(Flags::SYNCHRONIZED);
@@ -371,7 +303,7 @@ impl Builder<'_> {
         }
         let mut path = self.suspend();
         if is_root {
-            self.graph.set_end(path.block, Op::Return, &[result][..usize::from(kind.is_some())]);
+            self.graph.set_end(path.block, Op::Return, kind.map(|_| result).as_slice());
         } else {
             // A callee's state would keep its dead locals alive.
             path.checkpoint = path.checkpoint.filter(|_| !self.has_own_checkpoint(&path));

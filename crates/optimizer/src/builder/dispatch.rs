@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 use super::invoke::Exits;
 use super::{Builder, Invocation, Step, Stop, finished, refusals};
 use crate::emit::Test;
-use crate::interface::Dispatch;
+use crate::interface::{Dispatch, TypeProfile};
 use crate::ir::*;
 
 /// A class gets a test of its own only if it has this share of the receivers that earlier tests leave over.
@@ -17,56 +17,86 @@ const POLYMORPHIC_FREQUENCY: f32 = 0.02;
 impl Builder<'_> {
     pub(super) fn invoke_virtual(
         &mut self,
-        mut invocation: Invocation,
+        invocation: Invocation,
         dispatch: Dispatch,
         receiver_check: Option<ClassId>,
         exits: &mut Exits,
     ) -> Step {
-        let (receiver, method) = (invocation.arguments[0], invocation.method);
-        let stamp = self.graph.stamp(receiver).object();
+        let stamp = self.graph.stamp(invocation.arguments[0]).object();
+        if let Some(class) = stamp.exact_class() {
+            let Some(target) = self.target_for(class, invocation.method, receiver_check) else {
+                return self.deoptimize(Reason::Unhandled);
+            };
+            return self.invoke_direct(Invocation { method: target, ..invocation }, exits);
+        }
+        if let Some(target) = self.unique_target(stamp, invocation.method, receiver_check) {
+            return self.invoke_direct(Invocation { method: target, ..invocation }, exits);
+        }
+        let is_covered = self.invoke_by_profile(&invocation, receiver_check, exits)?;
+        if !is_covered {
+            let result = self.call_through_hub(invocation, dispatch, receiver_check)?;
+            exits.push((self.suspend(), result));
+        }
+        Ok(())
+    }
+
+    /// What the call runs on an instance of `class`; `None` if it would throw.
+    fn target_for(&self, class: ClassId, method: MethodId, receiver_check: Option<ClassId>) -> Option<MethodId> {
+        let mut needed = receiver_check.into_iter().chain([self.env.method(method).holder]);
+        if needed.all(|needed| self.env.is_subtype(class, needed)) { self.env.select(class, method) } else { None }
+    }
+
+    /// The one method that the classes which are loaded so far leave possible.
+    fn unique_target(&self, stamp: ObjectStamp, method: MethodId, receiver_check: Option<ClassId>) -> Option<MethodId> {
         let holder = self.env.method(method).holder;
-        let env = self.env;
-        let select = |class: ClassId| {
-            let is_receiver = receiver_check.into_iter().chain([holder]).all(|needed| env.is_subtype(class, needed));
-            is_receiver.then(|| env.select(class, method))?
-        };
-        if let (Some(class), true) = (stamp.class, stamp.exact) {
-            let Some(target) = select(class) else { return self.deoptimize(Reason::Unhandled) };
-            return self.invoke_direct(Invocation { method: target, ..invocation }, exits);
-        }
-
+        let class = stamp.class.filter(|&class| self.env.is_subtype(class, holder)).unwrap_or(holder);
         // A class's methods have been verified to get the right receiver; an interface's have not.
-        let known_class = stamp.class.filter(|&class| env.is_subtype(class, holder)).unwrap_or(holder);
-        if !self.cx.is_interface(known_class)
-            && receiver_check.is_none_or(|interface| env.is_subtype(known_class, interface))
-            && let Some(target) = env.assume_unique_target(known_class, method)
+        if self.cx.is_interface(class) || receiver_check.is_some_and(|interface| !self.env.is_subtype(class, interface))
         {
-            return self.invoke_direct(Invocation { method: target, ..invocation }, exits);
+            return None;
         }
+        self.env.assume_unique_target(class, method)
+    }
 
-        let mut profile = self.profile_of(receiver).unwrap_or_default();
-        if profile.classes.is_empty() && profile.others == 0 && self.may_speculate(Reason::TypeProfile) {
-            let interface = receiver_check.unwrap_or(holder);
-            let only = self.cx.is_interface(interface).then(|| env.assume_unique_class(interface)).flatten();
-            profile.classes.extend(only.map(|class| (class, 1)));
+    /// The classes that the receiver has had. Without any, the only class that implements the interface stands in.
+    fn likely_receivers(&self, invocation: &Invocation, receiver_check: Option<ClassId>) -> TypeProfile {
+        let mut profile = self.profile_of(invocation.arguments[0]).unwrap_or_default();
+        let declared = receiver_check.unwrap_or(self.env.method(invocation.method).holder);
+        let is_empty = profile.classes.is_empty() && profile.others == 0;
+        if is_empty && self.may_speculate(Reason::TypeProfile) && self.cx.is_interface(declared) {
+            profile.classes.extend(self.env.assume_unique_class(declared).map(|class| (class, 1)));
         }
-        let mut remaining = profile.classes.iter().map(|&(_, count)| count as f32).sum::<f32>() + profile.others as f32;
-        let targets: SmallVec<[(ClassId, f32, MethodId); 4]> =
-            profile.classes.iter().filter_map(|&(class, count)| Some((class, count as f32, select(class)?))).collect();
-        let is_complete =
-            profile.others == 0 && targets.len() == profile.classes.len() && self.may_speculate(Reason::TypeProfile);
+        profile
+    }
+
+    /// Tests for the frequent classes, and calls their methods directly. Says whether a guard has ruled out all others;
+    /// if not, the current path is theirs.
+    fn invoke_by_profile(
+        &mut self,
+        invocation: &Invocation,
+        receiver_check: Option<ClassId>,
+        exits: &mut Exits,
+    ) -> Step<bool> {
+        let (receiver, profile) = (invocation.arguments[0], self.likely_receivers(invocation, receiver_check));
+        let with_target = |&(class, count): &(ClassId, u32)| {
+            Some((class, count as f32, self.target_for(class, invocation.method, receiver_check)?))
+        };
+        let targets: SmallVec<[(ClassId, f32, MethodId); 4]> = profile.classes.iter().filter_map(with_target).collect();
+        let has_all_targets = profile.others == 0 && targets.len() == profile.classes.len();
+        let may_guard = has_all_targets && self.may_speculate(Reason::TypeProfile);
+        let is_bimorphic = may_guard && targets.len() == 2;
         let is_cold = self.path.frequency < POLYMORPHIC_FREQUENCY;
+        let mut remaining = profile.total();
         for (index, &(class, count, target)) in targets.iter().enumerate() {
             let mut direct = Invocation { method: target, ..invocation.clone() };
-            if is_complete && index + 1 == targets.len() {
+            if may_guard && index + 1 == targets.len() {
                 direct.arguments[0] = self.guard_class(receiver, class, Reason::TypeProfile)?;
-                return self.invoke_direct(direct, exits);
+                self.invoke_direct(direct, exits)?;
+                return Ok(true);
             }
             let share = count / remaining.max(1.0);
-            if is_cold
-                || share < LEAST_SHARE
-                || !(is_complete && targets.len() == 2 || self.is_worth_a_test(target, share))
-            {
+            let is_frequent = !is_cold && share >= LEAST_SHARE;
+            if !is_frequent || !is_bimorphic && !self.is_worth_a_test(target, share) {
                 break;
             }
             remaining -= count;
@@ -79,7 +109,16 @@ impl Builder<'_> {
             }
             self.resume(other.ok_or(Stop::Ended)?);
         }
+        Ok(false)
+    }
 
+    fn call_through_hub(
+        &mut self,
+        mut invocation: Invocation,
+        dispatch: Dispatch,
+        receiver_check: Option<ClassId>,
+    ) -> Step<Node> {
+        let (receiver, holder) = (invocation.arguments[0], self.env.method(invocation.method).holder);
         if let Some(interface) = receiver_check.filter(|&interface| interface != holder) {
             self.check_receiver(receiver, interface)?;
         }
@@ -88,21 +127,19 @@ impl Builder<'_> {
             Dispatch::Virtual(index) => self.load_fixed(Access::U32, hub, hub::vtable_offset(index)),
             Dispatch::Interface(index) => {
                 let interface = self.graph.hub(holder);
-                let is_known = self.cx.is_instance(stamp, holder) == Some(true);
+                let is_known = self.cx.is_instance(self.graph.stamp(receiver).object(), holder) == Some(true);
                 let methods = self.interface_methods(hub, interface, is_known)?;
                 self.load_fixed(Access::U32, methods, 4 * index)
             }
             Dispatch::Direct => unreachable!("a direct call needs no dispatch"),
         };
-        let result = self.call_because(method, refusals::MANY_RECEIVERS, |builder| {
+        self.call_because(invocation.method, refusals::MANY_RECEIVERS, |builder| {
             if let Some(result) = builder.call_lending(&invocation, Some(cell))? {
                 return Ok(result);
             }
             invocation.arguments.push(cell);
             builder.emit_call(&invocation, CallTarget::Cell, &invocation.arguments)
-        })?;
-        exits.push((self.suspend(), result));
-        Ok(())
+        })
     }
 
     /// The table of the cells of an interface's methods in the class of `hub`.

@@ -8,6 +8,7 @@ use super::checks::RARELY;
 use super::invoke::Exits;
 use super::{Builder, Step, Stop, finished};
 use crate::emit::Test;
+use crate::interface::TypeProfile;
 use crate::ir::*;
 
 /// How deep `==` compares nested values in line.
@@ -30,28 +31,30 @@ impl Builder<'_> {
     /// The paths of the current instruction's `a == b`, each with 1 or 0. `equal` is how often it holds.
     pub(super) fn compare_paths(&mut self, a: Node, b: Node, equal: f32) -> Step<Exits> {
         self.prepare_escape();
+        self.comparison_paths([a, b], equal, NESTED_COMPARISONS)
+    }
+
+    fn comparison_paths(&mut self, objects: [Node; 2], equal: f32, depth: u32) -> Step<Exits> {
         let mut exits = Vec::new();
-        finished(
-            self.compare_objects([a, b], equal, NESTED_COMPARISONS, &mut exits)
-                .map(|same| exits.push((self.suspend(), same))),
-        )?;
+        let last = self.compare_objects(objects, equal, depth, &mut exits);
+        finished(last.map(|same| exits.push((self.suspend(), same))))?;
         Ok(exits)
     }
 
+    /// Adds the ways that are decided early to `exits`, and gives the outcome of the one that is left.
     fn compare_objects(&mut self, [a, b]: [Node; 2], equal: f32, depth: u32, exits: &mut Exits) -> Step<Node> {
-        let exact_class = |object| Some(self.known(object).object()).filter(|stamp| stamp.exact)?.class;
+        let exact_class = |object| self.known(object).object().exact_class();
         let known = exact_class(a).or(exact_class(b)).filter(|_| depth > 0);
         let profile = self.profile_of(a).filter(|_| depth == NESTED_COMPARISONS && known.is_none());
-        let seen = profile.iter().flat_map(|profile| &profile.classes).map(|seen| seen.0);
-        let classes: SmallVec<[ClassId; 2]> =
-            known.into_iter().chain(seen.filter(|&class| self.cx.is_value_class(class))).take(MOST_CLASSES).collect();
+        let seen = profile.iter().flat_map(|profile| &profile.classes).map(|&(class, _)| class);
+        let seen_values = seen.filter(|&class| self.cx.is_value_class(class));
+        let classes: SmallVec<[ClassId; 2]> = known.into_iter().chain(seen_values).take(MOST_CLASSES).collect();
         if known.is_none() {
-            self.exit_if(Test(Cond::Eq, a, b), if classes.is_empty() { equal } else { equal / 2.0 }, Node::ONE, exits)?;
+            let identical = if classes.is_empty() { equal } else { equal / 2.0 };
+            self.exit_if(Test(Cond::Eq, a, b), identical, Node::ONE, exits)?;
         }
         let both_null = if known.is_some() { self.truth(Test::is_null(b)) } else { Node::ZERO };
-        if profile.as_ref().is_some_and(|it| !it.null_seen && !it.classes.is_empty())
-            && self.may_speculate(Reason::NullProfile)
-        {
+        if profile.as_ref().is_some_and(TypeProfile::is_never_null) && self.may_speculate(Reason::NullProfile) {
             self.guard(Test::is_null(a).negated(), Reason::NullProfile)?;
         }
         self.exit_if(Test::is_null(a), 0.05, both_null, exits)?;
@@ -93,21 +96,16 @@ impl Builder<'_> {
                 references.push([x, y]);
                 continue;
             }
-            let [x, y] = [x, y].map(|part| {
-                self.bits_of(part, access, if access.kind().bits() == 32 { Kind::Int } else { Kind::Long })
-            });
+            let [x, y] = [x, y].map(|part| self.bits_of(part, access, access.kind().as_integer()));
             let bits = self.binary(BinaryOp::Xor, x, y);
-            let bits =
-                self.bits_of(bits, if access.kind().bits() == 32 { Access::I32 } else { Access::I64 }, Kind::Long);
+            let word = if access.kind().bits() == 32 { Access::I32 } else { Access::I64 };
+            let bits = self.bits_of(bits, word, Kind::Long);
             difference = self.binary(BinaryOp::Or, bits, difference);
         }
         let mut same = self.truth(Test(Cond::Eq, difference, Node::NO_INDEX));
         for [x, y] in references {
             let equal = if self.may_both_be_values(x, y) {
-                let mut exits = Vec::new();
-                finished(
-                    self.compare_objects([x, y], 0.5, depth - 1, &mut exits).map(|it| exits.push((self.suspend(), it))),
-                )?;
+                let exits = self.comparison_paths([x, y], 0.5, depth - 1)?;
                 self.merge_exits(exits)?
             } else {
                 self.truth(Test(Cond::Eq, x, y))
@@ -129,10 +127,8 @@ impl Builder<'_> {
         let shape = self.cx.value_shape(class);
         let mut state = self.graph.long(hash::step(0, class.get().into()) as i64);
         for (&(_, access), part) in shape.slots.iter().zip(self.read_parts(object, &shape, Order::Plain)) {
-            let (turned, word) = (
-                self.binary_with(BinaryOp::RotateLeft, state, hash::ROTATION.into()),
-                self.bits_of(part, access, Kind::Long),
-            );
+            let turned = self.binary_with(BinaryOp::RotateLeft, state, hash::ROTATION.into());
+            let word = self.bits_of(part, access, Kind::Long);
             let mixed = self.binary(BinaryOp::Xor, turned, word);
             state = self.binary_with(BinaryOp::Mul, mixed, hash::MULTIPLIER as i64);
         }

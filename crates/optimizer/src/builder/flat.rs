@@ -11,6 +11,8 @@ use crate::ir::BinaryOp::*;
 use crate::ir::*;
 
 pub(super) type Parts = SmallVec<[Node; 8]>;
+/// A part, after its offset into the payload and its access.
+pub(super) type Placed = ((u32, Access), Node);
 /// Does the access in the runtime.
 pub(super) type Slow<'s> = &'s dyn Fn(&mut Builder) -> Node;
 
@@ -39,10 +41,12 @@ impl FlatPlace {
             8 => Access::I64,
             _ => Access::Vector(16),
         };
-        let least = target
-            .whole_16_bytes
-            .filter(|&least| self.flat.size() == 16 && self.mem.is_plain() && least != Order::Plain);
-        self.at(access, 0, least.unwrap_or(self.mem.order))
+        let is_wide_and_plain = self.flat.size() == 16 && self.mem.is_plain();
+        let order = match target.whole_16_bytes {
+            Some(least) if is_wide_and_plain && least != Order::Plain => least,
+            _ => self.mem.order,
+        };
+        self.at(access, 0, order)
     }
 }
 
@@ -146,15 +150,14 @@ impl Builder<'_> {
             return if matches!(access, Access::U8 | Access::U16) { self.narrow(access, part) } else { part };
         }
         let shifted = self.binary_with(UShr, word, i64::from(8 * offset));
-        let bits = self.convert(shifted, if access.kind().bits() == 32 { Kind::Int } else { Kind::Long });
+        let bits = self.convert(shifted, access.kind().as_integer());
         let bits = self.narrow(access, bits);
         self.unary(UnaryOp::Reinterpret, access.kind(), bits)
     }
 
     /// The bits of a primitive, zero-extended to `kind`.
     pub(super) fn bits_of(&mut self, part: Node, access: Access, kind: Kind) -> Node {
-        let bits =
-            self.unary(UnaryOp::Reinterpret, if access.kind().bits() == 32 { Kind::Int } else { Kind::Long }, part);
+        let bits = self.unary(UnaryOp::Reinterpret, access.kind().as_integer(), part);
         let bits = match access {
             Access::I8 | Access::U8 => self.narrow(Access::U8, bits),
             Access::I16 | Access::U16 => self.narrow(Access::U16, bits),
@@ -164,7 +167,7 @@ impl Builder<'_> {
     }
 
     /// The number whose bytes are the parts that lie within 8 bytes from `start`.
-    fn pack(&mut self, parts: &[((u32, Access), Node)], start: u32, kind: Kind) -> Node {
+    fn pack(&mut self, parts: &[Placed], start: u32, kind: Kind) -> Node {
         let mut word = self.graph.constant(kind, 0);
         for &((offset, access), part) in parts.iter().filter(|((offset, _), _)| (start..start + 8).contains(offset)) {
             let bits = self.bits_of(part, access, kind);
@@ -175,8 +178,8 @@ impl Builder<'_> {
     }
 
     /// The vector that the parts have just been taken from, if there is one.
-    fn source_of(&self, parts: &[((u32, Access), Node)]) -> Option<Node> {
-        let source = |&((offset, access), part): &((u32, Access), Node)| {
+    fn source_of(&self, parts: &[Placed]) -> Option<Node> {
+        let source = |&((offset, access), part): &Placed| {
             let lane = lane_of(access);
             let is_lane = self.graph.op(part) == Op::Vector(VectorOp::Extract(lane, (offset / lane.size()) as u8));
             is_lane.then(|| self.graph.input(part, 0)).filter(|&vector| self.graph.kind(vector) == WIDE)
@@ -185,15 +188,20 @@ impl Builder<'_> {
         source(&parts[0]).filter(|&first| size == 16 && parts.iter().all(|part| source(part) == Some(first)))
     }
 
-    fn pack_wide(&mut self, parts: &[((u32, Access), Node)]) -> Node {
+    /// The 8 bytes from `start` on, as a lane. A `double` needs no move to an integer register.
+    fn pack_half(&mut self, parts: &[Placed], start: u32) -> (Primitive, Node) {
+        match parts.iter().find(|part| part.0 == (start, Access::F64)) {
+            Some(&(_, double)) => (Primitive::Double, double),
+            None => (Primitive::Long, self.pack(parts, start, Kind::Long)),
+        }
+    }
+
+    fn pack_wide(&mut self, parts: &[Placed]) -> Node {
         if let Some(source) = self.source_of(parts) {
             return source;
         }
-        let [(low_lane, low), (high_lane, high)] =
-            [0, 8].map(|start| match parts.iter().find(|part| part.0 == (start, Access::F64)) {
-                Some(&(_, double)) => (Primitive::Double, double),
-                None => (Primitive::Long, self.pack(parts, start, Kind::Long)),
-            });
+        let (low_lane, low) = self.pack_half(parts, 0);
+        let (high_lane, high) = self.pack_half(parts, 8);
         let half = self.value(Op::Vector(VectorOp::FromScalar(low_lane)), WIDE, &[low]);
         self.value(Op::Vector(VectorOp::Insert(high_lane, 1)), WIDE, &[half, high])
     }
@@ -275,7 +283,7 @@ impl Builder<'_> {
     }
 
     /// The stored form, and an `Int` that is zero unless that might look like null.
-    fn encode(&mut self, flat: Flat, parts: &[((u32, Access), Node)], kind: Kind) -> [Node; 2] {
+    fn encode(&mut self, flat: Flat, parts: &[Placed], kind: Kind) -> [Node; 2] {
         if kind != WIDE {
             return [self.pack(parts, 0, kind), Node::ZERO];
         }
@@ -291,9 +299,8 @@ impl Builder<'_> {
     }
 
     /// Compares one part with the key: if possible a floating-point one, since that test often folds away.
-    fn resembles_key(&mut self, flat: Flat, parts: &[((u32, Access), Node)]) -> Node {
-        let is_floating =
-            |((offset, access), _): &&((u32, Access), Node)| offset % 8 == 0 && access.kind().is_floating();
+    fn resembles_key(&mut self, flat: Flat, parts: &[Placed]) -> Node {
+        let is_floating = |((offset, access), _): &&Placed| offset % 8 == 0 && access.kind().is_floating();
         let (offset, bits) = match parts.iter().find(is_floating) {
             Some(&((offset, Access::F32), part)) => (offset, self.bits_of(part, Access::F32, Kind::Int)),
             Some(&((offset, access), part)) => (offset, self.bits_of(part, access, Kind::Long)),
@@ -306,10 +313,10 @@ impl Builder<'_> {
     }
 
     /// No checkpoint may come between these stores.
-    pub(super) fn store_parts(&mut self, place: &FlatPlace, parts: &[((u32, Access), Node)], order: Order) {
+    pub(super) fn store_parts(&mut self, place: &FlatPlace, parts: &[Placed], order: Order) {
         for &((offset, access), part) in parts {
-            let (mem, inputs) =
-                (place.at(access, place.flat.payload_offset() + offset, order), [place.base, place.index, part]);
+            let mem = place.at(access, place.flat.payload_offset() + offset, order);
+            let inputs = [place.base, place.index, part];
             if self.emitter.note_store(&mut self.path.memory, mem, inputs) {
                 self.effect(Op::Store(mem), &inputs);
                 self.path.checkpoint = None;

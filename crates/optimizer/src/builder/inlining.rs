@@ -68,7 +68,8 @@ impl Builder<'_> {
         // Calls are met in program order, so those far from the busiest loop must leave it some of the budget.
         let share = frequency / self.peak_frequency;
         let is_busiest = share >= BUSIEST_SHARE && frequency >= LOOP_FREQUENCY;
-        let used = self.spent as f32 / BUDGET as f32 / if is_busiest { 1.5 } else { 1.0 };
+        let extra_budget = if is_busiest { 1.5 } else { 1.0 };
+        let used = self.spent as f32 / BUDGET as f32 / extra_budget;
         let is_crowding = share < SIDELINE_SHARE && frequency < LOOP_FREQUENCY && used >= 0.4;
         match used {
             ..1.0 if frequency >= HOT_FREQUENCY * (1.0 + 4.0 * used) && !is_crowding => HOT_SIZE,
@@ -110,51 +111,10 @@ impl Builder<'_> {
         if self.scopes.len() > MAX_FORCED_DEPTH || self.graph.node_count() > MAX_FORCED_NODES {
             return Err(refusals::GRAPH_TOO_LARGE);
         }
-        // Method handle code is shared, so it is recursive only if it runs on the same handle.
-        let receiver = invocation.arguments.first().map_or(Node::NONE, |&first| self.graph.uncast(first));
-        let is_shared = info.annotations.intersects(ALWAYS) || self.is_new(receiver);
-        let is_again = |scope: &&Scope| scope.method == method && (!is_shared || scope.receiver == receiver);
-        let copies = self.scopes.iter().filter(is_again).count();
-        // A copy of the method itself must leave enough of the budget for what it calls.
-        let is_tiny = code.bytecode.len() <= SMALL_SIZE && self.spent < BUDGET / 32;
-        if copies > usize::from(is_shared || self.spent < BUDGET / 16) + usize::from(is_tiny && !is_shared)
-            || self.scopes.iter().filter(|scope| scope.method == method).count() > MAX_DEPTH
-        {
-            return Err(refusals::RECURSIVE);
-        }
-        let saves_boxing = code.bytecode.len() <= VECTOR_HELPER_SIZE
-            && self.path.frequency >= SMALL_FREQUENCY
-            && self.graph.node_count() < VECTOR_HELPER_NODES
-            && self.passes_vectors(method);
-        let is_plumbing = || code.bytecode.len() <= HOT_SIZE / 2 && self.is_vector_plumbing(invocation);
-        if !info.annotations.intersects(ALWAYS) && !saves_boxing && !is_plumbing() {
-            let size = code.bytecode.len();
-            let passes_lambda = size > TRIVIAL_SIZE && self.passes_lambda(invocation);
-            let is_telling = passes_lambda || self.has_telling_argument(invocation);
-            let frequency = self.path.frequency * if is_telling { 4.0 } else { 1.0 };
-            let is_value_method = size <= VALUE_METHOD_SIZE
-                && copies == 0
-                && frequency >= 4.0 * SMALL_FREQUENCY
-                && self.spent < 2 * BUDGET
-                && self.cx.is_value_class(info.holder);
-            let limit = match self.size_limit(frequency) {
-                HOT_SIZE if passes_lambda => HIGHER_ORDER_SIZE,
-                limit => limit,
-            };
-            if size > limit && !is_value_method {
-                return Err(if size > HOT_SIZE { refusals::TOO_LARGE } else { refusals::TOO_COLD });
-            }
-            let depth = self.scopes.iter().filter(|scope| !scope.is_forced()).count();
-            if depth > if size <= TRIVIAL_SIZE || is_telling { 2 * MAX_DEPTH } else { MAX_DEPTH } {
-                return Err(refusals::TOO_DEEP);
-            }
-            if size > SMALL_SIZE && self.env.invocations(method) == 0 && info.optimized_size.is_none() {
-                return Err(refusals::NEVER_RAN);
-            }
-            let large = if is_telling { 3 * LARGE_CODE } else { LARGE_CODE };
-            if size > TRIVIAL_SIZE && info.optimized_size.is_some_and(|size| size > large) {
-                return Err(refusals::LARGE_CODE);
-            }
+        let size = code.bytecode.len();
+        let copies = self.allowed_recursion(invocation, size)?;
+        if !info.annotations.intersects(ALWAYS) && !self.is_needed_by_vectors(invocation, size) {
+            self.weigh(invocation, size, copies)?;
         }
         if let Some(map) = self.maps.get(&method) {
             return Ok(map.clone());
@@ -162,6 +122,60 @@ impl Builder<'_> {
         let map = Rc::new(BlockMap::new(code, 0).map_err(|_| refusals::TANGLED)?);
         self.maps.insert(method, map.clone());
         Ok(map)
+    }
+
+    /// How many copies of the callee are being parsed already, if there may be one more.
+    fn allowed_recursion(&self, invocation: &Invocation, size: usize) -> Result<usize, Why> {
+        // Method handle code is shared, so it is recursive only if it runs on the same handle.
+        let receiver = invocation.arguments.first().map_or(Node::NONE, |&first| self.graph.uncast(first));
+        let is_shared = self.env.method(invocation.method).annotations.intersects(ALWAYS) || self.is_new(receiver);
+        let same_method = || self.scopes.iter().filter(|scope| scope.method == invocation.method);
+        let copies = same_method().filter(|scope| !is_shared || scope.receiver == receiver).count();
+        // A copy of the method itself must leave enough of the budget for what it calls.
+        let most_copies = if is_shared {
+            1
+        } else if size <= SMALL_SIZE && self.spent < BUDGET / 32 {
+            2
+        } else {
+            usize::from(self.spent < BUDGET / 16)
+        };
+        if copies > most_copies || same_method().count() > MAX_DEPTH { Err(refusals::RECURSIVE) } else { Ok(copies) }
+    }
+
+    /// Whether a call would box vectors, or hide a constant that the Vector API needs.
+    fn is_needed_by_vectors(&self, invocation: &Invocation, size: usize) -> bool {
+        let has_room = size <= VECTOR_HELPER_SIZE && self.graph.node_count() < VECTOR_HELPER_NODES;
+        let saves_boxing = has_room && self.path.frequency >= SMALL_FREQUENCY && self.passes_vectors(invocation.method);
+        saves_boxing || size <= HOT_SIZE / 2 && self.is_vector_plumbing(invocation)
+    }
+
+    /// Decides on a callee that is inlined only by choice.
+    fn weigh(&self, invocation: &Invocation, size: usize, copies: usize) -> Result<(), Why> {
+        let info = self.env.method(invocation.method);
+        let passes_lambda = size > TRIVIAL_SIZE && self.passes_lambda(invocation);
+        let is_telling = passes_lambda || self.has_telling_argument(invocation);
+        let frequency = self.path.frequency * if is_telling { 4.0 } else { 1.0 };
+        let size_limit = match self.size_limit(frequency) {
+            HOT_SIZE if passes_lambda => HIGHER_ORDER_SIZE,
+            limit => limit,
+        };
+        let is_value_method = size <= VALUE_METHOD_SIZE && copies == 0 && self.cx.is_value_class(info.holder);
+        let may_exceed_limit = is_value_method && frequency >= 4.0 * SMALL_FREQUENCY && self.spent < 2 * BUDGET;
+        if size > size_limit && !may_exceed_limit {
+            return Err(if size > HOT_SIZE { refusals::TOO_LARGE } else { refusals::TOO_COLD });
+        }
+        let depth_limit = if size <= TRIVIAL_SIZE || is_telling { 2 * MAX_DEPTH } else { MAX_DEPTH };
+        if self.scopes.iter().filter(|scope| !scope.is_forced()).count() > depth_limit {
+            return Err(refusals::TOO_DEEP);
+        }
+        if size > SMALL_SIZE && self.env.invocations(invocation.method) == 0 && info.optimized_size.is_none() {
+            return Err(refusals::NEVER_RAN);
+        }
+        let code_limit = if is_telling { 3 * LARGE_CODE } else { LARGE_CODE };
+        if size > TRIVIAL_SIZE && info.optimized_size.is_some_and(|size| size > code_limit) {
+            return Err(refusals::LARGE_CODE);
+        }
+        Ok(())
     }
 
     pub(super) fn inline(&mut self, invocation: &Invocation, map: Rc<BlockMap>, exits: &mut Exits) -> Step {

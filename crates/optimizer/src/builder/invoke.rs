@@ -143,8 +143,12 @@ impl Builder<'_> {
     fn constructed_by(&self, invocation: &Invocation) -> Option<Node> {
         let info = self.env.method(invocation.method);
         let matters = self.cx.target.reorders_stores || self.cx.is_value_class(info.holder);
-        let object = self.graph.uncast(*invocation.arguments.first().filter(|_| info.name == Name::INIT && matters)?);
-        (self.scope().info.name != Name::INIT || self.scope().receiver != object).then_some(object)
+        if info.name != Name::INIT || !matters {
+            return None;
+        }
+        let object = self.graph.uncast(*invocation.arguments.first()?);
+        let is_chained = self.scope().info.name == Name::INIT && self.scope().receiver == object;
+        (!is_chained).then_some(object)
     }
 
     /// For an intrinsic: does what the call would have done without it.

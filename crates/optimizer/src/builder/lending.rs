@@ -34,61 +34,79 @@ impl Builder<'_> {
         self.cx.lendable_shape(info.holder).filter(|_| is_whole)
     }
 
-    /// What a call could lend. The declared type of a vector is abstract, so the arguments' own classes count.
+    /// The declared class of a parameter, or of the result for `None`, if that says more than `Object`.
+    fn declared_class(&self, method: MethodId, parameter: Option<usize>) -> Option<ClassId> {
+        self.env.signature_class(method, parameter).filter(|&class| class != self.cx.object_class)
+    }
+
+    fn is_lendable(&self, class: ClassId) -> bool {
+        self.cx.lendable_shape(class).is_some()
+    }
+
+    /// How a call could lend an argument. The declared type of a vector is abstract, so its own class counts.
+    fn lent_argument(&self, method: MethodId, index: usize, argument: Node) -> Lent {
+        if self.graph.kind(argument) != Kind::Ref {
+            return Lent::No;
+        }
+        match self.declared_class(method, Some(index)) {
+            Some(class) if self.is_lendable(class) => return Lent::Declared,
+            // The method's loader may never have been asked for `VectorMask` itself.
+            None if !self.is_vector_parameter(method, index) => return Lent::No,
+            _ => {}
+        }
+        let is_vector = |&class: &ClassId| !self.cx.is_value_class(class) && self.is_lendable(class);
+        self.known(argument).object().exact_class().filter(is_vector).map_or(Lent::No, Lent::Exactly)
+    }
+
+    /// A method that returns a vector is expected to return one of the class that it takes.
+    fn lent_result(&self, invocation: &Invocation, parameters: &[Lent]) -> Lent {
+        if invocation.result != Kind::Ref {
+            return Lent::No;
+        }
+        let Some(class) = self.declared_class(invocation.method, None) else { return Lent::No };
+        if self.is_lendable(class) {
+            return Lent::Declared;
+        }
+        let fits = |lent: &Lent| matches!(*lent, Lent::Exactly(own) if self.env.is_subtype(own, class));
+        parameters.iter().copied().find(fits).unwrap_or(Lent::No)
+    }
+
+    /// What a call could lend. `first` is the number of its first argument after the receiver.
     fn lending_for(&self, invocation: &Invocation, first: usize) -> Lending {
-        let method = invocation.method;
-        let declared =
-            |parameter| self.env.signature_class(method, parameter).filter(|&class| class != self.cx.object_class);
-        let is_concrete = |class: ClassId| self.cx.lendable_shape(class).is_some();
+        // One image is kept for the receiver.
         let mut room = thread::LENT_IMAGES - 1;
-        let parameters = invocation.arguments[first..].iter().enumerate().map(|(index, &argument)| {
-            let stamp = self.known(argument).object();
-            let own = stamp.class.filter(|&class| stamp.exact && !self.cx.is_value_class(class) && is_concrete(class));
-            let lent =
-                match (self.graph.kind(argument) == Kind::Ref && room > 0).then(|| declared(Some(index))).flatten() {
-                    Some(class) if is_concrete(class) => Lent::Declared,
-                    Some(_) => own.map_or(Lent::No, Lent::Exactly),
-                    // The method's loader may never have been asked for `VectorMask` itself.
-                    None if room > 0 && self.is_vector_parameter(method, index) => own.map_or(Lent::No, Lent::Exactly),
-                    None => Lent::No,
-                };
+        let mut parameters = Vec::new();
+        for (index, &argument) in invocation.arguments[first..].iter().enumerate() {
+            let lent = if room > 0 { self.lent_argument(invocation.method, index, argument) } else { Lent::No };
             room -= usize::from(lent != Lent::No);
-            lent
-        });
-        let parameters: Vec<Lent> = parameters.collect();
-        let result = match (invocation.result == Kind::Ref).then(|| declared(None)).flatten() {
-            Some(class) if is_concrete(class) => Lent::Declared,
-            Some(class) => {
-                let fits = |lent: &Lent| matches!(*lent, Lent::Exactly(own) if self.env.is_subtype(own, class));
-                parameters.iter().copied().find(fits).unwrap_or(Lent::No)
-            }
-            None => Lent::No,
-        };
-        Lending { parameters, result }
+            parameters.push(lent);
+        }
+        Lending { result: self.lent_result(invocation, &parameters), parameters }
     }
 
     /// Makes a call through `cell` that lends what it can, if there is anything. Else it does nothing.
     pub(super) fn call_lending(&mut self, invocation: &Invocation, cell: Option<Node>) -> Step<Option<Node>> {
         let (method, info) = (invocation.method, self.env.method(invocation.method));
-        let has_code = cell.is_some() || info.code.is_some();
-        if !has_code
-            || self.path.frequency < LEAST_FREQUENCY
-            || !self.cx.target.lends_values
-            || info.name == classfile::Name::INIT
-        {
+        let may_have_variant = (cell.is_some() || info.code.is_some()) && info.name != classfile::Name::INIT;
+        if !self.cx.target.lends_values || !may_have_variant || self.path.frequency < LEAST_FREQUENCY {
             return Ok(None);
         }
         let first = usize::from(!info.access.contains(Flags::STATIC));
         let lending = self.lending_for(invocation, first);
-        let receiver = cell.is_none() && self.receiver_shape(method).is_some();
-        let lent =
-            (first == 1).then_some(receiver).into_iter().chain(lending.parameters.iter().map(|&lent| lent != Lent::No));
-        let arguments: u64 = lent.take(64).enumerate().map(|(index, is_lent)| u64::from(is_lent) << index).sum();
-        let may_be_parts = |(index, &argument): (usize, &Node)| {
-            let op = self.graph.op(self.graph.uncast(argument));
-            index < 64 && arguments >> index & 1 != 0 && matches!(op, Op::New { .. } | Op::Value(_) | Op::Phi)
+        let is_lent = |index: usize| match index.checked_sub(first) {
+            Some(parameter) => lending.parameters[parameter] != Lent::No,
+            None => cell.is_none() && self.receiver_shape(method).is_some(),
         };
-        if lending.result == Lent::No && !invocation.arguments.iter().enumerate().any(may_be_parts) {
+        // A bit for each argument that may be an image.
+        let (mut arguments, mut may_save_boxing) = (0u64, lending.result != Lent::No);
+        for (index, &argument) in invocation.arguments.iter().enumerate().take(64) {
+            if is_lent(index) {
+                arguments |= 1 << index;
+                may_save_boxing |=
+                    matches!(self.graph.op(self.graph.uncast(argument)), Op::New { .. } | Op::Value(_) | Op::Phi);
+            }
+        }
+        if !may_save_boxing {
             return Ok(None);
         }
         let key = self.env.request_lending(method, &lending, cell.is_some());
@@ -99,12 +117,12 @@ impl Builder<'_> {
 
         // The states below are those of the next instruction.
         let (bci, height) = (self.scope().bci, self.path.frame.values.len() - invocation.slots);
-        let may_guess = self.may_speculate(Reason::ValueObject);
+        let may_speculate = self.may_speculate(Reason::ValueObject);
         let operands: SmallVec<[Node; 8]> = self.path.frame.values.drain(height..).collect();
         self.scope_mut().bci = bytecode::decode(&self.scope().code.bytecode, bci).1;
         let value = match lending.result {
-            Lent::Exactly(class) => self.take_if_of_class(result, shape, class, (may_guess, bci)),
-            _ if may_guess => self.take_unless_null(result, shape, bci),
+            Lent::Exactly(class) => self.take_if_of_class(result, shape, class, (may_speculate, bci)),
+            _ if may_speculate => self.take_unless_null(result, shape, bci),
             _ => self.take_result(result, shape),
         };
         self.scope_mut().bci = bci;
@@ -119,7 +137,7 @@ impl Builder<'_> {
         result: Node,
         shape: Shape,
         class: ClassId,
-        (may_guess, bci): (bool, u32),
+        (may_speculate, bci): (bool, u32),
     ) -> Step<Node> {
         let mut others = Vec::new();
         self.exit_if(Test::is_null(result), 0.001, result, &mut others)?;
@@ -131,13 +149,13 @@ impl Builder<'_> {
         let mut exits = vec![(self.suspend(), value)];
         for (path, other) in others {
             self.run_arm(Some(path), &mut exits, |builder| {
-                if may_guess { builder.deoptimize_with_result(other, bci) } else { Ok(other) }
+                if may_speculate { builder.deoptimize_with_result(other, bci) } else { Ok(other) }
             })?;
         }
         self.merge_exits(exits)
     }
 
-    /// Bets that the call at `bci` gives no null.
+    /// Speculates that the call at `bci` gives no null.
     fn take_unless_null(&mut self, result: Node, shape: Shape, bci: u32) -> Step<Node> {
         let [null, present] = self.split(Test::is_null(result), 1e-6);
         self.run_arm(null, &mut Vec::new(), |builder| builder.deoptimize_with_result(Node::NULL, bci))?;
@@ -169,8 +187,8 @@ impl Builder<'_> {
         let inputs = self.unless_null(pointer, &kinds, |builder, object| {
             let mut parts = builder.read_parts(object, &shape, Order::Opaque);
             let mem = Mem::new(Access::I32, header::STATUS_OFFSET, Alias::THREAD).ordered(Order::Opaque);
-            let (status, lent) =
-                (builder.load(mem, Stamp::Any, object, Node::NO_INDEX), builder.graph.int(header::LENT as i32));
+            let status = builder.load(mem, Stamp::Any, object, Node::NO_INDEX);
+            let lent = builder.graph.int(header::LENT as i32);
             parts.extend([Node::ONE, builder.select(Test(Cond::Eq, status, lent), Node::NULL, object)]);
             parts
         })?;
@@ -190,17 +208,16 @@ impl Builder<'_> {
         if self.scope().info.access.contains(Flags::SYNCHRONIZED) {
             return Err(Stop::Bailout(Bailout::TooLarge));
         }
-        let unknown = || Stop::Bailout(Bailout::TooLarge);
         let mut shapes = Vec::new();
         if arguments.len() > lending.parameters.len() {
             shapes.push(self.receiver_shape(method));
         }
         for (index, &lent) in lending.parameters.iter().enumerate() {
-            shapes.push(
-                (lent != Lent::No)
-                    .then(|| self.lent_shape(method, Some(index), lent).ok_or_else(unknown))
-                    .transpose()?,
-            );
+            let shape = self.lent_shape(method, Some(index), lent);
+            if lent != Lent::No && shape.is_none() {
+                return Err(Stop::Bailout(Bailout::TooLarge));
+            }
+            shapes.push(shape);
         }
         let mut values = SmallVec::new();
         for (argument, shape) in arguments.iter_mut().zip(shapes) {

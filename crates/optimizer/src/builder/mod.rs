@@ -23,6 +23,7 @@ mod path;
 mod refusals;
 mod special;
 mod species;
+mod switches;
 mod types;
 mod versioned;
 
@@ -268,22 +269,26 @@ impl<'a> Builder<'a> {
     fn load_running_frame(&mut self, locks: usize) {
         let buffer = self.pin(Op::Parameter(0), Kind::Long, Stamp::Any, &[]);
         let kinds = self.live_local_kinds();
-        let stamps = std::iter::repeat_n(Stamp::Any, kinds.len()).chain(std::iter::repeat(Stamp::NON_NULL));
-        for (slot, (kind, stamp)) in kinds.iter().chain(std::iter::repeat_n(&Kind::Ref, locks)).zip(stamps).enumerate()
-        {
-            let access = match kind {
-                Kind::Int => Some(Access::I32),
-                Kind::Long => Some(Access::I64),
-                Kind::Float => Some(Access::F32),
-                Kind::Double => Some(Access::F64),
-                Kind::Ref => Some(Access::Address),
-                _ => None,
-            };
-            let load = |access| Op::Load(Mem::new(access, 8 * slot as u32, Alias::NATIVE));
-            let value =
-                access.map_or(Node::NONE, |access| self.pin(load(access), *kind, stamp, &[buffer, Node::NO_INDEX]));
-            if slot < kinds.len() { self.path.frame.values.push(value) } else { self.path.frame.locks.push(value) }
+        for (slot, &kind) in kinds.iter().enumerate() {
+            let value = self.load_slot(buffer, slot, kind, Stamp::Any);
+            self.path.frame.values.push(value);
         }
+        for slot in kinds.len()..kinds.len() + locks {
+            let object = self.load_slot(buffer, slot, Kind::Ref, Stamp::NON_NULL);
+            self.path.frame.locks.push(object);
+        }
+    }
+
+    fn load_slot(&mut self, buffer: Node, slot: usize, kind: Kind, stamp: Stamp) -> Node {
+        let access = match kind {
+            Kind::Int => Access::I32,
+            Kind::Long => Access::I64,
+            Kind::Float => Access::F32,
+            Kind::Double => Access::F64,
+            Kind::Ref => Access::Address,
+            _ => return Node::NONE,
+        };
+        self.pin(Op::Load(Mem::new(access, 8 * slot as u32, Alias::NATIVE)), kind, stamp, &[buffer, Node::NO_INDEX])
     }
 
     /// The kind of each local at the entry, judged by the instruction that reads it; `Void` for a dead one.

@@ -4,7 +4,7 @@ use layout::hub::{self, flags};
 use layout::{ClassId, Storage, array};
 use smallvec::SmallVec;
 
-use super::flat::FlatPlace;
+use super::flat::{FlatPlace, Slow};
 use super::invoke::Exits;
 use super::{Builder, Step, Stop, finished};
 use crate::emit::Test;
@@ -63,14 +63,15 @@ impl Builder<'_> {
 
     pub fn may_be_special(&self, array: Node) -> bool {
         let stamp = self.known(array).object();
-        self.cx.target.has_value_classes
-            && stamp.class.is_none_or(|class| match self.env.class(class).element {
-                _ if stamp.exact => self.is_special(class),
-                Some(element) => {
-                    element.class.is_some_and(|element| self.cx.may_be_value(self.cx.instance_of(element)))
-                }
-                None => true,
-            })
+        if !self.cx.target.has_value_classes {
+            return false;
+        }
+        let Some(class) = stamp.class else { return true };
+        if stamp.exact {
+            return self.is_special(class);
+        }
+        let Some(element) = self.env.class(class).element else { return true };
+        element.class.is_some_and(|element| self.cx.may_be_value(self.cx.instance_of(element)))
     }
 
     /// Runs `access` for each layout that the array may have, with the array cast to it.
@@ -87,7 +88,7 @@ impl Builder<'_> {
         let layout_of =
             |builder: &Self, hub| if builder.is_special(hub) { Layout::Special(hub) } else { Layout::References };
         let stamp = self.known(array).object();
-        if let (Some(hub), true) = (stamp.class, stamp.exact) {
+        if let Some(hub) = stamp.exact_class() {
             return run(self, exits, array, layout_of(self, hub));
         }
         let mut profile = self.profile_of(array).unwrap_or_default();
@@ -95,17 +96,17 @@ impl Builder<'_> {
         if let Some(element) = element.filter(|&element| self.cx.is_leaf(element)) {
             // What the profile has seen of other arrays says nothing of this one.
             profile.others = 0;
-            profile
-                .classes
-                .extend(self.env.array_of(element).filter(|_| profile.classes.is_empty()).map(|hub| (hub, 1)));
+            if profile.classes.is_empty() {
+                profile.classes.extend(self.env.array_of(element).map(|hub| (hub, 1)));
+            }
         }
-        if let ([(hub, _)], 0) = (&profile.classes[..], profile.others)
+        if let Some(hub) = profile.only_class()
             && self.may_speculate(Reason::TypeProfile)
         {
-            let array = self.guard_class(array, *hub, Reason::TypeProfile)?;
-            return run(self, exits, array, layout_of(self, *hub));
+            let array = self.guard_class(array, hub, Reason::TypeProfile)?;
+            return run(self, exits, array, layout_of(self, hub));
         }
-        let mut remaining = profile.classes.iter().map(|seen| seen.1 as f32).sum::<f32>() + profile.others as f32;
+        let mut remaining = profile.total();
         let special: SmallVec<[_; 4]> =
             profile.classes.iter().copied().filter(|seen| self.is_special(seen.0)).collect();
         for &(hub, count) in special.iter().take(MOST_LAYOUTS) {
@@ -149,63 +150,74 @@ impl Builder<'_> {
     /// An `aaload` whose array and index have been checked.
     pub(super) fn load_any_element(&mut self, array: Node, index: Node) -> Step {
         let mut exits = Vec::new();
-        finished(self.by_layout(array, &mut exits, &|builder, array, layout| {
-            let stamp = builder.element_stamp(array);
-            let slow = |builder: &mut Builder| {
-                builder.call_runtime(RuntimeCall::LoadElement, Alias::IMMUTABLE, (Kind::Ref, stamp), &[array, index])
-            };
-            let place = if let Layout::Special(hub) = layout { builder.element_place(array, index, hub) } else { None };
-            match (layout, place) {
-                (Layout::Unknown, _) => {
-                    let leaf = builder.env.leaf("load flat element").expect("the runtime reads any layout");
-                    let boxed = builder.call_leaf(leaf, Alias::IMMUTABLE, Kind::Ref, &[array, index]);
-                    builder.graph.set_stamp(boxed, stamp);
-                    builder.choose(Test::is_null(boxed), 0.01, |builder| Ok(slow(builder)), |_| Ok(boxed))
-                }
-                (_, Some(place)) => builder.load_flat(&place, &slow),
-                _ => {
-                    let index = if builder.may_be_special(array) { builder.tied(index) } else { index };
-                    Ok(builder.load(builder.element_mem(Access::Reference), stamp, array, index))
-                }
-            }
-        }))?;
+        finished(
+            self.by_layout(array, &mut exits, &|builder, array, layout| builder.load_element(array, index, layout)),
+        )?;
         self.finish_with(2, exits)
+    }
+
+    fn load_element(&mut self, array: Node, index: Node, layout: Layout) -> Step<Node> {
+        let stamp = self.element_stamp(array);
+        let slow = |builder: &mut Builder| {
+            builder.call_runtime(RuntimeCall::LoadElement, Alias::IMMUTABLE, (Kind::Ref, stamp), &[array, index])
+        };
+        if let Layout::Unknown = layout {
+            let leaf = self.env.leaf("load flat element").expect("the runtime reads any layout");
+            let boxed = self.call_leaf(leaf, Alias::IMMUTABLE, Kind::Ref, &[array, index]);
+            self.graph.set_stamp(boxed, stamp);
+            return self.choose(Test::is_null(boxed), 0.01, |builder| Ok(slow(builder)), |_| Ok(boxed));
+        }
+        if let Layout::Special(hub) = layout
+            && let Some(place) = self.element_place(array, index, hub)
+        {
+            return self.load_flat(&place, &slow);
+        }
+        let index = if self.may_be_special(array) { self.tied(index) } else { index };
+        Ok(self.load(self.element_mem(Access::Reference), stamp, array, index))
     }
 
     /// An `aastore` whose array and index have been checked.
     pub(super) fn store_any_element(&mut self, array: Node, index: Node, value: Node) -> Step {
         let mut exits = Vec::new();
         let slow = |builder: &mut Builder| {
-            builder.call_runtime(
-                RuntimeCall::StoreElement,
-                Alias::ANY,
-                (Kind::Void, Stamp::Any),
-                &[array, index, value],
-            )
+            let arguments = [array, index, value];
+            builder.call_runtime(RuntimeCall::StoreElement, Alias::ANY, (Kind::Void, Stamp::Any), &arguments)
         };
         finished(self.by_layout(array, &mut exits, &|builder, array, layout| {
-            if let Layout::Unknown = layout {
-                let leaf = builder.env.leaf("store flat element").expect("the runtime writes any layout");
-                let is_done = builder.call_leaf(leaf, Alias::ANY, Kind::Int, &[array, index, value]);
-                builder.note_effects(is_done);
-                let [done, declined] = builder.split(Test::is_true(is_done), 0.99);
-                let mut exits = Vec::new();
-                builder.run_arm(done, &mut exits, |_| Ok(Node::NONE))?;
-                builder.run_arm(declined, &mut exits, |builder| Ok(slow(builder)).map(|_| Node::NONE))?;
-                return builder.merge_exits(exits);
-            }
-            builder.check_array_store(array, value)?;
-            if let Layout::Special(hub) = layout {
-                if builder.env.class(hub).has(flags::NULL_RESTRICTED_ARRAY) {
-                    builder.guard(Test::is_null(value).negated(), Reason::Unhandled)?;
-                }
-                if let Some(place) = builder.element_place(array, index, hub) {
-                    return builder.store_flat(&place, value, &slow).map(|()| Node::NONE);
-                }
-            }
-            builder.store(builder.element_mem(Access::Reference), array, index, value);
-            Ok(Node::NONE)
+            builder.store_element([array, index, value], layout, &slow).map(|()| Node::NONE)
         }))?;
         self.finish_with(3, exits)
+    }
+
+    fn store_element(&mut self, [array, index, value]: [Node; 3], layout: Layout, slow: Slow) -> Step {
+        if let Layout::Unknown = layout {
+            return self.store_in_unknown_layout([array, index, value], slow);
+        }
+        self.check_array_store(array, value)?;
+        if let Layout::Special(hub) = layout {
+            if self.env.class(hub).has(flags::NULL_RESTRICTED_ARRAY) {
+                self.guard(Test::is_null(value).negated(), Reason::Unhandled)?;
+            }
+            if let Some(place) = self.element_place(array, index, hub) {
+                return self.store_flat(&place, value, slow);
+            }
+        }
+        self.store(self.element_mem(Access::Reference), array, index, value);
+        Ok(())
+    }
+
+    /// A leaf function tries first, as it needs no safepoint.
+    fn store_in_unknown_layout(&mut self, arguments: [Node; 3], slow: Slow) -> Step {
+        let leaf = self.env.leaf("store flat element").expect("the runtime writes any layout");
+        let is_done = self.call_leaf(leaf, Alias::ANY, Kind::Int, &arguments);
+        self.note_effects(is_done);
+        let [done, declined] = self.split(Test::is_true(is_done), 0.99);
+        let mut exits = Vec::new();
+        self.run_arm(done, &mut exits, |_| Ok(Node::NONE))?;
+        self.run_arm(declined, &mut exits, |builder| {
+            slow(builder);
+            Ok(Node::NONE)
+        })?;
+        self.merge_exits(exits).map(drop)
     }
 }

@@ -41,10 +41,10 @@ impl<'a> Builder<'a> {
     /// vector depends on that, however rare the call.
     pub(super) fn is_vector_plumbing(&self, invocation: &Invocation) -> bool {
         let ops = || invocation.arguments.iter().map(|&argument| self.graph.op(self.graph.uncast(argument)));
-        let throws = |result| matches!(result, FieldType::Object(class) if class.0.ends_with(b"Exception"));
-        (ops().all(Op::is_floating) || ops().any(|op| matches!(op, Op::Value(_))))
-            && self.is_in_vector_library(invocation.method)
-            && !self.env.method(invocation.method).descriptor.result().is_some_and(throws)
+        let is_exception = |result| matches!(result, FieldType::Object(class) if class.0.ends_with(b"Exception"));
+        let has_foldable_arguments = ops().all(Op::is_floating) || ops().any(|op| matches!(op, Op::Value(_)));
+        let makes_exception = || self.env.method(invocation.method).descriptor.result().is_some_and(is_exception);
+        has_foldable_arguments && self.is_in_vector_library(invocation.method) && !makes_exception()
     }
 
     fn is_species(&self, method: MethodId, number: usize) -> bool {
@@ -58,7 +58,7 @@ impl<'a> Builder<'a> {
 
     fn exact_layout(&self, object: Node) -> Option<VectorLayout> {
         let stamp = self.known(object).object();
-        self.env.class(stamp.class.filter(|_| stamp.exact)?).vector
+        self.env.class(stamp.exact_class()?).vector
     }
 
     /// The species of a class of vectors, as a constant.

@@ -40,7 +40,7 @@ impl Builder<'_> {
         Some(profile)
     }
 
-    /// Bets on what the profile has seen, if that is no null, and perhaps only one class.
+    /// Speculates on what the profile has seen, if that is no null, and perhaps only one class.
     fn follow_profile(&mut self, object: Node) -> Step {
         let Some(profile) = self.profile_of(object).filter(|profile| !profile.classes.is_empty()) else {
             return Ok(());
@@ -48,12 +48,12 @@ impl Builder<'_> {
         if !profile.null_seen && self.may_speculate(Reason::NullProfile) {
             self.guard(Test::is_null(object).negated(), Reason::NullProfile)?;
         }
-        if let ([(class, _)], 0) = (&profile.classes[..], profile.others)
+        if let Some(class) = profile.only_class()
             && self.known(object).object().non_null
             && self.may_speculate(Reason::TypeProfile)
         {
             let object = self.cast_non_null(object);
-            self.guard_class(object, *class, Reason::TypeProfile)?;
+            self.guard_class(object, class, Reason::TypeProfile)?;
         }
         Ok(())
     }
@@ -77,7 +77,7 @@ impl Builder<'_> {
         Ok(result)
     }
 
-    /// Bets on the two classes that a cast to an interface has seen, as comparing hubs is cheaper than a hash lookup.
+    /// Speculates on the two classes that a cast to an interface has seen. Comparing hubs beats a hash lookup.
     fn guard_two_classes(&mut self, object: Node, interface: ClassId) -> Step<Option<Node>> {
         let profile = self.profile_of(object).unwrap_or_default();
         let [(first, _), (second, _)] = profile.classes[..] else { return Ok(None) };

@@ -4,14 +4,12 @@ use layout::flat::version::{NON_NULL, STEP, WRITING};
 use layout::thread;
 
 use super::checks::RARELY;
-use super::flat::{FlatPlace, Slow};
+use super::flat::{FlatPlace, Placed, Slow};
 use super::{Builder, Step};
 use crate::emit::Test;
 use crate::interface::Writers;
 use crate::ir::BinaryOp::*;
 use crate::ir::*;
-
-type Stores<'s> = &'s [((u32, Access), Node)];
 
 impl FlatPlace {
     fn version(&self, order: Order) -> Mem {
@@ -20,9 +18,10 @@ impl FlatPlace {
 }
 
 impl Builder<'_> {
+    /// Guards that this is the one thread that writes such values.
     fn guard_thread(&mut self, mark: u64) -> Step {
-        let (words, mem) =
-            (self.value(Op::Thread, Kind::Long, &[]), Mem::new(Access::I64, thread::LENT_OFFSET, Alias::THREAD));
+        let words = self.value(Op::Thread, Kind::Long, &[]);
+        let mem = Mem::new(Access::I64, thread::LENT_OFFSET, Alias::THREAD);
         let (own, mark) = (self.load(mem, Stamp::Any, words, Node::NO_INDEX), self.graph.long(mark as i64));
         self.guard(Test(Cond::Eq, own, mark), Reason::Race).map(drop)
     }
@@ -46,8 +45,8 @@ impl Builder<'_> {
         let may_speculate = self.may_speculate(Reason::Race);
         if may_speculate && let Writers::One(mark) = self.env.assume_writers(place.flat.class) {
             self.guard_thread(mark)?;
-            let (version, parts) =
-                (self.load_at(place, place.version(Order::Plain), Stamp::Any), self.load_parts(place, Order::Plain));
+            let version = self.load_at(place, place.version(Order::Plain), Stamp::Any);
+            let parts = self.load_parts(place, Order::Plain);
             return Ok(self.versioned_value(place, &parts, version));
         }
         let before = self.load_at(place, place.version(Order::Opaque), Stamp::Any);
@@ -67,7 +66,7 @@ impl Builder<'_> {
         Ok(merged)
     }
 
-    pub(super) fn store_versioned(&mut self, place: &FlatPlace, parts: Stores, present: Node, slow: Slow) -> Step {
+    pub(super) fn store_versioned(&mut self, place: &FlatPlace, parts: &[Placed], present: Node, slow: Slow) -> Step {
         let writers = self.env.assume_writers(place.flat.class);
         match writers {
             Writers::Unknown => return self.deoptimize(Reason::Unresolved),
@@ -83,8 +82,8 @@ impl Builder<'_> {
             }
         }
         let word = place.version(Order::Opaque);
-        let seen =
-            self.load_at(place, if writers == Writers::Many { word } else { word.ordered(Order::Plain) }, Stamp::Any);
+        let read_order = if writers == Writers::Many { Order::Opaque } else { Order::Plain };
+        let seen = self.load_at(place, place.version(read_order), Stamp::Any);
         let held = self.binary_with(Or, seen, WRITING as i64);
         if writers != Writers::Many {
             self.effect(Op::Store(word), &[place.base, place.index, held]);
@@ -97,9 +96,12 @@ impl Builder<'_> {
         self.note_effects(found);
         let [taken, missed] = self.split(Test(Cond::Eq, found, settled), 1.0 - RARELY * RARELY);
         let mut exits = Vec::new();
-        self.run_arm(missed, &mut exits, |builder| match builder.may_speculate(Reason::Race) {
-            true => builder.deoptimize_to(state, Reason::Race),
-            false => Ok(slow(builder)).map(|_| Node::NONE),
+        self.run_arm(missed, &mut exits, |builder| {
+            if builder.may_speculate(Reason::Race) {
+                return builder.deoptimize_to(state, Reason::Race);
+            }
+            slow(builder);
+            Ok(Node::NONE)
         })?;
         self.run_arm(taken, &mut exits, |builder| {
             builder.finish_versioned_store(place, parts, Order::Opaque, [seen, present]);
@@ -108,7 +110,13 @@ impl Builder<'_> {
         self.merge_exits(exits).map(drop)
     }
 
-    fn finish_versioned_store(&mut self, place: &FlatPlace, parts: Stores, order: Order, [seen, present]: [Node; 2]) {
+    fn finish_versioned_store(
+        &mut self,
+        place: &FlatPlace,
+        parts: &[Placed],
+        order: Order,
+        [seen, present]: [Node; 2],
+    ) {
         self.order_on_weak_cpus(Fence::StoreStore);
         self.store_parts(place, parts, order);
         self.order_on_weak_cpus(Fence::StoreStore);

@@ -44,7 +44,10 @@ impl<R: Regions> Closer<'_, R> {
                 self.graph.inputs_mut(node)[input] = self.value(self.graph.input(node, input), block);
             }
             if let Some(state) = self.graph.state(node) {
-                let new = last.filter(|last| last.0 == state).map_or_else(|| self.state(state, block), |last| last.1);
+                let new = match last {
+                    Some((old, new)) if old == state => new,
+                    _ => self.state(state, block),
+                };
                 self.graph.set_state(node, Some(new));
                 last = Some((state, new));
             }
@@ -61,7 +64,11 @@ impl<R: Regions> Closer<'_, R> {
 
     fn state(&mut self, state: State, block: Block) -> State {
         let mut leaving = SmallVec::<[Node; 8]>::new();
-        self.graph.for_each_state_value(state, |value| leaving.extend(self.left_region(value, block).map(|_| value)));
+        self.graph.for_each_state_value(state, |value| {
+            if self.left_region(value, block).is_some() {
+                leaving.push(value);
+            }
+        });
         if leaving.is_empty() {
             return state;
         }

@@ -1,7 +1,8 @@
-//! Ways to edit a graph that several passes share.
+//! The analyses and ways to edit a graph that several passes share.
 
 pub mod checkpoints;
 pub mod closing;
 pub mod copier;
+pub mod escapes;
 pub mod rewrite;
 pub mod unreachable;

@@ -86,50 +86,63 @@ impl Emitter<'_> {
     }
 
     fn fold_integer_with(&mut self, op: BinaryOp, kind: Kind, x: Node, constant: i64) -> Option<Node> {
+        self.fold_special_constant(op, kind, x, constant)
+            .or_else(|| self.fold_power_of_two(op, x, constant))
+            .or_else(|| self.fold_two_constants(op, kind, x, constant))
+            .or_else(|| self.fold_inner_operation(op, kind, x, constant))
+    }
+
+    /// Constants that make the operation needless, or another one.
+    fn fold_special_constant(&mut self, op: BinaryOp, kind: Kind, x: Node, constant: i64) -> Option<Node> {
         let (min, max) = self.graph.range(x);
-        let log = (constant > 0 && constant & (constant - 1) == 0).then(|| i64::from(constant.trailing_zeros()));
-        let bits = i64::from(kind.bits());
-        match (op, constant) {
-            (Add | Sub | Or | Xor | Shl | Shr | UShr | RotateLeft, 0) | (Mul | Div | UnsignedDiv, 1) | (And, -1) => {
-                return Some(x);
+        let count_mask = i64::from(kind.bits()) - 1;
+        // All the bits that a natural `x` may have.
+        let possible_bits = (u64::MAX >> (max as u64 | 1).leading_zeros()) as i64;
+        Some(match (op, constant) {
+            (Add | Sub | Or | Xor | Shl | Shr | UShr | RotateLeft, 0) | (Mul | Div | UnsignedDiv, 1) | (And, -1) => x,
+            (Mul | And, 0) | (Rem, 1 | -1) => self.graph.constant(kind, 0),
+            (Or, -1) => self.graph.constant(kind, -1),
+            (Mul | Div, -1) => self.unary(UnaryOp::Neg, kind, x),
+            (Xor, -1) => self.unary(UnaryOp::Not, kind, x),
+            (Sub, _) => self.binary_with(Add, x, constant.wrapping_neg()),
+            (Shl | Shr | UShr | RotateLeft, _) if constant & count_mask != constant => {
+                self.binary_with(op, x, constant & count_mask)
             }
-            (Mul | And, 0) | (Rem, 1 | -1) => return Some(self.graph.constant(kind, 0)),
-            (Or, -1) => return Some(self.graph.constant(kind, -1)),
-            (Mul | Div, -1) => return Some(self.unary(UnaryOp::Neg, kind, x)),
-            (Xor, -1) => return Some(self.unary(UnaryOp::Not, kind, x)),
-            (Sub, _) => return Some(self.binary_with(Add, x, constant.wrapping_neg())),
-            (Shl | Shr | UShr | RotateLeft, _) if constant & (bits - 1) != constant => {
-                return Some(self.binary_with(op, x, constant & (bits - 1)));
-            }
-            (Rem, _) if min >= 0 && max < constant => return Some(x),
-            (And, _) if min >= 0 && !constant & (u64::MAX >> (max as u64 | 1).leading_zeros()) as i64 == 0 => {
-                return Some(x);
-            }
-            (Min, _) if max <= constant => return Some(x),
-            (Max, _) if min >= constant => return Some(x),
-            _ => {}
+            (Rem, _) if min >= 0 && max < constant => x,
+            (And, _) if min >= 0 && possible_bits & !constant == 0 => x,
+            (Min, _) if max <= constant => x,
+            (Max, _) if min >= constant => x,
+            _ => return None,
+        })
+    }
+
+    fn fold_power_of_two(&mut self, op: BinaryOp, x: Node, constant: i64) -> Option<Node> {
+        if constant <= 0 || constant.count_ones() != 1 {
+            return None;
         }
-        match (op, log) {
-            (Mul, Some(log)) => return Some(self.binary_with(Shl, x, log)),
-            (Div | UnsignedDiv, Some(log)) if min >= 0 || op == UnsignedDiv => {
-                return Some(self.binary_with(UShr, x, log));
-            }
-            (Rem | UnsignedRem, Some(_)) if min >= 0 || op == UnsignedRem => {
-                return Some(self.binary_with(And, x, constant - 1));
-            }
-            _ => {}
+        let log = i64::from(constant.trailing_zeros());
+        let is_unsigned = matches!(op, UnsignedDiv | UnsignedRem) || self.graph.range(x).0 >= 0;
+        match op {
+            Mul => Some(self.binary_with(Shl, x, log)),
+            Div | UnsignedDiv if is_unsigned => Some(self.binary_with(UShr, x, log)),
+            Rem | UnsignedRem if is_unsigned => Some(self.binary_with(And, x, constant - 1)),
+            _ => None,
         }
-        if let Some((inner, first)) = self.as_binary_with(x, op) {
-            match op {
-                Add | Mul | And | Or | Xor => {
-                    return Some(self.binary_with(op, inner, constants::binary(op, kind, first, constant)?));
-                }
-                Shl | Shr | UShr if first + constant < bits => {
-                    return Some(self.binary_with(op, inner, first + constant));
-                }
-                _ => {}
-            }
-        }
+    }
+
+    /// `(inner op first) op second`
+    fn fold_two_constants(&mut self, op: BinaryOp, kind: Kind, x: Node, second: i64) -> Option<Node> {
+        let (inner, first) = self.as_binary_with(x, op)?;
+        let both = match op {
+            Add | Mul | And | Or | Xor => constants::binary(op, kind, first, second)?,
+            Shl | Shr | UShr if first + second < kind.bits().into() => first + second,
+            _ => return None,
+        };
+        Some(self.binary_with(op, inner, both))
+    }
+
+    /// Rules for an `x` that comes from another operation.
+    fn fold_inner_operation(&mut self, op: BinaryOp, kind: Kind, x: Node, constant: i64) -> Option<Node> {
         match op {
             Add => {
                 let (minuend, subtrahend) = self.as_binary(x, Sub)?;
@@ -138,7 +151,7 @@ impl Emitter<'_> {
                 Some(self.binary(Sub, sum, subtrahend))
             }
             And if constant == 0xffff_ffff && kind == Kind::Long => {
-                Some(self.as_widened(x).map(|int| self.unary(UnaryOp::ZeroExtend, kind, int))?)
+                self.as_widened(x).map(|int| self.unary(UnaryOp::ZeroExtend, kind, int))
             }
             And => {
                 let byte = self.as_unary(x, UnaryOp::SignExtend8).filter(|_| constant & !0xff == 0);
@@ -210,9 +223,10 @@ impl Emitter<'_> {
 
     pub(super) fn fold_compare(&mut self, unordered: i8, x: Node, y: Node) -> Option<Node> {
         let (kind, x, y) = (self.graph.kind(x), self.graph.as_constant(x)?, self.graph.as_constant(y)?);
-        let order = match kind.is_floating() {
-            true => constants::to_float(kind, x).partial_cmp(&constants::to_float(kind, y)),
-            false => Some(x.cmp(&y)),
+        let order = if kind.is_floating() {
+            constants::to_float(kind, x).partial_cmp(&constants::to_float(kind, y))
+        } else {
+            Some(x.cmp(&y))
         };
         Some(self.graph.int(order.map_or(unordered.into(), |order| order as i32)))
     }

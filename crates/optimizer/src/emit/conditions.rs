@@ -1,9 +1,11 @@
 //! Comparisons: their simplest form, and whether their outcome is known.
 
+use std::cmp::Ordering;
+
 use layout::ClassId;
 
 use super::{Emitter, constants};
-use crate::ir::{BinaryOp, Cond, Kind, Node, Op, Stamp, UnaryOp};
+use crate::ir::{BinaryOp, Cond, Graph, Kind, Node, Op, Stamp, UnaryOp};
 
 /// A comparison of two values of one kind.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -20,10 +22,21 @@ impl Test {
         Self(Cond::Ne, int, Node::ZERO)
     }
 
+    /// The test of a guard, a branch or a selection that has this condition.
+    pub fn made_by(graph: &Graph, cond: Cond, node: Node) -> Self {
+        Self(cond, graph.input(node, 0), graph.input(node, 1))
+    }
+
+    /// The same test with its operands exchanged.
+    pub fn swapped(self) -> Self {
+        Self(self.0.swapped(), self.2, self.1)
+    }
+
     pub fn negated(self) -> Self {
         Self(self.0.negated(), self.1, self.2)
     }
 
+    /// The test itself, or else its negation.
     fn holding(self, holds: bool) -> Self {
         if holds { self } else { self.negated() }
     }
@@ -69,8 +82,11 @@ impl Outcomes {
     }
 
     fn of_ranges((x_min, x_max): (i64, i64), (y_min, y_max): (i64, i64)) -> Self {
+        // Whether one may be less than the other and have the same sign.
         let less = |min: i64, max: i64, other_min: i64, other_max: i64| {
-            max >= 0 && min.max(0) < other_max || other_min < 0 && min < other_max.min(-1)
+            let as_naturals = max >= 0 && min.max(0) < other_max;
+            let as_negatives = other_min < 0 && min < other_max.min(-1);
+            as_naturals || as_negatives
         };
         let possible = [
             (EQUAL, x_min <= y_max && y_min <= x_max),
@@ -87,7 +103,9 @@ impl Outcomes {
     }
 
     pub fn swapped(self) -> Self {
-        Self(self.0 & EQUAL | (self.0 >> 1).reverse_bits() >> 3)
+        // The four other outcomes are numbered so that reversing their bits mirrors them.
+        let mirrored = (self.0 >> 1).reverse_bits() >> 3;
+        Self(self.0 & EQUAL | mirrored)
     }
 
     fn decide(self, cond: Cond) -> Option<bool> {
@@ -127,41 +145,21 @@ impl Emitter<'_> {
             let small = self.graph.as_constant(y).and_then(|constant| i32::try_from(constant).ok());
             return Some(Test(cond, int, self.as_widened(y).or_else(|| small.map(|small| self.graph.int(small)))?));
         }
-        // This is how the library compares without sign.
-        if let (Some((a, bias)), Some((b, other))) =
-            (self.as_binary_with(x, BinaryOp::Add), self.as_binary_with(y, BinaryOp::Add))
-            && let Some(at) =
-                [Cond::Lt, Cond::Ge, Cond::Gt, Cond::Le, Cond::Eq, Cond::Ne].iter().position(|&it| it == cond)
-            && self.graph.kind(x).is_integer()
-            && [bias, other] == [self.graph.kind(x).limits().0; 2]
-        {
-            return Some(Test([Cond::Below, Cond::AboveEq, Cond::Above, Cond::BelowEq, Cond::Eq, Cond::Ne][at], a, b));
+        if let Some(unsigned) = self.as_unsigned_test(Test(cond, x, y)) {
+            return Some(unsigned);
         }
         if is_equality && let Some(hubs) = self.as_mirror_comparison(x, y) {
             return Some(Test(cond, hubs.0, hubs.1));
         }
         let constant = self.graph.as_constant(y).filter(|_| self.graph.kind(y).is_integer())?;
-        let holds = |value: i64| Outcomes::of_ranges((value, value), (constant, constant)).decide(cond) == Some(true);
+        let holds = |value: i64| decide_by_ranges(cond, (value, value), (constant, constant)) == Some(true);
         match (self.graph.op(x), self.graph.inputs(x)) {
-            (Op::Compare(unordered), &[a, b]) => {
-                let conds = match self.graph.kind(a).is_floating() {
-                    false => [Cond::Lt, Cond::Gt],
-                    true if unordered < 0 => [Cond::FNotGe, Cond::FGt],
-                    true => [Cond::FLt, Cond::FNotLe],
-                };
-                Some(match [-1, 0, 1].map(holds) {
-                    [less, equal, greater] if equal == greater && less != equal => Test(conds[0], a, b).holding(less),
-                    [less, equal, greater] if equal == less && greater != equal => {
-                        Test(conds[1], a, b).holding(greater)
-                    }
-                    [less, equal, _] if less != equal => Test(Cond::Eq, a, b).holding(equal),
-                    [all, ..] => Test::TRUE.holding(all),
-                })
-            }
+            (Op::Compare(unordered), &[a, b]) => Some(self.test_of_comparison(unordered, a, b, [-1, 0, 1].map(holds))),
             (Op::Select(inner), &[a, b, then, otherwise]) => {
-                let (then, otherwise) =
-                    (holds(self.graph.as_constant(then)?), holds(self.graph.as_constant(otherwise)?));
-                Some(if then == otherwise { Test::TRUE } else { Test(inner, a, b) }.holding(then))
+                let if_true = holds(self.graph.as_constant(then)?);
+                let if_false = holds(self.graph.as_constant(otherwise)?);
+                let test = if if_true == if_false { Test::TRUE } else { Test(inner, a, b) };
+                Some(test.holding(if_true))
             }
             _ if !is_equality => None,
             _ if constant == 1 && self.graph.stamp(x) == Stamp::BOOLEAN => {
@@ -178,6 +176,38 @@ impl Emitter<'_> {
         }
     }
 
+    /// The library compares without sign by adding the least value to both sides.
+    fn as_unsigned_test(&self, Test(cond, x, y): Test) -> Option<Test> {
+        let (a, a_bias) = self.as_binary_with(x, BinaryOp::Add)?;
+        let (b, b_bias) = self.as_binary_with(y, BinaryOp::Add)?;
+        let unsigned = match cond {
+            Cond::Lt => Cond::Below,
+            Cond::Le => Cond::BelowEq,
+            Cond::Gt => Cond::Above,
+            Cond::Ge => Cond::AboveEq,
+            Cond::Eq | Cond::Ne => cond,
+            _ => return None,
+        };
+        let kind = self.graph.kind(x);
+        let least = kind.limits().0;
+        (kind.is_integer() && a_bias == least && b_bias == least).then_some(Test(unsigned, a, b))
+    }
+
+    /// The test of `a` and `b` that holds for just these results of their three-way comparison.
+    fn test_of_comparison(&self, unordered: i8, a: Node, b: Node, [less, equal, greater]: [bool; 3]) -> Test {
+        let (is_less, is_greater) = match unordered {
+            _ if !self.graph.kind(a).is_floating() => (Cond::Lt, Cond::Gt),
+            ..0 => (Cond::FNotGe, Cond::FGt),
+            _ => (Cond::FLt, Cond::FNotLe),
+        };
+        match (less == equal, greater == equal) {
+            (true, true) => Test::TRUE.holding(equal),
+            (false, true) => Test(is_less, a, b).holding(less),
+            (true, false) => Test(is_greater, a, b).holding(greater),
+            (false, false) => Test(Cond::Eq, a, b).holding(equal),
+        }
+    }
+
     /// The outcomes that the operands' stamps leave possible.
     fn possible(&self, x: Node, y: Node, stamp: impl Fn(Node) -> Stamp) -> Outcomes {
         let kind = self.graph.kind(x);
@@ -186,7 +216,9 @@ impl Emitter<'_> {
             Kind::Float | Kind::Double => {
                 let value = |node| self.graph.as_constant(node).map(|bits| constants::to_float(kind, bits));
                 return value(x).zip(value(y)).map_or(Outcomes::ALL, |(x, y)| match x.partial_cmp(&y) {
-                    Some(order) => Outcomes([LESS, EQUAL, GREATER][(order as i32 + 1) as usize]),
+                    Some(Ordering::Less) => Outcomes(LESS),
+                    Some(Ordering::Equal) => Outcomes(EQUAL),
+                    Some(Ordering::Greater) => Outcomes(GREATER),
                     None => Outcomes(LESS_ABOVE),
                 });
             }
@@ -217,10 +249,15 @@ impl Emitter<'_> {
     pub fn decide(&self, Test(cond, x, y): Test) -> Option<bool> {
         let related = self.relation(x, y).map_or(Outcomes::ALL, |(outcomes, _)| outcomes);
         let outcome = self.possible(x, y, |node| self.known(node)).and(related).decide(cond);
-        let is_unequal = || matches!(cond, Cond::Eq | Cond::Ne) && self.is_never(x, y);
-        outcome
-            .or_else(|| self.holds_by_form(cond, x, y).then_some(true))
-            .or_else(|| is_unequal().then_some(cond == Cond::Ne))
+        if outcome.is_some() {
+            outcome
+        } else if cond == Cond::Below && self.is_index_by_form(x, y) {
+            Some(true)
+        } else if matches!(cond, Cond::Eq | Cond::Ne) && self.is_never(x, y) {
+            Some(cond == Cond::Ne)
+        } else {
+            None
+        }
     }
 
     /// Whether `bits` are those of a result of arithmetic, and `constant` those of a signalling NaN, which that never is.
@@ -238,17 +275,16 @@ impl Emitter<'_> {
         is_signalling && matches!(self.graph.op(number), Op::Binary(Add | Sub | Mul | Div) | Op::Fma)
     }
 
-    /// Indexes that are in bounds by the way they are computed from the length.
-    fn holds_by_form(&self, cond: Cond, index: Node, length: Node) -> bool {
+    /// Whether the index is in bounds by the way that it is computed from the length.
+    fn is_index_by_form(&self, index: Node, length: Node) -> bool {
         let is_length = |node| self.graph.uncast(node) == self.graph.uncast(length);
         let is_last = |node| self.as_binary_with(node, BinaryOp::Add).is_some_and(|(n, k)| k == -1 && is_length(n));
         let least = |node| self.known(node).range(self.graph.kind(node)).0;
-        cond == Cond::Below
-            && match (self.graph.op(index), self.graph.inputs(index)) {
-                (Op::Binary(BinaryOp::And), &[a, b]) => (is_last(a) || is_last(b)) && least(length) > 0,
-                (Op::Binary(BinaryOp::Rem), &[a, b]) => is_length(b) && least(a) >= 0 && least(length) >= 0,
-                _ => is_last(index) && least(length) > 0,
-            }
+        match (self.graph.op(index), self.graph.inputs(index)) {
+            (Op::Binary(BinaryOp::And), &[a, b]) => (is_last(a) || is_last(b)) && least(length) > 0,
+            (Op::Binary(BinaryOp::Rem), &[a, b]) => is_length(b) && least(a) >= 0 && least(length) >= 0,
+            _ => is_last(index) && least(length) > 0,
+        }
     }
 
     /// Judges a test that a guard would make.

@@ -60,7 +60,9 @@ impl Emitter<'_> {
         let split = |index| self.as_binary_with(index, crate::ir::BinaryOp::Add).unwrap_or((index, 0));
         let ((a_index, a_step), (b_index, b_step)) = (split(a.index), split(b.index));
         let is_comparable = a.access == b.access && a.shift == b.shift && a_index == b_index;
-        self.are_distinct(a.base, b.base) || is_comparable && (a.offset == b.offset) != (a_step == b_step)
+        // If both the offsets and the steps differ, they might cancel out.
+        let differ_in_one_way = (a.offset == b.offset) != (a_step == b_step);
+        self.are_distinct(a.base, b.base) || is_comparable && differ_in_one_way
     }
 
     /// Whether an access is of a whole field or element, so that it overlaps another wholly or not at all.

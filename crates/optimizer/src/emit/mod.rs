@@ -86,6 +86,7 @@ impl<'a> Emitter<'a> {
         self.simplest(self.graph.op(node), self.graph.kind(node), self.graph.stamp(node), inputs, Some(node))
     }
 
+    /// Folds the operation, or finds an equal one that dominates, or else appends `original` or a new node.
     fn simplest(&mut self, op: Op, kind: Kind, stamp: Stamp, inputs: &[Node], original: Option<Node>) -> Node {
         if let Some(simpler) = self.fold(op, kind, stamp, inputs) {
             return simpler;
@@ -97,14 +98,7 @@ impl<'a> Emitter<'a> {
         {
             return self.graph.constant(kind, min);
         }
-        let mut key = ValueKey { op, kind, inputs: [Node::NONE; 4] };
-        key.inputs[..inputs.len()].copy_from_slice(inputs);
-        if matches!(op, Op::HubOf | Op::Length | Op::Load(_)) {
-            key.inputs = key.inputs.map(|input| self.graph.uncast(input));
-        }
-        if matches!(op, Op::Binary(op) if op.is_commutative() && kind.is_integer()) {
-            key.inputs[..2].sort_unstable();
-        }
+        let key = self.key(op, kind, inputs);
         let newest = self.numbers.entry(key).or_insert(Node::NONE);
         let mut candidate = *newest;
         for _ in 0..SEARCH_LIMIT {
@@ -122,6 +116,20 @@ impl<'a> Emitter<'a> {
         self.graph.append(self.block, node);
         self.older[node] = std::mem::replace(newest, node);
         node
+    }
+
+    /// What all nodes that compute the same value have in common.
+    #[inline]
+    fn key(&self, op: Op, kind: Kind, inputs: &[Node]) -> ValueKey {
+        let mut key = ValueKey { op, kind, inputs: [Node::NONE; 4] };
+        key.inputs[..inputs.len()].copy_from_slice(inputs);
+        if matches!(op, Op::HubOf | Op::Length | Op::Load(_)) {
+            key.inputs = key.inputs.map(|input| self.graph.uncast(input));
+        }
+        if matches!(op, Op::Binary(op) if op.is_commutative() && kind.is_integer()) {
+            key.inputs[..2].sort_unstable();
+        }
+        key
     }
 
     fn fold(&mut self, op: Op, kind: Kind, stamp: Stamp, inputs: &[Node]) -> Option<Node> {

@@ -1,11 +1,11 @@
 //! Folds what is known of objects: their classes, their lengths, and the constant fields of constant objects.
 
 use layout::hub::{self, flags};
-use layout::{ClassId, Primitive, Storage, array, secondary};
+use layout::{ClassId, FieldSlot, Primitive, Storage, array, secondary};
 
 use super::{Emitter, Test};
 use crate::interface::{Constant, FieldInfo, ObjectId};
-use crate::ir::{Access, BinaryOp, Cond, Kind, Mem, Node, ObjectStamp, Op, Shape, Stamp, State};
+use crate::ir::{Access, Alias, BinaryOp, Cond, Kind, Mem, Node, ObjectStamp, Op, Shape, Stamp, State};
 
 const MIRROR: Mem = Mem::immutable(Access::Address, hub::MIRROR_OFFSET);
 
@@ -78,7 +78,7 @@ impl Emitter<'_> {
 
     pub(super) fn fold_hub(&mut self, object: Node) -> Option<Node> {
         let stamp = self.known(object).object();
-        stamp.class.filter(|_| stamp.exact).map(|class| self.graph.hub(class))
+        stamp.exact_class().map(|class| self.graph.hub(class))
     }
 
     pub(super) fn fold_length(&mut self, array: Node) -> Option<Node> {
@@ -97,15 +97,11 @@ impl Emitter<'_> {
             return Some(Node::ONE);
         }
         let class = self.cx.env.class(self.as_hub(of)?).type_id;
-        let stamp = match self.graph.op(hub) {
-            Op::Const(_) => Stamp::exactly(self.as_hub(hub)?).object(),
-            Op::HubOf => self.known(self.graph.input(hub, 0)).object(),
+        let is_instance = match self.graph.op(hub) {
+            Op::Const(_) => Some(self.cx.env.is_subtype(self.as_hub(hub)?, class)),
+            Op::HubOf => self.cx.is_instance(self.known(self.graph.input(hub, 0)).object(), class),
             // Any hub may be meant, even that of a primitive type.
             _ => return None,
-        };
-        let is_instance = match self.graph.op(hub) {
-            Op::Const(_) => Some(self.cx.env.is_subtype(stamp.class?, class)),
-            _ => self.cx.is_instance(stamp, class),
         };
         match is_instance {
             Some(is_instance) => Some(if is_instance { Node::ONE } else { Node::ZERO }),
@@ -135,37 +131,44 @@ impl Emitter<'_> {
             Op::Value(shape) if offset == layout::header::STATUS_OFFSET => {
                 let class = self.graph.shapes[shape].class;
                 let status = layout::header::initial(class, self.cx.is_value_class(class));
-                (mem.alias == crate::ir::Alias::IMMUTABLE).then(|| self.graph.int(status as i32))
+                (mem.alias == Alias::IMMUTABLE).then(|| self.graph.int(status as i32))
             }
             Op::Value(shape) => {
                 let slot = self.graph.shapes[shape].slots.iter().position(|&slot| slot == (offset, mem.access))?;
                 Some(self.graph.resolve(self.graph.input(base, slot)))
             }
-            Op::Object(object) => {
-                let class = self.cx.env.class_of(object);
-                if mem.access.kind().has_lanes() {
-                    return self.cx.env.class(class).vector.map(|_| self.fold_lanes(object, offset, mem.access));
-                }
-                if let Some(element) = self.cx.env.class(class).element {
-                    let is_whole = Access::from(element.storage) == mem.access && offset % (1 << element.shift) == 0;
-                    let is_whole = is_whole && !self.cx.env.class(class).has(flags::SPECIAL_ARRAY);
-                    return is_whole.then(|| self.fold_element(object, offset, mem.access, element.shift))?;
-                }
-                if offset == hub::MIRROR_HUB_OFFSET && mem.access == Access::U32 {
-                    return self.cx.env.mirrored_class(object).map(|class| self.graph.hub(class));
-                }
-                if self.cx.is_value_class(class) {
-                    let is_leaf =
-                        |leaf: &layout::FieldSlot| leaf.offset == offset && Access::from(leaf.storage) == mem.access;
-                    let is_part = self.cx.env.value_leaves(class).iter().any(is_leaf);
-                    return is_part.then(|| self.constant(self.cx.env.read(object, offset, mem.access)));
-                }
-                let field = self.cx.env.field_at(class, offset)?;
-                (!matches!(field.slot.storage, Storage::Flat(_)) && Access::from(field.slot.storage) == mem.access)
-                    .then(|| self.fold_field(object, &field))?
-            }
+            Op::Object(object) => self.fold_constant_object(object, offset, mem.access),
             _ => None,
         }
+    }
+
+    fn fold_constant_object(&mut self, object: ObjectId, offset: u32, access: Access) -> Option<Node> {
+        let env = self.cx.env;
+        let class = env.class_of(object);
+        let info = env.class(class);
+        if access.kind().has_lanes() {
+            return info.vector.map(|_| self.fold_lanes(object, offset, access));
+        }
+        if let Some(element) = info.element {
+            let is_whole = Access::from(element.storage) == access && offset.is_multiple_of(1 << element.shift);
+            if !is_whole || info.has(flags::SPECIAL_ARRAY) {
+                return None;
+            }
+            return self.fold_element(object, offset, access, element.shift);
+        }
+        if offset == hub::MIRROR_HUB_OFFSET && access == Access::U32 {
+            return env.mirrored_class(object).map(|class| self.graph.hub(class));
+        }
+        if self.cx.is_value_class(class) {
+            let is_read = |leaf: &FieldSlot| leaf.offset == offset && Access::from(leaf.storage) == access;
+            let is_part = env.value_leaves(class).iter().any(is_read);
+            return is_part.then(|| self.constant(env.read(object, offset, access)));
+        }
+        let field = env.field_at(class, offset)?;
+        if matches!(field.slot.storage, Storage::Flat(_)) || Access::from(field.slot.storage) != access {
+            return None;
+        }
+        self.fold_field(object, &field)
     }
 
     /// The value of a field of a constant object, if it cannot change.
@@ -178,12 +181,12 @@ impl Emitter<'_> {
                 field.is_trusted,
             );
         }
-        let value = match field.is_trusted {
-            true => self.cx.env.read(object, offset, access),
-            false if access == Access::Reference => {
-                Constant::Object(self.cx.env.assume_call_site_target(object, offset)?)
-            }
-            false => return None,
+        let value = if field.is_trusted {
+            self.cx.env.read(object, offset, access)
+        } else if access == Access::Reference {
+            Constant::Object(self.cx.env.assume_call_site_target(object, offset)?)
+        } else {
+            return None;
         };
         Some(self.constant(value))
     }
@@ -193,7 +196,7 @@ impl Emitter<'_> {
         let index = offset.checked_sub(array::BASE_OFFSET)? >> shift;
         let length = self.cx.env.read(array, array::LENGTH_OFFSET, Access::I32);
         let is_inside = matches!(length, Constant::Int(length) if index < length as u32);
-        is_inside.then(|| self.fold_stable(self.cx.env.read(array, offset, access), depth - 1, false))?
+        if is_inside { self.fold_stable(self.cx.env.read(array, offset, access), depth - 1, false) } else { None }
     }
 
     /// A stable variable keeps the first value that is not its default.

@@ -97,8 +97,8 @@ fn superclass(b: &mut Builder, call: &Invocation) -> Step<Node> {
     with_fallback(b, call, |b, fallback| {
         let hub = hub_of_mirror(b, mirror);
         fallback.require_flags(b, hub, flags::ARRAY | flags::PRIMITIVE, 0)?;
-        let (own, first) =
-            (b.load_fixed(Access::U32, hub, hub::CHECK_OFFSET_OFFSET), b.graph.long(hub::display_offset(0).into()));
+        let own = b.load_fixed(Access::U32, hub, hub::CHECK_OFFSET_OFFSET);
+        let first = b.graph.long(hub::display_offset(0).into());
         fallback.require(b, Test(Cond::Ge, own, first))?;
         let parent = |b: &mut Builder| {
             let before = b.binary_with(BinaryOp::Add, own, -4);

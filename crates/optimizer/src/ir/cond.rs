@@ -31,14 +31,49 @@ pub enum Cond {
 impl Cond {
     pub const fn negated(self) -> Self {
         use Cond::*;
-        [Ne, Eq, Ge, Lt, Le, Gt, AboveEq, Below, BelowEq, Above, FNotLt, FLt, FNotGt, FGt, FNotLe, FLe, FNotGe, FGe]
-            [self as usize]
+        match self {
+            Eq => Ne,
+            Ne => Eq,
+            Lt => Ge,
+            Ge => Lt,
+            Gt => Le,
+            Le => Gt,
+            Below => AboveEq,
+            AboveEq => Below,
+            Above => BelowEq,
+            BelowEq => Above,
+            FLt => FNotLt,
+            FNotLt => FLt,
+            FGt => FNotGt,
+            FNotGt => FGt,
+            FLe => FNotLe,
+            FNotLe => FLe,
+            FGe => FNotGe,
+            FNotGe => FGe,
+        }
     }
 
     /// The same test with the operands exchanged.
     pub const fn swapped(self) -> Self {
         use Cond::*;
-        [Eq, Ne, Gt, Le, Lt, Ge, Above, BelowEq, Below, AboveEq, FGt, FNotGt, FLt, FNotLt, FGe, FNotGe, FLe, FNotLe]
-            [self as usize]
+        match self {
+            Eq | Ne => self,
+            Lt => Gt,
+            Gt => Lt,
+            Le => Ge,
+            Ge => Le,
+            Below => Above,
+            Above => Below,
+            BelowEq => AboveEq,
+            AboveEq => BelowEq,
+            FLt => FGt,
+            FGt => FLt,
+            FNotLt => FNotGt,
+            FNotGt => FNotLt,
+            FLe => FGe,
+            FGe => FLe,
+            FNotLe => FNotGe,
+            FNotGe => FNotLe,
+        }
     }
 }

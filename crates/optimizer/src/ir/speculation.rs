@@ -64,7 +64,7 @@ impl Reason {
     ];
 }
 
-/// What a guard bets on. The place is not always that of the guard's state, which may be an earlier one.
+/// What a guard speculates on. The place is not always that of the guard's state, which may be an earlier one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Speculation {
     pub method: MethodId,

@@ -47,6 +47,11 @@ impl Kind {
         }
     }
 
+    /// The integer kind that is as wide as this scalar.
+    pub const fn as_integer(self) -> Self {
+        if self.bits() == 32 { Self::Int } else { Self::Long }
+    }
+
     /// The least and the greatest value of an integer kind.
     pub const fn limits(self) -> (i64, i64) {
         match self {
@@ -83,6 +88,13 @@ pub struct ObjectStamp {
     /// `class` is the very hub in the object's header.
     pub exact: bool,
     pub non_null: bool,
+}
+
+impl ObjectStamp {
+    /// The very hub of the object, if that is known.
+    pub fn exact_class(self) -> Option<ClassId> {
+        self.class.filter(|_| self.exact)
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]

@@ -13,6 +13,10 @@ use crate::ir::*;
 const MAX_OFFSET: i64 = 1 << 27;
 const SEARCH_LIMIT: usize = 16;
 
+fn is_displacement(offset: i64) -> bool {
+    (-MAX_OFFSET..MAX_OFFSET).contains(&offset)
+}
+
 struct Widener<'h, 'a> {
     e: &'h mut Emitter<'a>,
     body: &'h Body<'h>,
@@ -35,23 +39,28 @@ pub fn run(e: &mut Emitter, body: &Body) {
 }
 
 impl Widener<'_, '_> {
+    /// Gives `None` if the access stays as it is.
     fn access(&mut self, node: Node, mut mem: Mem) -> Option<()> {
         let (base, index) = (self.e.graph.input(node, 0), self.e.graph.input(node, 1));
         let is_raw = self.e.graph.kind(base) == Kind::Long;
         let is_moving = |value: Node| !self.body.is_invariant(self.e.graph, self.e.graph.uncast(value));
-        (is_moving(index) || is_raw && is_moving(base)).then_some(())?;
+        let has_moving_address = is_moving(index) || is_raw && is_moving(base);
         let is_gather = matches!(
             self.e.graph.op(node),
             Op::LoadLanes(Selection::Indexed(_), _) | Op::StoreLanes(Selection::Indexed(_), _)
         );
-        (!is_gather && mem.alias != Alias::IMMUTABLE).then_some(())?;
+        if !has_moving_address || is_gather || mem.alias == Alias::IMMUTABLE {
+            return None;
+        }
 
         let mut sum = Linear::constant(Kind::Long, mem.offset.into()).plus(&self.wide(index)?, 1 << mem.shift);
         if is_raw {
             sum = sum.plus(&self.wide(base)?, 1);
         }
         let offset = std::mem::take(&mut sum.constant);
-        (-MAX_OFFSET..MAX_OFFSET).contains(&offset).then_some(())?;
+        if !is_displacement(offset) {
+            return None;
+        }
         let (fixed, moving) = sum.split(|term| self.body.is_invariant(self.e.graph, term));
         let mut index = if is_raw { moving } else { sum };
         let shift = index.terms.iter().map(|term| term.1.trailing_zeros()).min()?.min(3);
@@ -81,7 +90,8 @@ impl Widener<'_, '_> {
         let mut wide = Linear::constant(Kind::Long, sum.constant);
         for (term, factor) in sum.terms {
             let int = self.e.as_widened(term).or(self.e.as_unary(term, UnaryOp::ZeroExtend));
-            match int.filter(|_| !self.body.is_invariant(self.e.graph, term)).and_then(|int| self.natural(int)) {
+            let moving_int = int.filter(|_| !self.body.is_invariant(self.e.graph, term));
+            match moving_int.and_then(|int| self.natural(int)) {
                 Some(widened) => wide = wide.plus(&widened, factor),
                 None => wide.add_term(term, factor),
             }
@@ -92,10 +102,12 @@ impl Widener<'_, '_> {
     /// An int as a `Long` and a constant, if it is known not to be negative.
     fn natural(&mut self, int: Node) -> Option<Linear> {
         let graph = &*self.e.graph;
-        (graph.range(int).0 >= 0).then_some(())?;
+        if graph.range(int).0 < 0 {
+            return None;
+        }
         let mut sum = Linear::of(graph, int);
         let near = |(other, long, block): &(Linear, Node, Block)| {
-            let distance = sum.distance_from(other).filter(|distance| (-MAX_OFFSET..MAX_OFFSET).contains(distance))?;
+            let distance = sum.distance_from(other).filter(|&distance| is_displacement(distance))?;
             self.e.is_past(*block).then(|| Linear::of(graph, *long).offset(distance))
         };
         if let Some(known) = self.widened.iter().rev().take(SEARCH_LIMIT).find_map(near) {
@@ -105,7 +117,7 @@ impl Widener<'_, '_> {
         let fixed_parts = sum.terms.iter().filter(|term| self.body.is_invariant(graph, term.0)).count();
         let mut offset = 0;
         let base = match sum.sole_term() {
-            Some(term) if graph.range(term).0 >= 0 && (-MAX_OFFSET..MAX_OFFSET).contains(&sum.constant) => {
+            Some(term) if graph.range(term).0 >= 0 && is_displacement(sum.constant) => {
                 offset = std::mem::take(&mut sum.constant);
                 term
             }

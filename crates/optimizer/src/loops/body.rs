@@ -59,6 +59,24 @@ impl<'c> Body<'c> {
         !self.contains(graph.block_of(node))
     }
 
+    /// The same test with the operand that changes first. The other loses any casts that are in the loop.
+    pub fn moving_side_first(&self, graph: &Graph, test: Test) -> Test {
+        let is_first_fixed = self.is_invariant(graph, graph.uncast(test.1));
+        let Test(cond, moving, other) = if is_first_fixed { test.swapped() } else { test };
+        Test(cond, moving, if self.is_invariant(graph, other) { other } else { graph.uncast(other) })
+    }
+
+    /// Whether the test has the same outcome in every trip.
+    pub fn is_fixed(&self, graph: &Graph, Test(_, x, y): Test) -> bool {
+        self.is_invariant(graph, x) && self.is_invariant(graph, y)
+    }
+
+    /// The exit tests that every trip makes.
+    pub fn regular_tests<'g>(&'g self, graph: &'g Graph) -> impl Iterator<Item = Test> + 'g {
+        let regular = self.blocks().iter().filter(move |&&block| self.always_passes(graph, block));
+        regular.filter_map(move |&block| Some(self.exit_test(graph, block)?.test))
+    }
+
     pub fn is_innermost(&self) -> bool {
         self.cfg.loops[self.id].is_innermost
     }
@@ -155,7 +173,7 @@ pub fn size_of(graph: &Graph, node: Node) -> usize {
 pub fn branch_test(graph: &Graph, block: Block) -> Option<Test> {
     let end = graph[block].end;
     let Op::Branch(cond) = graph.op(end) else { return None };
-    Some(Test(cond, graph.input(end, 0), graph.input(end, 1)))
+    Some(Test::made_by(graph, cond, end))
 }
 
 /// The test that holds on entering `block`, if a branch leads to it.

@@ -26,6 +26,10 @@ impl Motion {
         Self { first: self.first.plus(&other.first, factor), step: self.step.plus(&other.step, factor) }
     }
 
+    fn before_first(&self) -> Linear {
+        self.first.clone().plus(&self.step, -1)
+    }
+
     pub fn constant_step(&self) -> Option<i64> {
         self.step.as_constant().filter(|step| (-MAX_STEP..=MAX_STEP).contains(step))
     }
@@ -37,16 +41,22 @@ pub struct Inductions(pub SmallVec<[(Node, Motion); 2]>);
 
 impl Inductions {
     pub fn of(graph: &Graph, body: &Body) -> Self {
-        let induction = |&phi: &Node| {
-            graph.kind(phi).is_integer().then_some(())?;
-            let mut steps = graph.inputs(phi)[1..].iter().map(|&next| Linear::of(graph, next));
-            let mut step = steps.next()?;
-            steps.all(|other| other == step).then_some(())?;
-            step.add_term(phi, -1);
-            let is_steady = step.terms.iter().all(|term| body.is_invariant(graph, term.0));
-            is_steady.then(|| (phi, Motion { first: Linear::of(graph, graph.input(phi, 0)), step }))
-        };
-        Self(graph[body.header].phis.iter().filter_map(induction).collect())
+        let phis = graph[body.header].phis.iter();
+        Self(phis.filter_map(|&phi| Some((phi, Self::motion_of_phi(graph, body, phi)?))).collect())
+    }
+
+    fn motion_of_phi(graph: &Graph, body: &Body, phi: Node) -> Option<Motion> {
+        if !graph.kind(phi).is_integer() {
+            return None;
+        }
+        let mut next_values = graph.inputs(phi)[1..].iter().map(|&next| Linear::of(graph, next));
+        let mut step = next_values.next()?;
+        if !next_values.all(|other| other == step) {
+            return None;
+        }
+        step.add_term(phi, -1);
+        let is_steady = step.terms.iter().all(|&(term, _)| body.is_invariant(graph, term));
+        is_steady.then(|| Motion { first: Linear::of(graph, graph.input(phi, 0)), step })
     }
 
     pub fn get(&self, phi: Node) -> Option<&Motion> {
@@ -65,6 +75,7 @@ impl Inductions {
 
     fn motion_of_term(&self, e: &mut Emitter, body: &Body, term: Node, naturals: &mut Vec<Motion>) -> Option<Motion> {
         let (op, kind) = (e.graph.op(term), e.graph.kind(term));
+        // The term's own operation, on the first value or on the step of its operand.
         let through = |e: &mut Emitter, part: &Linear, other: Option<Node>| {
             let inputs: SmallVec<[Node; 2]> = [part.emit(e)].into_iter().chain(other).collect();
             let value = e.value(op, kind, &inputs);
@@ -77,22 +88,26 @@ impl Inductions {
                 if binary == BinaryOp::Mul && body.is_invariant(e.graph, x) {
                     (x, y) = (y, x);
                 }
-                body.is_invariant(e.graph, y).then_some(())?;
+                if !body.is_invariant(e.graph, y) {
+                    return None;
+                }
                 let Motion { first, step } = self.motion(e, body, x, naturals)?;
                 Some(Motion { first: through(e, &first, Some(y)), step: through(e, &step, Some(y)) })
             }
             Op::Unary(UnaryOp::Convert | UnaryOp::ZeroExtend) => {
                 let source = e.graph.uncast(e.graph.input(term, 0));
-                e.graph.kind(source).is_integer().then_some(())?;
+                if !e.graph.kind(source).is_integer() {
+                    return None;
+                }
                 let inner = self.motion(e, body, source, naturals)?;
                 let first = through(e, &inner.first, None);
                 if kind == Kind::Int {
                     return Some(Motion { first, step: through(e, &inner.step, None) });
                 }
                 let step = Linear::constant(kind, inner.constant_step()?);
-                if exact_range(e.graph, body, source)
-                    .is_none_or(|range| range.0 < 0 && op != Op::Unary(UnaryOp::Convert))
-                {
+                let extends_sign = op == Op::Unary(UnaryOp::Convert);
+                let keeps_value = exact_range(e.graph, body, source).is_some_and(|(min, _)| extends_sign || min >= 0);
+                if !keeps_value {
                     naturals.push(inner);
                 }
                 Some(Motion { first, step })
@@ -115,7 +130,9 @@ pub fn exact_range(graph: &Graph, body: &Body, node: Node) -> Option<(i128, i128
     let (mut min, mut max) = (i128::from(sum.constant), i128::from(sum.constant));
     for (term, factor) in sum.terms {
         let is_steady = body.is_invariant(graph, term) || graph.op(term) == Op::Phi && is_exact(graph, term);
-        (is_steady && (-MAX_STEP..MAX_STEP).contains(&factor)).then_some(())?;
+        if !is_steady || !(-MAX_STEP..MAX_STEP).contains(&factor) {
+            return None;
+        }
         let [a, b] = <[i64; 2]>::from(graph.range(term)).map(|end| i128::from(end) * i128::from(factor));
         (min, max) = (min + a.min(b), max + a.max(b));
     }
@@ -143,57 +160,42 @@ pub struct Counter {
     distance: Node,
 }
 
-impl Counter {
-    /// Finds the test that ends the loop most often, and makes sure that its counter does not overflow.
-    pub fn establish(e: &mut Emitter, body: &Body, entry: &mut Entry, may_bet: bool) -> Option<Self> {
-        let inductions = Inductions::of(e.graph, body);
-        if inductions.0.is_empty() {
+/// An exit test in the form that [`Counter`] needs, before anything is known of overflow.
+struct Approach {
+    test: Test,
+    /// Of the tested value.
+    motion: Motion,
+    /// As in [`Counter`].
+    step: i64,
+    is_steady: bool,
+    /// The limit moves too, towards the tested value.
+    is_meeting: bool,
+    /// The tested value and the limit of the trip before the first.
+    start: Linear,
+    end: Linear,
+}
+
+impl Approach {
+    fn of(e: &mut Emitter, body: &Body, inductions: &Inductions, test: Test) -> Option<Self> {
+        let Test(cond, x, limit) = body.moving_side_first(e.graph, test);
+        if !e.graph.kind(x).is_integer() {
             return None;
         }
-        let graph = &*e.graph;
-        let regular: SmallVec<[Block; 4]> = body.own_blocks().filter(|&it| body.always_passes(graph, it)).collect();
-        let mut tests: SmallVec<[(Node, Test, f32); 4]> = SmallVec::new();
-        for &block in &regular {
-            let exit = body.exit_test(graph, block);
-            tests.extend(exit.map(|exit| (graph[block].end, exit.test, graph[exit.leave].probability)));
-        }
-        tests.sort_by(|a, b| b.2.total_cmp(&a.2));
-        // An exit that the profile has never seen is a guard.
-        for &node in regular.iter().flat_map(|&block| &graph[block].nodes) {
-            if let Op::Guard(cond, speculation) = graph.op(node)
-                && speculation.reason == Reason::Unreached
-            {
-                tests.push((node, Test(cond, graph.input(node, 0), graph.input(node, 1)), 0.0));
-            }
-        }
-        tests.into_iter().find_map(|(node, test, _)| Self::of_test(e, body, entry, (node, test), &inductions, may_bet))
-    }
-
-    fn of_test(
-        e: &mut Emitter,
-        body: &Body,
-        entry: &mut Entry,
-        (node, Test(mut cond, mut x, mut limit)): (Node, Test),
-        inductions: &Inductions,
-        may_bet: bool,
-    ) -> Option<Self> {
-        let kind = e.graph.kind(x);
-        if body.is_invariant(e.graph, e.graph.uncast(x)) {
-            (cond, x, limit) = (cond.swapped(), limit, x);
-        }
-        if !body.is_invariant(e.graph, limit) {
-            limit = e.graph.uncast(limit);
-        }
-        kind.is_integer().then_some(())?;
         let mut naturals = Vec::new();
         let motion = inductions.motion(e, body, x, &mut naturals)?;
-        let limit_motion = inductions.motion(e, body, limit, &mut naturals).filter(|_| naturals.is_empty())?;
-        let (mut step, is_steady) = motion.constant_step().map_or((1, false), |step| (step, true));
+        let limit_motion = inductions.motion(e, body, limit, &mut naturals)?;
+        if !naturals.is_empty() {
+            return None;
+        }
+        let is_steady = motion.constant_step().is_some();
+        let mut step = motion.constant_step().unwrap_or(1);
         // Two counters that walk towards each other one by one cannot pass the ends of their kind before they meet.
         let is_meeting = !body.is_invariant(e.graph, limit);
         if is_meeting {
             let is_opposed = is_steady && step.abs() == 1 && limit_motion.constant_step() == Some(-step);
-            (is_opposed && matches!(cond, Cond::Lt | Cond::Gt)).then_some(())?;
+            if !is_opposed || !matches!(cond, Cond::Lt | Cond::Gt) {
+                return None;
+            }
             step *= 2;
         }
         let cond = match (cond, step) {
@@ -202,48 +204,116 @@ impl Counter {
             (Cond::Ne, -1) => Cond::Gt,
             _ => return None,
         };
-        let (sign, is_strict) = (step.signum(), matches!(cond, Cond::Lt | Cond::Gt));
-        let [start, end] = [&motion, &limit_motion].map(|motion| motion.first.clone().plus(&motion.step, -1));
-        let (test, before) = (Test(cond, x, limit), start.emit(e));
-        let limit = if is_meeting { end.emit(e) } else { limit };
+        let (start, end) = (motion.before_first(), limit_motion.before_first());
+        Some(Self { test: Test(cond, x, limit), motion, step, is_steady, is_meeting, start, end })
+    }
+
+    /// 1 if the test fails at the limit itself, else 0.
+    fn strictness(&self) -> i64 {
+        matches!(self.test.0, Cond::Lt | Cond::Gt).into()
+    }
+
+    /// Whether this is the loop's test for the trip before the first, as rotation leaves it before the loop.
+    fn is_entry_test(&self, graph: &Graph, Test(cond, a, b): Test) -> bool {
+        let has_operands =
+            |x: Node, limit: Node| Linear::of(graph, x) == self.start && Linear::of(graph, limit) == self.end;
+        let is_same = || cond == self.test.0 && has_operands(a, b);
+        let is_mirrored = || cond.swapped() == self.test.0 && has_operands(b, a);
+        graph.kind(a) == self.start.kind && (is_same() || is_mirrored())
+    }
+
+    /// Adds the tests that keep the last step, which passes the limit, from overflowing.
+    fn add_overflow_tests(&self, e: &mut Emitter, limit: Node, tests: &mut SmallVec<[Test; 4]>) {
+        let (kind, is_rising) = (self.start.kind, self.step > 0);
+        let extreme = if is_rising { kind.limits().1 } else { kind.limits().0 };
+        if !self.is_steady {
+            let (stride, zero) = (self.motion.step.emit(e), e.graph.constant(kind, 0));
+            let farthest = Linear::constant(kind, extreme).plus(&self.motion.step, -1).emit(e);
+            tests.extend([Test(Cond::Gt, stride, zero), Test(Cond::Le, limit, farthest)]);
+        } else if !self.is_meeting {
+            let overshoot = self.step - self.step.signum() * self.strictness();
+            let farthest = e.graph.constant(kind, extreme - overshoot);
+            tests.push(Test(if is_rising { Cond::Le } else { Cond::Ge }, limit, farthest));
+        }
+    }
+
+    /// The inductions that the count says something of. With a variable step, that is only the counter itself.
+    fn bounded(&self, inductions: &Inductions) -> Option<Inductions> {
+        if self.is_steady {
+            return Some(inductions.clone());
+        }
+        let is_counter = |(_, own): &&(Node, Motion)| own.step == self.motion.step && own.first == self.start;
+        let &(phi, _) = inductions.0.iter().find(is_counter)?;
+        let by_ones = Motion { first: self.start.clone(), step: Linear::constant(self.start.kind, 1) };
+        Some(Inductions([(phi, by_ones)].into_iter().collect()))
+    }
+}
+
+/// The tests that every trip makes and that may end the loop, the likeliest to do so first.
+fn exit_tests(graph: &Graph, body: &Body) -> SmallVec<[(Node, Test); 4]> {
+    let regular: SmallVec<[Block; 4]> = body.own_blocks().filter(|&block| body.always_passes(graph, block)).collect();
+    let mut branches: SmallVec<[(Node, ExitTest); 4]> =
+        regular.iter().filter_map(|&block| Some((graph[block].end, body.exit_test(graph, block)?))).collect();
+    branches.sort_by(|(_, a), (_, b)| graph[b.leave].probability.total_cmp(&graph[a.leave].probability));
+    let mut tests: SmallVec<_> = branches.into_iter().map(|(branch, exit)| (branch, exit.test)).collect();
+    // An exit that the profile has never seen is a guard.
+    for &node in regular.iter().flat_map(|&block| &graph[block].nodes) {
+        if let Op::Guard(cond, Speculation { reason: Reason::Unreached, .. }) = graph.op(node) {
+            tests.push((node, Test::made_by(graph, cond, node)));
+        }
+    }
+    tests
+}
+
+impl Counter {
+    /// Finds the test that ends the loop most often, and makes sure that its counter does not overflow.
+    pub fn establish(e: &mut Emitter, body: &Body, entry: &mut Entry) -> Option<Self> {
+        let inductions = Inductions::of(e.graph, body);
+        if inductions.0.is_empty() {
+            return None;
+        }
+        exit_tests(e.graph, body).into_iter().find_map(|(node, test)| {
+            let approach = Approach::of(e, body, &inductions, test)?;
+            Self::of_approach(e, entry, node, &approach, &inductions)
+        })
+    }
+
+    fn of_approach(
+        e: &mut Emitter,
+        entry: &mut Entry,
+        node: Node,
+        approach: &Approach,
+        inductions: &Inductions,
+    ) -> Option<Self> {
+        let Approach { test, step, is_steady, ref start, ref end, .. } = *approach;
+        let (kind, sign) = (start.kind, step.signum());
+        let before = start.emit(e);
+        let limit = if approach.is_meeting { end.emit(e) } else { test.2 };
+        let inductions = approach.bounded(inductions)?;
 
         let mut needs = SmallVec::<[Test; 4]>::new();
-        let is_entry_test = |Test(own, a, b): Test| {
-            let is_same = |a: Node, b: Node| Linear::of(e.graph, a) == start && Linear::of(e.graph, b) == end;
-            e.graph.kind(a) == kind && (own == cond && is_same(a, b) || own.swapped() == cond && is_same(b, a))
-        };
-        if !entry.known_tests(e.graph).any(is_entry_test) {
-            needs.push(Test(cond, before, limit));
+        if !entry.known_tests(e.graph).any(|known| approach.is_entry_test(e.graph, known)) {
+            needs.push(Test(test.0, before, limit));
         }
-        let extreme = if step > 0 { kind.limits().1 } else { kind.limits().0 };
-        let mut inductions = inductions.clone();
-        if is_steady && !is_meeting {
-            let farthest = e.graph.constant(kind, extreme - (step - sign * i64::from(is_strict)));
-            needs.push(Test(if step > 0 { Cond::Le } else { Cond::Ge }, limit, farthest));
-        } else if !is_steady {
-            // Only the counter itself is known to stay between its ends.
-            inductions.0.retain(|(_, own)| own.step == motion.step && own.first == start);
-            inductions.0.first_mut()?.1.step = Linear::constant(kind, 1);
-            inductions.0.truncate(1);
-            let (stride, zero) = (motion.step.emit(e), e.graph.constant(kind, 0));
-            let farthest = Linear::constant(kind, extreme).plus(&motion.step, -1).emit(e);
-            needs.extend([Test(Cond::Gt, stride, zero), Test(Cond::Le, limit, farthest)]);
-        }
+        approach.add_overflow_tests(e, limit, &mut needs);
 
-        let span = Linear::constant(kind, -i64::from(is_strict)).plus(&end, sign).plus(&start, -sign);
+        // How far the tested value can go and still pass the test.
+        let span = Linear::constant(kind, -approach.strictness()).plus(end, sign).plus(start, -sign);
         let distance = span.emit(e);
         let (low, high) = if step > 0 { (before, limit) } else { (limit, before) };
-        let most = i128::from(e.graph.range(high).1) - i128::from(e.graph.range(low).0) - i128::from(is_strict);
-        let allowed = kind.limits().1.min(i64::from(i32::MAX) * step.abs());
-        let most = match span.as_constant().map_or(most, |span| (span as u64).into()) {
-            most if most <= allowed.into() => most as i64,
-            _ => {
-                needs.push(Test(Cond::BelowEq, distance, e.graph.constant(kind, allowed)));
-                allowed
+        let longest_span = match span.as_constant() {
+            Some(span) => i128::from(span as u64),
+            None => {
+                i128::from(e.graph.range(high).1) - i128::from(e.graph.range(low).0) - i128::from(approach.strictness())
             }
         };
-        let bet = entry.bet(e, Reason::LoopLimit).filter(|_| may_bet);
-        entry.require(e, &needs, bet)?;
+        let allowed_span = kind.limits().1.min(i64::from(i32::MAX) * step.abs());
+        if longest_span > allowed_span.into() {
+            needs.push(Test(Cond::BelowEq, distance, e.graph.constant(kind, allowed_span)));
+        }
+        if !entry.require(e, &needs, entry.speculation(e, Reason::LoopLimit)) {
+            return None;
+        }
 
         let last_trip = if step.abs() == 1 {
             span
@@ -251,26 +321,29 @@ impl Counter {
             let quotient = e.binary_with(BinaryOp::UnsignedDiv, distance, step.abs());
             Linear::of(e.graph, quotient)
         };
-        let max_last_trip = most.max(0) / step.abs();
+        let max_last_trip = (longest_span.min(allowed_span.into()) as i64).max(0) / step.abs();
         Some(Self { node, test, step, is_steady, inductions, last_trip, max_last_trip, before, distance })
     }
 
-    /// Makes sure that the loop ends by trip number `most`.
-    pub fn bound_trips(&mut self, e: &mut Emitter, entry: &mut Entry, most: i64, may_bet: bool) -> Option<()> {
-        if self.max_last_trip > most {
-            let bound = e.graph.constant(self.last_trip.kind, most * self.step.abs());
-            let bet = entry.bet(e, Reason::LoopLength).filter(|_| may_bet);
-            entry.require(e, &[Test(Cond::BelowEq, self.distance, bound)], bet)?;
-            self.max_last_trip = most;
-            let is_weaker = |&node: &Node| {
-                matches!(e.graph.op(node), Op::Guard(Cond::BelowEq, own) if own.reason == Reason::LoopLimit)
-                    && e.graph.input(node, 0) == self.distance
-            };
-            if let Some(weaker) = e.graph[entry.block].nodes.iter().copied().rfind(is_weaker) {
-                make_anchor(e.graph, weaker);
-            }
+    /// Makes sure that the loop ends by trip number `most`, and says whether it could. It speculates only if `is_likely`.
+    pub fn bound_trips(&mut self, e: &mut Emitter, entry: &mut Entry, most: i64, is_likely: bool) -> bool {
+        if self.max_last_trip <= most {
+            return true;
         }
-        Some(())
+        let bound = e.graph.constant(self.last_trip.kind, most * self.step.abs());
+        let speculation = entry.speculation(e, Reason::LoopLength).filter(|_| is_likely);
+        if !entry.require(e, &[Test(Cond::BelowEq, self.distance, bound)], speculation) {
+            return false;
+        }
+        self.max_last_trip = most;
+        let is_weaker = |&node: &Node| {
+            matches!(e.graph.op(node), Op::Guard(Cond::BelowEq, own) if own.reason == Reason::LoopLimit)
+                && e.graph.input(node, 0) == self.distance
+        };
+        if let Some(weaker) = e.graph[entry.block].nodes.iter().copied().rfind(is_weaker) {
+            make_anchor(e.graph, weaker);
+        }
+        true
     }
 
     /// The number of the last trip, as a value of this kind.
@@ -303,17 +376,11 @@ impl Counter {
             narrow(e, *phi, i128::from(min) + travel.min(0), i128::from(max) + travel.max(0));
 
             // A phi that holds what the trip before has tested, or is itself tested.
-            let lead = match motion.first.distance_from(&before) {
-                Some(lead)
-                    if step == self.step
-                        && is_fixed
-                        && motion.first.kind == tested.kind
-                        && (lead == 0 || lead == step) =>
-                {
-                    lead
-                }
-                _ => continue,
-            };
+            let moves_with_test = step == self.step && is_fixed && motion.first.kind == tested.kind;
+            let Some(lead) = motion.first.distance_from(&before) else { continue };
+            if !moves_with_test || lead != 0 && lead != step {
+                continue;
+            }
             let slack = i128::from(lead) - i128::from(step.signum()) * i128::from(matches!(cond, Cond::Lt | Cond::Gt));
             let (low, high) = e.graph.range(limit);
             if step > 0 {

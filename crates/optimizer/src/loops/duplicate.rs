@@ -27,8 +27,8 @@ pub fn peel(graph: &mut Graph, body: &Body, trips: usize) {
 
 /// The most frequent block of the loop that ends in a test which is the same in every trip.
 pub fn fixed_branch(graph: &Graph, body: &Body) -> Option<Block> {
-    let is_fixed = |Test(_, x, y)| body.is_invariant(graph, x) && body.is_invariant(graph, y);
-    let fixed = body.blocks().iter().copied().filter(|&block| branch_test(graph, block).is_some_and(is_fixed));
+    let is_fixed = |&block: &Block| branch_test(graph, block).is_some_and(|test| body.is_fixed(graph, test));
+    let fixed = body.blocks().iter().copied().filter(is_fixed);
     fixed.reduce(|best, block| if body.share(block) > body.share(best) { block } else { best })
 }
 
@@ -53,14 +53,14 @@ pub fn unswitch(graph: &mut Graph, body: &Body, block: Block) -> Block {
 /// How many trips the loop makes at most, if constants alone decide that, and it is no more than `most`.
 pub fn constant_trips(e: &mut Emitter, body: &Body, most: usize) -> Option<usize> {
     let graph = &*e.graph;
-    let regular = body.blocks().iter().filter(|&&block| body.always_passes(graph, block));
-    let tests: SmallVec<[Test; 2]> = regular.filter_map(|&block| Some(body.exit_test(graph, block)?.test)).collect();
+    let tests: SmallVec<[Test; 2]> = body.regular_tests(graph).collect();
     let mut phis = graph[body.header].phis.clone();
     phis.retain(|phi| graph.kind(*phi).is_integer());
     let mut known = HashMap::new();
     for trip in 0..most {
-        let inputs = phis.iter().map(|&phi| Some((phi, evaluate(e, &known, e.graph.input(phi, trip.min(1)), 0)?)));
-        known = inputs.flatten().collect();
+        let way_in = if trip == 0 { 0 } else { 1 };
+        let with_value = |&phi: &Node| Some((phi, evaluate(e, &known, e.graph.input(phi, way_in), 0)?));
+        known = phis.iter().filter_map(with_value).collect();
         if known.is_empty() {
             return None;
         }

@@ -12,8 +12,7 @@ pub fn remove(e: &mut Emitter, body: &Body, counter: &Counter) -> bool {
     let graph = &*e.graph;
     let Some(exit) = counter.closing_test(graph, body).map(|test| test.leave) else { return false };
     let is_idle = |node: Node| graph.is_pure(node) || matches!(graph.op(node), Op::Anchor | Op::Checkpoint | Op::Poll);
-    let merge = graph[exit].succs[0];
-    let results = Copier::default().phi_inputs(graph, merge, graph.pred_index(merge, exit));
+    let results = graph.jump_values(exit);
     let is_next_of_induction = |value: Node| counter.inductions.0.iter().any(|&(phi, _)| graph.input(phi, 1) == value);
     let is_known = |&value: &Node| body.is_invariant(graph, value) || is_next_of_induction(value);
     if !body.nodes(graph).all(is_idle) || body.exits(graph).len() != 1 || !results.iter().all(is_known) {

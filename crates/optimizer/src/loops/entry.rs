@@ -1,4 +1,4 @@
-//! The place before a loop, and the bets that can be made there.
+//! The place before a loop, and the speculations that can be made there.
 
 use super::body::{Body, test_before};
 use crate::edit::copier::Copier;
@@ -10,9 +10,13 @@ const LOOKBACK: usize = 3;
 
 pub struct Entry {
     pub block: Block,
-    /// The header's own state, and once it has been needed, the same for the first trip.
-    states: Option<(State, Option<State>)>,
     header: Block,
+    /// The header's state, if all its values are known before the loop.
+    header_state: Option<State>,
+    /// The same for the first trip, once it has been needed.
+    first_state: Option<State>,
+    /// Only a warm loop repays a speculation.
+    is_warm: bool,
 }
 
 impl Entry {
@@ -21,37 +25,37 @@ impl Entry {
             let value = graph.uncast(value);
             body.is_invariant(graph, value) || graph.op(value) == Op::Phi
         };
-        let early = graph[body.header].nodes.iter().take_while(|&&node| !graph.has_side_effect(node));
-        let mut marks = early.filter(|&&node| matches!(graph.op(node), Op::Checkpoint | Op::Poll));
-        let state = marks.next().and_then(|&node| graph.state(node)).filter(|&state| {
-            let mut is_usable = true;
-            graph.for_each_state_value(state, |value| is_usable &= is_known_before(value));
-            is_usable
-        });
-        Self { block: body.preheader(graph), states: state.map(|state| (state, None)), header: body.header }
+        let mut before_effects = graph[body.header].nodes.iter().take_while(|&&node| !graph.has_side_effect(node));
+        let first_mark = before_effects.find(|&&node| matches!(graph.op(node), Op::Checkpoint | Op::Poll));
+        let state = first_mark.and_then(|&node| graph.state(node));
+        Self {
+            block: body.preheader(graph),
+            header: body.header,
+            header_state: state.filter(|&state| !graph.any_state_value(state, |value| !is_known_before(value))),
+            first_state: None,
+            is_warm: body.is_warm(),
+        }
     }
 
     pub fn has_state(&self) -> bool {
-        self.states.is_some()
+        self.header_state.is_some()
     }
 
     /// A state that runs the loop from its start.
     pub fn state(&mut self, graph: &mut Graph) -> State {
-        let (general, first) = self.states.as_mut().expect("the loop has a state");
-        *first.get_or_insert_with(|| {
-            let values = Copier::default().phi_inputs(graph, self.header, 0);
-            let mut copier = Copier::entering(graph, self.header, &values);
+        *self.first_state.get_or_insert_with(|| {
+            let mut copier = Copier::entering(graph, self.header, &graph.phi_inputs(self.header, 0));
             for &cast in graph[self.header].nodes.iter().filter(|&&node| graph.op(node) == Op::Cast) {
                 copier.insert(cast, copier.get(graph.uncast(cast)));
             }
-            copier.state(graph, *general)
+            copier.state(graph, self.header_state.expect("the loop has a state"))
         })
     }
 
-    /// The bet with this reason, unless it has been lost at this loop before.
-    pub fn bet(&self, e: &Emitter, reason: Reason) -> Option<Speculation> {
-        let StateData { method, bci, .. } = e.graph.states[self.states?.0];
-        Some(Speculation { method, bci: bci as u16, reason }).filter(|&bet| !e.cx.env.has_failed(bet))
+    /// The speculation with this reason, unless the loop is cold or it has failed there before.
+    pub fn speculation(&self, e: &Emitter, reason: Reason) -> Option<Speculation> {
+        let speculation = e.graph.speculation_at(self.header_state?, reason);
+        (self.is_warm && !e.cx.env.has_failed(speculation)).then_some(speculation)
     }
 
     /// The tests that are known to hold here, the nearest first.
@@ -61,25 +65,27 @@ impl Entry {
         chain.filter_map(|block| test_before(graph, block))
     }
 
-    /// Makes sure of all the tests, with guards for those that are open. If that takes a bet and there is none, or a
-    /// test is sure to fail, it adds no guard and gives `None`.
-    pub fn require(&mut self, e: &mut Emitter, tests: &[Test], bet: Option<Speculation>) -> Option<()> {
+    /// Makes sure of all the tests, with guards for those that are open. It adds no guard and gives false if a test is
+    /// sure to fail, or if one is open and there is no speculation.
+    pub fn require(&mut self, e: &mut Emitter, tests: &[Test], speculation: Option<Speculation>) -> bool {
         for &test in tests {
             match e.judge(test) {
                 Verdict::Holds(_) => {}
-                Verdict::Open(_) => _ = bet?,
-                Verdict::Fails => return None,
+                Verdict::Open(_) if speculation.is_some() => {}
+                Verdict::Open(_) | Verdict::Fails => return false,
             }
         }
         for &test in tests {
-            let test = e.simplify_test(test);
-            if e.decide(test) != Some(true) {
-                let guard = e.effect(Op::Guard(test.0, bet?), &[test.1, test.2]);
-                let state = self.state(e.graph);
-                e.graph.set_state(guard, Some(state));
-                e.assume(test, guard);
+            let test @ Test(cond, x, y) = e.simplify_test(test);
+            if e.decide(test) == Some(true) {
+                continue;
             }
+            let Some(speculation) = speculation else { return false };
+            let guard = e.effect(Op::Guard(cond, speculation), &[x, y]);
+            let state = self.state(e.graph);
+            e.graph.set_state(guard, Some(state));
+            e.assume(test, guard);
         }
-        Some(())
+        true
     }
 }

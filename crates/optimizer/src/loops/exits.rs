@@ -28,7 +28,9 @@ impl Regions for ClosedLoops {
 pub fn close(graph: &mut Graph, cfg: &Cfg, loops: &[Body]) {
     let Some(first) = loops.iter().map(|body| cfg.position(body.header)).min() else { return };
     let mut closed = EntitySet::new();
-    loops.iter().for_each(|body| _ = closed.insert(body.id));
+    for body in loops {
+        closed.insert(body.id);
+    }
     closing::close(graph, cfg, &ClosedLoops(closed), first);
     let mut exits: Vec<Block> = loops.iter().flat_map(|body| body.exits(graph)).collect();
     exits.sort_unstable();

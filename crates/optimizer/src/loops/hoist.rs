@@ -1,16 +1,16 @@
 //! Moves what is the same in every trip to the block before the loop: pure nodes, loads that the loop cannot change,
-//! and guards. A guard that the first trip might not have reached is a bet of the loop's.
+//! and guards. A guard that the first trip might not have reached becomes a speculation of the loop's.
 
 use cranelift_entity::{EntitySet, SecondaryMap};
 use smallvec::SmallVec;
 
 use super::body::{Body, test_before};
 use super::entry::Entry;
-use crate::emit::{Emitter, Test};
+use crate::emit::Emitter;
 use crate::ir::*;
 
 /// A guard that not every trip runs is moved only if it runs this often for each entry.
-const WORTH_A_BET: f32 = 4.0;
+const LEAST_RUNS_TO_SPECULATE: f32 = 4.0;
 /// A way that is chosen once for the whole loop counts as taken if it is this likely.
 const LIKELY: f32 = 0.9;
 /// Past this many different stores, their objects are not told apart.
@@ -58,6 +58,7 @@ struct Hoister<'h, 'a> {
     is_certain: bool,
     /// No branch so far leaves the loop.
     is_before_exits: bool,
+    /// The divisors whose checks have moved.
     nonzero: SmallVec<[Node; 2]>,
     outcome: Outcome,
 }
@@ -88,8 +89,8 @@ pub fn run(e: &mut Emitter, body: &Body, writes: &Writes, blocks: impl Iterator<
         let graph = &*hoister.e.graph;
         if block != body.header {
             hoister.is_certain &= graph[previous].succs[..] == [block] && graph[block].preds.len() == 1;
-            let is_fixed = |Test(_, x, y)| body.is_invariant(graph, x) && body.is_invariant(graph, y);
-            let is_chosen_once = test_before(graph, block).is_some_and(is_fixed) && graph[block].probability < LIKELY;
+            let follows_fixed_test = test_before(graph, block).is_some_and(|test| body.is_fixed(graph, test));
+            let is_chosen_once = follows_fixed_test && graph[block].probability < LIKELY;
             if is_chosen_once || optional.contains(body.cfg.dominators.parent(block)) {
                 optional.insert(block);
             }
@@ -102,38 +103,31 @@ pub fn run(e: &mut Emitter, body: &Body, writes: &Writes, blocks: impl Iterator<
     hoister.outcome
 }
 
+/// What is known of the block whose nodes are being moved.
+#[derive(Clone, Copy)]
+struct Source {
+    /// For each entry to the loop.
+    runs: f32,
+    /// Every trip runs it.
+    is_regular: bool,
+    /// The speculation under which its guards may move, if they may.
+    reason: Option<Reason>,
+}
+
 impl Hoister<'_, '_> {
     fn block(&mut self, block: Block, is_optional: bool) {
         let runs = self.body.share(block) * self.body.trips();
         let is_regular = self.body.always_passes(self.e.graph, block);
-        let reason = match is_regular {
-            _ if is_optional || !self.body.is_warm() => None,
-            true => Some(Reason::LoopPredicate),
-            false => (runs >= WORTH_A_BET).then_some(Reason::LoopProfile),
+        let reason = if is_optional {
+            None
+        } else if is_regular {
+            Some(Reason::LoopPredicate)
+        } else {
+            (runs >= LEAST_RUNS_TO_SPECULATE).then_some(Reason::LoopProfile)
         };
+        let source = Source { runs, is_regular, reason };
         let mut nodes = std::mem::take(&mut self.e.graph[block].nodes);
-        nodes.retain(|&mut node| {
-            let graph = &*self.e.graph;
-            let is_invariant = graph.inputs(node).iter().all(|&input| self.body.is_invariant(graph, input));
-            let moves = is_invariant
-                && match graph.op(node) {
-                    Op::Guard(cond, own) => self.guard(node, (cond, own), reason, is_regular),
-                    Op::Load(mem) => runs >= 1.0 && self.may_load(node, mem),
-                    Op::Anchor => self.is_certain,
-                    Op::Binary(_) if !graph.is_pure(node) => {
-                        let divisor = graph.uncast(graph.input(node, 1));
-                        let (min, max) = graph.range(graph.input(node, 1));
-                        runs >= 1.0 && (self.is_certain || min > 0 || max < 0 || self.nonzero.contains(&divisor))
-                    }
-                    _ => graph.is_pure(node),
-                };
-            if moves {
-                self.e.graph.append(self.entry.block, node);
-            } else if matches!(self.e.graph.op(node), Op::Guard(..) | Op::Call(_)) {
-                self.is_certain = false;
-            }
-            !moves
-        });
+        nodes.retain(|&mut node| !self.hoist(node, source));
         self.e.graph[block].nodes = nodes;
         // The header's state is found through its nodes, so it is only made once they are back.
         for index in (0..self.e.graph[self.entry.block].nodes.len()).rev() {
@@ -145,27 +139,49 @@ impl Hoister<'_, '_> {
         }
     }
 
-    /// Says whether the guard moves, and if so takes its state away.
-    fn guard(
-        &mut self,
-        guard: Node,
-        (cond, own): (Cond, Speculation),
-        reason: Option<Reason>,
-        is_regular: bool,
-    ) -> bool {
-        // If the first trip would have failed it too, then it is the guard's own bet that is lost.
-        let is_reached = self.is_certain || is_regular && self.is_before_exits && own.reason != Reason::Unhandled;
-        let bet = match is_reached && self.entry.has_state() {
-            true => Some(own),
-            false if own.reason == Reason::Unhandled => None,
-            false => reason.and_then(|reason| self.entry.bet(self.e, reason)),
+    /// Says whether the node has moved.
+    fn hoist(&mut self, node: Node, source: Source) -> bool {
+        let graph = &*self.e.graph;
+        let is_invariant = graph.inputs(node).iter().all(|&input| self.body.is_invariant(graph, input));
+        let moves = match graph.op(node) {
+            _ if !is_invariant => false,
+            Op::Guard(cond, own) => self.prepare_guard(node, cond, own, source),
+            Op::Load(mem) => source.runs >= 1.0 && self.may_load(node, mem),
+            Op::Anchor => self.is_certain,
+            Op::Binary(_) if !graph.is_pure(node) => source.runs >= 1.0 && self.may_divide_by(graph.input(node, 1)),
+            _ => graph.is_pure(node),
         };
-        let Some(bet) = bet else {
-            self.outcome.wants_peeling |= is_regular;
+        if moves {
+            self.e.graph.append(self.entry.block, node);
+        } else if matches!(self.e.graph.op(node), Op::Guard(..) | Op::Call(_)) {
+            self.is_certain = false;
+        }
+        moves
+    }
+
+    fn may_divide_by(&self, divisor: Node) -> bool {
+        let (min, max) = self.e.graph.range(divisor);
+        self.is_certain || min > 0 || max < 0 || self.nonzero.contains(&self.e.graph.uncast(divisor))
+    }
+
+    /// Says whether the guard moves, and if so takes its state away.
+    fn prepare_guard(&mut self, guard: Node, cond: Cond, own: Speculation, source: Source) -> bool {
+        let is_unhandled = own.reason == Reason::Unhandled;
+        let first_trip_checks = self.is_certain || source.is_regular && self.is_before_exits && !is_unhandled;
+        let speculation = if first_trip_checks && self.entry.has_state() {
+            // If it fails before the loop, it would have failed in the loop too.
+            Some(own)
+        } else if is_unhandled {
+            None
+        } else {
+            source.reason.and_then(|reason| self.entry.speculation(self.e, reason))
+        };
+        let Some(speculation) = speculation else {
+            self.outcome.wants_peeling |= source.is_regular;
             return false;
         };
         let graph = &mut *self.e.graph;
-        graph.set_op(guard, Op::Guard(cond, bet));
+        graph.set_op(guard, Op::Guard(cond, speculation));
         graph.set_state(guard, None);
         if cond == Cond::Ne && graph.as_constant(graph.input(guard, 1)) == Some(0) {
             self.nonzero.push(graph.uncast(graph.input(guard, 0)));

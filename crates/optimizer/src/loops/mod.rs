@@ -1,6 +1,6 @@
 //! The passes on loops, and the choice of which loop gets which.
 //!
-//! Every loop loses the invariants and checks that cost nothing to remove. A warm one is rotated and may bet on its
+//! Every loop loses the invariants and checks that cost nothing to remove. A warm one is rotated and may speculate on its
 //! checks. Only a hot innermost one is copied.
 
 mod addresses;
@@ -302,19 +302,18 @@ impl Optimizer<'_> {
         for test in entry.known_tests(e.graph).collect::<Vec<_>>() {
             e.assume(test, Node::NONE);
         }
-        let may_speculate = body.is_warm();
         let mut counter = None;
         if self.runs(LoopPass::Counting) {
-            counter = Counter::establish(e, &body, &mut entry, may_speculate);
+            counter = Counter::establish(e, &body, &mut entry);
         }
         if self.runs(LoopPass::PollRemoval) {
-            polls::run(e, &body, &mut entry, counter.as_mut(), may_speculate);
+            polls::run(e, &body, &mut entry, counter.as_mut());
         }
         let counter = counter?;
         counter.stamp_inductions(e, &body);
         let mut checked = Vec::new();
         if self.runs(LoopPass::RangeChecks) {
-            checked = range_checks::run(e, &body, &mut entry, &counter, may_speculate);
+            checked = range_checks::run(e, &body, &mut entry, &counter);
         }
         self.is_changed |= !checked.is_empty();
         Some(Counted { body, counter, checked })

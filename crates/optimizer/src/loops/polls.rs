@@ -10,24 +10,24 @@ use crate::ir::*;
 /// How many instructions a loop may run without a poll: a few milliseconds.
 const MAX_UNPOLLED_WORK: usize = 1 << 24;
 
-pub fn run(e: &mut Emitter, body: &Body, entry: &mut Entry, counter: Option<&mut Counter>, may_bet: bool) {
+pub fn run(e: &mut Emitter, body: &Body, entry: &mut Entry, counter: Option<&mut Counter>) {
     let Some(poll) = body.poll(e.graph).filter(|_| body.is_innermost()) else { return };
     let is_unbounded = |node: Node| matches!(e.graph.op(node), Op::Call(_) | Op::NewArray { .. });
     if body.nodes(e.graph).any(is_unbounded) {
         return;
     }
-    if runs_out_of_bits(e, body) || counter.is_some_and(|counter| ends_soon(e, body, entry, counter, may_bet)) {
+    if runs_out_of_bits(e, body) || counter.is_some_and(|counter| ends_soon(e, body, entry, counter)) {
         e.graph.set_op(poll, Op::Checkpoint);
     }
 }
 
-fn ends_soon(e: &mut Emitter, body: &Body, entry: &mut Entry, counter: &mut Counter, may_bet: bool) -> bool {
+fn ends_soon(e: &mut Emitter, body: &Body, entry: &mut Entry, counter: &mut Counter) -> bool {
     let most = MAX_UNPOLLED_WORK / body.size(e.graph).max(16);
     // The profile must show that this very test ends the loop, and far sooner.
     let block = e.graph.block_of(counter.node);
     let exit = body.exit_test(e.graph, block).filter(|_| e.graph[block].end == counter.node);
     let is_short = exit.is_some_and(|exit| e.graph[exit.leave].probability * most as f32 > 32.0);
-    counter.bound_trips(e, entry, most as i64, is_short && may_bet).is_some()
+    counter.bound_trips(e, entry, most as i64, is_short)
 }
 
 /// Whether the loop ends when a number is zero that loses a bit or a digit in every trip.
@@ -50,10 +50,8 @@ fn runs_out_of_bits(e: &Emitter, body: &Body) -> bool {
         let mut nexts = graph[body.header].phis.iter().map(|&phi| (phi, graph.uncast(graph.input(phi, 1))));
         nexts.any(|(phi, next)| (value == phi || value == next) && shrinks(phi, next))
     };
-    let regular = body.blocks().iter().filter(|&&block| body.always_passes(graph, block));
-    let mut tests = regular.filter_map(|&block| Some(body.exit_test(graph, block)?.test));
     let stops_at_zero = |Test(cond, x, y)| {
         matches!(cond, Cond::Ne | Cond::Gt) && graph.as_constant(y) == Some(0) && is_shrinking(graph.uncast(x))
     };
-    body.latch(graph).is_some() && tests.any(stops_at_zero)
+    body.latch(graph).is_some() && body.regular_tests(graph).any(stops_at_zero)
 }

@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 
 use super::body::Body;
 use super::hoist::is_guarded_by_casts;
-use crate::edit::copier::{Copier, block_like, jump_with};
+use crate::edit::copier::{block_like, jump_with};
 use crate::emit::Emitter;
 use crate::ir::*;
 
@@ -32,24 +32,31 @@ pub fn run(e: &mut Emitter, body: &Body) -> bool {
     let mut places = SmallVec::<[Node; MAX_PLACES]>::new();
     let frequent = body.blocks().iter().filter(|&&block| body.share(block) >= FREQUENT);
     for &load in frequent.flat_map(|&block| &graph[block].nodes) {
-        let Op::Load(mem) = graph.op(load) else { continue };
-        let is_candidate = matches!(mem.access, Access::I32 | Access::I64 | Access::F32 | Access::F64)
-            && mem.is_plain()
-            && graph.inputs(load).iter().all(|&input| body.is_invariant(graph, input))
-            && is_guarded_by_casts(graph, load, mem)
-            && places.len() < MAX_PLACES
-            && !places.iter().any(|&place| effect(e, place, load) == Effect::Loads);
-        let is_harmless = |node: Node| {
-            let block = graph.block_of(node);
-            effect(e, load, node) != Effect::MayChange
-                || body.share(block) < RARE && graph.op(graph[block].end) != Op::Catch
-        };
-        if is_candidate && body.nodes(graph).all(is_harmless) {
+        if !is_at_fixed_place(graph, body, load) || places.len() == MAX_PLACES {
+            continue;
+        }
+        let is_known = places.iter().any(|&place| effect(e, place, load) == Effect::Loads);
+        if !is_known && body.nodes(graph).all(|node| is_harmless(e, body, load, node)) {
             places.push(load);
         }
     }
     places.iter().for_each(|&load| promote(e, body, load));
     !places.is_empty()
+}
+
+/// Whether the node loads a number from the same place in every trip, and could do so before the loop.
+fn is_at_fixed_place(graph: &Graph, body: &Body, node: Node) -> bool {
+    let Op::Load(mem) = graph.op(node) else { return false };
+    let is_number = matches!(mem.access, Access::I32 | Access::I64 | Access::F32 | Access::F64);
+    let is_fixed = graph.inputs(node).iter().all(|&input| body.is_invariant(graph, input));
+    is_number && mem.is_plain() && is_fixed && is_guarded_by_casts(graph, node, mem)
+}
+
+/// Whether `node` makes no unknown change to the place, or else is rare and leaves room to load it again.
+fn is_harmless(e: &Emitter, body: &Body, load: Node, node: Node) -> bool {
+    let block = e.graph.block_of(node);
+    let can_reload = || body.share(block) < RARE && e.graph.op(e.graph[block].end) != Op::Catch;
+    effect(e, load, node) != Effect::MayChange || can_reload()
 }
 
 /// What `node` does to the place that `load` reads.
@@ -124,7 +131,8 @@ pub fn sink_stores(graph: &mut Graph, body: &Body, exit: Block) {
     // The exit gets a merge of its own again, which leads to the old one.
     let after = graph[exit].succs[0];
     let index = graph.pred_index(after, exit);
-    let (mut values, merge) = (Copier::default().phi_inputs(graph, after, index), block_like(graph, after));
+    let mut values = graph.phi_inputs(after, index);
+    let merge = block_like(graph, after);
     graph.remove_pred(after, index);
     let phis = graph[merge].phis.clone();
     jump_with(graph, merge, after, &phis);

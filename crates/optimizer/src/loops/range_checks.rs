@@ -14,9 +14,11 @@ use crate::emit::{Emitter, Test};
 use crate::ir::*;
 
 /// A check that not every trip makes is replaced only if it runs this often for each entry.
-const WORTH_A_BET: f32 = 8.0;
+const LEAST_RUNS_TO_SPECULATE: f32 = 8.0;
 /// Checks whose values are closer than this share their tests.
 const MAX_SPREAD: i64 = 1 << 20;
+/// How many groups a check tries to join.
+const RECENT_GROUPS: usize = 16;
 
 /// Checks that differ only by a constant added to the moving value.
 struct Group {
@@ -37,51 +39,75 @@ struct Group {
 }
 
 /// Gives the anchors that are left of the checks.
-pub fn run(e: &mut Emitter, body: &Body, entry: &mut Entry, counter: &Counter, may_bet: bool) -> Vec<Node> {
-    remove_alignment_checks(e, body, entry, counter, may_bet);
+pub fn run(e: &mut Emitter, body: &Body, entry: &mut Entry, counter: &Counter) -> Vec<Node> {
+    remove_alignment_checks(e, body, entry, counter);
     let mut anchors = Vec::new();
     for group in find_groups(e, body, counter) {
-        let bet = group.reason.filter(|_| may_bet).and_then(|reason| entry.bet(e, reason));
-        if tests_for(e, counter, &group).and_then(|tests| entry.require(e, &tests, bet)).is_none() {
+        let speculation = group.reason.and_then(|reason| entry.speculation(e, reason));
+        let Some(tests) = tests_for(e, counter, &group) else { continue };
+        if !entry.require(e, &tests, speculation) {
             continue;
         }
-        anchors.extend_from_slice(&group.guards);
-        for guard in group.guards {
-            let index = Linear::of(e.graph, e.graph.input(guard, 0));
-            if let Some(phi) = index.sole_term().filter(|&term| counter.inductions.get(term).is_some())
-                && (group.cond, group.skips_last_trip) == (Cond::Below, false)
-                && index.constant >= 0
-            {
-                let (offset, bound) = (i128::from(index.constant), i128::from(e.graph.range(group.bound).1));
-                narrow(e, phi, -offset, bound - 1 - offset);
-            }
+        for &guard in &group.guards {
+            narrow_index(e, counter, &group, guard);
             make_anchor(e.graph, guard);
         }
+        anchors.extend(group.guards);
     }
     anchors
 }
 
-/// The low bits of an address stay zero if they are so in its first value and in its step.
-fn remove_alignment_checks(e: &mut Emitter, body: &Body, entry: &mut Entry, counter: &Counter, may_bet: bool) {
+/// If every trip has passed `phi + offset < bound`, that bounds the phi.
+fn narrow_index(e: &mut Emitter, counter: &Counter, group: &Group, guard: Node) {
+    let index = Linear::of(e.graph, e.graph.input(guard, 0));
+    let Some(phi) = index.sole_term().filter(|&term| counter.inductions.get(term).is_some()) else { return };
+    if group.cond == Cond::Below && !group.skips_last_trip && index.constant >= 0 {
+        let (offset, bound) = (i128::from(index.constant), i128::from(e.graph.range(group.bound).1));
+        narrow(e, phi, -offset, bound - 1 - offset);
+    }
+}
+
+fn remove_alignment_checks(e: &mut Emitter, body: &Body, entry: &mut Entry, counter: &Counter) {
     let regular = body.own_blocks().filter(|&block| body.always_passes(e.graph, block));
     let is_test =
         |&node: &Node| matches!(e.graph.op(node), Op::Guard(Cond::Eq, own) if own.reason != Reason::Unhandled);
     let guards: Vec<Node> = regular.flat_map(|block| &e.graph[block].nodes).copied().filter(is_test).collect();
-    let mut remove = |guard: Node| {
-        let (value, mask) = e.as_binary_with(e.graph.input(guard, 0), BinaryOp::And)?;
-        let zero = e.graph.input(guard, 1);
-        (counter.is_steady && e.graph.as_constant(zero) == Some(0) && mask & mask.wrapping_add(1) == 0).then_some(())?;
-        // A wrapping int has the same low bits as one that does not wrap.
-        let motion =
-            counter.inductions.motion(e, body, value, &mut Vec::new()).filter(|_| (0..MAX_SPREAD).contains(&mask))?;
-        let tests = [motion.first, motion.step].map(|part| {
-            let part = part.emit(e);
-            Test(Cond::Eq, e.binary_with(BinaryOp::And, part, mask), zero)
-        });
-        let bet = entry.bet(e, Reason::LoopRange).filter(|_| may_bet);
-        entry.require(e, &tests, bet).map(|()| make_anchor(e.graph, guard))
+    for guard in guards {
+        if let Some(tests) = alignment_tests(e, body, counter, guard)
+            && entry.require(e, &tests, entry.speculation(e, Reason::LoopRange))
+        {
+            make_anchor(e.graph, guard);
+        }
+    }
+}
+
+/// For a guard of `value & mask == 0`: the low bits stay zero if they are so in the first value and in the step.
+fn alignment_tests(e: &mut Emitter, body: &Body, counter: &Counter, guard: Node) -> Option<[Test; 2]> {
+    let (value, mask) = e.as_binary_with(e.graph.input(guard, 0), BinaryOp::And)?;
+    let zero = e.graph.input(guard, 1);
+    let is_low_bits = mask & mask.wrapping_add(1) == 0;
+    if !counter.is_steady || e.graph.as_constant(zero) != Some(0) || !is_low_bits {
+        return None;
+    }
+    // A wrapping int has the same low bits as one that does not wrap.
+    let motion = counter.inductions.motion(e, body, value, &mut Vec::new())?;
+    if !(0..MAX_SPREAD).contains(&mask) {
+        return None;
+    }
+    Some([motion.first, motion.step].map(|part| {
+        let part = part.emit(e);
+        Test(Cond::Eq, e.binary_with(BinaryOp::And, part, mask), zero)
+    }))
+}
+
+/// Whether a test of the inductions, other than the counter's own, leads to the block.
+fn is_chosen_by_position(graph: &Graph, body: &Body, counter: &Counter, block: Block) -> bool {
+    let is_counting = |value: Node| {
+        let moving = || Linear::of(graph, value).split(|term| body.is_invariant(graph, term)).1;
+        graph.kind(value).is_integer() && moving().terms.iter().all(|term| counter.inductions.get(term.0).is_some())
     };
-    guards.into_iter().for_each(|guard| _ = remove(guard));
+    let follows_counter = graph[body.cfg.dominators.parent(block)].end == counter.node;
+    !follows_counter && test_before(graph, block).is_some_and(|Test(_, x, y)| is_counting(x) && is_counting(y))
 }
 
 fn find_groups(e: &mut Emitter, body: &Body, counter: &Counter) -> Vec<Group> {
@@ -90,29 +116,25 @@ fn find_groups(e: &mut Emitter, body: &Body, counter: &Counter) -> Vec<Group> {
     let mut partial = EntitySet::<Block>::new();
     let tested_in = e.graph.block_of(counter.node);
     for block in body.own_blocks() {
-        let graph = &*e.graph;
-        let is_counting = |value: Node| {
-            let moving = || Linear::of(graph, value).split(|term| body.is_invariant(graph, term)).1;
-            graph.kind(value).is_integer() && moving().terms.iter().all(|term| counter.inductions.get(term.0).is_some())
-        };
-        let above = body.cfg.dominators.parent(block);
-        let is_by_position = graph[above].end != counter.node
-            && test_before(graph, block).is_some_and(|Test(_, x, y)| is_counting(x) && is_counting(y));
-        if is_by_position || partial.contains(above) {
+        let is_below_partial = partial.contains(body.cfg.dominators.parent(block));
+        let reason = if is_below_partial || is_chosen_by_position(e.graph, body, counter, block) {
             partial.insert(block);
-        }
-        let reason = match body.always_passes(graph, block) {
-            _ if partial.contains(block) => None,
-            true => Some(Reason::LoopRange),
-            false => (body.share(block) * body.trips() >= WORTH_A_BET).then_some(Reason::LoopProfile),
+            None
+        } else if body.always_passes(e.graph, block) {
+            Some(Reason::LoopRange)
+        } else {
+            (body.share(block) * body.trips() >= LEAST_RUNS_TO_SPECULATE).then_some(Reason::LoopProfile)
         };
-        let mut skips_last_trip = block != tested_in && body.cfg.dominators.dominates(tested_in, block);
-        for node in graph[block].nodes.clone() {
+        let mut follows_test = block != tested_in && body.cfg.dominators.dominates(tested_in, block);
+        for node in e.graph[block].nodes.clone() {
             if node == counter.node {
-                skips_last_trip = true;
-            } else if let Some(check) = as_check(e, body, counter, node, skips_last_trip && counter.is_steady, reason)
-                && !groups.iter_mut().rev().take(16).any(|group| group.absorb(&check))
-            {
+                follows_test = true;
+                continue;
+            }
+            let skips_last_trip = follows_test && counter.is_steady;
+            let Some(check) = as_check(e, body, counter, node, skips_last_trip, reason) else { continue };
+            let mut recent = groups.iter_mut().rev().take(RECENT_GROUPS);
+            if !recent.any(|group| group.absorb(&check)) {
                 groups.push(check);
             }
         }
@@ -120,6 +142,7 @@ fn find_groups(e: &mut Emitter, body: &Body, counter: &Counter) -> Vec<Group> {
     groups
 }
 
+/// A group of just this guard, if it compares a moving value with a fixed bound.
 fn as_check(
     e: &mut Emitter,
     body: &Body,
@@ -128,16 +151,12 @@ fn as_check(
     skips_last_trip: bool,
     reason: Option<Reason>,
 ) -> Option<Group> {
-    let Op::Guard(mut cond, own) = e.graph.op(guard) else { return None };
-    let [mut value, mut bound] = [0, 1].map(|index| e.graph.input(guard, index));
-    if body.is_invariant(e.graph, e.graph.uncast(value)) {
-        (cond, value, bound) = (cond.swapped(), bound, value);
-    }
-    if !body.is_invariant(e.graph, bound) {
-        bound = e.graph.uncast(bound);
-    }
+    let Op::Guard(cond, own) = e.graph.op(guard) else { return None };
+    let Test(cond, value, bound) = body.moving_side_first(e.graph, Test::made_by(e.graph, cond, guard));
     let is_ordered = matches!(cond, Cond::Below | Cond::BelowEq | Cond::Lt | Cond::Le | Cond::Gt | Cond::Ge);
-    (is_ordered && own.reason != Reason::Unhandled && body.is_invariant(e.graph, bound)).then_some(())?;
+    if !is_ordered || own.reason == Reason::Unhandled || !body.is_invariant(e.graph, bound) {
+        return None;
+    }
     let mut naturals = Vec::new();
     let motion = counter.inductions.motion(e, body, value, &mut naturals)?;
     let (guards, is_exact) = (SmallVec::from_slice(&[guard]), exact_range(e.graph, body, value).is_some());
@@ -145,14 +164,14 @@ fn as_check(
 }
 
 impl Group {
+    /// Says whether the check could join the group.
     fn absorb(&mut self, check: &Self) -> bool {
         let key = |group: &Self| (group.cond, group.bound, group.skips_last_trip, group.reason);
         let is_alike = key(self) == key(check) && self.motion.step == check.motion.step;
-        let distance = check.motion.first.distance_from(&self.motion.first);
-        let Some(distance) = distance.filter(|distance| is_alike && (-MAX_SPREAD..MAX_SPREAD).contains(distance))
-        else {
+        let Some(distance) = check.motion.first.distance_from(&self.motion.first) else { return false };
+        if !is_alike || !(-MAX_SPREAD..MAX_SPREAD).contains(&distance) {
             return false;
-        };
+        }
         self.spread = self.spread.max(distance) - distance.min(0);
         if distance < 0 {
             self.motion = check.motion.clone();
@@ -181,8 +200,8 @@ fn tests_for(e: &mut Emitter, counter: &Counter, group: &Group) -> Option<Vec<Te
         Cond::Lt => ends.keep_within(motion, *spread, Cond::Below, *bound)?,
         Cond::Le => ends.keep_within(motion, *spread, Cond::BelowEq, *bound)?,
         _ => {
-            let (low, greatest) =
-                (ends.of(motion, *spread)?.0.emit(ends.e), ends.e.graph.constant(kind, kind.limits().1));
+            let low = ends.of(motion, *spread)?.0.emit(ends.e);
+            let greatest = ends.e.graph.constant(kind, kind.limits().1);
             ends.keep_within(motion, *spread, Cond::BelowEq, greatest)?;
             ends.tests.push(Test(*cond, low, *bound));
         }
@@ -221,9 +240,8 @@ impl Ends<'_, '_> {
             return self.keep_within_widely(motion, spread, cond, bound);
         }
         let (low, high) = self.of(motion, spread)?;
-        let room = Linear::of(self.e.graph, bound)
-            .distance_from(&high)
-            .map(|room| room.saturating_sub((cond == Cond::Below).into()));
+        let gap = Linear::of(self.e.graph, bound).distance_from(&high);
+        let room = gap.map(|gap| gap.saturating_sub((cond == Cond::Below).into()));
         let least = low.emit(self.e);
         self.tests.push(Test(Cond::Ge, least, zero));
         // `length - 1` is below `length` unless it is negative, and what has grown from a natural number by this little
@@ -239,7 +257,9 @@ impl Ends<'_, '_> {
 
     /// For an int that may move far, computes its ends in longs.
     fn keep_within_widely(&mut self, motion: &Motion, spread: i64, cond: Cond, bound: Node) -> Option<()> {
-        (motion.first.kind == Kind::Int).then_some(())?;
+        if motion.first.kind != Kind::Int {
+            return None;
+        }
         let trips = self.last_trip(Kind::Long).emit(self.e);
         let e = &mut *self.e;
         let [first, step] = [&motion.first, &motion.step].map(|part| {

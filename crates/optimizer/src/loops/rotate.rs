@@ -23,7 +23,7 @@ pub fn merge_latches(graph: &mut Graph, header: Block) -> bool {
     }
     let latch = block_like(graph, header);
     while let Some(&pred) = graph[header].preds.get(1) {
-        let values = Copier::default().phi_inputs(graph, header, 1);
+        let values = graph.phi_inputs(header, 1);
         graph.remove_pred(header, 1);
         graph[pred].succs.clear();
         jump_with(graph, pred, latch, &values);
@@ -54,8 +54,8 @@ pub fn top_test(graph: &Graph, body: &Body) -> Option<ExitTest> {
 /// The loop must be closed. `stay` is the successor of its header that is in the loop.
 pub fn run(e: &mut Emitter, body: &Body, stay: Block) {
     let (header, latch) = (body.header, e.graph[body.header].preds[1]);
-    let first_values = Copier::default().phi_inputs(e.graph, header, 0);
-    let later_values = Copier::default().phi_inputs(e.graph, header, 1);
+    let first_values = e.graph.phi_inputs(header, 0);
+    let later_values = e.graph.phi_inputs(header, 1);
     let repeats = e.graph[stay].probability;
     let enters = repeats.max(1.0 - (1.0 - repeats) / 4.0);
     let top = TopTest::of(e.graph, header, stay);

@@ -75,7 +75,7 @@ pub fn detach(graph: &mut Graph, header: Block) -> (Block, Values) {
     let preheader = graph[header].preds[0];
     graph[preheader].succs.clear();
     graph[preheader].end = Node::NONE;
-    (preheader, Copier::default().phi_inputs(graph, header, 0))
+    (preheader, graph.phi_inputs(header, 0))
 }
 
 /// Makes `from`, which has no end, the way into a loop that was detached.

@@ -36,7 +36,10 @@ pub fn run(graph: &mut Graph, cfg: &Cfg) {
                     initializers.push((node, object));
                 }
                 _ if is_removable(graph, node) => {}
-                _ => pending.extend(live.insert(node).then_some(node)),
+                _ => {
+                    live.insert(node);
+                    pending.push(node);
+                }
             }
         }
     }
@@ -50,6 +53,7 @@ pub fn run(graph: &mut Graph, cfg: &Cfg) {
                 pending.extend(graph.state_values(frame).iter().filter(|&&value| live.insert(value)));
             }
         }
+        // The stores into a new object are needed only if the object is.
         for &(node, object) in initializers.iter().rev() {
             if live.contains(object) && live.insert(node) {
                 pending.push(node);

@@ -10,6 +10,9 @@ use crate::context::Context;
 use crate::ir::*;
 
 const ADD: Op = Op::Vector(VectorOp::Lanewise(LaneOp::Add, Int));
+const WIDEN: Op = Op::Vector(VectorOp::Convert(Short, Int));
+const LOWER: Op = Op::Vector(VectorOp::Lower);
+const UPPER: Op = Op::Vector(VectorOp::Upper);
 const TOTAL: Op = Op::Vector(VectorOp::Reduce(Reduction::Lanewise(LaneOp::Add), Int));
 
 /// Gives false if there is no such sum.
@@ -23,11 +26,9 @@ pub fn run(cx: &Context, graph: &mut Graph, cfg: &Cfg) -> bool {
     for sum in sums {
         let Some((rest, shorts)) = as_sum_of_halves(graph, sum) else { continue };
         let kind = graph.kind(sum);
-        let factors = as_byte_product(graph, shorts).unwrap_or_else(|| {
-            [shorts, graph.vector_constant(&1i16.to_le_bytes().repeat(kind.vector_bytes() as usize / 2))]
-        });
-        let (pairs, block) =
-            (graph.add(Op::Vector(VectorOp::PairProducts), kind, Stamp::Any, &factors), graph.block_of(sum));
+        let factors = as_byte_product(graph, shorts).unwrap_or_else(|| [shorts, short_ones(graph, kind)]);
+        let pairs = graph.add(Op::Vector(VectorOp::PairProducts), kind, Stamp::Any, &factors);
+        let block = graph.block_of(sum);
         let place = graph[block].nodes.iter().position(|&node| node == sum).expect("it is in its block");
         graph.set_block(pairs, block);
         graph[block].nodes.insert(place, pairs);
@@ -60,24 +61,33 @@ fn seen_lane_by_lane(graph: &Graph, cfg: &Cfg) -> EntitySet<Node> {
 
 /// Matches `rest + low + high` or `low + high`, where those are the widened halves of one vector of `Short` lanes.
 fn as_sum_of_halves(graph: &Graph, sum: Node) -> Option<(Option<Node>, Node)> {
-    let half = |node: Node| {
-        let half =
-            graph.inputs(node).first().filter(|_| graph.op(node) == Op::Vector(VectorOp::Convert(Short, Int)))?;
-        let whole = *graph.inputs(*half).first().filter(|&&whole| graph.kind(whole) == graph.kind(sum))?;
-        matches!(graph.op(*half), Op::Vector(VectorOp::Lower | VectorOp::Upper)).then_some((graph.op(*half), whole))
+    let in_both_orders = |node: Node| {
+        let (x, y) = (graph.input(node, 0), graph.input(node, 1));
+        [(x, y), (y, x)]
     };
-    let whole = |a, b| half(a).zip(half(b)).filter(|(a, b)| a.0 != b.0 && a.1 == b.1).map(|(a, _)| a.1);
-    let orders = |node| [(graph.input(node, 0), graph.input(node, 1)), (graph.input(node, 1), graph.input(node, 0))];
-    orders(sum).into_iter().find_map(|(inner, last)| match graph.op(inner) {
-        ADD => orders(inner).into_iter().find_map(|(rest, first)| Some((Some(rest), whole(first, last)?))),
+    let whole = |a: Node, b: Node| as_halves(graph, a, b).filter(|&whole| graph.kind(whole) == graph.kind(sum));
+    in_both_orders(sum).into_iter().find_map(|(inner, last)| match graph.op(inner) {
+        ADD => in_both_orders(inner).into_iter().find_map(|(rest, first)| Some((Some(rest), whole(first, last)?))),
         _ => Some((None, whole(inner, last)?)),
     })
 }
 
+/// The vector of `Short` lanes whose two halves these widen.
+fn as_halves(graph: &Graph, a: Node, b: Node) -> Option<Node> {
+    let widened = |node: Node| (graph.op(node) == WIDEN).then(|| graph.input(node, 0));
+    let (a, b) = (widened(a)?, widened(b)?);
+    let are_halves = matches!((graph.op(a), graph.op(b)), (LOWER, UPPER) | (UPPER, LOWER));
+    (are_halves && graph.input(a, 0) == graph.input(b, 0)).then(|| graph.input(a, 0))
+}
+
+fn short_ones(graph: &mut Graph, kind: Kind) -> Node {
+    graph.vector_constant(&1i16.to_le_bytes().repeat(kind.vector_bytes() as usize / 2))
+}
+
 /// The factors of a product that cannot have overflowed its `Short` lanes: two bytes, of which one is signed.
 fn as_byte_product(graph: &Graph, shorts: Node) -> Option<[Node; 2]> {
-    let (signed, unsigned) =
-        (Op::Vector(VectorOp::Convert(Byte, Short)), Op::Vector(VectorOp::ZeroExtend(Byte, Short)));
+    let signed = Op::Vector(VectorOp::Convert(Byte, Short));
+    let unsigned = Op::Vector(VectorOp::ZeroExtend(Byte, Short));
     let factors: [Node; 2] = graph.inputs(shorts).try_into().ok()?;
     let ops = factors.map(|factor| graph.op(factor));
     let fits = ops.contains(&signed) && ops.iter().all(|op| [signed, unsigned].contains(op));

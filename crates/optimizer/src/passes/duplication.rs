@@ -9,6 +9,7 @@ use super::tidy;
 use crate::context::Context;
 use crate::edit::closing::{self, Regions};
 use crate::edit::copier::Copier;
+use crate::edit::escapes::count_escapes;
 use crate::ir::*;
 
 /// Each costs a few walks of the graph.
@@ -43,45 +44,41 @@ struct Candidate {
     saved: f32,
 }
 
-fn best_candidate(graph: &Graph, cfg: &Cfg, tried: &[Node]) -> Option<Candidate> {
-    let is_new = |node: Node| matches!(graph.op(graph.uncast(node)), Op::New { .. } | Op::Value(_));
-    let merges = cfg.order.iter().filter(|&&it| cfg.frequency(it) >= LEAST_FREQUENCY && cfg.loop_at(it).is_none());
-    let phis = merges.flat_map(|&block| &graph[block].phis).copied().filter(|&phi| graph.kind(phi) == Kind::Ref);
-    let phis: Vec<Node> =
-        phis.filter(|phi| graph.inputs(*phi).iter().any(|&it| is_new(it)) && !tried.contains(phi)).collect();
-    let escapes = (!phis.is_empty()).then(|| escapes(graph, cfg))?;
-    let candidates = phis.into_iter().map(|phi| {
-        let inputs = graph.inputs(phi).iter().zip(&graph[graph.block_of(phi)].preds);
-        // Entering the phi counts as one escape.
-        let private =
-            inputs.filter(|&(&it, &pred)| is_new(it) && escapes[graph.uncast(it)] < 1.2 * cfg.frequency(pred));
-        let ways: Vec<Block> = private.map(|(_, &pred)| pred).collect();
-        let staying = 1.0 - 2.0 * escapes[phi] / cfg.frequency(graph.block_of(phi));
-        Candidate { phi, saved: staying * ways.iter().map(|&way| cfg.frequency(way)).sum::<f32>(), ways }
-    });
-    candidates.filter(|it| it.saved >= LEAST_FREQUENCY).max_by(|a, b| a.saved.total_cmp(&b.saved))
+fn is_new(graph: &Graph, node: Node) -> bool {
+    matches!(graph.op(graph.uncast(node)), Op::New { .. } | Op::Value(_))
 }
 
-/// How often each object is needed as a pointer.
-fn escapes(graph: &Graph, cfg: &Cfg) -> SecondaryMap<Node, f32> {
-    let mut escapes = SecondaryMap::<Node, f32>::with_capacity(graph.node_count());
-    for &block in &cfg.order {
-        for node in graph.all_nodes(block) {
-            let inputs = graph.inputs(node);
-            let harmless = match graph.op(node) {
-                Op::Cast | Op::HubOf | Op::HeapCopy | Op::Publish | Op::KeepAlive => 1,
-                Op::Load(_) | Op::Store(_) => 1,
-                Op::Guard(..) | Op::Branch(_) | Op::Select(_) if inputs[1] == Node::NULL => 2,
-                _ => 0,
-            };
-            for (index, &input) in inputs.iter().enumerate().skip(harmless).filter(|it| graph.kind(*it.1) == Kind::Ref)
-            {
-                let place = if graph.op(node) == Op::Phi { graph[block].preds[index] } else { block };
-                escapes[graph.uncast(input)] += cfg.frequency(place);
+fn best_candidate(graph: &Graph, cfg: &Cfg, tried: &[Node]) -> Option<Candidate> {
+    let is_busy_merge = |&&block: &&Block| cfg.frequency(block) >= LEAST_FREQUENCY && cfg.loop_at(block).is_none();
+    let takes_new_object =
+        |&phi: &Node| graph.kind(phi) == Kind::Ref && graph.inputs(phi).iter().any(|&input| is_new(graph, input));
+    let phis = cfg.order.iter().filter(is_busy_merge).flat_map(|&block| &graph[block].phis).copied();
+    let phis: Vec<Node> = phis.filter(takes_new_object).filter(|phi| !tried.contains(phi)).collect();
+    if phis.is_empty() {
+        return None;
+    }
+    let escapes = count_escapes(graph, cfg, |node, index| match graph.op(node) {
+        Op::Cast | Op::HubOf | Op::HeapCopy | Op::Publish | Op::KeepAlive | Op::Load(_) | Op::Store(_) => index == 0,
+        _ => false,
+    });
+    let candidates = phis.into_iter().map(|phi| Candidate::of(graph, cfg, &escapes, phi));
+    candidates.filter(|candidate| candidate.saved >= LEAST_FREQUENCY).max_by(|a, b| a.saved.total_cmp(&b.saved))
+}
+
+impl Candidate {
+    fn of(graph: &Graph, cfg: &Cfg, escapes: &SecondaryMap<Node, f32>, phi: Node) -> Self {
+        let merge = graph.block_of(phi);
+        let mut ways = Vec::new();
+        for (&input, &pred) in graph.inputs(phi).iter().zip(&graph[merge].preds) {
+            // Entering the phi counts as one escape.
+            if is_new(graph, input) && escapes[graph.uncast(input)] < 1.2 * cfg.frequency(pred) {
+                ways.push(pred);
             }
         }
+        let allocations: f32 = ways.iter().map(|&way| cfg.frequency(way)).sum();
+        let share_that_stays = 1.0 - 2.0 * escapes[phi] / cfg.frequency(merge);
+        Self { phi, ways, saved: share_that_stays * allocations }
     }
-    escapes
 }
 
 struct Tail {
@@ -105,11 +102,9 @@ impl Regions for Tail {
 }
 
 fn mentions(graph: &Graph, node: Node, phi: Node) -> bool {
-    let mut found = graph.inputs(node).iter().any(|&input| graph.uncast(input) == phi);
-    if let Some(state) = graph.state(node) {
-        graph.for_each_state_value(state, |value| found |= graph.uncast(value) == phi);
-    }
-    found
+    let is_phi = |value: Node| graph.uncast(value) == phi;
+    let is_input = graph.inputs(node).iter().any(|&input| is_phi(input));
+    is_input || graph.state(node).is_some_and(|state| graph.any_state_value(state, is_phi))
 }
 
 impl Tail {
@@ -117,7 +112,8 @@ impl Tail {
     fn of(graph: &Graph, cfg: &Cfg, candidate: &Candidate) -> Option<Self> {
         let (phi, merge) = (candidate.phi, graph.block_of(candidate.phi));
         let copies = candidate.ways.len().min(graph[merge].preds.len() - 1) as f32;
-        let mut room = ((NODES_PER_ALLOCATION * candidate.saved).min(MOST_NODES) / copies) as usize;
+        let budget = (NODES_PER_ALLOCATION * candidate.saved).min(MOST_NODES);
+        let mut room = (budget / copies) as usize;
         let mut tail = Self { blocks: Vec::new(), members: EntitySet::new(), cuts: Vec::new() };
         let later = cfg.order[cfg.position(merge) as usize..].iter().rev();
         for &block in later.filter(|&&block| cfg.dominators.dominates(merge, block)) {

@@ -85,6 +85,7 @@ fn lives_in(graph: &Graph, blocks: &[Block]) -> Lives {
         lives.extend(graph[block].phis.iter().map(|&phi| (phi, position..position)));
         for &node in graph[block].nodes.iter().chain([&graph[block].end]) {
             for &input in graph.inputs(node) {
+                // What comes from outside lives through the whole loop.
                 let life = lives.entry(input).or_insert(0..usize::MAX);
                 life.end = life.end.max(position);
             }

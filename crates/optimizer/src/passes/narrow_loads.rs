@@ -6,27 +6,23 @@ use crate::ir::*;
 
 /// The graph must be lowered, and have no dead nodes. Gives false if no lane of a load is used.
 pub fn run(graph: &mut Graph, cfg: &Cfg) -> bool {
-    let nodes = || cfg.order.iter().flat_map(|&block| graph.all_nodes(block));
-    let candidates = nodes().filter_map(|node| match (graph.op(node), graph.inputs(node)) {
-        (Op::Vector(VectorOp::Extract(lane, index)), &[vector]) => match graph.op(vector) {
-            Op::Load(mem) if mem.is_plain() => {
-                let offset = mem.offset.checked_add((lane.size() * u32::from(index)) as i32)?;
-                Some((node, vector, Mem { access: lane.into(), offset, ..mem }))
-            }
-            _ => None,
-        },
-        _ => None,
-    });
-    let candidates: Vec<(Node, Node, Mem)> = candidates.collect();
+    let candidates: Vec<(Node, Mem)> =
+        cfg.nodes(graph).filter_map(|node| Some((node, lane_in_memory(graph, node)?))).collect();
     if candidates.is_empty() {
         return false;
     }
     let mut uses = SecondaryMap::<Node, u32>::new();
-    for node in nodes() {
+    for node in cfg.nodes(graph) {
         graph.inputs(node).iter().for_each(|&input| uses[input] += 1);
-        graph.state(node).into_iter().for_each(|state| graph.for_each_state_value(state, |value| uses[value] += 1));
+        if let Some(state) = graph.state(node) {
+            graph.for_each_state_value(state, |value| uses[value] += 1);
+        }
     }
-    for (extract, vector, mem) in candidates.into_iter().filter(|&(_, vector, _)| uses[vector] == 1) {
+    for (extract, mem) in candidates {
+        let vector = graph.input(extract, 0);
+        if uses[vector] > 1 {
+            continue;
+        }
         let inputs = [graph.input(vector, 0), graph.input(vector, 1)];
         let scalar = graph.add(Op::Load(mem), graph.kind(extract), mem.access.stamp(), &inputs);
         let (block, user) = (graph.block_of(vector), graph.block_of(extract));
@@ -37,4 +33,12 @@ pub fn run(graph: &mut Graph, cfg: &Cfg) -> bool {
     }
     graph.apply_replacements();
     true
+}
+
+/// The access to just the lane that the node takes from a loaded vector.
+fn lane_in_memory(graph: &Graph, node: Node) -> Option<Mem> {
+    let Op::Vector(VectorOp::Extract(lane, index)) = graph.op(node) else { return None };
+    let Op::Load(mem) = graph.op(graph.input(node, 0)) else { return None };
+    let offset = mem.offset.checked_add((lane.size() * u32::from(index)) as i32)?;
+    mem.is_plain().then_some(Mem { access: lane.into(), offset, ..mem })
 }

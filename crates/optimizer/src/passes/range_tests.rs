@@ -39,20 +39,25 @@ fn limit(graph: &Graph, block: Block, way: usize) -> Option<Limit> {
 fn are_alike(graph: &Graph, a: Block, b: Block) -> bool {
     let ([merge], [other]) = (&graph[a].succs[..], &graph[b].succs[..]) else { return false };
     let input = |phi: Node, pred: Block| graph.input(phi, graph.pred_index(*merge, pred));
-    merge == other
-        && [a, b].iter().all(|&block| graph[block].nodes.is_empty() && graph[block].phis.is_empty())
-        && graph[*merge].phis.iter().all(|&phi| input(phi, a) == input(phi, b))
+    let have_same_values = || graph[*merge].phis.iter().all(|&phi| input(phi, a) == input(phi, b));
+    merge == other && is_empty(graph, a) && is_empty(graph, b) && have_same_values()
 }
 
+fn is_empty(graph: &Graph, block: Block) -> bool {
+    graph[block].nodes.is_empty() && graph[block].phis.is_empty()
+}
+
+/// Makes one of the branch at the end of `block` and that of its successor number `way`. Gives `None` if it cannot.
 fn merge(graph: &mut Graph, block: Block, way: usize) -> Option<()> {
-    let first = limit(graph, block, way)?;
+    let first = limit(graph, block, way).filter(|first| is_empty(graph, first.inside))?;
     let middle = first.inside;
-    (graph[middle].nodes.is_empty() && graph[middle].phis.is_empty()).then_some(())?;
     let fits = |second: &Limit| second.value == first.value && are_alike(graph, first.outside, second.outside);
     let second = (0..2).filter_map(|way| limit(graph, middle, way)).find(fits)?;
-    let is_lower = |limit: &Limit| matches!(limit.cond, Cond::Gt | Cond::Ge);
-    let (lower, upper) = if is_lower(&first) { (first, second) } else { (second, first) };
-    (is_lower(&lower) && !is_lower(&upper)).then_some(())?;
+    let (lower, upper) = match (first.cond, second.cond) {
+        (Cond::Gt | Cond::Ge, Cond::Lt | Cond::Le) => (first, second),
+        (Cond::Lt | Cond::Le, Cond::Gt | Cond::Ge) => (second, first),
+        _ => return None,
+    };
 
     let kind = graph.kind(first.value);
     let low = graph.as_constant(lower.bound)?.checked_add((lower.cond == Cond::Gt).into())?;
@@ -66,7 +71,8 @@ fn merge(graph: &mut Graph, block: Block, way: usize) -> Option<()> {
         }
         _ => return None,
     };
-    graph.set_end(block, Op::Branch(if upper.cond == Cond::Lt { Cond::Below } else { Cond::BelowEq }), &[value, bound]);
+    let cond = if upper.cond == Cond::Lt { Cond::Below } else { Cond::BelowEq };
+    graph.set_end(block, Op::Branch(cond), &[value, bound]);
     let probability = graph[middle].probability * graph[second.inside].probability;
     (graph[second.inside].probability, graph[first.outside].probability) = (probability, 1.0 - probability);
     graph[block].succs = [second.inside, first.outside].into_iter().collect();

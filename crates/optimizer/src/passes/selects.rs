@@ -15,7 +15,10 @@ const BUDGET: usize = 6;
 pub fn run(cx: &Context, graph: &mut Graph, cfg: &mut Cfg) -> bool {
     let mut is_changed = false;
     for &block in cfg.order.iter().rev() {
-        is_changed |= convert(cx, graph, block);
+        if let Some(diamond) = Diamond::after(graph, block).filter(|diamond| diamond.is_worth_converting(graph)) {
+            diamond.convert(cx, graph);
+            is_changed = true;
+        }
     }
     if is_changed {
         *cfg = tidy::run(cx, graph);
@@ -39,58 +42,92 @@ fn arm(graph: &Graph, first: Block) -> Option<(SmallVec<[Block; 2]>, Block)> {
     let (mut blocks, mut next) = (SmallVec::new(), first);
     while graph[next].preds.len() == 1 {
         let [succ] = graph[next].succs[..] else { return None };
-        graph[next].phis.is_empty().then_some(())?;
+        if !graph[next].phis.is_empty() {
+            return None;
+        }
         blocks.push(std::mem::replace(&mut next, succ));
     }
     Some((blocks, next))
 }
 
-fn convert(cx: &Context, graph: &mut Graph, block: Block) -> bool {
-    let end = graph[block].end;
-    let Op::Branch(cond) = graph.op(end) else { return false };
-    let (Some((then, merge)), Some((otherwise, other_merge))) =
-        (arm(graph, graph[block].succs[0]), arm(graph, graph[block].succs[1]))
-    else {
-        return false;
-    };
-    if merge != other_merge {
-        return false;
-    }
-    let nodes: SmallVec<[Node; 8]> =
-        then.iter().chain(&otherwise).flat_map(|&arm| &graph[arm].nodes).copied().collect();
-    let Some(work) = nodes.iter().map(|&node| cost(graph, node)).sum::<Option<usize>>() else { return false };
-    let [kept, dropped] = [&then, &otherwise].map(|arm| graph.pred_index(merge, arm[arm.len() - 1]));
-    let values = |graph: &Graph, phi: Node| [kept, dropped].map(|index| graph.resolve(graph.input(phi, index)));
-    let mut choices = graph[merge].phis.clone();
-    choices.retain(|phi| values(graph, *phi)[0] != values(graph, *phi)[1]);
-    let is_truth = |phi: &Node| values(graph, *phi).iter().all(|&value| value == Node::ZERO || value == Node::ONE);
-    let operands = [0, 1].map(|index| graph.resolve(graph.input(end, index)));
-    let is_extreme = |phi: &Node| {
-        let [a, b] = values(graph, *phi);
-        matches!(cond, Cond::Lt | Cond::Le | Cond::Gt | Cond::Ge) && [[a, b], [b, a]].contains(&operands)
-    };
-    let is_free = work == 0 && choices.len() <= 1 && choices.iter().all(|phi| is_truth(phi) || is_extreme(phi));
-    let is_unpredictable = (1.0 - PREDICTABLE..=PREDICTABLE).contains(&graph[then[0]].probability);
-    let is_scalar =
-        |&phi: &Node| matches!(graph.kind(phi), Kind::Int | Kind::Long | Kind::Ref | Kind::Float | Kind::Double);
-    if !(is_free || is_unpredictable && work + choices.len() <= BUDGET && choices.iter().all(is_scalar)) {
-        return false;
+/// A branch whose two ways meet again, and do nothing that could not run on both.
+struct Diamond {
+    top: Block,
+    cond: Cond,
+    merge: Block,
+    /// Of both ways.
+    nodes: SmallVec<[Node; 8]>,
+    /// What they cost.
+    work: usize,
+    /// The numbers of the two ways among the merge's predecessors.
+    ways: [usize; 2],
+}
+
+impl Diamond {
+    fn after(graph: &Graph, top: Block) -> Option<Self> {
+        let Op::Branch(cond) = graph.op(graph[top].end) else { return None };
+        let (then, merge) = arm(graph, graph[top].succs[0])?;
+        let (otherwise, other_merge) = arm(graph, graph[top].succs[1])?;
+        if merge != other_merge {
+            return None;
+        }
+        let nodes: SmallVec<_> = then.iter().chain(&otherwise).flat_map(|&arm| &graph[arm].nodes).copied().collect();
+        let work = nodes.iter().map(|&node| cost(graph, node)).sum::<Option<usize>>()?;
+        let ways = [&then, &otherwise].map(|arm| graph.pred_index(merge, arm[arm.len() - 1]));
+        Some(Self { top, cond, merge, nodes, work, ways })
     }
 
-    for node in nodes.into_iter().filter(|&node| graph.op(node) != Op::Checkpoint).collect::<SmallVec<[Node; 8]>>() {
-        graph.append(block, node);
+    /// What a phi of the merge takes if the test holds, and if not.
+    fn values(&self, graph: &Graph, phi: Node) -> [Node; 2] {
+        self.ways.map(|way| graph.resolve(graph.input(phi, way)))
     }
-    for phi in choices {
-        let [a, b] = values(graph, phi);
-        let stamp = cx.any_of([a, b].map(|value| (value != Node::NULL).then(|| graph.stamp(value))));
-        let select =
-            graph.add(Op::Select(cond), graph.kind(phi), stamp, &[graph.input(end, 0), graph.input(end, 1), a, b]);
-        graph.append(block, select);
-        graph.inputs_mut(phi)[kept] = select;
+
+    /// The phis that need a selection.
+    fn choices(&self, graph: &Graph) -> SmallVec<[Node; 4]> {
+        let differs = |&phi: &Node| matches!(self.values(graph, phi), [a, b] if a != b);
+        graph[self.merge].phis.iter().copied().filter(differs).collect()
     }
-    graph[merge].preds[kept] = block;
-    graph.remove_pred(merge, dropped);
-    graph[block].succs = SmallVec::from_slice(&[merge]);
-    graph.set_end(block, Op::Jump, &[]);
-    true
+
+    /// Whether the phi is the test's own outcome, or the minimum or maximum of its operands.
+    fn is_one_instruction(&self, graph: &Graph, phi: Node) -> bool {
+        let [a, b] = self.values(graph, phi);
+        let operands = [0, 1].map(|index| graph.resolve(graph.input(graph[self.top].end, index)));
+        let is_truth = [a, b].iter().all(|&value| value == Node::ZERO || value == Node::ONE);
+        let is_ordering = matches!(self.cond, Cond::Lt | Cond::Le | Cond::Gt | Cond::Ge);
+        is_truth || is_ordering && (operands == [a, b] || operands == [b, a])
+    }
+
+    fn is_worth_converting(&self, graph: &Graph) -> bool {
+        let choices = self.choices(graph);
+        let is_free = match choices[..] {
+            [] => self.work == 0,
+            [phi] => self.work == 0 && self.is_one_instruction(graph, phi),
+            _ => false,
+        };
+        let probability = graph[graph[self.top].succs[0]].probability;
+        let is_unpredictable = (1.0 - PREDICTABLE..=PREDICTABLE).contains(&probability);
+        let is_cheap = self.work + choices.len() <= BUDGET && choices.iter().all(|&phi| !graph.kind(phi).has_lanes());
+        is_free || is_unpredictable && is_cheap
+    }
+
+    fn convert(&self, cx: &Context, graph: &mut Graph) {
+        let Self { top, merge, ways: [kept, dropped], .. } = *self;
+        for &node in &self.nodes {
+            if graph.op(node) != Op::Checkpoint {
+                graph.append(top, node);
+            }
+        }
+        let [x, y] = [0, 1].map(|index| graph.input(graph[top].end, index));
+        for phi in self.choices(graph) {
+            let [a, b] = self.values(graph, phi);
+            let stamp = cx.any_of([a, b].map(|value| (value != Node::NULL).then(|| graph.stamp(value))));
+            let select = graph.add(Op::Select(self.cond), graph.kind(phi), stamp, &[x, y, a, b]);
+            graph.append(top, select);
+            graph.inputs_mut(phi)[kept] = select;
+        }
+        graph[merge].preds[kept] = top;
+        graph.remove_pred(merge, dropped);
+        graph[top].succs = SmallVec::from_slice(&[merge]);
+        graph.set_end(top, Op::Jump, &[]);
+    }
 }

@@ -9,6 +9,9 @@ use crate::edit::rewrite::{Rewrite, disconnect, rewrite};
 use crate::emit::{Emitter, KnownMemory, Test, Verdict};
 use crate::ir::*;
 
+/// How many phis before it a phi is compared with.
+const TWIN_SEARCH_LIMIT: usize = 8;
+
 /// Leaves the graph tidy, and `cfg` up to date.
 pub fn run(cx: &Context, graph: &mut Graph, cfg: &mut Cfg) {
     let written = loop_writes(graph, cfg);
@@ -41,20 +44,21 @@ struct Simplifier<'a> {
 }
 
 impl Simplifier<'_> {
+    /// Removes the phis that have one value, or the same values as another.
     fn merge_phis(e: &mut Emitter) {
         for phi in std::mem::take(&mut e.graph[e.block].phis) {
             e.graph.resolve_inputs(phi);
             let values = SmallVec::<[Node; 4]>::from_slice(e.graph.inputs(phi));
             let stamp = e.cx.both(e.merged_stamp(&values), e.graph.stamp(phi));
             let root = e.graph.uncast(values[0]);
-            let same = |other: Node| e.graph.inputs(other) == &values[..] && e.graph.stamp(other) == stamp;
+            let is_twin = |&&other: &&Node| e.graph.inputs(other) == &values[..] && e.graph.stamp(other) == stamp;
             if values.iter().all(|&value| e.graph.uncast(value) == root) {
                 let value = if values.iter().all(|&value| value == values[0]) { values[0] } else { root };
                 let is_plain =
                     e.graph.op(value).is_floating() || e.cx.implies(e.graph.stamp(value), e.graph.stamp(phi));
                 let value = if is_plain { value } else { e.cast_here(value, stamp) };
                 e.graph.replace(phi, value);
-            } else if let Some(twin) = e.graph[e.block].phis.iter().rev().take(8).copied().find(|&other| same(other)) {
+            } else if let Some(&twin) = e.graph[e.block].phis.iter().rev().take(TWIN_SEARCH_LIMIT).find(is_twin) {
                 e.graph.replace(phi, twin);
             } else {
                 e.graph.set_stamp(phi, stamp);
@@ -64,7 +68,7 @@ impl Simplifier<'_> {
     }
 
     fn guard(e: &mut Emitter, node: Node, cond: Cond, speculation: Speculation) {
-        match e.judge(Test(cond, e.graph.input(node, 0), e.graph.input(node, 1))) {
+        match e.judge(Test::made_by(e.graph, cond, node)) {
             Verdict::Holds(anchor) => e.graph.replace(node, anchor),
             Verdict::Fails => {
                 let end = e.graph.set_end(e.block, Op::Deoptimize(speculation), &[]);
@@ -98,12 +102,13 @@ impl Rewrite for Simplifier<'_> {
         if let [pred] = preds[..] {
             let end = e.graph[pred].end;
             if let Op::Branch(cond) = e.graph.op(end) {
-                let test = Test(cond, e.graph.input(end, 0), e.graph.input(end, 1));
+                let test = Test::made_by(e.graph, cond, end);
                 e.assume(if e.graph[pred].succs[0] == e.block { test } else { test.negated() }, Node::NONE);
             }
         } else if !preds.is_empty() {
             let incoming: SmallVec<[&KnownMemory; 4]> = preds.iter().map(|&pred| &self.at_end[pred]).collect();
-            self.memory = e.merge_memory(&incoming, self.cfg.loop_of(e.block).is_some() && preds.len() == 2);
+            let repays_phis = self.cfg.loop_of(e.block).is_some() && preds.len() == 2;
+            self.memory = e.merge_memory(&incoming, repays_phis);
         }
     }
 
@@ -138,7 +143,7 @@ impl Rewrite for Simplifier<'_> {
         self.at_end[block] = std::mem::take(&mut self.memory);
         let taken = match e.graph.op(end) {
             Op::Branch(cond) => {
-                let test = e.simplify_test(Test(cond, e.graph.input(end, 0), e.graph.input(end, 1)));
+                let test = e.simplify_test(Test::made_by(e.graph, cond, end));
                 e.graph.set_op(end, Op::Branch(test.0));
                 e.graph.set_inputs(end, &[test.1, test.2]);
                 e.decide(test).map(|holds| usize::from(!holds))

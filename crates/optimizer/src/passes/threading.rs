@@ -30,7 +30,10 @@ pub fn run(graph: &mut Graph, cfg: &mut Cfg) -> bool {
         return false;
     }
     let users = users_of_phis(graph, cfg, &merges);
-    let is_changed = merges.iter().filter(|&&merge| thread(graph, cfg, merge, users[merge])).count() > 0;
+    let mut is_changed = false;
+    for merge in merges {
+        is_changed |= thread(graph, cfg, merge, users[merge]);
+    }
     if is_changed {
         drop_unreachable_edges(graph);
         *cfg = Cfg::new(graph);
@@ -64,12 +67,16 @@ fn successor_for(graph: &Graph, merge: Block, value: Node) -> Option<usize> {
 
 fn way(graph: &Graph, merge: Block, index: usize) -> Option<Way> {
     let value = graph.input(graph.input(graph[merge].end, 0), index);
-    successor_for(graph, merge, value).map(Way::Known).or_else(|| {
-        let (Op::Select(cond), &[x, _, then, otherwise]) = (graph.op(value), graph.inputs(value)) else { return None };
-        let (first, second) = successor_for(graph, merge, then).zip(successor_for(graph, merge, otherwise))?;
-        let is_at_hand = graph.block_of(value) == graph[merge].preds[index] && graph.kind(x) != Kind::Narrow;
-        (is_at_hand && first != second).then(|| Way::Depends(if first == 0 { cond } else { cond.negated() }, value))
-    })
+    if let Some(side) = successor_for(graph, merge, value) {
+        return Some(Way::Known(side));
+    }
+    let (Op::Select(cond), &[x, _, then, otherwise]) = (graph.op(value), graph.inputs(value)) else { return None };
+    let is_at_hand = graph.block_of(value) == graph[merge].preds[index] && graph.kind(x) != Kind::Narrow;
+    match (successor_for(graph, merge, then)?, successor_for(graph, merge, otherwise)?) {
+        (0, 1) if is_at_hand => Some(Way::Depends(cond, value)),
+        (1, 0) if is_at_hand => Some(Way::Depends(cond.negated(), value)),
+        _ => None,
+    }
 }
 
 /// For each merge, the common dominator of the blocks that use its phis, leaving out its own branch.
@@ -93,7 +100,8 @@ fn users_of_phis(graph: &Graph, cfg: &Cfg, merges: &[Block]) -> SecondaryMap<Blo
         let mut last_state = None;
         for &node in data.nodes.iter().chain([&data.end]) {
             graph.inputs(node).iter().for_each(|&input| note(input, block));
-            if let Some(state) = graph.state(node).filter(|&state| last_state.replace(state) != Some(state)) {
+            if let Some(state) = graph.state(node).filter(|&state| last_state != Some(state)) {
+                last_state = Some(state);
                 graph.for_each_state_value(state, |value| note(value, block));
             }
         }
@@ -103,6 +111,7 @@ fn users_of_phis(graph: &Graph, cfg: &Cfg, merges: &[Block]) -> SecondaryMap<Blo
 
 fn thread(graph: &mut Graph, cfg: &Cfg, merge: Block, users: Option<Block>) -> bool {
     let succs = [0, 1].map(|side| graph[merge].succs[side]);
+    // A side can be reached without the merge if only the other side uses its phis.
     let is_open = [1, 0].map(|other| users.is_none_or(|users| cfg.dominators.dominates(succs[other], users)));
     let mut flows = succs.map(|succ| cfg.frequency(succ));
     let mut undecided = Vec::new();

@@ -14,7 +14,7 @@ const DEAD_END_PROBABILITY: f32 = 1e-5;
 pub fn run(cx: &Context, graph: &mut Graph) -> Cfg {
     let blocks = drop_unreachable_edges(graph);
     let mut is_changed = false;
-    while blocks.iter().filter(|&&block| remove_trivial_phis(cx, graph, block)).count() > 0 {
+    while remove_trivial_phis(cx, graph, &blocks) {
         is_changed = true;
     }
     if is_changed {
@@ -31,30 +31,34 @@ pub fn run(cx: &Context, graph: &mut Graph) -> Cfg {
     cfg
 }
 
-fn remove_trivial_phis(cx: &Context, graph: &mut Graph, block: Block) -> bool {
-    let count = graph[block].phis.len();
-    for index in (0..count).rev() {
-        let phi = graph[block].phis[index];
-        graph.resolve_inputs(phi);
-        let first = graph.input(phi, 0);
-        if graph.inputs(phi).iter().all(|&value| value == first || graph.uncast(value) == phi) {
-            graph[block].phis.remove(index);
-            let value = with_stamp(cx, graph, first, graph.stamp(phi), (block, 0));
-            graph.replace(phi, value);
+/// Says whether there were any. Removing one may make another trivial.
+fn remove_trivial_phis(cx: &Context, graph: &mut Graph, blocks: &[Block]) -> bool {
+    let mut has_removed = false;
+    for &block in blocks {
+        for index in (0..graph[block].phis.len()).rev() {
+            let phi = graph[block].phis[index];
+            graph.resolve_inputs(phi);
+            let first = graph.input(phi, 0);
+            if graph.inputs(phi).iter().all(|&value| value == first || graph.uncast(value) == phi) {
+                graph[block].phis.remove(index);
+                let value = with_stamp(cx, graph, first, graph.stamp(phi), block);
+                graph.replace(phi, value);
+                has_removed = true;
+            }
         }
     }
-    graph[block].phis.len() < count
+    has_removed
 }
 
-/// `value`, cast at this place of a block's nodes if it needs that to have `stamp`.
-fn with_stamp(cx: &Context, graph: &mut Graph, value: Node, stamp: Stamp, (block, at): (Block, usize)) -> Node {
+/// `value`, cast at the start of `block` if it needs that to have `stamp`.
+fn with_stamp(cx: &Context, graph: &mut Graph, value: Node, stamp: Stamp, block: Block) -> Node {
     if graph.op(value).is_floating() || cx.implies(graph.stamp(value), stamp) {
         return value;
     }
     let anchor = graph.add(Op::Anchor, Kind::Void, Stamp::Any, &[]);
     let cast = graph.add(Op::Cast, graph.kind(value), cx.both(graph.stamp(value), stamp), &[value, anchor]);
     [anchor, cast].into_iter().for_each(|node| graph.set_block(node, block));
-    graph[block].nodes.insert_from_slice(at, &[anchor, cast]);
+    graph[block].nodes.insert_from_slice(0, &[anchor, cast]);
     cast
 }
 
@@ -75,23 +79,14 @@ fn absorb_successors(graph: &mut Graph, block: Block) {
 fn guard_against_dead_end(graph: &mut Graph, block: Block) -> bool {
     let branch = graph[block].end;
     let Op::Branch(cond) = graph.op(branch) else { return false };
-    let dead_end = |way: usize| {
-        let arm = graph[block].succs[way];
-        let Op::Deoptimize(speculation) = graph.op(graph[arm].end) else { return None };
-        // The first state needs nothing that the arm does.
-        let first = graph.all_nodes(arm).find(|&node| graph.state(node).is_some() || graph.has_side_effect(node))?;
-        let is_restart = matches!(graph.op(first), Op::Checkpoint | Op::Guard(..) | Op::Deoptimize(_));
-        let state = graph.restart_state(first).filter(|_| is_restart)?;
-        let mut is_at_hand = true;
-        graph.for_each_state_value(state, |value| is_at_hand &= graph.block_of(value) != arm);
-        is_at_hand.then_some((way, speculation, state))
-    };
-    let Some((way, speculation, state)) = dead_end(0).or_else(|| dead_end(1)) else {
+    let as_dead_end = |way: usize| Some((way, dead_end(graph, graph[block].succs[way])?));
+    let Some((way, (speculation, state))) = as_dead_end(0).or_else(|| as_dead_end(1)) else {
         discount_dead_end(graph, block);
         return false;
     };
     let state = graph.state_on_failure(state);
-    let (cond, operands) = (if way == 0 { cond.negated() } else { cond }, [0, 1].map(|it| graph.input(branch, it)));
+    let cond = if way == 0 { cond.negated() } else { cond };
+    let operands = [graph.input(branch, 0), graph.input(branch, 1)];
     let guard = graph.add(Op::Guard(cond, speculation), Kind::Void, Stamp::Any, &operands);
     graph.set_state(guard, Some(state));
     graph.append(block, guard);
@@ -99,6 +94,18 @@ fn guard_against_dead_end(graph: &mut Graph, block: Block) -> bool {
     let arm = graph[block].succs.remove(way);
     graph[arm].preds.clear();
     true
+}
+
+/// For a block that deoptimizes: why, and a state for it that needs nothing of the block.
+fn dead_end(graph: &Graph, arm: Block) -> Option<(Speculation, State)> {
+    let Op::Deoptimize(speculation) = graph.op(graph[arm].end) else { return None };
+    let first = graph.all_nodes(arm).find(|&node| graph.state(node).is_some() || graph.has_side_effect(node))?;
+    if !matches!(graph.op(first), Op::Checkpoint | Op::Guard(..) | Op::Deoptimize(_)) {
+        return None;
+    }
+    let state = graph.restart_state(first)?;
+    let needs_arm = graph.any_state_value(state, |value| graph.block_of(value) == arm);
+    (!needs_arm).then_some((speculation, state))
 }
 
 /// Where such a branch has to stay, at least its other way looks hot.

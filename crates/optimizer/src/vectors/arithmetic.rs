@@ -8,6 +8,8 @@ use crate::builder::{Step, Stop};
 use crate::ir::*;
 
 // The library's numbers for the operations that need more than a look in `lane_op`.
+const ABS: i64 = 0;
+const NEG: i64 = 1;
 const ADD: i64 = 4;
 const SUB: i64 = 5;
 const MUL: i64 = 6;
@@ -18,14 +20,17 @@ const AND: i64 = 10;
 const OR: i64 = 11;
 const XOR: i64 = 12;
 const FMA: i64 = 13;
+const SHL: i64 = 14;
+const SHR: i64 = 15;
+const USHR: i64 = 16;
 const COMPRESS_BITS: i64 = 33;
 const EXPAND_BITS: i64 = 34;
 
 fn lane_op(number: i64) -> Step<LaneOp> {
     use LaneOp::*;
     Ok(match number {
-        0 => Abs,
-        1 => Neg,
+        ABS => Abs,
+        NEG => Neg,
         2 => Sqrt,
         3 => BitCount,
         ADD => Add,
@@ -35,9 +40,9 @@ fn lane_op(number: i64) -> Step<LaneOp> {
         MIN => Min,
         MAX => Max,
         FMA => Fma,
-        14 => Shl,
-        15 => Shr,
-        16 => UShr,
+        SHL => Shl,
+        SHR => Shr,
+        USHR => UShr,
         24 => RotateLeft,
         25 => RotateRight,
         29 => TrailingZeros,
@@ -134,16 +139,15 @@ impl Operation<'_, '_> {
     }
 
     pub(super) fn unary(&mut self) -> Step<Node> {
-        self.masked_operation((1, &[0, 1]), |this, payload, number, x| {
+        self.masked_operation((1, &[ABS, NEG]), |this, payload, number, x| {
             Ok(this.compute(payload, lane_op(number)?, &[x]))
         })
     }
 
     pub(super) fn binary(&mut self) -> Step<Node> {
-        let usual: &[i64] = match self.payload(1)?.is_floating() {
-            true => &[ADD, MUL, SUB, DIV, MIN, MAX],
-            false => &[ADD, AND, OR, XOR, SUB, MUL, MIN, MAX],
-        };
+        let is_floating = self.payload(1)?.is_floating();
+        let usual: &[i64] =
+            if is_floating { &[ADD, MUL, SUB, DIV, MIN, MAX] } else { &[ADD, AND, OR, XOR, SUB, MUL, MIN, MAX] };
         self.masked_operation((2, usual), |this, payload, number, x| {
             let y = this.unbox(6, payload)?;
             Ok(match number {
@@ -162,7 +166,7 @@ impl Operation<'_, '_> {
     }
 
     pub(super) fn shift_all(&mut self) -> Step<Node> {
-        self.masked_operation((2, &[14, 15, 16]), |this, _, number, x| {
+        self.masked_operation((2, &[SHL, SHR, USHR]), |this, _, number, x| {
             let (op, count, bits) = (lane_op(number)?, this.argument(6), 8 * x.form.lane.size());
             if !matches!(op, LaneOp::RotateLeft | LaneOp::RotateRight) {
                 return Ok(this.shift(op, x, count));
@@ -263,8 +267,8 @@ impl Operation<'_, '_> {
         }
         let spread = rounds.into_iter().rfold(x, |bits, (moving, step)| {
             let raised = self.shift_by(LaneOp::Shl, bits, step);
-            let (moved, kept) =
-                (self.bitwise(BitwiseOp::And, raised, moving), self.bitwise(BitwiseOp::AndNot, bits, moving));
+            let moved = self.bitwise(BitwiseOp::And, raised, moving);
+            let kept = self.bitwise(BitwiseOp::AndNot, bits, moving);
             self.bitwise(BitwiseOp::Or, moved, kept)
         });
         self.bitwise(BitwiseOp::And, spread, selection)
@@ -280,7 +284,8 @@ impl Operation<'_, '_> {
     pub(super) fn reduce(&mut self) -> Step<Node> {
         let payload = self.payload(1)?;
         let (x, mask) = (self.unbox(5, payload)?, self.optional_mask(2, 6)?);
-        let usual = &[ADD, MUL, MIN, MAX, AND, OR, XOR][..if payload.is_floating() { 4 } else { 7 }];
+        let usual: &[i64] =
+            if payload.is_floating() { &[ADD, MUL, MIN, MAX] } else { &[ADD, MUL, MIN, MAX, AND, OR, XOR] };
         self.with_operator(usual, &|this, number| {
             let how = combination(number)?;
             let neutral = this.splat(x.form, payload.neutral(how));

@@ -60,8 +60,8 @@ impl Operation<'_, '_> {
         let step = form.lanes_per_part(self.target());
         self.build(form, |this, index, kind| {
             let lowered = this.builder.binary_with(BinaryOp::UShr, bits, (index as u32 * step).into());
-            let (own, kind) =
-                (this.builder.binary_with(BinaryOp::And, lowered, all_bits(step)), this.target().mask_kind(kind));
+            let own = this.builder.binary_with(BinaryOp::And, lowered, all_bits(step));
+            let kind = this.target().mask_kind(kind);
             this.builder.vector(VectorOp::MaskFromBits(form.lane), kind, &[own])
         })
     }
@@ -139,8 +139,8 @@ impl Operation<'_, '_> {
         let op = if wants_all { BitwiseOp::And } else { BitwiseOp::Or };
         let parts = mask.parts().iter().map(|&part| Lanes::new(form, &[part]));
         let merged = parts.reduce(|x, y| self.bitwise(op, x, y)).expect("there is a part");
-        let (bits, expected) =
-            (self.mask_bits(merged), self.builder.graph.long(if wants_all { all_bits(form.count) } else { 0 }));
+        let bits = self.mask_bits(merged);
+        let expected = self.builder.graph.long(if wants_all { all_bits(form.count) } else { 0 });
         Ok(self.builder.truth(Test(if wants_all { Cond::Eq } else { Cond::Ne }, bits, expected)))
     }
 

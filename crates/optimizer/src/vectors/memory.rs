@@ -167,8 +167,9 @@ impl Operation<'_, '_> {
         self.require(Test(Cond::Le, start, last_start))?;
         let place = (self.builder.element_mem(Access::I32), map, self.builder.cast_here(start, Stamp::LENGTH));
         let form = form.with(Int);
-        let (loaded, offsets, lengths) =
-            (self.load_lanes(form, place), self.broadcast(form, offset), self.broadcast(form, length));
+        let loaded = self.load_lanes(form, place);
+        let offsets = self.broadcast(form, offset);
+        let lengths = self.broadcast(form, length);
         let indexes = self.lanewise(LaneOp::Add, &[loaded, offsets]);
         let outside = self.compare(Cond::AboveEq, indexes, lengths);
         let outside = self.mask_bits(outside);
@@ -186,11 +187,11 @@ impl Operation<'_, '_> {
         };
         let (kind, step) = (form.kind(self.target()), 4 * form.lanes_per_part(self.target()));
         let mem = Self::part_access(Mem::new(Access::I8, array::BASE_OFFSET, Alias::element(element.into())), 0, kind);
-        let parts = (0..).zip(mask.parts());
-        Ok((
-            mem,
-            parts.map(|(part, &mask)| [array, Node::NO_INDEX, self.piece(indexes, part * step, step), mask]).collect(),
-        ))
+        let mut parts = Vec::new();
+        for (part, &mask) in (0..).zip(mask.parts()) {
+            parts.push([array, Node::NO_INDEX, self.piece(indexes, part * step, step), mask]);
+        }
+        Ok((mem, parts))
     }
 
     /// `loadWithMap(class, mask class, type, length, index class, [index length,] base, offset, index vectors..., mask,

@@ -119,7 +119,7 @@ impl Operation<'_, '_> {
     /// The exact class of an argument.
     fn payload_in(&self, number: usize) -> Step<Payload> {
         let stamp = self.builder.known(self.argument(number)).object();
-        self.payload_of(stamp.class.filter(|_| stamp.exact).ok_or_else(|| decline(self.builder, VARYING_SPECIES))?)
+        self.payload_of(stamp.exact_class().ok_or_else(|| decline(self.builder, VARYING_SPECIES))?)
     }
 
     fn same_object(&mut self) -> Step<Node> {

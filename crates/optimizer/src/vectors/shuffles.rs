@@ -56,8 +56,9 @@ impl Operation<'_, '_> {
 
     /// `x.sliceTemplate(origin)` or `x.sliceTemplate(origin, y)`
     pub(super) fn slice_at_constant(&mut self) -> Step<Node> {
-        let (payload, origin, has_second) =
-            (self.payload_in(0)?, self.constant_argument(1)?, self.call.arguments.len() > 2);
+        let payload = self.payload_in(0)?;
+        let origin = self.constant_argument(1)?;
+        let has_second = self.call.arguments.len() > 2;
         if !(0..=payload.layout.count.into()).contains(&origin)
             || has_second && self.payload_in(2)?.class != payload.class
         {
@@ -92,8 +93,9 @@ impl Operation<'_, '_> {
     /// `selectFromOp(class, mask class, type, length, indexes, table, mask, ...)`
     pub(super) fn select_from_one(&mut self) -> Step<Node> {
         let payload = self.payload(0)?;
-        let (indexes, table, mask) =
-            (self.indexes(4, payload, false)?, self.unbox(5, payload)?, self.optional_mask(1, 6)?);
+        let indexes = self.indexes(4, payload, false)?;
+        let table = self.unbox(5, payload)?;
+        let mask = self.optional_mask(1, 6)?;
         let result = self.look_up(&[table], indexes);
         let result = self.keep(result, mask);
         self.boxed(payload, result)

@@ -132,8 +132,7 @@ impl Checker<'_> {
 
     fn check_state(&self, node: Node, images: &EntitySet<Node>) -> Checked {
         let Some(state) = self.graph.state(node).filter(|_| !images.is_empty()) else { return Ok(()) };
-        let mut has_image = false;
-        self.graph.for_each_state_value(state, |value| has_image |= images.contains(value));
+        let has_image = self.graph.any_state_value(state, |value| images.contains(value));
         Rule::Safepoints.require(!has_image, "the address of a lent value is in a state", node)
     }
 

@@ -250,7 +250,9 @@ impl Graph {
         data.inputs.start = start;
         let copy = self.nodes.push(data);
         self.replacements.push(copy);
-        self.originals.iter_mut().for_each(|originals| _ = originals.insert(copy, node));
+        if let Some(originals) = &mut self.originals {
+            originals.insert(copy, node);
+        }
         copy
     }
 
@@ -447,6 +449,17 @@ impl Graph {
     /// Which input of the phis of `block` comes from `pred`.
     pub fn pred_index(&self, block: Block, pred: Block) -> usize {
         self.blocks[block].preds.iter().position(|&other| other == pred).expect("a predecessor")
+    }
+
+    /// What the phis of `block` take from its predecessor number `index`.
+    pub fn phi_inputs(&self, block: Block, index: usize) -> SmallVec<[Node; 8]> {
+        self.blocks[block].phis.iter().map(|&phi| self.input(phi, index)).collect()
+    }
+
+    /// What the jump at the end of `from` gives the phis of its successor.
+    pub fn jump_values(&self, from: Block) -> SmallVec<[Node; 8]> {
+        let to = self.blocks[from].succs[0];
+        self.phi_inputs(to, self.pred_index(to, from))
     }
 
     /// Drops a predecessor of `block`, and its input to each phi.

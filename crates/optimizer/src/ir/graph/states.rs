@@ -71,6 +71,13 @@ impl Graph {
         std::iter::successors(Some(state), |&frame| self.states[frame].caller)
     }
 
+    /// Whether `is_wanted` accepts one of the values that [`for_each_state_value`](Self::for_each_state_value) visits.
+    pub fn any_state_value(&self, state: State, is_wanted: impl Fn(Node) -> bool) -> bool {
+        let mut is_found = false;
+        self.for_each_state_value(state, |value| is_found |= is_wanted(value));
+        is_found
+    }
+
     /// Visits each computed value that `state` keeps alive, through callers and virtual objects, maybe repeatedly.
     /// Constants are left out.
     pub fn for_each_state_value(&self, state: State, mut visit: impl FnMut(Node)) {

@@ -37,6 +37,7 @@ const LEAST_ALIGNED_STEPS: u32 = 24;
 const TRIPS_BETWEEN_POLLS: i32 = 1 << 16;
 /// In vector operations.
 const MAX_UNROLLED_SIZE: usize = 48;
+const MAX_UNROLLED_STEPS: usize = 4;
 
 /// What one point of the vector code knows: a value for each phi of the header, then the number of trips that are left.
 type Progress = Values;
@@ -62,17 +63,19 @@ pub fn run(e: &mut Emitter, body: &Body, counter: &Counter, checked: &[Node]) ->
         return Err("it may end early, and makes too few trips");
     }
     let mut vectorizer = Vectorizer { e, body, counter, plan, lanes: MIN_VECTOR_BYTES, stops: Vec::new() };
-    let (widest, size) = vectorizer.rehearse()?;
+    let (widest, size) = vectorizer.dry_run()?;
     let mut tests = vectorizer.choose_lanes(widest)?;
     tests.extend(vectorizer.plan.wrap_tests(vectorizer.e, counter)?);
-    let fitting = (MAX_UNROLLED_SIZE / size.max(1)).min(body.trips() as usize / (2 * vectorizer.lanes as usize));
-    vectorizer.build(&tests, 1 << fitting.clamp(1, 4).ilog2());
+    let by_size = MAX_UNROLLED_SIZE / size.max(1);
+    let by_trips = body.trips() as usize / (2 * vectorizer.lanes as usize);
+    let unrolled = 1 << by_size.min(by_trips).clamp(1, MAX_UNROLLED_STEPS).ilog2();
+    vectorizer.build(&tests, unrolled);
     Ok(vectorizer.lanes)
 }
 
 impl Vectorizer<'_, '_> {
     /// Emits a step where it never runs. Gives the size of its widest lanes, and its number of operations.
-    fn rehearse(&mut self) -> Result<(u32, usize), Refusal> {
+    fn dry_run(&mut self) -> Result<(u32, usize), Refusal> {
         let (preheader, before) = (self.e.block, self.e.graph.node_count());
         self.e.block = self.e.graph.add_block();
         let phis = Values::from_slice(&self.e.graph[self.body.header].phis);
@@ -162,8 +165,7 @@ impl Vectorizer<'_, '_> {
     fn own_exit(&self) -> Option<Block> {
         let (graph, body) = (&*self.e.graph, self.body);
         let exit = self.counter.closing_test(graph, body)?.leave;
-        let (merge, next) = (graph[exit].succs[0], Copier::default().phi_inputs(graph, body.header, 1));
-        let used = Copier::default().phi_inputs(graph, merge, graph.pred_index(merge, exit));
+        let (used, next) = (graph.jump_values(exit), graph.phi_inputs(body.header, 1));
         used.iter().all(|value| body.is_invariant(graph, *value) || next.contains(value)).then_some(exit)
     }
 
@@ -272,7 +274,7 @@ impl Vectorizer<'_, '_> {
     fn step(&mut self, progress: &Progress, active: Option<Mask>, count: Node) -> Progress {
         let (&left, values) = progress.split_last().expect("a count");
         let mut step = Step::new(self.e, self.body, &self.plan, self.lanes, values);
-        let mut next = step.run(self.counter.node, active, count).expect("the rehearsal went well");
+        let mut next = step.run(self.counter.node, active, count).expect("the dry run went well");
         self.stops.extend(step.stops.iter().map(|&block| (block, progress.clone())));
         next.push(self.e.binary(BinaryOp::Sub, left, count));
         next

@@ -125,16 +125,22 @@ impl Plan {
         let (base, index) = (e.graph.input(node, 0), e.graph.input(node, 1));
         let is_raw = e.graph.kind(base) != Kind::Ref;
         let object = if is_raw { Node::NONE } else { e.graph.uncast(base) };
-        body.is_invariant(e.graph, object).then_some(()).ok_or(SCATTERED)?;
+        if !body.is_invariant(e.graph, object) {
+            return Err(SCATTERED);
+        }
         let mut motion = |value: Node| {
             let motion = counter.inductions.motion(e, body, value, &mut self.naturals)?;
             Some((motion.constant_step()?, motion.first))
         };
         let (index_step, first_index) = motion(index).ok_or(SCATTERED)?;
-        let (base_step, first_base) = is_raw.then(|| motion(base).ok_or(SCATTERED)).transpose()?.unzip();
-        let base_step = base_step.unwrap_or(0);
+        let (mut base_step, mut first_base) = (0, None);
+        if is_raw {
+            let (step, first) = motion(base).ok_or(SCATTERED)?;
+            (base_step, first_base) = (step, Some(first));
+        }
         let stream = Stream { node, mem, object, first_index, first_base, step: base_step + (index_step << mem.shift) };
-        if stream.step.abs() != i64::from(size) && (stream.step != 0 || stream.is_store(e.graph)) {
+        let is_fixed_load = stream.step == 0 && !stream.is_store(e.graph);
+        if stream.step.abs() != i64::from(size) && !is_fixed_load {
             return Err(SCATTERED);
         }
         self.least_access = self.least_access.min(size);
@@ -248,6 +254,19 @@ impl Stream {
         start.plus(&Linear::of(e.graph, index), 1 << self.mem.shift).offset(self.mem.offset.into())
     }
 
+    /// In bytes, in the first trip. Two indexes of one scale are compared before they are widened, which loses less.
+    fn distance_to(&self, e: &mut Emitter, other: &Self) -> Linear {
+        let is_alike = self.first_index.kind == other.first_index.kind && self.mem.shift == other.mem.shift;
+        if is_alike
+            && self.object != Node::NONE
+            && let Some(elements) = other.first_index.distance_from(&self.first_index)
+            && let Some(bytes) = elements.checked_mul(1 << self.mem.shift)
+        {
+            return Linear::constant(Kind::Long, bytes).offset(i64::from(other.mem.offset - self.mem.offset));
+        }
+        other.first_address(e).plus(&self.first_address(e), -1)
+    }
+
     /// A vector makes this access for all its trips before it makes `later` for any. That is wrong only if `later` is a
     /// little ahead.
     fn is_apart_from(&self, e: &mut Emitter, later: &Self, lanes: u32) -> Result<Option<Test>, Refusal> {
@@ -260,13 +279,8 @@ impl Stream {
             return Ok(Some(other_object));
         }
         let window = i64::from(lanes) * self.step.abs();
-        let indexes = (self.first_index.kind == later.first_index.kind && self.mem.shift == later.mem.shift && !is_raw)
-            .then(|| later.first_index.distance_from(&self.first_index)?.checked_mul(1 << self.mem.shift))
-            .flatten();
-        let distance = match indexes {
-            Some(bytes) => Linear::constant(Kind::Long, bytes).offset(i64::from(later.mem.offset - self.mem.offset)),
-            None => later.first_address(e).plus(&self.first_address(e), -1),
-        };
+        let distance = self.distance_to(e, later);
+        // How far `later` is ahead in the direction of the trips, less one byte.
         let lead = Linear::constant(Kind::Long, -1).plus(&distance, self.step.signum());
         Ok(match lead.as_constant() {
             Some(lead) if !(0..window - 1).contains(&lead) => None,
@@ -284,11 +298,15 @@ impl Stream {
 fn dependent_nodes(graph: &Graph, body: &Body, counter: &Counter) -> HashSet<Node> {
     let mut dependent = HashSet::new();
     for node in body.blocks().iter().flat_map(|&block| graph.all_nodes(block)) {
-        let is_dependent = match graph.op(node) == Op::Phi && graph.block_of(node) == body.header {
-            true => counter.inductions.get(node).is_none(),
-            false => graph.inputs(node).iter().any(|input| dependent.contains(input)),
+        let is_header_phi = graph.op(node) == Op::Phi && graph.block_of(node) == body.header;
+        let is_dependent = if is_header_phi {
+            counter.inductions.get(node).is_none()
+        } else {
+            graph.inputs(node).iter().any(|input| dependent.contains(input))
         };
-        dependent.extend(is_dependent.then_some(node));
+        if is_dependent {
+            dependent.insert(node);
+        }
     }
     dependent
 }
@@ -316,8 +334,11 @@ impl Chain<'_> {
             _ if self.budget == 0 || is_free(node) => false,
             (Op::Binary(op @ (Add | Sub | Mul | And | Or | Xor | Min | Max)), &[x, y]) => {
                 let family = if op == Sub { Add } else { op };
-                *self.op.get_or_insert(family) == family
-                    && (is_free(y) && self.reaches_phi(x) || op != Sub && is_free(x) && self.reaches_phi(y))
+                if *self.op.get_or_insert(family) != family {
+                    return false;
+                }
+                let is_on_left = is_free(y) && self.reaches_phi(x);
+                is_on_left || op != Sub && is_free(x) && self.reaches_phi(y)
             }
             (Op::Select(_), &[x, y, then, otherwise]) => {
                 is_free(x) && is_free(y) && self.reaches_phi(then) && self.reaches_phi(otherwise)

@@ -17,8 +17,10 @@ use crate::loops::linear::Linear;
 
 const UNSUPPORTED: Refusal = "it has an operation that vectors lack";
 
+/// How many operations a comparison looks through for the loads that its operands come from.
 const SOURCE_DEPTH: u32 = 4;
 
+/// A node of the vector code, or why there can be none.
 type Made = Result<Node, Refusal>;
 
 /// With the size of the lanes that it was made for.
@@ -94,9 +96,7 @@ impl<'h, 'a> Step<'h, 'a> {
                 match self.e.graph.op(node) {
                     _ if node == passed => {}
                     Op::Load(mem) | Op::Store(mem) => self.access(node, mem, mask)?,
-                    Op::Guard(cond, _) => {
-                        self.stop_unless(Test(cond, self.e.graph.input(node, 0), self.e.graph.input(node, 1)), mask)?
-                    }
+                    Op::Guard(cond, _) => self.stop_unless(Test::made_by(self.e.graph, cond, node), mask)?,
                     Op::Branch(_) => {
                         if let Some(exit) = self.body.exit_test(self.e.graph, block) {
                             self.stop_unless(exit.test, mask)?;
@@ -124,20 +124,21 @@ impl<'h, 'a> Step<'h, 'a> {
             }
             Carried::Polynomial(factor, rest) => {
                 let mut sum = self.times(value, lane, factor.wrapping_pow(self.lanes));
-                let constant = (rest.constant != 0).then(|| Ok(self.splat(lane, rest.constant)));
-                let terms: SmallVec<[Made; 4]> = rest
-                    .terms
-                    .iter()
-                    .map(|&(term, by)| self.vector(term, lane).map(|it| self.times(it, lane, by)))
-                    .collect();
+                let constant = (rest.constant != 0).then(|| self.splat(lane, rest.constant));
+                let mut terms = Values::new();
+                for &(term, factor) in &rest.terms {
+                    let vector = self.vector(term, lane)?;
+                    terms.push(self.times(vector, lane, factor));
+                }
                 for term in terms.into_iter().chain(constant) {
-                    sum = self.lanewise(LaneOp::Add, lane, &[sum, term?]);
+                    sum = self.lanewise(LaneOp::Add, lane, &[sum, term]);
                 }
                 Ok(sum)
             }
         }
     }
 
+    /// The kind of a vector of such lanes. It takes note of the widest.
     fn kind(&mut self, lane: Primitive) -> Kind {
         self.widest = self.widest.max(lane.size());
         Kind::vector(self.lanes * lane.size())
@@ -184,7 +185,9 @@ impl<'h, 'a> Step<'h, 'a> {
             return Ok(self.values[index]);
         }
         let op = self.e.graph.op(node);
-        (matches!(op, Op::Unary(_) | Op::Binary(_)) && self.e.graph.is_pure(node)).then_some(()).ok_or(UNSUPPORTED)?;
+        if !matches!(op, Op::Unary(_) | Op::Binary(_)) || !self.e.graph.is_pure(node) {
+            return Err(UNSUPPORTED);
+        }
         let inputs = Values::from_slice(self.e.graph.inputs(node));
         let inputs: Values = inputs.into_iter().map(|input| self.scalar(input)).collect::<Result<_, _>>()?;
         Ok(self.e.value(op, self.e.graph.kind(node), &inputs))
@@ -228,10 +231,10 @@ impl<'h, 'a> Step<'h, 'a> {
     }
 
     fn mask_for(&mut self, Mask(mask, own): Mask, size: u32) -> Node {
-        match self.e.cx.target.has_mask_registers {
-            true => mask,
-            false => self.convert(mask, Primitive::integer(own), Primitive::integer(size)),
+        if self.e.cx.target.has_mask_registers {
+            return mask;
         }
+        self.convert(mask, Primitive::integer(own), Primitive::integer(size))
     }
 
     fn combine(&mut self, op: BitwiseOp, first: Mask, second: Mask) -> Mask {
@@ -277,9 +280,8 @@ impl<'h, 'a> Step<'h, 'a> {
         let preds = self.e.graph[block].preds.clone();
         let mut mask = self.masks[&preds[0]];
         // A trip that took an exit has stopped all of them.
-        if let Some(test) =
-            test_before(self.e.graph, block).filter(|_| self.body.exit_test(self.e.graph, preds[0]).is_none())
-        {
+        let follows_exit = self.body.exit_test(self.e.graph, preds[0]).is_some();
+        if let Some(test) = test_before(self.e.graph, block).filter(|_| !follows_exit) {
             return self.compare(test, mask).map(Some);
         }
         for pred in &preds[1..] {
@@ -328,9 +330,11 @@ impl<'h, 'a> Step<'h, 'a> {
             Op::Load(mem) => {
                 let own = Primitive::integer(access_size(mem.access)?);
                 let loaded = self.vectors[&(node, own.size())];
-                match matches!(mem.access, Access::U8 | Access::U16) && own.size() < lane.size() {
-                    true => self.op(VectorOp::ZeroExtend(own, lane), lane, &[loaded]),
-                    false => self.convert(loaded, own, lane),
+                let is_unsigned = matches!(mem.access, Access::U8 | Access::U16);
+                if is_unsigned && own.size() < lane.size() {
+                    self.op(VectorOp::ZeroExtend(own, lane), lane, &[loaded])
+                } else {
+                    self.convert(loaded, own, lane)
                 }
             }
             Op::Unary(op) => self.unary(op, node, inputs[0], lane)?,
@@ -390,20 +394,35 @@ impl<'h, 'a> Step<'h, 'a> {
         Ok(self.convert(result, own, lane))
     }
 
+    /// The low bits of `x` that fit the lanes `own`, extended by `how` if `lane` is wider.
+    fn extend(&mut self, x: Node, own: Primitive, lane: Primitive, how: fn(Primitive, Primitive) -> VectorOp) -> Made {
+        if lane.size() <= own.size() {
+            return self.vector(x, lane);
+        }
+        let narrow = self.vector(x, own)?;
+        Ok(self.op(how(own, lane), lane, &[narrow]))
+    }
+
+    /// The lanes that `x & 0xff` or `x & 0xffff` keeps whole, if extending those is cheaper than masking.
+    fn masked_lane(&self, op: BinaryOp, x: Node, mask: Node, lane: Primitive) -> Option<Primitive> {
+        let own = match (op, self.e.graph.as_constant(mask)?) {
+            (BinaryOp::And, 0xff) => Byte,
+            (BinaryOp::And, 0xffff) => Short,
+            _ => return None,
+        };
+        let is_at_hand = self.vectors.contains_key(&(self.e.graph.uncast(x), own.size()));
+        (own.size() >= lane.size() || is_at_hand).then_some(own)
+    }
+
     fn unary(&mut self, op: UnaryOp, node: Node, x: Node, lane: Primitive) -> Made {
         let (from, to) = (lane_of(self.e.graph.kind(x))?, lane_of(self.e.graph.kind(node))?);
-        let mut extended = |own: Primitive, extend: fn(Primitive, Primitive) -> VectorOp| {
-            if lane.size() <= own.size() {
-                return self.vector(x, lane);
-            }
-            let narrow = self.vector(x, own)?;
-            Ok(self.op(extend(own, lane), lane, &[narrow]))
-        };
         match op {
-            UnaryOp::SignExtend8 => extended(Byte, VectorOp::Convert),
-            UnaryOp::SignExtend16 => extended(Short, VectorOp::Convert),
-            UnaryOp::ZeroExtend => extended(Int, VectorOp::ZeroExtend),
-            UnaryOp::Convert if !from.is_floating() && !to.is_floating() => extended(Int, VectorOp::Convert),
+            UnaryOp::SignExtend8 => self.extend(x, Byte, lane, VectorOp::Convert),
+            UnaryOp::SignExtend16 => self.extend(x, Short, lane, VectorOp::Convert),
+            UnaryOp::ZeroExtend => self.extend(x, Int, lane, VectorOp::ZeroExtend),
+            UnaryOp::Convert if !from.is_floating() && !to.is_floating() => {
+                self.extend(x, Int, lane, VectorOp::Convert)
+            }
             UnaryOp::Convert | UnaryOp::Reinterpret => {
                 let source = self.vector(x, from)?;
                 let whole = if op == UnaryOp::Convert { self.convert(source, from, to) } else { source };
@@ -442,17 +461,8 @@ impl<'h, 'a> Step<'h, 'a> {
                 self.whole(if op == Min { LaneOp::Min } else { LaneOp::Max }, &[x, y], own, lane)
             }
             And | Or | Xor => {
-                // A mask of a whole narrower lane is a widening.
-                let mask = self.e.graph.as_constant(y).filter(|_| op == And);
-                let kept = [Byte, Short].into_iter().find(|own| mask == Some((1 << (8 * own.size())) - 1));
-                let is_loaded = |own: &Primitive| self.vectors.contains_key(&(self.e.graph.uncast(x), own.size()));
-                if let Some(own) = kept.filter(|own| own.size() >= lane.size() || is_loaded(own)) {
-                    let narrow = self.vector(x, if own.size() < lane.size() { own } else { lane })?;
-                    return Ok(if own.size() < lane.size() {
-                        self.op(VectorOp::ZeroExtend(own, lane), lane, &[narrow])
-                    } else {
-                        narrow
-                    });
+                if let Some(own) = self.masked_lane(op, x, y, lane) {
+                    return self.extend(x, own, lane, VectorOp::ZeroExtend);
                 }
                 let Reduction::Bitwise(op) = as_reduction(op) else { unreachable!("a bitwise operation") };
                 let inputs = [self.vector(x, lane)?, self.vector(y, lane)?];
@@ -464,44 +474,67 @@ impl<'h, 'a> Step<'h, 'a> {
         }
     }
 
-    fn shift(&mut self, op: BinaryOp, x: Node, count: Node, lane: Primitive) -> Made {
+    /// The narrowest lanes in which a shift of `x` gives the right bits for `lane`, and the shift to use in them.
+    fn lanes_for_shift(
+        &self,
+        op: BinaryOp,
+        x: Node,
+        count: Node,
+        lane: Primitive,
+    ) -> Result<(Primitive, LaneOp), Refusal> {
         let full = lane_of(self.e.graph.kind(x))?;
-        let bits = |lane: Primitive| i64::from(8 * lane.size());
         let (min, max) = self.e.graph.range(count);
-        let most = if min >= 0 && max < bits(full) { max } else { bits(full) - 1 };
-        let holding =
-            |needed: i64| [Byte, Short, Int].into_iter().find(|&it| needed <= bits(it) && bits(it) < bits(full));
-        let (mut own, mut lane_op) = match op {
-            BinaryOp::Shl => (holding(bits(lane).max(most + 1)), LaneOp::Shl),
-            BinaryOp::RotateLeft => (None, LaneOp::RotateLeft),
-            _ => (holding(bits(lane) + most), if op == BinaryOp::Shr { LaneOp::Shr } else { LaneOp::UShr }),
+        let longest = if min >= 0 && max < bits(full) { max } else { bits(full) - 1 };
+        let holding = |needed: i64| {
+            let mut narrower = [Byte, Short, Int].into_iter().filter(|&own| bits(own) < bits(full));
+            narrower.find(|&own| needed <= bits(own)).unwrap_or(full)
+        };
+        // A count must be less than the width of its lanes.
+        let least = holding(bits(lane).max(longest + 1));
+        let (wide, own_op) = match op {
+            BinaryOp::Shl => return Ok((least, LaneOp::Shl)),
+            BinaryOp::RotateLeft => return Ok((full, LaneOp::RotateLeft)),
+            BinaryOp::Shr => (holding(bits(lane) + longest), LaneOp::Shr),
+            _ => (holding(bits(lane) + longest), LaneOp::UShr),
         };
         // The bits that come in from above a narrow lane are known if the number fits it.
         let is_natural = self.e.graph.range(x).0 >= 0;
-        if op == BinaryOp::Shr || op == BinaryOp::UShr && is_natural {
-            let exact = self.exact_lane(&[x], holding(bits(lane).max(most + 1)).unwrap_or(full), true).0;
-            if exact.size() < own.unwrap_or(full).size() {
-                (own, lane_op) = (Some(exact), if is_natural { LaneOp::UShr } else { LaneOp::Shr });
+        if op == BinaryOp::Shr || is_natural {
+            let (exact, _) = self.exact_lane(&[x], least, true);
+            if exact.size() < wide.size() {
+                return Ok((exact, if is_natural { LaneOp::UShr } else { LaneOp::Shr }));
             }
         }
-        let own = own.unwrap_or(full);
+        Ok((wide, own_op))
+    }
+
+    fn shift(&mut self, op: BinaryOp, x: Node, count: Node, lane: Primitive) -> Made {
+        let (own, lane_op) = self.lanes_for_shift(op, x, count, lane)?;
+        let count_mask = i64::from(self.e.graph.kind(x).bits()) - 1;
         let vector = self.vector(x, own)?;
         let is_fixed = self.body.is_invariant(self.e.graph, self.e.graph.uncast(count));
         let shifted = if is_fixed && op != BinaryOp::RotateLeft {
-            let count = self.e.binary_with(BinaryOp::And, self.e.graph.uncast(count), bits(full) - 1);
+            let count = self.e.binary_with(BinaryOp::And, self.e.graph.uncast(count), count_mask);
             self.op(VectorOp::ShiftAll(lane_op, own), own, &[vector, count])
         } else {
-            let counts = match self.e.graph.as_constant(count) {
-                Some(count) => self.splat(own, count & (bits(full) - 1)),
-                None => {
-                    let counted = if own == Long { Int } else { own };
-                    let counts = self.vector(count, counted)?;
-                    let inputs = [self.convert(counts, counted, own), self.splat(own, bits(full) - 1)];
-                    self.op(VectorOp::Bitwise(BitwiseOp::And), own, &inputs)
-                }
-            };
+            let counts = self.shift_counts(count, own, count_mask)?;
             self.lanewise(lane_op, own, &[vector, counts])
         };
         Ok(self.convert(shifted, own, lane))
     }
+
+    /// `count & mask` in each trip.
+    fn shift_counts(&mut self, count: Node, lane: Primitive, mask: i64) -> Made {
+        if let Some(count) = self.e.graph.as_constant(count) {
+            return Ok(self.splat(lane, count & mask));
+        }
+        let own = if lane == Long { Int } else { lane };
+        let counts = self.vector(count, own)?;
+        let inputs = [self.convert(counts, own, lane), self.splat(lane, mask)];
+        Ok(self.op(VectorOp::Bitwise(BitwiseOp::And), lane, &inputs))
+    }
+}
+
+fn bits(lane: Primitive) -> i64 {
+    i64::from(8 * lane.size())
 }

@@ -8,12 +8,15 @@ use super::objects::{Fields, Flow, Object, Slot};
 use super::{Analysis, Draft};
 use crate::ir::*;
 
+/// What one name or field is on each way into a merge.
 type Column = SmallVec<[Node; 4]>;
 
 /// What the walk has learnt that a loop does to the objects that enter it.
 #[derive(Clone, Default)]
 pub struct LoopPlan {
+    /// These are allocated before the loop.
     escaping: Vec<Node>,
+    /// These fields, each with its object, get a phi.
     changing: Vec<(Node, Slot, Kind)>,
 }
 
@@ -21,6 +24,10 @@ pub struct LoopEntry {
     pub flow: Flow,
     /// The phi of each changing field, with its object and offset.
     phis: Vec<(Node, u32, Node)>,
+}
+
+fn are_all_same(values: &[Node]) -> bool {
+    values.iter().all(|&value| value == values[0])
 }
 
 impl Analysis<'_> {
@@ -57,7 +64,9 @@ impl Analysis<'_> {
         for (index, pred) in self.graph[block].preds.clone().into_iter().enumerate() {
             let input = self.graph.input(phi, index);
             let real = self.real_at(pred, input);
-            self.drafts[block].inputs.extend((real != input).then_some((phi, index, real)));
+            if real != input {
+                self.drafts[block].inputs.push((phi, index, real));
+            }
         }
         self.drafts[block].phis.push(phi);
     }
@@ -69,7 +78,9 @@ impl Analysis<'_> {
         let is_alike = |fields: &Rc<Fields>| {
             fields.locks == all[0].locks && self.class_and_length(fields) == self.class_and_length(&all[0])
         };
-        all.iter().all(is_alike).then_some(())?;
+        if !all.iter().all(is_alike) {
+            return None;
+        }
         let mut columns: Vec<(Slot, Column)> = Vec::new();
         for slot in all.iter().flat_map(|fields| &fields.slots) {
             let kind = self.graph.kind(slot.value);
@@ -99,13 +110,19 @@ impl Analysis<'_> {
         let is_private = |(index, &pred): (usize, &Block)| {
             let name = self.resolve(self.graph.input(phi, index));
             let is_in_phi = |&other: &Node| other != phi && self.resolve(self.graph.input(other, index)) == name;
-            let is_in_object = |(_, object): &(Node, Object)| matches!(object, Object::Virtual(fields) if fields.slots.iter().any(|slot| self.resolve(slot.value) == name));
-            self.exits[pred].fields(name).is_some_and(|fields| fields.locks == 0)
+            let is_in_object = |(_, object): &(Node, Object)| self.refers_to(object, name);
+            let is_unlocked = self.exits[pred].fields(name).is_some_and(|fields| fields.locks == 0);
+            is_unlocked
                 && !shared.contains(&name)
                 && !self.graph[block].phis.iter().any(is_in_phi)
                 && !self.exits[pred].objects.iter().any(is_in_object)
         };
         !self.barred.contains(phi) && preds.iter().enumerate().all(is_private)
+    }
+
+    fn refers_to(&self, object: &Object, name: Node) -> bool {
+        let Object::Virtual(fields) = object else { return false };
+        fields.slots.iter().any(|slot| self.resolve(slot.value) == name)
     }
 
     /// The objects at the start of a block that heads no loop.
@@ -134,7 +151,12 @@ impl Analysis<'_> {
             }
         }
         // Allocating one object allocates those that it refers to, so go on until nothing changes.
-        while merged.iter().filter(|(_, names)| self.settle(&preds, names)).count() > 0 {}
+        let mut has_allocated = true;
+        while std::mem::take(&mut has_allocated) {
+            for (_, names) in &merged {
+                has_allocated |= self.settle(&preds, names);
+            }
+        }
 
         let checkpoint = self.exits[first].checkpoint;
         let checkpoint = checkpoint.filter(|_| preds.iter().all(|&pred| self.exits[pred].checkpoint == checkpoint));
@@ -143,6 +165,7 @@ impl Analysis<'_> {
         Flow { objects: objects.collect(), checkpoint }
     }
 
+    /// Whether it is one object, and the same on every way in.
     fn is_untouched(&self, preds: &[Block], names: &[Node]) -> bool {
         let first = self.exits[preds[0]].get(names[0]);
         preds.iter().zip(names).all(|(&pred, &name)| name == names[0] && self.exits[pred].get(name) == first)
@@ -157,13 +180,16 @@ impl Analysis<'_> {
         match self.columns(preds, names) {
             None => needed.extend(preds.iter().copied().zip(names.iter().copied())),
             Some(columns) => {
-                for (_, values) in columns.iter().filter(|(_, values)| values.iter().any(|&value| value != values[0])) {
+                // A phi can merge only real objects.
+                for (_, values) in columns.iter().filter(|(_, values)| !are_all_same(values)) {
                     needed.extend(preds.iter().copied().zip(values.iter().copied()));
                 }
             }
         }
         needed.retain(|&(pred, value)| self.is_virtual_at(pred, value));
-        needed.iter().for_each(|&(pred, value)| _ = self.real_at(pred, value));
+        for &(pred, value) in &needed {
+            self.real_at(pred, value);
+        }
         !needed.is_empty()
     }
 
@@ -188,8 +214,7 @@ impl Analysis<'_> {
         let mut fields = Fields::clone(self.exits[preds[0]].fields(names[0])?);
         fields.slots.clear();
         for (slot, values) in columns {
-            let is_same = values.iter().all(|&value| value == values[0]);
-            let value = if is_same { values[0] } else { self.merge_column(block, preds, &values) };
+            let value = if are_all_same(&values) { values[0] } else { self.merge_column(block, preds, &values) };
             fields.slots.push(Slot { value, ..slot });
         }
         Some(Object::Virtual(Rc::new(fields)))
@@ -233,42 +258,41 @@ impl Analysis<'_> {
         let latches = self.graph[header].preds[1..].to_vec();
         for &latch in &latches {
             for &(name, offset, phi) in &entry.phis {
-                let value =
-                    self.exits[latch].fields(name).and_then(|fields| fields.slot(offset)).map_or(phi, |it| it.value);
-                let value = self.real_at(latch, value);
+                let slot = self.exits[latch].fields(name).and_then(|fields| fields.slot(offset));
+                let value = self.real_at(latch, slot.map_or(phi, |slot| slot.value));
                 self.graph.push_input(phi, value);
             }
         }
         let mut plan = std::mem::take(&mut self.plans[id]);
         let known = (plan.escaping.len(), plan.changing.len());
-        for (name, before) in entry.flow.objects.iter().filter_map(|(name, _)| Some((*name, entry.flow.fields(*name)?)))
-        {
+        for &(name, _) in &entry.flow.objects {
+            let Some(before) = entry.flow.fields(name) else { continue };
             for &latch in &latches {
-                let Some(after) = self.exits[latch].fields(name).filter(|after| after.locks == before.locks) else {
-                    plan.escaping.push(name);
-                    continue;
-                };
-                for slot in &after.slots {
-                    let planned = || plan.changing.iter().filter(|change| change.0 == name).map(|change| &change.1);
-                    if before
-                        .slots
-                        .iter()
-                        .chain(planned())
-                        .any(|it| self.overlap(slot, it) && !self.is_same_place(slot, it))
-                    {
-                        plan.escaping.push(name);
-                    } else if before
-                        .slot(slot.offset)
-                        .is_none_or(|old| self.resolve(old.value) != self.resolve(slot.value))
-                        && !planned().any(|it| it.offset == slot.offset)
-                    {
-                        plan.changing.push((name, *slot, self.graph.kind(slot.value)));
-                    }
-                }
+                self.learn_from_trip(&mut plan, name, before, &self.exits[latch]);
             }
         }
         let is_settled = known == (plan.escaping.len(), plan.changing.len());
         self.plans[id] = plan;
         is_settled
+    }
+
+    /// Adds to the plan what a trip that ends with `at_latch` has done to an object.
+    fn learn_from_trip(&self, plan: &mut LoopPlan, name: Node, before: &Fields, at_latch: &Flow) {
+        let Some(after) = at_latch.fields(name).filter(|after| after.locks == before.locks) else {
+            return plan.escaping.push(name);
+        };
+        for slot in &after.slots {
+            let planned = || plan.changing.iter().filter(|change| change.0 == name).map(|change| &change.1);
+            let clashes = |other: &Slot| self.overlap(slot, other) && !self.is_same_place(slot, other);
+            if before.slots.iter().chain(planned()).any(clashes) {
+                plan.escaping.push(name);
+                continue;
+            }
+            let old = before.slot(slot.offset).map(|old| self.resolve(old.value));
+            let is_planned = planned().any(|other| other.offset == slot.offset);
+            if old != Some(self.resolve(slot.value)) && !is_planned {
+                plan.changing.push((name, *slot, self.graph.kind(slot.value)));
+            }
+        }
     }
 }

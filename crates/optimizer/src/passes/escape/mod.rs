@@ -36,10 +36,12 @@ struct Analysis<'a> {
     cfg: &'a Cfg,
     /// Objects that escape where they cannot be allocated. They stay as they are.
     barred: &'a mut EntitySet<Node>,
-    is_spoiled: bool,
+    /// An object has just been barred, so the drafts are wrong.
+    must_restart: bool,
     /// What each node stands for, if not for itself: a value, or the node that names an object.
     aliases: SecondaryMap<Node, Node>,
     drafts: SecondaryMap<Block, Draft>,
+    /// The objects at the end of each block.
     exits: SecondaryMap<Block, Flow>,
     plans: SecondaryMap<Loop, LoopPlan>,
     /// Frames with their objects filled in, for as long as no object changes.
@@ -76,7 +78,7 @@ pub fn run(cx: &Context, graph: &mut Graph, cfg: &Cfg) -> Outcome {
             graph,
             cfg,
             barred: &mut barred,
-            is_spoiled: false,
+            must_restart: false,
             plans: SecondaryMap::new(),
             snapshots: HashMap::new(),
             virtuals: HashMap::new(),
@@ -86,7 +88,7 @@ pub fn run(cx: &Context, graph: &mut Graph, cfg: &Cfg) -> Outcome {
         if analysis.walk(0..cfg.order.len()).is_none() {
             break;
         }
-        if !analysis.is_spoiled {
+        if !analysis.must_restart {
             return analysis.commit();
         }
     }

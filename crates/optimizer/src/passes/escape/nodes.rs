@@ -29,9 +29,10 @@ impl Analysis<'_> {
         stays
     }
 
+    /// Allocates the objects that a node which stays takes, and describes the others in its state.
     fn keep(&mut self, flow: &mut Flow, block: Block, node: Node) {
-        let first = if self.compare(flow, block, node) { 2 } else { 0 };
-        for index in first..self.graph.inputs(node).len() {
+        let settled_inputs = if self.compare(flow, block, node) { 2 } else { 0 };
+        for index in settled_inputs..self.graph.inputs(node).len() {
             let input = self.graph.input(node, index);
             if self.graph.kind(input) == Kind::Ref && flow.get(self.resolve(input)).is_some() {
                 let pointer = self.real(flow, block, input);
@@ -40,7 +41,9 @@ impl Analysis<'_> {
         }
         if let Some(state) = self.graph.state(node) {
             let snapshot = self.snapshot(flow, state);
-            self.drafts[block].states.extend((snapshot != state).then_some((node, snapshot)));
+            if snapshot != state {
+                self.drafts[block].states.push((node, snapshot));
+            }
         }
         // What is allocated in its own block has that one address in all later code.
         flow.objects.retain(|&(name, ref object)| match *object {
@@ -61,9 +64,8 @@ impl Analysis<'_> {
         let is_settled = self.graph.kind(x) == Kind::Ref && (flow.fields(x).is_some() || flow.fields(y).is_some());
         if is_settled {
             self.has_gained = true;
-            self.drafts[block]
-                .inputs
-                .extend([(node, 0, Node::ZERO), (node, 1, if x == y { Node::ZERO } else { Node::ONE })]);
+            let other = if x == y { Node::ZERO } else { Node::ONE };
+            self.drafts[block].inputs.extend([(node, 0, Node::ZERO), (node, 1, other)]);
         }
         is_settled
     }
@@ -138,8 +140,8 @@ impl Analysis<'_> {
             Some(Object::Virtual(fields)) => {
                 fields.slots.iter().for_each(|slot| self.keep_alive(flow, block, slot.value, seen));
             }
-            Some(&Object::Escaped(pointer)) => _ = self.add(block, Op::KeepAlive, Kind::Void, Stamp::Any, &[pointer]),
-            None => _ = self.add(block, Op::KeepAlive, Kind::Void, Stamp::Any, &[name]),
+            Some(&Object::Escaped(pointer)) => self.add_effect(block, Op::KeepAlive, &[pointer]),
+            None => self.add_effect(block, Op::KeepAlive, &[name]),
         }
     }
 
@@ -169,6 +171,7 @@ impl Analysis<'_> {
         (start <= offset && end <= size && fields.slots.iter().all(fits)).then_some(offset)
     }
 
+    /// `value` as a load would give it back after a store with this access.
     fn narrow(&mut self, block: Block, access: Access, value: Node) -> Node {
         let (op, mask) = match access {
             _ if self.cx.implies(self.graph.stamp(value), access.stamp()) => return value,

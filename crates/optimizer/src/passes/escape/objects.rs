@@ -92,6 +92,10 @@ impl Analysis<'_> {
         node
     }
 
+    pub(super) fn add_effect(&mut self, block: Block, op: Op, inputs: &[Node]) {
+        self.add(block, op, Kind::Void, Stamp::Any, inputs);
+    }
+
     /// What `value` is to code that needs it for real. If it is a virtual object, it is allocated last in `block`.
     pub(super) fn real(&mut self, flow: &mut Flow, block: Block, value: Node) -> Node {
         let name = self.resolve(value);
@@ -105,20 +109,15 @@ impl Analysis<'_> {
                 let pointer = self.allocate(flow, block, (name, state), &mut Vec::new(), &mut cyclic);
                 for (holder, slot) in cyclic {
                     let value = self.real(flow, block, slot.value);
-                    self.add(
-                        block,
-                        Op::Store(slot.mem.ordered(Order::Plain)),
-                        Kind::Void,
-                        Stamp::Any,
-                        &[holder, slot.index, value],
-                    );
+                    self.add_effect(block, Op::Store(slot.mem.ordered(Order::Plain)), &[holder, slot.index, value]);
                 }
                 if self.cx.target.reorders_stores {
                     // `Publish` goes away with the object, but a later round would take it for a constructor's end.
-                    match is_unfinished_value {
-                        true => self.add(block, Op::Fence(Fence::StoreStore), Kind::Void, Stamp::Any, &[]),
-                        false => self.add(block, Op::Publish, Kind::Void, Stamp::Any, &[pointer]),
-                    };
+                    if is_unfinished_value {
+                        self.add_effect(block, Op::Fence(Fence::StoreStore), &[]);
+                    } else {
+                        self.add_effect(block, Op::Publish, &[pointer]);
+                    }
                 }
                 self.forget_snapshots();
                 pointer
@@ -126,7 +125,8 @@ impl Analysis<'_> {
         }
     }
 
-    /// Allocates what the object refers to first, so that its own stores need no barrier.
+    /// Allocates what the object refers to first, so that its own stores need no barrier. A store that leads back
+    /// to one of the `holders`, which are still waiting for their allocation, is left in `cyclic`.
     fn allocate(
         &mut self,
         flow: &mut Flow,
@@ -138,7 +138,7 @@ impl Analysis<'_> {
         let fields = flow.fields(name).expect("a virtual object").clone();
         if state.is_none() || fields.locks > 0 {
             self.barred.insert(name);
-            self.is_spoiled = true;
+            self.must_restart = true;
         }
         holders.push(name);
         for slot in &fields.slots {
@@ -162,7 +162,7 @@ impl Analysis<'_> {
             }
             let value = self.real(flow, block, slot.value);
             let store = Op::Store(slot.mem.ordered(Order::Initializing));
-            self.add(block, store, Kind::Void, Stamp::Any, &[pointer, slot.index, value]);
+            self.add_effect(block, store, &[pointer, slot.index, value]);
         }
         pointer
     }
@@ -177,11 +177,10 @@ impl Analysis<'_> {
         }
         let old_caller = self.graph.states[state].caller;
         let caller = old_caller.map(|caller| self.snapshot(flow, caller));
-        let is_object = |&value: &Node| self.graph.kind(value) == Kind::Ref && flow.get(self.resolve(value)).is_some();
+        let is_object = |value: Node| self.graph.kind(value) == Kind::Ref && flow.get(self.resolve(value)).is_some();
+        let may_change = |&value: &Node| is_object(value) || self.is_description(value);
         let mut snapshot = state;
-        if caller != old_caller
-            || self.graph.state_values(state).iter().any(|value| is_object(value) || self.is_description(*value))
-        {
+        if caller != old_caller || self.graph.state_values(state).iter().any(may_change) {
             let mut values = SmallVec::<[Node; 16]>::from_slice(self.graph.state_values(state));
             values.iter_mut().for_each(|value| *value = self.describe(flow, *value));
             snapshot = self.graph.copy_state(state, caller, &values);

@@ -41,6 +41,50 @@ impl Lowering {
         (self.fresh, self.written) = (Node::NONE, None);
     }
 
+    /// Whether the node might read the new object's fields, or hand it to code that does.
+    fn may_see_fresh_object(&self, graph: &Graph, node: Node) -> bool {
+        match graph.op(node) {
+            Op::Load(_) => {
+                let base = graph.uncast(graph.input(node, 0));
+                base == self.fresh || graph.op(base) == Op::Phi
+            }
+            Op::Store(_) | Op::Checkpoint | Op::Anchor | Op::KeepAlive => false,
+            op => !graph.is_pure(node) || op == Op::IsSubtype,
+        }
+    }
+
+    /// Puts back a node that the machine has too, in the machine's form.
+    fn keep(&mut self, e: &mut Emitter, node: Node) {
+        let op = e.graph.op(node);
+        let is_allocation = matches!(op, Op::New { .. } | Op::NewArray { .. });
+        if is_allocation {
+            Self::align(e, node);
+        }
+        let lowered = match op {
+            Op::Guard(cond, speculation) => {
+                let cond = self.test(e, node, cond);
+                Self::weaken_null_check(e, node, cond, speculation.reason);
+                Op::Guard(cond, speculation)
+            }
+            Op::Call(call) if matches!(e.graph.calls[call].target, CallTarget::Lending { .. }) => {
+                Op::Call(e.graph.calls.push(Call { target: CallTarget::Cell, ..e.graph.calls[call] }))
+            }
+            Op::Select(cond) if e.graph.kind(e.graph.input(node, 0)).is_integer() => {
+                Op::Select(self.test(e, node, cond))
+            }
+            Op::LoadLanes(_, mem) | Op::StoreLanes(_, mem) => op.with_mem(Self::address(e, node, mem)),
+            _ => op,
+        };
+        e.graph.set_op(node, lowered);
+        e.graph.append(e.block, node);
+        if e.graph.is_safepoint(node) {
+            self.forget();
+        }
+        if is_allocation {
+            (self.fresh, self.written) = (node, Some(0));
+        }
+    }
+
     /// Gives the node's address a `Long` index, and a scale that the CPU has.
     fn address(e: &mut Emitter, node: Node, mut mem: Mem) -> Mem {
         let index = e.graph.input(node, 1);
@@ -89,9 +133,11 @@ impl Lowering {
             e.graph.set_inputs(node, &inputs);
         }
         e.graph.append(e.block, node);
-        let is_barred =
-            original.access == Access::Reference && mem.order != Order::Initializing && mem.alias != Alias::THREAD;
-        if is_barred && stored.is_some_and(|value| value != Node::NULL) {
+        let may_be_in_old_object = mem.order != Order::Initializing && mem.alias != Alias::THREAD;
+        if original.access == Access::Reference
+            && may_be_in_old_object
+            && stored.is_some_and(|value| value != Node::NULL)
+        {
             e.effect(Op::CardMark(mem), &inputs[..2]);
         }
     }
@@ -108,15 +154,17 @@ impl Lowering {
         self.written = self.written.filter(|_| is_fresh && e.graph.input(node, 1) == Node::NO_INDEX);
         if let Some(written) = &mut self.written {
             let bytes = mem.access.size(e.cx.target.heap.references);
-            *written |= ((1u128 << bytes) - 1).checked_shl((mem.offset as u32).wrapping_sub(header::SIZE)).unwrap_or(0);
-            let filled = (0..32).filter(|word| *written >> (4 * word) & 15 == 15).map(|word| 1 << word).sum();
+            let after_header = (mem.offset as u32).wrapping_sub(header::SIZE);
+            *written |= ((1u128 << bytes) - 1).checked_shl(after_header).unwrap_or(0);
+            let is_filled = |word: &u32| *written >> (4 * word) & 0b1111 == 0b1111;
+            let filled = (0..32).filter(is_filled).map(|word| 1 << word).sum();
             e.graph.set_op(self.fresh, Op::New { class, size, is_value, filled });
         }
     }
 
     /// Compares references as they were loaded, so that they need no decoding.
     fn test(&self, e: &mut Emitter, node: Node, cond: Cond) -> Cond {
-        let Test(cond, x, y) = e.simplify_test(Test(cond, e.graph.input(node, 0), e.graph.input(node, 1)));
+        let Test(cond, x, y) = e.simplify_test(Test::made_by(e.graph, cond, node));
         let is_narrow = |value: Node| value == Node::NULL || self.narrow.contains_key(&e.graph.uncast(value));
         let operands = if is_narrow(x) && is_narrow(y) { [x, y].map(|value| self.encode(e, value)) } else { [x, y] };
         e.graph.inputs_mut(node)[..2].copy_from_slice(&operands);
@@ -177,10 +225,10 @@ impl Lowering {
     }
 
     fn compare(e: &mut Emitter, unordered: i8, x: Node, y: Node) -> Node {
-        let conds = match e.graph.kind(x).is_floating() {
-            false => [Cond::Gt, Cond::Lt],
-            true if unordered < 0 => [Cond::FGt, Cond::FNotGe],
-            true => [Cond::FNotLe, Cond::FLt],
+        let conds = match unordered {
+            _ if !e.graph.kind(x).is_floating() => [Cond::Gt, Cond::Lt],
+            ..0 => [Cond::FGt, Cond::FNotGe],
+            _ => [Cond::FNotLe, Cond::FLt],
         };
         let [greater, less] = conds.map(|cond| e.truth(Test(cond, x, y)));
         e.binary(BinaryOp::Sub, greater, less)
@@ -195,12 +243,9 @@ impl Rewrite for Lowering {
     fn node(&mut self, e: &mut Emitter, node: Node) {
         let (op, kind) = (e.graph.op(node), e.graph.kind(node));
         let [x, y] = [0, 1].map(|index| e.graph.inputs(node).get(index).copied().unwrap_or_default());
-        let is_blind = match op {
-            Op::Load(_) => e.graph.op(e.graph.uncast(x)) != Op::Phi && e.graph.uncast(x) != self.fresh,
-            Op::Store(_) | Op::Checkpoint | Op::Anchor | Op::KeepAlive => true,
-            _ => e.graph.is_pure(node) && op != Op::IsSubtype,
-        };
-        self.written = self.written.filter(|_| is_blind);
+        if self.may_see_fresh_object(e.graph, node) {
+            self.written = None;
+        }
         let replacement = match op {
             Op::Anchor | Op::Checkpoint | Op::Escape => return,
             Op::Cast => return self.casts.push(node),
@@ -231,35 +276,7 @@ impl Rewrite for Lowering {
             Op::Load(mem) => return self.access(e, node, mem, Op::Load),
             Op::Store(mem) => return self.store(e, node, mem),
             Op::Atomic(op, mem) => return self.access(e, node, mem, |mem| Op::Atomic(op, mem)),
-            _ => {
-                let lowered = match op {
-                    Op::Guard(cond, speculation) => {
-                        let cond = self.test(e, node, cond);
-                        Self::weaken_null_check(e, node, cond, speculation.reason);
-                        Op::Guard(cond, speculation)
-                    }
-                    Op::Call(call) if matches!(e.graph.calls[call].target, CallTarget::Lending { .. }) => {
-                        Op::Call(e.graph.calls.push(Call { target: CallTarget::Cell, ..e.graph.calls[call] }))
-                    }
-                    Op::New { .. } | Op::NewArray { .. } => {
-                        Self::align(e, node);
-                        op
-                    }
-                    Op::Select(cond) if e.graph.kind(x).is_integer() => Op::Select(self.test(e, node, cond)),
-                    Op::LoadLanes(selection, mem) => Op::LoadLanes(selection, Self::address(e, node, mem)),
-                    Op::StoreLanes(selection, mem) => Op::StoreLanes(selection, Self::address(e, node, mem)),
-                    op => op,
-                };
-                e.graph.set_op(node, lowered);
-                e.graph.append(e.block, node);
-                if e.graph.is_safepoint(node) {
-                    self.forget();
-                }
-                if matches!(op, Op::New { .. } | Op::NewArray { .. }) {
-                    (self.fresh, self.written) = (node, Some(0));
-                }
-                return;
-            }
+            _ => return self.keep(e, node),
         };
         e.graph.replace(node, replacement);
     }

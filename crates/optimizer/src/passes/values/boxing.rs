@@ -7,11 +7,12 @@ use layout::hub::flags;
 use layout::method_cell;
 use smallvec::SmallVec;
 
-use super::{Parts, has_values, images, parts};
+use super::{Parts, has_identity, has_values, images, parts};
 use crate::context::Context;
 use crate::edit::checkpoints::{self, Checkpoints};
 use crate::edit::rewrite::{Rewrite, rewrite};
 use crate::emit::{Emitter, Test};
+use crate::interface::Constant;
 use crate::ir::*;
 use crate::passes::{dead_code, tidy};
 
@@ -39,26 +40,30 @@ fn remove_values(cx: &Context, graph: &mut Graph, cfg: &Cfg) {
         graph.replace(cast, graph.input(cast, 0));
     }
     for (value, pointer) in pass.values {
-        let Parts { shape, mut slots, present, .. } = parts(graph, value).expect("a value");
         match pointer {
             Some(pointer) => graph.replace(value, pointer),
-            None => {
-                let nullable = present != Node::ONE;
-                if graph.shapes[shape].cache.is_none() {
-                    slots
-                        .iter_mut()
-                        .zip(&graph.shapes[shape].slots)
-                        .for_each(|(slot, place)| *slot = unnarrowed(graph, *slot, place.1));
-                }
-                slots.extend(nullable.then_some(present));
-                let shape = graph.shape(Shape { nullable, ..graph.shapes[shape].clone() });
-                graph.set_op(value, Op::Virtual(shape));
-                graph.set_inputs(value, &slots);
-                graph.set_state(value, None);
-            }
+            None => make_virtual(graph, value),
         }
     }
     graph.apply_replacements();
+}
+
+/// Leaves the value as what frame states need in order to allocate it.
+fn make_virtual(graph: &mut Graph, value: Node) {
+    let Parts { shape, mut slots, present, .. } = parts(graph, value).expect("a value");
+    let shape = Shape { nullable: present != Node::ONE, ..graph.shapes[shape].clone() };
+    if shape.cache.is_none() {
+        for (slot, &(_, access)) in slots.iter_mut().zip(&shape.slots) {
+            *slot = unnarrowed(graph, *slot, access);
+        }
+    }
+    if shape.nullable {
+        slots.push(present);
+    }
+    let shape = graph.shape(shape);
+    graph.set_op(value, Op::Virtual(shape));
+    graph.set_inputs(value, &slots);
+    graph.set_state(value, None);
 }
 
 fn as_value(graph: &Graph, node: Node) -> Option<Node> {
@@ -75,18 +80,16 @@ fn unnarrowed(graph: &Graph, part: Node, access: Access) -> Node {
     }
 }
 
-fn is_lent(mask: u64, index: usize) -> bool {
-    index < 64 && mask >> index & 1 != 0
-}
-
 fn needs_pointers(op: Op) -> bool {
     !matches!(op, Op::Cast | Op::Value(_) | Op::HeapCopy | Op::Publish | Op::KeepAlive)
 }
 
-/// A dry run.
+/// A dry run of allocating each value where it is needed.
 #[derive(Default)]
 struct Plan {
+    /// The blocks that would allocate each value.
     copies: HashMap<Node, SmallVec<[Block; 2]>>,
+    /// How often they would run.
     costs: SecondaryMap<Node, f32>,
 }
 
@@ -106,33 +109,44 @@ impl Plan {
                 if early.contains(node) {
                     self.need(graph, cfg, node, block, true);
                 } else if needs_pointers(graph.op(node)) {
-                    let lent = images::lent_inputs(cx, graph, node);
-                    for (index, &input) in graph.inputs(node).iter().enumerate() {
-                        let can_lend = is_lent(lent, index) && (state.is_some() || graph.op(node) == Op::Return);
-                        let needed = as_value(graph, input)
-                            .filter(|_| can_lend)
-                            .map_or(std::slice::from_ref(&input), |it| graph.inputs(it));
-                        needed.iter().for_each(|&input| self.need(graph, cfg, input, block, state.is_some()));
-                    }
+                    self.need_inputs(cx, graph, cfg, node, state.is_some());
                 }
                 state = checkpoints::after(graph, node, state);
             }
-            if let [succ] = graph[block].succs[..] {
-                let index = graph.pred_index(succ, block);
-                graph[succ]
-                    .phis
-                    .iter()
-                    .for_each(|&phi| self.need(graph, cfg, graph.input(phi, index), block, state.is_some()));
+            if graph[block].succs.len() == 1 {
+                for value in graph.jump_values(block) {
+                    self.need(graph, cfg, value, block, state.is_some());
+                }
             }
         }
-        let is_better_early = |&value: &Node| {
-            let has_identity = matches!(graph.op(value), Op::Value(shape) if graph.shapes[shape].cache.is_some());
+        let mut has_found = false;
+        for &value in self.copies.keys() {
             // A test for null is often what stands between a value and its uses.
-            has_identity || self.costs[value] > cfg.frequency(graph.block_of(value)) * 1.01
-        };
-        self.copies.keys().copied().filter(is_better_early).filter(|&value| early.insert(value)).count() > 0
+            let is_cheaper_early = self.costs[value] > cfg.frequency(graph.block_of(value)) * 1.01;
+            if has_identity(graph, value) || is_cheaper_early {
+                has_found |= early.insert(value);
+            }
+        }
+        has_found
     }
 
+    fn need_inputs(&mut self, cx: &Context, graph: &Graph, cfg: &Cfg, node: Node, has_state: bool) {
+        let block = graph.block_of(node);
+        // A call needs a state to fall back on boxing.
+        let can_lend = has_state || graph.op(node) == Op::Return;
+        for (index, &input) in graph.inputs(node).iter().enumerate() {
+            let Some(value) = as_value(graph, input) else { continue };
+            if can_lend && images::may_lend(cx, graph, node, index) {
+                for &part in graph.inputs(value) {
+                    self.need(graph, cfg, part, block, has_state);
+                }
+            } else {
+                self.need(graph, cfg, value, block, has_state);
+            }
+        }
+    }
+
+    /// Takes note that `block` needs `node` as a pointer.
     fn need(&mut self, graph: &Graph, cfg: &Cfg, node: Node, block: Block, has_state: bool) {
         let Some(value) = as_value(graph, node) else { return };
         let copies = self.copies.entry(value).or_default();
@@ -156,10 +170,12 @@ struct Boxer {
 }
 
 impl Boxer {
+    /// The pointer that has been made for the value on every way here, if one has.
     fn copy(&self, e: &Emitter, value: Node) -> Option<Node> {
         self.copies.get(&value)?.iter().find(|copy| e.is_past(copy.0)).map(|copy| copy.1)
     }
 
+    /// `node` as a pointer. If it is a value that has none yet, it is allocated here.
     fn pointer(&mut self, e: &mut Emitter, node: Node, state: Option<State>) -> Node {
         let Some(value) = as_value(e.graph, node) else { return node };
         let stamp = e.graph.stamp(node);
@@ -173,19 +189,31 @@ impl Boxer {
     }
 
     fn use_inputs(&mut self, e: &mut Emitter, node: Node) {
-        let mask = images::lent_inputs(e.cx, e.graph, node);
         let mut lent = SmallVec::<[(usize, Parts); 4]>::new();
         for index in 0..e.graph.inputs(node).len() {
             let input = e.graph.input(node, index);
-            match as_value(e.graph, input).filter(|&value| is_lent(mask, index) && self.copy(e, value).is_none()) {
-                Some(_) => lent.push((index, self.real_parts(e, input, self.state))),
-                None => e.graph.inputs_mut(node)[index] = self.pointer(e, input, self.state),
+            let is_unboxed = as_value(e.graph, input).is_some_and(|value| self.copy(e, value).is_none());
+            if is_unboxed && images::may_lend(e.cx, e.graph, node, index) {
+                lent.push((index, self.real_parts(e, input, self.state)));
+            } else {
+                e.graph.inputs_mut(node)[index] = self.pointer(e, input, self.state);
             }
         }
         match e.graph.op(node) {
             Op::Call(call) => self.lend(e, node, call, &lent),
             _ => lent.iter().for_each(|(index, parts)| e.graph.inputs_mut(node)[*index] = images::write(e, parts, 0)),
         }
+    }
+
+    /// Allocates a value where it is made, if that was planned, and decides what frame states will have of it.
+    fn define(&mut self, e: &mut Emitter, value: Node) {
+        let graph = &*e.graph;
+        let state = graph.state(value).expect("a value has a state");
+        let is_in_own_state = graph.any_state_value(state, |other| graph.uncast(graph.resolve(other)) == value);
+        let is_merged = graph.inputs(value).iter().any(|&input| graph.op(input) == Op::Phi);
+        let states_take_pointer = !is_in_own_state && (has_identity(graph, value) || !is_merged);
+        let pointer = self.early.contains(value).then(|| self.pointer(e, value, Some(state)));
+        self.values.push((value, pointer.filter(|_| states_take_pointer)));
     }
 
     /// Keeps what a value refers to alive, and the box that has been made for it, if one has.
@@ -216,8 +244,8 @@ impl Boxer {
         let last = e.graph.inputs(node).len() - 1;
         let cell = e.graph.input(node, last);
         let mem = Mem::new(Access::I32, method_cell::LENDING_KEY_OFFSET, Alias::THREAD).ordered(Order::Opaque);
-        let (found, key) =
-            (e.pin(Op::Load(mem), Kind::Int, Stamp::Any, &[cell, Node::NO_INDEX]), e.graph.int(key as i32));
+        let found = e.pin(Op::Load(mem), Kind::Int, Stamp::Any, &[cell, Node::NO_INDEX]);
+        let key = e.graph.int(key as i32);
         let [lending, boxing] = e.branch(Test(Cond::Eq, found, key), 0.999);
         e.block = boxing;
         let boxes: SmallVec<[Node; 4]> =
@@ -246,18 +274,7 @@ impl Rewrite for Boxer {
     fn node(&mut self, e: &mut Emitter, node: Node) {
         let value = e.graph.inputs(node).first().and_then(|&input| as_value(e.graph, input));
         match (e.graph.op(node), value) {
-            (Op::Value(_), _) => {
-                let state = e.graph.state(node).expect("a value has a state");
-                let mut is_in_own_state = false;
-                e.graph.for_each_state_value(state, |other| {
-                    is_in_own_state |= e.graph.uncast(e.graph.resolve(other)) == node
-                });
-                let is_merged = e.graph.inputs(node).iter().any(|&input| e.graph.op(input) == Op::Phi);
-                let has_identity =
-                    parts(e.graph, node).is_some_and(|parts| e.graph.shapes[parts.shape].cache.is_some());
-                let pointer = self.early.contains(node).then(|| self.pointer(e, node, Some(state)));
-                self.values.push((node, pointer.filter(|_| !is_in_own_state && (has_identity || !is_merged))));
-            }
+            (Op::Value(_), _) => self.define(e, node),
             (Op::Cast, Some(_)) => self.casts.push(node),
             (Op::Publish, Some(_)) => {}
             (Op::KeepAlive, Some(value)) => self.keep_alive(e, value),
@@ -286,52 +303,69 @@ impl Rewrite for Boxer {
     }
 }
 
+/// The ways on which a value gets its pointer.
+#[derive(Default)]
+struct Ways {
+    blocks: SmallVec<[Block; 4]>,
+    pointers: SmallVec<[Node; 4]>,
+}
+
+impl Ways {
+    /// Adds a way for when the test holds, unless it never does. The emitter goes on where it fails.
+    fn add_if(&mut self, e: &mut Emitter, test: Test, probability: f32, pointer: impl FnOnce(&mut Emitter) -> Node) {
+        let test = e.simplify_test(test);
+        if e.decide(test) == Some(false) {
+            return;
+        }
+        let [then, otherwise] = e.branch(test, probability);
+        e.block = then;
+        self.pointers.push(pointer(e));
+        self.blocks.push(std::mem::replace(&mut e.block, otherwise));
+    }
+}
+
+/// Null, the object that the value came from, the library's cached box, or else a new object.
 fn allocate_unless_existing(e: &mut Emitter, parts: &Parts, state: State) -> Node {
     let shape = e.graph.shapes[parts.shape].clone();
-    let (mut blocks, mut pointers) = (SmallVec::<[Block; 4]>::new(), SmallVec::<[Node; 4]>::new());
-    let mut unless = |e: &mut Emitter, test: Test, probability: f32, pointer: &dyn Fn(&mut Emitter) -> Node| {
-        let test = e.simplify_test(test);
-        if e.decide(test) != Some(false) {
-            let [then, otherwise] = e.branch(test, probability);
-            e.block = then;
-            pointers.push(pointer(e));
-            blocks.push(std::mem::replace(&mut e.block, otherwise));
-        }
-    };
-    unless(e, Test::is_true(parts.present).negated(), 0.02, &|_| Node::NULL);
-    unless(e, Test::is_null(parts.existing).negated(), 0.3, &|_| parts.existing);
+    let mut ways = Ways::default();
+    ways.add_if(e, Test::is_true(parts.present).negated(), 0.02, |_| Node::NULL);
+    ways.add_if(e, Test::is_null(parts.existing).negated(), 0.3, |_| parts.existing);
     if let Some(cache) = shape.cache.or_else(|| e.cx.box_cache(shape.class)) {
         let index = e.binary_with(BinaryOp::Sub, parts.slots[0], cache.low.into());
         let length = e.graph.constant(e.graph.kind(index), cache.length.into());
-        unless(e, Test(Cond::Below, index, length), 0.5, &|e| {
-            let array = e.constant(crate::interface::Constant::Object(cache.array));
-            let index = e.convert(index, Kind::Int);
-            let index = e.cast_here(index, Stamp::Range(0, i64::from(cache.length) - 1));
-            let mem = Mem {
-                alias: Alias::IMMUTABLE,
-                ..Mem::element(Access::Reference, e.cx.target.heap.references.size_shift())
-            };
-            e.pin(Op::Load(mem), Kind::Ref, Stamp::exactly(shape.class), &[array, index])
-        });
+        ways.add_if(e, Test(Cond::Below, index, length), 0.5, |e| load_cached(e, &shape, cache, index));
     }
+    let object = allocate(e, &shape, &parts.slots, state);
+    if ways.blocks.is_empty() {
+        return object;
+    }
+    ways.blocks.push(e.block);
+    ways.pointers.push(object);
+    let merge = e.join(ways.blocks);
+    let stamp = ObjectStamp { non_null: !ways.pointers.contains(&Node::NULL), ..Stamp::exactly(shape.class).object() };
+    e.graph.add_phi(merge, Kind::Ref, Stamp::Object(stamp), &ways.pointers)
+}
 
+/// The index has been checked.
+fn load_cached(e: &mut Emitter, shape: &Shape, cache: BoxCache, index: Node) -> Node {
+    let array = e.constant(Constant::Object(cache.array));
+    let index = e.convert(index, Kind::Int);
+    let index = e.cast_here(index, Stamp::Range(0, i64::from(cache.length) - 1));
+    let element = Mem::element(Access::Reference, e.cx.target.heap.references.size_shift());
+    e.pin(Op::Load(Mem { alias: Alias::IMMUTABLE, ..element }), Kind::Ref, Stamp::exactly(shape.class), &[array, index])
+}
+
+fn allocate(e: &mut Emitter, shape: &Shape, slots: &[Node], state: State) -> Node {
     let info = e.cx.env.class(shape.class);
     let op = Op::New { class: shape.class, size: info.instance_size, is_value: info.has(flags::VALUE), filled: 0 };
     let object = e.pin(op, Kind::Ref, Stamp::exactly(shape.class), &[]);
     e.graph.set_state(object, Some(state));
-    for (&(offset, access), &slot) in shape.slots.iter().zip(&parts.slots) {
+    for (&(offset, access), &slot) in shape.slots.iter().zip(slots) {
         let mem = Mem::new(access, offset, Alias::field(shape.class, offset)).ordered(Order::Initializing);
         e.effect(Op::Store(mem), &[object, Node::NO_INDEX, slot]);
     }
     if e.cx.target.reorders_stores {
         e.effect(Op::Publish, &[object]);
     }
-    if blocks.is_empty() {
-        return object;
-    }
-    blocks.push(e.block);
-    pointers.push(object);
-    let merge = e.join(blocks);
-    let stamp = ObjectStamp { non_null: !pointers.contains(&Node::NULL), ..Stamp::exactly(shape.class).object() };
-    e.graph.add_phi(merge, Kind::Ref, Stamp::Object(stamp), &pointers)
+    object
 }

@@ -8,8 +8,13 @@ use crate::emit::{Emitter, Test};
 use crate::interface::Lent;
 use crate::ir::*;
 
-/// A bit for each input that the node may take as an image.
-pub fn lent_inputs(cx: &Context, graph: &Graph, node: Node) -> u64 {
+/// Whether the node may take the input with this number as an image.
+pub fn may_lend(cx: &Context, graph: &Graph, node: Node, index: usize) -> bool {
+    index < 64 && lent_inputs(cx, graph, node) >> index & 1 != 0
+}
+
+/// A bit for each such input.
+fn lent_inputs(cx: &Context, graph: &Graph, node: Node) -> u64 {
     match (graph.op(node), graph.inputs(node)) {
         (Op::Call(call), _) => match graph.calls[call].target {
             CallTarget::Lending { arguments, .. } => arguments,
@@ -39,9 +44,8 @@ pub fn write(e: &mut Emitter, parts: &Parts, number: u32) -> Node {
     let address = Op::Load(word(Access::Address, thread::LENT_OFFSET + 8 * number));
     let image = e.pin(address, Kind::Ref, Stamp::NON_NULL, &[thread, Node::NO_INDEX]);
     let head = e.graph.long((header::initial(shape.class, false) | u64::from(header::LENT)) as i64);
-    for (&(offset, access), &value) in
-        [(0, Access::I64)].iter().chain(&shape.slots).zip([head].iter().chain(&parts.slots))
-    {
+    e.effect(Op::Store(word(Access::I64, 0)), &[image, Node::NO_INDEX, head]);
+    for (&(offset, access), &value) in shape.slots.iter().zip(&parts.slots) {
         e.effect(Op::Store(word(access, offset)), &[image, Node::NO_INDEX, value]);
     }
     let pointer = e.select(Test::is_null(parts.existing), image, parts.existing);

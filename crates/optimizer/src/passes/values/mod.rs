@@ -15,6 +15,11 @@ fn has_values(graph: &Graph, cfg: &Cfg) -> bool {
     cfg.order.iter().flat_map(|&block| &graph[block].nodes).any(|&node| matches!(graph.op(node), Op::Value(_)))
 }
 
+/// Whether the value is a box such as an `Integer` that is no value object, and so must not be made twice.
+fn has_identity(graph: &Graph, value: Node) -> bool {
+    matches!(graph.op(value), Op::Value(shape) if graph.shapes[shape].cache.is_some())
+}
+
 /// The inputs of an [`Op::Value`].
 struct Parts {
     shape: ShapeId,

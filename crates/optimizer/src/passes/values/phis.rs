@@ -4,9 +4,10 @@ use cranelift_entity::SecondaryMap;
 use hashbrown::HashMap;
 use smallvec::SmallVec;
 
-use super::{has_values, images, parts};
+use super::{has_identity, has_values, images, parts};
 use crate::context::Context;
 use crate::edit::checkpoints::Checkpoints;
+use crate::edit::escapes::count_escapes;
 use crate::emit::{Emitter, Test};
 use crate::interface::Constant;
 use crate::ir::*;
@@ -58,11 +59,11 @@ fn split_chosen_phis(cx: &Context, graph: &mut Graph, cfg: &Cfg) -> bool {
     let mut e = Emitter::new(cx, graph);
     e.dominators = cfg.dominators.clone();
     // Taking an object apart may add blocks to a predecessor, so the states are found by the first edges.
-    let states: Vec<Vec<Option<State>>> = (chosen.iter())
-        .map(|&(phi, _)| {
-            e.graph[e.graph.block_of(phi)].preds.iter().map(|&pred| splitter.checkpoints.at_end(pred)).collect()
-        })
-        .collect();
+    let states_before = |&(phi, _): &(Node, Node)| -> Vec<Option<State>> {
+        let preds = &e.graph[e.graph.block_of(phi)].preds;
+        preds.iter().map(|&pred| splitter.checkpoints.at_end(pred)).collect()
+    };
+    let states: Vec<_> = chosen.iter().map(states_before).collect();
     for ((&(phi, _), value), states) in chosen.iter().zip(values).zip(states) {
         fill(&mut e, phi, value, &states);
     }
@@ -75,19 +76,50 @@ fn shape_of(graph: &Graph, value: Node) -> &Shape {
     &graph.shapes[shape]
 }
 
+/// Allocations for each call of the method, if a group of phis is split.
+#[derive(Clone, Copy, Default)]
+struct Balance {
+    saved: f32,
+    spent: f32,
+}
+
+/// Sets of connected phis, as a union-find forest. A leader has no parent.
+#[derive(Default)]
+struct Groups {
+    parents: SecondaryMap<Node, Node>,
+}
+
+impl Groups {
+    fn leader(&self, mut phi: Node) -> Node {
+        while self.parents[phi] != Node::NONE {
+            phi = self.parents[phi];
+        }
+        phi
+    }
+
+    fn join(&mut self, a: Node, b: Node) {
+        let (a, b) = (self.leader(a), self.leader(b));
+        if a != b {
+            self.parents[a.max(b)] = a.min(b);
+        }
+    }
+}
+
 impl Splitter<'_> {
+    /// A value that has the shape which the phi will get, if it is still to be split.
     fn model(&self, phi: Node) -> Option<Node> {
         if let Verdict::Like(model) = self.verdicts[phi] { Some(model) } else { None }
     }
 
+    /// Passes the shapes of values on to the phis that they reach, and says whether any was news.
     fn propagate(&mut self, graph: &Graph) -> bool {
         let mut is_changed = false;
         for &phi in &self.phis {
             let mut verdict = self.verdicts[phi];
             for input in graph.inputs(phi).iter().map(|&input| graph.uncast(input)) {
-                let Some(model) = matches!(graph.op(input), Op::Value(_)).then_some(input).or(self.model(input)) else {
-                    continue;
-                };
+                let is_value = matches!(graph.op(input), Op::Value(_));
+                let model = if is_value { Some(input) } else { self.model(input) };
+                let Some(model) = model else { continue };
                 verdict = match verdict {
                     Verdict::NoValue => Verdict::Like(model),
                     Verdict::Like(other) if graph.op(other) == graph.op(model) => verdict,
@@ -104,27 +136,10 @@ impl Splitter<'_> {
         let mut is_changed = false;
         for &phi in &self.phis {
             let Some(model) = self.model(phi) else { continue };
-            let (block, class) = (graph.block_of(phi), shape_of(graph, model).class);
-            let can_enter = |(&input, &pred): (&Node, &Block)| {
-                let (root, stamp) = (graph.uncast(input), graph.stamp(input).object());
-                if root == Node::NULL || matches!(graph.op(root), Op::Value(_)) || self.model(root).is_some() {
-                    return true;
-                }
-                // Deoptimization would rebuild a box with identity as another object.
-                if let Some(cache) = shape_of(graph, model).cache {
-                    return graph
-                        .as_object(root)
-                        .is_some_and(|object| self.is_cached(object, shape_of(graph, model), cache));
-                }
-                let may_test = |state| !self.cx.env.has_failed(graph.speculation_at(state, Reason::ValueObject));
-                stamp.exact && stamp.class == Some(class)
-                    || self.cx.is_instance(stamp, class) != Some(false)
-                        && self.cfg.frequency(pred) <= RARE_WAY * self.cfg.frequency(block)
-                        && self.checkpoints.at_end(pred).is_some_and(may_test)
-            };
-            if self.checkpoints.at_start(block).is_none()
-                || !graph.inputs(phi).iter().zip(&graph[block].preds).all(can_enter)
-            {
+            let (block, shape) = (graph.block_of(phi), shape_of(graph, model));
+            let mut ways = graph.inputs(phi).iter().zip(&graph[block].preds);
+            let has_state = self.checkpoints.at_start(block).is_some();
+            if !has_state || !ways.all(|(&input, &pred)| self.can_take_apart(graph, input, shape, [pred, block])) {
                 self.verdicts[phi] = Verdict::Pointer;
                 is_changed = true;
             }
@@ -132,6 +147,26 @@ impl Splitter<'_> {
         is_changed
     }
 
+    /// Whether what a phi takes on the edge from `pred` to `block` can be given by parts of this shape.
+    fn can_take_apart(&self, graph: &Graph, input: Node, shape: &Shape, [pred, block]: [Block; 2]) -> bool {
+        let (root, stamp) = (graph.uncast(input), graph.stamp(input).object());
+        if root == Node::NULL || matches!(graph.op(root), Op::Value(_)) || self.model(root).is_some() {
+            return true;
+        }
+        // Deoptimization would rebuild a box with identity as another object.
+        if let Some(cache) = shape.cache {
+            return graph.as_object(root).is_some_and(|object| self.is_cached(object, shape, cache));
+        }
+        if stamp.exact && stamp.class == Some(shape.class) {
+            return true;
+        }
+        let may_fit = self.cx.is_instance(stamp, shape.class) != Some(false);
+        let is_rare = self.cfg.frequency(pred) <= RARE_WAY * self.cfg.frequency(block);
+        let may_guard = |state| !self.cx.env.has_failed(graph.speculation_at(state, Reason::ValueObject));
+        may_fit && is_rare && self.checkpoints.at_end(pred).is_some_and(may_guard)
+    }
+
+    /// Whether the object is the box that `valueOf` gives for its number.
     fn is_cached(&self, object: ObjectId, shape: &Shape, cache: BoxCache) -> bool {
         let (env, (offset, access)) = (self.cx.env, shape.slots[0]);
         let index = match (env.class_of(object) == shape.class).then(|| env.read(object, offset, access)) {
@@ -147,42 +182,22 @@ impl Splitter<'_> {
 
     /// Rules out each group of connected phis that would be boxed more often than their inputs are now.
     fn rule_out_costly(&mut self, graph: &Graph) -> bool {
-        let mut leaders = SecondaryMap::<Node, Node>::new();
-        let leader = |leaders: &SecondaryMap<Node, Node>, phi: Node| {
-            std::iter::successors(Some(phi), |&it| Some(leaders[it]).filter(|&next| next != Node::NONE))
-                .last()
-                .unwrap_or(phi)
-        };
         let chosen: Vec<Node> = self.phis.iter().copied().filter(|&phi| self.model(phi).is_some()).collect();
+        let mut groups = Groups::default();
         for &phi in &chosen {
-            for input in graph.inputs(phi).iter().map(|&it| graph.uncast(it)).filter(|&it| self.model(it).is_some()) {
-                let (a, b) = (leader(&leaders, phi), leader(&leaders, input));
-                if a != b {
-                    leaders[a.max(b)] = a.min(b);
-                }
+            let inputs = graph.inputs(phi).iter().map(|&input| graph.uncast(input));
+            for input in inputs.filter(|&input| self.model(input).is_some()) {
+                groups.join(phi, input);
             }
         }
         let escapes = self.escapes(graph);
-        let boxed = |value: Node| escapes[value].min(self.cfg.frequency(graph.block_of(value)));
-        let mut balances = HashMap::<Node, (f32, f32)>::new();
+        let mut balances = HashMap::<Node, Balance>::new();
         for &phi in &chosen {
-            let (saved, spent) = balances.entry(leader(&leaders, phi)).or_default();
-            *spent += boxed(phi);
-            for (&input, &pred) in graph.inputs(phi).iter().zip(&graph[graph.block_of(phi)].preds) {
-                let input = graph.uncast(input);
-                if matches!(graph.op(input), Op::Value(_)) {
-                    if shape_of(graph, input).cache.is_some() {
-                        *spent += escapes[input];
-                    }
-                    let made = self.cfg.frequency(graph.block_of(input));
-                    *saved += (made - boxed(input)).min(self.cfg.frequency(pred));
-                }
-            }
+            self.add_to_balance(graph, phi, &escapes, balances.entry(groups.leader(phi)).or_default());
         }
         let is_costly = |&phi: &Node| {
-            let (saved, spent) = balances[&leader(&leaders, phi)];
-            // A box with identity must not be made twice.
-            let has_identity = self.model(phi).is_some_and(|model| shape_of(graph, model).cache.is_some());
+            let Balance { saved, spent } = balances[&groups.leader(phi)];
+            let has_identity = self.model(phi).is_some_and(|model| has_identity(graph, model));
             saved <= spent * 1.05 || has_identity && spent > 0.0
         };
         let costly: Vec<Node> = chosen.into_iter().filter(is_costly).collect();
@@ -190,30 +205,28 @@ impl Splitter<'_> {
         !costly.is_empty()
     }
 
-    /// How often each object is needed as a pointer.
-    fn escapes(&self, graph: &Graph) -> SecondaryMap<Node, f32> {
-        let mut escapes = SecondaryMap::<Node, f32>::new();
-        for &block in &self.cfg.order {
-            for node in graph.all_nodes(block) {
-                let inputs = graph.inputs(node);
-                let harmless = match graph.op(node) {
-                    Op::Phi if self.model(node).is_some() => inputs.len(),
-                    Op::Cast | Op::HubOf | Op::HeapCopy | Op::KeepAlive | Op::Value(_) | Op::Load(_) => inputs.len(),
-                    Op::Guard(..) | Op::Branch(_) | Op::Select(_) if inputs[1] == Node::NULL => 2,
-                    _ => 0,
-                };
-                for (index, &input) in
-                    inputs.iter().enumerate().skip(harmless).filter(|(_, it)| graph.kind(**it) == Kind::Ref)
-                {
-                    if index < 64 && images::lent_inputs(self.cx, graph, node) >> index & 1 != 0 {
-                        continue;
-                    }
-                    let place = if graph.op(node) == Op::Phi { graph[block].preds[index] } else { block };
-                    escapes[graph.uncast(input)] += self.cfg.frequency(place);
-                }
+    fn add_to_balance(&self, graph: &Graph, phi: Node, escapes: &SecondaryMap<Node, f32>, balance: &mut Balance) {
+        let made = |value: Node| self.cfg.frequency(graph.block_of(value));
+        let boxed = |value: Node| escapes[value].min(made(value));
+        balance.spent += boxed(phi);
+        for (&input, &pred) in graph.inputs(phi).iter().zip(&graph[graph.block_of(phi)].preds) {
+            let input = graph.uncast(input);
+            if has_identity(graph, input) {
+                balance.spent += escapes[input];
+            }
+            if matches!(graph.op(input), Op::Value(_)) {
+                balance.saved += (made(input) - boxed(input)).min(self.cfg.frequency(pred));
             }
         }
-        escapes
+    }
+
+    /// How often each object is needed as a pointer.
+    fn escapes(&self, graph: &Graph) -> SecondaryMap<Node, f32> {
+        count_escapes(graph, self.cfg, |node, index| match graph.op(node) {
+            Op::Phi => self.model(node).is_some(),
+            Op::Cast | Op::HubOf | Op::HeapCopy | Op::KeepAlive | Op::Value(_) | Op::Load(_) => true,
+            _ => images::may_lend(self.cx, graph, node, index),
+        })
     }
 
     /// Replaces the phi with a value whose phis have no inputs yet.
