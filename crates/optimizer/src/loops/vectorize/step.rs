@@ -194,10 +194,14 @@ impl<'h, 'a> Step<'h, 'a> {
     }
 
     fn access(&mut self, node: Node, own: Mem, mask: Option<Mask>) -> Result<(), Refusal> {
-        let (base, index) = (self.scalar(self.e.graph.input(node, 0))?, self.e.graph.input(node, 1));
-        let (stamp, mut index) = (self.e.graph.stamp(index), self.scalar(index)?);
+        let (own_base, own_index) = (self.e.graph.input(node, 0), self.e.graph.input(node, 1));
+        let (mut base, mut index) = (self.scalar(own_base)?, self.scalar(own_index)?);
+        // The loop's casts are tied to its own checks, so the step needs new ones.
+        if self.e.graph.kind(base) == Kind::Ref {
+            base = self.e.cast_here(base, self.e.graph.stamp(own_base));
+        }
         if self.body.always_passes(self.e.graph, self.e.graph.block_of(node)) {
-            index = self.e.cast_here(index, stamp);
+            index = self.e.cast_here(index, self.e.graph.stamp(own_index));
         }
         let size = access_size(own.access)?;
         let lane = if own.access.kind().is_floating() { lane_of(own.access.kind())? } else { Primitive::integer(size) };
