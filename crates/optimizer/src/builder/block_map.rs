@@ -3,6 +3,8 @@
 //! Where control enters a loop anywhere but at its header, as on-stack replacement and irreducible code do, it runs
 //! through a copy of the loop's body until it reaches the header.
 
+use std::ops::Range;
+
 use classfile::Code;
 use classfile::bytecode::Insn;
 use classfile::flow::{Blocks, Liveness};
@@ -39,6 +41,46 @@ pub struct BlockMap {
     pub order: Vec<u32>,
     loops: Vec<Loop>,
     innermost: Vec<Option<usize>>,
+}
+
+/// A depth-first search of the blocks.
+struct Search {
+    preorder: Vec<usize>,
+    /// For each block, the part of `preorder` that it and its descendants take.
+    spans: Vec<Range<usize>>,
+    preds: Vec<SmallVec<[usize; 2]>>,
+}
+
+impl Search {
+    fn new(map: &BlockMap) -> Self {
+        const UNSEEN: Range<usize> = usize::MAX..usize::MAX;
+        let count = map.blocks.len();
+        let mut search = Self { preorder: Vec::new(), spans: vec![UNSEEN; count], preds: vec![SmallVec::new(); count] };
+        let mut stack = vec![(0, false)];
+        while let Some((block, is_finished)) = stack.pop() {
+            if is_finished {
+                search.spans[block].end = search.preorder.len();
+            } else if search.spans[block] == UNSEEN {
+                search.spans[block].start = search.preorder.len();
+                search.preorder.push(block);
+                stack.push((block, true));
+                for next in map.successors(block) {
+                    search.preds[next].push(block);
+                    stack.push((next, false));
+                }
+            }
+        }
+        search
+    }
+
+    /// A block is its own descendant.
+    fn descendants(&self, block: usize) -> &[usize] {
+        &self.preorder[self.spans[block].clone()]
+    }
+
+    fn is_below(&self, ancestor: usize, block: usize) -> bool {
+        self.spans[ancestor].contains(&self.spans[block].start)
+    }
 }
 
 impl BlockMap {
@@ -84,25 +126,10 @@ impl BlockMap {
 
     /// A loop is the descendants of its header in a depth-first search that lead back to it.
     fn find_loops(&mut self, code: &Code) -> Result<(), Bailout> {
-        let count = self.blocks.len();
-        let mut preds = vec![SmallVec::<[usize; 2]>::new(); count];
-        let (mut first, mut last, mut preorder) = (vec![usize::MAX; count], vec![0; count], Vec::new());
-        let mut stack = vec![(0, false)];
-        while let Some((block, finished)) = stack.pop() {
-            if finished {
-                last[block] = preorder.len();
-            } else if first[block] == usize::MAX {
-                first[block] = preorder.len();
-                preorder.push(block);
-                stack.push((block, true));
-                for next in self.successors(block) {
-                    preds[next].push(block);
-                    stack.push((next, false));
-                }
-            }
-        }
-        for &header in preorder.iter().rev() {
-            let is_below = |block: &usize| (first[header]..last[header]).contains(&first[*block]);
+        let search = Search::new(self);
+        let preds = &search.preds;
+        for &header in search.preorder.iter().rev() {
+            let is_below = |&block: &usize| search.is_below(header, block);
             let mut pending: Vec<usize> = preds[header].iter().copied().filter(is_below).collect();
             if pending.is_empty() {
                 continue;
@@ -120,7 +147,7 @@ impl BlockMap {
                     Some(outermost) if outermost == id => {}
                     Some(inner) => {
                         // An irreducible loop has ways in that pass its header by.
-                        let body = preorder[first[self.loops[inner].header]..last[self.loops[inner].header]].iter();
+                        let body = search.descendants(self.loops[inner].header).iter();
                         let body = body.filter(|&&member| self.enclosing(member).last() == Some(inner));
                         pending.extend(body.flat_map(|&member| &preds[member]).copied().filter(is_below));
                         self.loops[inner].parent = Some(id);

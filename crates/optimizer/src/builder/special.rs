@@ -8,7 +8,7 @@ use super::flat::{FlatPlace, Slow};
 use super::invoke::Exits;
 use super::{Builder, Step, Stop, finished};
 use crate::emit::Test;
-use crate::interface::FieldInfo;
+use crate::interface::{FieldInfo, TypeProfile};
 use crate::ir::*;
 
 /// How many special layouts one instruction tests for.
@@ -74,6 +74,20 @@ impl Builder<'_> {
         element.class.is_some_and(|element| self.cx.may_be_value(self.cx.instance_of(element)))
     }
 
+    /// The hubs that the array has had here. If its elements have one class and the profile has none, its usual hub.
+    fn likely_layouts(&self, array: Node) -> TypeProfile {
+        let mut profile = self.profile_of(array).unwrap_or_default();
+        let element = self.known(array).object().class.and_then(|class| self.env.class(class).element?.class);
+        if let Some(element) = element.filter(|&element| self.cx.is_leaf(element)) {
+            // What the profile has seen of other arrays says nothing of this one.
+            profile.others = 0;
+            if profile.classes.is_empty() {
+                profile.classes.extend(self.env.array_of(element).map(|hub| (hub, 1)));
+            }
+        }
+        profile
+    }
+
     /// Runs `access` for each layout that the array may have, with the array cast to it.
     fn by_layout(
         &mut self,
@@ -91,15 +105,7 @@ impl Builder<'_> {
         if let Some(hub) = stamp.exact_class() {
             return run(self, exits, array, layout_of(self, hub));
         }
-        let mut profile = self.profile_of(array).unwrap_or_default();
-        let element = stamp.class.and_then(|class| self.env.class(class).element?.class);
-        if let Some(element) = element.filter(|&element| self.cx.is_leaf(element)) {
-            // What the profile has seen of other arrays says nothing of this one.
-            profile.others = 0;
-            if profile.classes.is_empty() {
-                profile.classes.extend(self.env.array_of(element).map(|hub| (hub, 1)));
-            }
-        }
+        let profile = self.likely_layouts(array);
         if let Some(hub) = profile.only_class()
             && self.may_speculate(Reason::TypeProfile)
         {

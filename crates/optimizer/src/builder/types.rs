@@ -113,7 +113,7 @@ impl Builder<'_> {
         };
         match self.decide(Test::is_null(object)) {
             Some(true) => return Ok(Node::NULL),
-            Some(false) => _ = check(self)?,
+            Some(false) => check(self).map(drop)?,
             None => {
                 self.choose(Test::is_null(object), 0.1, |_| Ok(Node::NONE), check)?;
                 let anchor = self.effect(Op::Anchor, &[]);

@@ -79,10 +79,10 @@ fn array_copy(b: &mut Builder, call: &Invocation) -> Step<Node> {
                 copy_primitives(b, fallback, copy, element)?;
             }
             Some(_) if are_few_references(b, copy) => move_elements(b, fallback, copy, Access::Reference)?,
-            Some(_) if !b.may_be_special(target) => {
-                _ = fallback.call_kernel(b, any_array, REFERENCES, &copy.arguments())?
+            known => {
+                let writes = if known.is_some() && !b.may_be_special(target) { REFERENCES } else { Alias::ANY };
+                fallback.call_kernel(b, any_array, writes, &copy.arguments())?;
             }
-            _ => _ = fallback.call_kernel(b, any_array, Alias::ANY, &copy.arguments())?,
         }
         Ok(Node::NONE)
     })
@@ -258,7 +258,8 @@ fn copy_of_range(b: &mut Builder, call: &Invocation, [original, from, end, class
     let element = constant_class(b, class).map(|class| b.env.class(class).element.and_then(|element| element.class));
     let own_element = b.as_mirror(b.graph.uncast(class)).and(array_class(b, original)).and_then(|it| it.1.class);
     let is_flat = own_element.is_some_and(|it| b.cx.is_value_class(it) && b.cx.is_leaf(it));
-    if is_flat || element.is_some_and(|element| element.is_none_or(|element| b.cx.is_value_class(element))) {
+    let may_hold_no_pointers = |element: Option<ClassId>| element.is_none_or(|element| b.cx.is_value_class(element));
+    if is_flat || element.is_some_and(may_hold_no_pointers) {
         return Err(Stop::Decline);
     }
     with_fallback(b, call, |b, fallback| {
@@ -340,10 +341,8 @@ fn check_index(b: &mut Builder, call: &Invocation) -> Step<Node> {
     if !b.may_speculate(Reason::BoundsCheck) {
         return Err(Stop::Decline);
     }
-    let zero = {
-        let kind = b.graph.kind(length);
-        b.graph.constant(kind, 0)
-    };
+    let kind = b.graph.kind(length);
+    let zero = b.graph.constant(kind, 0);
     b.guard(Test(Cond::Ge, length, zero), Reason::BoundsCheck)?;
     let length = b.witness(length);
     let anchor = b.guard(Test(Cond::Below, index, length), Reason::BoundsCheck)?;

@@ -13,6 +13,8 @@ use crate::ir::*;
 
 /// Larger objects are cloned by the runtime.
 const MOST_CLONED_FIELDS: usize = 24;
+/// The bit of a status word that says that the hash is not in it.
+const ELSEWHERE: u32 = header::INFLATED;
 
 pub fn find(signature: Signature) -> Option<Intrinsic> {
     Some(match signature.name {
@@ -46,14 +48,17 @@ fn referent(b: &mut Builder, call: &Invocation) -> Node {
     b.load(mem, Stamp::Any, call.arguments[0], Node::NO_INDEX)
 }
 
+/// What the header of a constant object holds of its hash, once that has been made.
+fn stored_hash(b: &Builder, object: Node) -> Option<u32> {
+    let constant = b.graph.as_object(b.graph.uncast(object))?;
+    let Constant::Int(status) = b.env.read(constant, header::STATUS_OFFSET, Access::I32) else { return None };
+    let stored = status as u32 >> header::HASH_SHIFT;
+    (stored != 0 && status as u32 & ELSEWHERE == 0).then_some(stored)
+}
+
 fn identity_hash(b: &mut Builder, call: &Invocation) -> Step<Node> {
-    const ELSEWHERE: u32 = header::INFLATED;
     let [object] = arguments(call);
-    if let Some(constant) = b.graph.as_object(b.graph.uncast(object))
-        && let Constant::Int(status) = b.env.read(constant, header::STATUS_OFFSET, Access::I32)
-        && let stored @ 1.. = status as u32 >> header::HASH_SHIFT
-        && status as u32 & ELSEWHERE == 0
-    {
+    if let Some(stored) = stored_hash(b, object) {
         return Ok(b.graph.int(header::identity_hash(stored)));
     }
     if let Some(class) = b.class_hashed_in_line(object) {

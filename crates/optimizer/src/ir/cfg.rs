@@ -158,7 +158,9 @@ impl Cfg {
     /// Reorders the blocks so that each loop is one run, which starts where its header comes.
     fn gather_loops(&mut self) {
         let mut sizes = vec![0; self.loops.len()];
-        self.order.iter().filter_map(|&block| self.loop_of(block)).for_each(|id| sizes[id.index()] += 1);
+        for id in self.order.iter().filter_map(|&block| self.loop_of(block)) {
+            sizes[id.index()] += 1;
+        }
         for (id, data) in &self.loops {
             if let Some(parent) = data.parent {
                 sizes[parent.index()] += sizes[id.index()];
@@ -166,6 +168,7 @@ impl Cfg {
         }
         let mut outside = 0;
         for block in self.order.clone() {
+            // Takes the next `count` positions in a loop, or outside all, and gives the first.
             let mut reserve = |cfg: &mut Self, within: Option<Loop>, count: u32| {
                 let next = within.map_or(&mut outside, |id| &mut cfg.loops[id].positions.end);
                 std::mem::replace(next, *next + count)

@@ -11,6 +11,7 @@ mod empty;
 mod entry;
 mod exits;
 mod hoist;
+mod inductions;
 mod linear;
 mod polls;
 mod promotion;

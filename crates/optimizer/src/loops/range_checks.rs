@@ -7,8 +7,9 @@ use cranelift_entity::EntitySet;
 use smallvec::SmallVec;
 
 use super::body::{Body, make_anchor, test_before};
-use super::counter::{Counter, Motion, exact_range, narrow};
+use super::counter::Counter;
 use super::entry::Entry;
+use super::inductions::{Motion, exact_range, narrow};
 use super::linear::Linear;
 use crate::emit::{Emitter, Test};
 use crate::ir::*;

@@ -1,7 +1,8 @@
 //! Puts a loop that makes several trips at a time before a counted loop, which stays for the trips that are left.
 
 use super::body::{Body, fork, repeat_probability, set_probability};
-use super::counter::{Counter, is_exact, narrow};
+use super::counter::Counter;
+use super::inductions::{is_exact, narrow};
 use super::trips::{attach, detach};
 use crate::edit::copier::{Copier, Values, block_like, jump_with};
 use crate::emit::{Emitter, Test};

@@ -96,10 +96,8 @@ impl Operation<'_, '_> {
     }
 
     fn constant_argument(&self, number: usize) -> Step<i64> {
-        self.builder
-            .graph
-            .as_constant(self.builder.graph.uncast(self.argument(number)))
-            .ok_or_else(|| decline(self.builder, VARYING_OPERATOR))
+        let graph = &*self.builder.graph;
+        graph.as_constant(graph.uncast(self.argument(number))).ok_or_else(|| decline(self.builder, VARYING_OPERATOR))
     }
 
     fn payload_of(&self, class: ClassId) -> Step<Payload> {
@@ -109,11 +107,8 @@ impl Operation<'_, '_> {
     /// The class that an argument of the type `Class` names.
     fn payload(&self, number: usize) -> Step<Payload> {
         let mirror = self.builder.graph.as_object(self.builder.graph.uncast(self.argument(number)));
-        self.payload_of(
-            mirror
-                .and_then(|mirror| self.builder.env.mirrored_class(mirror))
-                .ok_or_else(|| decline(self.builder, VARYING_SPECIES))?,
-        )
+        let class = mirror.and_then(|mirror| self.builder.env.mirrored_class(mirror));
+        self.payload_of(class.ok_or_else(|| decline(self.builder, VARYING_SPECIES))?)
     }
 
     /// The exact class of an argument.
@@ -139,7 +134,7 @@ impl Operation<'_, '_> {
             result => result,
         };
         let probability = if others.is_empty() { 0.9 } else { 1.0 / usual.len() as f32 };
-        self.builder
-            .choose(test, probability, matched, |builder| Operation { builder, call }.with_operator(others, compile))
+        let otherwise = |builder: &mut Builder| Operation { builder, call }.with_operator(others, compile);
+        self.builder.choose(test, probability, matched, otherwise)
     }
 }

@@ -17,14 +17,30 @@ pub fn check(graph: &Graph, node: Node) -> Checked {
     let own = &graph.states[state];
     require(!restarts || own.resume == Resume::Before, "a guard's or checkpoint's state runs no instruction again")?;
     require(may_fail || !own.holds_only_on_failure, "a node borrows a state that holds only if a guard fails")?;
+    let mut seen = Vec::new();
     for frame in graph.frames(state) {
         require(frame == state || graph.states[frame].resume == Resume::During, "a caller is not in its call")?;
         for &value in graph.state_values(frame) {
             let fits = value == Node::NONE || types::is_java(graph.kind(value));
             Rule::States.require(fits, "a baseline frame cannot hold a value of this kind", (node, value))?;
+            check_virtual(graph, node, value, &mut seen)?;
         }
     }
     Ok(())
+}
+
+/// Checks a value of the state of `user` if it is a virtual object, and those that it refers to.
+fn check_virtual(graph: &Graph, user: Node, value: Node, seen: &mut Vec<Node>) -> Checked {
+    let Op::Virtual(shape) = graph.op(value) else { return Ok(()) };
+    if seen.contains(&value) {
+        return Ok(());
+    }
+    seen.push(value);
+    let Shape { slots, nullable, .. } = &graph.shapes[shape];
+    let kinds = slots.iter().map(|(_, access)| access.kind()).chain(nullable.then_some(Kind::Int));
+    let fits = kinds.eq(graph.inputs(value).iter().map(|&part| graph.kind(part)));
+    Rule::States.require(fits, "the parts of a virtual object do not fit its shape", (user, value))?;
+    graph.inputs(value).iter().try_for_each(|&part| check_virtual(graph, user, part, seen))
 }
 
 /// A run of code without side effects. It is named by the side effect, or the end of the merging block, that starts it.

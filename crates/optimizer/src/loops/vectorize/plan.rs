@@ -7,7 +7,8 @@ use super::Refusal;
 use crate::emit::{Emitter, Test};
 use crate::ir::*;
 use crate::loops::body::Body;
-use crate::loops::counter::{Counter, Motion};
+use crate::loops::counter::Counter;
+use crate::loops::inductions::Motion;
 use crate::loops::linear::Linear;
 use crate::loops::range_checks::Ends;
 

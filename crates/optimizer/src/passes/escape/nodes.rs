@@ -85,17 +85,11 @@ impl Analysis<'_> {
             Op::Load(mem) if mem == Mem::immutable(Access::I32, header::STATUS_OFFSET) => {
                 self.graph.int(header::initial(class, self.cx.is_value_class(class)) as i32)
             }
-            Op::Load(mem) => {
-                let kind = self.graph.kind(node);
-                let offset = self.offset(&fields, node, mem, kind)?;
-                match fields.slot(offset) {
-                    Some(slot) => self.narrow(block, mem.access, slot.value),
-                    None => self.graph.zero(kind),
-                }
-            }
+            Op::Load(mem) => self.read(block, &fields, node, mem)?,
             Op::Store(mem) => {
                 let (index, value) = (self.resolve(self.graph.input(node, 1)), self.resolve(self.graph.input(node, 2)));
                 let offset = self.offset(&fields, node, mem, self.graph.kind(value))?;
+                // So that the write need not copy them.
                 drop(fields);
                 self.write(flow, name, Slot { offset, mem, index: self.graph.uncast(index), value });
                 return Some(());
@@ -143,6 +137,16 @@ impl Analysis<'_> {
             Some(&Object::Escaped(pointer)) => self.add_effect(block, Op::KeepAlive, &[pointer]),
             None => self.add_effect(block, Op::KeepAlive, &[name]),
         }
+    }
+
+    /// What a load finds in a virtual object.
+    fn read(&mut self, block: Block, fields: &Fields, load: Node, mem: Mem) -> Option<Node> {
+        let kind = self.graph.kind(load);
+        let offset = self.offset(fields, load, mem, kind)?;
+        Some(match fields.slot(offset) {
+            Some(slot) => self.narrow(block, mem.access, slot.value),
+            None => self.graph.zero(kind),
+        })
     }
 
     fn write(&mut self, flow: &mut Flow, name: Node, slot: Slot) {

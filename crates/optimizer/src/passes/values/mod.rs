@@ -2,6 +2,7 @@
 //!
 //! A value has no identity, so it may be allocated late, twice or never.
 
+mod allocation;
 mod boxing;
 mod images;
 mod phis;
