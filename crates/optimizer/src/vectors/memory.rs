@@ -25,12 +25,17 @@ impl Operation<'_, '_> {
     /// a null base and an address add up all the same. The library's checks come first, and the access stays after them.
     fn place(&mut self, base: usize) -> Place {
         let (base, offset) = (self.argument(base), self.argument(base + 1));
-        let alias = self.element_of(base).map_or(Alias::ANY, |element| Alias::element(element.into()));
-        let (mem, offset) = (Mem::new(Access::I8, 0, alias), self.builder.cast_here(offset, Stamp::Any));
+        let offset = self.builder.cast_here(offset, Stamp::Any);
         if base == Node::NULL {
-            (Mem { alias: Alias::NATIVE, ..mem }, offset, Node::NO_INDEX)
-        } else {
-            (mem, base, offset)
+            return (Mem::new(Access::I8, 0, Alias::NATIVE), offset, Node::NO_INDEX);
+        }
+        // The class of a base that may be null says nothing of the memory that is touched.
+        let is_in_heap = self.builder.known(base).object().non_null;
+        match self.element_of(base).filter(|_| is_in_heap) {
+            Some(element) => {
+                (Mem::new(Access::I8, 0, Alias::element(element.into())), self.builder.cast_non_null(base), offset)
+            }
+            None => (Mem::new(Access::I8, 0, Alias::ANY), base, offset),
         }
     }
 
@@ -38,6 +43,8 @@ impl Operation<'_, '_> {
     fn whole_place(&mut self, base: usize, index: usize) -> Place {
         let (array, is_segment) = (self.argument(base), self.argument(base + 2) != Node::ZERO);
         let Some(element) = self.element_of(array).filter(|_| !is_segment) else { return self.place(base) };
+        // The library has looked at its length.
+        let array = self.builder.cast_non_null(array);
         let index = self.builder.convert(self.call.arguments[index], Kind::Int);
         (self.builder.element_mem(element.into()), array, self.builder.cast_here(index, Stamp::LENGTH))
     }
@@ -181,6 +188,7 @@ impl Operation<'_, '_> {
     fn indexed_parts(&mut self, form: Form, indexes: Lanes, mask: Option<Lanes>) -> Step<(Mem, Vec<[Node; 4]>)> {
         let array = self.argument(self.map_base());
         let element = self.element_of(array).ok_or(Stop::Decline)?;
+        let array = self.builder.cast_non_null(array);
         let mask = match mask {
             Some(mask) => self.cast_mask(mask, form.lane),
             None => self.full_mask(form),
