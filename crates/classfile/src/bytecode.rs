@@ -255,7 +255,8 @@ pub fn try_decode(code: &[u8], bci: u32) -> Option<(Insn<'_>, u32)> {
     Some((insn, (code.len() - reader.0.len()) as u32))
 }
 
-/// The instructions of verified code that jump, lock or may write local 0, among a few others. It skips the rest unread.
+/// The instructions of verified code that jump, lock or may write local 0, among a few others. It skips the rest
+/// unread.
 pub fn control_instructions(code: &[u8]) -> impl Iterator<Item = (u32, Insn<'_>)> {
     /// The length of each instruction to skip; zero for those to read.
     const SKIPPED: [u8; 256] = {

@@ -6,8 +6,8 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use layout::reference::{CARD_SHIFT, DIRTY_CARD};
 
-use crate::address_space::Mapping;
 use crate::raw::{self, Backing, SideTable};
+use os::address_space::Mapping;
 
 pub const CARD: usize = 1 << CARD_SHIFT;
 

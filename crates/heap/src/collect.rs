@@ -1,5 +1,6 @@
 //! The steps of one collection.
 
+use layout::ObjectAddress;
 use std::time::Duration;
 
 use layout::Strength;
@@ -101,7 +102,7 @@ impl Heap {
             host.drop_dependent_roots();
         }
         for (reference, strength) in pending {
-            host.enqueue(reference, strength);
+            host.enqueue(ObjectAddress::new(reference).expect("a reference"), strength);
         }
         if checks || self.config.verifies {
             verify::check(self, host, "after");

@@ -2,7 +2,7 @@
 
 use layout::RefEncoding;
 
-use crate::address_space::{HUGE_PAGE, LOW_END, Mapping};
+use os::address_space::{HUGE_PAGE, LOW_END, Mapping};
 
 pub(crate) const MB: usize = 1 << 20;
 const GB: usize = 1 << 30;

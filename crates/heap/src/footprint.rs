@@ -47,7 +47,8 @@ impl Footprint {
         self.bound.saturating_sub(self.of(old))
     }
 
-    /// Whether the old space should be collected before it grows by `bytes`. `allowed` is a size that it may always reach.
+    /// Whether the old space should be collected before it grows by `bytes`. `allowed` is a size that it may always
+    /// reach.
     pub fn is_due(&self, old: OldSize, bytes: usize, allowed: usize) -> bool {
         self.of(old).saturating_add(bytes) > self.old_limit.max(allowed)
     }

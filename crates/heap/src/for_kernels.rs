@@ -1,4 +1,5 @@
-//! Allocation and the write barrier, for kernels. Those are C functions with no argument for a heap, so they serve only one.
+//! Allocation and the write barrier, for kernels. Those are C functions with no argument for a heap, so they serve only
+//! one.
 
 use std::sync::OnceLock;
 use std::sync::atomic::Ordering::Relaxed;

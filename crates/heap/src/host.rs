@@ -1,6 +1,6 @@
 //! What the collector asks of the runtime.
 
-use layout::Strength;
+use layout::{ObjectAddress, Strength};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum RootSet {
@@ -14,13 +14,13 @@ pub enum RootSet {
 /// Roots are full addresses, and may be zero.
 ///
 /// # Safety
-/// While a collection runs, no other thread may touch the heap, and every pointer to an object that will be used afterwards
-/// must be offered for updating.
+/// While a collection runs, no other thread may touch the heap, and every pointer to an object that will be used
+/// afterwards must be offered for updating.
 pub unsafe trait Host: Sync {
     fn visit_roots(&self, set: RootSet, visit: &mut dyn FnMut(*mut usize));
 
     /// The dependent roots whose owners are now known to be alive, and that this collection has not had yet.
-    fn take_dependent_roots(&self, is_alive: &dyn Fn(usize) -> bool) -> Vec<*mut usize>;
+    fn take_dependent_roots(&self, is_alive: &dyn Fn(ObjectAddress) -> bool) -> Vec<*mut usize>;
 
     /// Forgets the dependent roots that were never taken. Their objects may be gone.
     fn drop_dependent_roots(&self);
@@ -31,10 +31,10 @@ pub unsafe trait Host: Sync {
 
     /// Whether a soft reference is still wanted, or a final reference has been enqueued already.
     /// The header of `reference` may not be readable.
-    fn holds_strongly(&self, reference: usize, strength: Strength) -> bool;
+    fn holds_strongly(&self, reference: ObjectAddress, strength: Strength) -> bool;
 
     /// Receives a reference whose referent has become unreachable. Only a final reference still has it.
-    fn enqueue(&self, reference: usize, strength: Strength);
+    fn enqueue(&self, reference: ObjectAddress, strength: Strength);
 
     /// Whether `id` names a hub. Only the verifier asks.
     fn is_class_id(&self, id: u32) -> bool;

@@ -1,9 +1,9 @@
 //! Allocates and collects Java objects.
 //!
 //! The heap is one reservation: a copying nursery (`nursery`), then a mark-region old space (`old_space`).
-//! One tracer (`trace`) serves young and full collections, and `policy` decides when each runs and how big the spaces are.
+//! One tracer (`trace`) serves young and full collections, and `policy` decides when each runs and how big the spaces
+//! are.
 
-pub mod address_space;
 mod barrier;
 mod buffer;
 mod cards;
@@ -19,7 +19,6 @@ mod marks;
 mod nursery;
 mod object;
 mod old_space;
-mod panics;
 mod policy;
 mod raw;
 mod references;
@@ -40,14 +39,13 @@ pub use config::Config;
 pub use goal::{Goal, Report};
 pub use host::{Host, RootSet};
 pub use object::size_of_object;
-pub use panics::abort_on_panic;
 
-use address_space::Mapping;
 use cards::Cards;
 use config::Plan;
 use marks::Marks;
 use nursery::Nursery;
 use old_space::{OldSize, OldSpace};
+use os::address_space::{self, Mapping};
 use policy::Policy;
 use workers::Workers;
 
@@ -70,7 +68,8 @@ pub struct Heap {
 /// Room for one object in the old space.
 pub struct OldAllocation {
     pub address: usize,
-    /// How much of it must be cleared. The rest comes straight from the system, and clearing would only make it resident.
+    /// How much of it must be cleared. The rest comes straight from the system, and clearing would only make it
+    /// resident.
     pub stale_bytes: usize,
 }
 
@@ -175,8 +174,9 @@ impl Heap {
         bytes > old_space::MAX_BUFFERED_OBJECT && bytes > self.nursery.lock().eden.capacity() / 4
     }
 
-    /// Makes room for an object in the old space, at a multiple of 16. `None` asks for a full collection; right `after_collection`
-    /// the space may grow up to the heap's limit. The caller must write the header and size before the next collection.
+    /// Makes room for an object in the old space, at a multiple of 16. `None` asks for a full collection; right
+    /// `after_collection` the space may grow up to the heap's limit. The caller must write the header and size before
+    /// the next collection.
     pub fn allocate_old(
         &self,
         bytes: usize,
@@ -196,7 +196,8 @@ impl Heap {
         Some(allocation)
     }
 
-    /// Whether the heap would hold many more pages than its limit unless it were compacted, once `bytes` more are in use.
+    /// Whether the heap would hold many more pages than its limit unless it were compacted, once `bytes` more are in
+    /// use.
     pub fn is_overcrowded(&self, bytes: usize) -> bool {
         let policy = self.policy.lock();
         policy.footprint().is_overcrowded(self.old.lock().size(), bytes)

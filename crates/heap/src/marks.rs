@@ -6,10 +6,10 @@ use std::sync::atomic::{AtomicU8, AtomicU64, AtomicUsize};
 
 use layout::reference::CARD_SHIFT;
 
-use crate::address_space::Mapping;
 use crate::cards::CARD;
 use crate::object;
 use crate::raw::{self, Backing, SideTable};
+use os::address_space::Mapping;
 
 const LINE_SHIFT: u32 = 8;
 /// Space is reclaimed in whole lines.

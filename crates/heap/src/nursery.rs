@@ -4,9 +4,9 @@
 
 use std::ops::Range;
 
-use crate::address_space::{self, Frontier, HUGE_PAGE};
 use crate::config::Plan;
 use crate::raw;
+use os::address_space::{self, Frontier, HUGE_PAGE};
 
 pub struct Space {
     reserved: Range<usize>,

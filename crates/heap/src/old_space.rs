@@ -6,12 +6,12 @@ use layout::Alignment;
 use parking_lot::Mutex;
 
 use crate::OldAllocation;
-use crate::address_space::{self, Frontier, HUGE_PAGE};
 use crate::buffer::Buffer;
 use crate::cards::CARD;
 use crate::evacuation::{Evacuation, MAX_COMPACTED, Selection};
 use crate::marks::{BLOCK, LINE, Marks};
 use crate::raw::{self, Backing};
+use os::address_space::{self, Frontier, HUGE_PAGE};
 
 /// Larger objects get lines of their own, and move only when free memory must be gathered.
 pub const MAX_BUFFERED_OBJECT: usize = 8 << 10;
@@ -66,8 +66,8 @@ pub struct OldSpace {
     runs: Vec<Range<usize>>,
     /// For each power of two, the first run that has not yet been too short for a request of that magnitude.
     first_fit: [usize; usize::BITS as usize],
-    /// The small objects that start life here cannot move. They have the space below this to themselves, so that they do
-    /// not cut up the rest.
+    /// The small objects that start life here cannot move. They have the space below this to themselves, so that they
+    /// do not cut up the rest.
     movable_start: usize,
     /// The free ranges there, the lowest last.
     immovable_free: Vec<Range<usize>>,

@@ -7,7 +7,7 @@ use std::marker::PhantomData;
 use std::ops::Range;
 use std::sync::atomic::{AtomicU8, AtomicU32, AtomicU64, AtomicUsize};
 
-use crate::address_space::{Frontier, HUGE_PAGE};
+use os::address_space::{Frontier, HUGE_PAGE};
 
 /// An atomic integer: valid for any bits, and shareable between threads.
 pub trait Cell: Sync + 'static {}
@@ -50,7 +50,7 @@ pub fn touch(range: Range<usize>) {
 /// Gives back the whole pages inside `range`, which is free.
 pub fn release(range: Range<usize>) {
     // SAFETY: see the module's comment.
-    unsafe { crate::address_space::release(range) }
+    unsafe { os::address_space::release(range) }
 }
 
 /// Copies an object, though perhaps not its header. Most are small enough for two overlapping moves.

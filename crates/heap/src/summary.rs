@@ -1,4 +1,5 @@
-//! What a tracing thread remembers about the classes that it has met, so that most objects are traced without their hubs.
+//! What a tracing thread remembers about the classes that it has met, so that most objects are traced without their
+//! hubs.
 
 use layout::{Shape, ShapeKind};
 

@@ -3,6 +3,7 @@
 //! `FULL` traces the whole heap rather than the nursery. `SHARED` says that other threads are tracing too; a trace starts
 //! without them, and calls them once it has proved long and has work to spare.
 
+use layout::ObjectAddress;
 use std::marker::PhantomData;
 use std::ops::Range;
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed};
@@ -163,7 +164,7 @@ impl<'a, E: Encoding, const FULL: bool> Tracer<'a, E, FULL> {
     pub fn complete(&mut self) {
         loop {
             self.drain();
-            let is_alive = |object| self.survivor_address(object).is_some();
+            let is_alive = |object: ObjectAddress| self.survivor_address(object.get()).is_some();
             let roots = if FULL { self.cycle.host.take_dependent_roots(&is_alive) } else { Vec::new() };
             if roots.is_empty() {
                 return;
@@ -358,7 +359,7 @@ impl<'a, E: Encoding, const FULL: bool> Tracer<'a, E, FULL> {
     #[inline(never)]
     fn meet_class(&mut self, header: u64) -> Summary {
         let hub = object::hub_in(header);
-        let mirror = hub.mirror.load(Relaxed);
+        let mirror = ObjectAddress::or_zero(hub.mirror.load(Relaxed));
         if FULL && hub.flags & flags::UNLOADABLE != 0 && mirror != 0 && !self.marks.is_marked(mirror) {
             self.visit::<true>(mirror);
         }
@@ -501,7 +502,8 @@ impl<'a, E: Encoding, const FULL: bool> Tracer<'a, E, FULL> {
         }
         let is_strong = match strength {
             Strength::Soft if !FULL => true,
-            Strength::Soft | Strength::Final => self.cycle.host.holds_strongly(reference, strength),
+            Strength::Soft | Strength::Final => ObjectAddress::new(reference)
+                .is_some_and(|reference| self.cycle.host.holds_strongly(reference, strength)),
             Strength::Weak | Strength::Phantom => false,
         };
         if is_strong { self.push(slot, 0) } else { self.findings.references[strength as usize].push(reference) }

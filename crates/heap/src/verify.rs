@@ -7,11 +7,11 @@ use std::sync::atomic::Ordering::Relaxed;
 use layout::ShapeKind;
 use layout::hub::REFERENT_OFFSET;
 
-use crate::address_space::Mapping;
 use crate::encoding::{Encoding, with_encoding};
 use crate::nursery::Nursery;
 use crate::raw::{self, SideTable};
 use crate::{Heap, Host, RootSet, object};
+use os::address_space::Mapping;
 
 type Seen = SideTable<AtomicU64, 9>;
 

@@ -1,7 +1,7 @@
 //! What one tracing thread still has to do, ordered so that it seldom waits for memory.
 //!
-//! A reference to a neighbour is followed at once: the neighbour is probably cached, and stays a neighbour if both move.
-//! Others pass through a short queue while their objects are being fetched.
+//! A reference to a neighbour is followed at once: the neighbour is probably cached, and stays a neighbour if both
+//! move. Others pass through a short queue while their objects are being fetched.
 
 use std::ops::Range;
 

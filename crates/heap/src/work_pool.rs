@@ -1,6 +1,7 @@
 //! Moves work from busy tracing threads to idle ones.
 //!
-//! Each thread keeps its work in private stacks, which need no fences, and gives half away when it sees that another is hungry.
+//! Each thread keeps its work in private stacks, which need no fences, and gives half away when it sees that another is
+//! hungry.
 
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicUsize};

@@ -1,4 +1,5 @@
-//! The threads that help to trace. They start when first needed, and one that wakes too late for a job does not delay it.
+//! The threads that help to trace. They start when first needed, and one that wakes too late for a job does not delay
+//! it.
 
 use std::sync::{Arc, Once};
 
@@ -44,7 +45,7 @@ impl Workers {
                 // The job gets done without a helper that the system refuses to start.
                 let _ = std::thread::Builder::new()
                     .name("GC Thread".into())
-                    .spawn(move || crate::abort_on_panic(|| shared.serve()));
+                    .spawn(move || os::abort_on_panic(|| shared.serve()));
             }
         });
         let mut state = self.shared.state.lock();

@@ -1,5 +1,6 @@
 //! Copying between arrays.
 
+use layout::ObjectAddress;
 use std::ptr;
 use std::sync::OnceLock;
 
@@ -12,7 +13,7 @@ use super::moves::{move_aligned, move_elements};
 use super::{Answer, Array, Bytes, Chars, DONE, Utf16};
 
 /// Copies between two flat arrays, given by address, and says whether it could.
-pub type FlatCopy = unsafe fn(usize, i32, usize, i32, i32) -> bool;
+pub type FlatCopy = unsafe fn(ObjectAddress, i32, ObjectAddress, i32, i32) -> bool;
 
 static FLAT_COPY: OnceLock<FlatCopy> = OnceLock::new();
 
@@ -90,8 +91,9 @@ pub extern "C" fn any_array<H: KernelHeap, R: Copy + Into<u64>, const SHIFT: u32
     }
     if target_hub.shape.kind == ShapeKind::FlatArray && ptr::eq(source_hub, target_hub) {
         let copy = FLAT_COPY.get()?;
+        let [source, target] = [source, target].map(|array| ObjectAddress::new(array.0.expose_provenance()));
         // SAFETY: both are arrays, as their hub shows.
-        let is_copied = unsafe { copy(source.0.expose_provenance(), from, target.0.expose_provenance(), to, count) };
+        let is_copied = unsafe { copy(source?, from, target?, to, count) };
         return if is_copied { DONE } else { None };
     }
     let is_plain = |hub: &Hub| hub.flags & (flags::REFERENCE_ARRAY | flags::SPECIAL_ARRAY) == flags::REFERENCE_ARRAY;

@@ -21,8 +21,10 @@ mod sort;
 #[cfg(test)]
 mod test_array;
 
+pub use clone::try_clone;
 pub use copy::set_flat_copy;
 pub use cpu::wide;
+pub use hubs::is_subtype;
 pub use moves::move_aligned;
 use std::num::NonZeroU64;
 

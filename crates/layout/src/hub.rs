@@ -1,21 +1,14 @@
 //! The hub: the part of a class that generated code and the collector read.
 
 use std::mem::offset_of;
-use std::num::NonZeroU32;
 use std::sync::atomic::{AtomicU32, AtomicUsize};
 
-/// Names a hub by its address, which is below 2 GB, so the id in a header needs no decoding.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-#[repr(transparent)]
-pub struct ClassId(NonZeroU32);
+use crate::{ClassId, LowId, ObjectWord};
 
-impl ClassId {
-    pub fn from_address(address: usize) -> Option<Self> {
-        i32::try_from(address).ok().and_then(|address| NonZeroU32::new(address as u32)).map(Self)
-    }
-
-    pub const fn get(self) -> u32 {
-        self.0.get()
+impl Hub {
+    #[inline]
+    pub fn id(&self) -> ClassId {
+        ClassId::new(LowId::of(self).0).expect("no hub is at the base")
     }
 }
 
@@ -120,7 +113,7 @@ pub struct Hub {
     pub flags: u32,
     pub state: AtomicU32,
     /// The address of the `java.lang.Class`, which never moves.
-    pub mirror: AtomicUsize,
+    pub mirror: ObjectWord,
     /// The address of the runtime's class.
     pub class: AtomicUsize,
     /// Flat arrays: how each element is stored.

@@ -4,6 +4,7 @@
 
 #![forbid(unsafe_code)]
 
+mod address;
 pub mod alignment;
 pub mod array;
 pub mod field;
@@ -12,6 +13,7 @@ pub mod header;
 pub mod hub;
 pub mod instance;
 pub mod kernel;
+pub mod low;
 pub mod method_cell;
 pub mod monitor;
 pub mod reference;
@@ -19,11 +21,13 @@ pub mod secondary;
 pub mod thread;
 pub mod vector;
 
+pub use address::{Bits, ObjectAddress, ObjectWord, SlotAddress};
 pub use alignment::Alignment;
 pub use field::{FieldSlot, Primitive, Storage};
 pub use flat::{Flat, FlatKind};
-pub use hub::{ClassId, Hub, RefRun, Shape, ShapeKind, Strength};
+pub use hub::{Hub, RefRun, Shape, ShapeKind, Strength};
 pub use instance::InstanceLayout;
+pub use low::{ClassId, LowId};
 pub use method_cell::MethodCell;
 pub use reference::{HeapGeometry, RefEncoding};
 pub use thread::ThreadWords;

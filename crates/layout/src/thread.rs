@@ -3,6 +3,8 @@
 use std::mem::offset_of;
 use std::sync::atomic::{AtomicU32, AtomicU64, AtomicUsize};
 
+use crate::ObjectWord;
+
 /// Thin locks that one thread can hold; further ones inflate.
 pub const LOCK_STACK_CAPACITY: usize = 16;
 
@@ -12,7 +14,7 @@ pub const LENT_IMAGES: usize = 8;
 /// Stored in `stack_limit` to make the thread's next poll fail.
 pub const POLL_REQUEST: usize = usize::MAX;
 
-/// Other threads read these at safepoints, hence the atomics. Fields marked "root" hold an object's address or zero.
+/// Other threads read these at safepoints, hence the atomics.
 #[derive(Default)]
 #[repr(C)]
 pub struct ThreadWords {
@@ -26,13 +28,13 @@ pub struct ThreadWords {
     /// The frame pointer of the stub through which Java code last called the runtime; zero if there is none.
     pub anchor: AtomicUsize,
     /// Root: the exception on its way up.
-    pub pending_exception: AtomicUsize,
+    pub pending_exception: ObjectWord,
     /// Root: `Thread.currentThread()`.
-    pub current_thread: AtomicUsize,
+    pub current_thread: ObjectWord,
     /// Root: the platform thread, which differs from the current thread while a virtual thread is mounted.
-    pub carrier_thread: AtomicUsize,
+    pub carrier_thread: ObjectWord,
     /// Root.
-    pub scoped_value_cache: AtomicUsize,
+    pub scoped_value_cache: ObjectWord,
     /// The addresses of the thread's own room for images of values. A result is lent in the first.
     pub lent: [AtomicUsize; LENT_IMAGES],
     /// The random number that decides which guard fails under `-XX:+DeoptimizeALot`.
@@ -44,7 +46,7 @@ pub struct ThreadWords {
     /// The number of entries in `lock_stack`.
     pub lock_count: AtomicU32,
     /// Roots: the objects that this thread has thin-locked, oldest first. Re-entering the newest one repeats it.
-    pub lock_stack: [AtomicUsize; LOCK_STACK_CAPACITY],
+    pub lock_stack: [ObjectWord; LOCK_STACK_CAPACITY],
 }
 
 pub const STACK_LIMIT_OFFSET: u32 = offset_of!(ThreadWords, stack_limit) as u32;

@@ -23,7 +23,7 @@ struct Class {
 fn payload(values: &[Class], index: usize) -> Payload {
     let class = &values[index];
     Payload {
-        class: ClassId::from_address(index + 1).unwrap(),
+        class: ClassId::new(index as u32 + 1).unwrap(),
         size: class.layout.end() - header::SIZE,
         alignment: class.layout.alignment(),
         spare_byte: class.layout.first_unused_byte() - header::SIZE,
@@ -113,7 +113,7 @@ fn fields_are_aligned_disjoint_and_traced() {
 #[test]
 fn common_values_are_dense_in_ordinary_arrays() {
     let element_size = |size, alignment| {
-        let class = ClassId::from_address(8).unwrap();
+        let class = ClassId::new(8).unwrap();
         let payload =
             Payload { class, size, alignment, spare_byte: size, has_references: false, is_indivisible: false };
         Flat::new(payload, FlatKind::NullableAtomic, 16).map(|flat| 1 << flat.element_shift())

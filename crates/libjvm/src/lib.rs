@@ -1,15 +1,19 @@
-//! The C face of the VM: JNI, the `JVM_*` functions that the JDK's libraries import, and the VM's own natives.
+//! The C exports of the VM: the invocation API, and the `JVM_*` functions that the JDK's libraries import.
 
-#[macro_use(print, println, eprint, eprintln)]
-extern crate runtime;
+#[macro_use(eprintln)]
+extern crate os;
 
+mod archives;
+mod arrays;
+mod c_support;
+mod classes;
 mod compile_all;
-#[cfg_attr(target_arch = "aarch64", path = "aarch64.rs")]
-#[cfg_attr(target_arch = "x86_64", path = "x64.rs")]
-mod cpu;
-mod entry;
-mod jni;
-mod jvm;
+mod constant_pool;
+mod loading;
 mod management;
-
-pub(crate) use entry::entry;
+mod memory;
+mod missing;
+mod stacks;
+mod start;
+mod system;
+mod threads;

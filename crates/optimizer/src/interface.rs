@@ -268,8 +268,8 @@ pub trait Environment {
     fn read(&self, object: ObjectId, offset: u32, access: ir::Access) -> Constant;
     /// The class that a `java.lang.Class` stands for; `None` for other objects.
     fn mirrored_class(&self, object: ObjectId) -> Option<ClassId>;
-    /// What a linker calls: for `InvokeBasic`, the entry of this method handle's form; for the others, the method of this
-    /// member name.
+    /// What a linker calls: for `InvokeBasic`, the entry of this method handle's form; for the others, the method of
+    /// this member name.
     fn linker_target(&self, linker: MethodId, object: ObjectId) -> Option<(MethodId, Dispatch)>;
     /// Keeps the object alive for as long as the code.
     fn locate(&self, object: ObjectId) -> ObjectLocation;
@@ -290,7 +290,8 @@ pub trait Environment {
     fn exception_seen(&self, method: MethodId, bci: u32) -> bool;
     fn has_failed(&self, speculation: Speculation) -> bool;
 
-    /// Asks for a lending variant of the method, or of all that a virtual call of it may run. Gives the signature's key.
+    /// Asks for a lending variant of the method, or of all that a virtual call of it may run. Gives the signature's
+    /// key.
     fn request_lending(&self, method: MethodId, lending: &Lending, is_virtual: bool) -> u32;
     fn lending(&self, key: u32) -> Lending;
 
@@ -303,9 +304,8 @@ pub trait Environment {
     fn allows_intrinsic(&self, method: MethodId) -> bool;
     /// The address of a new 64-bit zero that is never freed. Only checks of the VM itself ask for one.
     fn new_counter(&self) -> u64;
-    /// The address of a leaf function of the runtime. There are `fmodf`, `fmod`, `substitutable`,
-    /// `load flat element`, `store flat element` and `copy flat range`.
-    fn leaf(&self, name: &str) -> Option<u64>;
+    /// The address of a function of the runtime that reaches no safepoint.
+    fn leaf(&self, leaf: Leaf) -> u64;
     /// The address of a kernel, if this CPU has it.
     fn kernel(&self, _: layout::kernel::Kernel) -> Option<u64> {
         None
@@ -374,4 +374,19 @@ pub struct Request {
     pub trace_inlining: bool,
     /// Print the graph after each phase there.
     pub trace: bool,
+}
+
+/// The functions of the runtime that optimized code calls with no frame state.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Leaf {
+    /// Takes an array and an index, and gives a box of the element, or null to decline.
+    LoadFlatElement,
+    /// Takes an array, an index and a value, and gives zero to decline.
+    StoreFlatElement,
+    /// `Arrays.copyOfRange`, which gives null to decline.
+    CopyFlatRange,
+    /// `==` on two references.
+    Substitutable,
+    FloatRemainder,
+    DoubleRemainder,
 }

@@ -61,7 +61,8 @@ fn remove_allocations(unit: &mut Unit) {
     if repeat(unit, Pass::Duplication, "duplication", 1) {
         take_objects_apart(unit, 1);
     }
-    // Every graph's text is checked at the end. That is slow, so only those with objects or loops are checked earlier too.
+    // Every graph's text is checked at the end. That is slow, so only those with objects or loops are checked earlier
+    // too.
     if !unit.graph.shapes.is_empty() {
         unit.verify_text();
     }

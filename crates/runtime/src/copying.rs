@@ -1,9 +1,10 @@
 //! `System.arraycopy` and `Object.clone`.
 
 use layout::array::{BASE_OFFSET, element_offset};
-use layout::{ShapeKind, header};
+use layout::{ShapeKind, SlotAddress, header};
+use model::Class;
 
-use crate::{Class, Handle, JResult, Thread, Thrown, gc, values};
+use crate::{Handle, JResult, Ref, Thread, Thrown, gc, values, vm};
 
 /// Copies `count` elements, as if through a temporary array.
 pub fn array_copy(t: &mut Thread, source: Handle, from: i32, target: Handle, to: i32, count: i32) -> JResult<()> {
@@ -27,7 +28,7 @@ pub fn array_copy(t: &mut Thread, source: Handle, from: i32, target: Handle, to:
         return values::copy_elements(t, (source, from), (target, to), count, false);
     }
     let shape = &target.hub().shape;
-    let start = |array: Handle, index| array.address() + element_offset(index, shape.element_shift);
+    let start = |array: Handle, index| t.raw(array).address().slot(element_offset(index, shape.element_shift));
     // SAFETY: both ranges lie inside their arrays, whose elements are stored alike.
     unsafe { move_bytes(start(source, from), start(target, to), (count as usize) << shape.element_shift, shape.kind) };
     Ok(())
@@ -36,9 +37,9 @@ pub fn array_copy(t: &mut Thread, source: Handle, from: i32, target: Handle, to:
 /// # Safety
 /// The ranges must lie in objects of one layout, and begin and end at the edges of fields or elements.
 #[inline]
-unsafe fn move_bytes(source: usize, target: usize, bytes: usize, kind: ShapeKind) {
+unsafe fn move_bytes(source: SlotAddress, target: SlotAddress, bytes: usize, kind: ShapeKind) {
     // SAFETY: the caller vouches for the ranges.
-    unsafe { kernels::move_aligned(source, target, bytes) };
+    unsafe { kernels::move_aligned(source.get(), target.get(), bytes) };
     if kind != ShapeKind::PrimitiveArray && bytes > 0 {
         gc::dirty_range(target, bytes);
     }
@@ -101,13 +102,13 @@ fn throw_for_range(t: &mut Thread, source: Handle, from: i32, target: Handle, to
     t.throw("java/lang/ArrayIndexOutOfBoundsException", format!("arraycopy: {problem}"))
 }
 
-pub fn clone(t: &mut Thread, original: Handle) -> JResult<Handle> {
+pub fn clone<'s>(t: &mut Thread<'s>, original: Handle) -> JResult<Handle<'s>> {
     let (class, kind) = (original.class(), original.hub().shape.kind);
     if original.hub().flags & layout::hub::flags::CLONEABLE == 0 || matches!(kind, ShapeKind::Reference(_)) {
         return Err(t.throw("java/lang/CloneNotSupportedException", class.to_string()));
     }
     if original.is_value() {
-        return Ok(original);
+        return Ok(t.local(original));
     }
     let (copy, start) = match class.is_array() {
         true => (t.allocate_array(original.hub(), original.length() as i32)?, BASE_OFFSET as usize),
@@ -116,11 +117,26 @@ pub fn clone(t: &mut Thread, original: Handle) -> JResult<Handle> {
     if kind == ShapeKind::FlatArray {
         return values::copy_elements(t, (original, 0), (copy, 0), copy.length(), true).map(|()| copy);
     }
+    let [from, to] = [original, copy].map(|object| t.raw(object).address().slot(start));
     // SAFETY: the objects have one class and one size.
-    unsafe { move_bytes(original.address() + start, copy.address() + start, copy.size() - start, kind) };
-    if kind == ShapeKind::Instance && crate::vm().has_value_classes() {
-        values::copy_protected_fields(original, copy);
+    unsafe { move_bytes(from, to, copy.size() - start, kind) };
+    if kind == ShapeKind::Instance && vm().has_value_classes() {
+        values::copy_protected_fields(t, original, copy);
     }
     t.register_finalizer(copy)?;
     Ok(copy)
+}
+
+/// As [`clone`], if copying the bytes will do and the thread's buffer has room.
+#[inline]
+pub fn clone_at_hand<'t>(t: &'t Thread, original: Ref) -> Option<Ref<'t>> {
+    // SAFETY: the address is current, and the kernel reaches no safepoint.
+    unsafe {
+        Ref::or_null(kernels::try_clone(
+            vm().heap.for_kernels(),
+            &t.words,
+            original.address(),
+            !vm().has_value_classes(),
+        ))
+    }
 }

@@ -1,24 +1,19 @@
 //! The JDK that the VM runs under: where it is, and which version it is.
 
 use std::path::{Path, PathBuf};
-use std::sync::OnceLock;
 
-const SUPPORTED_VERSIONS: [u32; 2] = [25, 28];
+use os::library::Library;
+
+const SUPPORTED_VERSIONS: [u16; 2] = [25, 28];
 
 pub struct Jdk {
     pub home: PathBuf,
     /// The feature release: 25 or 28.
-    pub version: u32,
+    pub version: u16,
 }
 
-static JDK: OnceLock<Jdk> = OnceLock::new();
-
-pub fn current() -> &'static Jdk {
-    JDK.get().expect("start-up selects the JDK first")
-}
-
-/// Makes the JDK at `home` the current one, or says in one line why it will not do.
-pub fn select(home: &Path) -> Result<&'static Jdk, String> {
+/// Reads the JDK at `home`, or says in one line why it will not do.
+pub fn open(home: &Path) -> Result<Jdk, String> {
     let needed = "Sleipnir needs JDK 25 or 28";
     let release = home.join("release");
     let text = std::fs::read_to_string(&release)
@@ -26,14 +21,14 @@ pub fn select(home: &Path) -> Result<&'static Jdk, String> {
     let found = text.lines().find_map(|line| line.strip_prefix("JAVA_VERSION=")).unwrap_or("unknown").trim_matches('"');
     let feature = found.split(['.', '-']).next().and_then(|number| number.parse().ok());
     match feature.filter(|version| SUPPORTED_VERSIONS.contains(version)) {
-        Some(version) => Ok(JDK.get_or_init(|| Jdk { home: home.to_owned(), version })),
+        Some(version) => Ok(Jdk { home: home.to_owned(), version }),
         None => Err(format!("{needed}, but found version {found} in {}", home.display())),
     }
 }
 
 impl Jdk {
-    /// If the folder is one that the `sleipnir` command made, keeps the command from removing it as old: now through the
-    /// lock, and for a while longer through the time. The program may have been started without the command.
+    /// If the folder is one that the `sleipnir` command made, keeps the command from removing it as old: now through
+    /// the lock, and for a while longer through the time. The program may have been started without the command.
     pub(crate) fn mark_in_use(&self) {
         if let Ok(marker) = std::fs::File::open(self.home.join("sleipnir-in-use")) {
             _ = (marker.try_lock_shared(), marker.set_modified(std::time::SystemTime::now()));
@@ -43,16 +38,11 @@ impl Jdk {
 
     /// The newest class file major version that this JDK defines.
     pub fn class_file_version(&self) -> u16 {
-        44 + self.version as u16
+        44 + self.version
     }
 
-    /// Whether the library knows value classes, which `--enable-preview` then switches on.
-    pub fn has_value_classes(&self) -> bool {
-        self.version >= 28
-    }
-
-    /// The path of one of the JDK's native libraries: `java` gives `lib/libjava.so`.
-    pub fn library(&self, name: &str) -> PathBuf {
-        self.home.join(format!("lib/lib{name}.so"))
+    /// Opens one of the JDK's native libraries: `java` is `lib/libjava.so`.
+    pub fn library(&self, name: &str) -> Result<Library, String> {
+        Library::open(&self.home.join(format!("lib/lib{name}.so")))
     }
 }

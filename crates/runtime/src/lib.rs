@@ -1,83 +1,91 @@
-//! Loads, links and runs Java classes.
+//! Runs Java: threads, handles, frames, collection, monitors, loading, linking, exceptions and events.
+//!
+//! Each module uses only those that are listed before it.
 
-#[macro_use]
-pub mod console;
+#[macro_use(println, eprintln)]
+extern crate os;
 
-mod array;
-pub mod backtrace;
-pub mod boot;
-pub mod boot_path;
-mod call;
-pub mod class;
-pub mod copying;
-pub mod diagram;
-pub mod exec;
-pub mod field;
-pub mod foreign;
-pub mod gc;
-pub mod handle;
-mod init;
-pub mod invoke;
+// The VM, its objects and its threads.
 pub mod jdk;
-pub mod jit;
-pub mod known;
-mod linking;
-pub mod loader;
-pub mod metadata;
-mod method;
-pub mod modules;
-pub mod native;
-pub mod native_libraries;
-pub mod object;
-pub mod options;
-pub mod ordering;
-pub mod process;
-pub mod reflect;
-pub mod resolve;
-pub mod strings;
-pub mod sync;
-mod thread;
-pub mod threads;
-pub mod throw;
-mod value;
-pub mod values;
-pub mod vectors;
+
 mod vm;
 
-pub use class::{Class, Form, State};
-pub use field::Field;
-pub use handle::{Handle, Ref};
-pub use kernels::move_aligned;
-pub use loader::Loader;
-pub use method::{Dispatch, Method};
-pub use object::Plain;
-pub use thread::Thread;
-pub use throw::{Failure, JResult, Thrown};
-pub use value::{FromBits, IntoBits, Value};
-pub use vm::{Vm, create_vm, try_vm, vm};
+mod object;
 
-/// Gives equality and hashing by address to a type whose instances are unique, and `Debug` from its `Display`.
-macro_rules! compared_by_address {
-    ($type:ty) => {
-        impl PartialEq for $type {
-            fn eq(&self, other: &Self) -> bool {
-                std::ptr::eq(self, other)
-            }
-        }
+pub mod thread;
 
-        impl Eq for $type {}
+pub mod events;
 
-        impl std::hash::Hash for $type {
-            fn hash<H: std::hash::Hasher>(&self, state: &mut H) {
-                std::ptr::hash(self, state);
-            }
-        }
+pub mod exit;
 
-        impl std::fmt::Debug for $type {
-            fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-                std::fmt::Display::fmt(self, f)
-            }
-        }
-    };
-}
-pub(crate) use compared_by_address;
+mod roots;
+
+pub mod class_roots;
+
+pub mod java_thread;
+
+// Code and its frames.
+pub mod code;
+
+pub mod frames;
+
+mod calls;
+
+pub mod tier;
+
+// The heap.
+pub mod gc;
+
+mod allocation;
+
+pub mod suspension;
+
+pub mod sync;
+
+pub mod values;
+
+pub mod fields;
+
+// Classes, and what needs them.
+pub mod classes;
+
+pub mod boxes;
+
+pub mod copying;
+
+pub mod call_stack;
+
+pub mod backtrace;
+
+pub mod throwables;
+
+pub mod lifecycle;
+
+pub mod snapshot;
+
+pub mod invoke;
+
+pub mod foreign;
+
+// What generated code calls.
+pub mod native;
+
+pub mod baseline;
+
+pub mod continuation;
+
+mod entries;
+
+pub mod faults;
+
+pub mod boot;
+
+#[cfg(doctest)]
+mod rejected;
+
+pub use allocation::mirrors::{give_early_classes_a_module, set_boot_unnamed_module};
+pub use object::text::Text;
+pub use object::{Handle, HandleMark, Mirrored, Plain, Ref, Slot};
+pub use roots::{Root, WeakRoot};
+pub use thread::{FromBits, IntoBits, JResult, OrThrow, Thread, Thrown, Value};
+pub use vm::{Vm, try_vm, vm};

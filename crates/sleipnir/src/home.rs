@@ -23,7 +23,8 @@ const LIBRARY: &str = "lib/server/libjvm.so";
 const FOLDERS: [&str; 4] = ["", "bin", "lib", "lib/server"];
 /// The files that every start reads.
 const VITAL_FILES: [&str; 3] = ["bin/java", "lib/jvm.cfg", LIBRARY];
-/// Everything in a finished folder has this time, in seconds. Writing a file changes its time, and removing one changes its folder's.
+/// Everything in a finished folder has this time, in seconds. Writing a file changes its time, and removing one changes
+/// its folder's.
 const SEAL: u32 = 1_000_000_000;
 
 /// A build of `libjvm.so`.

@@ -1,8 +1,8 @@
 //! Each kind of advice that `--explain` gives is followed, and its finding must go.
 //!
-//! A program of `tests/advice` is a series of cases. A line `// advice: WORDS` starts the flawed part of one, which must
-//! have a finding with those words in its advice. `// followed` starts the mended part, which must have no finding.
-//! `// end` leaves the rest unchecked.
+//! A program of `tests/advice` is a series of cases. A line `// advice: WORDS` starts the flawed part of one, which
+//! must have a finding with those words in its advice. `// followed` starts the mended part, which must have no
+//! finding. `// end` leaves the rest unchecked.
 
 use std::fs;
 use std::ops::Range;

@@ -62,7 +62,8 @@ fn build_against(sysroot: &Path) -> Result<PathBuf> {
         // The C compiler looks beside itself before it looks in a sysroot.
         format!("-B{root}/usr/lib64"),
         format!("-L{root}/lib64"),
-        // What our code needs must be there. What this machine's libgcc_s needs does not matter, as each system has its own.
+        // What our code needs must be there. What this machine's libgcc_s needs does not matter, as each system has its
+        // own.
         "-Wl,-z,defs,--allow-shlib-undefined".to_owned(),
         project::root().join("crates/xtask/support/gettid.c").display().to_string(),
     ];

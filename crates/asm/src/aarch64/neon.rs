@@ -35,7 +35,8 @@ macro_rules! ops {
     };
 }
 
-// An instruction that widens or narrows takes the integer lanes of the narrow side, or the floating-point ones of the wide.
+// An instruction that widens or narrows takes the integer lanes of the narrow side, or the floating-point ones of the
+// wide.
 ops! {
     0: {
         AND = 0x0e20_1c00, BIC = 0x0e60_1c00, ORR = 0x0ea0_1c00, EOR = 0x2e20_1c00, BSL = 0x2e60_1c00, BIT = 0x2ea0_1c00,

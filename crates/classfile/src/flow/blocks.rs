@@ -1,4 +1,5 @@
-//! Basic blocks. They also end where a handler's range starts or ends, so a handler covers a block wholly or not at all.
+//! Basic blocks. They also end where a handler's range starts or ends, so a handler covers a block wholly or not at
+//! all.
 
 use crate::Code;
 use crate::bytecode::Instructions;

@@ -23,7 +23,8 @@ use crate::abi::INT_ARGUMENT_COUNT;
 
 pub const THREAD: Gpr = X28;
 pub const INT_ARGUMENTS: [Gpr; INT_ARGUMENT_COUNT] = [X0, X1, X2, X3, X4, X5];
-/// Also the callee's method cell. Unlike C's, it is no argument register, so a result can wait while arguments are placed.
+/// Also the callee's method cell. Unlike C's, it is no argument register, so a result can wait while arguments are
+/// placed.
 pub const RESULT: Gpr = X8;
 /// The scratch register that the assembler leaves alone.
 pub const TEMP: Gpr = X17;

@@ -133,7 +133,7 @@ fn optimized_code_orders_memory() {
 
 #[test]
 fn a_new_object_is_whole_before_it_can_be_published() {
-    let new = Op::New { class: ClassId::from_address(0x4000).unwrap(), size: 24, is_value: false, filled: u32::MAX };
+    let new = Op::New { class: ClassId::new(0x4000).unwrap(), size: 24, is_value: false, filled: u32::MAX };
     expect![[r#"
         stp x29, x30, [sp, #-0x10]!
         mov x29, sp

@@ -30,8 +30,8 @@ pub struct Stubs {
     pub deoptimize_on_return: u32,
     /// Resumed at in the frame of an entry's stub: returns from it.
     pub return_from_entry: u32,
-    /// Resumed at in the frame of a saving stub, with the stack pointer at `target::saved::LOWEST`: restores the registers
-    /// and returns.
+    /// Resumed at in the frame of a saving stub, with the stack pointer at `target::saved::LOWEST`: restores the
+    /// registers and returns.
     pub return_from_saving_entry: u32,
     /// The return address of a frame whose caller is still suspended in the heap. It calls `Entry::ReturnToChunk`,
     /// with its own address as the return address.
@@ -55,8 +55,8 @@ impl Stubs {
         self.entries[entry as usize]
     }
 
-    /// Preserves every register but the flags, at the places that `target::saved` gives, where the collector can update them.
-    /// Argument `n` is in stack slot `n`. The result replaces slot 0, if the entry has one.
+    /// Preserves every register but the flags, at the places that `target::saved` gives, where the collector can update
+    /// them. Argument `n` is in stack slot `n`. The result replaces slot 0, if the entry has one.
     pub fn saving_entry(&self, entry: Entry, saved: Saved) -> u32 {
         self.saving_entries[saved as usize][entry as usize]
     }

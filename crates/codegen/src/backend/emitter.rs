@@ -25,7 +25,8 @@ const COPIED_INSTRUCTIONS: usize = 10;
 
 pub type Emit<'a, C> = &'a dyn Fn(&mut Emitter<C>);
 
-/// The instructions that shared code emits. They may change the flags, and any register that the allocator does not own.
+/// The instructions that shared code emits. They may change the flags, and any register that the allocator does not
+/// own.
 pub trait Instructions: Cpu {
     const LOOP_ALIGNMENT: u32;
     /// The size of the largest method whose branches all reach.
@@ -304,7 +305,8 @@ impl<'a, C: Instructions> Emitter<'a, C> {
         }
     }
 
-    /// Ends a block that has two successors. `jump_if` jumps to a label if whether the condition holds is as it is told.
+    /// Ends a block that has two successors. `jump_if` jumps to a label if whether the condition holds is as it is
+    /// told.
     pub fn branch(&mut self, then: Block, otherwise: Block, jump_if: impl FnOnce(&mut Self, bool, Label)) {
         let ends_with_then =
             self.is_next(then) || !self.is_next(otherwise) && self.frequency(then) < self.frequency(otherwise);

@@ -1,8 +1,9 @@
 //! Machine IR: what the register allocator sees of the selected instructions.
 //!
 //! It is in SSA form, in flat arrays. What an instruction does is the CPU's business, and is kept beside it.
-//! Blocks are in reverse postorder. No edge leads from a block with several successors to one with several predecessors.
-//! The last instruction of a block is its jump, and defines nothing. No flags are live between instructions.
+//! Blocks are in reverse postorder. No edge leads from a block with several successors to one with several
+//! predecessors. The last instruction of a block is its jump, and defines nothing. No flags are live between
+//! instructions.
 
 use std::ops::Range;
 

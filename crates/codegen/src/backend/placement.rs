@@ -10,8 +10,8 @@ use super::regalloc::Allocation;
 
 /// A block that runs less often than this, for each run of its loop's header or of the method, goes to the end.
 const RARE: f32 = 0.005;
-/// A merge follows a predecessor at once if this share of its runs comes from there. The other predecessors then take two
-/// jumps, where otherwise this one would take one.
+/// A merge follows a predecessor at once if this share of its runs comes from there. The other predecessors then take
+/// two jumps, where otherwise this one would take one.
 const DOMINANT: f32 = 0.66;
 /// Fewer trips do not repay a jump into the loop, or padding before it.
 const MIN_TRIPS: f32 = 2.5;
@@ -87,7 +87,8 @@ impl Placer<'_> {
         earlier.map(|&from| function.frequency(from)).sum()
     }
 
-    /// Places those of `blocks`, which are all of `within` or of the method, that are entered at least `threshold` times.
+    /// Places those of `blocks`, which are all of `within` or of the method, that are entered at least `threshold`
+    /// times.
     fn region(&mut self, blocks: std::ops::Range<u32>, within: Option<Loop>, threshold: f32) {
         for start in blocks.clone().map(Block::from_u32) {
             // The rare blocks of inner loops wait for the last round.

@@ -8,8 +8,8 @@
 //! self.pure(move |e| e.asm.popcnt(size, e.gpr(dst), e.gpr(src)));
 //! ```
 //!
-//! Every node is selected where it stands. A user may fold a node into its own instruction; if no other use is left, the
-//! allocator drops the node's instruction.
+//! Every node is selected where it stands. A user may fold a node into its own instruction; if no other use is left,
+//! the allocator drops the node's instruction.
 
 use bumpalo::Bump;
 use cranelift_entity::packed_option::PackedOption;

@@ -1,4 +1,5 @@
-//! The general registers in the context of a signal, where Linux keeps them, and how a handler changes the thread's course.
+//! The general registers in the context of a signal, where Linux keeps them, and how a handler changes the thread's
+//! course.
 
 /// Of the first register in a `ucontext_t`. Each takes eight bytes.
 pub const OFFSET: usize = 40;

@@ -1,5 +1,6 @@
 //! A stand-in for the runtime: a few classes, a root table and an allocator.
 
+use layout::ObjectAddress;
 use std::ops::Range;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
@@ -90,7 +91,7 @@ pub struct Mutator {
 impl Mutator {
     pub fn new(config: Config, roots: usize) -> Self {
         let heap = Heap::new(config).unwrap();
-        let hubs = heap::address_space::Mapping::low(CLASSES.len() * size_of::<Hub>())
+        let hubs = os::address_space::Mapping::low(CLASSES.len() * size_of::<Hub>())
             .unwrap()
             .committed()
             .unwrap()
@@ -194,7 +195,7 @@ unsafe impl Host for Mutator {
         self.roots.iter().for_each(|root| visit(root.as_ptr()));
     }
 
-    fn take_dependent_roots(&self, _: &dyn Fn(usize) -> bool) -> Vec<*mut usize> {
+    fn take_dependent_roots(&self, _: &dyn Fn(ObjectAddress) -> bool) -> Vec<*mut usize> {
         Vec::new()
     }
 
@@ -204,12 +205,12 @@ unsafe impl Host for Mutator {
         self.weak_roots.iter().for_each(|root| visit(root.as_ptr()));
     }
 
-    fn holds_strongly(&self, _: usize, strength: Strength) -> bool {
+    fn holds_strongly(&self, _: ObjectAddress, strength: Strength) -> bool {
         strength == Strength::Soft && !self.clears_soft
     }
 
-    fn enqueue(&self, reference: usize, _: Strength) {
-        self.enqueued.lock().unwrap().push(id_of(reference));
+    fn enqueue(&self, reference: ObjectAddress, _: Strength) {
+        self.enqueued.lock().unwrap().push(id_of(reference.get()));
     }
 
     fn is_class_id(&self, id: u32) -> bool {

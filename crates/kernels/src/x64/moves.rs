@@ -114,7 +114,8 @@ unsafe fn move_with_avx(from: usize, to: usize, bytes: usize) {
     std::arch::x86_64::_mm256_zeroupper();
 }
 
-/// Moves more than two vectors. The loops store at aligned addresses, and leave the ends to pieces that were loaded first.
+/// Moves more than two vectors. The loops store at aligned addresses, and leave the ends to pieces that were loaded
+/// first.
 #[inline(always)]
 unsafe fn move_vectors<V: Piece>(from: usize, to: usize, bytes: usize) {
     let (vector, step) = (size_of::<V>(), size_of::<Four<V>>());

@@ -47,7 +47,8 @@ macro_rules! quicksort {
                 unsafe { $store(to.as_mut_ptr(), first_lanes(to.len()), vector) }
             }
 
-            /// Orders each lane with the one whose number differs in the bits of `DISTANCE`, counting through all vectors.
+            /// Orders each lane with the one whose number differs in the bits of `DISTANCE`, counting through all
+            /// vectors.
             #[inline]
             #[target_feature(enable = "avx512f")]
             fn exchange<const COUNT: usize, const DISTANCE: usize>(vectors: &mut [__m512i; COUNT]) {

@@ -1,5 +1,6 @@
 //! `==` and the identity hash of objects that may be values.
 
+use crate::interface::Leaf;
 use layout::flat::hash;
 use layout::{ClassId, header};
 use smallvec::SmallVec;
@@ -80,7 +81,7 @@ impl Builder<'_> {
             self.run_arm(matched, exits, |builder| builder.compare_parts([a, b], class, depth))?;
             self.resume(other.ok_or(Stop::Ended)?);
         }
-        let leaf = self.env.leaf("substitutable").expect("the runtime compares values");
+        let leaf = self.env.leaf(Leaf::Substitutable);
         let same = self.call_leaf(leaf, Alias::IMMUTABLE, Kind::Int, &[a, b]);
         self.graph.set_stamp(same, Stamp::BOOLEAN);
         Ok(same)

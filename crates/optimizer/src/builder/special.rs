@@ -1,5 +1,6 @@
 //! Fields and arrays that are flat or refuse null, and the arrays of objects that might.
 
+use crate::interface::Leaf;
 use layout::hub::{self, flags};
 use layout::{ClassId, Storage, array};
 use smallvec::SmallVec;
@@ -168,7 +169,7 @@ impl Builder<'_> {
             builder.call_runtime(RuntimeCall::LoadElement, Alias::IMMUTABLE, (Kind::Ref, stamp), &[array, index])
         };
         if let Layout::Unknown = layout {
-            let leaf = self.env.leaf("load flat element").expect("the runtime reads any layout");
+            let leaf = self.env.leaf(Leaf::LoadFlatElement);
             let boxed = self.call_leaf(leaf, Alias::IMMUTABLE, Kind::Ref, &[array, index]);
             self.graph.set_stamp(boxed, stamp);
             return self.choose(Test::is_null(boxed), 0.01, |builder| Ok(slow(builder)), |_| Ok(boxed));
@@ -214,7 +215,7 @@ impl Builder<'_> {
 
     /// A leaf function tries first, as it needs no safepoint.
     fn store_in_unknown_layout(&mut self, arguments: [Node; 3], slow: Slow) -> Step {
-        let leaf = self.env.leaf("store flat element").expect("the runtime writes any layout");
+        let leaf = self.env.leaf(Leaf::StoreFlatElement);
         let is_done = self.call_leaf(leaf, Alias::ANY, Kind::Int, &arguments);
         self.note_effects(is_done);
         let [done, declined] = self.split(Test::is_true(is_done), 0.99);

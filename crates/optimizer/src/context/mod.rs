@@ -44,7 +44,8 @@ impl<'a> Context<'a> {
         self.target.has_value_classes && self.env.class(class).has(flags::VALUE)
     }
 
-    /// The parts of a value object of this class, in the one form that all its [`Op::Value`](crate::ir::Op::Value)s have.
+    /// The parts of a value object of this class, in the one form that all its [`Op::Value`](crate::ir::Op::Value)s
+    /// have.
     pub fn value_shape(&self, class: ClassId) -> Shape {
         if let Some(layout) = self.env.class(class).vector {
             return self.vector_shape(class, layout);

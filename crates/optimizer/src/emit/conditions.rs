@@ -260,7 +260,8 @@ impl Emitter<'_> {
         }
     }
 
-    /// Whether `bits` are those of a result of arithmetic, and `constant` those of a signalling NaN, which that never is.
+    /// Whether `bits` are those of a result of arithmetic, and `constant` those of a signalling NaN, which that never
+    /// is.
     fn is_never(&self, bits: Node, constant: Node) -> bool {
         use BinaryOp::{Add, Div, Mul, Sub};
         let Some((number, constant)) = self.as_unary(bits, UnaryOp::Reinterpret).zip(self.graph.as_constant(constant))

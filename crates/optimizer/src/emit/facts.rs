@@ -57,7 +57,8 @@ impl Emitter<'_> {
             .find(|&id| self.dominators.dominates(stamps[id].source.block, block))
     }
 
-    /// All that is known of `value` here. What relies on more than its own stamp must use its [`witness`](Self::witness).
+    /// All that is known of `value` here. What relies on more than its own stamp must use its
+    /// [`witness`](Self::witness).
     pub fn known(&self, value: Node) -> Stamp {
         self.known_in(value, self.block)
     }

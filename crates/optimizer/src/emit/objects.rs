@@ -12,7 +12,7 @@ const MIRROR: Mem = Mem::immutable(Access::Address, hub::MIRROR_OFFSET);
 impl Emitter<'_> {
     /// The class that a constant hub operand names.
     pub fn as_hub(&self, hub: Node) -> Option<ClassId> {
-        ClassId::from_address(self.graph.as_constant(hub)? as usize)
+        ClassId::new(self.graph.as_constant(hub)?.try_into().ok()?)
     }
 
     /// The object must be cast to not null.

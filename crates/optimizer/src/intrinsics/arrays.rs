@@ -1,5 +1,6 @@
 //! Copying, creating and measuring arrays of any type, and the library's index checks.
 
+use crate::interface::Leaf;
 use layout::hub::{self, flags};
 use layout::kernel::Kernel;
 use layout::{ClassId, Storage};
@@ -220,7 +221,7 @@ pub fn clone(b: &mut Builder, call: &Invocation, class: ClassId) -> Step<Node> {
 
 /// A new array with a range of the elements of one that is not null, and likely flat.
 fn copy_flat(b: &mut Builder, fallback: &mut Fallback, [source, from, end]: [Node; 3]) -> Step<Node> {
-    let leaf = b.env.leaf("copy flat range").expect("the runtime copies any layout");
+    let leaf = b.env.leaf(Leaf::CopyFlatRange);
     let copy = b.call_leaf(leaf, Alias::IMMUTABLE, Kind::Ref, &[source, from, end]);
     fallback.unless(b, Test::is_null(copy).negated(), 0.99)?;
     let stamp = ObjectStamp { non_null: true, ..b.known(source).object() };

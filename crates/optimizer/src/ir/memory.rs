@@ -141,7 +141,7 @@ impl Alias {
 
     /// The reverse of [`field`](Self::field). If the offset is not the field's, no class may have the id.
     pub fn holder(self, offset: u32) -> Option<ClassId> {
-        ClassId::from_address(self.0.checked_sub(Self::FIRST_FIELD)?.checked_sub(offset)? as usize)
+        ClassId::new(self.0.checked_sub(Self::FIRST_FIELD)?.checked_sub(offset)?)
     }
 
     pub const fn number(self) -> u32 {

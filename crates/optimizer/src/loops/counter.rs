@@ -197,7 +197,8 @@ impl Counter {
         Some(Self { node, test, step, is_steady, inductions, last_trip, max_last_trip, before, distance })
     }
 
-    /// Makes sure that the loop ends by trip number `most`, and says whether it could. It speculates only if `is_likely`.
+    /// Makes sure that the loop ends by trip number `most`, and says whether it could. It speculates only if
+    /// `is_likely`.
     pub fn bound_trips(&mut self, e: &mut Emitter, entry: &mut Entry, most: i64, is_likely: bool) -> bool {
         if self.max_last_trip <= most {
             return true;

@@ -1,4 +1,5 @@
-//! Copies of an innermost loop that simplification turns into gains: peeled trips, and a loop for each outcome of a test.
+//! Copies of an innermost loop that simplification turns into gains: peeled trips, and a loop for each outcome of a
+//! test.
 //!
 //! The loop must be closed and have one latch.
 

@@ -1,7 +1,7 @@
 //! The passes on loops, and the choice of which loop gets which.
 //!
-//! Every loop loses the invariants and checks that cost nothing to remove. A warm one is rotated and may speculate on its
-//! checks. Only a hot innermost one is copied.
+//! Every loop loses the invariants and checks that cost nothing to remove. A warm one is rotated and may speculate on
+//! its checks. Only a hot innermost one is copied.
 
 mod addresses;
 mod body;

@@ -107,8 +107,8 @@ fn promote(e: &mut Emitter, body: &Body, load: Node) {
     }
 }
 
-/// Makes the stores to fixed places after the loop, if it neither reads those nor can be left before its trips are over.
-/// The loop must be closed, and `exit` must be taken at the end of a trip.
+/// Makes the stores to fixed places after the loop, if it neither reads those nor can be left before its trips are
+/// over. The loop must be closed, and `exit` must be taken at the end of a trip.
 pub fn sink_stores(graph: &mut Graph, body: &Body, exit: Block) {
     let is_quiet = |node: Node| match graph.op(node) {
         Op::Load(mem) | Op::Store(mem) => mem.is_plain(),

@@ -7,9 +7,9 @@ use crate::edit::copier::{Copier, Values};
 use crate::ir::*;
 
 impl Copier {
-    /// Continues `start`, which has no end, with one trip of a closed innermost loop that has one latch. Gives the block
-    /// in which the trip is over, again without an end. The guard or branch `passed` is known to keep control in the
-    /// loop, and is left out; so is the poll, unless `polls`.
+    /// Continues `start`, which has no end, with one trip of a closed innermost loop that has one latch. Gives the
+    /// block in which the trip is over, again without an end. The guard or branch `passed` is known to keep control in
+    /// the loop, and is left out; so is the poll, unless `polls`.
     pub fn trip(&mut self, graph: &mut Graph, body: &Body, start: Block, passed: Node, polls: bool) -> Block {
         let copies: SmallVec<[Block; 8]> =
             body.blocks().iter().map(|&block| if block == body.header { start } else { graph.add_block() }).collect();

@@ -1,7 +1,7 @@
 //! Adds neighbouring lanes in sums of which only the total is ever seen, as in a dot product of bytes.
 //!
-//! Widening both halves of a vector and adding them puts lanes `i` and `i + n/2` together. Any other pairs give the same
-//! total, and the CPU widens, multiplies and adds neighbours in one instruction. Leaves dead nodes.
+//! Widening both halves of a vector and adding them puts lanes `i` and `i + n/2` together. Any other pairs give the
+//! same total, and the CPU widens, multiplies and adds neighbours in one instruction. Leaves dead nodes.
 
 use cranelift_entity::EntitySet;
 use layout::Primitive::{Byte, Int, Short};

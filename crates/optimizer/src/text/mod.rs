@@ -1,4 +1,5 @@
-//! The graph as text, in both directions. The text holds all of a graph but the numbers of its nodes, blocks and states.
+//! The graph as text, in both directions. The text holds all of a graph but the numbers of its nodes, blocks and
+//! states.
 //!
 //! `docs/ir.md` describes the syntax.
 

@@ -75,7 +75,8 @@ impl<'a> Printer<'a> {
         }
     }
 
-    /// What passes add to a parsed graph is numbered from zero, so that the text does not depend on the nodes that died.
+    /// What passes add to a parsed graph is numbered from zero, so that the text does not depend on the nodes that
+    /// died.
     fn node_name(&mut self, node: Node) {
         if self.names.blocks.len() == 0 {
             return put!(self, "{node}");
@@ -338,7 +339,7 @@ impl<'a> Printer<'a> {
 
     fn constant(&mut self, kind: Kind, bits: i64) {
         let (float, double) = (f32::from_bits(bits as u32), f64::from_bits(bits as u64));
-        let hub = ClassId::from_address(bits as usize).and_then(|class| self.names.classes.name_of(class));
+        let hub = u32::try_from(bits).ok().and_then(ClassId::new).and_then(|class| self.names.classes.name_of(class));
         match (kind, hub) {
             (Kind::Void, _) => put!(self, "_"),
             (Kind::Ref, _) if bits == 0 => put!(self, "null"),

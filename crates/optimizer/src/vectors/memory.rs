@@ -22,7 +22,8 @@ impl Operation<'_, '_> {
     }
 
     /// The place that the arguments `base, offset` name, as they do for `Unsafe`. A segment may be in the heap or not:
-    /// a null base and an address add up all the same. The library's checks come first, and the access stays after them.
+    /// a null base and an address add up all the same. The library's checks come first, and the access stays after
+    /// them.
     fn place(&mut self, base: usize) -> Place {
         let (base, offset) = (self.argument(base), self.argument(base + 1));
         let offset = self.builder.cast_here(offset, Stamp::Any);

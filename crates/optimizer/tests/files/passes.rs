@@ -1,4 +1,5 @@
-//! Runs `tests/passes`, which has a file for each pass. A case `fires` if its graph is another with the pass than without.
+//! Runs `tests/passes`, which has a file for each pass. A case `fires` if its graph is another with the pass than
+//! without.
 
 use std::fmt::Debug;
 use std::panic::{self, AssertUnwindSafe};

@@ -43,7 +43,7 @@ const COUNTER_ADDRESS: u64 = 0xc0000;
 const LEAF_ADDRESS: u64 = 0x1eaf0;
 
 fn class_id(index: usize) -> ClassId {
-    ClassId::from_address(FIRST_HUB + index * HUB_SIZE).unwrap()
+    ClassId::new((FIRST_HUB + index * HUB_SIZE) as u32).unwrap()
 }
 
 pub struct World {
@@ -196,8 +196,8 @@ impl Environment for World {
         COUNTER_ADDRESS
     }
 
-    fn leaf(&self, _: &str) -> Option<u64> {
-        Some(LEAF_ADDRESS)
+    fn leaf(&self, _: Leaf) -> u64 {
+        LEAF_ADDRESS
     }
 
     unanswered! {

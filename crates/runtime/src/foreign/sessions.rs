@@ -6,23 +6,21 @@
 
 use classfile::VmAnnotations;
 
-use crate::exec::{self, Frame};
-use crate::{Thread, jit, threads};
+use crate::frames::Frame;
+use crate::{Thread, frames, thread};
 
-/// A `@Scoped` method runs none of the program's code, and its own calls are less deep than this. What goes deeper, such
-/// as linking and class initializers, is called by the runtime and so begins another run of frames.
+/// A `@Scoped` method runs none of the program's code, and its own calls are less deep than this. What goes deeper,
+/// such as linking and class initializers, is called by the runtime and so begins another run of frames.
 const SCOPED_CALL_DEPTH: usize = 24;
 
 /// Returns once no other thread can still be relying on a check that it made before the call.
 pub fn await_scoped_accesses(t: &mut Thread) {
-    let mut suspects: Option<Vec<*const Thread>> = None;
+    let name_of = |thread: &Thread| thread.locking.platform_owner;
+    let mut suspects: Option<Vec<u64>> = None;
     loop {
-        let is_suspect =
-            |thread: &Thread| suspects.as_ref().is_none_or(|all| all.contains(&std::ptr::from_ref(thread)));
-        let inside: Vec<_> = threads::at_safepoint(t, |all| {
-            let others = all[1..].iter().copied().filter(|thread| is_suspect(thread));
-            others.filter(|thread| withdraw_checks(thread)).map(std::ptr::from_ref).collect()
-        });
+        let is_suspect = |thread: &Thread| suspects.as_ref().is_none_or(|all| all.contains(&name_of(thread)));
+        let mut inside = Vec::new();
+        thread::handshake_each(t, is_suspect, |thread| inside.extend(withdraw_checks(thread).then(|| name_of(thread))));
         if inside.is_empty() {
             return;
         }
@@ -34,13 +32,14 @@ pub fn await_scoped_accesses(t: &mut Thread) {
 /// Whether the thread is between a check and its access.
 pub(crate) fn is_in_scoped_access(thread: &Thread) -> bool {
     let is_scoped =
-        |frame: Frame| frame.activations().any(|each| each.method.annotations.contains(VmAnnotations::SCOPED));
-    exec::runs_of_frames(thread).any(|run| run.take(SCOPED_CALL_DEPTH).any(is_scoped))
+        |frame: Frame| frame.activations().any(|each| each.method().annotations.contains(VmAnnotations::SCOPED));
+    frames::runs_on_stack(thread).any(|run| run.take(SCOPED_CALL_DEPTH).any(is_scoped))
 }
 
 /// Returns whether the thread is between a check and its access.
 fn withdraw_checks(thread: &Thread) -> bool {
-    let stopped_in_runtime = exec::runs_of_frames(thread).filter_map(|mut run| run.next());
-    stopped_in_runtime.filter(jit::has_scoped_access).for_each(|frame| frame.invalidate());
+    let stopped_in_runtime = frames::runs_on_stack(thread).filter_map(|mut run| run.next());
+    let may_have_checked = |frame: &Frame| frame.code.as_optimized().is_some_and(|code| code.has_scoped_access);
+    stopped_in_runtime.filter(may_have_checked).for_each(|frame| frame.invalidate());
     is_in_scoped_access(thread)
 }

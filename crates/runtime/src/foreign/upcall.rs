@@ -3,20 +3,19 @@
 use std::cell::OnceCell;
 use std::num::NonZeroUsize;
 use std::ptr::NonNull;
-use std::sync::LazyLock;
 
 use codegen::abi::foreign::{Place, UpcallFrame};
 use codegen::target::foreign::{upcall_entry, upcall_stub};
 use hashbrown::HashMap;
-use once_cell::race::OnceNonZeroUsize;
-use parking_lot::{Mutex, RwLock};
+use layout::Bits;
+use model::field_offset;
+use parking_lot::RwLock;
 use smallvec::SmallVec;
 
-use super::{is_float, places, signature, throw_full};
-use crate::exec::{self, CodeSpaceFull};
-use crate::gc::Root;
-use crate::invoke::{self, member_name};
-use crate::{Handle, JResult, Thread, Value, boot, field_offset, threads};
+use crate::code::CodeSpaceFull;
+use crate::foreign::{FOREIGN, is_float, places, signature, throw_full};
+use crate::invoke::member_name;
+use crate::{Handle, JResult, Root, Thread, Value, code, exit, invoke, lifecycle, thread, throwables, vm};
 
 /// Four vector registers, the most that any CPU returns a structure in.
 type ReturnBuffer = [u64; 8];
@@ -32,12 +31,10 @@ struct Target {
 type Slot = RwLock<Option<Target>>;
 
 #[derive(Default)]
-struct Entries {
+pub(super) struct Entries {
     in_use: HashMap<usize, &'static Slot>,
     free: Vec<(usize, &'static Slot)>,
 }
-
-static ENTRIES: LazyLock<Mutex<Entries>> = LazyLock::new(Mutex::default);
 
 /// The address of a C function that calls `handle`, whose parameters and result are primitive.
 pub fn new_upcall(t: &mut Thread, handle: Handle, [arguments, results]: [Handle; 2]) -> JResult<usize> {
@@ -45,26 +42,25 @@ pub fn new_upcall(t: &mut Thread, handle: Handle, [arguments, results]: [Handle;
     let floats = signature(t, method_type).0.into_iter().map(is_float);
     let parameters = floats.zip(places(t, arguments)?.into_iter().flatten()).collect();
     let results = places(t, results)?.into_iter().flatten().collect();
-    let reused = ENTRIES.lock().free.pop();
+    let reused = FOREIGN.upcalls.lock().free.pop();
     let (entry, slot) = reused.map_or_else(new_entry, Ok).map_err(|full| throw_full(t, full))?;
     *slot.write() = Some(Target { handle: Root::new(t, Some(handle)), parameters, results });
-    ENTRIES.lock().in_use.insert(entry, slot);
+    FOREIGN.upcalls.lock().in_use.insert(entry, slot);
     Ok(entry)
 }
 
 fn new_entry() -> Result<(usize, &'static Slot), CodeSpaceFull> {
-    static STUB: OnceNonZeroUsize = OnceNonZeroUsize::new();
-    let features = exec::cpu_features();
-    let install = || exec::install_stub("upcall stub", &upcall_stub(features, upcall as *const () as usize));
-    let stub = STUB.get_or_try_init(|| NonZeroUsize::new(install()?).ok_or(CodeSpaceFull))?.get();
+    let features = vm().cpu;
+    let install = || code::install_stub("upcall stub", &upcall_stub(features, upcall as *const () as usize));
+    let stub = FOREIGN.upcall_stub.get_or_try_init(|| NonZeroUsize::new(install()?).ok_or(CodeSpaceFull))?.get();
     let slot: &Slot = Box::leak(Box::default());
     let code = upcall_entry(features, stub, std::ptr::from_ref(slot).expose_provenance());
-    Ok((exec::install_stub("upcall entry", &code)?, slot))
+    Ok((code::install_stub("upcall entry", &code)?, slot))
 }
 
 /// Returns false if `entry` is not in use.
 pub fn free_upcall(_: &Thread, entry: usize) -> bool {
-    let Entries { in_use, free } = &mut *ENTRIES.lock();
+    let Entries { in_use, free } = &mut *FOREIGN.upcalls.lock();
     let Some(slot) = in_use.remove(&entry) else { return false };
     slot.write().take().into_iter().for_each(|target| target.handle.release());
     free.push((entry, slot));
@@ -74,7 +70,7 @@ pub fn free_upcall(_: &Thread, entry: usize) -> bool {
 /// C cannot take an exception, so an upcall that fails ends the process.
 fn fail(reason: &str) -> ! {
     eprintln!("Error: {reason}");
-    boot::exit(1)
+    exit::with_code(1)
 }
 
 /// A thread that C made, which stays attached from its first upcall until it ends.
@@ -82,32 +78,37 @@ struct Attachment;
 
 impl Drop for Attachment {
     fn drop(&mut self) {
-        if let Some(mut t) = threads::current() {
+        if let Some(mut t) = thread::current() {
             // SAFETY: the thread is ending, so it has no Java frames and nothing else uses its state.
             unsafe {
                 t.as_mut().enter_vm();
-                threads::detach(t.as_ptr());
+                lifecycle::detach(t.as_ptr());
             }
         }
     }
 }
 
 #[cold]
-fn attach() -> NonNull<Thread> {
+fn attach<'s>() -> NonNull<Thread<'s>> {
     thread_local!(static ATTACHMENT: OnceCell<Attachment> = const { OnceCell::new() });
-    let t = threads::attach();
-    if t.scope(|t| threads::create_java_thread(t, boot::main_thread_group(t), None, true).is_err()) {
+    let t = thread::attach();
+    let has_failed = t.scope(|t| {
+        let group = lifecycle::main_thread_group(t);
+        lifecycle::create_java_thread(t, group, None, true).is_err()
+    });
+    if has_failed {
         fail("could not attach a thread for an upcall");
     }
     // A thread that makes its first upcall while its thread-local values are being destroyed stays attached.
     _ = ATTACHMENT.try_with(|attachment| _ = attachment.get_or_init(|| Attachment));
-    t.leave_vm();
+    // SAFETY: the thread goes back to C.
+    unsafe { t.leave_vm() };
     t.into()
 }
 
 extern "C" fn upcall(frame: &mut UpcallFrame, slot: &Slot) {
     // SAFETY: the thread is running C code, to which any Rust frames below have lent it.
-    let t = unsafe { threads::current().unwrap_or_else(attach).as_mut() };
+    let t = unsafe { thread::current().unwrap_or_else(attach).as_mut() };
     if t.is_in_vm() {
         fail("a foreign function that was linked as critical made an upcall");
     }
@@ -115,11 +116,12 @@ extern "C" fn upcall(frame: &mut UpcallFrame, slot: &Slot) {
     t.scope(|t| {
         if let Err(thrown) = call_target(t, frame, slot) {
             let exception = t.catch(thrown);
-            boot::print_stack_trace(t, exception);
+            throwables::print_stack_trace(t, exception);
             fail("an exception escaped from an upcall");
         }
     });
-    t.leave_vm();
+    // SAFETY: the thread goes back to C.
+    unsafe { t.leave_vm() };
 }
 
 fn call_target(t: &mut Thread, frame: &mut UpcallFrame, slot: &Slot) -> JResult<()> {
@@ -144,7 +146,7 @@ fn call_target(t: &mut Thread, frame: &mut UpcallFrame, slot: &Slot) -> JResult<
     let offsets = invoke::offsets();
     let entry = t.get_ref(handle, offsets.form).and_then(|form| t.get_ref(form, offsets.vmentry));
     let method = entry.and_then(member_name::target).expect("a prepared method handle");
-    let result = exec::call_java(t, method, &arguments)?;
+    let Bits(result) = t.call(method, &arguments)?;
     if let [only] = results[..] {
         write(frame, only, result);
         return Ok(());

@@ -1,92 +1,84 @@
-//! Connects the heap to threads: allocation, roots, collections and `java.lang.ref`.
+//! Connects the heap to threads: room for objects, collections and `java.lang.ref`.
 
-mod allocation;
+use std::time::Duration;
+
+use heap::{Report, RootSet};
+use layout::{ObjectAddress, ObjectWord, SlotAddress};
+use os::Event;
+use parking_lot::{Mutex, RwLock};
+
+use crate::thread::Stopped;
+use crate::{Ref, vm};
+
 mod collection;
 pub mod references;
-mod roots;
+mod room;
 
-use heap::{Config, Heap};
-
-pub use allocation::{ThreadState, allocate, allocate_at_hand, allocate_in_buffer, allocate_pinned};
 pub(crate) use collection::collect_for_metadata;
-pub use collection::{
-    Statistics, collect, collect_on_request, for_each_object, instances_of, statistics, time_since_full_collection,
+pub use collection::{collect_on_request, for_each_object, instances_of, statistics, time_since_full_collection};
+pub use room::allocate_in_buffer;
+pub(crate) use room::{allocate, allocate_at_hand, allocate_mirror};
+
+/// A part of the VM that holds objects in its own way, or has work to do in a collection. All other threads are
+/// stopped.
+pub trait Participant: Sync {
+    fn before_collection(&self, _: &Stopped) {}
+
+    fn visit_roots(&self, _: &Stopped, _: RootSet, _visit: &mut dyn FnMut(*mut usize)) {}
+
+    /// During a full collection, before the owners of roots are looked at.
+    fn update_root_owners(&self, _is_alive: &dyn Fn(ObjectAddress) -> bool) {}
+
+    fn after_full_collection(&self, _: &Stopped, _: &heap::Report) {}
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Statistics {
+    pub collections: u64,
+    pub time: Duration,
+    /// When the latest ended, counted from the start of the VM, and what it did.
+    pub latest: Option<(Duration, Report)>,
+    pub latest_pause: Duration,
+}
+
+/// What lasts from one collection to the next.
+struct Collector {
+    /// Young collections, then full ones.
+    statistics: Mutex<[Statistics; 2]>,
+    /// The references that the Reference Handler thread has yet to see, linked through `discovered`.
+    pending: ObjectWord,
+    pending_grew: Event,
+    participants: RwLock<Vec<&'static dyn Participant>>,
+}
+
+static COLLECTOR: Collector = Collector {
+    statistics: Mutex::new([Statistics::NONE; 2]),
+    pending: ObjectWord::null(),
+    pending_grew: Event::new(),
+    participants: RwLock::new(Vec::new()),
 };
-pub use roots::{Root, WeakRoot};
 
-use crate::options::Options;
-use crate::{Handle, process, vm};
-
-const MIN_HEAP: usize = 2 << 20;
-/// More tracing threads than this mostly wait for memory.
-const MAX_DEFAULT_THREADS: usize = 8;
-
-pub fn create_heap(options: &Options) -> Result<Heap, String> {
-    let memory = process::memory(options);
-    let (max_bytes, initial_bytes) = (options.heap_limit(memory), options.initial_heap(memory));
-    if max_bytes < MIN_HEAP {
-        return Err("Too small maximum heap".to_owned());
-    }
-    if initial_bytes > max_bytes {
-        return Err("Initial heap size set to a larger value than the maximum heap size".to_owned());
-    }
-    let processors = process::processors(options);
-    let threads = options.parallel_gc_threads.map_or(processors.min(MAX_DEFAULT_THREADS), |count| count as usize);
-    collection::start_clock();
-    let (compressed_references, stress) = (options.use_compressed_oops, options.stress_gc);
-    let (min_nursery_bytes, max_nursery_bytes) = (options.new_size, options.max_new_size);
-    Heap::new(Config {
-        max_bytes,
-        initial_bytes,
-        min_nursery_bytes,
-        max_nursery_bytes,
-        compressed_references,
-        stress,
-        verifies: options.verify_before_gc || options.verify_after_gc,
-        threads,
-    })
+impl Statistics {
+    const NONE: Self = Self { collections: 0, time: Duration::ZERO, latest: None, latest_pause: Duration::ZERO };
 }
 
-/// # Safety
-/// `slot` must be the current address of a reference field or element.
-#[inline]
-pub unsafe fn load_ref(slot: usize) -> usize {
-    // SAFETY: the caller's promise.
-    unsafe { vm().heap.load(slot) }
-}
-
-/// A releasing store, and its card mark.
-///
-/// # Safety
-/// As for [`load_ref`], and `value` must be zero or the current address of an object.
-#[inline]
-pub unsafe fn store_ref(slot: usize, value: usize) {
-    // SAFETY: the caller's promise.
-    unsafe { vm().heap.store(slot, value) }
-}
-
-/// Returns what the slot held, which is `expected` if it was replaced.
-///
-/// # Safety
-/// As for [`store_ref`].
-#[inline]
-pub unsafe fn compare_exchange_ref(slot: usize, expected: usize, value: usize) -> usize {
-    // SAFETY: the caller's promise.
-    unsafe { vm().heap.compare_exchange(slot, expected, value) }
+/// Must precede the first collection.
+pub fn add_participant(participant: &'static dyn Participant) {
+    COLLECTOR.participants.write().push(participant);
 }
 
 /// Records that references were written in bulk.
 #[inline]
-pub fn dirty_range(start: usize, bytes: usize) {
-    vm().heap.dirty_range(start, bytes);
+pub(crate) fn dirty_range(start: SlotAddress, bytes: usize) {
+    vm().heap.dirty_range(start.get(), bytes);
 }
 
 /// Keeps an object alive and at its address until as many calls of [`unpin`].
-pub fn pin(object: Handle) {
-    // SAFETY: a handle holds a current address.
-    unsafe { vm().heap.pin(object.address()) }
+pub fn pin(object: Ref) {
+    // SAFETY: the address is current.
+    unsafe { vm().heap.pin(object.address().get()) }
 }
 
-pub fn unpin(object: Handle) {
-    vm().heap.unpin(object.address());
+pub fn unpin(object: Ref) {
+    vm().heap.unpin(object.address().get());
 }

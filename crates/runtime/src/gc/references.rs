@@ -1,83 +1,74 @@
 //! The VM's side of `java.lang.ref`: the pending list, and how long soft references last.
 
-use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
 use classfile::Name;
-use layout::Strength;
-use layout::hub::REFERENT_OFFSET;
+use layout::{ObjectAddress, Strength};
+use model::{Loader, field_offset};
 
-use super::{load_ref, store_ref};
-use crate::handle::address_of;
-use crate::sync::Event;
-use crate::{Handle, Loader, Thread, field_offset, vm};
+use crate::gc::COLLECTOR;
+use crate::object::handle::Mirrored;
+use crate::{Handle, Ref, Slot, Thread, vm};
+
+const REFERENCE: &str = "java/lang/ref/Reference";
 
 /// A soft reference lasts this long after its last use for each megabyte that is free, as on HotSpot.
 const SOFT_MILLISECONDS_PER_MEGABYTE: i64 = 1000;
 
-/// The references that the Reference Handler thread has yet to see, linked through `discovered`.
-static PENDING: AtomicUsize = AtomicUsize::new(0);
-static PENDING_GREW: Event = Event::new();
-
-pub fn referent(t: &Thread, reference: Handle) -> Option<Handle> {
-    t.get_ref(reference, REFERENT_OFFSET)
-}
-
-pub fn refers_to(t: &Thread, reference: Handle, object: Option<Handle>) -> bool {
-    address_of(referent(t, reference)) == address_of(object)
-}
-
-pub fn clear(t: &Thread, reference: Handle) {
-    t.set_ref(reference, REFERENT_OFFSET, None);
-}
-
 pub fn has_pending() -> bool {
-    PENDING.load(Relaxed) != 0
+    !COLLECTOR.pending.is_null()
 }
 
-pub fn take_pending(t: &Thread) -> Option<Handle> {
-    t.handle(PENDING.swap(0, Relaxed))
+pub fn take_pending<'s>(t: &Thread<'s>) -> Option<Handle<'s>> {
+    let list = t.load_root(&COLLECTOR.pending);
+    t.store_root(&COLLECTOR.pending, None);
+    list
 }
 
 /// Only the Reference Handler thread waits.
 pub fn wait_for_pending(t: &mut Thread) {
     while !has_pending() {
-        t.blocking(|| PENDING_GREW.wait(None));
+        t.blocking(|| COLLECTOR.pending_grew.wait(None));
     }
 }
 
 pub(super) fn visit_pending_list(visit: &mut dyn FnMut(*mut usize)) {
-    visit(PENDING.as_ptr());
+    visit(COLLECTOR.pending.as_ptr());
 }
 
-fn next_slot(reference: usize) -> usize {
-    reference + field_offset!("java/lang/ref/Reference", "next") as usize
+/// During a collection the header may not be readable, so the offset cannot be checked.
+///
+/// # Safety
+/// `reference` must be the address of a `Reference`, and `offset` that of one of its reference fields.
+unsafe fn field<'a>(reference: ObjectAddress, offset: u32) -> Slot<'a> {
+    // SAFETY: the caller's promise.
+    unsafe { Slot::new(reference.slot(offset as usize)) }
 }
 
 /// # Safety
 /// `reference` must be the current address of a `Reference`.
-pub(super) unsafe fn is_enqueued(reference: usize) -> bool {
-    // SAFETY: the slot is a field of the reference.
-    unsafe { load_ref(next_slot(reference)) != 0 }
+pub(super) unsafe fn is_enqueued(reference: ObjectAddress) -> bool {
+    // SAFETY: the caller's promise.
+    unsafe { field(reference, field_offset!(REFERENCE, "next")) }.load().is_some()
 }
 
 /// # Safety
 /// As for [`is_enqueued`], and all other threads must be stopped.
-pub(super) unsafe fn add_to_pending_list(reference: usize, strength: Strength) {
-    let discovered = reference + field_offset!("java/lang/ref/Reference", "discovered") as usize;
-    // SAFETY: both slots are fields of the reference.
+pub(super) unsafe fn add_to_pending_list(reference: ObjectAddress, strength: Strength) {
+    // SAFETY: the caller's promise, and the list is a root that this collection has updated.
     unsafe {
-        store_ref(discovered, PENDING.swap(reference, Relaxed));
+        field(reference, field_offset!(REFERENCE, "discovered")).store(Ref::or_null(COLLECTOR.pending.load(Relaxed)));
         // A final reference keeps its referent, so this is what tells that it is no longer active.
         if strength == Strength::Final {
-            store_ref(next_slot(reference), reference);
+            field(reference, field_offset!(REFERENCE, "next")).store(Some(Ref::new(reference)));
         }
     }
+    COLLECTOR.pending.store(Some(reference), Relaxed);
 }
 
 /// The mirror of `SoftReference`, and where its static `clock` lies.
-fn soft_clock() -> Option<(Handle, u32)> {
+fn soft_clock() -> Option<(Handle<'static>, u32)> {
     let class =
         Loader::boot().find_loaded(Name::new("java/lang/ref/SoftReference")).filter(|class| class.is_initialized())?;
     Some((class.mirror(), field_offset!("java/lang/ref/SoftReference", "clock")))
@@ -88,7 +79,7 @@ pub(super) fn after_collection(now: Duration) {
         mirror.set(offset, now.as_millis() as i64);
     }
     if has_pending() {
-        PENDING_GREW.set();
+        COLLECTOR.pending_grew.set();
     }
 }
 
@@ -109,9 +100,9 @@ impl SoftPolicy {
 
     /// # Safety
     /// `reference` must be the address of a `SoftReference`.
-    pub(super) unsafe fn keeps(&self, reference: usize) -> bool {
-        let timestamp = reference + field_offset!("java/lang/ref/SoftReference", "timestamp") as usize;
+    pub(super) unsafe fn keeps(&self, reference: ObjectAddress) -> bool {
+        let timestamp = reference.slot(field_offset!("java/lang/ref/SoftReference", "timestamp") as usize);
         // SAFETY: the field is a `long` of the reference.
-        unsafe { (timestamp as *const i64).read() >= self.oldest_kept }
+        unsafe { timestamp.pointer::<i64>().read() >= self.oldest_kept }
     }
 }

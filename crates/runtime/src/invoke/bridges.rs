@@ -3,40 +3,32 @@
 //! A linker has no code of its own, and an interface method that a class inherits has no vtable slot.
 
 use classfile::{Access, FieldType, Kind, MethodDescriptor, Name};
-use hashbrown::HashMap;
-use parking_lot::Mutex;
+use model::{Loader, Method};
 
-use crate::loader::{Definition, Hidden};
-use crate::{JResult, Loader, Method, Thread};
-
-/// By the index of the method called, and the descriptor that it is called with.
-#[derive(Default)]
-pub(super) struct Bridges(Mutex<HashMap<(u16, Vec<u8>), &'static Method>>);
+use crate::classes::{Definition, Hidden};
+use crate::{JResult, Thread};
 
 /// A hidden static method that calls `target` with `descriptor`. Any receiver is its first parameter.
-pub(super) fn bridge(
-    t: &mut Thread,
-    target: &'static Method,
-    descriptor: MethodDescriptor,
-) -> JResult<&'static Method> {
-    let bridges = &target.class.invoke.bridges.0;
+pub fn bridge<'a>(t: &mut Thread, target: &'a Method, descriptor: MethodDescriptor) -> JResult<&'a Method> {
+    let bridges = &target.class().bridges;
     let key = (target.index, descriptor.0.0.to_vec());
-    if let Some(known) = bridges.lock().get(&key) {
+    if let Some(known) = bridges.get(&key) {
         return Ok(known);
     }
     let call = BridgedCall {
-        holder: target.class.name,
-        name: target.name,
+        holder: target.class().name(),
+        name: target.name(),
         descriptor,
         is_static: target.is_static(),
-        is_interface: target.class.is_interface(),
+        is_interface: target.class().is_interface(),
     };
-    let method = define(t, target.class.loader, &call.class_file(), false)?;
-    Ok(bridges.lock().entry(key).or_insert(method))
+    let method = define(t, target.class().loader(), &call.class_file(), false)?;
+    // SAFETY: the bridge's class does not stand alone, so it lives as long as the target's loader.
+    Ok(unsafe { bridges.settle(key, method) })
 }
 
 /// A static native method in a hidden boot class of its own, which can be unloaded. The caller gives it its code.
-pub fn hidden_native_method(t: &mut Thread, class_name: &str, descriptor: &str) -> JResult<&'static Method> {
+pub fn hidden_native_method<'s>(t: &mut Thread<'s>, class_name: &str, descriptor: &str) -> JResult<&'s Method> {
     let mut pool = Pool::default();
     let access = (Access::STATIC | Access::NATIVE).bits();
     let method = big_endian(&[access, pool.utf8(b"call"), pool.utf8(descriptor.as_bytes()), 0]);
@@ -44,10 +36,10 @@ pub fn hidden_native_method(t: &mut Thread, class_name: &str, descriptor: &str) 
 }
 
 /// Returns the only method of the class.
-fn define(t: &mut Thread, loader: &'static Loader, class_file: &[u8], stands_alone: bool) -> JResult<&'static Method> {
+fn define<'s>(t: &mut Thread<'s>, loader: &Loader, class_file: &[u8], stands_alone: bool) -> JResult<&'s Method> {
     let hidden = Some(Hidden { privileged: true, stands_alone, ..Hidden::default() });
-    let class = loader.define(t, class_file, Definition { hidden, ..Definition::default() })?;
-    class.initialize(t)?;
+    let class = t.define_class(loader, class_file, Definition { hidden, ..Definition::default() })?;
+    t.initialize(class)?;
     Ok(&class.methods()[0])
 }
 

@@ -2,58 +2,60 @@
 
 use classfile::{Constant, DynamicRef, FieldType, MethodDescriptor, ReferenceKind};
 use layout::Primitive;
+use model::dynamic::Key;
+use model::{Class, ClassVersion, Failure, RootCell, loaded_class};
 
-use super::NATIVES;
-use super::outcomes::Key;
-use crate::gc::Root;
-use crate::reflect::{box_value, map_to_array};
-use crate::{Class, Failure, Handle, JResult, Thread, Thrown, known_method, loaded_class, resolve, threads};
+use crate::boxes::box_value;
+use crate::classes::resolve;
+use crate::invoke::{NATIVES, outcomes};
+use crate::object::handle::Mirrored;
+use crate::thread::exceptions::OrThrow;
+use crate::{Handle, JResult, Thread, Thrown, known_method, thread};
 
 /// The value of any loadable constant. Numbers are boxed.
-pub fn constant(t: &mut Thread, class: &'static Class, index: u16) -> JResult<Option<Handle>> {
-    let (primitive, number) = match class.file.pool.get(index) {
+pub fn constant<'s>(t: &mut Thread<'s>, from: &ClassVersion, index: u16) -> JResult<Option<Handle<'s>>> {
+    let (primitive, number) = match from.pool().get(index) {
         Constant::Integer(value) => (Primitive::Int, value.into()),
         Constant::Long(value) => (Primitive::Long, value.into()),
         Constant::Float(value) => (Primitive::Float, value.into()),
         Constant::Double(value) => (Primitive::Double, value.into()),
-        Constant::Class { .. } => return Ok(Some(resolve::class(t, class, index)?.mirror())),
-        Constant::String { .. } => return Ok(resolve::string(t, class, index)?.get(t)),
-        _ => return Ok(constant_root(t, class, index)?.get(t)),
+        Constant::Class { .. } => return resolve::class(t, from, index).map(|class| Some(t.local(class.mirror()))),
+        Constant::String { .. } => return resolve::string(t, from, index).map(|cell| t.load_root(cell)),
+        _ => return constant_root(t, from, index).map(|cell| t.load_root(cell)),
     };
     box_value(t, primitive, number).map(Some)
 }
 
 /// The root that holds a method type, method handle or dynamic constant. A number is boxed.
-pub fn constant_root(t: &mut Thread, class: &'static Class, index: u16) -> JResult<Root> {
-    let pool = &class.file.pool;
-    let attempt = |t: &mut Thread| {
+pub fn constant_root(t: &mut Thread, from: &ClassVersion, index: u16) -> JResult<RootCell> {
+    let pool = from.pool();
+    let outcome = outcomes::get_or_resolve(t, from, Key::Constant(index), |t| {
         let value = match pool.get(index) {
             Constant::MethodType { descriptor_index } => {
-                Some(method_type(t, class, MethodDescriptor(pool.utf8(descriptor_index)))?)
+                Some(method_type(t, from.class(), MethodDescriptor(pool.utf8(descriptor_index)))?)
             }
-            Constant::MethodHandle { kind, member_index } => method_handle(t, class, kind, member_index)?,
-            _ => dynamic(t, class, pool.dynamic_ref(index)).map_err(|thrown| wrap_bootstrap_failure(t, thrown))?,
+            Constant::MethodHandle { kind, member_index } => method_handle(t, from, kind, member_index)?,
+            _ => dynamic(t, from, pool.dynamic_ref(index)).map_err(|thrown| wrap_bootstrap_failure(t, thrown))?,
         };
         Ok((None, value))
-    };
-    Ok(class.invoke.outcomes.get_or_resolve(t, class, Key::Constant(index), attempt)?.object)
+    });
+    Ok(outcome?.object)
 }
 
-pub fn peek_constant(class: &Class, index: u16) -> Option<Root> {
-    Some(class.invoke.outcomes.peek(Key::Constant(index))?.object)
+pub fn peek_constant(from: &ClassVersion, index: u16) -> Option<RootCell> {
+    Some(outcomes::peek(from, Key::Constant(index))?.object)
 }
 
-fn accessible_type(t: &mut Thread, from: &'static Class, field_type: Option<FieldType>) -> JResult<&'static Class> {
-    let class = from.loader.resolve_type(t, field_type)?;
-    resolve::access::check_class(from, class).map_err(|failure| failure.throw(t))?;
+fn accessible_type<'a>(t: &mut Thread, from: &'a Class, field_type: Option<FieldType>) -> JResult<&'a Class> {
+    let class = t.resolve_type(from.loader(), field_type)?;
+    model::resolve::access::check_class(from, class).or_throw(t)?;
     Ok(class)
 }
 
-pub(super) fn method_type(t: &mut Thread, from: &'static Class, descriptor: MethodDescriptor) -> JResult<Handle> {
-    let parameters: Vec<_> = descriptor.parameters().collect();
-    let parameters = map_to_array(t, loaded_class!("java/lang/Class"), &parameters, |t, &parameter| {
-        Ok(accessible_type(t, from, Some(parameter))?.mirror())
-    })?;
+pub(super) fn method_type<'s>(t: &mut Thread<'s>, from: &Class, descriptor: MethodDescriptor) -> JResult<Handle<'s>> {
+    let parameters = descriptor.parameters().map(|parameter| accessible_type(t, from, Some(parameter)));
+    let parameters = parameters.collect::<JResult<Vec<_>>>()?;
+    let parameters = t.new_class_array(&parameters)?;
     let result = accessible_type(t, from, descriptor.result())?;
     let find = known_method!(
         t,
@@ -64,18 +66,18 @@ pub(super) fn method_type(t: &mut Thread, from: &'static Class, descriptor: Meth
     t.call::<Option<Handle>>(find, &[result.into(), parameters.into()])?.ok_or_else(|| t.throw_null_pointer())
 }
 
-fn method_handle(
-    t: &mut Thread,
-    from: &'static Class,
+fn method_handle<'s>(
+    t: &mut Thread<'s>,
+    from: &ClassVersion,
     kind: ReferenceKind,
     member_index: u16,
-) -> JResult<Option<Handle>> {
-    let member = from.file.pool.member_ref(member_index);
+) -> JResult<Option<Handle<'s>>> {
+    let member = from.pool().member_ref(member_index);
     let holder = resolve::class(t, from, member.class_index)?;
     // Resolving the member here gives the errors that an instruction would get.
     let member_type = if kind.is_field() {
         resolve::field(t, from, member_index)?;
-        from.loader.resolve_type(t, FieldType::new(member.descriptor))?.mirror()
+        t.resolve_type(from.class().loader(), FieldType::new(member.descriptor))?.mirror()
     } else {
         if holder.is_interface() != member.is_interface {
             let (found, wanted) = if member.is_interface {
@@ -83,15 +85,15 @@ fn method_handle(
             } else {
                 ("MethodRef", "InterfaceMethodRef")
             };
-            let signature = MethodDescriptor(member.descriptor).describe(holder.name, member.name);
+            let signature = MethodDescriptor(member.descriptor).describe(holder.name(), member.name);
             let message = format!(
                 "Inconsistent constant pool data in classfile for class {}. Method '{signature}' at index {member_index} \
                  is CONSTANT_{found} and should be CONSTANT_{wanted}",
-                holder.name
+                holder.name()
             );
-            return Err(Failure::incompatible(message).throw(t));
+            return Err(t.throw_failure(Failure::incompatible(message)));
         }
-        let method_type = method_type(t, from, MethodDescriptor(member.descriptor))?;
+        let method_type = method_type(t, from.class(), MethodDescriptor(member.descriptor))?;
         resolve::method(t, from, member_index)?;
         method_type
     };
@@ -102,36 +104,44 @@ fn method_handle(
         "linkMethodHandleConstant",
         "(Ljava/lang/Class;ILjava/lang/Class;Ljava/lang/String;Ljava/lang/Object;)Ljava/lang/invoke/MethodHandle;"
     )?;
-    t.call(link, &[from.into(), (kind as i32).into(), holder.into(), name.into(), member_type.into()])
+    t.call(link, &[from.class().into(), (kind as i32).into(), holder.into(), name.into(), member_type.into()])
 }
 
-fn dynamic(t: &mut Thread, class: &'static Class, site: DynamicRef) -> JResult<Option<Handle>> {
+fn dynamic<'s>(t: &mut Thread<'s>, from: &ClassVersion, site: DynamicRef) -> JResult<Option<Handle<'s>>> {
     // A constant that is its own argument recurses with no Java frame in between to notice.
-    threads::check_stack(t)?;
-    let bootstrap = bootstrap_method(t, class, site)?;
+    thread::check_stack(t)?;
+    let bootstrap = bootstrap_method(t, from, site)?;
     let name = t.intern_name(site.name)?;
-    let value_type = accessible_type(t, class, Some(FieldType::new(site.descriptor)))?;
-    let arguments = bootstrap_arguments(t, class, site)?;
+    let value_type = accessible_type(t, from.class(), Some(FieldType::new(site.descriptor)))?;
+    let arguments = bootstrap_arguments(t, from, site)?;
     let link = known_method!(
         t,
         NATIVES,
         "linkDynamicConstant",
         "(Ljava/lang/Object;Ljava/lang/Object;Ljava/lang/Object;Ljava/lang/Object;Ljava/lang/Object;)Ljava/lang/Object;"
     )?;
-    t.call(link, &[class.into(), bootstrap.into(), name.into(), value_type.into(), arguments.into()])
+    t.call(link, &[from.class().into(), bootstrap.into(), name.into(), value_type.into(), arguments.into()])
 }
 
-pub(super) fn bootstrap_method(t: &mut Thread, class: &'static Class, site: DynamicRef) -> JResult<Option<Handle>> {
-    constant(t, class, class.file.bootstrap_methods[usize::from(site.bootstrap)].method_handle)
+pub(super) fn bootstrap_method<'s>(
+    t: &mut Thread<'s>,
+    from: &ClassVersion,
+    site: DynamicRef,
+) -> JResult<Option<Handle<'s>>> {
+    constant(t, from, from.file().bootstrap_methods[usize::from(site.bootstrap)].method_handle)
 }
 
 /// An `Object[]`, or null if there are none.
-pub(super) fn bootstrap_arguments(t: &mut Thread, class: &'static Class, site: DynamicRef) -> JResult<Option<Handle>> {
-    let indices = &class.file.bootstrap_methods[usize::from(site.bootstrap)].arguments;
+pub(super) fn bootstrap_arguments<'s>(
+    t: &mut Thread<'s>,
+    from: &ClassVersion,
+    site: DynamicRef,
+) -> JResult<Option<Handle<'s>>> {
+    let indices = &from.file().bootstrap_methods[usize::from(site.bootstrap)].arguments;
     if indices.is_empty() {
         return Ok(None);
     }
-    map_to_array(t, loaded_class!("java/lang/Object"), indices, |t, &index| constant(t, class, index)).map(Some)
+    t.map_to_array(loaded_class!("java/lang/Object"), indices, |t, &index| constant(t, from, index)).map(Some)
 }
 
 /// Lets errors pass, and wraps other exceptions in a `BootstrapMethodError`.

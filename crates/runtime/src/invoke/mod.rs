@@ -11,27 +11,19 @@ mod outcomes;
 
 use std::sync::OnceLock;
 
-pub use bridges::hidden_native_method;
+pub use bridges::{bridge, hidden_native_method};
 pub use call_sites::{link_call_site, link_polymorphic, peek_call_site, peek_polymorphic, set_call_site_target};
 pub use constants::{constant, constant_root, peek_constant};
-
-use crate::gc::Root;
-use crate::{Method, known};
+use model::{Method, RootCell};
 
 const NATIVES: &str = "java/lang/invoke/MethodHandleNatives";
 
 /// What a dynamic or signature-polymorphic call site calls.
 #[derive(Clone, Copy)]
-pub struct Linked {
+pub struct Linked<'a> {
     /// A static method of an initialized class. It takes the site's operands, then the appendix.
-    pub method: &'static Method,
-    pub appendix: Option<Root>,
-}
-
-#[derive(Default)]
-pub struct ClassState {
-    outcomes: outcomes::Outcomes,
-    bridges: bridges::Bridges,
+    pub method: &'a Method,
+    pub appendix: Option<RootCell>,
 }
 
 /// The signature-polymorphic methods that the compilers expand.
@@ -56,7 +48,7 @@ impl Linker {
         if !method.is_signature_polymorphic() {
             return None;
         }
-        Some(match method.name.0 {
+        Some(match method.name().0 {
             b"invokeBasic" => Self::InvokeBasic,
             b"linkToStatic" => Self::Static,
             b"linkToSpecial" => Self::Special,
@@ -75,7 +67,7 @@ pub struct Offsets {
     pub form: u32,
     /// In `LambdaForm`.
     pub vmentry: u32,
-    /// In `MemberName`: a `long` that holds the address of a method cell.
+    /// In `MemberName`: a `long` that holds a method's id.
     pub vmtarget: u32,
     /// In `MemberName`: a `long`.
     pub vmindex: u32,
@@ -86,7 +78,7 @@ pub struct Offsets {
 /// `MethodHandle`, `LambdaForm` and `MemberName` must be loaded.
 pub fn offsets() -> &'static Offsets {
     static OFFSETS: OnceLock<Offsets> = OnceLock::new();
-    let offset = |class, name| known::field(class, name).slot.offset;
+    let offset = |class, name| model::known::field(class, name).slot.offset;
     OFFSETS.get_or_init(|| Offsets {
         form: offset("java/lang/invoke/MethodHandle", "form"),
         vmentry: offset("java/lang/invoke/LambdaForm", "vmentry"),

@@ -1,79 +1,55 @@
-//! Remembers how each dynamic site and constant resolved. The first outcome, good or bad, holds for all threads.
+//! Resolves a dynamic site or constant once. The first outcome, good or bad, holds for all threads.
 
-use hashbrown::HashMap;
-use parking_lot::Mutex;
+use model::dynamic::{Key, Linkage};
+use model::{ClassVersion, Method};
 
-use crate::gc::Root;
-use crate::{Class, Handle, JResult, Method, Thread, resolve};
-
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) enum Key {
-    /// Each `invokedynamic` instruction links on its own, even where several share a constant.
-    Instruction {
-        method: u16,
-        bci: u32,
-    },
-    Constant(u16),
-}
+use crate::classes::resolve;
+use crate::thread::Scope;
+use crate::{Handle, JResult, Thread};
 
 /// A constant's value, or a call's target and appendix.
-#[derive(Clone, Copy)]
-pub(super) struct Resolved {
-    pub method: Option<&'static Method>,
-    pub object: Root,
-    pub is_null: bool,
+pub(super) type Attempt<'s> = JResult<(Option<&'s Method>, Option<Handle<'s>>)>;
+
+pub(super) fn peek(from: &ClassVersion, key: Key) -> Option<Linkage<'_>> {
+    from.outcomes.get(key)?.ok()
 }
 
-/// `Err` holds a `LinkageError`.
-type Outcome = Result<Resolved, Root>;
-
-#[derive(Default)]
-pub(super) struct Outcomes(Mutex<HashMap<Key, Outcome>>);
-
-impl Outcomes {
-    pub fn peek(&self, key: Key) -> Option<Resolved> {
-        self.0.lock().get(&key)?.ok()
-    }
-
-    pub fn get_or_resolve(
-        &self,
-        t: &mut Thread,
-        class: &Class,
-        key: Key,
-        attempt: impl FnOnce(&mut Thread) -> JResult<(Option<&'static Method>, Option<Handle>)>,
-    ) -> JResult<Resolved> {
-        let known = self.0.lock().get(&key).copied();
-        t.scope(|t| {
-            let outcome = match known.ok_or(()).map_err(|()| attempt(t)) {
-                Ok(outcome) => outcome,
-                Err(Ok((method, object))) => {
-                    method.inspect(|method| class.depend_on(t, method.class));
-                    self.settle(
-                        key,
-                        Ok(Resolved { method, object: class.new_constant(t, object)?, is_null: object.is_none() }),
-                    )
-                    .0
-                }
-                Err(Err(thrown)) => {
-                    let error = t.catch_if(thrown, "java/lang/LinkageError")?;
-                    match self.settle(key, Err(class.new_root(t, Some(error)))) {
-                        (_, true) => return Err(t.throw_object(error)),
-                        (earlier, false) => earlier,
-                    }
-                }
-            };
-            outcome.map_err(|error| resolve::throw_again(t, error))
-        })
-    }
-
-    /// The outcome that holds, and whether it is the proposed one.
-    fn settle(&self, key: Key, proposed: Outcome) -> (Outcome, bool) {
-        let mut table = self.0.lock();
-        if let Some(&earlier) = table.get(&key) {
-            proposed.map_or_else(|error| error, |resolved| resolved.object).release();
-            return (earlier, false);
+pub(super) fn get_or_resolve<'a, 'outer>(
+    t: &'outer mut Thread,
+    from: &'a ClassVersion,
+    key: Key,
+    attempt: impl for<'inner> FnOnce(&mut Scope<'inner, 'outer>) -> Attempt<'inner>,
+) -> JResult<Linkage<'a>> {
+    t.scope(|t| {
+        if from.outcomes.get(key).is_none() {
+            let attempted = attempt(t);
+            settle(t, from, key, attempted)?;
         }
-        table.insert(key, proposed);
-        (proposed, true)
+        from.outcomes.get(key).expect("just settled").map_err(|error| resolve::throw_again(t, error))
+    })
+}
+
+/// Throws only if the attempt failed and no other outcome came first.
+fn settle(t: &mut Thread, from: &ClassVersion, key: Key, attempted: Attempt) -> JResult<()> {
+    let class = from.class();
+    let (root, proposed) = match attempted {
+        Ok((method, object)) => {
+            method.inspect(|method| t.make_dependent(class, method.class()));
+            let root = t.new_constant_of(class, object)?;
+            (root, Ok(Linkage { method, object: root.cell(), is_null: object.is_none() }))
+        }
+        Err(thrown) => {
+            let error = t.catch_if(thrown, "java/lang/LinkageError")?;
+            let root = t.new_root_of(class, Some(error));
+            (root, Err(root.cell()))
+        }
+    };
+    // SAFETY: the class has been made to keep the method's.
+    if unsafe { from.outcomes.settle(key, proposed) }.is_some() {
+        root.release();
+    } else if proposed.is_err() {
+        let error = root.get(t).expect("an error");
+        return Err(t.throw_object(error));
     }
+    Ok(())
 }

@@ -1,34 +1,20 @@
 //! Identity hashes: numbers kept in the header, or in the monitor while there is one.
 //!
-//! A header has room for 26 bits. Random ones would collide 32 times as often as HotSpot's 31, so they are dealt like cards
-//! instead: in an order that looks random, and none twice until all have been used.
+//! A header has room for 26 bits. Random ones would collide 32 times as often as HotSpot's 31, so they are dealt like
+//! cards instead: in an order that looks random, and none twice until all have been used.
 
+use std::cell::Cell;
 use std::ops::Range;
-use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::{Acquire, Relaxed};
 
 use layout::header::{self, HASH_BITS, HASH_SHIFT};
 
-use super::monitor_table::monitor_in;
-use crate::{Handle, JResult, Thread, values};
-
-/// `System.identityHashCode`, which for a value object depends only on its class and fields.
-#[inline]
-pub fn hash_code(t: &mut Thread, object: Handle) -> JResult<i32> {
-    if !object.is_value() {
-        return Ok(identity_hash(t, object));
-    }
-    let mut stored = object.status().load(Relaxed) >> HASH_SHIFT;
-    if stored == 0 {
-        // Racing threads work out the same bits, and a value is never locked.
-        stored = values::stored_hash(t, object);
-        object.status().fetch_or(stored << HASH_SHIFT, Relaxed);
-    }
-    Ok(header::identity_hash(stored))
-}
+use crate::sync::MONITORS;
+use crate::sync::monitor_table::monitor_in;
+use crate::{Ref, Thread};
 
 #[inline]
-pub fn identity_hash(t: &mut Thread, object: Handle) -> i32 {
+pub fn identity_hash(t: &Thread, object: Ref) -> i32 {
     loop {
         let status = object.status().load(Acquire);
         let monitor = monitor_in(status);
@@ -37,7 +23,7 @@ pub fn identity_hash(t: &mut Thread, object: Handle) -> i32 {
             return header::identity_hash(stored);
         }
         // Whichever thread wins, the next round reads its hash.
-        let fresh = t.sync.hashes.next();
+        let fresh = next_hash(&t.locking.hashes);
         let _ = match monitor {
             Some(monitor) => monitor.hash.compare_exchange(0, fresh, Relaxed, Relaxed),
             None => object.status().compare_exchange(status, status | fresh << HASH_SHIFT, Relaxed, Relaxed),
@@ -47,24 +33,21 @@ pub fn identity_hash(t: &mut Thread, object: Handle) -> i32 {
 
 const STORED_MASK: u32 = (1 << HASH_BITS) - 1;
 
-/// The places in the order of hashes that one thread has claimed.
-#[derive(Default)]
-pub(super) struct Supply(Range<u32>);
+/// How many places in the order of hashes a thread claims at once. That spares threads that hash much from contending,
+/// and wastes little on those that hash once.
+const CLAIM: u32 = 32;
 
-impl Supply {
-    /// Spares threads that hash much from contending, and wastes little on those that hash once.
-    const CLAIM: u32 = 32;
-
-    /// Zero once in each round, which leaves the object without a hash for the caller to try again.
-    #[inline]
-    fn next(&mut self) -> u32 {
-        static UNCLAIMED: AtomicU32 = AtomicU32::new(0);
-        shuffle(self.0.next().unwrap_or_else(|| {
-            let first = UNCLAIMED.fetch_add(Self::CLAIM, Relaxed) & STORED_MASK;
-            self.0 = first + 1..first + Self::CLAIM;
-            first
-        }))
-    }
+/// Zero once in each round, which leaves the object without a hash for the caller to try again.
+#[inline]
+fn next_hash(claimed: &Cell<Range<u32>>) -> u32 {
+    let mut places = claimed.take();
+    let place = places.next().unwrap_or_else(|| {
+        let first = MONITORS.unclaimed_hashes.fetch_add(CLAIM, Relaxed) & STORED_MASK;
+        places = first + 1..first + CLAIM;
+        first
+    });
+    claimed.set(places);
+    shuffle(place)
 }
 
 /// One-to-one on stored hashes, as each of its steps is.

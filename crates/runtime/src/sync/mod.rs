@@ -2,95 +2,109 @@
 //!
 //! Generated code takes and releases uncontended locks itself, and comes here for everything else.
 
-mod event;
-pub(crate) mod futex;
 mod hash;
 mod lock_stack;
 mod monitor;
+pub(crate) mod monitor_list;
 mod monitor_table;
 mod parking;
-mod spin;
 pub mod unmounted;
 
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
-use std::sync::atomic::{AtomicPtr, AtomicU64};
+use std::sync::atomic::{AtomicU32, AtomicUsize};
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
-pub use event::Event;
-pub use hash::{hash_code, identity_hash};
-use layout::header::{LOCK_MASK, THIN_LOCKED, UNLOCKED};
-use lock_stack::LockStack;
-use monitor::{LOCK_SPIN_GAP, Monitor, THIN_OWNER};
-pub(crate) use monitor_table::{deflate_idle_monitors, visit_monitor_roots};
-use monitor_table::{inflate, monitor_in};
+pub use hash::identity_hash;
+use heap::RootSet;
+use layout::header::{HASH_BITS, LOCK_MASK, THIN_LOCKED, UNLOCKED};
+use os::Event;
 pub use parking::{interrupt, park, sleep, unpark, yield_now};
+use parking_lot::Mutex;
 
-use crate::exec::continuation::Suspension;
-use crate::threads::Status;
-use crate::{Handle, JResult, Thread, Thrown};
-
-pub struct ThreadState {
-    platform_owner: u64,
-    signals: parking::OwnSignals,
-    /// The monitor that the thread is entering or waiting on.
-    blocked_on: AtomicPtr<Monitor>,
-    thin_spinner: spin::Spinner,
-    hashes: hash::Supply,
-}
+use crate::java_thread::Status;
+use crate::suspension::Suspension;
+use crate::sync::lock_stack::LockStack;
+use crate::sync::monitor::{LOCK_SPIN_GAP, Monitor, THIN_OWNER};
+use crate::sync::monitor_table::{Indices, inflate, monitor_in};
+use crate::sync::unmounted::Ticket;
+use crate::thread::Stopped;
+use crate::{Handle, JResult, Ref, Root, Thread, Thrown, gc, java_thread, thread};
 
 /// With a virtual thread's id, this makes its owner.
 const VIRTUAL_OWNER: u64 = 1 << 63;
 
-/// Has the virtual thread with this id, or else the platform thread, own what is locked from now on.
-pub(crate) fn change_owner(t: &mut Thread, virtual_id: Option<u64>) {
+/// All inflated locks, and the virtual threads that are about to be woken.
+struct Monitors {
+    /// Chunk `n` holds the monitors with indices from `1 << n`, so that the table grows without moving any.
+    chunks: [OnceLock<Box<[Monitor]>>; HASH_BITS as usize],
+    /// Where generated code finds monitors.
+    listed: [AtomicUsize; layout::monitor::LISTED],
+    indices: Mutex<Indices>,
+    /// The threads that monitors have chosen. A thread of the library takes them from here to their schedulers.
+    chosen: Mutex<Vec<Arc<Ticket>>>,
+    /// Likewise, those that waited for something other than a monitor.
+    woken: Mutex<Vec<Root>>,
+    some_are_chosen: Event,
+    /// An object that no program can reach, by which lists of monitors are known.
+    list_mark: OnceLock<Root>,
+    /// The next place in the order of identity hashes.
+    unclaimed_hashes: AtomicU32,
+}
+
+static MONITORS: Monitors = Monitors {
+    chunks: [const { OnceLock::new() }; _],
+    listed: [const { AtomicUsize::new(0) }; _],
+    indices: Mutex::new(Indices::NONE),
+    chosen: Mutex::new(Vec::new()),
+    woken: Mutex::new(Vec::new()),
+    some_are_chosen: Event::new(),
+    list_mark: OnceLock::new(),
+    unclaimed_hashes: AtomicU32::new(0),
+};
+
+/// Makes `thread` the current thread and the owner of the locks that are taken from now on. It is virtual, or the
+/// carrier.
+pub fn set_current_thread(t: &Thread, thread: Handle) {
+    t.store_root(&t.words.current_thread, Some(thread));
     // Thin locks name no owner, so the next one must not find any.
-    while let Some(object) = LockStack(&t.words).top().and_then(|address| t.handle(address)) {
+    while let Some(object) = LockStack(t).top() {
         owns(t, object, inflate(object));
     }
-    t.words.monitor_owner.store(virtual_id.map_or(t.sync.platform_owner, |id| VIRTUAL_OWNER | id), Relaxed);
+    let owner = match t.carries_virtual_thread() {
+        true => VIRTUAL_OWNER | java_thread::id_of(t.raw(thread)) as u64,
+        false => t.locking.platform_owner,
+    };
+    t.words.monitor_owner.store(owner, Relaxed);
 }
 
-/// Readies a new thread for locking.
-pub(crate) fn prepare(t: &mut Thread) {
-    t.words.monitors.store(monitor_table::LISTED.as_ptr().expose_provenance(), Relaxed);
-    change_owner(t, None);
+/// Must precede the first thread.
+pub(crate) fn initialize() {
+    thread::set_monitor_list(MONITORS.listed.as_ptr().expose_provenance());
+    gc::add_participant(&MONITORS);
 }
 
-impl Thread {
+impl gc::Participant for Monitors {
+    fn before_collection(&self, stopped: &Stopped) {
+        monitor_table::deflate_idle_monitors(stopped);
+    }
+
+    fn visit_roots(&self, _: &Stopped, _: RootSet, visit: &mut dyn FnMut(*mut usize)) {
+        monitor_table::visit_monitor_roots(visit);
+    }
+}
+
+impl Thread<'_> {
     #[inline]
     fn monitor_owner(&self) -> u64 {
         self.words.monitor_owner.load(Relaxed)
     }
 }
 
-fn new_owner() -> u64 {
-    static NEXT: AtomicU64 = AtomicU64::new(THIN_OWNER + 1);
-    NEXT.fetch_add(1, Relaxed)
-}
-
-impl Default for ThreadState {
-    fn default() -> Self {
-        let owner = new_owner();
-        Self {
-            platform_owner: owner,
-            signals: <_>::default(),
-            blocked_on: <_>::default(),
-            thin_spinner: <_>::default(),
-            hashes: <_>::default(),
-        }
-    }
-}
-
-impl ThreadState {
-    pub(crate) fn signals_address(&self) -> usize {
-        std::ptr::from_ref(self.signals.0).expose_provenance()
-    }
-
-    /// At a safepoint: the address of the object whose monitor the thread is entering or waiting on, or zero.
-    pub fn blocking_object(&self) -> usize {
-        // SAFETY: monitors are never freed.
-        unsafe { self.blocked_on.load(Relaxed).as_ref() }.map_or(0, |monitor| monitor.object.load(Relaxed))
-    }
+/// The object whose monitor the `stopped` thread is entering or waiting on.
+pub(crate) fn blocking_object<'t>(t: &'t Thread, stopped: &Thread) -> Option<Ref<'t>> {
+    // SAFETY: the word is a monitor's, and monitors are never freed.
+    t.peek(unsafe { stopped.locking.blocked_on.load(Relaxed).as_ref() }?)
 }
 
 /// `monitorenter`. It fails only for a value object, or if no monitor is left.
@@ -104,7 +118,7 @@ pub fn enter(t: &mut Thread, object: Handle) -> JResult<()> {
 
 /// As [`enter`], for Java code. A virtual thread that must wait is queued instead, and the caller must suspend it.
 #[inline]
-pub fn enter_or_queue(t: &mut Thread, object: Handle) -> JResult<Option<Suspension>> {
+pub(crate) fn enter_or_queue<'s>(t: &mut Thread<'s>, object: Handle) -> JResult<Option<Suspension<'s>>> {
     match try_enter(t, object)? {
         Some(monitor) if t.carries_virtual_thread() => return Ok(unmounted::enter(t, monitor)),
         Some(monitor) => monitor.enter(t),
@@ -116,47 +130,47 @@ pub fn enter_or_queue(t: &mut Thread, object: Handle) -> JResult<Option<Suspensi
 /// Returns the monitor that the thread has yet to lock, if any.
 #[inline]
 fn try_enter(t: &mut Thread, object: Handle) -> JResult<Option<&'static Monitor>> {
-    let monitor = match monitor_in(object.status().load(Acquire)) {
+    let monitor = match monitor_in(t.raw(object).status().load(Acquire)) {
         Some(monitor) => monitor,
         None if object.is_value() => {
             let message = format!("Cannot synchronize on an instance of value class {}", object.class());
             return Err(t.throw("java/lang/IdentityException", message));
         }
-        None if enter_thin(t, object) => return Ok(None),
+        None if enter_thin(t, t.raw(object)) => return Ok(None),
         None => {
             monitor_table::make_room(t)?;
-            inflate(object)
+            inflate(t.raw(object))
         }
     };
-    if !owns(t, object, monitor) {
+    if !owns(t, t.raw(object), monitor) {
         return Ok(Some(monitor));
     }
     monitor.reenter();
     Ok(None)
 }
 
-fn enter_thin(t: &Thread, object: Handle) -> bool {
-    let (stack, address) = (LockStack(&t.words), object.address());
+fn enter_thin(t: &Thread, object: Ref) -> bool {
+    let stack = LockStack(t);
     let try_lock = || {
         let status = object.status().load(Relaxed);
         status & LOCK_MASK == UNLOCKED
             && object.status().compare_exchange(status, status | THIN_LOCKED, Acquire, Relaxed).is_ok()
     };
     let locked = !stack.is_full()
-        && (stack.top() == Some(address)
+        && (stack.top() == Some(object)
             || try_lock()
-            || stack.count(address) == 0 && t.sync.thin_spinner.spin(LOCK_SPIN_GAP, try_lock));
+            || stack.count(object) == 0 && t.locking.thin_spinner.spin(LOCK_SPIN_GAP, try_lock));
     if locked {
-        stack.push(address);
+        stack.push(object);
     }
     locked
 }
 
 /// Whether the thread owns the monitor. If it locked the object before it was inflated, it takes the monitor over.
 #[inline]
-fn owns(t: &Thread, object: Handle, monitor: &Monitor) -> bool {
+fn owns(t: &Thread, object: Ref, monitor: &Monitor) -> bool {
     if monitor.owner() == THIN_OWNER {
-        let entries = std::iter::from_fn(|| LockStack(&t.words).remove(object.address()).then_some(())).count();
+        let entries = std::iter::from_fn(|| LockStack(t).remove(object).then_some(())).count();
         if entries > 0 {
             monitor.set_owner(t.monitor_owner(), entries as u32);
         }
@@ -168,6 +182,7 @@ fn owns(t: &Thread, object: Handle, monitor: &Monitor) -> bool {
 #[inline]
 pub fn exit(t: &mut Thread, object: Handle) -> JResult<()> {
     loop {
+        let object = t.raw(object);
         let status = object.status().load(Acquire);
         if let Some(monitor) = monitor_in(status) {
             if !owns(t, object, monitor) {
@@ -176,13 +191,13 @@ pub fn exit(t: &mut Thread, object: Handle) -> JResult<()> {
             monitor.exit();
             return Ok(());
         }
-        let stack = LockStack(&t.words);
-        let entries = stack.count(object.address());
+        let stack = LockStack(t);
+        let entries = stack.count(object);
         if entries == 0 {
             return Err(throw_not_owner(t));
         }
         if entries > 1 || object.status().compare_exchange(status, status & !LOCK_MASK, Release, Relaxed).is_ok() {
-            stack.remove(object.address());
+            stack.remove(object);
             return Ok(());
         }
     }
@@ -194,7 +209,7 @@ fn throw_not_owner(t: &mut Thread) -> Thrown {
 
 /// Releases the locks that an ending thread took through JNI and never gave back.
 pub(crate) fn release_all(t: &mut Thread) {
-    while let Some(object) = LockStack(&t.words).top().and_then(|address| t.handle(address)) {
+    while let Some(object) = t.handle_or_null(LockStack(t).top()) {
         let _ = exit(t, object);
     }
     let monitors = monitor_table::monitors_in_use();
@@ -202,16 +217,17 @@ pub(crate) fn release_all(t: &mut Thread) {
 }
 
 /// `thread` must be the caller, or be stopped.
-pub fn holds_lock(thread: &Thread, object: Handle) -> bool {
-    LockStack(&thread.words).count(object.address()) > 0
+pub fn holds_lock(thread: &Thread, object: Ref) -> bool {
+    LockStack(thread).count(object) > 0
         || monitor_in(object.status().load(Acquire)).is_some_and(|monitor| monitor.owner() == thread.monitor_owner())
 }
 
 /// The native behind `Object.wait`, with zero for no time limit.
 pub fn wait(t: &mut Thread, object: Handle, milliseconds: i64) -> JResult<()> {
     let Ok(milliseconds) = u64::try_from(milliseconds) else {
-        return Err(t.throw("java/lang/IllegalArgumentException", "timeout value is negative"));
+        return Err(t.throw_illegal_argument("timeout value is negative"));
     };
+    let object = t.raw(object);
     let Some(monitor) = holds_lock(t, object).then(|| inflate(object)).filter(|monitor| owns(t, object, monitor))
     else {
         return Err(throw_not_owner(t));
@@ -244,12 +260,13 @@ pub fn notify_all(t: &mut Thread, object: Handle) -> JResult<()> {
 }
 
 fn notify_up_to(t: &mut Thread, object: Handle, count: usize) -> JResult<()> {
+    let object = t.raw(object);
     if !holds_lock(t, object) {
         return Err(throw_not_owner(t));
     }
     // Waiting inflates the lock, so a thin one has no waiters.
     if let Some(monitor) = monitor_in(object.status().load(Acquire)) {
-        monitor.notify(count);
+        monitor.notify(t, count);
     }
     Ok(())
 }

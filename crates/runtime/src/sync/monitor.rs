@@ -7,18 +7,20 @@ use std::collections::VecDeque;
 use std::mem::offset_of;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release, SeqCst};
-use std::sync::atomic::{AtomicU32, AtomicU64, AtomicUsize};
+use std::sync::atomic::{AtomicU32, AtomicU64};
 use std::time::Instant;
 
-use layout::monitor::{self, QUEUED, WAKING};
-pub(super) use layout::monitor::{LOCKED, UNMOUNTED_QUEUED, UNMOUNTED_WAKING};
+use layout::ObjectWord;
+use layout::monitor::{self, LOCKED, QUEUED, UNMOUNTED_QUEUED, UNMOUNTED_WAKING, WAKING};
+use os::spin::Spinner;
 use parking_lot::Mutex;
 
-use super::parking::{Signals, is_interrupted};
-use super::spin::Spinner;
-use super::unmounted::{self, Ticket};
-use crate::Thread;
-use crate::threads::{Status, set_status};
+use crate::java_thread::{Status, set_status};
+use crate::sync::parking::is_interrupted;
+use crate::sync::unmounted;
+use crate::sync::unmounted::Ticket;
+use crate::thread::wakeups::Wakeups;
+use crate::{Ref, Thread, post};
 
 const NO_OWNER: u64 = 0;
 /// The owner has the object on its lock stack, and has not yet noticed that another thread inflated the lock.
@@ -28,7 +30,7 @@ pub const THIN_OWNER: u64 = 1;
 pub const LOCK_SPIN_GAP: u32 = 128;
 
 pub(super) enum Waiter {
-    Mounted { signals: &'static Signals, thread: *const Thread },
+    Mounted { wakeups: &'static Wakeups, thread: *const Thread<'static> },
     Unmounted(Arc<Ticket>),
 }
 
@@ -37,7 +39,7 @@ unsafe impl Send for Waiter {}
 
 #[derive(Default)]
 pub(super) struct Queues {
-    entering: VecDeque<&'static Signals>,
+    entering: VecDeque<&'static Wakeups>,
     pub unmounted: VecDeque<Arc<Ticket>>,
     pub waiting: VecDeque<Waiter>,
     /// How many of the unmounted threads in `waiting` have stopped waiting.
@@ -55,7 +57,7 @@ pub struct Monitor {
     pub(super) users: AtomicU32,
     /// What the header's hash bits would hold.
     pub hash: AtomicU32,
-    pub object: AtomicUsize,
+    pub object: ObjectWord,
     spinner: Spinner,
     pub(super) queues: Mutex<Queues>,
 }
@@ -68,8 +70,8 @@ const _: () = assert!(
 
 impl Monitor {
     /// Readies an unused monitor.
-    pub fn reset(&self, object: usize, hash: u32, is_thin_locked: bool) {
-        self.object.store(object, Relaxed);
+    pub fn reset(&self, object: Ref, hash: u32, is_thin_locked: bool) {
+        self.object.store(Some(object.address()), Relaxed);
         self.hash.store(hash, Relaxed);
         self.state.store(if is_thin_locked { LOCKED } else { 0 }, Relaxed);
         self.owner.store(if is_thin_locked { THIN_OWNER } else { NO_OWNER }, Relaxed);
@@ -114,15 +116,16 @@ impl Monitor {
         if self.spinner.spin(LOCK_SPIN_GAP, || self.try_lock(0)) {
             return;
         }
-        let signals = t.sync.signals.0;
+        let wakeups = t.locking.wakeups.0;
         self.users.fetch_add(1, Relaxed);
-        t.sync.blocked_on.store(std::ptr::from_ref(self).cast_mut(), Relaxed);
+        t.locking.blocked_on.store(std::ptr::from_ref(&self.object).cast_mut(), Relaxed);
+        post!(MonitorContended(t.peek(&self.object).expect("a locked object").class()));
         t.blocking_as(Status::Blocked, || {
-            if !self.lock_or_queue(signals, 0) {
-                self.lock_from_queue(signals);
+            if !self.lock_or_queue(wakeups, 0) {
+                self.lock_from_queue(wakeups);
             }
         });
-        t.sync.blocked_on.store(std::ptr::null_mut(), Relaxed);
+        t.locking.blocked_on.store(std::ptr::null_mut(), Relaxed);
         self.users.fetch_sub(1, Relaxed);
     }
 
@@ -134,7 +137,7 @@ impl Monitor {
     }
 
     /// Returns whether it locked. Either way it clears the bits of `clear`.
-    fn lock_or_queue(&self, signals: &'static Signals, clear: u32) -> bool {
+    fn lock_or_queue(&self, wakeups: &'static Wakeups, clear: u32) -> bool {
         let mut queues = self.queues.lock();
         let next = |state: u32| Some(state & !clear | if state & LOCKED == 0 { LOCKED } else { QUEUED });
         let (Ok(before) | Err(before)) = self.state.fetch_update(SeqCst, Relaxed, next);
@@ -143,20 +146,20 @@ impl Monitor {
         }
         // A thread that was woken in vain keeps its place.
         if clear == WAKING {
-            queues.entering.push_front(signals)
+            queues.entering.push_front(wakeups)
         } else {
-            queues.entering.push_back(signals)
+            queues.entering.push_back(wakeups)
         }
         false
     }
 
-    fn lock_from_queue(&self, signals: &'static Signals) {
+    fn lock_from_queue(&self, wakeups: &'static Wakeups) {
         loop {
-            while !signals.is_chosen.swap(false, Acquire) {
-                signals.wakeup.wait(None);
+            while !wakeups.is_chosen.swap(false, Acquire) {
+                wakeups.wakeup.wait(None);
             }
             let try_lock = || self.try_lock(WAKING);
-            if try_lock() || self.spinner.spin(LOCK_SPIN_GAP, try_lock) || self.lock_or_queue(signals, WAKING) {
+            if try_lock() || self.spinner.spin(LOCK_SPIN_GAP, try_lock) || self.lock_or_queue(wakeups, WAKING) {
                 return;
             }
         }
@@ -195,79 +198,79 @@ impl Monitor {
     fn wake_one(&self) {
         let mut queues = self.queues.lock();
         if self.begin_waking(QUEUED, WAKING, queues.entering.len())
-            && let Some(signals) = queues.entering.pop_front()
+            && let Some(wakeups) = queues.entering.pop_front()
         {
             drop(queues);
-            signals.is_chosen.store(true, Release);
-            signals.wakeup.set();
+            wakeups.is_chosen.store(true, Release);
+            wakeups.wakeup.set();
         }
     }
 
     /// Gives up the monitor until a notification, an interrupt or the deadline, and returns whether it was notified.
     pub fn wait(&self, t: &mut Thread, status: Status, deadline: Option<Instant>) -> bool {
-        let (signals, entries) = (t.sync.signals.0, self.entries.load(Relaxed));
+        let (wakeups, entries) = (t.locking.wakeups.0, self.entries.load(Relaxed));
         self.users.fetch_add(1, Relaxed);
-        t.sync.blocked_on.store(std::ptr::from_ref(self).cast_mut(), Relaxed);
-        set_status(t, status);
-        self.queues.lock().waiting.push_back(Waiter::Mounted { signals, thread: t });
+        t.locking.blocked_on.store(std::ptr::from_ref(&self.object).cast_mut(), Relaxed);
+        set_status(t, t, status);
+        self.queues.lock().waiting.push_back(Waiter::Mounted { wakeups, thread: std::ptr::from_ref(t).cast() });
         self.unlock();
-        while !signals.is_chosen.load(Acquire) && !is_interrupted(t) {
-            if !t.blocking(|| signals.wakeup.wait(deadline)) {
+        while !wakeups.is_chosen.load(Acquire) && !is_interrupted(t) {
+            if !t.blocking(|| wakeups.wakeup.wait(deadline)) {
                 break;
             }
         }
 
-        let was_notified = signals.is_chosen.load(Acquire) || !self.leave_wait_set(signals);
-        if !self.try_lock_after_wait(signals, was_notified) {
+        let was_notified = wakeups.is_chosen.load(Acquire) || !self.leave_wait_set(wakeups);
+        if !self.try_lock_after_wait(wakeups, was_notified) {
             t.blocking_as(Status::Blocked, || {
-                if was_notified || !self.lock_or_queue(signals, 0) {
-                    self.lock_from_queue(signals);
+                if was_notified || !self.lock_or_queue(wakeups, 0) {
+                    self.lock_from_queue(wakeups);
                 }
             });
         }
-        set_status(t, Status::Runnable);
+        set_status(t, t, Status::Runnable);
         self.set_owner(t.monitor_owner(), entries);
-        t.sync.blocked_on.store(std::ptr::null_mut(), Relaxed);
+        t.locking.blocked_on.store(std::ptr::null_mut(), Relaxed);
         self.users.fetch_sub(1, Relaxed);
         was_notified
     }
 
-    fn try_lock_after_wait(&self, signals: &Signals, was_notified: bool) -> bool {
+    fn try_lock_after_wait(&self, wakeups: &Wakeups, was_notified: bool) -> bool {
         if !was_notified {
             return self.try_lock(0);
         }
-        let locked = signals.is_chosen.load(Acquire) && self.try_lock(WAKING);
+        let locked = wakeups.is_chosen.load(Acquire) && self.try_lock(WAKING);
         if locked {
-            signals.is_chosen.store(false, Relaxed);
+            wakeups.is_chosen.store(false, Relaxed);
         }
         locked
     }
 
     /// Returns false if a notification has removed the thread already.
-    fn leave_wait_set(&self, signals: &Signals) -> bool {
+    fn leave_wait_set(&self, wakeups: &Wakeups) -> bool {
         let waiting = &mut self.queues.lock().waiting;
         waiting
             .iter()
-            .position(|waiter| matches!(waiter, Waiter::Mounted { signals: own, .. } if std::ptr::eq(*own, signals)))
+            .position(|waiter| matches!(waiter, Waiter::Mounted { wakeups: own, .. } if std::ptr::eq(*own, wakeups)))
             .and_then(|at| waiting.remove(at))
             .is_some()
     }
 
     /// Notifies up to `count` waiters. The thread must own the monitor.
-    pub fn notify(&self, mut count: usize) {
+    pub fn notify(&self, t: &Thread, mut count: usize) {
         let queues = &mut *self.queues.lock();
         while count > 0
             && let Some(waiter) = queues.waiting.pop_front()
         {
             match waiter {
-                Waiter::Mounted { signals, thread } => {
+                Waiter::Mounted { wakeups, thread } => {
                     // SAFETY: the thread is still inside `wait`, which it cannot leave without this monitor.
-                    set_status(unsafe { &*thread }, Status::Blocked);
-                    queues.entering.push_back(signals);
+                    set_status(t, unsafe { &*thread }, Status::Blocked);
+                    queues.entering.push_back(wakeups);
                     self.state.fetch_or(QUEUED, SeqCst);
                     count -= 1;
                 }
-                Waiter::Unmounted(ticket) => count -= usize::from(ticket.notify(queues)),
+                Waiter::Unmounted(ticket) => count -= usize::from(ticket.notify(t, queues)),
             }
         }
     }

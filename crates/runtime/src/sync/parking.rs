@@ -1,50 +1,19 @@
 //! Parking, sleeping and interrupts.
 
 use std::sync::atomic::Ordering::SeqCst;
-use std::sync::atomic::{AtomicBool, fence};
+use std::sync::atomic::fence;
 use std::time::{Duration, Instant, SystemTime};
 
-use parking_lot::Mutex;
+use model::field_offset;
 
-use super::Event;
-use crate::threads::Status;
-use crate::{Handle, JResult, Thread, Thrown, field_offset};
+use crate::java_thread::Status;
+use crate::thread::wakeups::Wakeups;
+use crate::{Handle, JResult, Thread, Thrown};
 
-/// How other threads wake one thread. These are reused but never freed, so signalling a thread that has just ended
-/// is at worst a spurious wake-up of another.
-#[derive(Default)]
-#[repr(align(64))]
-pub(super) struct Signals {
-    /// `LockSupport`'s permit.
-    permit: Event,
-    /// Ends a sleep or a wait for a monitor. Whoever it wakes checks for the reason.
-    pub wakeup: Event,
-    /// A monitor has taken the thread off its entry queue.
-    pub is_chosen: AtomicBool,
-}
-
-static UNUSED: Mutex<Vec<&'static Signals>> = Mutex::new(Vec::new());
-
-pub(super) struct OwnSignals(pub &'static Signals);
-
-impl Default for OwnSignals {
-    fn default() -> Self {
-        let signals = UNUSED.lock().pop().unwrap_or_else(|| Box::leak(Box::default()));
-        signals.permit.take();
-        Self(signals)
-    }
-}
-
-impl Drop for OwnSignals {
-    fn drop(&mut self) {
-        UNUSED.lock().push(self.0);
-    }
-}
-
-fn signals_of(thread: Handle) -> Option<&'static Signals> {
+fn wakeups_of(thread: Handle) -> Option<&'static Wakeups> {
     let address = thread.get::<usize>(field_offset!("java/lang/Thread", "eetop"));
-    // SAFETY: the VM stores only zero or the address of a `Signals` there.
-    unsafe { (address as *const Signals).as_ref() }
+    // SAFETY: the VM stores only zero or the address of a `Wakeups` there.
+    unsafe { (address as *const Wakeups).as_ref() }
 }
 
 /// `None` stands for a time too far off to matter.
@@ -52,9 +21,9 @@ pub(super) fn deadline_after(duration: Duration) -> Option<Instant> {
     Instant::now().checked_add(duration)
 }
 
-pub(super) fn is_interrupted(t: &mut Thread) -> bool {
+pub(super) fn is_interrupted(t: &Thread) -> bool {
     fence(SeqCst);
-    t.scope(|t| t.carrier_thread().is_some_and(|thread| thread.get::<u8>(interrupted_offset()) != 0))
+    t.peek(&t.words.carrier_thread).is_some_and(|thread| thread.get::<u8>(interrupted_offset()) != 0)
 }
 
 fn interrupted_offset() -> u32 {
@@ -71,15 +40,15 @@ pub(super) fn throw_interrupted(t: &mut Thread, message: Option<&str>) -> Thrown
 
 /// Wakes a thread whose `interrupted` field the library has set.
 pub fn interrupt(thread: Handle) {
-    if let Some(signals) = signals_of(thread) {
-        signals.permit.set();
-        signals.wakeup.set();
+    if let Some(wakeups) = wakeups_of(thread) {
+        wakeups.permit.set();
+        wakeups.wakeup.set();
     }
 }
 
 /// `Unsafe.park`: `time` is milliseconds since the epoch if it is absolute, else nanoseconds, with zero for no limit.
 pub fn park(t: &mut Thread, is_absolute: bool, time: i64) {
-    let permit = &t.sync.signals.0.permit;
+    let permit = &t.locking.wakeups.0.permit;
     if permit.take() || is_interrupted(t) || time < 0 {
         return;
     }
@@ -95,16 +64,16 @@ pub fn park(t: &mut Thread, is_absolute: bool, time: i64) {
 }
 
 pub fn unpark(thread: Handle) {
-    if let Some(signals) = signals_of(thread) {
-        signals.permit.set();
+    if let Some(wakeups) = wakeups_of(thread) {
+        wakeups.permit.set();
     }
 }
 
 pub fn sleep(t: &mut Thread, nanoseconds: i64) -> JResult<()> {
     let Ok(nanoseconds) = u64::try_from(nanoseconds) else {
-        return Err(t.throw("java/lang/IllegalArgumentException", "nanosecond timeout value out of range"));
+        return Err(t.throw_illegal_argument("nanosecond timeout value out of range"));
     };
-    let (wakeup, deadline) = (&t.sync.signals.0.wakeup, deadline_after(Duration::from_nanos(nanoseconds)));
+    let (wakeup, deadline) = (&t.locking.wakeups.0.wakeup, deadline_after(Duration::from_nanos(nanoseconds)));
     let mut is_over = false;
     while !is_interrupted(t) {
         if is_over {

@@ -1,26 +1,22 @@
 //! Virtual threads that give up their carriers while they enter or wait on a monitor.
 //!
-//! They have an entry queue of their own. One that has been chosen may not find a carrier for a long time, and threads that
-//! block in the usual way, carriers among them, must not wait behind it.
+//! They have an entry queue of their own. One that has been chosen may not find a carrier for a long time, and threads
+//! that block in the usual way, carriers among them, must not wait behind it.
 
 use std::sync::Arc;
 use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 use std::sync::atomic::{AtomicBool, fence};
 
-use parking_lot::Mutex;
+use layout::monitor::{LOCKED, UNMOUNTED_QUEUED, UNMOUNTED_WAKING};
+use model::field_offset;
 
-use super::Event;
-use super::monitor::{LOCKED, Monitor, Queues, UNMOUNTED_QUEUED, UNMOUNTED_WAKING, Waiter};
-use crate::exec::continuation::Suspension;
-use crate::gc::Root;
-use crate::threads::virtual_thread::{self, State};
-use crate::{Handle, Thread, field_offset};
-
-/// The threads that monitors have chosen. A thread of the library takes them from here to their schedulers.
-static CHOSEN: Mutex<Vec<Arc<Ticket>>> = Mutex::new(Vec::new());
-/// Likewise, those that waited for something other than a monitor.
-static WOKEN: Mutex<Vec<Root>> = Mutex::new(Vec::new());
-static SOME_ARE_CHOSEN: Event = Event::new();
+use crate::frames::chunk::{CHUNK, Chunk};
+use crate::java_thread::virtual_thread;
+use crate::java_thread::virtual_thread::State;
+use crate::suspension::Suspension;
+use crate::sync::MONITORS;
+use crate::sync::monitor::{Monitor, Queues, Waiter};
+use crate::{Handle, Ref, Root, Thread};
 
 /// One thread's claim on a monitor. Only threads inside the VM may drop one.
 pub struct Ticket {
@@ -54,11 +50,6 @@ impl Ticket {
         }))
     }
 
-    /// The address of the monitor's object.
-    pub fn object(&self) -> usize {
-        self.monitor.object.load(Relaxed)
-    }
-
     /// Returns whether it locked. A thread that was woken in vain keeps its place.
     fn lock_or_queue(self: &Arc<Self>, queues: &mut Queues, was_chosen: bool) -> bool {
         let clear = if was_chosen { UNMOUNTED_WAKING } else { 0 };
@@ -73,16 +64,13 @@ impl Ticket {
     }
 
     /// Moves it from the wait set to the entry queue. Returns false if it had stopped waiting.
-    pub(super) fn notify(self: Arc<Self>, queues: &mut Queues) -> bool {
+    pub(super) fn notify(self: Arc<Self>, t: &Thread, queues: &mut Queues) -> bool {
         if !self.is_waiting.swap(false, Relaxed) {
             queues.stale_waiters -= 1;
             return false;
         }
         self.is_interruptible.store(false, Relaxed);
-        // SAFETY: the root is one until the ticket is dropped.
-        virtual_thread::mark_notified(
-            unsafe { Handle::from_slot(self.thread.address() as *mut usize) }.expect("a thread"),
-        );
+        virtual_thread::mark_notified(t.peek(self.thread.cell()).expect("a thread"));
         self.monitor.state.fetch_or(UNMOUNTED_QUEUED, SeqCst);
         queues.unmounted.push_back(self);
         true
@@ -90,12 +78,12 @@ impl Ticket {
 }
 
 /// Tries to make ready to unmount, while keeping the monitor from being taken back.
-fn prepare(
-    t: &mut Thread,
+fn prepare<'s>(
+    t: &mut Thread<'s>,
     monitor: &'static Monitor,
     entries: u32,
     is_waiting: bool,
-) -> Option<(Suspension, Arc<Ticket>)> {
+) -> Option<(Suspension<'s>, Arc<Ticket>)> {
     monitor.users.fetch_add(1, Relaxed);
     let prepared = Suspension::of_virtual_thread(t).zip(Ticket::new(t, monitor, entries, is_waiting));
     if prepared.is_none() {
@@ -105,7 +93,7 @@ fn prepare(
 }
 
 /// Either locks a monitor that the virtual thread does not own, or queues the thread, which then must be suspended.
-pub(super) fn enter(t: &mut Thread, monitor: &'static Monitor) -> Option<Suspension> {
+pub(super) fn enter<'s>(t: &mut Thread<'s>, monitor: &'static Monitor) -> Option<Suspension<'s>> {
     if !monitor.lock_soon() {
         let Some((suspension, ticket)) = prepare(t, monitor, 1, false) else {
             monitor.enter(t);
@@ -113,7 +101,7 @@ pub(super) fn enter(t: &mut Thread, monitor: &'static Monitor) -> Option<Suspens
         };
         if !ticket.lock_or_queue(&mut monitor.queues.lock(), false) {
             virtual_thread::set_state(t, State::Blocking);
-            suspension.wait_for(ticket);
+            set_ticket(suspension.chunk(t), Some(ticket));
             return Some(suspension);
         }
         monitor.users.fetch_sub(1, Relaxed);
@@ -123,11 +111,11 @@ pub(super) fn enter(t: &mut Thread, monitor: &'static Monitor) -> Option<Suspens
 }
 
 /// Gives up the monitor and joins its wait set, unless the thread has to keep its carrier.
-pub(super) fn wait(t: &mut Thread, monitor: &'static Monitor, milliseconds: u64) -> Option<Suspension> {
+pub(super) fn wait<'s>(t: &mut Thread<'s>, monitor: &'static Monitor, milliseconds: u64) -> Option<Suspension<'s>> {
     let (suspension, ticket) = prepare(t, monitor, monitor.entries.load(Relaxed), true)?;
     virtual_thread::begin_waiting(t, milliseconds);
     monitor.queues.lock().waiting.push_back(Waiter::Unmounted(ticket.clone()));
-    suspension.wait_for(ticket);
+    set_ticket(suspension.chunk(t), Some(ticket));
     monitor.unlock();
     Some(suspension)
 }
@@ -137,8 +125,18 @@ pub enum Attempt {
     StillBlocked,
 }
 
-/// For a thread that has been mounted again: because it was chosen, its wait has timed out or been interrupted, or in error.
-pub fn try_again(t: &Thread, ticket: &Arc<Ticket>) -> Attempt {
+/// For a thread that has been mounted again: because it was chosen, its wait has timed out or been interrupted, or in
+/// error. `None` if the chunk's thread does not want a monitor.
+#[inline]
+pub(crate) fn try_again(t: &Thread, chunk: Chunk) -> Option<Attempt> {
+    let attempt = try_ticket(t, &ticket_of(chunk)?);
+    if let Attempt::Locked { .. } = attempt {
+        set_ticket(chunk, None);
+    }
+    Some(attempt)
+}
+
+fn try_ticket(t: &Thread, ticket: &Arc<Ticket>) -> Attempt {
     let monitor = ticket.monitor;
     let mut queues = monitor.queues.lock();
     let has_locked = if ticket.is_waiting.swap(false, Relaxed) {
@@ -179,23 +177,23 @@ pub(super) fn wake_one(monitor: &Monitor) {
     {
         ticket.is_chosen.store(true, Relaxed);
         drop(queues);
-        CHOSEN.lock().push(ticket);
-        SOME_ARE_CHOSEN.set();
+        MONITORS.chosen.lock().push(ticket);
+        MONITORS.some_are_chosen.set();
     }
 }
 
 /// Has a thread that waits for something other than a monitor scheduled again. Releases the root.
 pub(crate) fn wake(t: &Thread, thread: Root) {
-    virtual_thread::mark_notified(thread.get(t).expect("a thread"));
-    WOKEN.lock().push(thread);
-    SOME_ARE_CHOSEN.set();
+    virtual_thread::mark_notified(t.peek(thread.cell()).expect("a thread"));
+    MONITORS.woken.lock().push(thread);
+    MONITORS.some_are_chosen.set();
 }
 
 /// Waits for chosen threads, and returns them as a list through `VirtualThread.next`.
-pub fn take_chosen(t: &mut Thread) -> Option<Handle> {
-    t.blocking(|| SOME_ARE_CHOSEN.wait(None));
-    let chosen = std::mem::take(&mut *CHOSEN.lock());
-    let woken = std::mem::take(&mut *WOKEN.lock());
+pub fn take_chosen<'s>(t: &mut Thread<'s>) -> Option<Handle<'s>> {
+    t.blocking(|| MONITORS.some_are_chosen.wait(None));
+    let chosen = std::mem::take(&mut *MONITORS.chosen.lock());
+    let woken = std::mem::take(&mut *MONITORS.woken.lock());
     let is_listed = field_offset!(virtual_thread::CLASS, "onWaitingList");
     let mut list = None;
     for thread in chosen.iter().map(|ticket| &ticket.thread).chain(&woken).rev().filter_map(|root| root.get(t)) {
@@ -207,4 +205,29 @@ pub fn take_chosen(t: &mut Thread) -> Option<Handle> {
     woken.into_iter().for_each(Root::release);
     fence(SeqCst);
     list
+}
+
+fn ticket_pointer(chunk: Chunk) -> Option<*const Ticket> {
+    Some(chunk.0.get::<usize>(field_offset!(CHUNK, "vmticket")) as *const Ticket).filter(|ticket| !ticket.is_null())
+}
+
+fn ticket_of(chunk: Chunk) -> Option<Arc<Ticket>> {
+    // SAFETY: the field owns a count of the ticket.
+    ticket_pointer(chunk).map(|ticket| unsafe {
+        Arc::increment_strong_count(ticket);
+        Arc::from_raw(ticket)
+    })
+}
+
+/// A ticket keeps its thread alive, so the chunk is never collected with one in it.
+fn set_ticket(chunk: Chunk, ticket: Option<Arc<Ticket>>) {
+    // SAFETY: the field owns a count of the ticket, and is overwritten here.
+    drop(ticket_pointer(chunk).map(|ticket| unsafe { Arc::from_raw(ticket) }));
+    let address = ticket.map_or(0, |ticket| Arc::into_raw(ticket).expose_provenance());
+    chunk.0.set(field_offset!(CHUNK, "vmticket"), address);
+}
+
+/// The object whose monitor the virtual thread with this chunk is entering or waiting on.
+pub(crate) fn blocking_object<'t>(t: &'t Thread, chunk: Chunk) -> Option<Ref<'t>> {
+    t.peek(&ticket_of(chunk)?.monitor.object)
 }

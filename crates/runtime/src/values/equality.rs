@@ -1,100 +1,93 @@
 //! `==` and the identity hash of value objects. Neither recurses, so chains of any length work.
 
+use std::sync::atomic::Ordering::Relaxed;
+
 use layout::flat::hash;
-use layout::{FieldSlot, Storage, header};
+use layout::{Storage, header};
 use smallvec::{SmallVec, smallvec};
 
-use crate::handle::address_of;
-use crate::object::hub_at;
-use crate::{Class, Handle, Thread, gc, sync};
+use crate::{Ref, Slot, Thread, sync};
 
 /// A hash looks at no more nested value objects than this, which bounds its cost on large structures.
 const HASHED_OBJECTS: usize = 64;
 
-/// An object's address, during an operation that reaches no safepoint.
+/// One of the primitives and references that make up a value.
 #[derive(Clone, Copy, PartialEq, Eq)]
-struct Object(usize);
+enum Leaf<'t> {
+    /// Its bits, zero-extended.
+    Primitive(u64),
+    Reference(Option<Ref<'t>>),
+}
 
-impl Object {
-    fn read<T>(self, offset: u32) -> T {
-        // SAFETY: the object is live and does not move, and offsets come from its header or its class's leaves.
-        unsafe { ((self.0 + offset as usize) as *const T).read() }
-    }
-
-    fn value_class(self) -> Option<&'static Class> {
-        // SAFETY: the id comes from a header.
-        let class = || Class::of_hub(unsafe { hub_at(self.read(header::CLASS_OFFSET)) });
-        (self.0 != 0 && self.read::<u32>(header::STATUS_OFFSET) & header::VALUE_BIT != 0).then(class)
-    }
-
-    /// A primitive's bits, zero-extended, or a reference's address.
-    fn leaf(self, leaf: &FieldSlot) -> u64 {
-        match leaf.storage {
-            Storage::Primitive(primitive) => match primitive.size() {
-                1 => self.read::<u8>(leaf.offset).into(),
-                2 => self.read::<u16>(leaf.offset).into(),
-                4 => self.read::<u32>(leaf.offset).into(),
-                _ => self.read(leaf.offset),
-            },
-            // SAFETY: the leaf is a reference field of this object.
-            _ => unsafe { gc::load_ref(self.0 + leaf.offset as usize) as u64 },
+#[inline]
+fn leaves(value: Ref<'_>) -> impl Iterator<Item = Leaf<'_>> {
+    value.class().leaves().iter().map(move |leaf| {
+        let place = value.address().slot(leaf.offset as usize);
+        // SAFETY: the value's own class says that it has such a part there.
+        unsafe {
+            let Storage::Primitive(primitive) = leaf.storage else { return Leaf::Reference(Slot::new(place).load()) };
+            Leaf::Primitive(match primitive.size() {
+                1 => place.pointer::<u8>().read().into(),
+                2 => place.pointer::<u16>().read().into(),
+                4 => place.pointer::<u32>().read().into(),
+                _ => place.pointer::<u64>().read(),
+            })
         }
-    }
+    })
+}
+
+/// [`are_substitutable`] for optimized code, as 1 or 0.
+pub extern "C" fn substitutable_leaf(first: Option<Ref>, second: Option<Ref>) -> i32 {
+    are_substitutable(first, second).into()
 }
 
 /// Java's `==` on references.
-pub fn are_substitutable(first: Option<Handle>, second: Option<Handle>) -> bool {
-    // SAFETY: handles hold current addresses.
-    unsafe { are_substitutable_at(address_of(first), address_of(second)) != 0 }
-}
-
-/// The same for optimized code, as 1 or 0.
-///
-/// # Safety
-/// Each address must be zero or that of an object.
-pub unsafe extern "C" fn are_substitutable_at(first: usize, second: usize) -> i32 {
-    compare(Object(first), Object(second)).into()
-}
-
-fn compare(first: Object, second: Object) -> bool {
-    let mut pending: SmallVec<[(Object, Object); 8]> = smallvec![(first, second)];
+pub fn are_substitutable(first: Option<Ref>, second: Option<Ref>) -> bool {
+    let mut pending: SmallVec<[_; 8]> = smallvec![(first, second)];
     while let Some((first, second)) = pending.pop() {
         if first == second {
             continue;
         }
-        let Some(class) = first.value_class().filter(|&class| second.value_class() == Some(class)) else {
-            return false;
-        };
-        for leaf in class.leaves() {
-            match (first.leaf(leaf), second.leaf(leaf)) {
-                (one, other) if one == other => {}
-                (one, other) if leaf.storage == Storage::Reference => {
-                    pending.push((Object(one as usize), Object(other as usize)))
-                }
-                _ => return false,
-            }
+        let are_alike = |(first, second): &(Ref, Ref)| first.is_value() && first.class() == second.class();
+        let Some((first, second)) = first.zip(second).filter(are_alike) else { return false };
+        for pair in leaves(first).zip(leaves(second)).filter(|(one, other)| one != other) {
+            let (Leaf::Reference(one), Leaf::Reference(other)) = pair else { return false };
+            pending.push((one, other));
         }
     }
     true
 }
 
+/// `System.identityHashCode`, which for a value object depends only on its class and fields.
+#[inline]
+pub fn hash_code(t: &Thread, object: Ref) -> i32 {
+    if !object.is_value() {
+        return sync::identity_hash(t, object);
+    }
+    let mut stored = object.status().load(Relaxed) >> header::HASH_SHIFT;
+    if stored == 0 {
+        // Racing threads work out the same bits, and a value is never locked.
+        stored = stored_hash(t, object);
+        object.status().fetch_or(stored << header::HASH_SHIFT, Relaxed);
+    }
+    header::identity_hash(stored)
+}
+
 /// The identity hash of a value object, in the form that a header stores.
-pub fn stored_hash(t: &mut Thread, value: Handle) -> u32 {
-    t.scope(|t| {
-        let mut state = 0;
-        let mut pending: SmallVec<[Handle; 8]> = smallvec![value];
-        for _ in 0..HASHED_OBJECTS {
-            let Some(value) = pending.pop() else { break };
-            state = hash::step(state, value.class().id().get().into());
-            for leaf in value.class().leaves() {
-                let bits = Object(value.address()).leaf(leaf);
-                match (leaf.storage == Storage::Reference).then(|| t.handle(bits as usize)).flatten() {
-                    Some(nested) if nested.is_value() => pending.push(nested),
-                    Some(object) => state = hash::step(state, sync::identity_hash(t, object) as u64),
-                    None => state = hash::step(state, bits),
-                }
+fn stored_hash(t: &Thread, value: Ref) -> u32 {
+    let mut state = 0;
+    let mut pending: SmallVec<[Ref; 8]> = smallvec![value];
+    for _ in 0..HASHED_OBJECTS {
+        let Some(value) = pending.pop() else { break };
+        state = hash::step(state, value.class().id().get().into());
+        for leaf in leaves(value) {
+            match leaf {
+                Leaf::Reference(Some(nested)) if nested.is_value() => pending.push(nested),
+                Leaf::Reference(Some(object)) => state = hash::step(state, sync::identity_hash(t, object) as u64),
+                Leaf::Reference(None) => state = hash::step(state, 0),
+                Leaf::Primitive(bits) => state = hash::step(state, bits),
             }
         }
-        hash::stored(state)
-    })
+    }
+    hash::stored(state)
 }

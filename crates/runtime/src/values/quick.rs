@@ -4,178 +4,128 @@
 use std::sync::atomic::Ordering::Release;
 use std::sync::atomic::fence;
 
-use layout::array::{LENGTH_OFFSET, element_offset, size_in_bytes};
-use layout::{Flat, Hub, header};
+use layout::array::{element_offset, size_in_bytes};
+use layout::{Flat, ObjectAddress, SlotAddress};
 
-use super::bits::{Place, Sharing};
-use super::writers::admission;
-use crate::object::hub_at;
-use crate::{Class, Thread, gc, threads, vm};
+use crate::values::class_in;
+use crate::values::storage::{Place, Sharing};
+use crate::values::writers::admission;
+use crate::{Ref, Thread, gc};
 
-/// # Safety
-/// `object` must be the address of an object.
+/// Where a flat array's elements are, from `start` to `start + count`. `None` for other arrays, and other ranges.
 #[inline]
-unsafe fn hub_of(object: usize) -> &'static Hub {
-    // SAFETY: every object has a header, which names its hub.
-    unsafe { hub_at(((object + header::CLASS_OFFSET as usize) as *const u32).read()) }
+fn elements(array: Ref, start: u32, count: u32) -> Option<(SlotAddress, Flat)> {
+    let flat = array.hub().flat.filter(|_| u64::from(start) + u64::from(count) <= array.length().into())?;
+    Some((array.address().slot(element_offset(start, flat.element_shift())), flat))
 }
 
-/// # Safety
-/// `array` must be the address of an array.
 #[inline]
-unsafe fn length_of(array: usize) -> u32 {
-    // SAFETY: every array has a length.
-    unsafe { ((array + LENGTH_OFFSET as usize) as *const u32).read() }
-}
-
-/// # Safety
-/// `array` must be the address of an array, and `index` in its range.
-#[inline]
-unsafe fn element(array: usize, index: u32) -> Option<(Place, Flat)> {
-    // SAFETY: the caller's promise.
-    let hub = unsafe { hub_of(array) };
-    // SAFETY: likewise.
-    hub.flat.map(|flat| (unsafe { Place::new(array + element_offset(index, hub.shape.element_shift), flat) }, flat))
-}
-
-fn current() -> &'static Thread {
-    // SAFETY: only Java threads run generated code, and such a thread outlives its calls.
-    unsafe { threads::current().unwrap_unchecked().as_ref() }
-}
-
-/// The address of a new box of the element. Zero if it is null, or there is no room at hand.
-///
-/// # Safety
-/// `array` must be the address of an array, and `index` in its range.
-#[inline]
-pub(super) unsafe fn load_for(t: &Thread, array: usize, index: u32) -> usize {
-    // SAFETY: the caller's promise.
-    let Some((place, flat)) = (unsafe { element(array, index) }) else { return 0 };
-    // SAFETY: a `Flat` names its class's hub.
-    let Some(boxed) = gc::allocate_at_hand(t, unsafe { hub_at(flat.class.get()) }) else { return 0 };
-    // SAFETY: the box is a new instance of the value's class.
-    if unsafe { place.read_into_box(boxed) } { boxed } else { 0 }
-}
-
-/// # Safety
-/// As for [`load_for`], and `value` must be zero or the address of an object.
-#[inline]
-pub(super) unsafe fn store_for(t: &Thread, array: usize, index: u32, value: usize) -> bool {
-    // SAFETY: the caller's promise.
-    let Some((place, flat)) = (unsafe { element(array, index) }) else { return false };
-    // SAFETY: likewise, and the box is written only if it is of the value's class.
-    let is_done = unsafe {
-        value != 0
-            && hub_of(value).type_id == flat.class.get()
-            && admission(t, flat).is_some_and(|sharing| place.write_from_box(value, sharing))
-    };
-    if is_done && flat.has_references {
-        gc::dirty_range(array + element_offset(index, flat.element_shift()), flat.size() as usize);
+fn record_stores(first: SlotAddress, flat: Flat, count: usize) {
+    if flat.has_references && count > 0 {
+        gc::dirty_range(first, count << flat.element_shift());
     }
+}
+
+/// A new box of the element. `None` if it is null, or there is no room at hand.
+#[inline]
+pub(super) fn load_for<'t>(t: &'t Thread, array: Ref, index: u32) -> Option<Ref<'t>> {
+    let (element, flat) = elements(array, index, 1)?;
+    let boxed = gc::allocate_at_hand(t, class_in(array.hub(), flat).hub())?;
+    // SAFETY: the element has been checked, and the box is a new instance of the value's class.
+    unsafe { Place::new(element, flat).read_into_box(boxed) }.then_some(boxed)
+}
+
+#[inline]
+pub(super) fn store_for(t: &Thread, array: Ref, index: u32, value: Option<Ref>) -> bool {
+    let Some((element, flat)) = elements(array, index, 1) else { return false };
+    let Some(value) = value.filter(|value| value.hub().type_id == flat.class.get()) else { return false };
+    // SAFETY: the element has been checked, and so has the class of the box.
+    let write = |sharing| unsafe { Place::new(element, flat).write_from_box(value, sharing) };
+    let is_done = admission(t, value.class(), flat).is_some_and(write);
+    record_stores(element, flat, is_done.into());
     is_done
 }
 
-/// # Safety
-/// As for [`load_for`].
-pub unsafe extern "C" fn load(array: usize, index: u32) -> usize {
-    // SAFETY: the caller's promise.
-    unsafe { load_for(current(), array, index) }
+pub extern "C" fn load(array: Ref<'_>, index: u32) -> Option<Ref<'_>> {
+    load_for(array.thread(), array, index)
 }
 
 /// 1 if it stored.
-///
-/// # Safety
-/// As for [`store_for`].
-pub unsafe extern "C" fn store(array: usize, index: u32, value: usize) -> i32 {
-    // SAFETY: the caller's promise.
-    unsafe { store_for(current(), array, index, value) }.into()
+pub extern "C" fn store(array: Ref, index: u32, value: Option<Ref>) -> i32 {
+    store_for(array.thread(), array, index, value).into()
 }
 
 /// Copies from a flat array to one of references that may hold its values, or the other way. It stops at the first
 /// element that it cannot copy, such as a null, and says how many it has copied.
-///
-/// # Safety
-/// Both must be addresses of arrays of objects, and both ranges inside them.
-pub(super) unsafe fn convert(t: &Thread, (source, from): (usize, u32), (target, to): (usize, u32), count: u32) -> u32 {
-    let shift = vm().geometry.references.size_shift();
-    // SAFETY: the caller's promise.
-    let hubs = unsafe { (hub_of(source), hub_of(target)) };
-    let done = match (hubs.0.flat, hubs.1.flat) {
-        (Some(flat), None)
-            if Class::of_flat(flat).is_subtype_of(Class::of_hub(hubs.1).element().expect("an array")) =>
-        {
-            let hub = Class::of_flat(flat).hub;
-            // SAFETY: the index is in both ranges, and the box is a new instance of the value's class.
-            let copy = |&index: &u32| unsafe {
-                let place = Place::new(source + element_offset(from + index, flat.element_shift()), flat);
-                let boxed = gc::allocate_at_hand(t, hub).filter(|&boxed| place.read_into_box(boxed));
-                boxed.inspect(|&boxed| gc::store_ref(target + element_offset(to + index, shift), boxed)).is_some()
-            };
-            (0..count).take_while(copy).count()
-        }
-        (None, Some(flat)) => {
-            let Some(sharing) = admission(t, flat) else { return 0 };
-            // SAFETY: the index is in both ranges, and the box is written only if it is of the value's class.
-            let copy = |&index: &u32| unsafe {
-                let value = gc::load_ref(source + element_offset(from + index, shift));
-                let place = Place::new(target + element_offset(to + index, flat.element_shift()), flat);
-                value != 0 && hub_of(value).type_id == flat.class.get() && place.write_from_box(value, sharing)
-            };
-            let done = (0..count).take_while(copy).count();
-            if flat.has_references {
-                gc::dirty_range(target + element_offset(to, flat.element_shift()), done << flat.element_shift());
-            }
-            done
-        }
-        _ => 0,
+pub(super) fn convert(t: &Thread, (source, from): (Ref, u32), (target, to): (Ref, u32), count: u32) -> u32 {
+    let done = match (source.hub().flat, target.hub().flat) {
+        (Some(_), None) => box_elements(t, (source, from), (target, to), count),
+        (None, Some(_)) => unbox_elements(t, (source, from), (target, to), count),
+        _ => None,
     };
-    done as u32
+    done.unwrap_or(0) as u32
 }
 
-/// `Arrays.copyOfRange` of a flat array. Zero for other arrays and bad ranges, and if there is no room at hand.
-///
-/// # Safety
-/// `array` must be the address of an array.
-pub unsafe extern "C" fn copy_range(array: usize, from: i32, to: i32) -> usize {
-    // SAFETY: the caller's promise.
-    let (hub, length) = unsafe { (hub_of(array), length_of(array) as i32) };
+fn box_elements(t: &Thread, (source, from): (Ref, u32), (target, to): (Ref, u32), count: u32) -> Option<usize> {
+    let (first, flat) = elements(source, from, count)?;
+    let class = Some(class_in(source.hub(), flat))
+        .filter(|class| target.class().element().is_some_and(|it| class.is_subtype_of(it)))?;
+    let copy = |&index: &u32| {
+        // SAFETY: the range has been checked.
+        let place = unsafe { Place::new(first.plus((index as usize) << flat.element_shift()), flat) };
+        // SAFETY: the box is a new instance of the value's class.
+        let boxed = gc::allocate_at_hand(t, class.hub()).filter(|&boxed| unsafe { place.read_into_box(boxed) });
+        boxed.inspect(|&boxed| target.element(to + index).store(Some(boxed))).is_some()
+    };
+    Some((0..count).take_while(copy).count())
+}
+
+fn unbox_elements(t: &Thread, (source, from): (Ref, u32), (target, to): (Ref, u32), count: u32) -> Option<usize> {
+    let (first, flat) = elements(target, to, count)?;
+    let sharing = admission(t, class_in(target.hub(), flat), flat)?;
+    let copy = |&index: &u32| {
+        let value = source.element(from + index).load().filter(|value| value.hub().type_id == flat.class.get());
+        let element = first.plus((index as usize) << flat.element_shift());
+        // SAFETY: the range has been checked, and so has the class of the box.
+        value.is_some_and(|value| unsafe { Place::new(element, flat).write_from_box(value, sharing) })
+    };
+    let done = (0..count).take_while(copy).count();
+    record_stores(first, flat, done);
+    Some(done)
+}
+
+/// `Arrays.copyOfRange` of a flat array. Null for other arrays and bad ranges, and if there is no room at hand.
+pub extern "C" fn copy_range(array: Ref<'_>, from: i32, to: i32) -> Option<Ref<'_>> {
+    let (hub, length) = (array.hub(), array.length() as i32);
     let fits = |flat: &Flat| (0..=length.min(to)).contains(&from) && (to <= length || flat.kind.is_nullable());
-    let Some(flat) = hub.flat.filter(fits) else { return 0 };
+    let flat = hub.flat.filter(fits)?;
     let (count, shift) = ((to - from) as u32, flat.element_shift());
-    let Some(copy) = gc::allocate_in_buffer(current(), hub, size_in_bytes(count, shift), count) else { return 0 };
+    let copy = gc::allocate_in_buffer(array.thread(), hub, size_in_bytes(count, shift), count)?;
     // SAFETY: the range has been checked. The copy is young, and no other thread can see it.
     unsafe {
-        let source = Place::new(array + element_offset(from as u32, shift), flat);
-        let target = Place::new(copy + element_offset(0, shift), flat);
+        let source = Place::new(array.address().slot(element_offset(from as u32, shift)), flat);
+        let target = Place::new(copy.address().slot(element_offset(0, shift)), flat);
         source.copy_elements(target, (to.min(length) - from) as usize, Sharing::OnlyWriter);
     }
     fence(Release);
-    copy
+    Some(copy)
 }
 
-/// `System.arraycopy` between two arrays with one flat layout. Says whether it was done.
+/// `System.arraycopy` between two arrays with one flat layout, for the kernel. Says whether it was done.
 ///
 /// # Safety
-/// Both must be addresses of arrays.
-pub unsafe fn copy(source: usize, from: i32, target: usize, to: i32, count: i32) -> bool {
+/// Both must be the current addresses of arrays, from a thread that is inside the VM.
+pub(crate) unsafe fn copy(source: ObjectAddress, from: i32, target: ObjectAddress, to: i32, count: i32) -> bool {
     // SAFETY: the caller's promise.
-    let fits = |array: usize, start: i32| start as u32 + count as u32 <= unsafe { length_of(array) };
-    // SAFETY: the caller's promise.
-    let are_alike = unsafe { std::ptr::eq(hub_of(source), hub_of(target)) };
-    if (from | to | count) < 0 || !fits(source, from) || !fits(target, to) || !are_alike {
+    let (source, target) = unsafe { (Ref::new(source), Ref::new(target)) };
+    if (from | to | count) < 0 || !std::ptr::eq(source.hub(), target.hub()) {
         return false;
     }
+    let ranges = elements(source, from as u32, count as u32).zip(elements(target, to as u32, count as u32));
+    let Some(((source_start, flat), (target_start, _))) = ranges else { return false };
+    let Some(sharing) = admission(target.thread(), class_in(target.hub(), flat), flat) else { return false };
     // SAFETY: the ranges have been checked, and an empty one is not touched.
-    let places = unsafe { element(source, from as u32).zip(element(target, to as u32)) };
-    let Some(((source, flat), (place, _))) = places else { return false };
-    let Some(sharing) = admission(current(), flat) else { return false };
-    // SAFETY: as above.
-    unsafe { source.copy_elements(place, count as usize, sharing) };
-    if flat.has_references && count > 0 {
-        gc::dirty_range(
-            target + element_offset(to as u32, flat.element_shift()),
-            (count as usize) << flat.element_shift(),
-        );
-    }
+    unsafe { Place::new(source_start, flat).copy_elements(Place::new(target_start, flat), count as usize, sharing) };
+    record_stores(target_start, flat, count as usize);
     true
 }

@@ -4,32 +4,45 @@ use std::sync::atomic::{Ordering, fence};
 
 use layout::flat::Encoding;
 use layout::hub::flags;
-use layout::{Flat, OBJECT_ALIGNMENT, Storage, array, header};
+use layout::{Flat, OBJECT_ALIGNMENT, SlotAddress, Storage, array, header};
+use model::Class;
 
-use super::bits::{Bits, Place, Seen, copy_fieldwise};
-use crate::{Class, Handle, JResult, Thread, gc, vm};
+use crate::values::storage::{Place, Seen, Transit, copy_fieldwise};
+use crate::values::{are_substitutable, class_in, writers};
+use crate::{Handle, JResult, Thread, gc, vm};
 
 /// A flat field or element of an object.
 #[derive(Clone, Copy)]
-pub struct FlatSlot {
-    holder: Handle,
+pub struct FlatSlot<'h> {
+    holder: Handle<'h>,
     offset: usize,
     flat: Flat,
 }
 
-impl FlatSlot {
+impl<'h> FlatSlot<'h> {
     #[inline]
-    pub fn new(holder: Handle, offset: usize, flat: Flat) -> Self {
+    pub fn new(holder: Handle<'h>, offset: usize, flat: Flat) -> Self {
         Self { holder, offset, flat }
+    }
+
+    /// `None` unless the array is flat.
+    #[inline]
+    pub(super) fn of_element(array: Handle<'h>, index: u32) -> Option<Self> {
+        array.hub().flat.map(|flat| Self::new(array, array::element_offset(index, flat.element_shift()), flat))
+    }
+
+    #[inline]
+    fn class(self) -> &'h Class {
+        class_in(self.holder.hub(), self.flat)
     }
 
     /// The flat storage that is meant by code which takes it for a reference at `offset`. Such code reckons the
     /// offset of an element from the size of a reference.
-    pub fn taken_for_reference(holder: Handle, offset: i64) -> Option<Self> {
+    pub fn taken_for_reference(holder: Handle<'h>, offset: i64) -> Option<Self> {
         (holder.hub().flags & flags::HOLDS_FLAT != 0).then_some(())?;
         if holder.hub().flat.is_some() {
             let index = (offset - i64::from(array::BASE_OFFSET)) >> vm().geometry.references.size_shift();
-            return holder.flat_element(u32::try_from(index).ok().filter(|&index| index < holder.length())?);
+            return Self::of_element(holder, u32::try_from(index).ok().filter(|&index| index < holder.length())?);
         }
         let field = holder.class().instance_fields().find(|field| i64::from(field.slot.offset) == offset)?;
         let Storage::Flat(flat) = field.slot.storage else { return None };
@@ -39,32 +52,37 @@ impl FlatSlot {
     }
 
     #[inline]
-    fn place(self) -> Place {
+    fn address(self, t: &Thread) -> SlotAddress {
+        t.raw(self.holder).inside(self.offset, self.flat.size() as usize)
+    }
+
+    #[inline]
+    fn place(self, t: &Thread) -> Place {
         // SAFETY: the storage lies inside the holder, and every user is done with the place before it can collect.
-        unsafe { Place::new(self.holder.inside(self.offset, self.flat.size() as usize), self.flat) }
+        unsafe { Place::new(self.address(t), self.flat) }
     }
 
     /// A boxed copy of the value.
-    pub fn load(self, t: &mut Thread) -> JResult<Option<Handle>> {
+    pub fn load<'s>(self, t: &mut Thread<'s>) -> JResult<Option<Handle<'s>>> {
         self.load_and_watch(t).map(|(value, _)| value)
     }
 
     #[inline]
-    fn load_and_watch(self, t: &mut Thread) -> JResult<(Option<Handle>, Seen)> {
-        let mut bits = Bits::null();
-        let mut seen = self.place().read(&mut bits);
+    fn load_and_watch<'s>(self, t: &mut Thread<'s>) -> JResult<(Option<Handle<'s>>, Seen)> {
+        let mut bits = Transit::null();
+        let mut seen = self.place(t).read(&mut bits);
         if bits.is_null {
             return Ok((None, seen));
         }
-        let boxed = t.allocate_instance(Class::of_flat(self.flat))?;
-        let payload = boxed.address() + header::SIZE as usize;
+        let boxed = t.allocate_instance(self.class())?;
+        let payload = t.raw(boxed).address().slot(header::SIZE as usize);
         if self.flat.has_references {
             // The allocation may have moved what they point at.
-            seen = self.place().read(&mut bits);
+            seen = self.place(t).read(&mut bits);
             gc::dirty_range(payload, self.flat.payload_size() as usize);
         }
         // SAFETY: the box is an instance of the value's class.
-        unsafe { copy_fieldwise(bits.address(), payload, self.flat.payload_size(), OBJECT_ALIGNMENT) };
+        unsafe { copy_fieldwise(bits.address(), payload.get(), self.flat.payload_size(), OBJECT_ALIGNMENT) };
         fence(Ordering::Release);
         Ok(((!bits.is_null).then_some(boxed), seen))
     }
@@ -74,39 +92,40 @@ impl FlatSlot {
     }
 
     /// Stores `value` if the slot holds one that is `==` to `expected`. Returns what it held, and whether it stored.
-    pub fn compare_and_exchange(
+    pub fn compare_and_exchange<'s>(
         self,
-        t: &mut Thread,
+        t: &mut Thread<'s>,
         expected: Option<Handle>,
         value: Option<Handle>,
-    ) -> JResult<(Option<Handle>, bool)> {
+    ) -> JResult<(Option<Handle<'s>>, bool)> {
         loop {
             let mark = t.handles.mark();
             fence(Ordering::SeqCst);
             let (witness, seen) = self.load_and_watch(t)?;
-            let matches = super::are_substitutable(witness, expected);
+            let matches = are_substitutable(t.raw_or_null(witness), t.raw_or_null(expected));
             if !matches || self.store_unless_changed(t, value, Some(seen))? {
                 return Ok((witness, matches));
             }
-            t.handles.release_to(mark);
+            // SAFETY: the handles of this round are not used again.
+            unsafe { t.handles.release_to(mark) };
         }
     }
 
     #[inline]
     fn store_unless_changed(self, t: &mut Thread, value: Option<Handle>, seen: Option<Seen>) -> JResult<bool> {
         let flat = self.flat;
-        super::writers::admit(t, flat);
-        let mut bits = Bits::null();
+        writers::admit(t, self.class(), flat);
+        let mut bits = Transit::null();
         match value {
             Some(value) if value.class().id() != flat.class => {
-                return Err(t.throw_class_cast(value.class(), Class::of_flat(flat)));
+                return Err(t.throw_class_cast(value.class(), self.class()));
             }
             Some(value) => {
                 bits.is_null = false;
                 // SAFETY: the box is an instance of the value's class.
                 unsafe {
                     copy_fieldwise(
-                        value.address() + header::SIZE as usize,
+                        t.raw(value).address().slot(header::SIZE as usize).get(),
                         bits.address(),
                         flat.payload_size(),
                         OBJECT_ALIGNMENT,
@@ -119,11 +138,11 @@ impl FlatSlot {
             }
         }
         while let Some(payload) = bits.collision_with_null(flat) {
-            super::masking::change_key(t, Class::of_flat(flat), payload);
+            super::masking::change_key(t, self.class(), payload);
         }
-        let stored = self.place().write(&mut bits, seen);
+        let stored = self.place(t).write(&mut bits, seen);
         if flat.has_references {
-            gc::dirty_range(self.holder.address() + self.offset, flat.size() as usize);
+            gc::dirty_range(self.address(t), flat.size() as usize);
         }
         Ok(stored)
     }
@@ -131,14 +150,14 @@ impl FlatSlot {
 
 /// After a bytewise copy of `source` into the new object `copy`, copies again the fields that a racing writer may
 /// have torn.
-pub fn copy_protected_fields(source: Handle, copy: Handle) {
+pub fn copy_protected_fields(t: &Thread, source: Handle, copy: Handle) {
     for slot in source.class().instance_fields().map(|field| field.slot) {
         if let Storage::Flat(flat) = slot.storage
             && !matches!(flat.encoding, Encoding::Plain { .. })
         {
-            let mut bits = Bits::null();
-            FlatSlot::new(source, slot.offset as usize, flat).place().read(&mut bits);
-            FlatSlot::new(copy, slot.offset as usize, flat).place().initialize(&mut bits);
+            let mut bits = Transit::null();
+            FlatSlot::new(source, slot.offset as usize, flat).place(t).read(&mut bits);
+            FlatSlot::new(copy, slot.offset as usize, flat).place(t).initialize(&mut bits);
         }
     }
 }

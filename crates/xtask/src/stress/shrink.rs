@@ -1,4 +1,5 @@
-//! Makes a failing method smaller. Each round tries many candidates in one program, so that javac and the VMs start once.
+//! Makes a failing method smaller. Each round tries many candidates in one program, so that javac and the VMs start
+//! once.
 
 use anyhow::Result;
 use fastrand::Rng;

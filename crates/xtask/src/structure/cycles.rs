@@ -23,17 +23,24 @@ impl Siblings {
     pub fn all_in(target: &Crate) -> Vec<Self> {
         let name = |module: ModuleId| target.modules[module].name.clone();
         let mut families = BTreeMap::new();
+        let added_methods = resolve::added_methods(target);
         for (user, module) in target.modules.iter().enumerate() {
-            for (mention, place) in &module.mentions {
-                for definer in resolve::definers(target, user, mention) {
-                    let (from, to) = (target.ancestry(user), target.ancestry(definer));
-                    // The lines do not part if one module lies within the other.
-                    let Some(depth) = from.iter().zip(&to).position(|(a, b)| a != b) else { continue };
-                    let parent = from[..depth].iter().map(|&outer| name(outer)).collect::<Vec<_>>().join("::");
-                    let edges: &mut BTreeMap<_, _> = families.entry(parent).or_default();
-                    let first = || Edge { count: 0, example: format!("{} at {place}", mention.path.join("::")) };
-                    edges.entry((name(from[depth]), name(to[depth]))).or_insert_with(first).count += 1;
-                }
+            let paths = module.mentions.iter().flat_map(|(mention, place)| {
+                resolve::definers(target, user, mention)
+                    .into_iter()
+                    .map(move |definer| (definer, mention.path.join("::"), place))
+            });
+            let calls = module.calls.iter().filter_map(|(method, place)| {
+                Some((*added_methods.get(method.as_str())?, format!(".{method}()"), place))
+            });
+            for (definer, what, place) in paths.chain(calls) {
+                let (from, to) = (target.ancestry(user), target.ancestry(definer));
+                // The lines do not part if one module lies within the other.
+                let Some(depth) = from.iter().zip(&to).position(|(a, b)| a != b) else { continue };
+                let parent = from[..depth].iter().map(|&outer| name(outer)).collect::<Vec<_>>().join("::");
+                let edges: &mut BTreeMap<_, _> = families.entry(parent).or_default();
+                let first = || Edge { count: 0, example: format!("{what} at {place}") };
+                edges.entry((name(from[depth]), name(to[depth]))).or_insert_with(first).count += 1;
             }
         }
         families.into_iter().map(|(parent, edges)| Self { parent, edges }).collect()

@@ -1,6 +1,6 @@
 //! `cargo xtask structure`: checks that crates and modules depend on each other in one direction only.
 //!
-//! It reads the source and compiles nothing, so it sees the paths that code names, and not the methods that it calls.
+//! It reads the source and compiles nothing, so it goes by the paths that code names and by the names of methods.
 
 mod cycles;
 mod manifests;
@@ -59,13 +59,11 @@ fn faults(root: &Path, rules: &Rules, options: &Options) -> Result<Vec<String>> 
         let targets = targets.collect::<Result<Vec<_>>>()?;
         faults.extend(workspace.forbidden_dependencies(package, rules));
         faults.extend(package.unused_dependencies(&targets)?);
-        let is_checked = !is_whole || !rules.not_yet_checked.contains(&package.name.as_str());
+
         for target in &targets {
             let siblings = Siblings::all_in(target);
-            if is_checked {
-                faults.extend(siblings.iter().flat_map(|siblings| siblings.cycles(rules.pairs)));
-                faults.extend(target.puzzles.iter().cloned());
-            }
+            faults.extend(siblings.iter().flat_map(|siblings| siblings.cycles(rules.pairs)));
+            faults.extend(target.puzzles.iter().cloned());
             families.extend(siblings);
         }
     }

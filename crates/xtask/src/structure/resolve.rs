@@ -1,5 +1,7 @@
 //! Follows a path through imports and re-exports to the module that defines what it names.
 
+use std::collections::HashMap;
+
 use super::source::{Crate, Meaning, Mention, ModuleId, ROOT, Role};
 
 #[derive(Clone, Copy)]
@@ -27,6 +29,21 @@ pub fn definers(target: &Crate, module: ModuleId, mention: &Mention) -> Vec<Modu
     definers.sort_unstable();
     definers.dedup();
     definers
+}
+
+/// The methods that a part of the crate adds to another part's type, by name, with that part. A call of one names no
+/// path, yet it uses that part. Types are not known here, so a name that two methods have is left out.
+pub fn added_methods(target: &Crate) -> HashMap<&str, ModuleId> {
+    let top = |module: ModuleId| target.ancestry(module).get(1).copied();
+    let mut homes: HashMap<&str, Option<ModuleId>> = HashMap::new();
+    for (id, module) in target.modules.iter().enumerate() {
+        for (owner, name) in &module.methods {
+            let definers = definers(target, id, &Mention { path: owner.clone(), role: Role::Other });
+            let is_added = definers.iter().any(|definer| *definer != ROOT && top(*definer) != top(id));
+            homes.entry(name).and_modify(|home| *home = None).or_insert(top(id).filter(|_| is_added));
+        }
+    }
+    homes.into_iter().filter_map(|(name, home)| Some((name, home?))).collect()
 }
 
 struct Resolver<'a> {

@@ -4,7 +4,6 @@ pub struct Rules {
     /// Each crate, with the crates of the workspace that it may depend on.
     pub crates: &'static [(&'static str, &'static [&'static str])],
     pub pairs: &'static [Pair],
-    pub not_yet_checked: &'static [&'static str],
 }
 
 /// Two sibling modules that are one idea, and so may use each other. To their other siblings they count as one module.
@@ -15,9 +14,10 @@ pub struct Pair {
     pub reason: &'static str,
 }
 
-pub const PROJECT: Rules = Rules { crates: CRATES, pairs: PAIRS, not_yet_checked: NOT_YET_CHECKED };
+pub const PROJECT: Rules = Rules { crates: CRATES, pairs: PAIRS };
 
 const CRATES: &[(&str, &[&str])] = &[
+    ("os", &[]),
     ("layout", &[]),
     ("asm", &[]),
     ("classfile", &[]),
@@ -26,17 +26,29 @@ const CRATES: &[(&str, &[&str])] = &[
     ("optimizer", &["classfile", "layout"]),
     ("codegen", &["asm", "classfile", "layout", "optimizer"]),
     ("heap", &["layout", "os"]),
-    ("runtime", &["classfile", "codegen", "heap", "kernels", "layout", "optimizer", "report"]),
-    ("libjvm", &["classfile", "heap", "layout", "runtime"]),
+    ("options", &[]),
+    ("model", &["classfile", "codegen", "kernels", "layout", "options", "os"]),
+    ("runtime", &["classfile", "codegen", "heap", "kernels", "layout", "model", "options", "os"]),
+    ("jit", &["classfile", "codegen", "heap", "kernels", "layout", "model", "optimizer", "options", "os", "runtime"]),
+    ("natives", &["classfile", "kernels", "layout", "model", "os", "runtime"]),
+    ("jni", &["classfile", "layout", "model", "natives", "os", "runtime"]),
+    ("service", &["classfile", "heap", "jit", "layout", "model", "natives", "options", "os", "report", "runtime"]),
+    ("libjvm", &["classfile", "jit", "jni", "layout", "model", "natives", "options", "os", "runtime", "service"]),
     ("sleipnir", &[]),
     ("xtask", &["sleipnir"]),
 ];
 
-const PAIRS: &[Pair] = &[];
-
-/// TEMPORARY: crates whose cycles and puzzles count only when the command names them. Delete this list once it is empty.
-#[rustfmt::skip]
-const NOT_YET_CHECKED: &[&str] = &[
-    "libjvm", "runtime", "layout",
-
+const PAIRS: &[Pair] = &[
+    Pair { parent: "classfile", modules: ["parser", "format"], reason: "attributes are parsed when they are checked" },
+    Pair {
+        parent: "model::class",
+        modules: ["method", "body"],
+        reason: "a method has bodies, and each knows its method",
+    },
+    Pair { parent: "model::class", modules: ["method", "version"], reason: "a constant pool resolves to methods" },
+    Pair {
+        parent: "runtime::sync",
+        modules: ["monitor", "unmounted"],
+        reason: "virtual threads wait in a monitor's queues",
+    },
 ];

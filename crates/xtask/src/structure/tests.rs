@@ -5,7 +5,7 @@ use std::fs;
 use super::rules::{Pair, Rules};
 use super::{Options, faults};
 
-const PLAIN: Rules = Rules { crates: &[("low", &[]), ("high", &["low"])], pairs: &[], not_yet_checked: &[] };
+const PLAIN: Rules = Rules { crates: &[("low", &[]), ("high", &["low"])], pairs: &[] };
 const A_AND_B: Rules = Rules { pairs: &[Pair { parent: "low", modules: ["a", "b"], reason: "one idea" }], ..PLAIN };
 
 /// The crates `low` and `high` are empty but for `files`, whose text is appended to what is there.
@@ -79,10 +79,17 @@ fn tests_locals_and_the_parents_own_items_do_not_count() {
 }
 
 #[test]
+fn a_method_belongs_to_the_module_that_adds_it() {
+    let adds = "mod b { impl crate::a::A { pub fn added(self) {} } }";
+    let calls = "mod a { pub struct A; fn f() { A.added() } }";
+    assert_eq!(headlines(&PLAIN, &format!("{adds} {calls}")), ["low: a cycle of a, b"]);
+    assert!(headlines(&PLAIN, &format!("{adds} mod a {{ pub struct A; }}")).is_empty());
+}
+
+#[test]
 fn inner_levels_are_checked() {
     let source = "mod outer { mod a { use super::b; } mod b { use crate::outer::a; } }";
     assert_eq!(headlines(&PLAIN, source), ["low::outer: a cycle of a, b"]);
-    assert!(headlines(&Rules { not_yet_checked: &["low"], ..PLAIN }, source).is_empty());
 }
 
 #[test]

@@ -87,8 +87,8 @@ impl<'a> Site<'a> {
         Site { on_exception, trap, records, frame, rest: reader }
     }
 
-    /// The offsets of all slots that hold a live reference or null, each once. The method's own stack arguments are among
-    /// them; those that it passes in this call are not.
+    /// The offsets of all slots that hold a live reference or null, each once. The method's own stack arguments are
+    /// among them; those that it passes in this call are not.
     pub fn references(&self) -> impl Iterator<Item = i32> + use<'a> {
         let mut reader = self.rest;
         (0..reader.u32()).map(move |_| reader.slot())

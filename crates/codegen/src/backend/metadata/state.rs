@@ -193,7 +193,7 @@ impl VirtualObject {
     }
 
     pub(super) fn read(reader: &mut Reader) -> VirtualObject {
-        let class = ClassId::from_address(reader.u32() as usize).expect("a class id was written");
+        let class = ClassId::new(reader.u32()).expect("a class id was written");
         let length = reader.u32().checked_sub(1);
         let mut optional = || match Value::read(reader) {
             Value::Dead => None,

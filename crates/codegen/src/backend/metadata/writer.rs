@@ -123,13 +123,8 @@ mod tests {
         ];
         let (present, cache) =
             (Some(Value::Slot(-8, Kind::Bits32)), Some(BoxCache { array: Value::Root(8), low: -128 }));
-        let objects = vec![VirtualObject {
-            class: ClassId::from_address(4096).unwrap(),
-            length: Some(0),
-            present,
-            cache,
-            fields,
-        }];
+        let objects =
+            vec![VirtualObject { class: ClassId::new(4096).unwrap(), length: Some(0), present, cache, fields }];
 
         let mut writer = MetadataWriter::default();
         let mut write =

@@ -289,8 +289,8 @@ impl<'a> Scan<'a> {
         }
     }
 
-    /// If `vreg` is wanted in a register whose value will not be used before the block's next call evicts it, that value
-    /// goes now.
+    /// If `vreg` is wanted in a register whose value will not be used before the block's next call evicts it, that
+    /// value goes now.
     fn vacate_argument_register(&mut self, vreg: VReg, first_use: Distance, allowed: RegSet) {
         let (wanted, Some(call)) = (self.hints[vreg].reg, self.next_call) else { return };
         if first_use <= call && wanted != IN_MEMORY && allowed & self.occupied & bit(wanted) != 0 {

@@ -197,7 +197,8 @@ impl Vectorizer<'_, '_> {
         (next, left)
     }
 
-    /// Makes up to `count` trips from these values of the phis. Gives their values then, and how many trips it has left.
+    /// Makes up to `count` trips from these values of the phis. Gives their values then, and how many trips it has
+    /// left.
     fn run_trips(&mut self, first: &[Node], count: Node, unrolled: u32) -> (Values, Node) {
         let mut progress = self.start(first);
         progress.push(count);

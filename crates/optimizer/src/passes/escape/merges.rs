@@ -251,7 +251,8 @@ impl Analysis<'_> {
         entry
     }
 
-    /// Gives the header's phis their later values. False if the loop does more than was known, and must be walked again.
+    /// Gives the header's phis their later values. False if the loop does more than was known, and must be walked
+    /// again.
     pub(super) fn close_loop(&mut self, id: Loop, entry: LoopEntry) -> bool {
         let header = self.cfg.loops[id].header;
         self.graph[header].phis.clone().into_iter().for_each(|phi| self.keep_phi(header, phi));

@@ -72,7 +72,7 @@ impl Analysis<'_> {
         match (self.graph.op(fields.allocation), self.graph.inputs(fields.allocation)) {
             (Op::New { class, .. }, _) => (class, None),
             (_, &[hub, length]) => {
-                let hub = self.graph.as_constant(hub).and_then(|hub| ClassId::from_address(hub as usize));
+                let hub = self.graph.as_constant(hub).and_then(|hub| ClassId::new(hub.try_into().ok()?));
                 (hub.or(class).expect("a constant hub"), self.graph.as_constant(length).map(|length| length as u32))
             }
             _ => unreachable!("not an allocation"),

@@ -3,6 +3,7 @@
 
 mod division;
 
+use crate::interface::Leaf;
 use hashbrown::HashMap;
 use layout::{array, header, hub, thread};
 use smallvec::SmallVec;
@@ -266,7 +267,8 @@ impl Rewrite for Lowering {
             }
             Op::Compare(unordered) => Self::compare(e, unordered, x, y),
             Op::Binary(BinaryOp::Rem) if kind.is_floating() => {
-                let leaf = e.cx.env.leaf(if kind == Kind::Float { "fmodf" } else { "fmod" }).expect("a remainder");
+                let leaf =
+                    e.cx.env.leaf(if kind == Kind::Float { Leaf::FloatRemainder } else { Leaf::DoubleRemainder });
                 e.call_leaf(leaf, Alias::IMMUTABLE, kind, &[x, y])
             }
             Op::Binary(op) if op.is_division() && kind.is_integer() => match division::lower(e, op, x, y) {

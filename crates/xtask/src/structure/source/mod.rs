@@ -1,4 +1,5 @@
-//! Reads a crate's tree of modules: the names that each declares, and the paths that it mentions. Test code is left out.
+//! Reads a crate's tree of modules: the names that each declares, and the paths that it mentions. Test code is left
+//! out.
 
 mod reader;
 
@@ -8,6 +9,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result, anyhow};
 use proc_macro2::TokenStream;
+use syn::ext::IdentExt;
 use syn::{Attribute, Ident, Item, ItemMod, Visibility};
 
 use super::puzzles;
@@ -31,6 +33,10 @@ pub struct Module {
     pub globs: Vec<Glob>,
     /// With the file and line of the first mention.
     pub mentions: BTreeMap<Mention, String>,
+    /// The methods of its `impl`s that are of no trait, each after the path of its type.
+    pub methods: Vec<(Segments, String)>,
+    /// The names of the methods that it calls, with the file and line of the first call.
+    pub calls: BTreeMap<String, String>,
 }
 
 pub struct Declaration {
@@ -106,7 +112,7 @@ impl Crate {
     }
 
     fn read_child(&mut self, parent: ModuleId, item: &ItemMod, place: &Place) -> Result<()> {
-        let (child, name) = (self.modules.len(), item.ident.to_string());
+        let (child, name) = (self.modules.len(), item.ident.unraw().to_string());
         let children = &place.children.join(&name);
         self.declare(parent, &item.ident, Meaning::Child(child), is_private(&item.vis));
         self.modules.push(Module { name, parent: Some(parent), ..Module::default() });
@@ -128,7 +134,11 @@ impl Crate {
     }
 
     fn declare(&mut self, module: ModuleId, name: &Ident, meaning: Meaning, is_private: bool) {
-        self.modules[module].names.entry(name.to_string()).or_default().push(Declaration { meaning, is_private });
+        self.modules[module]
+            .names
+            .entry(name.unraw().to_string())
+            .or_default()
+            .push(Declaration { meaning, is_private });
     }
 }
 

@@ -1,6 +1,8 @@
-//! Notes the names that an item declares and the paths that it mentions. A `use` in a function counts for the whole module.
+//! Notes the names that an item declares and the paths that it mentions. A `use` in a function counts for the whole
+//! module.
 
 use proc_macro2::{Spacing, TokenStream, TokenTree};
+use syn::ext::IdentExt;
 use syn::visit::{self, Visit};
 use syn::{Attribute, Ident, Item, UseTree, Visibility};
 
@@ -60,6 +62,11 @@ impl Reader<'_> {
         self.target.modules[self.module].mentions.entry(mention).or_insert_with(place);
     }
 
+    fn call(&mut self, method: &Ident) {
+        let place = || format!("{}:{}", self.file, method.span().start().line);
+        self.target.modules[self.module].calls.entry(method.to_string()).or_insert_with(place);
+    }
+
     fn mention_path(&mut self, path: &syn::Path, role: Role) {
         self.mention(&path.segments.iter().map(|segment| &segment.ident).collect::<Vec<_>>(), role);
         path.segments.iter().for_each(|segment| self.visit_path_arguments(&segment.arguments));
@@ -93,9 +100,12 @@ impl Reader<'_> {
                 TokenTree::Ident(word) => rest = self.scan_path(word, rest),
                 // A field or a method.
                 TokenTree::Punct(dot) if dot.as_char() == '.' && dot.spacing() == Spacing::Alone => {
-                    if let [TokenTree::Ident(_), after @ ..] = rest
+                    if let [TokenTree::Ident(word), after @ ..] = rest
                         && !starts_with_colons(after)
                     {
+                        if let [TokenTree::Group(_), ..] = after {
+                            self.call(word);
+                        }
                         rest = after;
                     }
                 }
@@ -129,6 +139,23 @@ impl<'ast> Visit<'ast> for Reader<'_> {
         if !is_for_tests(attributes(item)) {
             visit::visit_item(self, item);
         }
+    }
+
+    fn visit_item_impl(&mut self, item: &'ast syn::ItemImpl) {
+        if let (None, syn::Type::Path(owner)) = (&item.trait_, &*item.self_ty) {
+            let owner: Segments = owner.path.segments.iter().map(|segment| segment.ident.to_string()).collect();
+            for member in &item.items {
+                if let syn::ImplItem::Fn(method) = member {
+                    self.target.modules[self.module].methods.push((owner.clone(), method.sig.ident.to_string()));
+                }
+            }
+        }
+        visit::visit_item_impl(self, item);
+    }
+
+    fn visit_expr_method_call(&mut self, call: &'ast syn::ExprMethodCall) {
+        self.call(&call.method);
+        visit::visit_expr_method_call(self, call);
     }
 
     fn visit_impl_item_fn(&mut self, function: &'ast syn::ImplItemFn) {
@@ -191,7 +218,7 @@ fn attributes(item: &Item) -> &[Attribute] {
 }
 
 fn segments(words: &[&Ident]) -> Segments {
-    words.iter().map(ToString::to_string).collect()
+    words.iter().map(|word| word.unraw().to_string()).collect()
 }
 
 fn as_word(token: &TokenTree) -> Option<&Ident> {

@@ -20,7 +20,8 @@ impl Selector<'_> {
         self.op2(instruction, Byte, x, y)
     }
 
-    /// Computes `Long` lanes one by one in general registers. `emit` finds them in `SCRATCH` and `TEMP`, and sets the first.
+    /// Computes `Long` lanes one by one in general registers. `emit` finds them in `SCRATCH` and `TEMP`, and sets the
+    /// first.
     fn by_scalars(&mut self, x: VReg, y: VReg, emit: fn(&mut Assembler)) -> VReg {
         self.step([x, y], false, move |a, dst, [x, y]| {
             for index in 0..2 {

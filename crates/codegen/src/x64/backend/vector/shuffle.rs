@@ -17,7 +17,8 @@ const NO_BYTE: i64 = -1;
 static COMPRESSIONS: [[u8; 8]; 256] = lane_sources(false);
 static EXPANSIONS: [[u8; 8]; 256] = lane_sources(true);
 
-/// For each mask of eight lanes: where each lane of the result comes from. The sign bit marks the lanes that are not zero.
+/// For each mask of eight lanes: where each lane of the result comes from. The sign bit marks the lanes that are not
+/// zero.
 const fn lane_sources(is_expansion: bool) -> [[u8; 8]; 256] {
     let mut table = [[0; 8]; 256];
     let mut entry = 0;

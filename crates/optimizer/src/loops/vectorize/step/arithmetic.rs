@@ -8,8 +8,8 @@ use crate::ir::*;
 use crate::loops::vectorize::Refusal;
 
 impl Step<'_, '_> {
-    /// The narrowest lanes from `least` on that hold all of these integers: as signed numbers, or else, if `or_unsigned`,
-    /// as unsigned ones. Says whether it is the latter.
+    /// The narrowest lanes from `least` on that hold all of these integers: as signed numbers, or else, if
+    /// `or_unsigned`, as unsigned ones. Says whether it is the latter.
     pub(super) fn exact_lane(&self, nodes: &[Node], least: Primitive, or_unsigned: bool) -> (Primitive, bool) {
         let ranges = nodes.iter().map(|&node| self.e.graph.range(node));
         let (min, max) = ranges.fold((0, 0), |(min, max), own| (own.0.min(min), own.1.max(max)));

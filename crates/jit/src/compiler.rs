@@ -1,0 +1,162 @@
+//! Runs one compilation, from bytecode to published code, and contains its failures.
+
+use std::any::Any;
+use std::fmt;
+use std::panic::{self, AssertUnwindSafe};
+use std::time::Instant;
+
+use codegen::backend::{self, CompiledCode};
+use optimizer::Bailout;
+use optimizer::interface::{Request, Target};
+use options::CompileCommand;
+use runtime::code::Sources;
+use runtime::{Root, Thread, code, post, vm};
+
+use crate::code::Optimized;
+use crate::environment::{Compilation, Findings, Outlook};
+use crate::history::{History, Refusal};
+use crate::observation::Observer;
+use crate::task::{Task, is_commanded, method_id};
+use crate::{JIT, assumptions, installation, lending, unloading};
+
+pub(crate) struct Product<'s> {
+    compiled: CompiledCode,
+    /// Those of inlined methods included.
+    bytecodes: u32,
+    pub findings: Findings<'s>,
+    observer: Option<Box<dyn Observer>>,
+}
+
+pub(crate) enum Failure {
+    TooLarge,
+    GaveUp(String),
+}
+
+pub(crate) fn run(t: &mut Thread, task: Task) {
+    let (history, started) = (History::of(task.body()), Instant::now());
+    let discards = history.tiering.lock().discards;
+    let refusal = match compile(t, task, Outlook::Profiled { discards }) {
+        Ok(product) => install(t, task, product, started),
+        Err(Failure::TooLarge) => {
+            skip(task, Bailout::TooLarge, false);
+            Some(Refusal::NotWanted)
+        }
+        Err(Failure::GaveUp(reason)) => {
+            skip(task, reason, true);
+            Some(Refusal::Failed)
+        }
+    };
+    if task.lending.is_some() {
+        return;
+    }
+    let mut tiering = history.tiering.lock();
+    tiering.refusal = tiering.refusal.or(refusal);
+    match task.entry {
+        Some(_) => tiering.is_loop_queued = false,
+        None => tiering.is_queued = false,
+    }
+    drop(tiering);
+    lending::consider(task.body());
+}
+
+fn skip(task: Task, reason: impl fmt::Display, is_fault: bool) {
+    post!(CompilationSkipped { task: task.described(), reason: format_args!("{reason}"), is_fault });
+}
+
+fn install(t: &Thread, task: Task, product: Product, started: Instant) -> Option<Refusal> {
+    let Product { compiled, bytecodes, findings, observer } = product;
+    let Findings { assumptions, roots, bodies, needs, has_scoped_access } = findings;
+    let is_printed = vm().options.print_assembly || is_commanded(CompileCommand::Print, task.body().method());
+    let listed = (is_printed || observer.as_ref().is_some_and(|it| it.wants_graphs())).then(|| compiled.clone());
+    let sources = Sources { body: task.body(), bodies: &bodies, needs: &needs, has_scoped_access };
+    // SAFETY: the code is watched, and published or discarded, below.
+    let placed = unsafe { Optimized::place(task, compiled, roots, sources, t.no_unloading()) };
+    let Ok(code) = placed.inspect_err(|full| skip(task, full, false)) else { return Some(Refusal::NotWanted) };
+    unloading::watch(code);
+
+    let (number, code_bytes, time) = (code.number, code.blob().size, started.elapsed());
+    post!(CodeInstalled { task: task.described(), number, bytecodes, code_bytes, time });
+    let listing = listed.map(|compiled| compiled.listing(code.blob().start));
+    if let Some(listing) = listing.as_ref().filter(|_| is_printed) {
+        eprintln!("--- machine code of {}\n{listing}", task.described());
+    }
+    if let Some(observer) = observer {
+        observer.finish(task.described(), number, listing.as_deref());
+    }
+
+    if !assumptions::publish_if_valid(t, &assumptions, code) {
+        installation::discard(code, format_args!("an assumption broke during the compilation"));
+    }
+    None
+}
+
+/// Runs outside the VM but for moments, so it holds up no safepoint.
+pub(crate) fn compile<'s>(t: &mut Thread<'s>, task: Task, outlook: Outlook) -> Result<Product<'s>, Failure> {
+    let body = t.hold(task.body());
+    let request = Request {
+        method: method_id(body.method()),
+        osr: task.entry.map(|entry| (entry.bci, entry.locks)),
+        lending: task.lending,
+        fails_guards: vm().options.deoptimize_a_lot,
+        takes_each_exit: vm().options.deoptimize_each,
+        verify: vm().options.verify_ir || outlook == Outlook::Blind,
+        trace_inlining: vm().options.print_inlining || is_commanded(CompileCommand::Print, body.method()),
+        trace: is_commanded(CompileCommand::Print, body.method()),
+    };
+    let observer = JIT.watcher.get().map(|watcher| watcher.begin(task.described()));
+    let compilation = Compilation::begin(t, body, outlook, observer.as_deref());
+    let outcome = panic::catch_unwind(AssertUnwindSafe(|| translate(&compilation, request)));
+
+    let lacks_roots = compilation.lacks_roots();
+    let findings = compilation.end();
+    let failure = match outcome {
+        _ if lacks_roots => Failure::TooLarge,
+        Ok(Ok((compiled, bytecodes))) => {
+            return Ok(Product { compiled, bytecodes, findings, observer });
+        }
+        Ok(Err(Bailout::TooLarge)) => Failure::TooLarge,
+        Ok(Err(bailout)) => Failure::GaveUp(bailout.to_string()),
+        Err(payload) => Failure::GaveUp(format!("the compiler panicked: {}", panic_message(&*payload))),
+    };
+    findings.roots.into_iter().for_each(Root::release);
+    Err(failure)
+}
+
+fn translate(compilation: &Compilation, request: Request) -> Result<(CompiledCode, u32), Bailout> {
+    let scheduled = optimizer::compile(compilation, &target(), request)?;
+    let context = backend::Context {
+        features: vm().cpu,
+        heap: vm().geometry,
+        stubs: code::stubs(),
+        verify: request.verify,
+        stress: backend::Stress {
+            wide_constants: vm().options.flags.stress_narrow_constants,
+            panics: vm().options.flags.stress_compiler_panic,
+        },
+    };
+    Ok((codegen::compile_optimized(&scheduled, &context)?, scheduled.bytecodes))
+}
+
+fn target() -> Target {
+    let cpu = vm().cpu;
+    Target {
+        heap: vm().geometry,
+        has_value_classes: vm().has_value_classes(),
+        lends_values: vm().options.lend_values,
+        reorders_stores: cpu.reorders_stores() || vm().options.flags.stress_store_fences,
+        whole_16_bytes: codegen::target::whole_16_bytes(&cpu),
+        has_fma: cpu.has_fma(),
+        has_rounding: cpu.has_rounding(),
+        has_bit_counts: cpu.has_bit_counts(),
+        vector_bytes: cpu.vector_register_bytes(),
+        vector_registers: cpu.vector_registers(),
+        has_mask_registers: cpu.has_mask_registers(),
+        least_compressed_lane: cpu.least_compressed_lane(),
+        has_pair_products: cpu.has_pair_products(),
+    }
+}
+
+fn panic_message(payload: &(dyn Any + Send)) -> &str {
+    let text = payload.downcast_ref::<String>().map(String::as_str);
+    text.or_else(|| payload.downcast_ref::<&str>().copied()).unwrap_or("no message")
+}

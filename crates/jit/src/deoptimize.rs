@@ -1,0 +1,204 @@
+//! Turns an optimized frame into the baseline frames that its frame state describes.
+
+use std::sync::atomic::Ordering::Relaxed;
+
+use classfile::{FieldType, Kind};
+use codegen::abi::Entry;
+use codegen::backend::metadata::{self, FrameState, Scope, Value, VirtualObject};
+use codegen::target::saved;
+use layout::{Bits, LowId, Primitive, Storage};
+use model::Class;
+use optimizer::interface::{Reason, Speculation};
+use runtime::frames::{Frame, FrameImage, JavaFrame, Jump, Start};
+use runtime::tier::DeoptimizationCause;
+use runtime::{Handle, IntoBits, JResult, Root, Thread, baseline, code, frames, post, sync, vm};
+
+use crate::code::Optimized;
+use crate::environment::sites;
+use crate::{JIT, installation, speculations};
+
+/// `frame` stays on the stack until the jump, so the collector keeps its slots up to date while objects are made here.
+pub fn deoptimize(t: &mut Thread, frame: &Frame, cause: DeoptimizationCause) -> Jump {
+    let (code, site) = Optimized::in_blob(frame.code).zip(frame.optimized_site()).expect("an optimized frame");
+    let state = site.state();
+    let place = state.frames.last().expect("a frame").scope;
+    post!(FrameDeoptimized);
+    match (cause, site.trap) {
+        (DeoptimizationCause::Guard, Some(speculation)) => learn_from(frame, &state, code, speculation),
+        // The baseline frames will record the exception, and the next compilation will expect it.
+        (DeoptimizationCause::Exception, _) if place.in_call && !frame.is_invalidated() => {
+            installation::retire(code, format_args!("an exception arrived"));
+        }
+        _ => {}
+    }
+
+    // An instruction that has not begun is run again, and then has its result or exception anew.
+    let exception = t.take_exception().filter(|_| place.in_call);
+    let result = (cause == DeoptimizationCause::Return && place.in_call).then(|| returned_value(t, frame, place));
+    let Ok(result) = result.transpose() else { return abandon(t, frame, &state) };
+    if state.frames.iter().any(|each| baseline::prepare_to_resume(t, frame.activation_of(each.scope).body).is_err()) {
+        return abandon(t, frame, &state);
+    }
+    let Ok(values) = Values::materialize(t, frame, &state) else { return abandon(t, frame, &state) };
+
+    let start = match (exception, result) {
+        (Some(exception), _) => {
+            let _ = t.throw_object(exception);
+            Start::Throw
+        }
+        (None, Some(result)) => Start::AfterCall(result.into_bits()),
+        (None, None) => Start::Before,
+    };
+    let images: Vec<FrameImage> = state.frames.iter().map(|frame| values.image(frame)).collect();
+    frames::rebuild_frames(t, frame, &images, start)
+}
+
+/// A guard has failed in `frame`.
+fn learn_from(frame: &Frame, state: &FrameState, code: &Optimized, speculation: Speculation) {
+    let Speculation { method, bci, reason } = speculation;
+    let body = code.state().body_of(method.0);
+    if let Some(watcher) = JIT.watcher.get() {
+        let callers = state.frames.iter().rev().map(|each| frame.activation_of(each.scope));
+        let place: Vec<_> = [JavaFrame { body, bci: bci.into() }].into_iter().chain(callers).collect();
+        watcher.guard_failed(frame.method(), &place, reason);
+    }
+    let is_forced = vm().options.deoptimize_a_lot || vm().options.deoptimize_each;
+    let is_tolerated = reason == Reason::Unhandled
+        && (is_forced || !code.note_rare_case() || speculations::has_failed(body, speculation, 0));
+    let (class, name) = (body.class(), body.method().name());
+    // Other frames of retired code may still fail the same way, and that is no news.
+    if !is_tolerated && installation::retire(code, format_args!("{reason:?} in {class}::{name} @ {bci}")) {
+        speculations::record_failure(body, speculation);
+    }
+}
+
+/// Must come before any safepoint, since no map lists the register.
+fn returned_value<'s>(t: &mut Thread<'s>, frame: &Frame, place: Scope) -> JResult<runtime::Value<'s>> {
+    let call = frame.activation_of(place);
+    let kind = sites::descriptor(call.body, call.bci).result().map_or(Kind::Int, FieldType::kind);
+    let register = if kind.is_floating() { saved::FLOAT_RESULT } else { saved::INT_RESULT };
+    let bits = frame.read(register - (frame.fp - frame.sp()) as i32);
+    match runtime::Value::primitive(kind, bits) {
+        Some(primitive) => Ok(primitive),
+        // SAFETY: the call has just returned these bits as a reference.
+        None => unsafe { runtime::values::take_result(t, bits) }.map(Into::into),
+    }
+}
+
+/// With no memory for the frame's objects or code, none of its handlers can run. The error goes straight to its caller.
+fn abandon(t: &mut Thread, frame: &Frame, state: &FrameState) -> Jump {
+    let error = t.take_exception();
+    let values = Values { frame, objects: Vec::new() };
+    for lock in state.frames.iter().flat_map(|frame| &frame.locks).rev().filter(|lock| !lock.elided) {
+        let object = values.object(t, lock.object).expect("a locked object");
+        sync::exit(t, object).unwrap_or_else(|thrown| _ = t.catch(thrown));
+    }
+    frames::enter_replacing(t, frame, code::stubs().entry(Entry::Throw) as usize, error.into_bits())
+}
+
+/// Reads the values of a frame state.
+struct Values<'a, 's> {
+    frame: &'a Frame<'a>,
+    /// For each virtual object.
+    objects: Vec<Option<Handle<'s>>>,
+}
+
+impl<'a, 's> Values<'a, 's> {
+    /// Makes the objects that were never allocated, and takes the locks that were never taken.
+    fn materialize(t: &mut Thread<'s>, frame: &'a Frame, state: &FrameState) -> JResult<Self> {
+        let mut values = Self { frame, objects: Vec::new() };
+        // All exist before any is filled, because they may refer to each other.
+        let mut unfilled = Vec::new();
+        for description in &state.objects {
+            let is_null = description.present.is_some_and(|present| values.bits(present).0 as u32 == 0);
+            let mut object = if is_null { None } else { values.cached_box(t, description) };
+            if !is_null && object.is_none() {
+                unfilled.push((description, *object.insert(allocate(t, description)?)));
+            }
+            values.objects.push(object);
+        }
+        let mask_keys = Optimized::in_blob(frame.code).expect("an optimized frame").mask_keys.lock().clone();
+        for (description, object) in unfilled {
+            description.fields.iter().for_each(|field| values.fill(t, object, field));
+            for (class, key) in mask_keys.iter().filter(|(class, key)| class.mask_key() != *key) {
+                runtime::values::mask_again(t.raw(object), class, key ^ class.mask_key());
+            }
+        }
+        for lock in state.frames.iter().flat_map(|frame| &frame.locks).filter(|lock| lock.elided) {
+            let object = values.object(t, lock.object).expect("a locked object");
+            sync::enter(t, object)?;
+        }
+        Ok(values)
+    }
+
+    /// The box that `valueOf` would have returned, if the number is a small one.
+    fn cached_box(&self, t: &Thread<'s>, description: &VirtualObject) -> Option<Handle<'s>> {
+        let cache = description.cache?;
+        let number = description.fields.first().map_or(0, |field| match field.storage {
+            Storage::Primitive(Primitive::Long) => self.bits(field.value).0 as i64,
+            _ => (self.bits(field.value).0 as i32).into(),
+        });
+        let boxes = self.object(t, cache.array)?;
+        let index = u32::try_from(number.checked_sub(cache.low)?).ok().filter(|&index| index < boxes.length())?;
+        t.get_element(boxes, index)
+    }
+
+    /// A reference comes as its present address.
+    fn bits(&self, value: Value) -> Bits {
+        match value {
+            Value::Dead | Value::Null => Bits(0),
+            Value::Bits(bits) => Bits(bits as u64),
+            Value::Root(cell) => {
+                let root = Root::from_address(LowId(cell).address()).expect("a root cell");
+                Bits::of_object(root.cell().load(Relaxed))
+            }
+            Value::Pinned(address) => Bits(address),
+            Value::Slot(offset, _) => self.frame.read(offset),
+            Value::Virtual(index) => self.objects[index as usize].into_bits(),
+        }
+    }
+
+    fn object(&self, t: &Thread<'s>, value: Value) -> Option<Handle<'s>> {
+        match value {
+            Value::Virtual(index) => self.objects[index as usize],
+            _ => t.handle_or_null(self.frame.object_of(t, value)),
+        }
+    }
+
+    fn fill(&self, t: &Thread<'s>, object: Handle, field: &metadata::Field) {
+        let Storage::Primitive(primitive) = field.storage else {
+            return t.set_ref(object, field.offset, self.object(t, field.value));
+        };
+        let bits = self.bits(field.value).0.to_le_bytes();
+        let bytes = primitive.size() * u32::from(field.lanes.max(1));
+        for index in 0..bytes {
+            let byte = match field.value {
+                Value::Slot(offset, metadata::Kind::Vector) => {
+                    self.frame.read(offset + (index & !7) as i32).0.to_le_bytes()[index as usize % 8]
+                }
+                // One number for several lanes is in each of them.
+                _ => bits[(index % primitive.size()) as usize],
+            };
+            object.set(field.offset + index, byte);
+        }
+    }
+
+    fn image(&self, frame: &metadata::Frame) -> FrameImage<'a> {
+        FrameImage {
+            body: self.frame.activation_of(frame.scope).body,
+            bci: frame.scope.bci,
+            locals: frame.locals.iter().map(|&value| self.bits(value)).collect(),
+            stack: frame.stack.iter().map(|&value| self.bits(value)).collect(),
+            locks: frame.locks.iter().map(|lock| self.bits(lock.object)).collect(),
+        }
+    }
+}
+
+fn allocate<'s>(t: &mut Thread<'s>, description: &VirtualObject) -> JResult<Handle<'s>> {
+    // SAFETY: the code needs the class, and the frame keeps what its code needs.
+    let hub = unsafe { Class::hub_at(description.class.get()) };
+    match description.length {
+        Some(length) => t.allocate_array(hub, length as i32),
+        None => t.allocate_instance(Class::of_hub(hub)),
+    }
+}

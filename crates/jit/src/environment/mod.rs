@@ -1,0 +1,408 @@
+//! The runtime as one compilation sees it.
+
+use crate::assumptions::link;
+
+mod describe;
+mod objects;
+mod remarks;
+pub(crate) mod sites;
+
+use std::cell::{Cell, RefCell};
+
+use classfile::{Name, VmAnnotations};
+use hashbrown::HashMap;
+use layout::ClassId;
+use layout::kernel::Kernel;
+use model::profile::{ClassProfile, Profile};
+use model::{Class, Loader, Method, MethodBody, RootCell};
+use objects::ObjectTable;
+use optimizer::interface::*;
+use optimizer::ir::Access;
+use runtime::{Handle, Mirrored, Root, Thread, invoke, values, vm};
+
+use crate::assumptions::Assumption;
+use crate::counts::Counts;
+use crate::hierarchy::Claim;
+use crate::observation::{Names, Observer};
+use crate::task::method_id;
+use crate::{assumptions, hierarchy, lending, speculations};
+
+/// What a compilation may expect of the program.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Outlook {
+    /// That it goes on as it has. The method's code has been thrown away `discards` times.
+    Profiled { discards: u32 },
+    /// Nothing: all paths are to be compiled.
+    Blind,
+}
+
+/// Between `begin` and `end` the thread is outside the VM, and enters it only to look at objects.
+pub(crate) struct Compilation<'t, 's> {
+    thread: RefCell<&'t mut Thread<'s>>,
+    outlook: Outlook,
+    observer: Option<&'t dyn Observer>,
+    /// It keeps the class of each id that it gives out.
+    names: Names<'s>,
+    /// The one body that it knows of each method, whatever is redefined meanwhile.
+    bodies: RefCell<HashMap<MethodId, &'s MethodBody>>,
+    objects: RefCell<ObjectTable<'s>>,
+    assumptions: RefCell<Vec<Assumption<'s>>>,
+    /// It has looked at a `@Scoped` method, and so may have inlined one.
+    has_scoped_access: Cell<bool>,
+}
+
+/// What a compilation's code depends on.
+pub(crate) struct Findings<'s> {
+    pub assumptions: Vec<Assumption<'s>>,
+    /// Those that were made for it.
+    pub roots: Vec<Root>,
+    pub bodies: Vec<&'s MethodBody>,
+    /// The unloadable classes.
+    pub needs: Vec<&'s Class>,
+    pub has_scoped_access: bool,
+}
+
+impl<'t, 's> Compilation<'t, 's> {
+    pub fn begin(
+        t: &'t mut Thread<'s>,
+        body: &'s MethodBody,
+        outlook: Outlook,
+        observer: Option<&'t dyn Observer>,
+    ) -> Self {
+        let mut objects = ObjectTable::default();
+        objects.need(t, body.class());
+        // SAFETY: handles are used only through `in_vm`, and all metadata is kept by the table of objects.
+        unsafe { t.leave_vm() };
+        Self {
+            thread: RefCell::new(t),
+            outlook,
+            observer,
+            // SAFETY: every id comes from what that table needs, or from what those classes keep.
+            names: unsafe { Names::new() },
+            bodies: RefCell::new([(method_id(body.method()), body)].into()),
+            objects: RefCell::new(objects),
+            assumptions: RefCell::default(),
+            has_scoped_access: Cell::default(),
+        }
+    }
+
+    pub fn lacks_roots(&self) -> bool {
+        self.objects.borrow().lacks_roots
+    }
+
+    pub fn end(self) -> Findings<'s> {
+        self.thread.into_inner().enter_vm();
+        let ObjectTable { roots, needs, .. } = self.objects.into_inner();
+        let bodies = self.bodies.into_inner().into_values().filter(|body| body.has_code()).collect();
+        let (assumptions, has_scoped_access) = (self.assumptions.into_inner(), self.has_scoped_access.get());
+        Findings { assumptions, roots, bodies, needs, has_scoped_access }
+    }
+
+    fn body(&self, method: MethodId) -> &'s MethodBody {
+        self.bodies.borrow_mut().entry(method).or_insert_with(|| self.names.method(method).body())
+    }
+
+    fn in_vm<R>(&self, body: impl FnOnce(&mut Thread<'s>, &mut ObjectTable<'s>) -> R) -> R {
+        let mut t = self.thread.borrow_mut();
+        t.enter_vm();
+        let result = body(&mut t, &mut self.objects.borrow_mut());
+        // SAFETY: as in `begin`.
+        unsafe { t.leave_vm() };
+        result
+    }
+
+    fn rooted(&self, root: RootCell) -> Option<ObjectId> {
+        self.in_vm(|t, objects| objects.intern_rooted(t, root))
+    }
+
+    /// Whether `claim` holds of `root` and all below it, in which case the code will depend on that.
+    fn assume(&self, root: &'s Class, claim: Claim) -> bool {
+        let mut assumptions = self.assumptions.borrow_mut();
+        if assumptions.iter().any(|known| matches!(*known, Assumption::Hierarchy(r, c) if (r, c) == (root, claim))) {
+            return true;
+        }
+        let holds = self.in_vm(|t, _| claim.holds_under(root, t.no_unloading()));
+        if holds && (!root.is_final() || matches!(claim, Claim::HasOneWriter | Claim::HasMaskKey(_))) {
+            assumptions.push(Assumption::Hierarchy(root, claim));
+        }
+        holds
+    }
+
+    /// The hierarchy and profiles name classes that a collection may free, so they are read inside the VM.
+    fn first_instantiable(&self, root: &Class) -> Option<&'s Class> {
+        self.in_vm(|t, objects| Some(objects.need(t, hierarchy::first_instantiable(root, t.no_unloading())?)))
+    }
+
+    fn profile(&self, method: MethodId) -> Option<Profile<'s>> {
+        Profile::of(self.body(method)).filter(|_| self.invocations(method) > 0)
+    }
+}
+
+fn runnable(method: &Method) -> Option<&Method> {
+    (!method.is_abstract() && method.failure.is_none()).then_some(method)
+}
+
+impl Environment for Compilation<'_, '_> {
+    fn method(&self, method: MethodId) -> MethodInfo<'_> {
+        let body = self.body(method);
+        self.has_scoped_access.update(|has| has || body.method().annotations.contains(VmAnnotations::SCOPED));
+        describe::method(body)
+    }
+
+    fn signature_class(&self, method: MethodId, parameter: Option<usize>) -> Option<ClassId> {
+        let method = self.names.method(method);
+        let (class, descriptor) = (method.class(), method.descriptor());
+        let declared = parameter.map_or_else(|| descriptor.result(), |index| descriptor.parameters().nth(index))?;
+        class.loader().peek(declared.class_name()?).map(Class::id)
+    }
+
+    fn linker(&self, method: MethodId) -> Option<Linker> {
+        describe::linker(self.names.method(method))
+    }
+
+    fn linker_offsets(&self) -> LinkerOffsets {
+        let invoke::Offsets { form, vmentry, vmtarget, vmindex, clazz } = *invoke::offsets();
+        LinkerOffsets { form, entry: vmentry, target: vmtarget, index: vmindex, class: clazz }
+    }
+
+    fn class(&self, class: ClassId) -> ClassInfo<'_> {
+        describe::class(self.names.hub(class))
+    }
+
+    fn boot_class(&self, name: &str) -> Option<ClassId> {
+        Loader::boot().peek(Name::new(name)).map(Class::id)
+    }
+
+    fn is_subtype(&self, sub: ClassId, of: ClassId) -> bool {
+        self.names.class(sub).is_subtype_of(self.names.class(of))
+    }
+
+    fn array_of(&self, element: ClassId) -> Option<ClassId> {
+        let hub = self.names.class(element).known_array_class()?.instance_hub();
+        Some(hub.id())
+    }
+
+    fn mirror(&self, id: ClassId) -> ObjectId {
+        self.in_vm(|t, objects| objects.intern(t, self.names.class(id).mirror()))
+    }
+
+    fn field_at(&self, id: ClassId, offset: u32) -> Option<FieldInfo> {
+        self.names.class(id).instance_fields().find(|field| field.slot.offset == offset).map(describe::field)
+    }
+
+    fn field_named(&self, id: ClassId, name: &str) -> Option<FieldInfo> {
+        self.names.class(id).ancestry().find_map(|class| class.field_named(name)).map(describe::field)
+    }
+
+    fn instance_fields(&self, id: ClassId) -> Vec<FieldInfo> {
+        self.names.class(id).instance_fields().map(describe::field).collect()
+    }
+
+    fn value_leaves(&self, id: ClassId) -> &[layout::FieldSlot] {
+        self.names.class(id).leaves()
+    }
+
+    fn call_descriptor(&self, method: MethodId, bci: u32) -> classfile::MethodDescriptor<'_> {
+        sites::descriptor(self.body(method), bci)
+    }
+
+    fn constant(&self, method: MethodId, index: u16) -> Option<Constant> {
+        self.pool_constant(self.body(method).version(), index)
+    }
+
+    fn class_at(&self, method: MethodId, index: u16) -> Option<ClassId> {
+        model::resolve::peek_class(self.body(method).version(), index).map(Class::id)
+    }
+
+    fn field_site(&self, method: MethodId, bci: u32) -> Option<FieldInfo> {
+        sites::field(self.body(method), bci).map(describe::field)
+    }
+
+    fn call_site(&self, method: MethodId, bci: u32) -> Option<CallSite> {
+        self.call_at(self.body(method), bci)
+    }
+
+    fn select(&self, receiver: ClassId, method: MethodId) -> Option<MethodId> {
+        self.names.class(receiver).select(self.names.method(method)).and_then(runnable).map(method_id)
+    }
+
+    fn assume_unique_target(&self, receiver: ClassId, method: MethodId) -> Option<MethodId> {
+        let declared = self.names.method(method);
+        // A stamp may say less than the call does.
+        let root = Some(self.names.class(receiver))
+            .filter(|root| root.is_subtype_of(declared.class()))
+            .unwrap_or(declared.class());
+        let target = runnable(self.first_instantiable(root)?.select(declared)?)?;
+        self.assume(root, Claim::Selects { declared: link(declared), target: link(target) }).then(|| method_id(target))
+    }
+
+    fn assume_unique_class(&self, id: ClassId) -> Option<ClassId> {
+        let only = self.first_instantiable(self.names.class(id))?;
+        self.assume(self.names.class(id), Claim::Is(link(only))).then(|| only.id())
+    }
+
+    fn assume_no_finalizer(&self, id: ClassId) -> bool {
+        self.assume(self.names.class(id), Claim::HasNoFinalizer)
+    }
+
+    fn assume_writers(&self, id: ClassId) -> Writers {
+        match self.names.class(id).sole_writer() {
+            Some(mark) if self.assume(self.names.class(id), Claim::HasOneWriter) => Writers::One(mark as u64),
+            _ if self.names.class(id).has_many_writers() => Writers::Many,
+            _ => Writers::Unknown,
+        }
+    }
+
+    fn assume_mask_key(&self, id: ClassId) -> u128 {
+        let key = self.names.class(id).mask_key();
+        if !self.assume(self.names.class(id), Claim::HasMaskKey(key)) {
+            // The key is being changed, and this keeps the code from being installed with the wrong one.
+            self.assumptions.borrow_mut().push(Assumption::Hierarchy(self.names.class(id), Claim::HasMaskKey(key)));
+        }
+        key
+    }
+
+    fn assume_call_site_target(&self, object: ObjectId, offset: u32) -> Option<ObjectId> {
+        let known = self.objects.borrow().get(object);
+        let class = self.names.class(known.hub);
+        if !class.extends_boot_class("java/lang/invoke/CallSite") || offset != assumptions::call_site_target_offset() {
+            return None;
+        }
+        self.in_vm(|t, objects| {
+            let (site, target) = (known.handle, t.get_ref(known.handle, offset)?);
+            if !class.extends_boot_class("java/lang/invoke/ConstantCallSite") {
+                if assumptions::call_site_is_restless(t, site) {
+                    return None;
+                }
+                self.assumptions.borrow_mut().push(Assumption::CallSiteTarget { site, target });
+            }
+            Some(objects.intern(t, target))
+        })
+    }
+
+    fn class_of(&self, object: ObjectId) -> ClassId {
+        self.objects.borrow().get(object).hub
+    }
+
+    fn read(&self, object: ObjectId, offset: u32, access: Access) -> Constant {
+        self.in_vm(|t, objects| {
+            let holder = objects.get(object).handle;
+            read(t, objects, holder, offset, access)
+        })
+    }
+
+    fn mirrored_class(&self, object: ObjectId) -> Option<ClassId> {
+        self.objects.borrow().get(object).mirrored.map(Class::id)
+    }
+
+    fn linker_target(&self, linker: MethodId, object: ObjectId) -> Option<(MethodId, Dispatch)> {
+        self.linked_method(invoke::Linker::of(self.names.method(linker))?, object)
+    }
+
+    fn locate(&self, object: ObjectId) -> ObjectLocation {
+        self.in_vm(|t, objects| objects.locate(t, object))
+    }
+
+    fn invocations(&self, method: MethodId) -> u64 {
+        let calls = Counts::of(self.body(method)).calls;
+        // Under `-Xcomp` a method's first call is waiting for this compilation, and has counted nothing yet.
+        if self.outlook == Outlook::Blind || vm().options.optimize_first_call && calls <= 1 { 0 } else { calls }
+    }
+
+    fn branch_profile(&self, method: MethodId, bci: u32) -> Option<(u32, u32)> {
+        self.profile(method)?.branch(bci)
+    }
+
+    fn switch_profile(&self, method: MethodId, bci: u32) -> Option<Vec<u32>> {
+        self.profile(method)?.switch(bci)
+    }
+
+    fn type_profile(&self, method: MethodId, bci: u32) -> Option<TypeProfile> {
+        let profile = self.profile(method)?;
+        self.in_vm(|t, objects| {
+            let ClassProfile { classes, others, nulls } = profile.arrays(bci).or_else(|| profile.classes(bci))?;
+            classes.iter().for_each(|&(id, _)| _ = objects.need(t, self.names.class(id)));
+            let stored_nulls = profile.classes(bci).map_or(0, |stored| stored.nulls);
+            Some(TypeProfile { classes, others, null_seen: nulls > 0 || stored_nulls > 0 })
+        })
+    }
+
+    fn species_profiles(&self, method: MethodId, bci: u32) -> Vec<(usize, TypeProfile)> {
+        let profile = self.profile(method);
+        let observed = profile.as_ref().and_then(|profile| profile.species(bci));
+        let convert = |ClassProfile { classes, others, .. }| TypeProfile { classes, others, null_seen: false };
+        observed.into_iter().flatten().map(|(number, seen)| (number, convert(seen))).collect()
+    }
+
+    fn exception_seen(&self, method: MethodId, bci: u32) -> bool {
+        self.outlook == Outlook::Blind || self.body(method).exception_seen(bci)
+    }
+
+    fn has_failed(&self, speculation: Speculation) -> bool {
+        match self.outlook {
+            Outlook::Profiled { discards } => {
+                speculations::has_failed(self.body(speculation.method), speculation, discards)
+            }
+            Outlook::Blind => matches!(speculation.reason, Reason::Unresolved | Reason::Unreached),
+        }
+    }
+
+    fn request_lending(&self, method: MethodId, signature: &Lending, is_virtual: bool) -> u32 {
+        self.in_vm(|t, _| lending::request(t, self.names.method(method), signature, is_virtual))
+    }
+
+    fn lending(&self, key: u32) -> Lending {
+        lending::signature(key)
+    }
+
+    fn observer(&self) -> Option<&dyn optimizer::remarks::Observer> {
+        self.observer.map(|_| self as _)
+    }
+
+    fn allows_intrinsic(&self, method: MethodId) -> bool {
+        let method = self.names.method(method);
+        let is_vector_operation = method.class().name() == "jdk/internal/vm/vector/VectorSupport";
+        method.class().loader().is_boot()
+            && (vm().options.enable_vector_support || !is_vector_operation)
+            && !vm().options.intrinsic_disabled(&method.name().to_str())
+    }
+
+    fn new_counter(&self) -> u64 {
+        Box::leak(Box::<std::sync::atomic::AtomicU64>::default()).as_ptr().expose_provenance() as u64
+    }
+
+    fn leaf(&self, leaf: Leaf) -> u64 {
+        match leaf {
+            Leaf::LoadFlatElement => values::quick::load as *const () as u64,
+            Leaf::StoreFlatElement => values::quick::store as *const () as u64,
+            Leaf::CopyFlatRange => values::quick::copy_range as *const () as u64,
+            Leaf::Substitutable => values::substitutable_leaf as *const () as u64,
+            Leaf::FloatRemainder => runtime::code::stubs().leaf(codegen::abi::Leaf::FloatRemainder).into(),
+            Leaf::DoubleRemainder => runtime::code::stubs().leaf(codegen::abi::Leaf::DoubleRemainder).into(),
+        }
+    }
+
+    fn kernel(&self, kernel: Kernel) -> Option<u64> {
+        kernels::address(kernel, &vm().cpu, vm().heap.for_kernels())
+    }
+}
+
+fn read<'s>(t: &Thread<'s>, objects: &mut ObjectTable<'s>, holder: Handle, offset: u32, access: Access) -> Constant {
+    match access {
+        Access::I8 => Constant::Int(holder.get::<i8>(offset).into()),
+        Access::U8 => Constant::Int(holder.get::<u8>(offset).into()),
+        Access::I16 => Constant::Int(holder.get::<i16>(offset).into()),
+        Access::U16 => Constant::Int(holder.get::<u16>(offset).into()),
+        Access::I32 => Constant::Int(holder.get(offset)),
+        Access::U32 => Constant::Long(holder.get::<u32>(offset).into()),
+        Access::I64 => Constant::Long(holder.get(offset)),
+        Access::F32 => Constant::Float(holder.get(offset)),
+        Access::F64 => Constant::Double(holder.get(offset)),
+        Access::Reference => {
+            t.get_ref(holder, offset).map_or(Constant::Null, |it| Constant::Object(objects.intern(t, it)))
+        }
+        Access::Narrow | Access::Address | Access::Vector(_) | Access::Mask => {
+            unreachable!("{access:?} has no constant")
+        }
+    }
+}

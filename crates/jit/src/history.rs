@@ -1,0 +1,73 @@
+//! What the optimizing tier remembers about one method body.
+
+use model::{Link, MethodBody};
+use optimizer::interface::Reason;
+use parking_lot::Mutex;
+
+use crate::code::Optimized;
+use crate::counts::Counts;
+
+/// Neither lock is held across a safepoint.
+#[derive(Default)]
+pub(crate) struct History {
+    pub tiering: Mutex<Tiering>,
+    pub failures: Mutex<Vec<FailedSpeculation>>,
+}
+
+#[derive(Default)]
+pub(crate) struct Tiering {
+    /// The code that calls reach, and that for entering loops.
+    pub installed: Vec<Link<Optimized>>,
+    pub is_queued: bool,
+    pub is_loop_queued: bool,
+    /// The signature in which callers want it to take and return values.
+    pub lending_key: Option<u32>,
+    /// That variant is queued or installed, or cannot be compiled.
+    pub is_lending_claimed: bool,
+    /// Why the method stays in the baseline tier, if it does.
+    pub refusal: Option<Refusal>,
+    /// How often its code was thrown away.
+    pub discards: u32,
+    /// Its heat when that last happened.
+    pub heat_at_discard: u64,
+    /// Its counts when the present stretch of looping began, in which there has been no call.
+    pub stretch: Counts,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Refusal {
+    /// It may still be inlined.
+    NotWanted,
+    /// The compiler gave up on it.
+    Failed,
+}
+
+impl Tiering {
+    pub fn code_for(&self, osr_bci: Option<u32>) -> Option<Link<Optimized>> {
+        self.installed.iter().copied().find(|code| code.task.osr_bci() == osr_bci && code.task.lending.is_none())
+    }
+}
+
+impl History {
+    pub fn of(body: &MethodBody) -> &Self {
+        body.history.get_or_init(|| Box::new(Box::<Self>::default())).downcast_ref().expect("a history")
+    }
+
+    pub fn peek(body: &MethodBody) -> Option<&Self> {
+        body.history.get()?.downcast_ref()
+    }
+
+    pub fn has_failed_to_compile(&self) -> bool {
+        self.tiering.lock().refusal == Some(Refusal::Failed)
+    }
+
+    pub fn optimized_size(&self) -> Option<u32> {
+        self.tiering.lock().code_for(None).map(|code| code.blob().size)
+    }
+}
+
+pub(crate) struct FailedSpeculation {
+    pub bci: u16,
+    pub reason: Reason,
+    pub count: u32,
+}

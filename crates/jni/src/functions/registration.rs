@@ -1,0 +1,48 @@
+//! Binds native methods to C functions that a library names itself.
+
+use std::ffi::{CStr, c_char};
+use std::sync::atomic::Ordering::Release;
+
+use classfile::Name;
+use model::Class;
+use runtime::JResult;
+
+use crate::c_memory::borrowed;
+use crate::entry;
+use crate::entry::Status;
+
+#[repr(C)]
+pub struct NativeMethod {
+    name: *const c_char,
+    descriptor: *const c_char,
+    function: usize,
+}
+
+entry! {
+    unexported
+
+
+    fn RegisterNatives(t, class: &Class, entries: *const NativeMethod, count: i32) -> JResult<Status> {
+        // SAFETY: C passes that many entries.
+        for entry in unsafe { borrowed(entries, count) } {
+            // SAFETY: an entry's name and descriptor are C strings.
+            let [name, descriptor] =
+                [entry.name, entry.descriptor].map(|text| Name(unsafe { CStr::from_ptr(text) }.to_bytes()));
+            let message = match class.methods_in_ancestry(name, descriptor).next() {
+                Some(method) if method.is_native() => {
+                    method.jni_function.store(entry.function, Release);
+                    continue;
+                }
+                Some(method) => format!("Method '{method}' is not declared as native"),
+                None => format!("Method '{class}.{name}{descriptor}' name or signature does not match"),
+            };
+            return Err(t.throw("java/lang/NoSuchMethodError", message));
+        }
+        Ok(Status(0))
+    }
+
+    fn UnregisterNatives(_, class: &Class) -> JResult<Status> {
+        class.methods().iter().for_each(|method| method.jni_function.store(0, Release));
+        Ok(Status(0))
+    }
+}

@@ -1,0 +1,186 @@
+//! What is particular to a value class: its payload, the key of its masked storage, and who writes it.
+
+use std::hash::{BuildHasher, RandomState};
+use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release, SeqCst};
+use std::sync::atomic::{AtomicU32, AtomicU64, AtomicUsize};
+use std::sync::{LazyLock, OnceLock};
+
+use layout::flat::{MAX_ATOMIC_SIZE, Payload, mask_key_from};
+use layout::{FieldSlot, Flat, FlatKind, Hub, Primitive, Storage, header};
+
+use crate::settings::settings;
+use crate::{Class, Field, Link};
+
+#[derive(Default)]
+pub(crate) struct ValueState {
+    leaves: OnceLock<Box<[FieldSlot]>>,
+    /// Of an array of values.
+    pub arrays: OnceLock<Box<ArrayHubs>>,
+    /// One of the constants below, or the mark of the only thread that has stored values behind version words.
+    writers: AtomicUsize,
+    key: Key,
+}
+
+/// The hubs of an array of values, besides the first, which holds nullable references. All lie in the class's arena.
+pub(crate) struct ArrayHubs {
+    /// What `new V[n]` gives.
+    pub default: Link<Hub>,
+    /// By `FlatKind`.
+    pub flat: [OnceLock<Link<Hub>>; FlatKind::ALL.len()],
+    pub null_restricted_references: OnceLock<Link<Hub>>,
+}
+
+const NOBODY: usize = 0;
+
+/// A second thread wants to write, and must wait until no code relies on there being only one.
+const CLOSING: usize = 1;
+
+const MANY: usize = 2;
+
+/// Classes share it, so that a loop over several needs one register for it.
+static FIRST_KEY: LazyLock<u128> = LazyLock::new(random_mask_key);
+
+fn random_mask_key() -> u128 {
+    let random = RandomState::new();
+    mask_key_from([0, 1].map(|half| random.hash_one(half)))
+}
+
+struct Key {
+    /// They change only at a safepoint.
+    halves: [AtomicU64; 2],
+    /// How many threads are about to change them.
+    changers: AtomicU32,
+}
+
+impl Default for Key {
+    fn default() -> Self {
+        Self { halves: halves(*FIRST_KEY).map(AtomicU64::new), changers: AtomicU32::new(0) }
+    }
+}
+
+fn halves(word: u128) -> [u64; 2] {
+    [word as u64, (word >> 64) as u64]
+}
+
+fn whole([low, high]: [u64; 2]) -> u128 {
+    u128::from(high) << 64 | u128::from(low)
+}
+
+impl Class {
+    pub fn is_concrete_value_class(&self) -> bool {
+        self.is_value_class() && self.is_instantiable()
+    }
+
+    /// `None` unless this is a concrete value class.
+    pub fn payload(&self) -> Option<Payload> {
+        self.is_concrete_value_class().then(|| Payload {
+            class: self.id(),
+            size: self.layout.end() - header::SIZE,
+            alignment: self.layout.alignment(),
+            spare_byte: self.layout.first_unused_byte() - header::SIZE,
+            has_references: !self.layout.references().is_empty(),
+            is_indivisible: self.leaves().len() <= 1,
+        })
+    }
+
+    /// How values of this class lie in storage of the given kind.
+    pub fn flat(&self, kind: FlatKind) -> Option<Flat> {
+        let has_wide_access = codegen::target::whole_16_bytes(&settings().features).is_some();
+        Flat::new(self.payload()?, kind, if has_wide_access { MAX_ATOMIC_SIZE } else { MAX_ATOMIC_SIZE / 2 })
+    }
+
+    /// The class of the values in a flat field of this class, which keeps it loaded.
+    fn flat_class(&self, flat: Flat) -> &Class {
+        // SAFETY: a field is flat only if the holder's loader has its class.
+        unsafe { Self::at(flat.class) }
+    }
+
+    /// The class of the values in `field`, if that is flat.
+    pub fn of_flat_field(field: &Field) -> Option<&Class> {
+        let Storage::Flat(flat) = field.slot.storage else { return None };
+        Some(field.class().flat_class(flat))
+    }
+
+    /// The hub that a new instance gets. For an array of values that is usually not the class's first.
+    #[inline]
+    pub fn instance_hub(&self) -> &Hub {
+        self.values.arrays.get().map_or(self.hub(), |hubs| &hubs.default)
+    }
+
+    /// The primitives and references of a value object by rising offset, with those of nested flat fields and their
+    /// null markers. Two values of the class are `==` exactly if these are.
+    pub fn leaves(&self) -> &[FieldSlot] {
+        self.values.leaves.get_or_init(|| {
+            let mut leaves = Vec::new();
+            for slot in self.instance_fields().flat_map(|field| field.slot.each_lane()) {
+                let Storage::Flat(flat) = slot.storage else {
+                    leaves.push(slot);
+                    continue;
+                };
+                let moved = |leaf: &FieldSlot| FieldSlot { offset: slot.offset + leaf.offset - header::SIZE, ..*leaf };
+                leaves.extend(self.flat_class(flat).leaves().iter().map(moved));
+                let marker = |marker| FieldSlot::new(slot.offset + marker, Storage::Primitive(Primitive::Boolean));
+                leaves.extend(flat.marker().map(marker));
+            }
+            leaves.sort_by_key(|leaf| leaf.offset);
+            leaves.into()
+        })
+    }
+}
+
+impl Class {
+    /// It holds until the next safepoint.
+    #[inline]
+    pub fn mask_key(&self) -> u128 {
+        whole(self.values.key.halves.each_ref().map(|half| half.load(Relaxed)))
+    }
+
+    /// Whether new code may have this key built in.
+    pub fn keeps_mask_key(&self, key: u128) -> bool {
+        self.values.key.changers.load(SeqCst) == 0 && self.mask_key() == key
+    }
+
+    /// Runs `change`, during which no new code may have the key built in.
+    pub fn while_changing_mask_key(&self, change: impl FnOnce()) {
+        self.values.key.changers.fetch_add(1, SeqCst);
+        change();
+        self.values.key.changers.fetch_sub(1, SeqCst);
+    }
+
+    /// The keys to choose from.
+    pub fn mask_keys() -> impl Iterator<Item = u128> {
+        std::iter::repeat_with(random_mask_key)
+    }
+
+    /// All other threads must be stopped.
+    pub fn set_mask_key(&self, key: u128) {
+        self.values.key.halves.iter().zip(halves(key)).for_each(|(half, bits)| half.store(bits, Relaxed));
+    }
+}
+
+impl Class {
+    /// The mark of the only thread that has written so far.
+    pub fn sole_writer(&self) -> Option<usize> {
+        Some(self.values.writers.load(Acquire)).filter(|&mark| mark > MANY)
+    }
+
+    pub fn has_many_writers(&self) -> bool {
+        self.values.writers.load(Acquire) == MANY
+    }
+
+    /// Makes the thread with this mark the sole writer if there has been none. If there has, the class has no sole
+    /// writer from now on, and the caller must wait until nothing relies on one before it calls
+    /// [`Self::admit_many_writers`].
+    pub fn admit_first_writer(&self, mark: usize) -> bool {
+        let writers = &self.values.writers;
+        let is_first = writers.compare_exchange(NOBODY, mark, AcqRel, Acquire).is_ok();
+        if !is_first {
+            _ = writers.fetch_update(AcqRel, Acquire, |known| (known != MANY).then_some(CLOSING));
+        }
+        is_first
+    }
+
+    pub fn admit_many_writers(&self) {
+        self.values.writers.store(MANY, Release);
+    }
+}

@@ -1,0 +1,38 @@
+//! What the natives of several classes need.
+
+use classfile::Name;
+use layout::Primitive;
+use runtime::{Handle, JResult, Thread};
+
+/// A `byte[]`, or null.
+pub fn optional_bytes<'s>(t: &mut Thread<'s>, bytes: Option<&[u8]>) -> JResult<Option<Handle<'s>>> {
+    bytes.map(|bytes| t.new_primitive_array(Primitive::Byte, bytes)).transpose()
+}
+
+/// A `String`, or null.
+pub fn optional_string<'s>(t: &mut Thread<'s>, text: Option<Name>) -> JResult<Option<Handle<'s>>> {
+    text.map(|text| t.new_string_from_name(text)).transpose()
+}
+
+/// Sets reference fields of `$object`, an instance of `$class`, by name.
+macro_rules! set_references {
+    ($t:ident, $object:ident, $class:expr, { $($name:literal: $value:expr),* $(,)? }) => {$(
+        let value = $value;
+        $t.set_ref($object, model::field_offset!($class, $name), value);
+    )*};
+}
+
+pub(crate) use set_references;
+
+/// The `int` result of a quick native, which may itself be zero.
+#[repr(transparent)]
+pub struct QuickInt(u64);
+
+/// `None` leaves the work to the native itself.
+impl From<Option<i32>> for QuickInt {
+    #[inline]
+    fn from(result: Option<i32>) -> Self {
+        const DONE: u64 = 1 << 32;
+        Self(result.map_or(0, |result| DONE | u64::from(result as u32)))
+    }
+}

@@ -1,0 +1,173 @@
+//! The `-XX` flags that the VM reads. To add one, add a line here and a row to docs/options.md, and take it out of
+//! `other_flags.txt` if it is HotSpot's.
+
+use crate::values::{FlagError, FlagType, Setting};
+
+macro_rules! flags {
+    ($($(#[$doc:meta])* $name:literal $field:ident: $type:ty = $default:expr;)*) => {
+        #[derive(Debug)]
+        pub struct Flags {
+            $($(#[$doc])* pub $field: $type,)*
+        }
+
+        impl Default for Flags {
+            fn default() -> Self {
+                Self { $($field: $default,)* }
+            }
+        }
+
+        impl Flags {
+            /// Each flag's name, and what HotSpot calls its type.
+            pub(crate) const DECLARED: &[(&str, &str)] = &[$(($name, <$type>::NAME)),*];
+
+            pub(crate) fn set(&mut self, name: &str, setting: Setting) -> Result<(), FlagError> {
+                match name {
+                    $($name => self.$field = FlagType::from_setting(setting)?,)*
+                    _ => {}
+                }
+                Ok(())
+            }
+
+            /// A flag's value as text, by HotSpot's name for it.
+            pub(crate) fn get(&self, name: &str) -> Option<String> {
+                match name {
+                    $($name => Some(self.$field.to_text()),)*
+                    _ => None,
+                }
+            }
+        }
+    };
+}
+
+flags! {
+    // Memory and threads.
+    /// Bytes. Ask `Options::heap_limit`, which knows the default.
+    "MaxHeapSize" max_heap_size: Option<usize> = None;
+    "InitialHeapSize" initial_heap_size: Option<usize> = None;
+    /// Ask `Options::initial_heap`, as for the one before and the one after.
+    "InitialRAMPercentage" initial_ram_percentage: f64 = 0.0;
+    "MinHeapSize" min_heap_size: usize = 0;
+    /// A bound for the default limit, unless it is zero.
+    "ErgoHeapSizeLimit" default_heap_bound: usize = 0;
+    "AlwaysPreTouch" always_pre_touch: bool = false;
+    /// Off: `-Xnoclassgc`.
+    "ClassUnloading" class_unloading: bool = true;
+    "NewSize" new_size: Option<usize> = None;
+    "MaxNewSize" max_new_size: Option<usize> = None;
+    "MaxRAM" max_ram: Option<usize> = None;
+    "MaxRAMPercentage" max_ram_percentage: f64 = 25.0;
+    /// Takes the place of `MaxRAMPercentage` on a very small machine.
+    "MinRAMPercentage" min_ram_percentage: f64 = 50.0;
+    /// Kilobytes. Ask `Options::stack_size`.
+    "ThreadStackSize" thread_stack_size: usize = 1024;
+    "MaxDirectMemorySize" max_direct_memory_size: Option<usize> = None;
+    "MaxMetaspaceSize" max_metaspace_size: Option<usize> = None;
+    /// Ask `os::Resources::processors`.
+    "ActiveProcessorCount" active_processor_count: i32 = -1;
+    "ParallelGCThreads" parallel_gc_threads: Option<u32> = None;
+    "UseContainerSupport" use_container_support: bool = true;
+    "UseCompressedOops" use_compressed_oops: bool = true;
+    "DisableExplicitGC" disable_explicit_gc: bool = false;
+    "ExitOnOutOfMemoryError" exit_on_out_of_memory_error: bool = false;
+    "CrashOnOutOfMemoryError" crash_on_out_of_memory_error: bool = false;
+    /// Shell commands, in which `%p` stands for the process id.
+    "OnOutOfMemoryError" on_out_of_memory_error: String = String::new();
+    "UseFieldFlattening" use_field_flattening: bool = true;
+    "UseArrayFlattening" use_array_flattening: bool = true;
+
+    // The process.
+    "AdjustStackSizeForTLS" adjust_stack_size_for_tls: bool = false;
+    "MaxFDLimit" max_fd_limit: bool = true;
+    "UseSignalChaining" use_signal_chaining: bool = true;
+    "AllowUserSignalHandlers" allow_user_signal_handlers: bool = false;
+    /// Ask `Options::restores_float_mode`, as for the next.
+    "RestoreMXCSROnJNICalls" restore_mxcsr: bool = false;
+    "AlwaysRestoreFPU" always_restore_fpu: bool = false;
+    "SelfDestructTimer" self_destruct_minutes: f64 = 0.0;
+    "TrimNativeHeapInterval" trim_native_heap_millis: u32 = 0;
+    "AltTempDir" alt_temp_dir: String = String::new();
+    "DisplayVMOutput" display_vm_output: bool = true;
+    "DisplayVMOutputToStderr" display_vm_output_to_stderr: bool = false;
+    "DisplayVMOutputToStdout" display_vm_output_to_stdout: bool = false;
+    "PrintWarnings" print_warnings: bool = true;
+
+    // Crashes.
+    "ErrorFile" error_file: String = String::new();
+    "ErrorFileToStderr" error_file_to_stderr: bool = false;
+    "ErrorFileToStdout" error_file_to_stdout: bool = false;
+    "ShowMessageBoxOnError" show_message_box_on_error: bool = false;
+    "ErrorLogTimeout" error_log_timeout_seconds: u32 = 120;
+    "SuppressFatalErrorMessage" suppress_fatal_error_message: bool = false;
+    /// As `OnOutOfMemoryError`.
+    "OnError" on_error: String = String::new();
+    "CreateCoredumpOnCrash" create_coredump_on_crash: bool = true;
+
+    // Compilers.
+    "UseCompiler" use_compiler: bool = true;
+    "TieredStopAtLevel" tiered_stop_at_level: u32 = 4;
+    /// Off (`-Xbatch`): a thread waits for the compilation that it asks for.
+    "BackgroundCompilation" background_compilation: bool = true;
+    "CICompilerCount" compiler_count: Option<u32> = None;
+    "PrintCompilation" print_compilation: bool = false;
+    "PrintInlining" print_inlining: bool = false;
+    /// Print the machine code of every optimized method on standard error.
+    "PrintAssembly" print_assembly: bool = false;
+    /// At exit, print how much was compiled and how fast.
+    "CITime" compiler_statistics: bool = false;
+    /// Calls before a method is optimized. Turns of its loops count too.
+    "CompileThreshold" compile_threshold: u32 = 2500;
+    /// The file for the report, or `stderr`.
+    "Explain" explain: Option<String> = None;
+    /// Folders, with colons between them.
+    "ExplainSourcePath" explain_source_path: String = String::new();
+    "PerfMap" perf_map: bool = false;
+    "EnableVectorSupport" enable_vector_support: bool = true;
+    "UseAVX" use_avx: Option<u32> = None;
+    "MaxVectorSize" max_vector_size: Option<u32> = None;
+    /// Names with commas between them. Ask `Options::intrinsic_disabled`.
+    "DisableIntrinsic" disable_intrinsic: String = String::new();
+
+    // The language runtime.
+    "BytecodeVerificationLocal" bytecode_verification_local: bool = false;
+    "BytecodeVerificationRemote" bytecode_verification_remote: bool = true;
+    /// Ask `Options::shows_code_details`, since a bean can change it.
+    "ShowCodeDetailsInExceptionMessages" show_code_details_in_exception_messages: bool = true;
+    "MaxJavaStackTraceDepth" max_java_stack_trace_depth: u32 = 1024;
+    "StackTraceInThrowable" stack_trace_in_throwable: bool = true;
+    "JavaMonitorsInStackTrace" java_monitors_in_stack_trace: bool = true;
+    "AllowParallelDefineClass" allow_parallel_define_class: bool = false;
+    "RestrictReservedStack" restrict_reserved_stack: bool = true;
+    "RestrictContended" restrict_contended: bool = true;
+    "ShowHiddenFrames" show_hidden_frames: bool = false;
+    /// `-Xcheck:jni`.
+    "CheckJNICalls" check_jni: bool = false;
+    /// `-Xrs`.
+    "ReduceSignalUsage" reduce_signal_usage: bool = false;
+    "IgnoreUnrecognizedVMOptions" ignore_unrecognized_vm_options: bool = false;
+
+    "PrintVMOptions" print_vm_options: bool = false;
+    "PrintFlagsInitial" print_flags_initial: bool = false;
+    "PrintFlagsFinal" print_flags_final: bool = false;
+    "PrintCommandLineFlags" print_command_line_flags: bool = false;
+    /// Classes, with commas between them, whose layout is printed in place of running a program.
+    "PrintLayout" print_layout: String = String::new();
+
+    // Checks of the VM itself.
+    /// Takes away what keeps flat values from tearing, to show that a test would notice.
+    "TearFlatValues" tear_flat_values: bool = false;
+    /// Optimized code treats about half of all class and object constants as having no 32-bit form.
+    "StressNarrowConstants" stress_narrow_constants: bool = false;
+    /// The optimizer adds the fences that a CPU needs if it reorders stores.
+    "StressStoreFences" stress_store_fences: bool = false;
+    /// Every optimization ends in a panic.
+    "StressCompilerPanic" stress_compiler_panic: bool = false;
+    "VerifyBeforeGC" verify_before_gc: bool = false;
+    "VerifyAfterGC" verify_after_gc: bool = false;
+    "StressGC" stress_gc: bool = false;
+    "LendValues" lend_values: bool = true;
+    "DeoptimizeALot" deoptimize_a_lot: bool = false;
+    /// Optimized code deoptimizes by each of its frame states in turn.
+    "DeoptimizeEach" deoptimize_each: bool = false;
+    "AbortVMOnCompilationFailure" abort_on_compilation_failure: bool = false;
+    "VerifyIR" verify_ir: bool = false;
+}

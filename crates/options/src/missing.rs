@@ -1,0 +1,70 @@
+//! Says which of the features that the options ask for Sleipnir lacks.
+
+use crate::table::Effect;
+use crate::{Flag, Options};
+
+pub(crate) const LOGS: &str = "these logs";
+
+/// An agent changes what a program does, so running without it would not be running that program.
+const REFUSED: [(&str, &str); 6] = [
+    ("-agentlib:jdwp", "the debugger"),
+    ("-Xrunjdwp", "the debugger"),
+    ("-agentlib:", "agents"),
+    ("-agentpath:", "agents"),
+    ("-javaagent:", "agents"),
+    ("-Xrun", "agents"),
+];
+
+/// The table of flags has the others.
+const WARNED: [(&str, &str); 6] = [
+    ("-Xloggc:", LOGS),
+    ("-verbose:jni", LOGS),
+    ("-verbose:module", LOGS),
+    ("-Xshare:dump", "class archives"),
+    ("-Dcom.sun.management.jmxremote", "the management agent"),
+    ("-Dcom.sun.management.config.file", "the management agent"),
+];
+
+fn feature_in(list: &[(&str, &'static str)], option: &str) -> Option<&'static str> {
+    list.iter().find(|entry| option.starts_with(entry.0)).map(|entry| entry.1)
+}
+
+/// The feature without which the VM must not start, if `option` asks for one.
+pub(crate) fn refused_feature(option: &str) -> Option<&'static str> {
+    feature_in(&REFUSED, option)
+}
+
+fn request(flag: Flag, value: &str) -> Option<(&'static str, String)> {
+    let Effect::Missing(feature) = flag.effect else { return None };
+    (value != flag.default_value()).then(|| (feature, flag.option(value)))
+}
+
+fn warning(feature: &str, options: &str) -> String {
+    format!("Warning: Sleipnir does not support {feature} yet; ignoring {options}")
+}
+
+impl Options {
+    /// Says whether `option` asks for a missing feature.
+    pub(crate) fn note_if_missing(&mut self, option: &str) -> bool {
+        feature_in(&WARNED, option).map(|feature| self.unmet.push((feature, option.to_owned()))).is_some()
+    }
+
+    pub(crate) fn warning_for(&self, flag: Flag, value: &str) -> Option<String> {
+        request(flag, value).filter(|_| self.print_warnings).map(|(feature, option)| warning(feature, &option))
+    }
+
+    /// One line for each.
+    pub fn missing_features(&self) -> Vec<String> {
+        let flags = self.given.iter().filter_map(|given| Flag::named(given.0));
+        let requests = flags.filter_map(|flag| request(flag, &self.value_of(flag).0)).chain(self.unmet.iter().cloned());
+        let mut features: Vec<(&str, Vec<String>)> = Vec::new();
+        for (feature, option) in requests.filter(|_| self.print_warnings) {
+            match features.iter_mut().find(|known| known.0 == feature) {
+                Some((_, options)) if options.contains(&option) => {}
+                Some((_, options)) => options.push(option),
+                None => features.push((feature, vec![option])),
+            }
+        }
+        features.iter().map(|(feature, options)| warning(feature, &options.join(" "))).collect()
+    }
+}

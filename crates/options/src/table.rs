@@ -1,0 +1,126 @@
+//! Every `-XX` flag. Parsing, `PrintFlagsFinal`, the beans and the warnings about missing features all ask here.
+
+use crate::{Flags, Options};
+
+const OTHER_FLAGS: &str = include_str!("other_flags.txt");
+
+/// The one field of [`Flags`] that a bean may change.
+pub(crate) const CODE_DETAILS: &str = "ShowCodeDetailsInExceptionMessages";
+
+#[derive(Clone, Copy, Debug)]
+pub struct Flag {
+    pub name: &'static str,
+    /// HotSpot's name for its type.
+    pub kind: &'static str,
+    /// `product`, `manageable`, `diagnostic` or `experimental`.
+    pub category: &'static str,
+    pub(crate) effect: Effect,
+    /// `None` for a field of [`Flags`], which has its own.
+    default: Option<&'static str>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Effect {
+    /// The VM does what it says.
+    Obeyed,
+    /// It tunes something that Sleipnir does in its own way.
+    Hint,
+    /// A hint about a fact that programs rely on, such as the size of a header. Its default is the truth.
+    Fixed,
+    /// Any value but its default asks for this feature.
+    Missing(&'static str),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Origin {
+    Default,
+    Given,
+    Bean,
+}
+
+impl Flag {
+    pub fn all() -> impl Iterator<Item = Self> {
+        Self::matching(|_| true)
+    }
+
+    pub fn named(name: &str) -> Option<Self> {
+        Self::matching(|text| text.starts_with(name)).find(|flag| flag.name == name)
+    }
+
+    /// `is_wanted` gets text that begins with a flag's name. It spares start-up from splitting a thousand rows.
+    fn matching(is_wanted: impl Fn(&str) -> bool + Copy) -> impl Iterator<Item = Self> {
+        let declared = Flags::DECLARED.iter().filter(move |flag| is_wanted(flag.0)).map(|&(name, kind)| {
+            let category = if name == CODE_DETAILS { "manageable" } else { "product" };
+            Self { name, kind, category, effect: Effect::Obeyed, default: None }
+        });
+        let mut effect = Effect::Hint;
+        declared.chain(OTHER_FLAGS.lines().filter_map(move |line| {
+            if let Some(heading) = line.strip_prefix('[') {
+                effect = match heading.trim_end_matches(']') {
+                    "obeyed" => Effect::Obeyed,
+                    "hint" => Effect::Hint,
+                    "fixed" => Effect::Fixed,
+                    other => Effect::Missing(other.trim_start_matches("missing: ")),
+                };
+            }
+            let is_row = line.starts_with(char::is_alphabetic) && is_wanted(line);
+            let mut columns = is_row.then(|| line.split_ascii_whitespace())?;
+            let (name, kind, category) = (columns.next()?, columns.next()?, columns.next()?);
+            Some(Self { name, kind, category, effect, default: Some(columns.next().unwrap_or_default()) })
+        }))
+    }
+
+    pub fn default_value(self) -> String {
+        self.default.map(str::to_owned).or_else(|| Flags::default().get(self.name)).unwrap_or_default()
+    }
+
+    /// Whether its default holds whatever was given.
+    pub fn is_fixed(self) -> bool {
+        self.effect == Effect::Fixed
+    }
+
+    pub fn is_manageable(self) -> bool {
+        self.category == "manageable"
+    }
+
+    /// The option that gives it `value`.
+    pub fn option(self, value: &str) -> String {
+        match (self.kind, value) {
+            ("bool", "true") => format!("-XX:+{}", self.name),
+            ("bool", _) => format!("-XX:-{}", self.name),
+            _ => format!("-XX:{}={value}", self.name),
+        }
+    }
+}
+
+fn latest(values: &[(&str, String)], name: &str) -> Option<String> {
+    values.iter().rfind(|entry| entry.0 == name).map(|entry| entry.1.clone())
+}
+
+impl Options {
+    pub fn value_of(&self, flag: Flag) -> (String, Origin) {
+        match (self.changed_value(flag.name), latest(&self.given, flag.name)) {
+            (Some(value), _) => (value, Origin::Bean),
+            (None, Some(value)) => (value, Origin::Given),
+            (None, None) => (self.flags.get(flag.name).unwrap_or_else(|| flag.default_value()), Origin::Default),
+        }
+    }
+
+    /// Slower than a field of [`Flags`], but follows what a bean has set.
+    pub fn is_on(&self, name: &str) -> bool {
+        Flag::named(name).is_some_and(|flag| self.value_of(flag).0 == "true")
+    }
+
+    pub(crate) fn changed_value(&self, name: &str) -> Option<String> {
+        latest(&self.changed.lock(), name)
+    }
+
+    /// Sets a manageable flag while the VM runs. Returns a warning if that asks for a missing feature.
+    pub fn change(&self, flag: Flag, value: String) -> Option<String> {
+        let warning = self.warning_for(flag, &value);
+        let mut changed = self.changed.lock();
+        changed.retain(|entry| entry.0 != flag.name);
+        changed.push((flag.name, value));
+        warning
+    }
+}

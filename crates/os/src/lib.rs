@@ -1,0 +1,18 @@
+//! What the VM needs of the operating system: memory, threads, signals, clocks and limits. Nothing here knows Java.
+
+#[macro_use]
+pub mod console;
+
+mod event;
+pub mod float_mode;
+mod panics;
+pub mod spin;
+#[cfg_attr(target_os = "linux", path = "linux/mod.rs")]
+mod system;
+
+pub use event::Event;
+pub use panics::abort_on_panic;
+pub use system::{
+    Resources, address_space, chaining, clock, descriptors, futex, instruction_cache, library, process, signal, thread,
+    thread_signals,
+};

@@ -1,0 +1,18 @@
+//! Linux, with glibc.
+
+pub mod address_space;
+mod cgroup;
+pub mod chaining;
+pub mod clock;
+pub mod descriptors;
+pub mod futex;
+pub mod instruction_cache;
+pub mod library;
+pub mod process;
+mod resources;
+pub mod signal;
+mod stack_guard;
+pub mod thread;
+pub mod thread_signals;
+
+pub use resources::Resources;

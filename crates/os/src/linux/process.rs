@@ -1,0 +1,39 @@
+//! The process as a whole.
+
+use std::os::fd::AsRawFd;
+
+pub fn page_size() -> usize {
+    // SAFETY: `sysconf` has no preconditions.
+    unsafe { libc::sysconf(libc::_SC_PAGESIZE) as usize }
+}
+
+/// Unlike `exit`, this runs no handlers of C libraries, which other threads could race with.
+pub fn exit_at_once(code: i32) -> ! {
+    // SAFETY: `_exit` has no preconditions.
+    unsafe { libc::_exit(code) }
+}
+
+/// The C library's heap keeps free pages unless it is told.
+pub fn trim_native_heap() {
+    // SAFETY: `malloc_trim` has no preconditions.
+    unsafe { libc::malloc_trim(0) };
+}
+
+/// Fills in the system's load over 1, 5 and 15 minutes, and says how many it knows, or -1.
+pub fn load_averages(samples: &mut [f64]) -> i32 {
+    // SAFETY: no more samples are asked for than the slice holds.
+    unsafe { libc::getloadavg(samples.as_mut_ptr(), samples.len() as i32) }
+}
+
+/// The mapping stays for good, so the file must be one that does not change.
+pub fn map_file(path: &std::path::Path) -> std::io::Result<&'static [u8]> {
+    let file = std::fs::File::open(path)?;
+    let length = file.metadata()?.len() as usize;
+    // SAFETY: a new private read-only mapping, never unmapped.
+    unsafe {
+        match libc::mmap(std::ptr::null_mut(), length, libc::PROT_READ, libc::MAP_PRIVATE, file.as_raw_fd(), 0) {
+            libc::MAP_FAILED => Err(std::io::Error::last_os_error()),
+            start => Ok(std::slice::from_raw_parts(start.cast(), length)),
+        }
+    }
+}

@@ -1,0 +1,18 @@
+//! Makes objects without running Java code: instances, arrays, strings, mirrors and array classes.
+
+use model::Class;
+
+use crate::{Handle, JResult, Thread, gc};
+
+mod array_classes;
+mod arrays;
+pub(crate) mod mirrors;
+mod strings;
+
+impl<'s> Thread<'s> {
+    /// A zeroed instance of a class that need not be initialized. No constructor runs.
+    #[inline]
+    pub fn allocate_instance(&mut self, class: &Class) -> JResult<Handle<'s>> {
+        gc::allocate(self, class.hub(), class.hub().shape.size as usize, 0)
+    }
+}

@@ -1,0 +1,96 @@
+//! Runs and resumes a `jdk.internal.vm.Continuation`.
+//!
+//! Its frames lie on the thread's own stack, directly on the frame of the native `enterSpecial`, its *entry*. No Rust
+//! frame stands between them, so a continuation that ends simply returns or throws into its entry, and one that yields
+//! jumps there.
+//!
+//! Only the newest chunk comes back to the stack when it resumes. The next follows when the frames of that have
+//! returned, so a switch costs the same at any depth.
+
+use codegen::abi::{ArgumentRegisters, Entry, Resume};
+use layout::Bits;
+
+use crate::code::stubs;
+use crate::frames::chunk::{Chunk, Resumption, WORD};
+use crate::frames::walk::top_frame;
+use crate::frames::{CONTINUATION, Frame, Jump, resume};
+use crate::sync::unmounted;
+use crate::sync::unmounted::Attempt;
+use crate::thread::java_value::IntoBits;
+use crate::{Handle, JResult, Thread, known_method};
+
+/// `enterSpecial`. Returns `None` if it has nothing to run, because a virtual thread is still waiting for a monitor.
+pub fn enter(t: &mut Thread, continuation: Handle, is_resuming: bool) -> JResult<Option<Jump>> {
+    let entry = top_frame(t);
+    debug_assert_eq!(entry.base(), entry.sp());
+    entry.note_as_entry();
+    if is_resuming {
+        return resume(t, &entry);
+    }
+    let body = known_method!(t, CONTINUATION, "enter", "(Ljdk/internal/vm/Continuation;Z)V")?;
+    let mut arguments = ArgumentRegisters::default();
+    arguments.ints[0] = continuation.into_bits().0;
+    Ok(Some(resume::call_in_place_of(t, entry.callee, body, &arguments)))
+}
+
+fn newest_chunk<'t>(t: &'t Thread, entry: &Frame) -> Chunk<'t> {
+    Chunk::of(entry.continuation(t)).expect("a continuation that has yielded")
+}
+
+fn resume(t: &mut Thread, entry: &Frame) -> JResult<Option<Jump>> {
+    let chunk = newest_chunk(t, entry);
+    if !t.has_room_to_resume(entry.base() - chunk.depth()) {
+        return Err(t.throw_stack_overflow());
+    }
+    let resumption = match unmounted::try_again(t, chunk) {
+        Some(Attempt::StillBlocked) => return Ok(None),
+        Some(Attempt::Locked { is_interrupted: true }) => Resumption::Call(Entry::ThrowInterrupted, 0),
+        _ => chunk.resumption(),
+    };
+    Ok(Some(thaw(t, entry, resumption, Bits(0))))
+}
+
+/// The frames on the stack have all returned, with these result registers. Reaches no safepoint, as a result may be
+/// lent.
+pub(crate) fn return_to_chunk(t: &mut Thread, entry: &Frame, integer: Bits, float: Bits) -> Jump {
+    let chunk = next_chunk(t, entry);
+    let result = if matches!(chunk.resumption(), Resumption::ReturnFloat) { float } else { integer };
+    thaw(t, entry, Resumption::Return, result)
+}
+
+/// The pending exception has left all the frames on the stack.
+pub(crate) fn throw_to_chunk(t: &mut Thread, entry: &Frame) -> Jump {
+    next_chunk(t, entry);
+    let Bits(exception) = t.take_exception_bits();
+    let jump = thaw(t, entry, Resumption::Call(Entry::Throw, 0), Bits(0));
+    t.execution.resume.argument = exception;
+    jump
+}
+
+/// Drops the newest chunk, which is empty.
+fn next_chunk<'t>(t: &'t Thread, entry: &Frame) -> Chunk<'t> {
+    let next = newest_chunk(t, entry).older().expect("frames to return to");
+    next.make_newest_of(entry.continuation(t));
+    next
+}
+
+/// Moves the frames of the newest chunk to the stack, and continues the newest.
+fn thaw(t: &mut Thread, entry: &Frame, resumption: Resumption, Bits(result): Bits) -> Jump {
+    let mut words = std::mem::take(&mut t.execution.new_frames);
+    let chunk = newest_chunk(t, entry);
+    let sp = entry.base() - chunk.depth();
+    let stub = chunk.copy_frames(&mut words, sp, Some(entry));
+    chunk.hand_over(t);
+    let in_stub = |pc: u32| Resume { pc: pc as usize, sp, fp: sp + stub * WORD, result, ..Resume::default() };
+    let resume = match resumption {
+        Resumption::Return | Resumption::ReturnFloat => in_stub(stubs().return_from_entry),
+        Resumption::RestoreRegisters => in_stub(stubs().return_from_saving_entry),
+        // Without the stub's frame pointer, the words begin with the return address of a call.
+        Resumption::Call(entry, argument) => {
+            let (pc, fp) = (stubs().entry(entry) as usize, words.remove(0) as usize);
+            Resume { pc, sp: sp + WORD, fp, argument: argument.into(), ..Resume::default() }
+        }
+    };
+    t.execution.new_frames = words;
+    t.jump(resume, true)
+}

@@ -1,0 +1,209 @@
+//! Finds room for objects: in the thread's buffer, then in the heap, and then by collecting harder and harder.
+
+use layout::hub::MIRROR_SIZE_OFFSET;
+
+use std::sync::atomic::Ordering::{Relaxed, Release};
+use std::sync::atomic::fence;
+
+use heap::{Goal, Report};
+use layout::{Alignment, Hub, ObjectAddress, ShapeKind, array};
+
+use crate::events::CollectionCause;
+use crate::gc::collection;
+use crate::thread::{Stopped, World};
+use crate::{Handle, JResult, Ref, Thread, Thrown, vm};
+
+/// A thread's buffers start small, so that many quiet threads waste little, and double while it keeps allocating.
+const MIN_BUFFER: usize = 2 << 10;
+const MAX_BUFFER: usize = 256 << 10;
+
+impl Thread<'_> {
+    /// Exact for the current thread and at a safepoint, and within a buffer's size otherwise.
+    pub fn allocated_bytes(&self) -> usize {
+        self.buffer.taken_bytes.load(Relaxed).saturating_sub(self.unused_buffer_bytes())
+    }
+
+    pub fn unused_buffer_bytes(&self) -> usize {
+        self.words.tlab_end.load(Relaxed).saturating_sub(self.words.tlab_top.load(Relaxed))
+    }
+
+    fn replace_buffer(&self, top: usize, end: usize) {
+        self.buffer.taken_bytes.store(self.allocated_bytes() + (end - top), Relaxed);
+        self.words.tlab_top.store(top, Relaxed);
+        self.words.tlab_end.store(end, Relaxed);
+    }
+
+    pub(super) fn retire_buffer(&self) {
+        self.replace_buffer(0, 0);
+        self.buffer.bytes.store(self.buffer.bytes.load(Relaxed) / 2, Relaxed);
+    }
+
+    #[inline]
+    fn bump(&self, bytes: usize, alignment: Alignment) -> Option<usize> {
+        let start = alignment.place(self.words.tlab_top.load(Relaxed));
+        (start + bytes <= self.words.tlab_end.load(Relaxed)).then(|| {
+            self.words.tlab_top.store(start + bytes, Relaxed);
+            start
+        })
+    }
+}
+
+/// A zeroed object with its header, and its length if it is an array. Stores into it need no card marks until the next
+/// safepoint.
+#[inline]
+pub fn allocate<'s>(t: &mut Thread<'s>, hub: &Hub, bytes: usize, length: u32) -> JResult<Handle<'s>> {
+    match allocate_in_buffer(t, hub, bytes, length) {
+        Some(object) => Ok(t.handle(object)),
+        None => allocate_slowly(t, Request { hub, bytes, is_pinned: false }, length),
+    }
+}
+
+/// An instance that is not zeroed, if the thread's buffer has room. The caller fills all of it before the next
+/// safepoint.
+#[inline]
+pub fn allocate_at_hand<'t>(t: &'t Thread, hub: &Hub) -> Option<Ref<'t>> {
+    let address = t.bump(hub.shape.size as usize, Alignment::of(&hub.shape, hub.shape.size as usize))?;
+    // SAFETY: the buffer is this thread's alone.
+    unsafe {
+        (address as *mut u64).write(hub.initial_header);
+        Ref::or_null(ObjectAddress::new(address))
+    }
+}
+
+/// As [`allocate`], if the thread's buffer has room. The object is young, and nothing collects.
+#[inline]
+pub fn allocate_in_buffer<'t>(t: &'t Thread, hub: &Hub, bytes: usize, length: u32) -> Option<Ref<'t>> {
+    let address = t.bump(bytes, Alignment::of(&hub.shape, bytes))?;
+    Some(initialize(t, Room { address, stale_bytes: bytes }, hub, length))
+}
+
+/// Allocates a mirror, which never moves, and which says how large it is.
+pub fn allocate_mirror<'s>(t: &mut Thread<'s>, hub: &Hub, bytes: usize) -> JResult<Handle<'s>> {
+    let mirror = allocate_slowly(t, Request { hub, bytes, is_pinned: true }, 0)?;
+    let size = t.raw(mirror).address().slot(MIRROR_SIZE_OFFSET as usize);
+    // SAFETY: every mirror has this field. The checked way to set a field needs the size to be there already.
+    unsafe { size.pointer::<u32>().write(bytes as u32) };
+    Ok(mirror)
+}
+
+struct Request<'a> {
+    hub: &'a Hub,
+    bytes: usize,
+    is_pinned: bool,
+}
+
+struct Room {
+    address: usize,
+    /// How much at the start is not zero already.
+    stale_bytes: usize,
+}
+
+#[inline]
+fn initialize<'t>(_: &'t Thread, Room { address, stale_bytes }: Room, hub: &Hub, length: u32) -> Ref<'t> {
+    // SAFETY: the heap has given these bytes to this thread alone, and only an array has a length.
+    unsafe {
+        std::ptr::write_bytes(address as *mut u8, 0, stale_bytes);
+        (address as *mut u64).write(hub.initial_header);
+        if length != 0 {
+            ((address + array::LENGTH_OFFSET as usize) as *mut u32).write(length);
+        }
+    }
+    // A thread that gets the object through a race must still see its header.
+    fence(Release);
+    // SAFETY: the room now holds an object.
+    unsafe { Ref::or_null(ObjectAddress::new(address)).unwrap_unchecked() }
+}
+
+#[inline(never)]
+fn allocate_slowly<'s>(t: &mut Thread<'s>, request: Request, length: u32) -> JResult<Handle<'s>> {
+    let Some(room) = request.find_room(t, false).or_else(|| request.make_room(t)) else {
+        return Err(out_of_memory(t));
+    };
+    let Request { hub, bytes, .. } = request;
+    let object = initialize(t, room, hub, length);
+    if !hub.shape.references.is_empty() || hub.shape.kind == ShapeKind::ReferenceArray {
+        super::dirty_range(object.address().slot(0), bytes);
+    }
+    Ok(t.handle(object))
+}
+
+#[cold]
+fn out_of_memory(t: &mut Thread) -> Thrown {
+    t.throw_out_of_memory("Java heap space")
+}
+
+impl Request<'_> {
+    fn starts_old(&self) -> bool {
+        self.is_pinned || vm().heap.is_large(self.bytes)
+    }
+
+    fn find_room(&self, t: &Thread, after_full_collection: bool) -> Option<Room> {
+        let (heap, bytes, alignment) = (&vm().heap, self.bytes, Alignment::of(&self.hub.shape, self.bytes));
+        let padded = bytes + alignment.slack();
+        let buffer_bytes = (2 * t.buffer.bytes.load(Relaxed)).clamp(MIN_BUFFER, MAX_BUFFER);
+        let room = if self.starts_old() {
+            let allocation = heap.allocate_old(bytes, alignment, after_full_collection)?;
+            Room { address: allocation.address, stale_bytes: allocation.stale_bytes }
+        } else if padded > buffer_bytes / 2 || t.unused_buffer_bytes() > buffer_bytes / 32 {
+            Room { address: alignment.place(heap.allocate_young(padded, padded)?.start), stale_bytes: bytes }
+        } else {
+            let buffer = heap.allocate_young(padded, buffer_bytes)?;
+            t.buffer.bytes.store(buffer_bytes, Relaxed);
+            t.replace_buffer(buffer.start, buffer.end);
+            return t.bump(bytes, alignment).map(|address| Room { address, stale_bytes: bytes });
+        };
+        t.buffer.taken_bytes.store(t.buffer.taken_bytes.load(Relaxed) + bytes, Relaxed);
+        Some(room)
+    }
+
+    #[cold]
+    fn make_room(&self, t: &mut Thread) -> Option<Room> {
+        let world = World::lock(t);
+        // Another thread may have collected while this one waited.
+        self.find_room(t, false).or_else(|| {
+            // Taking the room before the others resume means that they cannot use it up first.
+            world.stop(t, |stopped| {
+                let t = stopped.caller;
+                let first = if self.starts_old() { Goal::Full } else { Goal::Young };
+                let mut report = self.collect(stopped, first, CollectionCause::Allocation);
+                if !report.was_full
+                    && let Some(room) = self.room_after(t, &report)
+                {
+                    return Some(room);
+                }
+                if !report.was_full {
+                    report = self.collect(stopped, Goal::Full, CollectionCause::Allocation);
+                }
+                self.room_after(t, &report).or_else(|| self.make_room_at_any_price(t, stopped))
+            })
+        })
+    }
+
+    fn room_after(&self, t: &Thread, report: &Report) -> Option<Room> {
+        if report.is_exhausted { None } else { self.find_room(t, report.was_full) }
+    }
+
+    /// Goes on to compact if the heap is nearly full, or would take too many pages.
+    fn collect(&self, stopped: &Stopped, goal: Goal, cause: CollectionCause) -> Report {
+        let report = collection::run(stopped, goal, cause);
+        let bytes = if self.starts_old() { self.bytes } else { 0 };
+        // Holes that the program goes on to fill need no compacting.
+        let needs_pages = || (report.was_crowded || bytes > MAX_BUFFER) && vm().heap.is_overcrowded(bytes);
+        collection::compact_while(stopped, report, cause, |latest| latest.is_exhausted || needs_pages())
+    }
+
+    fn make_room_at_any_price(&self, t: &Thread, stopped: &Stopped) -> Option<Room> {
+        let mut report = collection::run(stopped, Goal::Compact, CollectionCause::LastResort);
+        report = collection::compact_while(stopped, report, CollectionCause::LastResort, |_| true);
+        let mut ungathered = Some(0);
+        loop {
+            let room = self.room_after(t, &report);
+            if room.is_some() || !vm().heap.has_bytes_for(self.bytes) {
+                return room;
+            }
+            // There is enough, but not in one piece.
+            report = collection::run(stopped, Goal::Gather { from: ungathered? }, CollectionCause::LastResort);
+            ungathered = report.ungathered;
+        }
+    }
+}

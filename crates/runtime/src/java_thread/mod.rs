@@ -1,0 +1,76 @@
+//! The fields of a `java.lang.Thread` that the VM reads and writes.
+
+use std::sync::atomic::AtomicI32;
+use std::sync::atomic::Ordering::{Relaxed, Release};
+
+use model::field_offset;
+
+use crate::{Handle, Ref, Text, Thread};
+
+pub mod virtual_thread;
+
+pub const CLASS: &str = "java/lang/Thread";
+pub const FIELD_HOLDER: &str = "java/lang/Thread$FieldHolder";
+
+/// The values are JVMTI's thread states.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Status {
+    Terminated = 0x2,
+    Runnable = 0x5,
+    Sleeping = 0xe1,
+    Waiting = 0x191,
+    TimedWaiting = 0x1a1,
+    Parked = 0x291,
+    TimedParked = 0x2a1,
+    Blocked = 0x401,
+}
+
+pub fn id_of(thread: Ref) -> i64 {
+    thread.get(field_offset!(CLASS, "tid"))
+}
+
+/// `None` for a virtual thread, and for one whose constructor has yet to run.
+pub fn holder_of(thread: Ref<'_>) -> Option<Ref<'_>> {
+    thread.field(field_offset!(CLASS, "holder")).load()
+}
+
+pub fn name_of(thread: Ref) -> String {
+    let name = thread.field(field_offset!(CLASS, "name")).load();
+    name.map(|name| Text::of(name).to_string()).unwrap_or_default()
+}
+
+pub fn is_daemon(thread: Ref) -> bool {
+    holder_of(thread).is_some_and(|holder| holder.get::<u8>(field_offset!(FIELD_HOLDER, "daemon")) != 0)
+}
+
+/// A [`Status`] as a number, or zero before the thread starts.
+pub(crate) fn status_word(thread: Ref<'_>) -> Option<&AtomicI32> {
+    Some(holder_of(thread)?.atomic_int(field_offset!(FIELD_HOLDER, "threadStatus")))
+}
+
+/// `subject` may be another thread than `t`.
+pub(crate) fn set_status(t: &Thread, subject: &Thread, status: Status) {
+    match status {
+        Status::Runnable | Status::Terminated => {}
+        Status::Blocked => _ = subject.account.times_blocked.fetch_add(1, Relaxed),
+        _ => _ = subject.account.times_waited.fetch_add(1, Relaxed),
+    }
+    if let Some(word) = t.peek(&subject.words.carrier_thread).and_then(status_word) {
+        word.store(status as i32, Release);
+    }
+}
+
+/// Whether `runner` is or carries `thread`.
+pub fn runs(t: &Thread, runner: &Thread, thread: Handle) -> bool {
+    [&runner.words.carrier_thread, &runner.words.current_thread].iter().any(|word| t.peek(word) == Some(t.raw(thread)))
+}
+
+impl Thread<'_> {
+    /// Like [`Self::blocking`], and shows `status` to Java code meanwhile.
+    pub fn blocking_as<R>(&mut self, status: Status, body: impl FnOnce() -> R + Send) -> R {
+        set_status(self, self, status);
+        let result = self.blocking(body);
+        set_status(self, self, Status::Runnable);
+        result
+    }
+}

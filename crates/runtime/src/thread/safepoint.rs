@@ -1,0 +1,228 @@
+//! Stops threads that may touch the heap: all of them for a safepoint, or one for a handshake.
+//!
+//! A thread sets `is_running` and then reads `must_stop`; whoever stops it does the reverse, so one sees the other.
+//! Both write with a swap, which costs what a store does on x86-64, and which an emulator of AArch64 keeps in order.
+
+use std::sync::atomic::Ordering::{Relaxed, Release, SeqCst};
+use std::time::{Duration, Instant};
+
+use layout::thread::POLL_REQUEST;
+use os::futex;
+use parking_lot::MutexGuard;
+
+use crate::Thread;
+use crate::thread::THREADS;
+
+/// In `Threads::resumptions`.
+const HAS_SLEEPER: u32 = 1;
+
+/// Leaving the VM has no fence, so its signal can be missed.
+const RECHECK_INTERVAL: Duration = Duration::from_micros(500);
+
+pub(super) struct Listed(*const Thread<'static>);
+
+// SAFETY: a thread stays allocated while it is listed, and others touch only its atomics unless it is stopped.
+unsafe impl Send for Listed {}
+
+pub(super) fn register(t: &Thread) {
+    let mut attached = THREADS.attached.lock();
+    t.control.must_stop.store(THREADS.has_ended.load(Relaxed), Relaxed);
+    attached.push(Listed(std::ptr::from_ref(t).cast()));
+}
+
+pub(super) fn unregister(t: &Thread) {
+    let mut attached = THREADS.attached.lock();
+    if let Some(index) = attached.iter().rposition(|listed| std::ptr::addr_eq(listed.0, t)) {
+        attached.remove(index);
+    }
+}
+
+impl Thread<'_> {
+    /// Comes back from native code, waiting for any safepoint or handshake to end.
+    #[inline]
+    pub fn enter_vm(&mut self) {
+        self.control.is_running.swap(true, SeqCst);
+        if self.control.must_stop.load(SeqCst) {
+            self.wait_until_resumed();
+        }
+    }
+
+    /// Lets collections run.
+    ///
+    /// # Safety
+    /// Until [`Self::enter_vm`], the thread must not use the heap, a handle, or metadata that nothing keeps alive.
+    #[inline]
+    pub unsafe fn leave_vm(&mut self) {
+        self.control.is_running.store(false, Release);
+        if self.control.must_stop.load(Relaxed) {
+            THREADS.has_one_stopped.set();
+        }
+    }
+
+    /// False while the thread is blocked or in native code.
+    pub fn is_in_vm(&self) -> bool {
+        self.control.is_running.load(Relaxed)
+    }
+
+    pub fn is(&self, other: &Thread) -> bool {
+        std::ptr::addr_eq(self, other)
+    }
+
+    /// Runs `body` outside the VM.
+    ///
+    /// Coming back may wait for a safepoint, so a lock that `body` returns must be one that every thread takes this
+    /// way.
+    #[inline]
+    pub fn blocking<R>(&mut self, body: impl FnOnce() -> R + Send) -> R {
+        // SAFETY: `body` has no thread and, being `Send`, no handle or reference either.
+        unsafe { self.leave_vm() };
+        let result = body();
+        self.enter_vm();
+        result
+    }
+
+    #[cold]
+    fn wait_until_resumed(&mut self) {
+        while self.control.must_stop.load(SeqCst) {
+            // SAFETY: the thread only waits.
+            unsafe { self.leave_vm() };
+            loop {
+                let seen = THREADS.resumptions.fetch_or(HAS_SLEEPER, SeqCst) | HAS_SLEEPER;
+                if !self.control.must_stop.load(SeqCst) {
+                    break;
+                }
+                futex::wait(&THREADS.resumptions, seen, None);
+            }
+            self.control.is_running.swap(true, SeqCst);
+        }
+    }
+
+    fn ask_to_stop(&self) {
+        self.control.must_stop.swap(true, SeqCst);
+        self.words.stack_limit.store(POLL_REQUEST, Relaxed);
+    }
+
+    /// Once it has been asked to stop, this stays true.
+    fn has_stopped(&self) -> bool {
+        !self.control.is_running.load(SeqCst)
+    }
+}
+
+fn wait_for_a_thread_to_stop() {
+    THREADS.has_one_stopped.wait(Some(Instant::now() + RECHECK_INTERVAL));
+}
+
+fn resume(threads: &[&Thread]) {
+    for thread in threads {
+        if !thread.control.owes_access_error.load(Relaxed) {
+            thread.words.stack_limit.store(thread.control.stack.limit, Relaxed);
+        }
+        thread.control.must_stop.store(false, Release);
+    }
+    let next = |count: u32| Some((count | HAS_SLEEPER).wrapping_add(1));
+    if THREADS.resumptions.fetch_update(SeqCst, SeqCst, next).is_ok_and(|before| before & HAS_SLEEPER != 0) {
+        futex::wake(&THREADS.resumptions, i32::MAX);
+    }
+}
+
+/// Stops for a safepoint or a handshake if one is wanted.
+#[inline]
+pub fn poll(t: &mut Thread) {
+    if t.control.must_stop.load(Relaxed) {
+        t.wait_until_resumed();
+    }
+}
+
+/// Runs `operation` while all other threads are stopped. A collection may happen before it runs.
+pub fn at_safepoint<'s, R>(t: &mut Thread<'s>, operation: impl FnOnce(&Stopped<'_, 's>) -> R) -> R {
+    World::lock(t).stop(t, operation)
+}
+
+/// Runs `operation` on the thread that `is_wanted` picks, while only that one is stopped. `None` if there is none.
+/// `is_wanted` may read only a thread's atomics, which can change before the thread stops.
+pub fn handshake<'s, R>(
+    t: &mut Thread<'s>,
+    is_wanted: impl Fn(&Thread<'s>, &Thread) -> bool,
+    operation: impl FnOnce(&Thread<'s>, &Thread) -> R,
+) -> Option<R> {
+    let world = World::lock(t);
+    let target = world.threads().find(|other| is_wanted(t, other))?;
+    if target.is(t) {
+        return Some(operation(t, target));
+    }
+    target.ask_to_stop();
+    while !target.has_stopped() {
+        wait_for_a_thread_to_stop();
+    }
+    let result = operation(t, target);
+    resume(&[target]);
+    Some(result)
+}
+
+/// Runs `operation` on each other thread that `is_wanted`, as it stops. None of them waits for the others to stop.
+pub fn handshake_each(t: &mut Thread, is_wanted: impl Fn(&Thread) -> bool, mut operation: impl FnMut(&Thread)) {
+    let world = World::lock(t);
+    let mut pending: Vec<_> = world.threads().filter(|other| !other.is(t) && is_wanted(other)).collect();
+    pending.iter().for_each(|other| other.ask_to_stop());
+    while !pending.is_empty() {
+        let stopped: Vec<_> = pending.extract_if(.., |other| other.has_stopped()).collect();
+        if stopped.is_empty() {
+            wait_for_a_thread_to_stop();
+            continue;
+        }
+        stopped.iter().for_each(|other| operation(other));
+        resume(&stopped);
+    }
+}
+
+/// Stops all other threads for good: those in native code as soon as they come back. The caller can still use the VM,
+/// since the exit handlers of libraries run on it.
+pub fn stop_others_forever(t: &mut Thread) {
+    at_safepoint(t, |_| THREADS.has_ended.store(true, Relaxed));
+    t.control.has_ended_vm = true;
+}
+
+/// The right to stop other threads. While it is held, none attaches or detaches.
+pub struct World(MutexGuard<'static, Vec<Listed>>);
+
+/// A safepoint that lasts for `'p`.
+pub struct Stopped<'p, 's> {
+    /// It can make handles, but neither allocate nor block.
+    pub caller: &'p Thread<'s>,
+    /// Every attached thread, the caller too.
+    pub threads: Vec<&'p Thread<'p>>,
+    pub time_to_stop: Duration,
+}
+
+impl World {
+    pub fn lock(t: &mut Thread) -> Self {
+        let has_ended_vm = t.control.has_ended_vm;
+        // A thread that will never come back into the VM must not take the lock with it.
+        let lock = || Some(THREADS.attached.lock()).filter(|_| has_ended_vm || !THREADS.has_ended.load(Relaxed));
+        Self(THREADS.attached.try_lock().or_else(|| t.blocking(lock)).expect("a stopped thread stays stopped"))
+    }
+
+    /// Only their atomics may be used.
+    pub fn threads(&self) -> impl Iterator<Item = &Thread<'_>> {
+        // SAFETY: a listed thread is not freed while the lock is held.
+        self.0.iter().map(|listed| unsafe { &*listed.0.cast() })
+    }
+
+    pub fn stop<'s, R>(&self, t: &mut Thread<'s>, operation: impl FnOnce(&Stopped<'_, 's>) -> R) -> R {
+        let started = Instant::now();
+        let others: Vec<_> = self.threads().filter(|other| !other.is(t)).collect();
+        others.iter().for_each(|other| other.ask_to_stop());
+        for other in &others {
+            while !other.has_stopped() {
+                wait_for_a_thread_to_stop();
+            }
+        }
+        // Made anew, for the shorter lifetime of the safepoint.
+        let threads = self.threads().collect();
+        let result = operation(&Stopped { caller: t, threads, time_to_stop: started.elapsed() });
+        if !THREADS.has_ended.load(Relaxed) {
+            resume(&others);
+        }
+        result
+    }
+}

@@ -1,0 +1,36 @@
+//! How other threads wake one thread.
+
+use std::sync::atomic::AtomicBool;
+
+use os::Event;
+
+use crate::thread::THREADS;
+
+///  These are reused but never freed, so signalling a thread that has just ended
+/// is at worst a spurious wake-up of another.
+#[derive(Default)]
+#[repr(align(64))]
+pub(crate) struct Wakeups {
+    /// `LockSupport`'s permit.
+    pub permit: Event,
+    /// Ends a sleep or a wait for a monitor. Whoever it wakes checks for the reason.
+    pub wakeup: Event,
+    /// A monitor has taken the thread off its entry queue.
+    pub is_chosen: AtomicBool,
+}
+
+pub(crate) struct OwnWakeups(pub &'static Wakeups);
+
+impl Default for OwnWakeups {
+    fn default() -> Self {
+        let wakeups = THREADS.unused_wakeups.lock().pop().unwrap_or_else(|| Box::leak(Box::default()));
+        wakeups.permit.take();
+        Self(wakeups)
+    }
+}
+
+impl Drop for OwnWakeups {
+    fn drop(&mut self) {
+        THREADS.unused_wakeups.lock().push(self.0);
+    }
+}

@@ -1,0 +1,209 @@
+//! `-XX:Explain`: collects what the optimizer, deoptimization and the collector did, and writes the report at exit.
+//!
+//! Everything is put into words at once, because a class may be unloaded before the report is written.
+
+mod boxing;
+mod observer;
+mod places;
+mod wording;
+
+use std::collections::BTreeMap;
+use std::fs::File;
+use std::io::{self, Write};
+use std::path::Path;
+use std::sync::OnceLock;
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
+use std::time::Duration;
+
+use jit::observation;
+use jit::observation::{Reason, Watcher};
+use model::{Class, Method};
+use parking_lot::Mutex;
+use report::{Collection, Compilation, Details, Finding, Format, Kind, Layout, Report, SourcePath, Statement};
+use runtime::events::{self, CompileTask, Event, EventKind, Listener};
+use runtime::frames::JavaFrame;
+use runtime::{Thread, vm};
+
+use crate::diagram;
+
+/// Stands for standard error in place of a file's name.
+const STANDARD_ERROR: &str = "stderr";
+/// Anything cheaper is no finding.
+const LEAST_COST: Duration = Duration::from_millis(1);
+/// The timeline keeps this many compilations and this many collections.
+const MOST_EVENTS: usize = 50_000;
+
+static JOURNAL: OnceLock<Mutex<Journal>> = OnceLock::new();
+
+struct Journal {
+    output: Box<dyn Write + Send>,
+    format: Format,
+    /// The counter that code raises, and the bytes that are allocated each time.
+    tallies: BTreeMap<Statement, (&'static AtomicU64, u32)>,
+    layouts: BTreeMap<String, Layout>,
+    /// By their numbers.
+    compilations: BTreeMap<u32, Compilation>,
+    /// The last compilation of each method and loop, which alone keeps its details.
+    latest: BTreeMap<(String, Option<u32>), u32>,
+    /// The size of all details that are kept.
+    detail_bytes: usize,
+    collections: Vec<Collection>,
+}
+
+/// Creates the report's file, so that a bad name is refused before the program runs.
+pub(crate) fn start() -> Result<(), String> {
+    let Some(name) = &vm().options.explain else { return Ok(()) };
+    let name = name.replace("%p", &std::process::id().to_string());
+    let output: Box<dyn Write + Send> = match name.as_str() {
+        STANDARD_ERROR => Box::new(io::stderr()),
+        _ => Box::new(File::create(&name).map_err(|error| format!("cannot write the report to '{name}': {error}"))?),
+    };
+    JOURNAL.get_or_init(|| {
+        Mutex::new(Journal {
+            output,
+            format: Format::of(Path::new(&name)),
+            tallies: BTreeMap::new(),
+            layouts: BTreeMap::new(),
+            compilations: BTreeMap::new(),
+            latest: BTreeMap::new(),
+            detail_bytes: 0,
+            collections: Vec::new(),
+        })
+    });
+    use EventKind::{CodeInstalled, CodeRetired, CollectionDone, VmEnding};
+    events::listen(&[CodeInstalled, CodeRetired, CollectionDone, VmEnding], &Explainer);
+    observation::watch(&Explainer);
+    Ok(())
+}
+
+fn with_journal<T>(action: impl FnOnce(&mut Journal) -> T) -> Option<T> {
+    JOURNAL.get().map(|journal| action(&mut journal.lock()))
+}
+
+struct Explainer;
+
+impl Listener for Explainer {
+    fn on_event(&self, event: &Event, _: Option<&mut Thread>) {
+        with_journal(|journal| match *event {
+            Event::CodeInstalled { task, number, code_bytes, time, .. } => {
+                journal.add_compilation(task, number, code_bytes, time)
+            }
+            Event::CodeRetired { number, reason, .. } => {
+                if let Some(compilation) = journal.compilations.get_mut(&number) {
+                    compilation.retired = Some((vm().uptime(), reason.to_string()));
+                }
+            }
+            Event::CollectionDone(collection) => journal.add_collection(collection),
+            Event::VmEnding => journal.write(),
+            _ => {}
+        });
+    }
+}
+
+impl Watcher for Explainer {
+    fn begin(&self, task: CompileTask) -> Box<dyn observation::Observer> {
+        Box::new(observer::Observer::new(task))
+    }
+
+    fn guard_failed(&self, root: &Method, place: &[JavaFrame], reason: Reason) {
+        if let Some(statement) = wording::deoptimization(root, place, reason) {
+            with_journal(|journal| journal.counter(statement, 0).fetch_add(1, Relaxed));
+        }
+    }
+}
+
+impl Journal {
+    fn add_collection(&mut self, &events::Collection { ended, pause, ref report, .. }: &events::Collection) {
+        let (before, after) = (report.before.used(), report.after.used());
+        let collection = Collection { start: ended - pause, time: pause, is_full: report.was_full, before, after };
+        self.collections.extend((self.collections.len() < MOST_EVENTS).then_some(collection));
+    }
+
+    fn add_compilation(&mut self, task: CompileTask, number: u32, code_size: u32, time: Duration) {
+        if self.compilations.len() >= MOST_EVENTS {
+            return;
+        }
+        let compilation = Compilation {
+            method: places::signature(task.body.method()) + if task.is_lending { ", with unboxed values" } else { "" },
+            is_application: places::is_application(task.body.class()),
+            loop_line: task.loop_bci.and_then(|bci| places::line(JavaFrame { body: task.body, bci })),
+            start: vm().uptime().saturating_sub(time),
+            time,
+            code_size,
+            retired: None,
+            details: None,
+        };
+        let earlier = self.latest.insert((compilation.method.clone(), task.loop_bci), number);
+        let outdated = earlier.and_then(|number| self.compilations.get_mut(&number)?.details.take());
+        self.detail_bytes -= outdated.as_ref().map_or(0, size_of_details);
+        self.compilations.insert(number, compilation);
+    }
+
+    fn add_details(&mut self, number: u32, details: Details) {
+        if let Some(compilation) = self.compilations.get_mut(&number) {
+            self.detail_bytes += size_of_details(&details);
+            compilation.details = Some(details);
+        }
+    }
+
+    fn counter(&mut self, statement: Statement, bytes_each: u32) -> &'static AtomicU64 {
+        self.tallies.entry(statement).or_insert_with(|| (Box::leak(Box::default()), bytes_each)).0
+    }
+
+    fn add_layout(&mut self, class: &Class) {
+        self.layouts.entry(class.to_string()).or_insert_with(|| diagram::layout(class));
+    }
+
+    fn findings(&self) -> Vec<Finding> {
+        let finding = |(statement, (counter, bytes_each)): (&Statement, &(&AtomicU64, u32))| {
+            let count = counter.load(Relaxed);
+            Finding { statement: statement.clone(), count, bytes: count.saturating_mul((*bytes_each).into()) }
+        };
+        let mut findings = merge_deoptimizations(self.tallies.iter().map(finding));
+        findings.retain(|finding| finding.cost() >= LEAST_COST);
+        findings.sort_by_key(|finding| std::cmp::Reverse(finding.cost()));
+        findings
+    }
+
+    fn write(&mut self) {
+        let property = |name| String::from_utf8_lossy(vm().options.property(name).unwrap_or_default());
+        let (command, findings) = (property("sun.java.command"), self.findings());
+        let path = SourcePath::new(&vm().options.explain_source_path, &property("java.class.path"), &command);
+        let mut sources = BTreeMap::new();
+        for file in findings.iter().map(|finding| &finding.statement.location.file) {
+            if !sources.contains_key(file) {
+                sources.extend(path.read(file).map(|text| (file.clone(), text)));
+            }
+        }
+        let report = Report {
+            command: command.split_once("SourceLauncher ").map_or(&*command, |(_, rest)| rest).to_owned(),
+            time: vm().uptime(),
+            findings,
+            sources,
+            layouts: std::mem::take(&mut self.layouts).into_values().collect(),
+            compilations: std::mem::take(&mut self.compilations).into_values().collect(),
+            collections: std::mem::take(&mut self.collections),
+        };
+        if let Err(error) = self.output.write_all(report.render(self.format).as_bytes()) {
+            _ = writeln!(io::stderr(), "sleipnir: cannot write the report: {error}");
+        }
+    }
+}
+
+/// A method rarely fails one speculation twice, so its failures count together, at the place of the most frequent.
+fn merge_deoptimizations(findings: impl Iterator<Item = Finding>) -> Vec<Finding> {
+    let (mut lost, mut others): (Vec<_>, Vec<_>) = findings.partition(|it| it.statement.kind == Kind::Deoptimized);
+    lost.sort_by(|a, b| a.statement.subject.cmp(&b.statement.subject).then(b.count.cmp(&a.count)));
+    lost.dedup_by(|rarer, kept| {
+        let is_same = rarer.statement.subject == kept.statement.subject;
+        kept.count += if is_same { rarer.count } else { 0 };
+        is_same
+    });
+    others.append(&mut lost);
+    others
+}
+
+fn size_of_details(details: &Details) -> usize {
+    details.graphs.iter().map(|graph| graph.1.len()).sum::<usize>() + details.disassembly.len()
+}

@@ -1,0 +1,33 @@
+//! The options that ask for something to happen after a time.
+
+use std::thread;
+use std::time::Duration;
+
+use options::Options;
+
+pub(crate) fn start(options: &Options) -> Result<(), String> {
+    if let Ok(life) = Duration::try_from_secs_f64(options.self_destruct_minutes * 60.0)
+        && !life.is_zero()
+    {
+        spawn("SelfDestructTimer", move || {
+            thread::sleep(life);
+            println!("VM self-destructed");
+            os::process::exit_at_once(255)
+        })?;
+    }
+    let interval = Duration::from_millis(options.trim_native_heap_millis.into());
+    if !interval.is_zero() {
+        spawn("TrimNativeHeapInterval", move || {
+            loop {
+                thread::sleep(interval);
+                os::process::trim_native_heap();
+            }
+        })?;
+    }
+    Ok(())
+}
+
+fn spawn(flag: &str, task: impl FnOnce() + Send + 'static) -> Result<(), String> {
+    let started = thread::Builder::new().name(flag.to_owned()).spawn(task);
+    started.map(drop).map_err(|error| format!("Cannot start a thread for -XX:{flag}: {error}"))
+}
