@@ -60,7 +60,9 @@ fn compile(class: &ClassFile, method: &MethodInfo, code: &Code, choices: usize) 
         cell: 0x1000,
         method: 0x1000,
         fast_path: None,
+        registers_finalizer: false,
         resumable: choices & 2 != 0,
+        marks: (choices & 10 == 10).then_some(0x1000),
     };
     let compiled = codegen::compile_baseline(&request, &settings, &STUBS, &mut Linkage { is_resolved: choices & 4 != 0 });
     assert!(compiled.sites.iter().all(|site| site.depth == Site::PROLOGUE || site.depth <= compiled.frame.operands));

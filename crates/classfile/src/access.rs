@@ -55,6 +55,7 @@ bitflags! {
         const MULTI_FIELD = 1 << 15;
         const INJECTED_PROFILE = 1 << 16;
         const JVMTI_MOUNT_TRANSITION = 1 << 17;
+        const JVMTI_HIDE_EVENTS = 1 << 18;
     }
 }
 
@@ -77,6 +78,7 @@ impl VmAnnotations {
                 b"NullRestricted;" => Self::NULL_RESTRICTED,
                 b"LooselyConsistentValue;" => Self::LOOSELY_CONSISTENT_VALUE,
                 b"MultiField;" => Self::MULTI_FIELD,
+                b"JvmtiHideEvents;" => Self::JVMTI_HIDE_EVENTS,
                 b"JvmtiMountTransition;" => Self::JVMTI_MOUNT_TRANSITION,
                 _ => Self::empty(),
             };

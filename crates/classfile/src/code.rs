@@ -1,5 +1,7 @@
 //! A method's `Code` attribute. Debug tables stay in the file's bytes until something asks for them.
 
+use crate::Kind;
+
 use crate::bytecode::{self, Instructions};
 use crate::reader::rows;
 use crate::{ConstantPool, Name};
@@ -22,6 +24,8 @@ pub struct Code<'a> {
     pub(crate) variable_type_table: Cow<'a, [u8]>,
     /// For rewritten code: the index in the file's bytecode that each byte came from.
     pub(crate) origins: Option<Box<[u16]>>,
+    /// Set if a debugger may look at the method's variables, which are then live wherever they are in scope. It has the kinds of the parameters, the receiver included.
+    pub debugged_parameters: Option<Box<[Kind]>>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -78,6 +82,13 @@ impl<'a> Code<'a> {
         let exact = self.lines().find(|entry| entry.start == bci);
         let before = || self.lines().filter(|entry| entry.start < bci).max_by_key(|entry| entry.start);
         exact.or_else(before).map(|entry| entry.line)
+    }
+
+    /// The generic type of a variable, if it has one.
+    pub fn generic_signature(&self, variable: &LocalVariable, pool: &ConstantPool<'a>) -> Option<Name<'a>> {
+        let is_its_row =
+            |&[start, _, _, _, slot]: &[u16; 5]| u32::from(start) == variable.start && slot == variable.slot;
+        pool.try_utf8(rows(&self.variable_type_table).find(is_its_row)?[3])
     }
 
     /// The local variable table, in terms of [`original_bci`](Self::original_bci).

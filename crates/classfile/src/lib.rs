@@ -4,9 +4,11 @@
 #![forbid(unsafe_code)]
 
 mod access;
+mod annotation_constants;
 pub mod bytecode;
 mod code;
 pub mod descriptor;
+mod equivalence;
 mod error;
 pub mod flow;
 mod format;
@@ -20,8 +22,10 @@ mod subroutines;
 mod verifier;
 
 pub use access::{Access, VmAnnotations};
+pub use annotation_constants::{AnnotationForm, renumber_constants};
 pub use code::{Code, Handler, LineNumber, LocalVariable};
 pub use descriptor::{FieldType, Kind, MethodDescriptor};
+pub use equivalence::are_equivalent;
 pub use error::{ClassFileError, ErrorKind};
 pub use model::*;
 pub use name::{Name, str_to_modified_utf8, utf16_to_modified_utf8};

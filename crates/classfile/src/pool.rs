@@ -140,6 +140,8 @@ pub struct ConstantPool<'a> {
     file: &'a [u8],
     /// Where each entry's tag is in the file; 0 for an unusable index.
     offsets: Vec<u32>,
+    /// Where the last entry ends.
+    end: u32,
 }
 
 const UTF8: u8 = 1;
@@ -174,7 +176,17 @@ impl<'a> ConstantPool<'a> {
             reader.bytes(size)?;
             index += 1;
         }
-        Ok(ConstantPool { file, offsets })
+        Ok(ConstantPool { file, offsets, end: (file.len() - reader.0.len()) as u32 })
+    }
+
+    /// All of the class file.
+    pub fn file_bytes(&self) -> &'a [u8] {
+        self.file
+    }
+
+    /// The entries as they are in the file.
+    pub fn entry_bytes(&self) -> &'a [u8] {
+        self.offsets.get(1).map_or(&[], |&start| &self.file[start as usize..self.end as usize])
     }
 
     /// One more than the highest index.

@@ -22,7 +22,14 @@ fn run(graph: Graph, features: CpuFeatures, memory: &mut [i64]) {
     let (objects, parameters) = (Default::default(), vec![Kind::Long]);
     let scheduled = Scheduled { graph, cfg, use_counts, objects, parameters, is_osr: false, bytecodes: 0 };
     let heap = HeapGeometry { references: RefEncoding::Narrow { shift: 3 }, card_base: 0 };
-    let context = Context { features, heap, stubs: &Stubs::placeholders(0), verify: true, stress: Default::default() };
+    let context = Context {
+        features,
+        heap,
+        stubs: &Stubs::placeholders(0),
+        verify: true,
+        is_debuggable: false,
+        stress: Default::default(),
+    };
     let code = compile_optimized(&scheduled, &context).unwrap().code;
     // SAFETY: the mapping is fresh and as long as the code, which touches only `memory` and the registers named here.
     unsafe {

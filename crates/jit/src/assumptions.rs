@@ -6,8 +6,10 @@
 //! the change. Broken code stays registered until its frames are dealt with, so that a second change waits for that
 //! too. Bodies change only at a safepoint, and rarely, so there is no table for them: each piece of code lists its own.
 
+use runtime::debugging;
+
 use hashbrown::HashMap;
-use model::{Class, Link, MethodBody, field_offset};
+use model::{Class, Link, field_offset};
 use runtime::{Handle, Thread, sync};
 
 use crate::code::Optimized;
@@ -64,7 +66,7 @@ pub(crate) fn publish_if_valid(t: &Thread, assumptions: &[Assumption], code: &Op
             t.get_ref(site, call_site_target_offset()).is_some_and(|current| current.is_same(target))
         }
     };
-    if !assumptions.iter().all(holds) || is_made_of_obsolete_body(code) {
+    if !assumptions.iter().all(holds) || is_overtaken(code) {
         return false;
     }
     for &assumption in assumptions {
@@ -117,8 +119,10 @@ pub(crate) fn forget(is_freed: impl Fn(&Optimized) -> bool) {
     });
 }
 
-pub(crate) fn is_made_of_obsolete_body(code: &Optimized) -> bool {
-    code.state().bodies().any(MethodBody::is_obsolete)
+/// Whether an agent has changed, during the compilation, what would have had the code discarded.
+fn is_overtaken(code: &Optimized) -> bool {
+    code.state().bodies().any(|body| body.is_obsolete() || debugging::points::has_points(body))
+        || code.state().reports_exceptions != debugging::reports_exceptions()
 }
 
 /// For what a compilation knows, which its code needs and is freed with.

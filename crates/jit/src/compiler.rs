@@ -65,10 +65,10 @@ fn skip(task: Task, reason: impl fmt::Display, is_fault: bool) {
 
 fn install(t: &Thread, task: Task, product: Product, started: Instant) -> Option<Refusal> {
     let Product { compiled, bytecodes, findings, observer } = product;
-    let Findings { assumptions, roots, bodies, needs, has_scoped_access } = findings;
+    let Findings { assumptions, roots, bodies, needs, has_scoped_access, reports_exceptions } = findings;
     let is_printed = vm().options.print_assembly || is_commanded(CompileCommand::Print, task.body().method());
     let listed = (is_printed || observer.as_ref().is_some_and(|it| it.wants_graphs())).then(|| compiled.clone());
-    let sources = Sources { body: task.body(), bodies: &bodies, needs: &needs, has_scoped_access };
+    let sources = Sources { body: task.body(), bodies: &bodies, needs: &needs, has_scoped_access, reports_exceptions };
     // SAFETY: the code is watched, and published or discarded, below.
     let placed = unsafe { Optimized::place(task, compiled, roots, sources, t.no_unloading()) };
     let Ok(code) = placed.inspect_err(|full| skip(task, full, false)) else { return Some(Refusal::NotWanted) };
@@ -129,6 +129,7 @@ fn translate(compilation: &Compilation, request: Request) -> Result<(CompiledCod
         heap: vm().geometry,
         stubs: code::stubs(),
         verify: request.verify,
+        is_debuggable: model::is_debuggable(),
         stress: backend::Stress {
             wide_constants: vm().options.flags.stress_narrow_constants,
             panics: vm().options.flags.stress_compiler_panic,

@@ -1,5 +1,7 @@
 //! Turns an optimized frame into the baseline frames that its frame state describes.
 
+use runtime::debugging::{self, Edits};
+
 use std::sync::atomic::Ordering::Relaxed;
 
 use classfile::{FieldType, Kind};
@@ -7,7 +9,6 @@ use codegen::abi::Entry;
 use codegen::backend::metadata::{self, FrameState, Scope, Value, VirtualObject};
 use codegen::target::saved;
 use layout::{Bits, LowId, Primitive, Storage};
-use model::Class;
 use optimizer::interface::{Reason, Speculation};
 use runtime::frames::{Frame, FrameImage, JavaFrame, Jump, Start};
 use runtime::tier::DeoptimizationCause;
@@ -23,6 +24,7 @@ pub fn deoptimize(t: &mut Thread, frame: &Frame, cause: DeoptimizationCause) -> 
     let state = site.state();
     let place = state.frames.last().expect("a frame").scope;
     post!(FrameDeoptimized);
+    let edits = debugging::take_edits(t, frame);
     match (cause, site.trap) {
         (DeoptimizationCause::Guard, Some(speculation)) => learn_from(frame, &state, code, speculation),
         // The baseline frames will record the exception, and the next compilation will expect it.
@@ -34,12 +36,13 @@ pub fn deoptimize(t: &mut Thread, frame: &Frame, cause: DeoptimizationCause) -> 
 
     // An instruction that has not begun is run again, and then has its result or exception anew.
     let exception = t.take_exception().filter(|_| place.in_call);
-    let result = (cause == DeoptimizationCause::Return && place.in_call).then(|| returned_value(t, frame, place));
+    let result =
+        (matches!(cause, DeoptimizationCause::Return) && place.in_call).then(|| returned_value(t, frame, place));
     let Ok(result) = result.transpose() else { return abandon(t, frame, &state) };
     if state.frames.iter().any(|each| baseline::prepare_to_resume(t, frame.activation_of(each.scope).body).is_err()) {
         return abandon(t, frame, &state);
     }
-    let Ok(values) = Values::materialize(t, frame, &state) else { return abandon(t, frame, &state) };
+    let Ok(values) = Values::materialize(t, frame, &state, edits.as_ref()) else { return abandon(t, frame, &state) };
 
     let start = match (exception, result) {
         (Some(exception), _) => {
@@ -49,8 +52,16 @@ pub fn deoptimize(t: &mut Thread, frame: &Frame, cause: DeoptimizationCause) -> 
         (None, Some(result)) => Start::AfterCall(result.into_bits()),
         (None, None) => Start::Before,
     };
-    let images: Vec<FrameImage> = state.frames.iter().map(|frame| values.image(frame)).collect();
+    let mut images: Vec<FrameImage> = state.frames.iter().map(|frame| values.image(frame)).collect();
+    edits.inspect(|edits| edits.apply_to(&mut images));
+    if let (DeoptimizationCause::RepeatedCall(operands), Some(innermost)) = (cause, images.last_mut()) {
+        innermost.push_operands(operands);
+    }
     frames::rebuild_frames(t, frame, &images, start)
+}
+
+pub fn fill_virtual_objects<'s>(t: &Thread<'s>, frame: &Frame, fresh: &[Handle<'s>]) -> Vec<Option<Handle<'s>>> {
+    Values::filled(t, frame, &frame.optimized_site().expect("an optimized frame").state(), fresh).objects
 }
 
 /// A guard has failed in `frame`.
@@ -104,16 +115,32 @@ struct Values<'a, 's> {
 }
 
 impl<'a, 's> Values<'a, 's> {
-    /// Makes the objects that were never allocated, and takes the locks that were never taken.
-    fn materialize(t: &mut Thread<'s>, frame: &'a Frame, state: &FrameState) -> JResult<Self> {
+    /// Makes the objects that were never allocated, unless a debugger has, and takes the locks that were never taken.
+    fn materialize(t: &mut Thread<'s>, frame: &'a Frame, state: &FrameState, edits: Option<&Edits>) -> JResult<Self> {
+        let values = match edits.and_then(|edits| edits.objects(t)) {
+            Some(objects) => Self { frame, objects },
+            None => {
+                let fresh = t.allocate_each(&frames::blueprints(frame, state))?;
+                Self::filled(t, frame, state, &fresh)
+            }
+        };
+        for lock in state.frames.iter().flat_map(|frame| &frame.locks).filter(|lock| lock.elided) {
+            let object = values.object(t, lock.object).expect("a locked object");
+            sync::enter(t, object)?;
+        }
+        Ok(values)
+    }
+
+    /// `fresh` has a zeroed object for each virtual one. One that stands for null or for a cached box is not used.
+    fn filled(t: &Thread<'s>, frame: &'a Frame, state: &FrameState, fresh: &[Handle<'s>]) -> Self {
         let mut values = Self { frame, objects: Vec::new() };
-        // All exist before any is filled, because they may refer to each other.
+        // All are chosen before any is filled, because they may refer to each other.
         let mut unfilled = Vec::new();
-        for description in &state.objects {
+        for (description, &fresh) in state.objects.iter().zip(fresh) {
             let is_null = description.present.is_some_and(|present| values.bits(present).0 as u32 == 0);
             let mut object = if is_null { None } else { values.cached_box(t, description) };
             if !is_null && object.is_none() {
-                unfilled.push((description, *object.insert(allocate(t, description)?)));
+                unfilled.push((description, *object.insert(fresh)));
             }
             values.objects.push(object);
         }
@@ -124,11 +151,7 @@ impl<'a, 's> Values<'a, 's> {
                 runtime::values::mask_again(t.raw(object), class, key ^ class.mask_key());
             }
         }
-        for lock in state.frames.iter().flat_map(|frame| &frame.locks).filter(|lock| lock.elided) {
-            let object = values.object(t, lock.object).expect("a locked object");
-            sync::enter(t, object)?;
-        }
-        Ok(values)
+        values
     }
 
     /// The box that `valueOf` would have returned, if the number is a small one.
@@ -191,14 +214,5 @@ impl<'a, 's> Values<'a, 's> {
             stack: frame.stack.iter().map(|&value| self.bits(value)).collect(),
             locks: frame.locks.iter().map(|lock| self.bits(lock.object)).collect(),
         }
-    }
-}
-
-fn allocate<'s>(t: &mut Thread<'s>, description: &VirtualObject) -> JResult<Handle<'s>> {
-    // SAFETY: the code needs the class, and the frame keeps what its code needs.
-    let hub = unsafe { Class::hub_at(description.class.get()) };
-    match description.length {
-        Some(length) => t.allocate_array(hub, length as i32),
-        None => t.allocate_instance(Class::of_hub(hub)),
     }
 }

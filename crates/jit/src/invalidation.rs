@@ -1,5 +1,8 @@
 //! Takes frames out of code whose assumptions no longer hold, and frees retired code.
 
+use crate::history::History;
+use runtime::code::OptimizedCode;
+
 use std::fmt;
 use std::time::Duration;
 
@@ -36,11 +39,14 @@ pub(crate) fn invalidate(t: &mut Thread, broken: Vec<Link<Optimized>>, reason: f
     });
 }
 
-/// The same for all code that has compiled or inlined a body which has been replaced.
-pub(crate) fn invalidate_obsolete(stopped: &Stopped, reason: fmt::Arguments) {
+/// The same for code that an agent has made stale.
+pub(crate) fn discard_stale(stopped: &Stopped, is_stale: &dyn Fn(&OptimizedCode) -> bool, reason: fmt::Arguments) {
     let all = runtime::code::all(stopped.caller.no_unloading()).filter_map(Optimized::in_blob);
-    for code in all.filter(|code| assumptions::is_made_of_obsolete_body(code)) {
+    for code in all.filter(|code| !code.state().is_dead() && is_stale(code.state())) {
+        let history = History::of(code.task.body());
+        let discards = history.tiering.lock().discards;
         installation::retire(code, reason);
+        history.tiering.lock().discards = discards;
         code.state().mark_dead();
     }
     sweep(stopped);

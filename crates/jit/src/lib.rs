@@ -1,6 +1,9 @@
 //! The optimizing tier: when to compile, what the optimizer sees of the VM, what code assumes, and leaving code whose
 //! speculation has failed.
 
+use runtime::Mirrored;
+use runtime::code::OptimizedCode;
+
 use std::fmt;
 use std::sync::atomic::AtomicU32;
 use std::sync::{LazyLock, OnceLock};
@@ -87,8 +90,16 @@ impl OptimizingTier for Jit {
         invalidation::invalidate(t, broken, format_args!("a call site changed"));
     }
 
-    fn bodies_replaced(&self, stopped: &Stopped, class: &Class) {
-        invalidation::invalidate_obsolete(stopped, format_args!("{class} was redefined"));
+    fn discard_code(&self, stopped: &Stopped, is_stale: &dyn Fn(&OptimizedCode) -> bool, reason: fmt::Arguments) {
+        invalidation::discard_stale(stopped, is_stale, reason);
+    }
+
+    fn visit_queued_bodies(&self, visit: &mut dyn FnMut(&MethodBody)) {
+        self.queue.visit_bodies(visit);
+    }
+
+    fn fill_virtual_objects<'s>(&self, t: &Thread<'s>, frame: &Frame, fresh: &[Handle<'s>]) -> Vec<Option<Handle<'s>>> {
+        deoptimize::fill_virtual_objects(t, frame, fresh)
     }
 
     fn free_unused_code(&self, stopped: &Stopped) {
@@ -105,7 +116,7 @@ impl OptimizingTier for Jit {
 impl gc::Participant for Jit {
     fn visit_roots(&self, _: &Stopped, set: RootSet, visit: &mut dyn FnMut(*mut usize)) {
         if set != RootSet::Young {
-            self.queue.visit_roots(visit);
+            self.queue.visit_bodies(&mut |body| visit(body.class().mirror().root().as_ptr()));
         }
     }
 

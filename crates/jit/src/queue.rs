@@ -1,9 +1,12 @@
 //! The compilations that are waiting, to be taken hottest first.
 
+use model::MethodBody;
+use model::later::Loans;
+
 use std::time::Instant;
 
 use parking_lot::{Condvar, Mutex};
-use runtime::{Mirrored, Thread};
+use runtime::Thread;
 
 use crate::counts::Counts;
 use crate::task::Task;
@@ -81,16 +84,17 @@ impl Queue {
             self.added.wait_while(&mut tasks, |tasks| tasks.waiting.is_empty());
             tasks.take_hottest().expect("a waiting task")
         });
+        let loans = Loans::so_far();
         t.scope(|t| compile(t, task));
+        // SAFETY: the compilation is over.
+        unsafe { loans.end_later_ones() };
         self.tasks.lock().running.retain(|&running| running != task);
         self.finished.notify_all();
     }
 
-    /// Keeps the classes of the methods that are waiting or being compiled.
-    pub fn visit_roots(&self, visit: &mut dyn FnMut(*mut usize)) {
+    /// Those that are waiting or being compiled.
+    pub fn visit_bodies(&self, visit: &mut dyn FnMut(&MethodBody)) {
         let tasks = self.tasks.lock();
-        for task in tasks.waiting.iter().map(|waiting| &waiting.task).chain(&tasks.running) {
-            visit(task.body().class().mirror().root().as_ptr());
-        }
+        tasks.waiting.iter().map(|waiting| &waiting.task).chain(&tasks.running).for_each(|task| visit(task.body()));
     }
 }

@@ -1,5 +1,7 @@
 //! The way from C into the VM: the thread's transition, handles, exceptions, and the guard against panics.
 
+use model::later::Loans;
+
 use std::ffi::{CStr, c_char};
 
 use classfile::Name;
@@ -57,10 +59,12 @@ pub unsafe fn run<'s, R: Outcome>(env: *mut Thread<'s>, body: impl FnOnce(&mut T
     let t = unsafe { &mut *env };
     guard(|| {
         t.enter_vm();
-        let mark = t.handles.mark();
+        t.obey_suspension();
+        let (mark, loans) = (t.handles.mark(), Loans::so_far());
         // SAFETY: the scope of `body` ends here, and the thread goes back to C.
         unsafe {
             let result = body(t).into_c(t, mark);
+            loans.end_later_ones();
             t.leave_vm();
             result
         }
@@ -174,7 +178,7 @@ arguments! {
      Handle<'_>: |t, value: Reference| not_null(t, value.resolve(t));
     Option<&Class>: |t, value: Reference| Ok(value.resolve(t).map(Handle::mirrored_class));
     &Class: |t, value: Reference| Handle::from_c(t, value).map(Handle::mirrored_class);
-    &Method: |t, value: *const Method| not_null(t, value.as_ref());
+    &Method: |t, value: *const Method| not_null(t, value.map_addr(|id| id & ((1 << crate::METHOD_ADDRESS_BITS) - 1)).as_ref());
     &Field: |t, value: *const Field| not_null(t, value.as_ref());
     @T Option<&mut T>: |_, value: *mut T| Ok(value.as_mut());
     Option<&CStr>: |_, value: *const c_char| Ok((!value.is_null()).then(|| CStr::from_ptr(value)));

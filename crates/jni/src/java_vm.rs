@@ -1,5 +1,7 @@
 //! The `JavaVM*`, through which C attaches threads and destroys the VM.
 
+use std::sync::OnceLock;
+
 use std::ffi::{CStr, c_char};
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::SeqCst;
@@ -12,7 +14,7 @@ use crate::{Reference, functions};
 
 pub const OK: i32 = 0;
 pub const ERROR: i32 = -1;
-const DETACHED: i32 = -2;
+pub const DETACHED: i32 = -2;
 pub const BAD_VERSION: i32 = -3;
 pub const EXISTS: i32 = -5;
 pub const INVALID: i32 = -6;
@@ -22,6 +24,17 @@ const VERSION_24: i32 = 0x18_0000;
 const VERSION_28: i32 = 0x1c_0000;
 const OLDER_VERSIONS: [i32; 10] =
     [VERSION_1_1, 0x1_0002, 0x1_0004, 0x1_0006, 0x1_0008, 0x9_0000, 0xa_0000, 0x13_0000, 0x14_0000, 0x15_0000];
+
+/// These bits of a version say which interface it is of.
+const INTERFACE_BITS: i32 = 0x7000_0000;
+const TOOL_INTERFACE: i32 = 0x3000_0000;
+
+/// Makes a `jvmtiEnv` of a version, or gives JNI's code for why not.
+pub type ToolInterface = fn(i32) -> Result<usize, i32>;
+
+pub fn set_tool_interface(interface: ToolInterface) {
+    LIFE.tool_interface.get_or_init(|| interface);
+}
 
 pub type JavaVm = &'static Functions<8>;
 
@@ -40,9 +53,11 @@ struct AttachArguments {
 struct Life {
     is_created: AtomicBool,
     is_destroyed: AtomicBool,
+    tool_interface: OnceLock<ToolInterface>,
 }
 
-static LIFE: Life = Life { is_created: AtomicBool::new(false), is_destroyed: AtomicBool::new(false) };
+static LIFE: Life =
+    Life { is_created: AtomicBool::new(false), is_destroyed: AtomicBool::new(false), tool_interface: OnceLock::new() };
 
 fn current_env<'s>() -> *mut Thread<'s> {
     thread::current().map_or(std::ptr::null_mut(), std::ptr::NonNull::as_ptr)
@@ -158,6 +173,15 @@ extern "C" fn DestroyJavaVM() -> i32 {
 #[allow(non_snake_case)]
 extern "C" fn GetEnv(_vm: usize, env: &mut *mut Thread, version: i32) -> i32 {
     *env = std::ptr::null_mut();
+    if let Some(new_environment) = LIFE.tool_interface.get().filter(|_| version & INTERFACE_BITS == TOOL_INTERFACE) {
+        return os::abort_on_panic(|| new_environment(version)).map_or_else(
+            |error| error,
+            |address| {
+                *env = address as *mut Thread;
+                OK
+            },
+        );
+    }
     if thread::current().is_none() {
         return DETACHED;
     }

@@ -3,9 +3,11 @@
 #[macro_use(println, eprint)]
 extern crate os;
 
+pub mod binding;
 pub mod bits;
 mod bridge;
 pub mod c_memory;
+pub mod callback;
 mod checked;
 #[cfg_attr(target_arch = "aarch64", path = "aarch64.rs")]
 #[cfg_attr(target_arch = "x86_64", path = "x64.rs")]
@@ -23,6 +25,12 @@ mod table;
 pub use bridge::call_native;
 pub use platform_strings::{platform_string, platform_string_array};
 pub use reference::Reference;
+
+/// A `jmethodID` is the address of a method. JVMTI has a use for the bits above these.
+pub const METHOD_ADDRESS_BITS: u32 = 48;
+
+/// How many entries the table has.
+pub const TABLE_LENGTH: usize = table::SLOTS;
 
 /// The address of the table for all threads.
 pub fn table_address(is_checked: bool) -> usize {

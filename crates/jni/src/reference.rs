@@ -17,6 +17,10 @@ pub struct Reference(pub(crate) usize);
 impl Reference {
     pub const NULL: Self = Self(0);
 
+    pub fn is_null(self) -> bool {
+        self.0 == 0
+    }
+
     pub(crate) fn slot(self) -> usize {
         self.0 & !KIND_BITS
     }

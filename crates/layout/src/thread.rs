@@ -1,5 +1,7 @@
 //! The words of a thread that generated code reaches through the thread register.
 
+use std::sync::atomic::AtomicU8;
+
 use std::mem::offset_of;
 use std::sync::atomic::{AtomicU32, AtomicU64, AtomicUsize};
 
@@ -13,6 +15,22 @@ pub const LENT_IMAGES: usize = 8;
 
 /// Stored in `stack_limit` to make the thread's next poll fail.
 pub const POLL_REQUEST: usize = usize::MAX;
+
+/// The places in debuggable code at which a thread can be made to call the runtime.
+#[derive(Clone, Copy)]
+pub enum Hook {
+    /// Before any instruction but a return.
+    Instruction,
+    Return,
+    /// Before a method's frameless fast path, which is then skipped.
+    Call,
+}
+
+impl Hook {
+    pub const fn offset(self) -> u32 {
+        offset_of!(ThreadWords, hooks) as u32 + self as u32
+    }
+}
 
 /// Other threads read these at safepoints, hence the atomics.
 #[derive(Default)]
@@ -39,6 +57,8 @@ pub struct ThreadWords {
     pub lent: [AtomicUsize; LENT_IMAGES],
     /// The random number that decides which guard fails under `-XX:+DeoptimizeALot`.
     pub dice: AtomicU32,
+    /// By [`Hook`]. Debuggable code calls the runtime at the hooks that are not zero here.
+    pub hooks: [AtomicU8; 3],
     /// Names the thread in the monitors that it owns. A virtual thread brings its own.
     pub monitor_owner: AtomicU64,
     /// The address of a table of monitors' addresses, by the index in a header.

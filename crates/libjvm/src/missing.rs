@@ -44,6 +44,6 @@ missing! {
     JVM_IsConstructorIx
     JVM_IsSameClassPackage
     JVM_IsVMGeneratedMethodIx
-    JVM_PrintWarningAtDynamicAgentLoad
+
     JVM_ReleaseUTF
 }

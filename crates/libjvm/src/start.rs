@@ -114,6 +114,7 @@ fn start<'s>(options: Options) -> Result<&'s mut Thread<'s>, String> {
     boot::create_vm(options, &java_home())?;
     service::start()?;
     natives::jdk::internal::misc::signal::install();
+    jvmti::load_at_start()?;
     let classes = natives::ALL.iter().chain(service::NATIVES).copied().collect();
     let t = boot::start(Natives { classes, jni_bridge: jni::call_native }, jit::tier());
     service::answer_options(t);

@@ -122,3 +122,8 @@ unsafe extern "C" fn JVM_handle_linux_signal(
     // SAFETY: the caller passes what its handler got.
     unsafe { runtime::faults::handle_fault(signal, info, context, abort_if_unrecognized != 0) }.into()
 }
+
+#[unsafe(no_mangle)]
+extern "C" fn JVM_PrintWarningAtDynamicAgentLoad() -> bool {
+    jvmti::warns_of_dynamic_agents()
+}

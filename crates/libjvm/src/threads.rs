@@ -106,13 +106,14 @@ nothing_to_do! {
     JVM_RegisterContinuationMethods
     /// A walk has the frames of a continuation's parents from the start.
     JVM_SetStackWalkContinuation
-    /// This and the rest tell JVMTI agents and Flight Recorder, which Sleipnir does not run.
+    /// This tells Flight Recorder, which Sleipnir does not run.
+    JVM_VirtualThreadPinnedEvent
+    /// The VM runs the natives of this and the rest itself, so libjava only registers them.
     JVM_VirtualThreadDisableSuspend
     JVM_VirtualThreadEnd
     JVM_VirtualThreadEndFirstTransition
     JVM_VirtualThreadEndTransition
     JVM_VirtualThreadMount
-    JVM_VirtualThreadPinnedEvent
     JVM_VirtualThreadStart
     JVM_VirtualThreadStartFinalTransition
     JVM_VirtualThreadStartTransition

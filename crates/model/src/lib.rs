@@ -19,13 +19,13 @@ pub mod space;
 pub mod unloading;
 pub mod vectors;
 
-pub use class::version::dynamic;
+pub use class::version::{dynamic, later};
 pub use class::{
     Baseline, Class, ClassVersion, Dispatch, Field, Form, Loader, LoaderKind, Method, MethodBody, NativeBinding,
     Signature, State, strict_statics,
 };
 pub use failure::Failure;
-pub use settings::{Settings, configure};
+pub use settings::{Settings, configure, is_debuggable, make_debuggable};
 pub use space::{Arena, Exhausted, Link, NoUnloading};
 
 /// A word in which the runtime keeps an object on behalf of some metadata. The word itself is never freed.

@@ -23,10 +23,9 @@ pub fn prepare(class: &Class) -> Result<(), Failure> {
     Ok(())
 }
 
-/// The last step, once no code relies on the class being absent.
-pub fn mark_linked(class: &Class) {
-    // Losing this exchange means that another thread got there first.
-    _ = class.hub().state.compare_exchange(State::Loaded as u32, State::Linked as u32, AcqRel, Relaxed);
+/// The last step, once no code relies on the class being absent. Returns false if another thread got there first.
+pub fn mark_linked(class: &Class) -> bool {
+    class.hub().state.compare_exchange(State::Loaded as u32, State::Linked as u32, AcqRel, Relaxed).is_ok()
 }
 
 fn constrain_overrides(class: &Class) -> Result<(), Failure> {

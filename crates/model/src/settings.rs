@@ -1,5 +1,8 @@
 //! The facts about this run that decide how classes are laid out.
 
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
+
 use std::sync::OnceLock;
 
 use layout::RefEncoding;
@@ -15,6 +18,8 @@ pub struct Settings {
     pub first_entry: usize,
 }
 
+/// Agents decide this, once the rest is settled.
+static IS_DEBUGGABLE: AtomicBool = AtomicBool::new(false);
 static SETTINGS: OnceLock<Settings> = OnceLock::new();
 
 /// Must precede the making of any class.
@@ -23,6 +28,16 @@ pub fn configure(settings: Settings) {
 }
 
 #[inline]
+/// Has all variables kept, and all baseline code made to stop at any instruction. Must precede the making of any class.
+pub fn make_debuggable() {
+    IS_DEBUGGABLE.store(true, Relaxed);
+}
+
+#[inline]
+pub fn is_debuggable() -> bool {
+    IS_DEBUGGABLE.load(Relaxed)
+}
+
 pub(crate) fn settings() -> &'static Settings {
     SETTINGS.get().expect("the model is configured")
 }

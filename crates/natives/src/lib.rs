@@ -19,6 +19,7 @@ pub mod java {
             pub mod method_handle_natives;
             pub mod var_handles;
         }
+        mod live_stack_frame_info;
         pub mod module;
         pub mod object;
         pub mod r#ref {
@@ -39,6 +40,7 @@ pub mod java {
         pub mod system;
         pub mod thread;
         pub mod throwable;
+        pub mod virtual_thread;
     }
     pub mod nio {
         pub mod direct_byte_buffer;
@@ -87,9 +89,6 @@ pub mod jdk {
         }
     }
 }
-pub mod sleipnir {
-    pub mod white_box;
-}
 
 mod support;
 
@@ -108,6 +107,7 @@ pub static ALL: &[&ClassNatives] = &[
     &java::lang::system::NATIVES,
     &java::lang::thread::NATIVES,
     &java::lang::throwable::NATIVES,
+    &java::lang::virtual_thread::NATIVES,
     &jdk::internal::foreign::abi::native_entry_point::NATIVES,
     &jdk::internal::foreign::abi::upcall_linker::NATIVES,
     &jdk::internal::foreign::abi::upcall_stubs::NATIVES,
@@ -118,5 +118,4 @@ pub static ALL: &[&ClassNatives] = &[
     &jdk::internal::vm::continuation::NATIVES,
     &jdk::internal::vm::vector::vector_support::NATIVES,
     &jdk::internal::vm::vector::vector_support::PAYLOAD_NATIVES,
-    &sleipnir::white_box::NATIVES,
 ];

@@ -1,12 +1,36 @@
 //! What the natives of several classes need.
 
+use classfile::AnnotationForm;
+use model::ClassVersion;
+use runtime::events::{self, EventKind};
+use runtime::{OrThrow, post};
+
 use classfile::Name;
 use layout::Primitive;
 use runtime::{Handle, JResult, Thread};
 
-/// A `byte[]`, or null.
-pub fn optional_bytes<'s>(t: &mut Thread<'s>, bytes: Option<&[u8]>) -> JResult<Option<Handle<'s>>> {
-    bytes.map(|bytes| t.new_primitive_array(Primitive::Byte, bytes)).transpose()
+/// An attribute of `version` as a `byte[]`, or null.
+pub fn annotations<'s>(
+    t: &mut Thread<'s>,
+    version: &ClassVersion,
+    attribute: Option<&[u8]>,
+    form: AnnotationForm,
+) -> JResult<Option<Handle<'s>>> {
+    let Some(attribute) = attribute else { return Ok(None) };
+    let bytes = version.annotations_for_library(attribute, form).or_throw(t)?;
+    t.new_primitive_array(Primitive::Byte, &bytes).map(Some)
+}
+
+/// For an object that reflection or cloning has made.
+pub fn announce<'s>(t: &mut Thread, object: Handle<'s>) -> Handle<'s> {
+    post!(t, ObjectMadeByVm(object));
+    object
+}
+
+/// A quick native cannot do that.
+#[inline]
+pub fn must_announce() -> bool {
+    events::is_wanted(EventKind::ObjectMadeByVm)
 }
 
 /// A `String`, or null.

@@ -302,6 +302,10 @@ pub trait Environment {
 
     /// Whether the user allows the intrinsic for this method.
     fn allows_intrinsic(&self, method: MethodId) -> bool;
+    /// Whether an agent wants to hear of every exception. Only baseline code may throw then.
+    fn reports_exceptions(&self) -> bool {
+        false
+    }
     /// The address of a new 64-bit zero that is never freed. Only checks of the VM itself ask for one.
     fn new_counter(&self) -> u64;
     /// The address of a function of the runtime that reaches no safepoint.

@@ -85,6 +85,9 @@ flags! {
     "AlwaysRestoreFPU" always_restore_fpu: bool = false;
     "SelfDestructTimer" self_destruct_minutes: f64 = 0.0;
     "TrimNativeHeapInterval" trim_native_heap_millis: u32 = 0;
+    "DisableAttachMechanism" disable_attach_mechanism: bool = false;
+    "StartAttachListener" start_attach_listener: bool = false;
+    "EnableDynamicAgentLoading" enable_dynamic_agent_loading: bool = true;
     "AltTempDir" alt_temp_dir: String = String::new();
     "DisplayVMOutput" display_vm_output: bool = true;
     "DisplayVMOutputToStderr" display_vm_output_to_stderr: bool = false;

@@ -2,6 +2,7 @@
 
 #![forbid(unsafe_code)]
 
+mod agents;
 mod compile_command;
 mod error;
 mod flags;
@@ -14,6 +15,7 @@ mod table;
 mod tests;
 mod values;
 
+pub use agents::{Agent, INSTRUMENT};
 pub use compile_command::{CompileCommand, CompileCommands};
 pub use error::OptionError;
 pub use flags::Flags;
@@ -51,6 +53,8 @@ pub struct Options {
     pub log_class_loading: bool,
     /// `-Xlog:startuptime`.
     pub log_startup_time: bool,
+    /// In the order given.
+    pub agents: Vec<Agent>,
     /// `-Xbootclasspath/a`.
     pub boot_class_path: Vec<std::path::PathBuf>,
     /// `--patch-module`: a module's name and the folders or jars that override it.
@@ -97,6 +101,11 @@ impl Options {
     }
 
     /// Whether the optimizer is switched off.
+    /// Whether the user has set the `-XX` flag.
+    pub fn is_given(&self, flag: &str) -> bool {
+        self.given.iter().any(|(name, _)| *name == flag)
+    }
+
     pub fn baseline_only(&self) -> bool {
         self.interpret || !self.use_compiler || self.tiered_stop_at_level < 4
     }

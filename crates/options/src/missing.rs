@@ -5,17 +5,7 @@ use crate::{Flag, Options};
 
 pub(crate) const LOGS: &str = "these logs";
 
-/// An agent changes what a program does, so running without it would not be running that program.
-const REFUSED: [(&str, &str); 6] = [
-    ("-agentlib:jdwp", "the debugger"),
-    ("-Xrunjdwp", "the debugger"),
-    ("-agentlib:", "agents"),
-    ("-agentpath:", "agents"),
-    ("-javaagent:", "agents"),
-    ("-Xrun", "agents"),
-];
-
-/// The table of flags has the others.
+/// The table of flags has the other missing features.
 const WARNED: [(&str, &str); 6] = [
     ("-Xloggc:", LOGS),
     ("-verbose:jni", LOGS),
@@ -27,11 +17,6 @@ const WARNED: [(&str, &str); 6] = [
 
 fn feature_in(list: &[(&str, &'static str)], option: &str) -> Option<&'static str> {
     list.iter().find(|entry| option.starts_with(entry.0)).map(|entry| entry.1)
-}
-
-/// The feature without which the VM must not start, if `option` asks for one.
-pub(crate) fn refused_feature(option: &str) -> Option<&'static str> {
-    feature_in(&REFUSED, option)
 }
 
 fn request(flag: Flag, value: &str) -> Option<(&'static str, String)> {

@@ -1,12 +1,14 @@
 //! Reads option strings into [`Options`]. Refusals use HotSpot's words, since scripts and people know them.
 
+use crate::agents::{Agent, INSTRUMENT};
+
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::path::PathBuf;
 
+use crate::Options;
 use crate::error::{OptionError, invalid};
 use crate::values::{Setting, parse_size};
-use crate::{Options, missing};
 
 const MIN_HEAP: usize = 2 << 20;
 const MIN_STACK_KILOBYTES: usize = 136;
@@ -158,9 +160,7 @@ impl Options {
             return Ok(());
         }
         let option = &*String::from_utf8_lossy(argument);
-        if let Some(feature) = missing::refused_feature(option) {
-            return invalid(format!("Sleipnir does not support {feature}: {option}"));
-        }
+
         if let Some(flag) = option.strip_prefix("-XX:") {
             return self.apply_flag(flag);
         }
@@ -217,6 +217,13 @@ impl Options {
             // Only the name: the value may be a password.
             self.note_if_missing(&format!("-D{}", String::from_utf8_lossy(name)));
             self.properties.push((name.to_vec(), value.to_vec()));
+            return Ok(true);
+        }
+        if let Some(agent) = Agent::of_option(argument) {
+            if agent.library == INSTRUMENT {
+                self.apply_with_raw_value(b"--add-modules=java.instrument")?;
+            }
+            self.agents.push(agent);
             return Ok(true);
         }
         if let Some(list) = argument.strip_prefix(b"-Xbootclasspath/a:") {

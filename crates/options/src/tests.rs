@@ -50,13 +50,30 @@ fn bad_options_are_refused_by_name() {
     assert_eq!(refusal("-XX:+MaxHeapSize"), "Unexpected +/- setting in VM option 'MaxHeapSize'");
     assert_eq!(refusal("-XX:StressGC"), "Missing +/- setting for VM option 'StressGC'");
     assert_eq!(refusal("-Xms2g -Xmx1g"), "Initial heap size set to a larger value than the maximum heap size");
-    assert_eq!(refusal("-agentlib:jdwp=server=y"), "Sleipnir does not support the debugger: -agentlib:jdwp=server=y");
 }
 
 #[test]
-fn leniency_covers_unknown_options_but_not_missing_features() {
+fn agents_keep_their_order_and_options() {
+    let options = parse("-Xrunjdwp:server=y -javaagent:a.jar=b=c -agentpath:/d.so").unwrap();
+    let agent = |library: &str, is_path, options: Option<&str>| crate::Agent {
+        library: library.into(),
+        is_path,
+        options: options.map(Into::into),
+    };
+    assert_eq!(
+        options.agents,
+        [
+            agent("jdwp", false, Some("server=y")),
+            agent("instrument", false, Some("a.jar=b=c")),
+            agent("/d.so", true, None)
+        ]
+    );
+    assert_eq!(options.property("jdk.module.addmods.0"), Some(&b"java.instrument"[..]));
+}
+
+#[test]
+fn leniency_covers_unknown_options() {
     assert!(parse("-XX:+Foo -XX:+IgnoreUnrecognizedVMOptions -XX:+UseG1GC -XX:G1HeapRegionSize=8m").is_ok());
-    assert!(refusal("-XX:+IgnoreUnrecognizedVMOptions -javaagent:a.jar").contains("agents"));
 }
 
 #[test]

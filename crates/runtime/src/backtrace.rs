@@ -1,5 +1,7 @@
 //! Stack traces: recorded compactly when a throwable is made, and spelled out only if someone asks.
 
+use crate::class_roots;
+
 use classfile::Name;
 use layout::{LowId, Primitive, ShapeKind};
 use model::{Method, field_offset, loaded_class};
@@ -7,15 +9,14 @@ use smallvec::SmallVec;
 
 use crate::call_stack::CallStack;
 use crate::frames::JavaFrame;
-use crate::java_thread::virtual_thread;
 use crate::object::handle::Mirrored;
-use crate::{Handle, JResult, Thread, frames, java_thread, thread, vm};
+use crate::{Handle, JResult, Thread, frames, thread, vm};
 
 const THROWABLE: &str = "java/lang/Throwable";
 
-/// A throwable's `backtrace` is a `long[]` with one of these for each frame: a method's id, the number of its body,
+/// A throwable's `backtrace` is a `long[]` with one of these for each frame: a method's id, the number of its class's version,
 /// and a bytecode index.
-/// If some of their classes can be unloaded, it is an `Object[]` of that array and then their mirrors.
+/// If some of their classes can be unloaded, it is an `Object[]` of that array and then their mirrors. The same goes for later versions and their tokens.
 #[derive(Clone, Copy)]
 struct PackedFrame(u64);
 
@@ -25,11 +26,8 @@ impl PackedFrame {
 
     const BCI_BITS: u32 = 16;
 
-    /// Of a method that is redefined more often than this, an old trace may show a later body.
-    const BODY_MASK: u16 = 0x7fff;
-
     fn new(frame: JavaFrame) -> Self {
-        let body = u64::from(frame.body.number & Self::BODY_MASK) << Self::BCI_BITS;
+        let body = u64::from(frame.body.version().number()) << Self::BCI_BITS;
         Self(u64::from(frame.method().id().0) << 32 | body | u64::from(frame.bci as u16))
     }
 
@@ -37,8 +35,8 @@ impl PackedFrame {
         // SAFETY: only `fill_in` writes backtraces, which keep their classes. The library hides the field from
         // reflection.
         let method = unsafe { Method::at(LowId((self.0 >> 32) as u32)) };
-        let number = (self.0 >> Self::BCI_BITS) as u16 & Self::BODY_MASK;
-        let body = method.bodies().find(|body| body.number & Self::BODY_MASK == number).expect("bodies are kept");
+        let number = (self.0 >> Self::BCI_BITS) as u16 & model::later::MAX_NUMBER;
+        let body = method.class().version_numbered(number).expect("a backtrace keeps its versions").body_of(method);
         JavaFrame { body, bci: (self.0 as u16).into() }
     }
 }
@@ -55,26 +53,20 @@ fn depth_limit() -> usize {
     }
 }
 
-fn shown_frames<'s>(t: &Thread<'s>, stack: CallStack) -> Vec<JavaFrame<'s>> {
+fn shown_frames<'s>(t: &Thread<'s>, stack: &CallStack) -> Vec<JavaFrame<'s>> {
     stack.activations().filter(is_shown).take(depth_limit()).map(|frame| frame.held_by(t)).collect()
 }
 
 /// The frames of each `java.lang.Thread`, all at one moment; `None` for one that is not running.
 pub fn capture_threads<'s>(t: &mut Thread<'s>, objects: &[Handle]) -> Vec<Option<Vec<JavaFrame<'s>>>> {
     thread::at_safepoint(t, |stopped| {
-        objects.iter().map(|&object| Some(shown_frames(stopped.caller, CallStack::of(stopped, object)?))).collect()
+        objects.iter().map(|&object| Some(shown_frames(stopped.caller, &CallStack::of(stopped, object)?))).collect()
     })
 }
 
-/// The same for one. No other thread is stopped, unless it is a virtual one with no carrier, which any might mount.
+/// The same for one.
 pub fn capture_thread<'s>(t: &mut Thread<'s>, object: Handle) -> Option<Vec<JavaFrame<'s>>> {
-    let runs_it = |t: &Thread, runner: &Thread| java_thread::runs(t, runner, object);
-    let capture = |t: &Thread<'s>, runner: &Thread| {
-        let stack = runs_it(t, runner).then(|| CallStack::with_runner(t, object, Some(runner)))??;
-        Some(shown_frames(t, stack))
-    };
-    let captured = thread::handshake(t, runs_it, capture).flatten();
-    captured.or_else(|| virtual_thread::is_virtual(object).then(|| capture_threads(t, &[object]).pop())??)
+    CallStack::inspect(t, object, |t, stack| shown_frames(t, stack))
 }
 
 /// Records the current stack in `throwable`, less the frames that are making it.
@@ -99,6 +91,7 @@ pub fn fill_in(t: &mut Thread, throwable: Handle) -> JResult<()> {
             if frame.class().is_unloadable() {
                 parts.push(frame.class().mirror());
             }
+            parts.extend(class_roots::token_of(t, frame.body.version()));
         } else if packed.is_empty() {
             mark = PackedFrame::BELOW_HIDDEN;
         }

@@ -1,5 +1,7 @@
 //! Starts the VM and the JDK's class library, and shuts them down.
 
+use crate::events::Phase;
+
 use std::path::Path;
 use std::time::Instant;
 
@@ -97,6 +99,7 @@ fn start_library(t: &mut Thread) -> JResult<()> {
     t.call::<()>(phase, &[])?;
     vm().set_library_ready();
     post!(t, StartupStep("Initialize properties and streams"));
+    post!(t, PhaseReached(Phase::Core));
 
     // Reflection waits for the last of these to say that method handles work. Two threads could deadlock in the others.
     for name in ["MethodHandle", "ResolvedMethodName", "MemberName", "MethodHandleNatives"] {
@@ -112,10 +115,12 @@ fn start_library(t: &mut Thread) -> JResult<()> {
     // Another thread may have been defining a class while java.base got its module.
     crate::give_early_classes_a_module(t);
     post!(t, StartupStep("Initialize the module system"));
+    post!(t, PhaseReached(Phase::Modules));
 
     let phase = known_method!(t, "java/lang/System", "initPhase3", "()V")?;
     t.call::<()>(phase, &[])?;
     post!(t, StartupStep("Initialize the system class loader"));
+    post!(t, PhaseReached(Phase::Live));
     Ok(())
 }
 
@@ -163,6 +168,7 @@ pub fn shut_down(t: &mut Thread) {
             t.catch(thrown);
         }
     }
+    exit::end_program(t);
     lifecycle::end_java_thread(t);
     exit::end_vm(t);
 }

@@ -1,5 +1,7 @@
 //! The frames of a `java.lang.Thread`, wherever they are: on a stack of its own, on its carrier's, or in the heap.
 
+use crate::thread;
+
 use model::field_offset;
 
 use crate::frames::{CONTINUATION, Frame, FrozenStack, JavaFrame};
@@ -33,6 +35,30 @@ impl<'p> CallStack<'p> {
     pub fn of(stopped: &Stopped<'p, '_>, thread: Handle) -> Option<Self> {
         let t = stopped.caller;
         Self::with_runner(t, thread, stopped.threads.iter().copied().find(|other| java_thread::runs(t, other, thread)))
+    }
+
+    /// Looks at the stack of `thread` while that is stopped. No other thread is, unless it is a virtual one with no carrier, which any might mount.
+    pub fn inspect<'s, R>(
+        t: &mut Thread<'s>,
+        thread: Handle,
+        mut look: impl FnMut(&Thread<'s>, &CallStack) -> R,
+    ) -> Option<R> {
+        let runs_it = |t: &Thread, runner: &Thread| java_thread::runs(t, runner, thread);
+        let mut look_at_runner = |t: &Thread<'s>, runner: &Thread| {
+            let stack = runs_it(t, runner).then(|| CallStack::with_runner(t, thread, Some(runner)))??;
+            Some(look(t, &stack))
+        };
+        let seen =
+            if runs_it(t, t) { look_at_runner(t, t) } else { thread::handshake(t, runs_it, look_at_runner).flatten() };
+        if seen.is_some() || !virtual_thread::is_virtual(thread) {
+            return seen;
+        }
+        thread::at_safepoint(t, |stopped| CallStack::of(stopped, thread).map(|stack| look(stopped.caller, &stack)))
+    }
+
+    /// Whether its frames are on the stack of a platform thread, as opposed to copies of those in the heap.
+    pub fn is_mounted(&self) -> bool {
+        self.runner.is_some() && !matches!(self.parts.first(), Some(Part::Frozen(_)))
     }
 
     /// `runner` is stopped, and is or carries `thread`. Without one, all threads must be stopped.
@@ -99,7 +125,7 @@ impl<'p> CallStack<'p> {
     }
 
     /// The object whose monitor `thread`, which has this stack, is entering or waiting on.
-    pub(crate) fn blocking_object<'t>(&self, t: &'t Thread, thread: Handle) -> Option<Ref<'t>> {
+    pub fn blocking_object<'t>(&self, t: &'t Thread, thread: Handle) -> Option<Ref<'t>> {
         match self.runner {
             Some(runner) if t.peek(&runner.words.current_thread) == Some(t.raw(thread)) => {
                 sync::blocking_object(t, runner)

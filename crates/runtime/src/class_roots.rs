@@ -4,6 +4,8 @@
 //! direction is made of roots that count only while their owner is alive: a loader owns the mirrors of the classes that
 //! it has loaded, and a mirror owns its class's constants. The collection that finds a mirror dead frees its class.
 
+use model::ClassVersion;
+
 use layout::ObjectWord;
 use model::{Class, Field, Link, Loader, Method, MethodBody};
 use parking_lot::Mutex;
@@ -18,6 +20,11 @@ static MORTAL: Mutex<Vec<(Link<Class>, Root)>> = Mutex::new(Vec::new());
 /// Metadata that lives as long as one class does.
 pub trait OfClass {
     fn owning_class(&self) -> &Class;
+
+    /// The version, if the item goes with that.
+    fn owning_version(&self) -> Option<&ClassVersion> {
+        None
+    }
 }
 
 macro_rules! of_class {
@@ -33,11 +40,29 @@ macro_rules! of_class {
 of_class! {
     Class: std::convert::identity;
     Method: Method::class;
-    MethodBody: MethodBody::class;
+
     Field: Field::class;
 }
 
-/// A class or a loader, which can own roots.
+impl OfClass for MethodBody {
+    #[inline]
+    fn owning_class(&self) -> &Class {
+        self.class()
+    }
+
+    #[inline]
+    fn owning_version(&self) -> Option<&ClassVersion> {
+        Some(self.version())
+    }
+}
+
+/// The object by which the heap can keep a later version of a class. The mirror is enough for the first.
+#[inline]
+pub fn token_of<'s>(t: &Thread<'s>, version: &ClassVersion) -> Option<Handle<'s>> {
+    t.load_root(version.later.as_ref()?.token)
+}
+
+/// A class, one of its versions or a loader, which can own roots.
 pub trait RootOwner {
     /// The word whose object decides whether it lives; `None` if it lives for ever.
     fn life(&self) -> Option<&ObjectWord>;
@@ -46,6 +71,12 @@ pub trait RootOwner {
 impl RootOwner for Class {
     fn life(&self) -> Option<&ObjectWord> {
         self.is_unloadable().then_some(&self.hub().mirror)
+    }
+}
+
+impl RootOwner for ClassVersion {
+    fn life(&self) -> Option<&ObjectWord> {
+        self.later.as_ref().map_or_else(|| self.class().life(), |later| Some(later.token))
     }
 }
 
@@ -68,7 +99,8 @@ impl<'s> Thread<'s> {
         if class.is_unloadable() {
             self.local(class.mirror());
         }
-        // SAFETY: either the class is never unloaded, or that handle keeps it.
+        item.owning_version().and_then(|version| token_of(self, version));
+        // SAFETY: the item is never freed, or those handles keep it.
         unsafe { &*std::ptr::from_ref(item) }
     }
 
@@ -78,14 +110,14 @@ impl<'s> Thread<'s> {
     }
 
     /// As [`Self::new_root_of`], for generated code to load from.
-    pub(crate) fn new_constant_of(&mut self, class: &Class, object: Option<Handle>) -> JResult<Root> {
-        Ok(give_to(class, Root::constant(self, object).or_throw(self)?))
+    pub(crate) fn new_constant_of(&mut self, owner: &ClassVersion, object: Option<Handle>) -> JResult<Root> {
+        Ok(give_to(owner, Root::constant(self, object).or_throw(self)?))
     }
 
-    /// Keeps `other` loaded for as long as `class` is.
-    pub(crate) fn make_dependent(&self, class: &Class, other: &Class) {
-        if other.is_unloadable() && other != class {
-            self.new_root_of(class, Some(other.mirror()));
+    /// Keeps `other` loaded for as long as `user` lasts.
+    pub(crate) fn make_dependent(&self, user: &ClassVersion, other: &Class) {
+        if other.is_unloadable() && other != user.class() {
+            self.new_root_of(user, Some(other.mirror()));
         }
     }
 }

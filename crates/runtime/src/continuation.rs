@@ -7,6 +7,8 @@
 //! Only the newest chunk comes back to the stack when it resumes. The next follows when the frames of that have
 //! returned, so a switch costs the same at any depth.
 
+use crate::thread_control::{self, transitions};
+
 use codegen::abi::{ArgumentRegisters, Entry, Resume};
 use layout::Bits;
 
@@ -42,11 +44,26 @@ fn resume(t: &mut Thread, entry: &Frame) -> JResult<Option<Jump>> {
     if !t.has_room_to_resume(entry.base() - chunk.depth()) {
         return Err(t.throw_stack_overflow());
     }
-    let resumption = match unmounted::try_again(t, chunk) {
-        Some(Attempt::StillBlocked) => return Ok(None),
-        Some(Attempt::Locked { is_interrupted: true }) => Resumption::Call(Entry::ThrowInterrupted, 0),
-        _ => chunk.resumption(),
-    };
+    let mut resumption = chunk.resumption();
+    // The library tells of the end of a transition only if the thread has yielded by itself.
+    let ends_transition =
+        thread_control::is_active() && (unmounted::wants_monitor(chunk) || matches!(resumption, Resumption::Call(..)));
+    if ends_transition {
+        transitions::end_mounting(t);
+    }
+    match unmounted::try_again(t, newest_chunk(t, entry)) {
+        Some(Attempt::StillBlocked) => {
+            transitions::begin_preemption(t);
+            return Ok(None);
+        }
+        Some(Attempt::Locked(locked)) => {
+            locked.report(t);
+            if locked.is_interrupted {
+                resumption = Resumption::Call(Entry::ThrowInterrupted, 0);
+            }
+        }
+        None => {}
+    }
     Ok(Some(thaw(t, entry, resumption, Bits(0))))
 }
 
@@ -79,7 +96,7 @@ fn thaw(t: &mut Thread, entry: &Frame, resumption: Resumption, Bits(result): Bit
     let mut words = std::mem::take(&mut t.execution.new_frames);
     let chunk = newest_chunk(t, entry);
     let sp = entry.base() - chunk.depth();
-    let stub = chunk.copy_frames(&mut words, sp, Some(entry));
+    let stub = chunk.copy_frames(&mut words, sp, Some(entry), thread_control::needs_baseline_frames(t));
     chunk.hand_over(t);
     let in_stub = |pc: u32| Resume { pc: pc as usize, sp, fp: sp + stub * WORD, result, ..Resume::default() };
     let resume = match resumption {

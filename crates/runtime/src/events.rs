@@ -1,9 +1,15 @@
-//! What happens in the VM, posted to one place for whoever listens: logs, `--explain`, the beans.
+//! What happens in the VM, posted to one place for whoever listens: logs, `--explain`, the beans, agents.
 //!
 //! With no listener for its kind, an event costs one load and one branch, and is not even made.
 
+use crate::{Handle, Value};
+use classfile::Name;
+use model::{Field, Loader, Method};
+use std::cell::Cell;
+use std::ops::Range;
+use std::sync::atomic::AtomicU64;
+
 use std::fmt;
-use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
@@ -13,73 +19,128 @@ use smallvec::SmallVec;
 
 use crate::Thread;
 
-pub enum Event<'a> {
-    /// A step of start-up is done.
-    StartupStep(&'a str),
-    /// `source` says where the bytes came from.
-    ClassLoaded {
-        class: &'a Class,
-        source: &'a str,
-    },
-    ClassRedefined(&'a Class),
-    ClassUnloaded(&'a Class),
-    /// Posted on the thread itself, as is the next.
-    ThreadStarted,
-    ThreadEnded,
-    /// The thread is about to sleep for the monitor of an object of this class.
-    MonitorContended(&'a Class),
-    CollectionDone(&'a Collection),
-    BaselineCompiled {
-        body: &'a MethodBody,
-        code_bytes: usize,
-        time: Duration,
-    },
-    /// `bytecodes` counts those of inlined methods too.
-    CodeInstalled {
-        task: CompileTask<'a>,
-        number: u32,
-        bytecodes: u32,
-        code_bytes: u32,
-        time: Duration,
-    },
-    CodeRetired {
-        task: CompileTask<'a>,
-        number: u32,
-        reason: fmt::Arguments<'a>,
-    },
-    /// `is_fault` says that the compiler gave up on what it should be able to do.
-    CompilationSkipped {
-        task: CompileTask<'a>,
-        reason: fmt::Arguments<'a>,
-        is_fault: bool,
-    },
-    FrameDeoptimized,
-    OutOfMemory(&'a str),
-    /// The process has had a `SIGQUIT`.
-    DumpRequested,
-    /// Posted once, after the program's shutdown hooks.
-    VmEnding,
+macro_rules! events {
+    ($($(#[$doc:meta])* $name:ident $(($($part:ty),*))? $({ $($field:ident: $type:ty),* })?,)*) => {
+        pub enum Event<'a> {
+            $($(#[$doc])* $name $(($($part),*))? $({ $($field: $type),* })?,)*
+        }
+
+        /// One for each [`Event`].
+        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        pub enum EventKind {
+            $($name,)*
+        }
+    };
 }
 
-/// One for each [`Event`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum EventKind {
-    StartupStep,
-    ClassLoaded,
-    ClassRedefined,
-    ClassUnloaded,
+events! {
+    /// A step of start-up is done.
+    StartupStep(&'a str),
+    PhaseReached(Phase),
+    /// Posted once, after the program's shutdown hooks, while Java code can still run.
+    ProgramEnded,
+    /// Posted once, when no more will.
+    VmEnding,
+    /// The process has had a `SIGQUIT`.
+    DumpRequested,
+
+    /// An agent or a bean has switched what `-verbose:<topic>` does.
+    VerbositySet { topic: &'a str, is_on: bool },
+    ClassFileRead(&'a ClassFileEdit<'a>),
+    /// `source` says where the bytes came from.
+    ClassLoaded { class: &'a Class, source: &'a str },
+    ClassLinked(&'a Class),
+    /// All threads are stopped.
+    ClassRedefined(&'a Class),
+    ClassUnloaded(&'a Class),
+    /// A listener may put another function in its place.
+    NativeBound { method: &'a Method, function: &'a Cell<usize> },
+
+    /// Posted on the thread itself, as are the next five.
     ThreadStarted,
     ThreadEnded,
-    MonitorContended,
-    CollectionDone,
-    BaselineCompiled,
-    CodeInstalled,
-    CodeRetired,
-    CompilationSkipped,
+    VirtualThreadStarted,
+    VirtualThreadEnded,
+    VirtualThreadMounted,
+    VirtualThreadUnmounting,
+    /// The system has refused to start one.
+    ThreadRefused(&'a str),
+    /// Posted on the thread that has interrupted another.
+    ThreadInterrupted,
+
+    /// The thread is about to sleep for the object's monitor.
+    MonitorContended(Handle<'a>),
+    /// It has got that monitor.
+    MonitorEntered(Handle<'a>),
+    MonitorWaiting { object: Handle<'a>, milliseconds: i64 },
+    MonitorWaited { object: Handle<'a>, has_timed_out: bool },
+
+    CollectionStarted,
+    CollectionDone(&'a Collection),
+    ObjectSampled(Handle<'a>),
+    /// By reflection or cloning, where no instruction shows it.
+    ObjectMadeByVm(Handle<'a>),
+    OutOfMemory(&'a str),
+
+    BaselineCompiled { body: &'a MethodBody, code_bytes: usize, time: Duration },
+    /// `bytecodes` counts those of inlined methods too.
+    CodeInstalled { task: CompileTask<'a>, number: u32, bytecodes: u32, code_bytes: u32, time: Duration },
+    CodeRetired { task: CompileTask<'a>, number: u32, reason: fmt::Arguments<'a> },
+    /// `is_fault` says that the compiler gave up on what it should be able to do.
+    CompilationSkipped { task: CompileTask<'a>, reason: fmt::Arguments<'a>, is_fault: bool },
+    /// Code of either tier has been given these addresses.
+    CodePlaced { method: &'a Method, code: Range<usize> },
+    /// With its first address.
+    CodeFreed(usize),
+    StubPlaced { name: &'a str, code: Range<usize> },
     FrameDeoptimized,
-    OutOfMemory,
-    DumpRequested,
-    VmEnding,
+
+    /// The thread is about to run the instruction. This and the rest need debuggable code: see `debugging`.
+    Stepped(Location<'a>),
+    BreakpointReached(Location<'a>),
+    /// `holder` is `None` for a static field, and `stored` for a read.
+    FieldAccessed { at: Location<'a>, field: &'a Field, holder: Option<Handle<'a>>, stored: Option<Value<'a>> },
+    MethodEntered(&'a MethodBody),
+    /// There is no result if an exception ends the frame. `popped_for` has the agents that asked about this frame.
+    MethodExiting { body: &'a MethodBody, result: Option<Value<'a>>, popped_for: &'a [Agent] },
+    ExceptionThrown { at: Location<'a>, exception: Handle<'a>, handler: Option<Location<'a>> },
+    ExceptionCaught { at: Location<'a>, exception: Handle<'a> },
+}
+
+/// How far the class library has started.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Phase {
+    /// Most of java.base works.
+    Core,
+    Modules,
+    /// The program can run.
+    Live,
+}
+
+/// Tells apart those who set breakpoints or ask about frames.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Agent(pub usize);
+
+/// An instruction, by its index in the class file.
+#[derive(Clone, Copy)]
+pub struct Location<'a> {
+    pub body: &'a MethodBody,
+    /// `None` in a native method.
+    pub bci: Option<u32>,
+}
+
+/// A class file that is about to be parsed, and that listeners may replace.
+pub struct ClassFileEdit<'a> {
+    pub loader: &'a Loader,
+    pub name: Option<Name<'a>>,
+    pub protection_domain: Option<Handle<'a>>,
+    pub redefined: Option<&'a Class>,
+    /// The bytes have passed those agents already that cannot be asked again.
+    pub is_retransformation: bool,
+    pub original: &'a [u8],
+    pub replacement: Cell<Option<Vec<u8>>>,
+    /// For `ClassVersion::untransformed`.
+    pub untransformed: Cell<Option<Box<[u8]>>>,
 }
 
 #[derive(Clone, Copy)]
@@ -132,21 +193,35 @@ pub trait Listener: Send + Sync {
 }
 
 /// A bit for each [`EventKind`].
-type Kinds = u32;
+type Kinds = u64;
 
 struct Listeners {
     /// Those that any listener wants.
-    wanted: AtomicU32,
+    wanted: AtomicU64,
     all: RwLock<Vec<(Kinds, &'static dyn Listener)>>,
 }
 
-static LISTENERS: Listeners = Listeners { wanted: AtomicU32::new(0), all: RwLock::new(Vec::new()) };
+static LISTENERS: Listeners = Listeners { wanted: AtomicU64::new(0), all: RwLock::new(Vec::new()) };
 
 /// Listeners get each event in the order in which they began to listen.
-pub fn listen(kinds: &[EventKind], listener: &'static dyn Listener) {
-    let kinds = kinds.iter().fold(0, |bits, &kind| bits | 1 << kind as u32);
-    LISTENERS.all.write().push((kinds, listener));
-    LISTENERS.wanted.fetch_or(kinds, Relaxed);
+pub fn listen(kinds: &[EventKind], listener: &'static dyn Listener) -> Subscription {
+    let mut all = LISTENERS.all.write();
+    all.push((0, listener));
+    let subscription = Subscription(all.len() - 1);
+    drop(all);
+    subscription.change(kinds);
+    subscription
+}
+
+#[derive(Clone, Copy)]
+pub struct Subscription(usize);
+
+impl Subscription {
+    pub fn change(self, kinds: &[EventKind]) {
+        let mut all = LISTENERS.all.write();
+        all[self.0].0 = kinds.iter().fold(0, |bits, &kind| bits | 1 << kind as u32);
+        LISTENERS.wanted.store(all.iter().fold(0, |bits, (kinds, _)| bits | kinds), Relaxed);
+    }
 }
 
 #[inline]

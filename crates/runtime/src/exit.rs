@@ -1,5 +1,8 @@
 //! Ends the process.
 
+use std::sync::atomic::AtomicU64;
+use std::time::Duration;
+
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::SeqCst;
 use std::sync::{Once, OnceLock};
@@ -15,6 +18,9 @@ struct Ending {
     has_called_abort_hook: AtomicBool,
     /// A second thread that ends the VM waits for the listeners too.
     announcement: Once,
+    /// The thread that tells listeners of the end of the program, and whether it has.
+    herald: AtomicU64,
+    has_program_ended: AtomicBool,
 }
 
 static ENDING: Ending = Ending {
@@ -22,6 +28,8 @@ static ENDING: Ending = Ending {
     abort_hook: OnceLock::new(),
     has_called_abort_hook: AtomicBool::new(false),
     announcement: Once::new(),
+    herald: AtomicU64::new(0),
+    has_program_ended: AtomicBool::new(false),
 };
 
 /// Has an embedding program's `hook` called with the exit code, when Java code ends the process.
@@ -61,7 +69,24 @@ pub fn halt(t: &mut Thread, code: i32) -> ! {
     with_code(code)
 }
 
+/// Of threads that race to end the program, the later ones wait for the listeners.
+pub(crate) fn end_program(t: &mut Thread) {
+    let own = t.locking.platform_owner;
+    match ENDING.herald.compare_exchange(0, own, SeqCst, SeqCst) {
+        Ok(_) => {
+            post!(t, ProgramEnded);
+            ENDING.has_program_ended.store(true, SeqCst);
+        }
+        Err(herald) => {
+            while herald != own && !ENDING.has_program_ended.load(SeqCst) {
+                t.blocking(|| std::thread::sleep(Duration::from_millis(1)));
+            }
+        }
+    }
+}
+
 pub(crate) fn end_vm(t: &mut Thread) {
+    end_program(t);
     // A listener may need the VM's own threads.
     t.blocking(announce);
     thread::stop_others_forever(t);

@@ -29,6 +29,8 @@ pub mod code;
 
 pub mod frames;
 
+pub mod thread_control;
+
 mod calls;
 
 pub mod tier;
@@ -67,6 +69,8 @@ pub mod invoke;
 
 pub mod foreign;
 
+pub mod debugging;
+
 // What generated code calls.
 pub mod native;
 
@@ -86,6 +90,6 @@ mod rejected;
 pub use allocation::mirrors::{give_early_classes_a_module, set_boot_unnamed_module};
 pub use object::text::Text;
 pub use object::{Handle, HandleMark, Mirrored, Plain, Ref, Slot};
-pub use roots::{Root, WeakRoot};
+pub use roots::{Root, WeakRoot, globally_rooted};
 pub use thread::{FromBits, IntoBits, JResult, OrThrow, Thread, Thrown, Value};
 pub use vm::{Vm, try_vm, vm};

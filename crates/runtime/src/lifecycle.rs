@@ -1,5 +1,7 @@
 //! Starts and ends `java.lang.Thread`s.
 
+use crate::thread_control;
+
 use std::sync::OnceLock;
 use std::sync::atomic::Ordering::{Release, SeqCst};
 use std::sync::atomic::{AtomicI64, fence};
@@ -84,6 +86,7 @@ pub fn create_java_thread<'s>(
     set_keeps_vm_alive(t, !is_daemon);
     count_start();
     set_status(t, t, Status::Runnable);
+    thread_control::brief(t, t);
     post!(t, ThreadStarted);
     Ok(thread)
 }
@@ -98,13 +101,27 @@ pub struct Totals {
     pub allocated_bytes: usize,
 }
 
+/// What a thread of the VM's own or an agent's does in place of `run()`.
+pub type Task = Box<dyn FnOnce(&mut Thread) + Send>;
+
 struct Launch {
     thread: Unstarted,
     object: Root,
+    task: Option<Task>,
 }
 
 /// `Thread.start0()`.
 pub fn start(t: &mut Thread, object: Handle) -> JResult<()> {
+    launch(t, object, None)
+}
+
+/// Starts `object` as a daemon.
+pub fn start_task(t: &mut Thread, object: Handle, task: Task) -> JResult<()> {
+    holder(t, object).set(daemon_offset(), 1u8);
+    launch(t, object, Some(task))
+}
+
+fn launch(t: &mut Thread, object: Handle, task: Option<Task>) -> JResult<()> {
     if object.get::<usize>(field_offset!("java/lang/Thread", "eetop")) != 0 {
         return Err(t.throw_plain("java/lang/IllegalThreadStateException"));
     }
@@ -118,7 +135,7 @@ pub fn start(t: &mut Thread, object: Handle) -> JResult<()> {
     set_wakeups(object, wakeups_address(&thread.0));
     java_thread::status_word(t.raw(object)).inspect(|word| word.store(Status::Runnable as i32, Release));
     count_start();
-    let launch = Launch { thread, object: Root::new(t, Some(object)) };
+    let launch = Launch { thread, object: Root::new(t, Some(object)), task };
     let extra = thread::STACK_RESERVE
         + if vm().options.adjust_stack_size_for_tls { os::thread::thread_local_bytes() } else { 0 };
     let stack_bytes = stack_bytes.clamp(MIN_STACK, MAX_STACK) + extra;
@@ -128,19 +145,26 @@ pub fn start(t: &mut Thread, object: Handle) -> JResult<()> {
     set_keeps_vm_alive(&mut launch.thread.0, false);
     set_wakeups(object, 0);
     holder.set(field_offset!("java/lang/Thread$FieldHolder", "threadStatus"), 0i32);
+    post!(t, ThreadRefused(NO_THREAD));
     Err(t.throw("java/lang/OutOfMemoryError", NO_THREAD))
 }
 
-fn run(Launch { thread, object }: Launch) {
+fn run(Launch { thread, object, task }: Launch) {
     let t = thread::adopt(thread);
     let thread = object.get(t).expect("the thread that was started");
     object.release();
     t.set_java_thread(Some(thread));
     os::thread::set_name(&java_thread::name_of(t.raw(thread)));
+    thread_control::brief(t, t);
     post!(t, ThreadStarted);
-    // An exception stays pending, for `end_java_thread` to report.
-    let _ =
-        known_method!(t, "java/lang/Thread", "run", "()V").and_then(|run| t.call_virtual::<()>(run, &[thread.into()]));
+    match task {
+        Some(task) => task(t),
+        // An exception stays pending, for `end_java_thread` to report.
+        None => {
+            _ = known_method!(t, "java/lang/Thread", "run", "()V")
+                .and_then(|run| t.call_virtual::<()>(run, &[thread.into()]))
+        }
+    }
     // SAFETY: this is the calling thread, and its Java code has returned.
     unsafe { detach(t) };
 }
@@ -157,13 +181,16 @@ pub fn end_java_thread(t: &mut Thread) {
             known_method!(t, "java/lang/Thread", "exit", "()V").and_then(|exit| t.call::<()>(exit, &[thread.into()]));
         t.take_exception();
         post!(t, ThreadEnded);
+        t.obey_suspension();
         sync::release_all(t);
         // Locking an identity object, and then using the lock, cannot fail.
         let _ = sync::enter(t, thread);
         count_end(t.allocated_bytes());
         set_status(t, t, Status::Terminated);
         set_wakeups(thread, 0);
+        thread_control::forget_current(t);
         t.set_java_thread(None);
+        thread_control::brief(t, t);
         let _ = sync::notify_all(t, thread).and_then(|()| sync::exit(t, thread));
         set_keeps_vm_alive(t, false);
     });

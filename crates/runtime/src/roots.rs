@@ -1,5 +1,7 @@
 //! Global roots: cells that never move, in tables that grow.
 
+use crate::Ref;
+
 use std::sync::OnceLock;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicUsize};
@@ -203,7 +205,11 @@ macro_rules! root_type {
             }
 
             pub fn set(self, t: &Thread, object: Option<Handle>) {
-                t.store_root(self.0, object);
+                self.store(t.raw_or_null(object));
+            }
+
+            pub fn store(self, object: Option<crate::Ref>) {
+                self.0.store(object.map(crate::Ref::address), std::sync::atomic::Ordering::Release);
                 let Place(_, segment, index) = self.place();
                 segment.holds_young[index / GROUP].store(true, Relaxed);
             }
@@ -262,6 +268,15 @@ impl Root {
     pub fn id(self) -> LowId {
         LowId::of(self.0)
     }
+}
+
+/// The objects in global roots that have no owner.
+pub fn globally_rooted<'t>(t: &'t Thread) -> Vec<Ref<'t>> {
+    let cells = ROOTS
+        .ordinary
+        .segments()
+        .flat_map(|segment| segment.cells.iter().zip(segment.owners).take(segment.used.load(Relaxed)));
+    cells.filter(|(_, owner)| owner.load(Relaxed) == 0).filter_map(|(cell, _)| t.peek(cell)).collect()
 }
 
 pub(crate) fn strong_tables() -> [&'static Table; 2] {

@@ -6,7 +6,7 @@ use model::field_offset;
 
 use crate::call_stack::CallStack;
 use crate::frames::JavaFrame;
-use crate::java_thread::{Status, virtual_thread};
+use crate::java_thread::Status;
 use crate::sync::monitor_list;
 use crate::thread::Stopped;
 use crate::{Handle, Ref, Thread, java_thread, sync, thread};
@@ -61,16 +61,6 @@ pub fn take_one<'s>(t: &mut Thread<'s>, thread: Handle) -> Option<Snapshot<'s>> 
     thread::at_safepoint(t, |stopped| describe(stopped, stopped.caller.local(thread), &CallStack::of(stopped, thread)?))
 }
 
-fn status_of(t: &Thread, thread: Handle, carrier: Option<Handle>) -> Option<i32> {
-    if !virtual_thread::is_virtual(thread) {
-        return Some(java_thread::status_word(t.raw(thread))?.load(Relaxed));
-    }
-    match (virtual_thread::status_of(t.raw(thread))?, carrier) {
-        (Status::Runnable, Some(carrier)) => status_of(t, carrier, None),
-        (status, _) => Some(status as i32),
-    }
-}
-
 fn describe<'s>(stopped: &Stopped<'_, 's>, thread: Handle<'s>, stack: &CallStack) -> Option<Snapshot<'s>> {
     let t = stopped.caller;
     let object_of = |thread: &Thread| t.load_root(&thread.words.carrier_thread);
@@ -84,7 +74,7 @@ fn describe<'s>(stopped: &Stopped<'_, 's>, thread: Handle<'s>, stack: &CallStack
         mounted: mounted
             .and_then(|mounted| describe(stopped, mounted, &CallStack::of(stopped, mounted)?))
             .map(Box::new),
-        status: status_of(t, thread, carrier)?,
+        status: Some(java_thread::status_of(t, thread)).filter(|&status| status != 0)?,
         in_native_code: false,
         frames: Vec::new(),
         monitors: Vec::new(),

@@ -1,5 +1,8 @@
 //! What the runtime asks of the optimizing tier, which it does not know.
 
+use crate::Value;
+use crate::code::OptimizedCode;
+
 use std::fmt;
 use std::sync::OnceLock;
 
@@ -10,14 +13,16 @@ use crate::frames::{Frame, Jump};
 use crate::thread::Stopped;
 use crate::{Handle, Thread};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum DeoptimizationCause {
+#[derive(Clone, Copy)]
+pub enum DeoptimizationCause<'a> {
     /// A guard failed.
     Guard,
     /// A call returned into a frame that had been invalidated.
     Return,
     /// The pending exception arrived where the code cannot take it.
     Exception,
+    /// A debugger has popped the callee, so the call is to be made again with these operands.
+    RepeatedCall(&'a [Value<'a>]),
 }
 
 pub trait OptimizingTier: Sync {
@@ -36,8 +41,14 @@ pub trait OptimizingTier: Sync {
     /// Likewise for code that took the earlier target of a call site for a constant.
     fn call_site_changed(&self, t: &mut Thread, site: Handle);
 
-    /// Methods have just been given new bodies. No code may go on that was made from the old ones.
-    fn bodies_replaced(&self, stopped: &Stopped, class: &Class);
+    /// No frame may go on in code that `is_stale`. That is no fault of the code, and is not held against its method.
+    fn discard_code(&self, stopped: &Stopped, is_stale: &dyn Fn(&OptimizedCode) -> bool, reason: fmt::Arguments);
+
+    /// Those that wait to be compiled, or are being compiled.
+    fn visit_queued_bodies(&self, visit: &mut dyn FnMut(&MethodBody));
+
+    /// Gives what each virtual object of an optimized frame stands for. `fresh` has a zeroed object for each, which is filled in if it is needed.
+    fn fill_virtual_objects<'s>(&self, t: &Thread<'s>, frame: &Frame, fresh: &[Handle<'s>]) -> Vec<Option<Handle<'s>>>;
 
     /// Classes have just been marked as unloaded. The code that needs them must be freed.
     fn free_unused_code(&self, stopped: &Stopped);

@@ -5,6 +5,7 @@ use runtime::{Thread, exit, vm};
 #[macro_use(print, println, eprintln)]
 extern crate os;
 
+mod attach;
 mod compilation_log;
 mod diagram;
 mod explain;
@@ -24,6 +25,7 @@ pub fn start() -> Result<(), String> {
     compilation_log::start();
     out_of_memory::start();
     thread_dump::start();
+    attach::start();
     explain::start()
 }
 

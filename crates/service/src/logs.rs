@@ -8,21 +8,33 @@ use runtime::{Thread, vm};
 
 struct Logs;
 
+/// By the topic, as `-verbose` names it.
+static SUBSCRIPTIONS: std::sync::OnceLock<Vec<(&str, &[EventKind], events::Subscription)>> = std::sync::OnceLock::new();
+
 pub(crate) fn start() {
     let options = &vm().options;
-    let logs: [(bool, &[EventKind]); 3] = [
-        (options.log_gc, &[EventKind::CollectionDone]),
-        (options.log_class_loading, &[EventKind::ClassLoaded, EventKind::ClassRedefined, EventKind::ClassUnloaded]),
-        (options.log_startup_time, &[EventKind::StartupStep]),
+    let logs: [(&str, bool, &[EventKind]); 3] = [
+        ("gc", options.log_gc, &[EventKind::CollectionDone]),
+        (
+            "class",
+            options.log_class_loading,
+            &[EventKind::ClassLoaded, EventKind::ClassRedefined, EventKind::ClassUnloaded],
+        ),
+        ("startuptime", options.log_startup_time, &[EventKind::StartupStep]),
     ];
-    for (_, kinds) in logs.into_iter().filter(|&(is_on, _)| is_on) {
-        events::listen(kinds, &Logs);
-    }
+    SUBSCRIPTIONS.get_or_init(|| {
+        logs.map(|(topic, is_on, kinds)| (topic, kinds, events::listen(if is_on { kinds } else { &[] }, &Logs))).into()
+    });
+    events::listen(&[EventKind::VerbositySet], &Logs);
 }
 
 impl Listener for Logs {
     fn on_event(&self, event: &Event, _: Option<&mut Thread>) {
         match *event {
+            Event::VerbositySet { topic, is_on } => {
+                let logs = SUBSCRIPTIONS.get().into_iter().flatten().filter(|log| log.0 == topic);
+                logs.for_each(|&(_, kinds, subscription)| subscription.change(if is_on { kinds } else { &[] }));
+            }
             Event::CollectionDone(collection) => log_collection(collection),
             Event::ClassLoaded { class, source } => println!("[info][class,load] {class} source: {source}"),
             Event::ClassRedefined(class) => println!("[info][class,load] {class} source: __VM_RedefineClasses__"),

@@ -27,7 +27,9 @@ pub(crate) fn start() {
 
 impl Listener for OnRequest {
     fn on_event(&self, _: &Event, t: Option<&mut Thread>) {
-        print!("{}", t.map(thread_dump).unwrap_or_default());
+        if !crate::attach::answer_signal() {
+            print!("{}", t.map(thread_dump).unwrap_or_default());
+        }
     }
 }
 

@@ -13,12 +13,6 @@ use crate::jdk::{Jdk, ORIGIN_LINK};
 pub const COMPILE_ALL: &str = "lib/server/CompileAll.java";
 const COMPILE_ALL_SOURCE: &str = include_str!("CompileAll.java");
 
-/// Stands in for `bin/jshell`, whose default way to run snippets needs the debugger.
-const JSHELL_SCRIPT: &str = r#"#!/bin/sh
-case " $*" in *" --execution"* | *" -execution"*) ;; *) set -- --execution local "$@" ;; esac
-exec "$(dirname "$(readlink -f "$0")")/.jshell" "$@"
-"#;
-
 const LIBRARY: &str = "lib/server/libjvm.so";
 const FOLDERS: [&str; 4] = ["", "bin", "lib", "lib/server"];
 /// The files that every start reads.
@@ -63,7 +57,7 @@ pub(crate) fn is_whole(home: &Path) -> bool {
 /// Changes when the JDK is moved or upgraded in place, and with each build of the VM.
 fn fingerprint(jdk: &Jdk, library: Library) -> io::Result<u64> {
     let mut hasher = DefaultHasher::new();
-    (&jdk.home, COMPILE_ALL_SOURCE, JSHELL_SCRIPT, SEAL).hash(&mut hasher);
+    (&jdk.home, COMPILE_ALL_SOURCE, SEAL).hash(&mut hasher);
     for file in ["release", "bin/java", "lib"] {
         let metadata = fs::metadata(jdk.home.join(file))?;
         (metadata.ino(), metadata.len(), metadata.mtime(), metadata.mtime_nsec()).hash(&mut hasher);
@@ -86,12 +80,6 @@ pub(crate) fn populate(home: &Path, jdk: &Jdk, library: Library) -> io::Result<(
         if entry.path().is_file() {
             fs::copy(entry.path(), home.join("bin").join(entry.file_name()))?;
         }
-    }
-    let jshell = home.join("bin/jshell");
-    if jshell.exists() {
-        fs::rename(&jshell, home.join("bin/.jshell"))?;
-        fs::write(&jshell, JSHELL_SCRIPT)?;
-        fs::set_permissions(jshell, fs::Permissions::from_mode(0o755))?;
     }
 
     fs::create_dir_all(home.join("lib/server"))?;

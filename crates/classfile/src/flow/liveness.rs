@@ -63,8 +63,14 @@ impl Liveness {
             Insn::Store(_, local) => Some(LocalAccess { bci: bci as u16, local, is_read: false }),
             _ => None,
         });
+        let mut accesses: Vec<_> = accesses.collect();
+        if let Some(parameters) = &code.debugged_parameters {
+            let reads = super::variables::pretended_reads(code, blocks, parameters);
+            accesses.extend(reads.into_iter().map(|(bci, local)| LocalAccess { bci, local, is_read: true }));
+            accesses.sort_by_key(|access| (access.bci, !access.is_read));
+        }
         let live_in = vec![LocalSet::empty(code.max_locals); blocks.len()];
-        let mut liveness = Liveness { max_locals: code.max_locals, accesses: accesses.collect(), live_in };
+        let mut liveness = Liveness { max_locals: code.max_locals, accesses, live_in };
 
         let mut predecessors = vec![SmallVec::<[usize; 2]>::new(); blocks.len()];
         let mut is_queued = vec![true; blocks.len()];

@@ -4,6 +4,7 @@ mod blocks;
 mod effect;
 mod liveness;
 mod slots;
+mod variables;
 
 pub use blocks::{Block, Blocks};
 pub use effect::StackEffect;

@@ -81,7 +81,14 @@ fn optimized(build: impl FnOnce(&mut Method)) -> Vec<String> {
     let (cfg, objects, parameters) = (Cfg::new(&graph), Default::default(), Method::PARAMETERS.into());
     let scheduled = Scheduled { graph, cfg, use_counts, objects, parameters, is_osr: false, bytecodes: 0 };
     let (features, stubs) = (CpuFeatures::default(), &Stubs::placeholders(0));
-    let context = Context::<Aarch64> { features, heap: HEAP, stubs, verify: true, stress: Default::default() };
+    let context = Context::<Aarch64> {
+        features,
+        heap: HEAP,
+        stubs,
+        verify: true,
+        is_debuggable: false,
+        stress: Default::default(),
+    };
     main_path(&compile(&scheduled, &context).unwrap().code.to_vec(0))
 }
 

@@ -88,6 +88,8 @@ numbered! {
         MethodEntry,
         /// Baseline `()`: the poll failed or the back-edge budget ran out.
         LoopHeader,
+        /// Baseline `()`: the site's instruction is marked, or the thread's hook for it is set.
+        Hook,
         /// Baseline `(address of a data cell) -> what the cell should hold`, for the site's instruction.
         Resolve,
         /// Baseline `(address of a data cell) -> bits or object`: carries out the site's instruction on the frame's

@@ -77,7 +77,7 @@ impl<C: Machine> Selector<'_, C> {
 
     pub(super) fn select_poll(&mut self, node: Node) {
         let outside_loops = self.out.scheduled.cfg.loop_of(self.block).is_none();
-        if outside_loops && !self.makes_calls {
+        if outside_loops && !self.makes_calls && !self.out.context.is_debuggable {
             return;
         }
         let state = self.graph.state(node).map(|state| &self.graph.states[state]);

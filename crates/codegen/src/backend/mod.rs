@@ -42,6 +42,8 @@ pub struct Context<'a, C: Cpu> {
     pub stubs: &'a Stubs,
     /// `-XX:+VerifyIR`: prove the register allocation, and panic if it is wrong.
     pub verify: bool,
+    /// Even a method that calls nothing must poll on entry, where a thread that is being stepped leaves optimized code.
+    pub is_debuggable: bool,
     pub stress: Stress,
 }
 

@@ -1,5 +1,7 @@
 //! Entering, calling and leaving methods.
 
+use layout::thread::Hook;
+
 use std::mem::offset_of;
 
 use classfile::bytecode::{Condition, Element, Insn, InvokeKind};
@@ -17,7 +19,7 @@ impl<M: MacroAssembler> Compiler<'_, M> {
     pub(super) fn prologue(&mut self) -> u32 {
         let request = self.request;
         if let Some(path) = request.fast_path {
-            self.masm.fast_path(path);
+            self.fast_path(path);
         }
         let receiver = (!request.is_static).then_some(Kind::Reference);
         let parameters = receiver.into_iter().chain(request.descriptor.parameters().map(FieldType::kind));
@@ -37,10 +39,18 @@ impl<M: MacroAssembler> Compiler<'_, M> {
                 self.call_in_prologue(Callee::Helper(Helper::Lock), &arguments);
             }
         }
-        if request.fast_path == Some(FastPath::ObjectConstructor) {
+        if request.registers_finalizer {
             self.call_in_prologue(Callee::Entry(Entry::RegisterFinalizer), &[(Kind::Reference, this)]);
         }
         before_lock
+    }
+
+    fn fast_path(&mut self, path: FastPath) {
+        let Some(marks) = self.request.marks else { return self.masm.fast_path(path) };
+        let skipped = self.masm.new_label();
+        self.masm.jump_if_hooked(marks, Hook::Call, skipped);
+        self.masm.fast_path(path);
+        self.masm.bind(skipped);
     }
 
     fn call_in_prologue(&mut self, callee: Callee, arguments: &[(Kind, Operand)]) {

@@ -1,5 +1,7 @@
 //! The compiler's state, its walk over the bytecode, and the calls into the runtime that all instructions share.
 
+use layout::thread::Hook;
+
 use asm::Label;
 use classfile::Code;
 use classfile::Kind;
@@ -132,6 +134,9 @@ impl<'a, M: MacroAssembler> Compiler<'a, M> {
             }
             let insn;
             (insn, self.next_bci) = bytecode::decode(bytecode, self.bci);
+            if let Some(marks) = self.request.marks {
+                self.hook(marks, &insn);
+            }
             self.instruction(&insn, bytecode);
             if !insn.falls_through() {
                 return self.next_bci;
@@ -174,6 +179,14 @@ impl<'a, M: MacroAssembler> Compiler<'a, M> {
     }
 
     #[inline]
+    #[cold]
+    fn hook(&mut self, marks: u32, insn: &Insn) {
+        let hook = if let Insn::Return(_) = insn { Hook::Return } else { Hook::Instruction };
+        let (slow, rejoin) = self.detour(Entry::Hook, Arguments::new(), self.depth());
+        self.masm.jump_if_hooked(marks + 1 + self.bci, hook, slow);
+        self.masm.bind(rejoin);
+    }
+
     fn instruction(&mut self, insn: &Insn<'a>, bytecode: &[u8]) {
         match *insn {
             Insn::Nop => {}

@@ -77,6 +77,8 @@ pub trait MacroAssembler {
     fn enter(&mut self, frame_size: u32, parameters: impl Iterator<Item = Kind>);
     /// Jumps to `slow` if the frame's end is past the stack limit, or the counter at `budget` goes negative.
     fn poll(&mut self, budget: Option<u32>, slow: Label);
+    /// Jumps if the byte at `mark`, or the thread's for `hook`, is not zero. Keeps all argument registers.
+    fn jump_if_hooked(&mut self, mark: u32, hook: layout::thread::Hook, target: Label);
     /// Pushes the rest of a large frame.
     fn complete_frame(&mut self);
     fn leave(&mut self);

@@ -1,5 +1,7 @@
 //! The runtime as one compilation sees it.
 
+use runtime::debugging::{self, points};
+
 use crate::assumptions::link;
 
 mod describe;
@@ -49,6 +51,7 @@ pub(crate) struct Compilation<'t, 's> {
     assumptions: RefCell<Vec<Assumption<'s>>>,
     /// It has looked at a `@Scoped` method, and so may have inlined one.
     has_scoped_access: Cell<bool>,
+    reports_exceptions: bool,
 }
 
 /// What a compilation's code depends on.
@@ -60,6 +63,7 @@ pub(crate) struct Findings<'s> {
     /// The unloadable classes.
     pub needs: Vec<&'s Class>,
     pub has_scoped_access: bool,
+    pub reports_exceptions: bool,
 }
 
 impl<'t, 's> Compilation<'t, 's> {
@@ -83,6 +87,7 @@ impl<'t, 's> Compilation<'t, 's> {
             objects: RefCell::new(objects),
             assumptions: RefCell::default(),
             has_scoped_access: Cell::default(),
+            reports_exceptions: debugging::reports_exceptions(),
         }
     }
 
@@ -95,7 +100,7 @@ impl<'t, 's> Compilation<'t, 's> {
         let ObjectTable { roots, needs, .. } = self.objects.into_inner();
         let bodies = self.bodies.into_inner().into_values().filter(|body| body.has_code()).collect();
         let (assumptions, has_scoped_access) = (self.assumptions.into_inner(), self.has_scoped_access.get());
-        Findings { assumptions, roots, bodies, needs, has_scoped_access }
+        Findings { assumptions, roots, bodies, needs, has_scoped_access, reports_exceptions: self.reports_exceptions }
     }
 
     fn body(&self, method: MethodId) -> &'s MethodBody {
@@ -359,8 +364,17 @@ impl Environment for Compilation<'_, '_> {
         self.observer.map(|_| self as _)
     }
 
+    fn reports_exceptions(&self) -> bool {
+        self.reports_exceptions
+    }
+
     fn allows_intrinsic(&self, method: MethodId) -> bool {
-        let method = self.names.method(method);
+        let body = self.body(method);
+        // An intrinsic stands for the code that the library came with.
+        if body.code_number != 0 || points::has_points(body) {
+            return false;
+        }
+        let method = body.method();
         let is_vector_operation = method.class().name() == "jdk/internal/vm/vector/VectorSupport";
         method.class().loader().is_boot()
             && (vm().options.enable_vector_support || !is_vector_operation)

@@ -35,7 +35,7 @@ entry! {
     }
 
     fn ExceptionClear(t) -> JResult<()> {
-        t.take_exception();
+        t.clear_exception();
         Ok(())
     }
 

@@ -1,5 +1,9 @@
 //! Fields of objects and classes, by id.
 
+use runtime::debugging::points;
+use runtime::events::{self, EventKind};
+use runtime::{Value, frames, post};
+
 use std::ffi::CStr;
 
 use classfile::Name;
@@ -30,7 +34,24 @@ fn find_field<'a>(
 fn store(t: &mut Thread, holder: Handle, field: &Field, bits: Bits) -> JResult<()> {
     // SAFETY: for a field of a reference type, C passed a live reference.
     let value = unsafe { value_from_c(t, field.field_type(), bits) };
+    report(t, holder, field, Some(value));
     t.store_field(field, holder, value)
+}
+
+fn load<'s>(t: &mut Thread<'s>, holder: Handle, field: &Field) -> JResult<Value<'s>> {
+    report(t, holder, field, None);
+    t.load_field(field, holder)
+}
+
+#[inline]
+fn report(t: &mut Thread, holder: Handle, field: &Field, stored: Option<Value>) {
+    let is_watched = events::is_wanted(EventKind::FieldAccessed) && points::is_watched(field, stored.is_some(), None);
+    if let Some(caller) = is_watched.then(|| frames::java_frames(t).next()).flatten() {
+        post!(
+            t,
+            FieldAccessed { at: caller.location(), field, holder: (!field.is_static()).then_some(holder), stored }
+        );
+    }
 }
 
 entry! {
@@ -46,11 +67,11 @@ entry! {
     }
 
     fn GetIntegralField(t, object: Handle<'s>, field: &'s Field) -> JResult<Integral<'s>> {
-        t.load_field(field, object).map(Integral)
+        load(t, object, field).map(Integral)
     }
 
     fn GetFloatingField(t, object: Handle<'s>, field: &'s Field) -> JResult<Floating<'s>> {
-        t.load_field(field, object).map(Floating)
+        load(t, object, field).map(Floating)
     }
 
     fn SetIntegralField(t, object: Handle, field: &Field, value: Bits) -> JResult<()> {
@@ -62,11 +83,11 @@ entry! {
     }
 
     fn GetStaticIntegralField(t, _class: Reference, field: &'s Field) -> JResult<Integral<'s>> {
-        t.load_field(field, field.class().mirror()).map(Integral)
+        load(t, field.class().mirror(), field).map(Integral)
     }
 
     fn GetStaticFloatingField(t, _class: Reference, field: &'s Field) -> JResult<Floating<'s>> {
-        t.load_field(field, field.class().mirror()).map(Floating)
+        load(t, field.class().mirror(), field).map(Floating)
     }
 
     fn SetStaticIntegralField(t, _class: Reference, field: &Field, value: Bits) -> JResult<()> {

@@ -1,5 +1,7 @@
 //! Binds native methods to C functions that a library names itself.
 
+use crate::binding;
+
 use std::ffi::{CStr, c_char};
 use std::sync::atomic::Ordering::Release;
 
@@ -29,11 +31,10 @@ entry! {
             let [name, descriptor] =
                 [entry.name, entry.descriptor].map(|text| Name(unsafe { CStr::from_ptr(text) }.to_bytes()));
             let message = match class.methods_in_ancestry(name, descriptor).next() {
-                Some(method) if method.is_native() => {
-                    method.jni_function.store(entry.function, Release);
-                    continue;
-                }
-                Some(method) => format!("Method '{method}' is not declared as native"),
+                Some(method) => match Some(method).filter(|method| method.is_native()).or_else(|| binding::wrapped_native(class, method)) {
+Some(native) => { binding::bind(t, native, entry.function); continue; }
+None => format!("Method '{method}' is not declared as native"),
+},
                 None => format!("Method '{class}.{name}{descriptor}' name or signature does not match"),
             };
             return Err(t.throw("java/lang/NoSuchMethodError", message));

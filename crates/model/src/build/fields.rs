@@ -12,10 +12,11 @@ use crate::{Class, Field, Loader, loaded_class, placement, vectors};
 /// Fields that the VM adds to boot classes for its own use: class, name and descriptor.
 const INJECTED: &[(&str, &str, &str)] = &[
     ("java/lang/ClassLoader", "vmloader", "J"),
-    ("java/lang/Module", "vmmodule", "J"),
+    ("java/lang/Module", "vmreadsagents", "Z"),
     ("java/lang/invoke/MemberName", "vmtarget", "J"),
     ("java/lang/invoke/MemberName", "vmindex", "J"),
     ("java/lang/invoke/ResolvedMethodName", "vmtarget", "J"),
+    ("java/lang/invoke/ResolvedMethodName", "vmversion", "Ljava/lang/Object;"),
     ("jdk/internal/reflect/ConstantPool", "vmholder", "Ljava/lang/Class;"),
     ("jdk/internal/vm/StackChunk", "vmwords", "[J"),
     ("jdk/internal/vm/StackChunk", "vmreferences", "[Ljava/lang/Object;"),

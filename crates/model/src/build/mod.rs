@@ -9,7 +9,7 @@ pub use arrays::{ArrayKind, array_class, array_hub, array_prerequisites, publish
 use classfile::{Access, ClassFile, Name, VmAnnotations};
 use layout::hub::{REFERENT_OFFSET, flags};
 use layout::{InstanceLayout, Primitive, RefRun, Shape, ShapeKind, Strength};
-pub use versions::NewVersion;
+pub use versions::{Difference, NewVersion};
 
 use crate::class::Outline;
 use crate::class::hub::HubPlan;

@@ -1,50 +1,77 @@
 //! Gives a class another version of its file, and its methods other bodies.
 
+use std::collections::BTreeSet;
 use std::sync::atomic::Ordering::Relaxed;
 
-use classfile::{ClassFile, FieldInfo};
+use classfile::{ClassFile, FieldInfo, MethodInfo};
 
 use crate::settings::settings;
-use crate::{Class, ClassVersion, Method, MethodBody};
+use crate::{Arena, Class, ClassVersion, Method, MethodBody, RootCell};
+
+/// What a new version may not change.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Difference {
+    Name,
+    Supertypes,
+    ClassModifiers,
+    /// Its nest, its record components or its permitted subclasses.
+    Attributes,
+    Fields,
+    AddedMethod,
+    DeletedMethod,
+    MethodModifiers,
+}
 
 /// A version that no method runs yet.
 pub struct NewVersion<'a> {
     version: &'a ClassVersion,
-    bodies: Vec<&'a MethodBody>,
+    /// For each method of the class, its index in the file.
+    order: Vec<usize>,
 }
 
 impl<'a> NewVersion<'a> {
-    /// Only code and constants may differ from the class's present file. The error names the first other difference.
+    /// Only code, constants and annotations may differ from the class's first file. `None` if too many versions exist.
     ///
     /// # Safety
-    /// The file's bytes must last as long as the class, and no other version of it may be in the making.
-    pub unsafe fn new(class: &'a Class, file: ClassFile) -> Result<Self, &'static str> {
+    /// The file's bytes must lie in `arena`, which must be freed no later than the class. No other version of the class may be in the making.
+    pub unsafe fn new(
+        class: &Class,
+        arena: &'a Arena,
+        file: ClassFile,
+        token: RootCell,
+    ) -> Result<Option<Self>, Difference> {
+        compare_outlines(class.first_version().file(), &file)?;
         let order = match_methods(class, &file)?;
         // SAFETY: the caller's promise.
-        let version = unsafe { ClassVersion::new(class, Some(file)) };
-        let new_body = |(method, index): (&Method, usize)| {
-            let info = &version.file().methods[index];
-            // SAFETY: the body goes into the class's arena, where all of these are.
-            let body = unsafe { MethodBody::new(method.cell(), version, info, true, Some(method.body())) };
-            class.arena().keep(Box::new(body))
-        };
-        let with_code = class.methods().iter().zip(order).filter(|(method, _)| method.has_code());
-        Ok(Self { version, bodies: with_code.map(new_body).collect() })
+        let new = |later| Self { version: unsafe { ClassVersion::new(class, arena, Some(file), Some(later)) }, order };
+        Ok(class.versions.next(token).map(new))
     }
 
     pub fn version(&self) -> &'a ClassVersion {
         self.version
     }
 
-    pub fn bodies(&self) -> &[&'a MethodBody] {
-        &self.bodies
+    /// Makes the bodies. The file must have been verified, or be trusted.
+    pub fn bodies(&self) -> &'a [MethodBody] {
+        let version = self.version;
+        let later = version.later.as_ref().expect("a later version");
+        let new_body = |(method, &index): (&Method, &usize)| {
+            let info = &version.file().methods[index];
+            let known =
+                [method.first_body(), method.body()].into_iter().find(|body| is_equivalent(body, version, info));
+            let code_number = known.map_or(later.serial, |body| body.code_number);
+            // SAFETY: the body goes into the version, and the cell lasts as long as the class.
+            unsafe { MethodBody::new(method.cell(), version, info, method.has_code(), code_number) }
+        };
+        later.bodies.get_or_init(|| version.class().methods().iter().zip(&self.order).map(new_body).collect())
     }
 
     /// Has later calls compile the new bodies, and count from zero. All other threads must be stopped.
     pub fn install(&self) {
-        self.version.class().set_version(self.version);
-        for body in &self.bodies {
-            body.method().set_body(body);
+        let bodies = self.bodies();
+        self.version.class().versions.set_latest(self.version);
+        for body in bodies {
+            body.method().was_redefined.store(true, Relaxed);
             let cell = body.cell();
             cell.entry.store(settings().first_entry, Relaxed);
             cell.lending_key.store(0, Relaxed);
@@ -54,22 +81,44 @@ impl<'a> NewVersion<'a> {
     }
 }
 
-/// For each method of the class, its index in `file`.
-fn match_methods(class: &Class, file: &ClassFile) -> Result<Vec<usize>, &'static str> {
-    let old = class.file();
-    let ensure = |holds: bool, difference| if holds { Ok(()) } else { Err(difference) };
-    ensure(file.name == old.name, "the name")?;
-    ensure(file.access == old.access, "the modifiers")?;
-    ensure(file.super_name == old.super_name && file.interfaces == old.interfaces, "the supertypes")?;
-    let are_alike = |a: &FieldInfo, b: &FieldInfo| (a.name, a.descriptor, a.access) == (b.name, b.descriptor, b.access);
-    ensure(file.fields.len() == old.fields.len(), "the fields")?;
-    ensure(file.fields.iter().zip(&old.fields).all(|(a, b)| are_alike(a, b)), "the fields")?;
-    ensure(file.methods.len() == class.methods().len(), "the methods")?;
+fn is_equivalent(body: &MethodBody, version: &ClassVersion, info: &MethodInfo) -> bool {
+    let (old, new) = (body.version().file(), version.file());
+    let codes = old.code(body.info()).zip(new.code(info));
+    codes.is_none_or(|(old_code, new_code)| classfile::are_equivalent((old, &old_code), (new, &new_code)))
+}
 
-    let mut order = vec![0; file.methods.len()];
+fn ensure(holds: bool, difference: Difference) -> Result<(), Difference> {
+    if holds { Ok(()) } else { Err(difference) }
+}
+
+/// The parts of [`Difference::Attributes`], in a form that can be compared.
+fn fixed_attributes<'a>(file: &ClassFile<'a>) -> impl PartialEq + use<'a> {
+    let names =
+        |indices: &[u16]| -> BTreeSet<_> { indices.iter().map(|&index| file.pool.class_name(index).0).collect() };
+    let components = file.record_components.as_ref();
+    (
+        names(file.nest_host.as_slice()),
+        names(&file.nest_members),
+        file.permitted_subclasses.as_deref().map(names),
+        components.map(|all| all.iter().map(|component| (component.name, component.descriptor)).collect::<Vec<_>>()),
+    )
+}
+
+fn compare_outlines<'a>(old: &ClassFile<'a>, new: &ClassFile<'a>) -> Result<(), Difference> {
+    ensure(new.name == old.name, Difference::Name)?;
+    ensure(new.super_name == old.super_name && new.interfaces == old.interfaces, Difference::Supertypes)?;
+    ensure(new.access == old.access && new.is_value_class() == old.is_value_class(), Difference::ClassModifiers)?;
+    ensure(fixed_attributes(new) == fixed_attributes(old), Difference::Attributes)?;
+    let outline = |field: &FieldInfo<'a>| (field.name, field.descriptor, field.access);
+    ensure(new.fields.iter().map(outline).eq(old.fields.iter().map(outline)), Difference::Fields)
+}
+
+fn match_methods(class: &Class, file: &ClassFile) -> Result<Vec<usize>, Difference> {
+    let mut order = vec![None; class.methods().len()];
     for (index, info) in file.methods.iter().enumerate() {
-        let method = class.declared_method(info.name, info.descriptor).filter(|method| method.access == info.access);
-        order[usize::from(method.ok_or("the methods")?.index)] = index;
+        let method = class.declared_method(info.name, info.descriptor).ok_or(Difference::AddedMethod)?;
+        ensure(method.access == info.access, Difference::MethodModifiers)?;
+        order[usize::from(method.index)] = Some(index);
     }
-    Ok(order)
+    order.into_iter().collect::<Option<_>>().ok_or(Difference::DeletedMethod)
 }

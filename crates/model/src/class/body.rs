@@ -20,9 +20,8 @@ pub struct MethodBody {
     /// This and the code borrow from the version's file, not for ever.
     info: Link<MethodInfo<'static>>,
     has_code: bool,
-    /// How many bodies the method had before.
-    pub number: u16,
-    previous: Option<Link<MethodBody>>,
+    /// Bodies of one method have the same number here if their code is equivalent. It is zero for the first body's.
+    pub code_number: u32,
     /// As in the file, read when it is first needed.
     code: OnceBox<Code<'static>>,
     /// With its subroutines inlined, for old methods that have any.
@@ -31,6 +30,8 @@ pub struct MethodBody {
     pub baseline: OnceBox<Baseline>,
     /// The address of the code in which deoptimized frames go on.
     pub resumable: OnceNonZeroUsize,
+    /// In debuggable code: the id of the bytes that mark where it calls the runtime.
+    pub marks: OnceNonZeroUsize,
     /// A bit for each bytecode index, made on the first exception.
     exceptions: OnceLock<Box<[AtomicU8]>>,
     /// The sums of the budgets that the cell has been given, for calls and for turns of loops.
@@ -44,7 +45,7 @@ pub struct MethodBody {
 pub struct Baseline {
     /// The address of the code.
     pub entry: usize,
-    /// Bytecode indices, ascending, with the profile records that the code counts in. Those lie in the class's arena.
+    /// Bytecode indices, ascending, with the profile records that the code counts in. Those lie in the version's arena.
     pub(crate) records: Box<[(u32, LowId)]>,
 }
 
@@ -69,7 +70,7 @@ impl MethodBody {
         version: &ClassVersion,
         info: &MethodInfo,
         has_code: bool,
-        previous: Option<&MethodBody>,
+        code_number: u32,
     ) -> Self {
         // SAFETY: the caller's promise, and `info` below gives the true lifetime back.
         unsafe {
@@ -78,12 +79,12 @@ impl MethodBody {
                 version: Link::new(version),
                 info: Link::new(&*std::ptr::from_ref(info).cast()),
                 has_code,
-                number: previous.map_or(0, |previous| previous.number.wrapping_add(1)),
-                previous: previous.map(|previous| Link::new(previous)),
+                code_number,
                 code: OnceBox::new(),
                 rewritten_code: OnceBox::new(),
                 baseline: OnceBox::new(),
                 resumable: OnceNonZeroUsize::new(),
+                marks: OnceNonZeroUsize::new(),
                 exceptions: OnceLock::new(),
                 granted_calls: AtomicI64::new(0),
                 granted_turns: AtomicI64::new(0),
@@ -118,14 +119,14 @@ impl MethodBody {
         &self.info
     }
 
-    pub(crate) fn previous(&self) -> Option<&MethodBody> {
-        self.previous.as_deref()
+    pub fn details(&self) -> classfile::MethodDetails<'_> {
+        self.version.file().details(self.info())
     }
 
     /// Whether only frames that began earlier still run it.
     #[inline]
     pub fn is_obsolete(&self) -> bool {
-        self.method().body() != self
+        self.method().was_redefined() && !self.version.is_latest()
     }
 
     #[inline]
@@ -140,7 +141,9 @@ impl MethodBody {
         self.has_code.then(|| self.rewritten_code.get().unwrap_or_else(|| self.code.get_or_init(read)))
     }
 
-    fn boxed<'a>(&'a self, code: Code<'a>) -> Box<Code<'static>> {
+    fn boxed<'a>(&'a self, mut code: Code<'a>) -> Box<Code<'static>> {
+        code.debugged_parameters =
+            crate::is_debuggable().then(|| self.method().parameter_locals().map(|(kind, _)| kind).collect());
         // SAFETY: the code borrows from the version's file, and comes out borrowed from this body.
         Box::new(unsafe { std::mem::transmute::<Code<'a>, Code<'static>>(code) })
     }

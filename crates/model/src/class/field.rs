@@ -52,6 +52,12 @@ impl Field {
         self.info.descriptor
     }
 
+    /// As a file of its class has it, whose annotations and constant may differ from the first's.
+    pub fn info_in<'a>(&'a self, file: &'a classfile::ClassFile<'a>) -> &'a FieldInfo<'a> {
+        if self.injected { &self.info } else { &file.fields[usize::from(self.index)] }
+    }
+
+    #[inline]
     pub fn is_strict_static(&self) -> bool {
         self.access.contains(Access::STATIC | Access::STRICT_INIT)
     }

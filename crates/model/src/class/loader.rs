@@ -105,6 +105,12 @@ impl Loader {
         self.defined.lock().iter().map(|class| class.during(proof)).collect()
     }
 
+    /// Those for which it is an initiating loader, but for arrays.
+    pub fn initiated_classes(&self) -> Vec<&Class> {
+        // SAFETY: the caller of `add_loaded` has promised that.
+        self.classes.read().iter().map(|class| unsafe { class.borrow() }).collect()
+    }
+
     pub fn defined_count(&self) -> usize {
         self.defined.lock().len()
     }

@@ -1,10 +1,12 @@
 //! A method of a loaded class. It is an identity, which stays while redefinition gives it other bodies.
 
-use std::fmt;
-use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
-use std::sync::atomic::{AtomicPtr, AtomicUsize};
+use std::sync::atomic::AtomicBool;
 
-use classfile::{Access, FieldType, Kind, MethodDescriptor, MethodDetails, MethodInfo, Name, VmAnnotations};
+use std::fmt;
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
+
+use classfile::{Access, FieldType, Kind, MethodDescriptor, MethodInfo, Name, VmAnnotations};
 use layout::{LowId, MethodCell};
 use once_cell::race::OnceBox;
 
@@ -64,8 +66,7 @@ pub struct Method {
     /// Set on a stand-in that fills a dispatch slot where selection fails. Calling it throws this.
     pub failure: Option<Box<Failure>>,
     first_body: MethodBody,
-    /// Null until the method is redefined. Every body lies in the class's arena.
-    latest_body: AtomicPtr<MethodBody>,
+    pub(crate) was_redefined: AtomicBool,
     pub binding: OnceBox<NativeBinding>,
     /// The JNI function, once found or registered.
     pub jni_function: AtomicUsize,
@@ -98,8 +99,8 @@ impl Method {
                 dispatch,
                 signature_hash: super::signature_hash(info.name, info.descriptor),
                 failure: None,
-                first_body: MethodBody::new(cell, version, info, info.has_code() && !is_replaced, None),
-                latest_body: AtomicPtr::default(),
+                first_body: MethodBody::new(cell, version, info, info.has_code() && !is_replaced, 0),
+                was_redefined: AtomicBool::new(false),
                 binding: OnceBox::new(),
                 jni_function: AtomicUsize::new(0),
             })
@@ -113,7 +114,7 @@ impl Method {
 
     /// A method with this one's signature that throws `failure`.
     pub(crate) fn failing_stand_in(&self, failure: Failure) -> Result<&Self, Exhausted> {
-        let body = self.body();
+        let body = &self.first_body;
         // SAFETY: the stand-in goes into the same arena, below.
         let mut stand_in = unsafe { Self::new(body.version(), body.info(), self.index, Dispatch::Direct, true) }?;
         stand_in.access = Access::PUBLIC | Access::ABSTRACT;
@@ -167,34 +168,23 @@ impl Method {
     /// The body that new calls run.
     #[inline]
     pub fn body(&self) -> &MethodBody {
-        // SAFETY: `set_body` stores only a body of this method, which lies in the class's arena.
-        unsafe { self.latest_body.load(Acquire).as_ref() }.unwrap_or(&self.first_body)
+        if self.was_redefined() { self.class.version().body_of(self) } else { &self.first_body }
     }
 
-    pub(crate) fn set_body(&self, body: &MethodBody) {
-        assert!(body.method() == self);
-        self.latest_body.store(std::ptr::from_ref(body).cast_mut(), Release);
-    }
-
-    /// The latest first.
-    pub fn bodies(&self) -> impl Iterator<Item = &MethodBody> {
-        std::iter::successors(Some(self.body()), |body| body.previous())
+    #[inline]
+    pub fn first_body(&self) -> &MethodBody {
+        &self.first_body
     }
 
     #[inline]
     pub fn was_redefined(&self) -> bool {
-        !self.latest_body.load(Relaxed).is_null()
+        self.was_redefined.load(Relaxed)
     }
 
     /// False for native and abstract methods.
     #[inline]
     pub fn has_code(&self) -> bool {
         self.first_body.has_code()
-    }
-
-    pub fn details(&self) -> MethodDetails<'_> {
-        let body = self.body();
-        body.version().file().details(body.info())
     }
 
     /// The kind and the local of each parameter, the receiver included.

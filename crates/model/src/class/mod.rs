@@ -3,8 +3,8 @@
 use std::fmt;
 use std::hash::{BuildHasher, Hasher};
 use std::ops::Deref;
+use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
-use std::sync::atomic::{AtomicPtr, AtomicUsize};
 use std::sync::{LazyLock, Once, OnceLock};
 
 use classfile::{Access, ClassFile, Name, VmAnnotations};
@@ -86,8 +86,8 @@ pub struct Class {
     pub access: Access,
     /// The VM annotations that count in this class.
     obeyed: VmAnnotations,
-    /// Null until the class is settled. Every version lies in the arena.
-    version: AtomicPtr<ClassVersion>,
+    pub(crate) versions: version::later::Versions,
+    added_constants: version::annotations::AddedConstants,
     superclass: Option<Link<Class>>,
     interfaces: Box<[Link<Class>]>,
     pub is_hidden: bool,
@@ -169,7 +169,8 @@ impl Class {
             element: outline.element.map(link),
             access: outline.access,
             obeyed: outline.obeyed,
-            version: AtomicPtr::default(),
+            versions: Default::default(),
+            added_constants: Default::default(),
             superclass: outline.superclass.map(link),
             interfaces: outline.interfaces.iter().copied().map(link).collect(),
             is_hidden: outline.file.as_ref().is_some_and(|file| file.name != outline.name),
@@ -187,7 +188,7 @@ impl Class {
             nest_host: OnceLock::new(),
         }));
         // SAFETY: likewise.
-        class.set_version(unsafe { ClassVersion::new(class, outline.file) });
+        class.versions.set_first(unsafe { ClassVersion::new(class, hub.arena, outline.file, None) });
         class.hub.class.store(std::ptr::from_ref(class).expose_provenance(), Release);
         class
     }
@@ -217,13 +218,18 @@ impl Class {
     /// The latest.
     #[inline]
     pub fn version(&self) -> &ClassVersion {
-        // SAFETY: `new` has stored a version, and all versions lie in the class's arena.
-        unsafe { &*self.version.load(Acquire) }
+        self.versions.latest()
     }
 
-    pub(crate) fn set_version(&self, version: &ClassVersion) {
-        assert!(version.class() == self);
-        self.version.store(std::ptr::from_ref(version).cast_mut(), Release);
+    /// It has all that redefinition cannot change.
+    #[inline]
+    pub fn first_version(&self) -> &ClassVersion {
+        self.versions.first()
+    }
+
+    /// `None` if it has been freed.
+    pub fn version_numbered(&self, number: u16) -> Option<&ClassVersion> {
+        self.versions.numbered(number)
     }
 
     /// That of the latest version. It is empty for arrays and primitives.

@@ -45,6 +45,11 @@ pub fn object_of(loader: &Loader, package: Name) -> Option<RootCell> {
     table.named(table.module_of(key(loader), package.0)).map(|module| module.object)
 }
 
+/// The `java.lang.Module` of each named module.
+pub fn all_objects() -> Vec<RootCell> {
+    TABLE.read().all().map(|module| module.object).collect()
+}
+
 /// The error is the message of an `IllegalStateException`.
 pub fn define(loader: &Loader, module: NamedModule, packages: Vec<Box<[u8]>>) -> Result<(), String> {
     TABLE.write().define(key(loader), module, packages).map(drop)

@@ -118,6 +118,10 @@ impl<Object> Table<Object> {
         }
     }
 
+    pub fn all(&self) -> impl Iterator<Item = &NamedModule<Object>> {
+        self.modules.iter().flatten()
+    }
+
     pub fn is_empty(&self) -> bool {
         self.modules.is_empty()
     }

@@ -15,7 +15,12 @@ pub fn peek_class(from: &ClassVersion, index: u16) -> Option<&Class> {
         // SAFETY: the holder's loader keeps the classes that it has loaded.
         unsafe { entry.settle(Resolved::Class(class)) };
     }
-    if let Resolved::Class(class) = entry.get()? { Some(class) } else { None }
+    resolved_class(from, index)
+}
+
+/// As [`peek_class`], but resolves nothing.
+pub fn resolved_class(from: &ClassVersion, index: u16) -> Option<&Class> {
+    if let Resolved::Class(class) = from.entry(index).get()? { Some(class) } else { None }
 }
 
 /// The `LinkageError` that a class constant has failed with, and so must again.

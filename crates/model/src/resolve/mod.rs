@@ -11,5 +11,5 @@ pub mod members;
 pub mod nest;
 
 pub use calls::{Call, check_method, find_method, link_call, peek_call, record_method, recorded_method};
-pub use constants::{failure_of, peek_class, peek_string, record_failure, record_string};
+pub use constants::{failure_of, peek_class, peek_string, record_failure, record_string, resolved_class};
 pub use fields::{FieldAccess, check_field, check_use, find_field, peek_field_for, record_field, recorded_field};

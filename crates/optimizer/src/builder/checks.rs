@@ -83,6 +83,9 @@ impl Builder<'_> {
         if self.may_speculate(reason) {
             return self.guard(test, reason);
         }
+        if self.env.reports_exceptions() {
+            return self.guard(test, Reason::Unhandled);
+        }
         let [passed, failed] = self.split(test, 1.0 - RARELY);
         if let Some(failed) = failed {
             self.resume(failed);

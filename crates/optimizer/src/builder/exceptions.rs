@@ -22,6 +22,9 @@ impl Scope<'_> {
 
 impl Builder<'_> {
     pub(super) fn parse_throw(&mut self) -> Step {
+        if self.env.reports_exceptions() {
+            return self.deoptimize(Reason::Unhandled);
+        }
         let exception = self.non_null(self.peek(1))?;
         if !self.scope().has_handler() && self.path.frame.locks.len() != self.method_locks() {
             return self.deoptimize(Reason::Unhandled);

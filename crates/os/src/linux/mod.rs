@@ -14,5 +14,6 @@ pub mod signal;
 mod stack_guard;
 pub mod thread;
 pub mod thread_signals;
+pub mod users;
 
 pub use resources::Resources;

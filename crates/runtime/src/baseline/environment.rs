@@ -32,7 +32,7 @@ impl<'a> MethodEnvironment<'a> {
     }
 
     fn allocate(&mut self, bytes: u32) -> LowId {
-        let address = self.body.class().arena().allocate(bytes as usize);
+        let address = self.body.version().arena().allocate(bytes as usize);
         self.is_out_of_room |= address.is_err();
         address.map_or(LowId(0), LowId::at)
     }

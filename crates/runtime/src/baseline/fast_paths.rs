@@ -1,5 +1,7 @@
 //! Chooses the library methods that get a frameless fast path in the baseline tier.
 
+use model::MethodBody;
+
 use classfile::VmAnnotations;
 use classfile::bytecode::Element;
 use codegen::baseline::FastPath;
@@ -10,16 +12,21 @@ use model::Method;
 use crate::tier::optimizing_tier;
 use crate::{native, vm};
 
-pub(super) fn of(method: &Method) -> Option<FastPath> {
-    if method.class().superclass().is_none() && method.is_constructor() {
-        return Some(FastPath::ObjectConstructor);
-    }
-    if !method.class().loader().is_boot() {
+pub(super) fn of(body: &MethodBody) -> Option<FastPath> {
+    let method = body.method();
+    if !method.class().loader().is_boot() || body.code_number != 0 {
         return None;
+    }
+    if is_object_constructor(method) {
+        return Some(FastPath::ObjectConstructor);
     }
     let is_candidate = method.is_native() || method.annotations.contains(VmAnnotations::INTRINSIC_CANDIDATE);
     let path = of_kernel(method).or_else(|| is_candidate.then(|| of_candidate(method))?)?;
     (!vm().options.intrinsic_disabled(&method.name().to_str())).then_some(path)
+}
+
+pub(super) fn is_object_constructor(method: &Method) -> bool {
+    method.class().superclass().is_none() && method.is_constructor()
 }
 
 fn of_candidate(method: &Method) -> Option<FastPath> {
@@ -33,10 +40,7 @@ fn of_candidate(method: &Method) -> Option<FastPath> {
         (b"java/lang/Thread", b"scopedValueCache") => FastPath::ThreadWord(thread::SCOPED_VALUE_CACHE_OFFSET),
         (b"java/lang/Thread", b"setScopedValueCache") => FastPath::SetThreadWord(thread::SCOPED_VALUE_CACHE_OFFSET),
         (b"java/lang/Thread", b"ensureMaterializedForStackWalk") => FastPath::Nothing,
-        // These only tell JVMTI agents.
-        (b"java/lang/VirtualThread", _) if method.annotations.contains(VmAnnotations::INTRINSIC_CANDIDATE) => {
-            FastPath::Nothing
-        }
+
         (b"java/lang/Float", b"floatToRawIntBits") | (b"java/lang/Double", b"doubleToRawLongBits") => {
             FastPath::FloatToBits
         }

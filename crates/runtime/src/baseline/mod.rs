@@ -1,5 +1,7 @@
 //! Compiles method bodies with the baseline compiler.
 
+use crate::debugging::points;
+
 mod environment;
 pub(crate) mod exhaustion;
 mod fast_paths;
@@ -38,8 +40,10 @@ fn ordinary_code(body: &MethodBody, limit: usize) -> Result<&Baseline, CodeSpace
 /// reserve.
 fn resumable_code(body: &MethodBody) -> Result<NonZeroUsize, CodeSpaceFull> {
     body.resumable.get_or_try_init(|| {
-        let resumable = compile(body, Some(ordinary_code(body, code::SIZE)?), code::SIZE)?;
-        NonZeroUsize::new(resumable.entry).ok_or(CodeSpaceFull)
+        let ordinary = ordinary_code(body, code::SIZE)?;
+        let entry =
+            if model::is_debuggable() { ordinary.entry } else { compile(body, Some(ordinary), code::SIZE)?.entry };
+        NonZeroUsize::new(entry).ok_or(CodeSpaceFull)
     })
 }
 
@@ -70,8 +74,10 @@ fn compile(body: &MethodBody, ordinary: Option<&Baseline>, limit: usize) -> Resu
         lock,
         cell: method.id().0,
         method: std::ptr::from_ref(method).expose_provenance(),
-        fast_path: fast_paths::of(method),
-        resumable: ordinary.is_some(),
+        fast_path: fast_paths::of(body),
+        registers_finalizer: fast_paths::is_object_constructor(method),
+        resumable: ordinary.is_some() || model::is_debuggable(),
+        marks: model::is_debuggable().then(|| points::marks_of(body)).transpose().or(Err(CodeSpaceFull))?,
     };
     let started = events::is_wanted(EventKind::BaselineCompiled).then(Instant::now);
     let mut environment = MethodEnvironment::new(body, ordinary);
@@ -90,6 +96,6 @@ fn compile(body: &MethodBody, ordinary: Option<&Baseline>, limit: usize) -> Resu
         reference_maps: OnceLock::new(),
     };
     let entry = code::install(body, &compiled.code, baseline, limit)?.start;
-    // SAFETY: the environment has allocated the records in the class's arena, as the compiler asked.
+    // SAFETY: the environment has allocated the records in the body's arena, as the compiler asked.
     Ok(unsafe { Baseline::new(entry, records) })
 }

@@ -111,7 +111,7 @@ pub(super) fn give_mirror<'s>(t: &mut Thread<'s>, class: &Class, definition: Def
         let Hidden { nest_host, class_data, stands_alone, .. } = definition.hidden.unwrap_or_default();
         let protection_domain = definition.protection_domain;
         create_mirror(t, class, MirrorContents { protection_domain, class_data, stands_alone })?;
-        nest_host.inspect(|host| t.make_dependent(class, host));
+        nest_host.inspect(|host| t.make_dependent(class.first_version(), host));
     }
     Ok(t.hold(class))
 }

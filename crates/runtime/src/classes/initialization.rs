@@ -139,15 +139,18 @@ fn run_initializers(t: &mut Thread, class: &Class) -> JResult<()> {
 }
 
 fn set_constant_fields(t: &mut Thread, class: &Class) -> JResult<()> {
-    for (field, index) in class.fields().iter().filter_map(|field| Some((field, field.info().constant_value?))) {
+    let version = class.version();
+    for (field, index) in
+        class.fields().iter().filter_map(|field| Some((field, field.info_in(version.file()).constant_value?)))
+    {
         t.scope(|t| {
-            let value = match class.file().pool.get(index) {
+            let value = match version.pool().get(index) {
                 Constant::Integer(value) => Value::Int(value),
                 Constant::Long(value) => Value::Long(value),
                 Constant::Float(value) => Value::Float(value),
                 Constant::Double(value) => Value::Double(value),
                 _ => {
-                    let string = resolve::string(t, class.version(), index)?;
+                    let string = resolve::string(t, version, index)?;
                     Value::Ref(t.load_root(string))
                 }
             };

@@ -1,7 +1,9 @@
 //! Links a class: verifies it, fills its interface tables, and adds it to the class hierarchy (JVMS 5.4).
 
+use crate::post;
+
 use classfile::{ClassFile, ClassFileError, Hierarchy, Name, VerifyFailure};
-use model::{Class, ClassVersion, Method, MethodBody};
+use model::{Class, ClassVersion, MethodBody};
 
 use crate::thread::exceptions::OrThrow;
 use crate::tier::optimizing_tier;
@@ -27,30 +29,38 @@ impl Thread<'_> {
 
 fn link_alone(t: &mut Thread, class: &Class) -> JResult<()> {
     if !class.methods().is_empty() {
-        verify(t, class.version(), class.methods().iter().map(Method::body))?;
+        let version = class.version();
+        verify(t, version)?;
+        inline_subroutines(t, class.methods().iter().map(|method| version.body_of(method)))?;
     }
     model::linking::prepare(class).or_throw(t)?;
     // The class has joined the hierarchy, and has no instance yet.
     if class.is_instantiable() {
         optimizing_tier().class_changed(t, class, format_args!("{class} was linked"));
     }
-    model::linking::mark_linked(class);
+    if model::linking::mark_linked(class) {
+        post!(t, ClassLinked(class));
+    }
     Ok(())
 }
 
-/// Runs the bytecode verifier against the loaded classes, and rewrites old methods that have subroutines.
-pub(super) fn verify<'a>(
-    t: &mut Thread,
-    version: &'a ClassVersion,
-    mut bodies: impl Iterator<Item = &'a MethodBody>,
-) -> JResult<()> {
-    let refuse = |t: &mut Thread, error: ClassFileError| t.throw(error.kind.java_class(), error.message);
-    if vm().options.verifies(version.class().loader().is_boot()) {
-        classfile::verify(version.file(), &mut LoadedClasses { t, version }).map_err(|failure| match failure {
-            VerifyFailure::Rejected(error) => refuse(t, error),
-            VerifyFailure::Load(thrown) => thrown,
-        })?;
+fn refuse(t: &mut Thread, error: ClassFileError) -> Thrown {
+    t.throw(error.kind.java_class(), error.message)
+}
+
+/// Runs the bytecode verifier against the loaded classes. What an agent has made of a boot class is not trusted.
+pub(super) fn verify(t: &mut Thread, version: &ClassVersion) -> JResult<()> {
+    if !vm().options.verifies(version.class().loader().is_boot() && version.later.is_none()) {
+        return Ok(());
     }
+    classfile::verify(version.file(), &mut LoadedClasses { t, version }).map_err(|failure| match failure {
+        VerifyFailure::Rejected(error) => refuse(t, error),
+        VerifyFailure::Load(thrown) => thrown,
+    })
+}
+
+/// Rewrites the old methods that have subroutines.
+pub(super) fn inline_subroutines<'a>(t: &mut Thread, mut bodies: impl Iterator<Item = &'a MethodBody>) -> JResult<()> {
     bodies.try_for_each(MethodBody::inline_subroutines).map_err(|error| refuse(t, error))
 }
 
@@ -80,7 +90,7 @@ impl<'a> Hierarchy<'a> for LoadedClasses<'_, '_, 'a> {
     }
 
     fn file(&self, class: &'a Class) -> &'a ClassFile<'a> {
-        class.file()
+        class.first_version().file()
     }
 
     fn is_in_current_package(&self, class: &'a Class) -> bool {

@@ -1,5 +1,7 @@
 //! Loads and defines classes (JVMS 5.3). Each needs the other, since a class is defined with its supertypes loaded.
 
+use super::transformation::{Occasion, transform};
+
 use classfile::{ClassFile, FieldType, Name};
 use layout::Primitive;
 use model::{Arena, Class, Failure, Link, Loader, build, constraints, loaded_method, modules, placement};
@@ -93,7 +95,9 @@ impl<'s> Thread<'s> {
             return Ok(class);
         }
         let defined = holding_lock(self, loader, |t| {
-            let class = derive_from_copy(t, loader, bytes, definition)?;
+            let transformed = transform(t, loader, bytes, definition, Occasion::Loading);
+            let class = derive_from_copy(t, loader, &transformed.bytes, definition)?;
+            transformed.finish(t, class.first_version())?;
             // SAFETY: a class that is not hidden lives as long as its defining loader.
             require_first(class, unsafe { constraints::record(loader, class) }).or_throw(t)?;
             announce(t, class, definition.source);
@@ -171,15 +175,19 @@ fn derive_from_copy<'s>(
 fn define_from_boot_path(t: &mut Thread, name: Name, bytes: &'static [u8]) -> JResult<()> {
     let (loader, definition) = (Loader::boot(), Definition { name: Some(name), ..Definition::default() });
     let is_of_jdk = modules::boot_module_name(name.package().0).is_some();
+    let transformed = transform(t, loader, bytes, definition, Occasion::Loading);
+    let is_trusted = is_of_jdk && !transformed.is_changed();
     let mut derive = |arena: &Arena| {
-        let file = parse_file(t, bytes, is_of_jdk)?;
-        // SAFETY: the bytes and the loader last for ever.
+        let bytes = if transformed.is_changed() { arena.keep((*transformed.bytes).into()) } else { bytes };
+        let file = parse_file(t, bytes, is_trusted)?;
+        // SAFETY: the bytes last as long as the arena, and the loader for ever.
         let parsed = unsafe { Parsed::new(t, file, loader, arena, definition) }?;
         let supertypes = load_supertypes(t, loader, &parsed.file)?;
         let class = parsed.build(t, supertypes, definition)?;
         give_mirror(t, class, definition)
     };
-    let class = if is_of_jdk { derive(Arena::permanent()) } else { in_new_arena(false, derive) }?;
+    let class = if is_trusted { derive(Arena::permanent()) } else { in_new_arena(false, derive) }?;
+    transformed.finish(t, class.first_version())?;
     // SAFETY: the boot loader's named classes are never unloaded.
     if unsafe { constraints::record(loader, class) }.or_throw(t)? == class {
         announce(t, class, Some("boot path"));

@@ -18,12 +18,14 @@ mod loading;
 mod redefinition;
 pub mod resolve;
 mod supertypes;
+mod transformation;
 mod unloading;
+mod versions;
 
 pub use derivation::{Definition, Hidden};
 pub use known::system_loader;
 pub(crate) use loading::load_core_classes;
-pub use redefinition::redefine;
+pub use redefinition::{Redefinition, Refusal, is_modifiable, redefine};
 pub use unloading::unloaded_count;
 
 struct Classes {
@@ -35,8 +37,10 @@ struct Classes {
     /// It holds the virtual threads that wait without a carrier, by class id.
     initialization: Mutex<BTreeMap<u32, Vec<Root>>>,
     initializer_ended: Condvar,
-    /// Every thread takes this outside the VM.
-    redefinition: Mutex<()>,
+    /// The classes that are being redefined, by id, with the thread that is at it.
+    redefinition_claims: Mutex<BTreeMap<u32, u64>>,
+    redefinition_ended: Condvar,
+    versions: Mutex<Vec<versions::Reservation>>,
     unloaded_count: AtomicU64,
     /// This much metadata that can be unloaded causes a collection.
     metadata_limit: AtomicUsize,
@@ -48,7 +52,9 @@ static CLASSES: Classes = Classes {
     hidden_count: AtomicU64::new(0),
     initialization: Mutex::new(BTreeMap::new()),
     initializer_ended: Condvar::new(),
-    redefinition: Mutex::new(()),
+    redefinition_claims: Mutex::new(BTreeMap::new()),
+    redefinition_ended: Condvar::new(),
+    versions: Mutex::new(Vec::new()),
     unloaded_count: AtomicU64::new(0),
     metadata_limit: AtomicUsize::new(unloading::MIN_HEADROOM),
 };

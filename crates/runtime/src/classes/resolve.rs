@@ -31,7 +31,7 @@ fn load_or_record_failure(t: &mut Thread, from: &ClassVersion, index: u16) -> JR
         return Ok(());
     };
     let error = t.catch_if(thrown, "java/lang/LinkageError")?;
-    let root = t.new_root_of(from.class(), Some(error));
+    let root = t.new_root_of(from, Some(error));
     if rules::record_failure(from, index, root.cell()) {
         return Err(t.throw_object(error));
     }
@@ -60,7 +60,7 @@ pub fn string(t: &mut Thread, from: &ClassVersion, index: u16) -> JResult<RootCe
     };
     t.scope(|t| {
         let string = t.intern_name(from.pool().utf8(utf8_index))?;
-        let root = t.new_constant_of(from.class(), Some(string))?;
+        let root = t.new_constant_of(from, Some(string))?;
         if !rules::record_string(from, index, root.cell()) {
             root.release();
         }

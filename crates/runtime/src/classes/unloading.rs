@@ -37,6 +37,10 @@ pub fn unloaded_count() -> u64 {
 }
 
 impl gc::Participant for Classes {
+    fn before_collection(&self, stopped: &Stopped) {
+        super::versions::keep_those_in_use(stopped);
+    }
+
     /// Frees the loaders and classes whose roots the collection has released, and the code that needs them.
     fn after_full_collection(&self, stopped: &Stopped, report: &heap::Report) {
         let dead = Dead::new(class_roots::take_unreachable());
@@ -46,6 +50,7 @@ impl gc::Participant for Classes {
             drop_unloaded_from_profiles(stopped.caller);
         }
         optimizing_tier().free_unused_code(stopped);
+        super::versions::free_dead();
         // SAFETY: no object, frame or root leads to them, and the profiles and the code that named them no longer do.
         unsafe { dead.free() };
         code::release_free_pages();

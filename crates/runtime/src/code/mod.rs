@@ -1,5 +1,7 @@
 //! Compiled code: what is known about each piece, the space that holds it, and the stubs.
 
+use std::ops::Range;
+
 use std::fmt;
 use std::sync::OnceLock;
 use std::sync::atomic::AtomicBool;
@@ -53,6 +55,8 @@ pub struct OptimizedCode {
     pub id: usize,
     /// It may be relying on an earlier check that an arena is open.
     pub(crate) has_scoped_access: bool,
+    /// It leaves all throwing to baseline code.
+    pub reports_exceptions: bool,
     /// The bodies that the compiler read, and so may have inlined.
     bodies: Box<[Link<MethodBody>]>,
     is_dead: AtomicBool,
@@ -67,6 +71,7 @@ pub struct Sources<'a> {
     /// Unloadable classes, which between them keep all that the code names.
     pub needs: &'a [&'a Class],
     pub has_scoped_access: bool,
+    pub reports_exceptions: bool,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -107,7 +112,7 @@ impl CodeBlob {
 
     pub fn tier_name(&self) -> &'static str {
         match &self.tier {
-            Tier::Baseline(code) if !code.resume_points.is_empty() => "resumable",
+            Tier::Baseline(code) if !code.resume_points.is_empty() && !model::is_debuggable() => "resumable",
             Tier::Baseline(_) => "baseline",
             Tier::Optimized(_) => "optimized",
         }
@@ -121,7 +126,7 @@ impl OptimizedCode {
         // SAFETY: metadata names only methods that the code's needs keep loaded.
         let method = unsafe { Method::at(LowId(method)) };
         if !method.was_redefined() {
-            return method.body();
+            return method.first_body();
         }
         self.bodies().find(|body| body.method() == method).expect("a body that was compiled")
     }
@@ -151,9 +156,12 @@ impl Drop for OptimizedCode {
     }
 }
 
+pub const STUBS_NAME: &str = "runtime stubs";
+
 struct Generated {
     settings: Settings<codegen::Host>,
     stubs: Stubs,
+    addresses: Range<usize>,
 }
 
 static GENERATED: OnceLock<Generated> = OnceLock::new();
@@ -165,9 +173,9 @@ pub(crate) fn initialize(functions: &RuntimeFunctions) -> Result<(), String> {
     let settings = Settings { features: vm.cpu, geometry: vm.geometry, profiling, values: vm.has_value_classes() };
     let base = reserve()?;
     let (code, stubs) = codegen::target::generate_stubs(base, &settings, functions);
-    let placed = install_stub("runtime stubs", &code).map_err(|full| full.to_string())?;
+    let placed = install_stub(STUBS_NAME, &code).map_err(|full| full.to_string())?;
     assert_eq!(placed, base as usize, "the stubs come first");
-    GENERATED.get_or_init(|| Generated { settings, stubs });
+    GENERATED.get_or_init(|| Generated { settings, stubs, addresses: placed..placed + code.len() });
     Ok(())
 }
 
@@ -184,6 +192,10 @@ pub(crate) fn settings() -> &'static Settings<codegen::Host> {
 #[inline]
 pub fn stubs() -> &'static Stubs {
     &generated().stubs
+}
+
+pub fn stub_addresses() -> Range<usize> {
+    generated().addresses.clone()
 }
 
 /// What a method's cell leads to when `body` has no optimized code.

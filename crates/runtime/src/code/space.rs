@@ -1,5 +1,7 @@
 //! The code space, and the table that leads from any address in it to its method.
 
+use crate::post;
+
 use std::fmt;
 use std::fs::File;
 use std::io::Write;
@@ -114,6 +116,7 @@ fn place(code: &Code, limit: usize, name: fmt::Arguments) -> Result<usize, CodeS
 /// Places code that has no Java frame, and returns its address.
 pub fn install_stub(name: &str, code: &Code) -> Result<usize, CodeSpaceFull> {
     place(code, SIZE, format_args!("{name}"))
+        .inspect(|&start| post!(StubPlaced { name, code: start..start + code.len() }))
 }
 
 /// As [`install_stub`], for code that is freed with `arena`.
@@ -130,18 +133,18 @@ pub(crate) fn install_stub_in(arena: &Arena, name: &str, code: &Code) -> Result<
     Ok(arena.keep(Box::new(Stub(install_stub(name, code)?, code.len()))).0)
 }
 
-/// Places baseline code, which is freed with its class.
+/// Places baseline code, which is freed with its body.
 pub(crate) fn install<'a>(
     body: &'a MethodBody,
     code: &Code,
     baseline: BaselineCode,
     limit: usize,
 ) -> Result<&'a CodeBlob, CodeSpaceFull> {
-    let class = body.class();
-    // SAFETY: the blob goes into the class's arena.
+    let (class, arena) = (body.class(), body.version().arena());
+    // SAFETY: the blob goes into the body's arena.
     let (body, needs) = unsafe { (Link::new(body), class.is_unloadable().then(|| Link::new(class))) };
     let (size, tier) = (code.len() as u32, Tier::Baseline(baseline));
-    install_in(class.arena(), code, CodeBlob { body, start: 0, size, tier, needs: needs.into_iter().collect() }, limit)
+    install_in(arena, code, CodeBlob { body, start: 0, size, tier, needs: needs.into_iter().collect() }, limit)
 }
 
 /// Places optimized code, which is freed with `arena`. The caller decides when calls start to reach it.
@@ -152,7 +155,7 @@ pub unsafe fn install_optimized<'a>(
     arena: &'a Arena,
     compiled: CompiledCode,
     id: usize,
-    Sources { body, bodies, needs, has_scoped_access }: Sources,
+    Sources { body, bodies, needs, has_scoped_access, reports_exceptions }: Sources,
 ) -> Result<&'a CodeBlob, CodeSpaceFull> {
     // SAFETY: the caller's promise.
     let (body, bodies, needs) = unsafe {
@@ -160,8 +163,15 @@ pub unsafe fn install_optimized<'a>(
         (Link::new(body), bodies, needs.iter().map(|&class| Link::new(class)).collect())
     };
     let (is_dead, token) = (false.into(), OnceLock::new());
-    let tier =
-        Tier::Optimized(OptimizedCode { metadata: compiled.metadata, id, has_scoped_access, bodies, is_dead, token });
+    let tier = Tier::Optimized(OptimizedCode {
+        metadata: compiled.metadata,
+        id,
+        has_scoped_access,
+        reports_exceptions,
+        bodies,
+        is_dead,
+        token,
+    });
     let blob = CodeBlob { body, start: 0, size: compiled.code.len() as u32, tier, needs };
     install_in(arena, &compiled.code, blob, SIZE - BASELINE_RESERVE)
 }
@@ -177,10 +187,15 @@ fn install_in<'a>(
     blob.start = place(code, limit, format_args!("{}.{} [{}]", method.class(), method.name(), blob.tier_name()))?;
     let blob = arena.place(blob, 0).or(Err(CodeSpaceFull))?;
     blob.owners().iter().for_each(|owner| owner.store(LowId::of(blob).0, Release));
+    post!(CodePlaced { method: blob.method(), code: blob.addresses() });
     Ok(blob)
 }
 
 impl CodeBlob {
+    pub fn addresses(&self) -> Range<usize> {
+        self.start..self.start + self.size as usize
+    }
+
     fn owners(&self) -> &'static [AtomicU32] {
         &space().owners[(self.start - space().start) / SEGMENT..][..room_for(self.size as usize) / SEGMENT]
     }
@@ -189,6 +204,7 @@ impl CodeBlob {
 impl Drop for CodeBlob {
     fn drop(&mut self) {
         if self.start != 0 {
+            post!(CodeFreed(self.start));
             self.owners().iter().for_each(|owner| owner.store(0, Relaxed));
             // SAFETY: a blob is dropped with its arena, once its code has no frame and no way to get one.
             unsafe { space().free(self.start, self.size as usize) };

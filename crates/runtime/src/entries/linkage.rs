@@ -63,14 +63,14 @@ pub(super) fn resolve(t: &mut Thread, frame: &Frame, cell: &AtomicU64) -> JResul
         Insn::NewMultiArray(index, _) => new_object_id(resolve::class(t, from, index)?),
         Insn::InvokeDynamic(index) => {
             let linked = invoke::link_call_site(t, body, frame.bci(), index)?;
-            linked_call(t, from.class(), linked)?
+            linked_call(t, from, linked)?
         }
         Insn::Invoke(kind, index) => {
             let call = resolve::call(t, from, index, kind)?;
             match polymorphic(from, index) {
                 Some(Polymorphic::Linked) => {
                     let linked = invoke::link_polymorphic(t, from, index, call.method)?;
-                    linked_call(t, from.class(), linked)?
+                    linked_call(t, from, linked)?
                 }
                 Some(Polymorphic::Native) => {
                     HandleLink { target: narrow(foreign::downcall_target_offset()), ..handle_link(t)? }.bits()
@@ -115,10 +115,10 @@ fn constant_word(t: &mut Thread, from: &ClassVersion, index: u16) -> JResult<u64
         return Ok(LowId::of(root).0.into());
     };
     let bits = t.load_field(boxed.class().field_named("value").expect("a box"), boxed)?.into_bits();
-    Ok(LowId::of(from.class().arena().place(bits, 0).or_throw(t)?).0.into())
+    Ok(LowId::of(from.arena().place(bits, 0).or_throw(t)?).0.into())
 }
 
-fn linked_call(t: &mut Thread, from: &Class, linked: invoke::Linked) -> JResult<u64> {
+fn linked_call(t: &mut Thread, from: &ClassVersion, linked: invoke::Linked) -> JResult<u64> {
     let appendix = linked.appendix.unwrap_or(&NO_APPENDIX).as_ptr().expose_provenance();
     let call = LinkedCall { cell: linked.method.id().0 as usize, appendix };
     Ok(LowId::of(from.arena().place(call, 0).or_throw(t)?).0.into())

@@ -1,5 +1,9 @@
 //! The Rust side of each runtime entry.
 
+use crate::debugging;
+use crate::gc::sampling;
+use model::later::Loans;
+
 mod class_wait;
 mod linkage;
 mod monitors;
@@ -79,12 +83,14 @@ arguments! {
 
 #[inline(always)]
 fn run(t: &mut Thread, body: impl FnOnce(&mut Thread) -> JResult<Next>) -> Outcome {
-    let _: Jump = match t.scope(|t| body(t)) {
-        Ok(Next::Return(Bits(result))) => return Outcome { result, resume: std::ptr::null() },
-        Ok(Next::Jump(jump)) => jump,
-        Err(thrown) => unwind::unwind(t, thrown),
-    };
-    Outcome { result: 0, resume: &t.execution.resume }
+    let loans = Loans::so_far();
+    let next = t.scope(|t| body(t)).unwrap_or_else(|thrown| Next::Jump(unwind::unwind(t, thrown)));
+    // SAFETY: this is where the call into the VM ends.
+    unsafe { loans.end_later_ones() };
+    match next {
+        Next::Return(Bits(result)) => Outcome { result, resume: std::ptr::null() },
+        Next::Jump(_) => Outcome { result: 0, resume: &t.execution.resume },
+    }
 }
 
 macro_rules! entries {
@@ -116,9 +122,9 @@ macro_rules! throws {
 }
 
 entries! {
-    Poll(t) => polls::poll(t, top_frame(t).sp())?,
-    NewInstance(t, hub: &Hub) => t.allocate_instance(Class::of_hub(hub))?,
-    NewArray(t, hub: &Hub, length: i32) => t.allocate_array(hub, length)?,
+    Poll(t) => polls::optimized(t, &top_frame(t))?,
+    NewInstance(t, hub: &Hub) => t.allocate_instance(Class::of_hub(hub)).map(|new| sampling::consider(t, new))?,
+    NewArray(t, hub: &Hub, length: i32) => t.allocate_array(hub, length).map(|new| sampling::consider(t, new))?,
     NewMultiArray(t, hub: &Hub, rank: i32, first: u64, stride: i32) => {
         let length = |index: i32| (first as *const i32).wrapping_byte_offset((index * stride) as isize);
         // SAFETY: the caller's frame holds `rank` lengths there.
@@ -191,12 +197,18 @@ entries! {
     },
     MethodEntry(t) => polls::method_entry(t, &top_frame(t))?,
     LoopHeader(t) => polls::loop_header(t, &top_frame(t))?,
+    Hook(t) => Next::unless(debugging::at_instruction(t, &top_frame(t))?, Bits(0)),
     Resolve(t, cell: &AtomicU64) => linkage::resolve(t, &top_frame(t), cell)?,
     Execute(t, cell: &AtomicU64) => linkage::execute(t, &top_frame(t), cell)?,
     CallNative(t, method: &Method, locals: u64) => {
         // SAFETY: the caller is the method's frame, whose reference map covers its arguments.
-        let result = native::call(t, method, unsafe { native::Args::new(locals as usize) })?;
-        Next::unless(t.take_native_jump(), result)
+        let result = native::call(t, method, unsafe { native::Args::new(locals as usize) });
+        match t.take_native_jump() {
+            Some(jump) => Next::Jump(jump),
+            // SAFETY: the native has just returned that.
+            None if t.is_hooked() => Next::Return(unsafe { debugging::after_native(t, &top_frame(t), result) }?),
+            None => Next::Return(result?),
+        }
     },
     EnterFrameMonitor(t, object: Option<Handle>) => {
         let object = non_null(t, object)?;

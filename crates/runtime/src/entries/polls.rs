@@ -1,5 +1,7 @@
 //! What baseline code does at method entries and loop headers, and optimized code at its polls.
 
+use crate::debugging;
+
 use std::sync::atomic::Ordering::Relaxed;
 
 use classfile::VmAnnotations;
@@ -28,12 +30,27 @@ fn is_in_critical_section(t: &Thread) -> bool {
     newest.any(|frame| frame.method().annotations.contains(VmAnnotations::RESERVED_STACK_ACCESS))
 }
 
-pub(super) fn poll(t: &mut Thread, sp: usize) -> JResult<()> {
+fn poll(t: &mut Thread, sp: usize) -> JResult<()> {
     if has_overflowed(t, sp) {
         return Err(t.throw_stack_overflow());
     }
     thread::poll(t);
+    t.obey_halt()?;
     t.throw_deferred_access_error()
+}
+
+pub(super) fn optimized(t: &mut Thread, frame: &Frame) -> JResult<()> {
+    // A thread's frames are all invalidated when it begins to be traced, so this one is new.
+    let is_entering = t.is_traced() && !frame.is_invalidated();
+    // A debugger may change what the frame has in registers.
+    if is_entering || t.is_halted() && model::is_debuggable() {
+        frame.invalidate();
+    }
+    poll(t, frame.sp())?;
+    if is_entering {
+        debugging::at_entry(t, frame.code.body());
+    }
+    Ok(())
 }
 
 fn poll_baseline(t: &mut Thread, frame: &Frame) -> JResult<()> {
@@ -43,9 +60,13 @@ fn poll_baseline(t: &mut Thread, frame: &Frame) -> JResult<()> {
 pub(super) fn method_entry(t: &mut Thread, frame: &Frame) -> JResult<Next> {
     poll_baseline(t, frame)?;
     let body = frame.code.body();
+    if t.is_traced() {
+        debugging::at_entry(t, body);
+        return Ok(().into());
+    }
     if code::settings().profiling && body.cell().invocation_budget.load(Relaxed) < 0 {
         optimizing_tier().on_hot_method(t, body);
-        if body.cell().entry.load(Relaxed) != code::baseline_entry(body) {
+        if body.cell().entry.load(Relaxed) != code::baseline_entry(body) && !debugging::must_stay_in_baseline(t, body) {
             return Ok(Next::Jump(resume::call_again(t, frame)));
         }
     }
@@ -55,6 +76,7 @@ pub(super) fn method_entry(t: &mut Thread, frame: &Frame) -> JResult<Next> {
 pub(super) fn loop_header(t: &mut Thread, frame: &Frame) -> JResult<Next> {
     poll_baseline(t, frame)?;
     let is_hot = code::settings().profiling && frame.code.body().cell().backedge_budget.load(Relaxed) < 0;
-    let is_hot = is_hot && !monitors::has_outgrown_slots(t, frame);
+    let is_hot =
+        is_hot && !monitors::has_outgrown_slots(t, frame) && !debugging::must_stay_in_baseline(t, frame.code.body());
     Ok(is_hot.then(|| optimizing_tier().on_hot_loop(t, frame)).flatten().map_or(().into(), Next::Jump))
 }

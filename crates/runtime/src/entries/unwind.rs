@@ -2,6 +2,9 @@
 //!
 //! The frames that it passes stay on the stack until the final jump, so finding a handler may load classes and collect.
 
+use crate::{debugging, frames, thread_control};
+use codegen::abi::Entry;
+
 use codegen::abi::Resume;
 use codegen::backend::metadata::{self, OnException};
 use codegen::baseline::Site;
@@ -16,7 +19,12 @@ use crate::tier::{DeoptimizationCause, optimizing_tier};
 use crate::{Thread, Thrown, continuation, sync};
 
 pub(crate) fn unwind(t: &mut Thread, _: Thrown) -> Jump {
-    let mut callee = Callee::entry_stub_of(t);
+    if model::is_debuggable()
+        && let Some(jump) = t.scope(|t| debugging::at_throw(t))
+    {
+        return jump;
+    }
+    let (mut callee, mut left) = (Callee::entry_stub_of(t), None);
     loop {
         let frame = match callee.caller() {
             Caller::Java(entry) if entry.has_callees_in_heap() => return continuation::throw_to_chunk(t, &entry),
@@ -26,6 +34,11 @@ pub(crate) fn unwind(t: &mut Thread, _: Thrown) -> Jump {
                 return t.jump(Resume { pc, sp, fp, ..Resume::default() }, false);
             }
         };
+        // Listeners must not see the frames that have been left.
+        if let Some(left) = left.filter(|_| t.is_hooked()) {
+            let exception = t.take_exception_bits();
+            return frames::enter_replacing(t, &left, stubs().entry(Entry::Throw) as usize, exception);
+        }
         let jump = match frame.optimized_site() {
             Some(site) => in_optimized_frame(t, &frame, site),
             None => in_baseline_frame(t, &frame),
@@ -33,7 +46,7 @@ pub(crate) fn unwind(t: &mut Thread, _: Thrown) -> Jump {
         if let Some(jump) = jump {
             return jump;
         }
-        callee = Callee::of(&frame);
+        (callee, left) = (Callee::of(&frame), Some(frame));
     }
 }
 
@@ -48,11 +61,17 @@ fn in_baseline_frame(t: &mut Thread, frame: &Frame) -> Option<Jump> {
     for (handler, &offset) in handlers.iter().zip(&frame.baseline().handlers) {
         if handler.covers(bci) && handler.catch_type.is_none_or(|index| catches(t, frame, index)) {
             body.note_exception(handler.target);
+            if model::is_debuggable() {
+                debugging::before_handler(t);
+            }
             let layout = frame.baseline().frame;
             frame.write(layout.operand(0), t.take_exception_bits());
             let (pc, sp) = (frame.code.start + offset as usize, frame.fp - layout.size() as usize);
             return Some(t.jump(Resume { pc, sp, fp: frame.fp, ..Resume::default() }, false));
         }
+    }
+    if t.is_hooked() {
+        t.scope(|t| debugging::at_exit(t, frame, None));
     }
     if frame.baseline().frame.monitors != 0 {
         t.scope(|t| monitors::release_on_throw(t, frame));
@@ -71,8 +90,12 @@ fn catches(t: &mut Thread, frame: &Frame, class_index: u16) -> bool {
 }
 
 fn in_optimized_frame(t: &mut Thread, frame: &Frame, site: metadata::Site) -> Option<Jump> {
+    if debugging::reports_exceptions() && site.on_exception != OnException::Pass {
+        frame.invalidate();
+    }
+    let is_debugged = frame.is_invalidated() && thread_control::needs_baseline_frames(t);
     match (site.on_exception, &frame.code.tier) {
-        (OnException::Pass, _) => {
+        (OnException::Pass, _) if !is_debugged => {
             if site.holds_locks() {
                 t.scope(|t| release_locks(t, frame, site));
             }

@@ -13,7 +13,7 @@ use codegen::abi::{self, Entry, SLOT_SIZE};
 use layout::{Bits, array};
 use model::field_offset;
 
-use crate::code::{CodeBlob, OptimizedCode, stubs};
+use crate::code::{CodeBlob, stubs};
 use crate::frames::{CONTINUATION, Frame};
 use crate::{Ref, Thread, code};
 
@@ -117,7 +117,7 @@ impl<'t> Chunk<'t> {
 
     /// Puts into `words` the frames as they would be at the address `base`, called by `entry`.
     /// Those whose code has died meanwhile are invalidated. Returns the index of the stub's frame pointer.
-    pub fn copy_frames(self, words: &mut Vec<u64>, base: usize, entry: Option<&Frame>) -> usize {
+    pub fn copy_frames(self, words: &mut Vec<u64>, base: usize, entry: Option<&Frame>, invalidates_all: bool) -> usize {
         let references = self.references();
         words.clear();
         words.extend_from_slice(&self.words().elements()[..self.bytes() / WORD]);
@@ -135,7 +135,7 @@ impl<'t> Chunk<'t> {
             words[frame] = (base + caller * WORD) as u64;
             // SAFETY: a chunk keeps the code of its frames.
             let code = unsafe { code::at(pc as usize) };
-            if code.and_then(CodeBlob::as_optimized).is_some_and(OptimizedCode::is_dead) {
+            if code.and_then(CodeBlob::as_optimized).is_some_and(|code| invalidates_all || code.is_dead()) {
                 words[caller.wrapping_add_signed(ORIGINAL_PC)] = pc;
                 words[frame + RETURN_ADDRESS] = stubs().deoptimize_on_return.into();
             }

@@ -31,7 +31,7 @@ impl<'t> FrozenStack<'t> {
         let copy = |chunk: Chunk| {
             let mut words = Vec::<u64>::with_capacity(chunk.bytes() / WORD);
             let base = words.as_ptr().expose_provenance();
-            let stub = base + WORD * chunk.copy_frames(&mut words, base, None);
+            let stub = base + WORD * chunk.copy_frames(&mut words, base, None, false);
             (words, stub)
         };
         let chunks = std::iter::successors(Some(newest), |chunk| chunk.older());

@@ -1,5 +1,7 @@
 //! The Java frames of a thread, on its stack and in the heap: walking them, reading them, and replacing them.
 
+use crate::events::Location;
+
 use std::fmt;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicPtr, AtomicUsize};
@@ -21,12 +23,14 @@ mod frozen;
 mod held_locks;
 mod references;
 pub(crate) mod resume;
+mod virtual_objects;
 pub(crate) mod walk;
 
 pub use activations::{java_frames, visit_java_frames};
 pub use frozen::FrozenStack;
 pub(crate) use references::visit_roots;
 pub use resume::{FrameImage, Jump, Start, enter_replacing, rebuild_frames};
+pub use virtual_objects::{Blueprint, blueprints};
 pub use walk::{on_stack, runs_on_stack};
 
 /// A machine frame of either tier, stopped at a call. It stays so during `'s`: for the current thread that is a scope,
@@ -58,6 +62,10 @@ impl<'s> JavaFrame<'s> {
     #[inline]
     pub fn class(&self) -> &'s Class {
         self.body.class()
+    }
+
+    pub fn location(&self) -> Location<'s> {
+        Location { body: self.body, bci: self.body.code().map(|code| code.original_bci(self.bci)) }
     }
 
     /// The same, for as long as the thread's current scope lasts.

@@ -1,5 +1,8 @@
 //! Finds the references in Java frames.
 
+use crate::Ref;
+use codegen::backend::metadata;
+
 use std::sync::OnceLock;
 
 use classfile::flow::SlotMaps;
@@ -26,6 +29,32 @@ pub(crate) fn visit_roots(t: &Thread, visit: &mut dyn FnMut(*mut usize)) {
 }
 
 impl Frame<'_> {
+    /// Its objects, each with an activation, counted from the innermost, and with the local that holds it if one does.
+    pub fn objects<'t>(&self, t: &'t Thread) -> Vec<(usize, Option<u16>, Ref<'t>)> {
+        let mut locals: Vec<(i32, usize, u16)> = Vec::new();
+        if let Some(site) = self.optimized_site() {
+            for (inner, activation) in site.state().frames.iter().rev().enumerate() {
+                let slot = |(local, value): (u16, &metadata::Value)| {
+                    if let metadata::Value::Slot(offset, _) = *value { Some((offset, inner, local)) } else { None }
+                };
+                locals.extend((0..).zip(&activation.locals).filter_map(slot));
+            }
+        } else {
+            locals.extend((0..self.baseline().frame.locals).map(|local| (BaselineFrame::local(local), 0, local)));
+        }
+        let mut objects = Vec::new();
+        self.for_each_reference(|offset| {
+            // SAFETY: the map lists the slot.
+            let Some(object) = (unsafe { self.object_at(t, offset) }) else { return };
+            let known = objects.len();
+            objects.extend(
+                locals.iter().filter(|local| local.0 == offset).map(|&(_, inner, local)| (inner, Some(local), object)),
+            );
+            objects.extend((objects.len() == known).then_some((0, None, object)));
+        });
+        objects
+    }
+
     /// Visits the offset of each slot that holds a reference or null.
     pub(crate) fn for_each_reference(&self, mut visit: impl FnMut(i32)) {
         if let Some(site) = self.optimized_site() {

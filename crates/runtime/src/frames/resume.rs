@@ -1,5 +1,7 @@
 //! Prepares the ways in which a runtime entry continues Java code elsewhere than after its call.
 
+use crate::{IntoBits, Value};
+
 use codegen::abi::{self, ArgumentRegisters, BaselineFrame, Entry, Resume, SLOT_SIZE};
 use codegen::baseline::Site;
 use layout::Bits;
@@ -48,6 +50,15 @@ impl<'s> Frame<'s> {
             locals: (0..layout.locals).map(|local| self.read(BaselineFrame::local(local))).collect(),
             stack: (0..depth).map(|index| self.read(layout.operand(index))).collect(),
             locks: (0..self.monitors_held(site)).map(|index| self.read(layout.monitor(index))).collect(),
+        }
+    }
+}
+
+impl FrameImage<'_> {
+    pub fn push_operands(&mut self, operands: &[Value]) {
+        for &operand in operands {
+            self.stack.push(operand.into_bits());
+            self.stack.extend(matches!(operand, Value::Long(_) | Value::Double(_)).then_some(Bits(0)));
         }
     }
 }
@@ -137,6 +148,12 @@ fn write_slots(words: &mut Vec<u64>, layout: BaselineFrame, image: &FrameImage) 
 pub fn enter_replacing(t: &mut Thread, frame: &Frame, pc: usize, Bits(argument): Bits) -> Jump {
     let (sp, fp) = (frame.slot(abi::RETURN_ADDRESS_OFFSET).addr(), frame.read(0).0 as usize);
     t.jump(Resume { pc, sp, fp, argument, result: frame.method().id().0.into(), ..Resume::default() }, false)
+}
+
+/// Drops `frame`, as if it had returned `result`. Locks stay held.
+pub(crate) fn return_from(t: &mut Thread, frame: &Frame, Bits(result): Bits) -> Jump {
+    let (pc, fp) = (frame.read(abi::RETURN_ADDRESS_OFFSET).0 as usize, frame.read(0).0 as usize);
+    t.jump(Resume { pc, sp: frame.slot(abi::STACK_ARGUMENTS_OFFSET).addr(), fp, result, ..Resume::default() }, false)
 }
 
 /// Drops a baseline frame that is still in its prologue, and calls its method again through the cell.

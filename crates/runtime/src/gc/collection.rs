@@ -21,7 +21,7 @@ pub fn time_since_full_collection() -> Duration {
 }
 
 /// Collects the whole heap.
-fn collect(t: &mut Thread) {
+pub fn collect(t: &mut Thread) {
     thread::at_safepoint(t, |stopped| {
         let report = run(stopped, Goal::Full, CollectionCause::Request);
         compact_while(stopped, report, CollectionCause::Request, |report| report.is_fragmented);
@@ -77,6 +77,7 @@ pub fn for_each_object<'p>(stopped: &Stopped<'p, '_>, mut visit: impl FnMut(Ref<
 
 pub(super) fn run(stopped: &Stopped, goal: Goal, cause: CollectionCause) -> Report {
     let started = vm().uptime();
+    post!(CollectionStarted);
     stopped.threads.iter().for_each(|thread| thread.retire_buffer());
     stopped.threads.iter().for_each(|thread| thread.handles.shrink());
     COLLECTOR.participants.read().iter().for_each(|each| each.before_collection(stopped));

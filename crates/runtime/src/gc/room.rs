@@ -27,6 +27,14 @@ impl Thread<'_> {
         self.words.tlab_end.load(Relaxed).saturating_sub(self.words.tlab_top.load(Relaxed))
     }
 
+    /// A buffer must end there, so that the object which is to be sampled finds no room in it.
+    fn bytes_before_sample(&self) -> usize {
+        match self.buffer.next_sample.get() {
+            0 => usize::MAX,
+            due => due.saturating_sub(self.allocated_bytes()) / 8 * 8,
+        }
+    }
+
     fn replace_buffer(&self, top: usize, end: usize) {
         self.buffer.taken_bytes.store(self.allocated_bytes() + (end - top), Relaxed);
         self.words.tlab_top.store(top, Relaxed);
@@ -140,7 +148,8 @@ impl Request<'_> {
     fn find_room(&self, t: &Thread, after_full_collection: bool) -> Option<Room> {
         let (heap, bytes, alignment) = (&vm().heap, self.bytes, Alignment::of(&self.hub.shape, self.bytes));
         let padded = bytes + alignment.slack();
-        let buffer_bytes = (2 * t.buffer.bytes.load(Relaxed)).clamp(MIN_BUFFER, MAX_BUFFER);
+        let buffer_bytes =
+            (2 * t.buffer.bytes.load(Relaxed)).clamp(MIN_BUFFER, MAX_BUFFER).min(t.bytes_before_sample());
         let room = if self.starts_old() {
             let allocation = heap.allocate_old(bytes, alignment, after_full_collection)?;
             Room { address: allocation.address, stale_bytes: allocation.stale_bytes }

@@ -31,20 +31,19 @@ pub(super) fn get_or_resolve<'a, 'outer>(
 
 /// Throws only if the attempt failed and no other outcome came first.
 fn settle(t: &mut Thread, from: &ClassVersion, key: Key, attempted: Attempt) -> JResult<()> {
-    let class = from.class();
     let (root, proposed) = match attempted {
         Ok((method, object)) => {
-            method.inspect(|method| t.make_dependent(class, method.class()));
-            let root = t.new_constant_of(class, object)?;
+            method.inspect(|method| t.make_dependent(from, method.class()));
+            let root = t.new_constant_of(from, object)?;
             (root, Ok(Linkage { method, object: root.cell(), is_null: object.is_none() }))
         }
         Err(thrown) => {
             let error = t.catch_if(thrown, "java/lang/LinkageError")?;
-            let root = t.new_root_of(class, Some(error));
+            let root = t.new_root_of(from, Some(error));
             (root, Err(root.cell()))
         }
     };
-    // SAFETY: the class has been made to keep the method's.
+    // SAFETY: the version has been made to keep the method's.
     if unsafe { from.outcomes.settle(key, proposed) }.is_some() {
         root.release();
     } else if proposed.is_err() {

@@ -44,8 +44,22 @@ pub fn is_daemon(thread: Ref) -> bool {
 }
 
 /// A [`Status`] as a number, or zero before the thread starts.
-pub(crate) fn status_word(thread: Ref<'_>) -> Option<&AtomicI32> {
+pub fn status_word(thread: Ref<'_>) -> Option<&AtomicI32> {
     Some(holder_of(thread)?.atomic_int(field_offset!(FIELD_HOLDER, "threadStatus")))
+}
+
+/// A [`Status`] as a number, or zero before the thread starts. A virtual thread that runs has its carrier's.
+pub fn status_of(t: &Thread, thread: Handle) -> i32 {
+    if !virtual_thread::is_virtual(thread) {
+        return status_word(t.raw(thread)).map_or(0, |word| word.load(Relaxed));
+    }
+    let carrier = t.get_ref(thread, field_offset!(virtual_thread::CLASS, "carrierThread"));
+    match (virtual_thread::status_of(t.raw(thread)), carrier) {
+        (None, _) if virtual_thread::has_ended(t.raw(thread)) => Status::Terminated as i32,
+        (None, _) => 0,
+        (Some(Status::Runnable), Some(carrier)) => status_of(t, carrier),
+        (Some(status), _) => status as i32,
+    }
 }
 
 /// `subject` may be another thread than `t`.
@@ -58,6 +72,11 @@ pub(crate) fn set_status(t: &Thread, subject: &Thread, status: Status) {
     if let Some(word) = t.peek(&subject.words.carrier_thread).and_then(status_word) {
         word.store(status as i32, Release);
     }
+}
+
+/// Whether `thread` is what `Thread.currentThread()` gives on `runner`.
+pub fn is_current_of(t: &Thread, runner: &Thread, thread: Handle) -> bool {
+    t.peek(&runner.words.current_thread) == Some(t.raw(thread))
 }
 
 /// Whether `runner` is or carries `thread`.

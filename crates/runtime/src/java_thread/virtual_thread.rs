@@ -39,6 +39,10 @@ fn state_of(thread: Ref<'_>) -> &AtomicI32 {
     thread.atomic_int(field_offset!(CLASS, "state"))
 }
 
+pub fn has_ended(thread: Ref) -> bool {
+    state_of(thread).load(SeqCst) == State::Terminated as i32
+}
+
 fn current<'t>(t: &'t Thread) -> Ref<'t> {
     t.peek(&t.words.current_thread).expect("a virtual thread")
 }
@@ -83,7 +87,7 @@ pub(crate) fn mark_notified(thread: Ref) {
 }
 
 /// `None` before it starts and after it ends. A thread that runs has the status of its carrier.
-pub(crate) fn status_of(thread: Ref) -> Option<Status> {
+pub fn status_of(thread: Ref) -> Option<Status> {
     const STATUSES: [(State, Option<Status>); 10] = [
         (State::New, None),
         (State::Terminated, None),

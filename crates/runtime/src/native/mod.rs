@@ -104,9 +104,15 @@ pub(crate) fn call<'s>(t: &mut Thread<'s>, method: &Method, args: Args<'s>) -> J
 
 #[inline]
 fn call_jni<'s>(t: &mut Thread<'s>, method: &Method, signature: &Signature, args: Args<'s>) -> JResult<Bits> {
+    in_native_frame(t, |t| (natives().jni_bridge)(t, method, signature, args))
+}
+
+/// Surrounds a call of C code that has local references and a floating-point mode of its own.
+#[inline]
+pub fn in_native_frame<'s, R>(t: &mut Thread<'s>, call: impl FnOnce(&mut Thread<'s>) -> R) -> R {
     let (outer, pushed) = (std::mem::replace(&mut t.native.call_frame, t.handles.mark()), t.native.local_frames.len());
     t.native.float_mode.before_call();
-    let result = (natives().jni_bridge)(t, method, signature, args);
+    let result = call(t);
     t.native.float_mode.after_call(|| vm().options.restores_float_mode());
     t.native.call_frame = outer;
     // Returning pops the frames that native code has left.

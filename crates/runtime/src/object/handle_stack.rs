@@ -112,6 +112,20 @@ impl HandleStack {
         self.len.set(self.len.get().min(mark.0));
     }
 
+    /// As [`Self::release_to`], but for some handles that native code keeps. Its later ones fill the gaps.
+    ///
+    /// # Safety
+    /// None of the others may be used again.
+    pub unsafe fn release_all_but<'a>(&self, mark: HandleMark, kept: impl Iterator<Item = Handle<'a>>) {
+        let kept: std::collections::BTreeSet<_> = kept.filter_map(|handle| self.index_of(handle)).collect();
+        let end = kept.last().map_or(mark.0, |last| mark.0.max(last + 1));
+        for index in (mark.0..end).filter(|index| !kept.contains(index)) {
+            self.slot(index).store(None, Relaxed);
+            self.deleted.borrow_mut().push(index);
+        }
+        self.len.set(self.len.get().min(end));
+    }
+
     fn index_of(&self, handle: Handle) -> Option<usize> {
         let address = handle.root().as_ptr().addr();
         let (&start, &chunk) = self.chunk_indices.borrow().range(..=address).next_back()?;
@@ -127,10 +141,11 @@ impl HandleStack {
         }
     }
 
+    pub fn roots(&self) -> impl Iterator<Item = &ObjectWord> {
+        (0..self.len.get()).map(|index| self.slot(index))
+    }
+
     pub(crate) fn visit(&self, visit: &mut dyn FnMut(*mut usize)) {
-        (0..self.len.get())
-            .map(|index| self.slot(index))
-            .filter(|slot| !slot.is_null())
-            .for_each(|slot| visit(slot.as_ptr()));
+        self.roots().filter(|slot| !slot.is_null()).for_each(|slot| visit(slot.as_ptr()));
     }
 }

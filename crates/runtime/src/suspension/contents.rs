@@ -1,5 +1,7 @@
 //! What is to be copied from a stack into one chunk.
 
+use crate::class_roots;
+
 use std::sync::atomic::Ordering::Relaxed;
 
 use codegen::abi;
@@ -59,6 +61,7 @@ impl<'s> Contents<'s> {
         });
         if std::mem::replace(&mut self.last_code, frame.code.start) != frame.code.start {
             self.kept.extend(frame.code.needs().map(|class| class.mirror()));
+            self.kept.extend(class_roots::token_of(t, frame.code.body().version()));
             self.kept.extend(frame.code.as_optimized().map(|code| token_of(t, code)).transpose()?);
         }
         Ok(())

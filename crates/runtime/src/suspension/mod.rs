@@ -1,5 +1,7 @@
 //! Suspends a continuation: moves its frames from the stack into chunks in the heap.
 
+use crate::thread_control::{self, transitions};
+
 use std::sync::atomic::Ordering::Relaxed;
 
 use codegen::abi::{Entry, Resume};
@@ -13,7 +15,7 @@ use crate::{Handle, JResult, Thread, frames};
 
 mod contents;
 
-/// A stack is cut where that leaves at least so many bytes on both sides.
+/// A stack is cut where that leaves at least so many bytes on both sides. It stays whole for a debugger, which edits frames only on the stack.
 const CHUNK_BYTES: usize = 2048;
 
 /// Why a continuation cannot yield, with the library's numbers.
@@ -81,7 +83,7 @@ impl<'s> Suspension<'s> {
                 current.finish(&frame, entry.base());
                 break;
             }
-            if current.bytes_up_to(&frame).min(entry.callee - frame.fp) >= CHUNK_BYTES {
+            if current.bytes_up_to(&frame).min(entry.callee - frame.fp) >= CHUNK_BYTES && !model::is_debuggable() {
                 current.finish(&frame, entry.base());
                 let is_float = frame.method().descriptor().result().is_some_and(|result| result.kind().is_floating());
                 let resumption = if is_float { Resumption::ReturnFloat } else { Resumption::Return };
@@ -107,6 +109,9 @@ impl<'s> Suspension<'s> {
     /// Moves the frames to the heap, and returns from the entry.
     pub fn finish(self, t: &mut Thread<'s>) -> Jump {
         let Self { entry, chunk, contents, older } = self;
+        if thread_control::is_active() && entry.is_virtual_thread_entry() {
+            transitions::begin_preemption(t);
+        }
         contents.copy_into(t, chunk);
         Chunk(t.raw(chunk)).make_newest_of(entry.continuation(t));
         for (older, contents) in older.into_iter().rev() {

@@ -31,6 +31,11 @@ pub fn identity_hash(t: &Thread, object: Ref) -> i32 {
     }
 }
 
+pub fn has_identity_hash(object: Ref) -> bool {
+    let status = object.status().load(Acquire);
+    monitor_in(status).map_or(status >> HASH_SHIFT, |monitor| monitor.hash.load(Relaxed)) != 0
+}
+
 const STORED_MASK: u32 = (1 << HASH_BITS) - 1;
 
 /// How many places in the order of hashes a thread claims at once. That spares threads that hash much from contending,

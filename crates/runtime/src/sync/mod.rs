@@ -2,6 +2,8 @@
 //!
 //! Generated code takes and releases uncontended locks itself, and comes here for everything else.
 
+use crate::post;
+
 mod hash;
 mod lock_stack;
 mod monitor;
@@ -15,11 +17,11 @@ use std::sync::atomic::{AtomicU32, AtomicUsize};
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
-pub use hash::identity_hash;
+pub use hash::{has_identity_hash, identity_hash};
 use heap::RootSet;
 use layout::header::{HASH_BITS, LOCK_MASK, THIN_LOCKED, UNLOCKED};
 use os::Event;
-pub use parking::{interrupt, park, sleep, unpark, yield_now};
+pub use parking::{interrupt, park, sleep, take_interrupt, unpark, yield_now};
 use parking_lot::Mutex;
 
 use crate::java_thread::Status;
@@ -216,6 +218,14 @@ pub(crate) fn release_all(t: &mut Thread) {
     monitors.into_iter().filter(|monitor| monitor.owner() == t.monitor_owner()).for_each(Monitor::unlock);
 }
 
+/// All that a thread has locked, which must be the caller or be stopped.
+pub(crate) fn locked_by<'s>(t: &Thread<'s>, thread: &Thread) -> Vec<Handle<'s>> {
+    let thin = &thread.words.lock_stack[..thread.words.lock_count.load(Relaxed) as usize];
+    let inflated =
+        monitor_table::monitors_in_use().into_iter().filter(|monitor| monitor.owner() == thread.monitor_owner());
+    thin.iter().chain(inflated.map(|monitor| &monitor.object)).filter_map(|word| t.load_root(word)).collect()
+}
+
 /// `thread` must be the caller, or be stopped.
 pub fn holds_lock(thread: &Thread, object: Ref) -> bool {
     LockStack(thread).count(object) > 0
@@ -223,11 +233,12 @@ pub fn holds_lock(thread: &Thread, object: Ref) -> bool {
 }
 
 /// The native behind `Object.wait`, with zero for no time limit.
-pub fn wait(t: &mut Thread, object: Handle, milliseconds: i64) -> JResult<()> {
+pub fn wait(t: &mut Thread, handle: Handle, milliseconds: i64) -> JResult<()> {
+    post!(t, MonitorWaiting { object: handle, milliseconds });
     let Ok(milliseconds) = u64::try_from(milliseconds) else {
         return Err(t.throw_illegal_argument("timeout value is negative"));
     };
-    let object = t.raw(object);
+    let object = t.raw(handle);
     let Some(monitor) = holds_lock(t, object).then(|| inflate(object)).filter(|monitor| owns(t, object, monitor))
     else {
         return Err(throw_not_owner(t));
@@ -245,10 +256,40 @@ pub fn wait(t: &mut Thread, object: Handle, milliseconds: i64) -> JResult<()> {
         _ => (Status::TimedWaiting, parking::deadline_after(Duration::from_millis(milliseconds))),
     };
     // A thread that was both notified and interrupted returns normally, so that the notification is not lost.
-    if parking::is_interrupted(t) || !monitor.wait(t, status, deadline) && parking::is_interrupted(t) {
+    let was_notified = !parking::is_interrupted(t) && monitor.wait(t, status, deadline);
+    let is_interrupted = !was_notified && parking::is_interrupted(t);
+    post!(t, MonitorWaited { object: handle, has_timed_out: !was_notified && !is_interrupted });
+    if is_interrupted {
         return Err(parking::throw_interrupted(t, None));
     }
     Ok(())
+}
+
+/// Who has a monitor, and who wants it.
+pub struct Usage<'s> {
+    /// A thread that is running, and how often it has entered.
+    pub owner: Option<(Handle<'s>, u32)>,
+    pub entering: Vec<Handle<'s>>,
+    pub waiting: Vec<Handle<'s>>,
+}
+
+/// Leaves out virtual threads, as JVMTI does.
+pub fn usage<'s>(stopped: &Stopped<'_, 's>, object: Ref) -> Usage<'s> {
+    let t = stopped.caller;
+    let mut usage = Usage { owner: None, entering: Vec::new(), waiting: Vec::new() };
+    for &runner in stopped.threads.iter().filter(|runner| !runner.carries_virtual_thread()) {
+        let Some(thread) = t.load_root(&runner.words.current_thread) else { continue };
+        if holds_lock(runner, object) {
+            let inflated = monitor_in(object.status().load(Acquire)).filter(|monitor| monitor.owner() != THIN_OWNER);
+            usage.owner = Some((thread, inflated.map_or(LockStack(runner).count(object), Monitor::entry_count)));
+        } else if blocking_object(t, runner) == Some(object) {
+            let status = java_thread::status_word(t.raw(thread)).map(|word| word.load(Relaxed));
+            let is_waiting =
+                [Status::Waiting, Status::TimedWaiting].iter().any(|&waiting| status == Some(waiting as i32));
+            if is_waiting { usage.waiting.push(thread) } else { usage.entering.push(thread) }
+        }
+    }
+    usage
 }
 
 pub fn notify(t: &mut Thread, object: Handle) -> JResult<()> {

@@ -3,6 +3,9 @@
 //! At most one queued thread is awake at a time, so a busy monitor changes hands without system calls.
 //! `notify` moves a waiter to the entry queue, and it wakes only when the monitor is free.
 
+use crate::Handle;
+use crate::events::{self, EventKind};
+
 use std::collections::VecDeque;
 use std::mem::offset_of;
 use std::sync::Arc;
@@ -93,6 +96,10 @@ impl Monitor {
     }
 
     #[inline]
+    pub fn entry_count(&self) -> u32 {
+        self.entries.load(Relaxed)
+    }
+
     pub fn reenter(&self) {
         self.entries.store(self.entries.load(Relaxed) + 1, Relaxed);
     }
@@ -100,10 +107,11 @@ impl Monitor {
     /// Locks a monitor that the thread does not own.
     #[inline]
     pub fn enter(&self, t: &mut Thread) {
-        if !self.try_lock(0) {
-            self.enter_contended(t);
+        if self.lock_soon() {
+            return self.set_owner(t.monitor_owner(), 1);
         }
-        self.set_owner(t.monitor_owner(), 1);
+        self.report_contention(t);
+        self.enter_contended(t);
     }
 
     /// Locks if that takes no more than some spinning. The caller must then set the owner.
@@ -111,22 +119,62 @@ impl Monitor {
         self.try_lock(0) || self.spinner.spin(LOCK_SPIN_GAP, || self.try_lock(0))
     }
 
-    #[inline(never)]
-    fn enter_contended(&self, t: &mut Thread) {
-        if self.spinner.spin(LOCK_SPIN_GAP, || self.try_lock(0)) {
-            return;
+    pub(super) fn object<'s>(&self, t: &Thread<'s>) -> Handle<'s> {
+        t.load_root(&self.object).expect("a monitor in use has an object")
+    }
+
+    /// The monitor is not taken back while listeners run.
+    pub(super) fn report_contention(&self, t: &mut Thread) {
+        if events::is_wanted(EventKind::MonitorContended) {
+            self.users.fetch_add(1, Relaxed);
+            t.locking.blocked_on.store(std::ptr::from_ref(&self.object).cast_mut(), Relaxed);
+            t.scope(|t| {
+                let object = self.object(t);
+                post!(t, MonitorContended(object));
+            });
+            t.locking.blocked_on.store(std::ptr::null_mut(), Relaxed);
+            self.users.fetch_sub(1, Relaxed);
         }
-        let wakeups = t.locking.wakeups.0;
+    }
+
+    /// The thread owns the monitor, and had reported contention for it.
+    pub(super) fn report_entry(&self, t: &mut Thread) {
+        if events::is_wanted(EventKind::MonitorEntered) {
+            t.scope(|t| {
+                let object = self.object(t);
+                post!(t, MonitorEntered(object));
+            });
+        }
+    }
+
+    pub(super) fn enter_contended(&self, t: &mut Thread) {
         self.users.fetch_add(1, Relaxed);
         t.locking.blocked_on.store(std::ptr::from_ref(&self.object).cast_mut(), Relaxed);
-        post!(MonitorContended(t.peek(&self.object).expect("a locked object").class()));
+        self.sleep_for_lock(t);
+        self.leave_while_suspended(t);
+        t.locking.blocked_on.store(std::ptr::null_mut(), Relaxed);
+        self.users.fetch_sub(1, Relaxed);
+        self.set_owner(t.monitor_owner(), 1);
+        self.report_entry(t);
+    }
+
+    fn sleep_for_lock(&self, t: &mut Thread) {
+        let wakeups = t.locking.wakeups.0;
         t.blocking_as(Status::Blocked, || {
             if !self.lock_or_queue(wakeups, 0) {
                 self.lock_from_queue(wakeups);
             }
         });
-        t.locking.blocked_on.store(std::ptr::null_mut(), Relaxed);
-        self.users.fetch_sub(1, Relaxed);
+    }
+
+    /// A thread that was suspended while it slept must not keep others out. The monitor is locked before and after.
+    fn leave_while_suspended(&self, t: &mut Thread) {
+        while t.must_stay_suspended() {
+            self.unlock();
+            set_status(t, t, Status::Blocked);
+            t.obey_suspension();
+            self.sleep_for_lock(t);
+        }
     }
 
     /// On success, also clears the bits of `clear`.
@@ -228,6 +276,7 @@ impl Monitor {
                 }
             });
         }
+        self.leave_while_suspended(t);
         set_status(t, t, Status::Runnable);
         self.set_owner(t.monitor_owner(), entries);
         t.locking.blocked_on.store(std::ptr::null_mut(), Relaxed);

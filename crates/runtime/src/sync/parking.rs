@@ -1,5 +1,7 @@
 //! Parking, sleeping and interrupts.
 
+use crate::post;
+
 use std::sync::atomic::Ordering::SeqCst;
 use std::sync::atomic::fence;
 use std::time::{Duration, Instant, SystemTime};
@@ -30,6 +32,18 @@ fn interrupted_offset() -> u32 {
     field_offset!("java/lang/Thread", "interrupted")
 }
 
+/// Clears the interrupt status, and returns what it was.
+pub fn take_interrupt(t: &Thread) -> bool {
+    let was_interrupted = is_interrupted(t);
+    if was_interrupted {
+        [t.carrier_thread(), t.java_thread()]
+            .into_iter()
+            .flatten()
+            .for_each(|thread| thread.set(interrupted_offset(), 0u8));
+    }
+    was_interrupted
+}
+
 /// Clears the interrupt status and throws.
 pub(super) fn throw_interrupted(t: &mut Thread, message: Option<&str>) -> Thrown {
     if let Some(thread) = t.carrier_thread() {
@@ -44,6 +58,7 @@ pub fn interrupt(thread: Handle) {
         wakeups.permit.set();
         wakeups.wakeup.set();
     }
+    post!(ThreadInterrupted);
 }
 
 /// `Unsafe.park`: `time` is milliseconds since the epoch if it is absolute, else nanoseconds, with zero for no limit.

@@ -3,6 +3,8 @@
 //! They have an entry queue of their own. One that has been chosen may not find a carrier for a long time, and threads
 //! that block in the usual way, carriers among them, must not wait behind it.
 
+use crate::post;
+
 use std::sync::Arc;
 use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 use std::sync::atomic::{AtomicBool, fence};
@@ -24,6 +26,8 @@ pub struct Ticket {
     monitor: &'static Monitor,
     /// How often the thread will have entered the monitor.
     entries: u32,
+    /// It is for a call of `wait`.
+    is_for_wait: bool,
     /// It is in the wait set. This changes only under the queues' lock.
     is_waiting: AtomicBool,
     /// It called `wait`, and has not been notified.
@@ -44,6 +48,7 @@ impl Ticket {
             thread: Root::try_new(t, t.java_thread())?,
             monitor,
             entries,
+            is_for_wait: is_waiting,
             is_waiting: is_waiting.into(),
             is_interruptible: is_waiting.into(),
             is_chosen: false.into(),
@@ -94,9 +99,11 @@ fn prepare<'s>(
 
 /// Either locks a monitor that the virtual thread does not own, or queues the thread, which then must be suspended.
 pub(super) fn enter<'s>(t: &mut Thread<'s>, monitor: &'static Monitor) -> Option<Suspension<'s>> {
-    if !monitor.lock_soon() {
+    let is_contended = !monitor.lock_soon();
+    if is_contended {
+        monitor.report_contention(t);
         let Some((suspension, ticket)) = prepare(t, monitor, 1, false) else {
-            monitor.enter(t);
+            monitor.enter_contended(t);
             return None;
         };
         if !ticket.lock_or_queue(&mut monitor.queues.lock(), false) {
@@ -107,6 +114,9 @@ pub(super) fn enter<'s>(t: &mut Thread<'s>, monitor: &'static Monitor) -> Option
         monitor.users.fetch_sub(1, Relaxed);
     }
     monitor.set_owner(t.monitor_owner(), 1);
+    if is_contended {
+        monitor.report_entry(t);
+    }
     None
 }
 
@@ -120,8 +130,24 @@ pub(super) fn wait<'s>(t: &mut Thread<'s>, monitor: &'static Monitor, millisecon
     Some(suspension)
 }
 
+/// A thread has the monitor that it unmounted for.
+pub struct Locked {
+    monitor: &'static Monitor,
+    /// `None` unless it had called `wait`.
+    was_notified: Option<bool>,
+    pub is_interrupted: bool,
+}
+
+impl Locked {
+    pub(crate) fn report(&self, t: &mut Thread) {
+        let Some(was_notified) = self.was_notified else { return self.monitor.report_entry(t) };
+        let object = self.monitor.object(t);
+        post!(t, MonitorWaited { object, has_timed_out: !was_notified && !self.is_interrupted });
+    }
+}
+
 pub enum Attempt {
-    Locked { is_interrupted: bool },
+    Locked(Locked),
     StillBlocked,
 }
 
@@ -130,7 +156,7 @@ pub enum Attempt {
 #[inline]
 pub(crate) fn try_again(t: &Thread, chunk: Chunk) -> Option<Attempt> {
     let attempt = try_ticket(t, &ticket_of(chunk)?);
-    if let Attempt::Locked { .. } = attempt {
+    if let Attempt::Locked(_) = attempt {
         set_ticket(chunk, None);
     }
     Some(attempt)
@@ -153,9 +179,12 @@ fn try_ticket(t: &Thread, ticket: &Arc<Ticket>) -> Attempt {
     monitor.set_owner(t.monitor_owner(), ticket.entries);
     monitor.users.fetch_sub(1, Relaxed);
     let is_interrupted = |thread: Handle| thread.get::<u8>(field_offset!("java/lang/Thread", "interrupted")) != 0;
-    Attempt::Locked {
-        is_interrupted: ticket.is_interruptible.load(Relaxed) && t.java_thread().is_some_and(is_interrupted),
-    }
+    let is_interruptible = ticket.is_interruptible.load(Relaxed);
+    Attempt::Locked(Locked {
+        monitor,
+        was_notified: ticket.is_for_wait.then_some(!is_interruptible),
+        is_interrupted: is_interruptible && t.java_thread().is_some_and(is_interrupted),
+    })
 }
 
 /// A wait set may hold a million threads, so those that leave it by themselves are removed in bulk.
@@ -205,6 +234,10 @@ pub fn take_chosen<'s>(t: &mut Thread<'s>) -> Option<Handle<'s>> {
     woken.into_iter().for_each(Root::release);
     fence(SeqCst);
     list
+}
+
+pub(crate) fn wants_monitor(chunk: Chunk) -> bool {
+    ticket_pointer(chunk).is_some()
 }
 
 fn ticket_pointer(chunk: Chunk) -> Option<*const Ticket> {

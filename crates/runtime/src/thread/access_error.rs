@@ -1,10 +1,9 @@
 //! A fault in an access to mapped memory that the thread cannot throw for at once, and so does at its next poll.
 
-use std::sync::atomic::Ordering::{Relaxed, SeqCst};
+use std::sync::atomic::Ordering::Relaxed;
 
 use layout::thread::POLL_REQUEST;
 
-use crate::thread::safepoint;
 use crate::{JResult, Thread, Thrown};
 
 impl Thread<'_> {
@@ -24,10 +23,7 @@ impl Thread<'_> {
             return Ok(());
         }
         self.control.owes_access_error.store(false, Relaxed);
-        // This may overwrite the request for a safepoint, which the poll then answers.
-        self.words.stack_limit.store(self.control.stack.limit, Relaxed);
-        std::sync::atomic::fence(SeqCst);
-        safepoint::poll(self);
+        self.update_stack_limit();
         Err(self.throw_access_error())
     }
 }

@@ -17,6 +17,13 @@ pub fn set_jni_functions(table: usize) {
     THREADS.jni_functions.store(table, Relaxed);
 }
 
+/// Gives it to those that are attached too.
+pub fn replace_jni_functions(t: &mut Thread, table: usize) {
+    let world = safepoint::World::lock(t);
+    set_jni_functions(table);
+    world.threads().for_each(|thread| thread.words.jni_functions.store(table, Relaxed));
+}
+
 /// The state of a thread that is yet to run. It has no handles.
 #[derive(Default)]
 pub(crate) struct Unstarted(pub Box<Thread<'static>>);

@@ -101,6 +101,12 @@ impl<'s> Thread<'s> {
         exception
     }
 
+    /// For native code that clears the exception, and may throw the same one anew.
+    pub fn clear_exception(&mut self) {
+        self.words.pending_exception.store(None, Relaxed);
+        self.supervision.reported_exception.store(None, Relaxed);
+    }
+
     pub fn catch(&mut self, _: Thrown) -> Handle<'s> {
         self.take_exception().expect("a pending exception")
     }

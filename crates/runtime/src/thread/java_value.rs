@@ -26,6 +26,16 @@ impl<'s> Value<'s> {
         Self::primitive(kind, bits).unwrap_or_else(|| Self::Ref(unsafe { t.object_in(bits) }))
     }
 
+    pub fn kind(self) -> Kind {
+        match self {
+            Self::Int(_) => Kind::Int,
+            Self::Long(_) => Kind::Long,
+            Self::Float(_) => Kind::Float,
+            Self::Double(_) => Kind::Double,
+            Self::Ref(_) => Kind::Reference,
+        }
+    }
+
     /// `None` for a reference.
     pub fn primitive(kind: Kind, Bits(bits): Bits) -> Option<Self> {
         Some(match kind {

@@ -29,7 +29,7 @@ mod stack;
 pub(crate) mod wakeups;
 
 pub(crate) use attachment::{Unstarted, adopt, set_monitor_list};
-pub use attachment::{attach, current, detach, set_jni_functions};
+pub use attachment::{attach, current, detach, replace_jni_functions, set_jni_functions};
 pub use exceptions::{JResult, OrThrow, Thrown};
 pub(crate) use exceptions::{Throwables, set_throwables};
 pub use java_value::{FromBits, IntoBits, Value};
@@ -53,6 +53,7 @@ pub struct Thread<'s> {
     pub(crate) definitions: Vec<(Link<Loader>, Link<[u8]>)>,
     pub(crate) is_making_out_of_memory_error: bool,
     pub account: Account,
+    pub(crate) supervision: Supervision,
     scope: PhantomData<fn(&'s ()) -> &'s ()>,
 }
 
@@ -62,6 +63,8 @@ pub(crate) struct Control {
     is_running: AtomicBool,
     /// A safepoint or a handshake wants it outside the VM.
     must_stop: AtomicBool,
+    /// It is outside the VM only until a safepoint or a handshake has ended.
+    is_held_up: AtomicBool,
     /// The next poll throws. Until then `stack_limit` stays at the request for one.
     owes_access_error: AtomicBool,
     stack: stack::Stack,
@@ -73,12 +76,33 @@ pub(crate) struct Control {
     _shared: PhantomPinned,
 }
 
+/// What agents want of the Java thread that it runs, as `thread_control` has last worked it out.
+#[derive(Default)]
+pub(crate) struct Supervision {
+    /// It must wait or throw before it runs more Java code.
+    pub is_halted: AtomicBool,
+    pub reports_steps: AtomicBool,
+    pub reports_entries: AtomicBool,
+    /// It may run no optimized code.
+    pub is_traced: AtomicBool,
+    /// It is mounting or unmounting a virtual thread, which agents must not see.
+    pub is_in_transition: AtomicBool,
+    /// The library is in a section in which the thread must not be suspended.
+    pub bars_suspension: AtomicBool,
+    /// Its next instruction is the first of a handler.
+    pub is_catching: AtomicBool,
+    /// Root: the exception on its way up, once agents have heard of it.
+    pub reported_exception: ObjectWord,
+}
+
 /// Of its allocation buffers.
 #[derive(Default)]
 pub(crate) struct BufferState {
     pub bytes: AtomicUsize,
     /// Counts the whole of the current buffer.
     pub taken_bytes: AtomicUsize,
+    /// While allocations are sampled: how much it will have allocated when the next sample is due. Else zero.
+    pub next_sample: Cell<usize>,
 }
 
 #[derive(Default)]
@@ -289,6 +313,7 @@ impl<'s> Thread<'s> {
         let locks = &words.lock_stack[..words.lock_count.load(Relaxed) as usize];
         [&words.pending_exception, &words.current_thread, &words.carrier_thread, &words.scoped_value_cache]
             .into_iter()
+            .chain([&self.supervision.reported_exception])
             .chain(locks)
             .filter(|word| !word.is_null())
             .map(ObjectWord::as_ptr)

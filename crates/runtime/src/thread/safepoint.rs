@@ -3,6 +3,8 @@
 //! A thread sets `is_running` and then reads `must_stop`; whoever stops it does the reverse, so one sees the other.
 //! Both write with a swap, which costs what a store does on x86-64, and which an emulator of AArch64 keeps in order.
 
+use super::Supervision;
+
 use std::sync::atomic::Ordering::{Relaxed, Release, SeqCst};
 use std::time::{Duration, Instant};
 
@@ -83,6 +85,7 @@ impl Thread<'_> {
 
     #[cold]
     fn wait_until_resumed(&mut self) {
+        self.control.is_held_up.store(true, Relaxed);
         while self.control.must_stop.load(SeqCst) {
             // SAFETY: the thread only waits.
             unsafe { self.leave_vm() };
@@ -94,6 +97,28 @@ impl Thread<'_> {
                 futex::wait(&THREADS.resumptions, seen, None);
             }
             self.control.is_running.swap(true, SeqCst);
+        }
+        self.control.is_held_up.store(false, Release);
+    }
+
+    /// Whether it is blocked or in native code of its own accord.
+    pub(crate) fn is_at_rest(&self) -> bool {
+        let is_held_up = || self.control.is_held_up.load(SeqCst);
+        !is_held_up() && self.has_stopped() && !is_held_up()
+    }
+
+    fn wants_polls(&self) -> bool {
+        let Supervision { is_halted, is_traced, .. } = &self.supervision;
+        [&self.control.owes_access_error, is_halted, is_traced].iter().any(|reason| reason.load(Relaxed))
+    }
+
+    /// Call this after a change to what [`Self::wants_polls`] reads.
+    pub(crate) fn update_stack_limit(&self) {
+        self.words.stack_limit.store(self.control.stack.limit, Relaxed);
+        // That may have overwritten another thread's request.
+        std::sync::atomic::fence(SeqCst);
+        if self.wants_polls() || self.control.must_stop.load(Relaxed) {
+            self.words.stack_limit.store(POLL_REQUEST, Relaxed);
         }
     }
 
@@ -114,7 +139,7 @@ fn wait_for_a_thread_to_stop() {
 
 fn resume(threads: &[&Thread]) {
     for thread in threads {
-        if !thread.control.owes_access_error.load(Relaxed) {
+        if !thread.wants_polls() {
             thread.words.stack_limit.store(thread.control.stack.limit, Relaxed);
         }
         thread.control.must_stop.store(false, Release);
@@ -199,7 +224,13 @@ impl World {
         let has_ended_vm = t.control.has_ended_vm;
         // A thread that will never come back into the VM must not take the lock with it.
         let lock = || Some(THREADS.attached.lock()).filter(|_| has_ended_vm || !THREADS.has_ended.load(Relaxed));
-        Self(THREADS.attached.try_lock().or_else(|| t.blocking(lock)).expect("a stopped thread stays stopped"))
+        let wait_for_lock = || {
+            t.control.is_held_up.store(true, Relaxed);
+            let guard = t.blocking(lock);
+            t.control.is_held_up.store(false, Release);
+            guard
+        };
+        Self(THREADS.attached.try_lock().or_else(wait_for_lock).expect("a stopped thread stays stopped"))
     }
 
     /// Only their atomics may be used.

@@ -4,6 +4,7 @@ use layout::{Flat, Hub};
 use model::Class;
 
 mod arrays;
+mod detached;
 mod equality;
 mod images;
 mod masking;
@@ -13,6 +14,7 @@ mod storage;
 mod writers;
 
 pub use arrays::{convert_elements, copy_elements};
+pub use detached::{DetachedValue, KeptValue};
 pub use equality::{are_substitutable, hash_code, substitutable_leaf};
 pub use images::take_result;
 pub use masking::mask_again;

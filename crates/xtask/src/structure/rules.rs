@@ -32,8 +32,15 @@ const CRATES: &[(&str, &[&str])] = &[
     ("jit", &["classfile", "codegen", "heap", "kernels", "layout", "model", "optimizer", "options", "os", "runtime"]),
     ("natives", &["classfile", "kernels", "layout", "model", "os", "runtime"]),
     ("jni", &["classfile", "layout", "model", "natives", "os", "runtime"]),
-    ("service", &["classfile", "heap", "jit", "layout", "model", "natives", "options", "os", "report", "runtime"]),
-    ("libjvm", &["classfile", "jit", "jni", "layout", "model", "natives", "options", "os", "runtime", "service"]),
+    ("jvmti", &["classfile", "jni", "layout", "model", "natives", "options", "os", "runtime"]),
+    (
+        "service",
+        &["classfile", "heap", "jit", "jvmti", "layout", "model", "natives", "options", "os", "report", "runtime"],
+    ),
+    (
+        "libjvm",
+        &["classfile", "jit", "jni", "jvmti", "layout", "model", "natives", "options", "os", "runtime", "service"],
+    ),
     ("sleipnir", &[]),
     ("xtask", &["sleipnir"]),
 ];

@@ -2,6 +2,7 @@
 //!
 //! `x19`, `x20`, `v16` and `v17` are temporaries.
 
+use crate::aarch64::emit::thread_word;
 use asm::aarch64::*;
 use classfile::Kind;
 use classfile::bytecode::{BinaryOp, Condition, Element};
@@ -242,6 +243,14 @@ impl MacroAssembler for Masm<'_> {
             let budget = emit::absolute(&mut self.a, budget.into());
             emit::add_to_counter(&mut self.a, budget, -1);
             self.a.jcc(Cond::Mi, slow);
+        }
+    }
+
+    fn jump_if_hooked(&mut self, mark: u32, hook: layout::thread::Hook, target: Label) {
+        let mark = emit::absolute(&mut self.a, mark.into());
+        for byte in [mark, thread_word(hook.offset())] {
+            self.a.load(Size::S8, TEMP, byte);
+            self.a.cbnz(S32, TEMP, target);
         }
     }
 

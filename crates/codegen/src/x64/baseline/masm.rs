@@ -307,6 +307,12 @@ impl MacroAssembler for Masm<'_> {
         }
     }
 
+    fn jump_if_hooked(&mut self, mark: u32, hook: thread::Hook, target: Label) {
+        self.a.movzx(Size::S8, RAX, low(mark));
+        self.a.alu(Alu::Or, Size::S8, RAX, thread_word(hook.offset()));
+        self.a.jcc(Cond::NotEqual, target);
+    }
+
     fn complete_frame(&mut self) {
         if self.frame_size > UNCHECKED_FRAME_SIZE {
             self.reset_stack_pointer();

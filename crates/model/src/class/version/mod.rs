@@ -1,6 +1,12 @@
 //! One version of a class's file, with all that is resolved from its constant pool.
 
+use crate::{Arena, Method, MethodBody};
+use later::Later;
+use std::sync::OnceLock;
+
+pub mod annotations;
 pub mod dynamic;
+pub mod later;
 pub(crate) mod resolved;
 
 use std::sync::LazyLock;
@@ -12,27 +18,64 @@ use resolved::Cache;
 use crate::{Class, Link};
 
 /// Redefining a class gives it another version. Code of an older one goes on with its own constants.
+///
+/// The first version lasts as long as its class. A later one has an arena of its own, which is freed once the version has been replaced and nothing uses it: see [`later`].
 pub struct ClassVersion {
     class: Link<Class>,
-    /// It borrows from the class's arena, not for ever.
+    arena: Link<Arena>,
+    /// It borrows from the arena, not for ever.
     file: Link<ClassFile<'static>>,
     pub(crate) resolved: Cache,
     pub outcomes: Outcomes,
+    /// The file as it was before those agents saw it that can be asked again, if one of them has changed it.
+    pub untransformed: OnceLock<Box<[u8]>>,
+    /// `None` in the first version.
+    pub later: Option<Later>,
 }
 
 static NO_FILE: LazyLock<ClassFile> = LazyLock::new(ClassFile::default);
 
 impl ClassVersion {
     /// # Safety
-    /// What `file` borrows must last as long as the class.
-    pub(crate) unsafe fn new<'a>(class: &'a Class, file: Option<ClassFile>) -> &'a Self {
+    /// What `file` borrows must last as long as `arena`, which must be freed no later than the class.
+    pub(crate) unsafe fn new<'a>(
+        class: &Class,
+        arena: &'a Arena,
+        file: Option<ClassFile>,
+        later: Option<Later>,
+    ) -> &'a Self {
         // SAFETY: the caller's promise, and `file` below gives the true lifetime back.
         let file = unsafe { std::mem::transmute::<Option<ClassFile>, Option<ClassFile<'static>>>(file) };
-        let file = file.map_or_else(|| &*NO_FILE, |file| class.arena().keep(Box::new(file)));
-        // SAFETY: the version lies in the same arena as these two.
-        let (class_link, file) = unsafe { (Link::new(class), Link::new(file)) };
-        let version = Self { class: class_link, file, resolved: Cache::default(), outcomes: Outcomes::default() };
-        class.arena().keep(Box::new(version))
+        let file = file.map_or_else(|| &*NO_FILE, |file| arena.keep(Box::new(file)));
+        // SAFETY: the version lies in the arena, with its file.
+        let (class, own_arena, file) = unsafe { (Link::new(class), Link::new(arena), Link::new(file)) };
+        let (resolved, outcomes, untransformed) = Default::default();
+        arena.keep(Box::new(Self { class, arena: own_arena, file, resolved, outcomes, untransformed, later }))
+    }
+
+    /// Holds the version's bodies, with their code and profiles.
+    #[inline]
+    pub fn arena(&self) -> &Arena {
+        &self.arena
+    }
+
+    /// Zero for the first. No two versions of a class that exist at one time have the same.
+    #[inline]
+    pub fn number(&self) -> u16 {
+        self.later.as_ref().map_or(0, |later| later.number)
+    }
+
+    #[inline]
+    pub fn is_latest(&self) -> bool {
+        self.class.versions.is_latest(self)
+    }
+
+    /// The body that it has for a method of its class.
+    pub fn body_of<'a>(&'a self, method: &'a Method) -> &'a MethodBody {
+        match self.later.as_ref().filter(|_| method.was_redefined()) {
+            Some(later) => &later.bodies.get().expect("a complete version")[usize::from(method.index)],
+            None => method.first_body(),
+        }
     }
 
     #[inline]

@@ -1,5 +1,9 @@
 //! The VM's side of `java.lang.Class`.
 
+use crate::support;
+
+use classfile::AnnotationForm;
+
 use classfile::{Access, InnerClass, Name, Version};
 use model::{Class, Failure, Field, Method, field_offset, loaded_class};
 use runtime::classes::resolve;
@@ -7,7 +11,7 @@ use runtime::native::ClassNatives;
 use runtime::{Handle, JResult, Mirrored, Ref, Thread, class_natives, known_class, vm};
 
 use crate::java::lang::reflect::{executable, field};
-use crate::support::{optional_bytes, optional_string};
+use crate::support::optional_string;
 
 pub(crate) static NATIVES: ClassNatives = class_natives!("java/lang/Class", {
     "isInstance" => |_: &mut Thread, class: &Class, object: Option<Handle>| object.is_some_and(|it| it.is_instance_of(class)),
@@ -163,11 +167,13 @@ pub fn signature<'s>(t: &mut Thread<'s>, class: &Class) -> JResult<Option<Handle
 }
 
 pub fn annotations<'s>(t: &mut Thread<'s>, class: &Class) -> JResult<Option<Handle<'s>>> {
-    optional_bytes(t, class.file().annotations.visible)
+    let version = class.version();
+    support::annotations(t, version, version.file().annotations.visible, AnnotationForm::List)
 }
 
 pub fn type_annotations<'s>(t: &mut Thread<'s>, class: &Class) -> JResult<Option<Handle<'s>>> {
-    optional_bytes(t, class.file().annotations.types)
+    let version = class.version();
+    support::annotations(t, version, version.file().annotations.types, AnnotationForm::OfTypes)
 }
 
 pub fn declared_classes<'s>(t: &mut Thread<'s>, class: &Class) -> JResult<Handle<'s>> {

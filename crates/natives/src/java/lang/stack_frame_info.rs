@@ -26,6 +26,11 @@ pub(super) fn fill(
         let class = known_class!(t, RESOLVED_METHOD)?;
         subject = t.new_instance(class)?;
         t.set_ref(subject, field_offset!(RESOLVED_METHOD, "vmholder"), method.class().mirror());
+        t.set_ref(
+            subject,
+            field_offset!(RESOLVED_METHOD, "vmversion"),
+            runtime::class_roots::token_of(t, body.version()),
+        );
         subject.set(field_offset!(RESOLVED_METHOD, "vmtarget"), std::ptr::from_ref(body).expose_provenance());
         info.set(field_offset!(METHOD_FRAME, "bci"), body.code().map_or(0, |code| code.original_bci(bci)));
     }
@@ -38,7 +43,7 @@ pub fn frame_of<'s>(t: &mut Thread<'s>, info: Handle) -> JResult<JavaFrame<'s>> 
     let resolved =
         t.get_ref(info, field_offset!(CLASS_FRAME, "classOrMemberName")).ok_or_else(|| t.throw_null_pointer())?;
     let address: usize = resolved.get(field_offset!(RESOLVED_METHOD, "vmtarget"));
-    // SAFETY: only `fill` makes these objects. It stores a body's address, and the mirror that keeps that.
+    // SAFETY: only `fill` makes these objects. It stores a body's address, and the objects that keep that.
     let body = unsafe { &*(address as *const MethodBody) };
     Ok(JavaFrame { body, bci: body.bci_of_original(info.get(field_offset!(METHOD_FRAME, "bci"))) })
 }

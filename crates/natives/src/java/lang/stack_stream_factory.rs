@@ -24,8 +24,8 @@ pub struct Batch<'a> {
     pub end: i32,
 }
 
-/// The frames that a walk has yet to deliver. The library knows it by its address, as the "anchor".
-type Remaining<'a> = Cell<&'a [JavaFrame<'a>]>;
+/// The frames that a walk has yet to deliver, each after its height. The library knows it by its address, as the "anchor".
+type Remaining<'a> = Cell<&'a [(usize, JavaFrame<'a>)]>;
 
 fn is_walker_class(class: &Class) -> bool {
     let walker = loaded_class!(WALKER);
@@ -42,8 +42,11 @@ pub fn walk<'s>(
     skip: i32,
     batch: Batch,
 ) -> JResult<Option<Handle<'s>>> {
-    if batch.mode & FILL_LIVE_STACK_FRAMES != 0 {
-        return Err(t.throw("java/lang/UnsupportedOperationException", "Sleipnir does not support LiveStackFrame"));
+    if batch.mode & FILL_LIVE_STACK_FRAMES != 0 && continuation.is_some() {
+        return Err(t.throw(
+            "java/lang/UnsupportedOperationException",
+            "Sleipnir has no LiveStackFrame of a suspended continuation",
+        ));
     }
     let all: Vec<_> = match continuation {
         None => frames::java_frames(t).collect(),
@@ -52,11 +55,12 @@ pub fn walk<'s>(
             stack.activations().map(|frame| frame.held_by(t)).collect()
         }
     };
-    let frames: Vec<_> = all
-        .into_iter()
-        .skip_while(|frame| is_walker_class(frame.class()))
+    let frames: Vec<_> = (1..=all.len())
+        .rev()
+        .zip(all)
+        .skip_while(|(_, frame)| is_walker_class(frame.class()))
         .skip(skip as usize)
-        .filter(|frame| batch.mode & SHOW_HIDDEN_FRAMES != 0 || backtrace::is_shown(frame))
+        .filter(|(_, frame)| batch.mode & SHOW_HIDDEN_FRAMES != 0 || backtrace::is_shown(frame))
         .collect();
     let remaining: Remaining = Cell::new(&frames);
     let count = deliver(t, &remaining, batch)?;
@@ -81,9 +85,12 @@ fn deliver(t: &mut Thread, remaining: &Remaining, batch: Batch) -> JResult<i32> 
     let room = (batch.end - batch.start).max(0) as usize;
     let (frames, rest) = remaining.get().split_at(room.min(remaining.get().len()));
     remaining.set(rest);
-    for (index, &frame) in (batch.start as u32..).zip(frames) {
+    for (index, &(height, frame)) in (batch.start as u32..).zip(frames) {
         t.scope(|t| {
             let info = t.get_element(batch.frames, index).ok_or_else(|| t.throw_null_pointer())?;
+            if batch.mode & FILL_LIVE_STACK_FRAMES != 0 {
+                super::live_stack_frame_info::fill(t, info, height)?;
+            }
             stack_frame_info::fill(t, info, frame, batch.mode & CLASS_INFO_ONLY != 0)
         })?;
     }

@@ -22,6 +22,10 @@ impl Location {
         &self.path
     }
 
+    pub(super) fn is_jar(&self) -> bool {
+        self.jar.get_or_init(|| Jar::open(&self.path)).is_some()
+    }
+
     pub(super) fn contains(&self, file: &[u8]) -> bool {
         self.bytes(file).is_some()
     }

@@ -1,5 +1,7 @@
 //! Where the boot loader finds class files: module patches, the JDK's image, then `-Xbootclasspath/a`.
 
+use parking_lot::RwLock;
+
 mod image;
 mod location;
 
@@ -17,7 +19,8 @@ pub(super) struct BootPath {
     image: Image,
     prefer_preview: bool,
     patches: Vec<(String, Vec<Location>)>,
-    appended: Vec<Location>,
+    /// Agents add to it.
+    appended: RwLock<Vec<&'static Location>>,
 }
 
 /// Opens the current JDK's image.
@@ -28,7 +31,7 @@ pub(super) fn open(options: &Options) -> Result<(), String> {
         image: Image::open(jdk.home.join("lib/modules"))?,
         prefer_preview: vm().has_value_classes(),
         patches: options.patches.iter().map(|(module, paths)| (module.clone(), locations(paths))).collect(),
-        appended: locations(&options.boot_class_path),
+        appended: RwLock::new(locations(&options.boot_class_path).leak().iter().collect()),
     };
     CLASSES.boot_path.set(boot_path).map_err(|_| "the boot path is already open".to_owned())
 }
@@ -40,14 +43,38 @@ pub fn find(name: &[u8]) -> Option<&'static [u8]> {
     let file = [name, b".class"].concat();
     match modules::boot_module_name(package) {
         Some(module) => boot_path.find_in_module(&module, &file),
-        None => boot_path.appended.iter().find_map(|location| location.read(&file)),
+        None => boot_path.appended.read().iter().find_map(|location| location.read(&file)),
     }
 }
 
 /// The entry of `-Xbootclasspath/a` that holds the class `name`.
 pub fn appended_source(name: &[u8]) -> Option<&'static std::path::Path> {
     let file = [name, b".class"].concat();
-    CLASSES.boot_path.get()?.appended.iter().find(|location| location.contains(&file)).map(Location::path)
+    CLASSES
+        .boot_path
+        .get()?
+        .appended
+        .read()
+        .iter()
+        .find(|location| location.contains(&file))
+        .map(|location| location.path())
+}
+
+/// The entries of `-Xbootclasspath/a`, and those that agents have added.
+pub fn appended() -> Vec<PathBuf> {
+    boot_path().appended.read().iter().map(|location| location.path().to_owned()).collect()
+}
+
+pub fn is_jar(path: PathBuf) -> bool {
+    Location::new(path).is_jar()
+}
+
+pub fn append(path: PathBuf) {
+    boot_path().appended.write().push(Box::leak(Box::new(Location::new(path))));
+}
+
+fn boot_path() -> &'static BootPath {
+    CLASSES.boot_path.get().expect("the boot path is open")
 }
 
 impl BootPath {

@@ -1,5 +1,7 @@
 //! The VM's side of `java.lang.reflect.Array`.
 
+use crate::support::{announce, must_announce};
+
 use layout::hub::flags;
 use layout::{Bits, Primitive, Storage};
 use model::Class;
@@ -121,7 +123,7 @@ pub fn primitive_with_code(t: &mut Thread, code: u8) -> JResult<Primitive> {
 }
 
 pub fn new_of_one_dimension<'s>(t: &mut Thread<'s>, element: &Class, length: i32) -> JResult<Handle<'s>> {
-    new(t, element, &[length])
+    new(t, element, &[length]).map(|array| announce(t, array))
 }
 
 extern "C" fn quick_length(array: Option<Ref>) -> QuickInt {
@@ -129,6 +131,7 @@ extern "C" fn quick_length(array: Option<Ref>) -> QuickInt {
 }
 
 extern "C" fn quick_new(element: Option<Ref<'_>>, length: i32) -> Option<Ref<'_>> {
+    let element = element.filter(|_| !must_announce());
     let (element, length) = (element?, length.try_into().ok()?);
     let hub = element.mirrored_class().known_array_class()?.instance_hub();
     gc::allocate_in_buffer(element.thread(), hub, layout::array::size_in_bytes(length, hub.shape.element_shift), length)
@@ -136,5 +139,5 @@ extern "C" fn quick_new(element: Option<Ref<'_>>, length: i32) -> Option<Ref<'_>
 
 pub fn new_of_dimensions<'s>(t: &mut Thread<'s>, element: &Class, lengths: Handle) -> JResult<Handle<'s>> {
     let lengths = t.elements::<i32>(lengths).to_vec();
-    new(t, element, &lengths)
+    new(t, element, &lengths).map(|array| announce(t, array))
 }

@@ -1,11 +1,13 @@
 //! Makes `Method`, `Constructor` and `Parameter` objects, and finds what they stand for. The `slot` of one is its index
 //! in its class.
 
+use classfile::AnnotationForm;
+
 use model::{ClassVersion, Method, field_offset};
 use runtime::classes::resolve;
 use runtime::{Handle, JResult, Mirrored, Thread, known_class};
 
-use crate::support::{optional_bytes, optional_string, set_references};
+use crate::support::{annotations, optional_string, set_references};
 
 pub const METHOD: &str = "java/lang/reflect/Method";
 
@@ -32,7 +34,7 @@ pub fn of<'s>(t: &Thread<'s>, object: Handle) -> &'s Method {
 /// A `Method`, or a `Constructor` if `method` is one.
 pub fn object_for<'s>(t: &mut Thread<'s>, method: &Method) -> JResult<Handle<'s>> {
     let (holder, body) = (method.class(), method.body());
-    let info = body.version().file().details(body.info());
+    let info = body.details();
     // The two classes declare these fields alike, but each on its own.
     macro_rules! executable {
         ($class:expr) => {{
@@ -43,8 +45,8 @@ pub fn object_for<'s>(t: &mut Thread<'s>, method: &Method) -> JResult<Handle<'s>
                 "parameterTypes": parameter_types(t, method)?,
                 "exceptionTypes": exception_types(t, body.version(), &info.exceptions)?,
                 "signature": optional_string(t, info.signature)?,
-                "annotations": optional_bytes(t, info.annotations.visible)?,
-                "parameterAnnotations": optional_bytes(t, info.parameter_annotations)?,
+                "annotations": annotations(t, body.version(), info.annotations.visible, AnnotationForm::List)?,
+                "parameterAnnotations": annotations(t, body.version(), info.parameter_annotations, AnnotationForm::OfParameters)?,
             });
             object.set(field_offset!($class, "slot"), i32::from(method.index));
             object.set(field_offset!($class, "modifiers"), modifiers(method));
@@ -58,7 +60,7 @@ pub fn object_for<'s>(t: &mut Thread<'s>, method: &Method) -> JResult<Handle<'s>
     set_references!(t, object, METHOD, {
         "name": t.intern_name(method.name())?,
         "returnType": t.resolve_type(holder.loader(), method.descriptor().result())?.mirror(),
-        "annotationDefault": optional_bytes(t, info.annotation_default)?,
+        "annotationDefault": annotations(t, body.version(), info.annotation_default, AnnotationForm::Value)?,
     });
     Ok(object)
 }
@@ -76,9 +78,9 @@ fn exception_types<'s>(t: &mut Thread<'s>, from: &ClassVersion, indices: &[u16])
 
 /// The `Parameter[]` of a `Method` or `Constructor`; null if its class file names none.
 pub fn parameters<'s>(t: &mut Thread<'s>, executable: Handle) -> JResult<Option<Handle<'s>>> {
-    let method = of(t, executable);
-    let Some(parameters) = &method.details().parameters else { return Ok(None) };
-    let pool = &method.class().file().pool;
+    let body = of(t, executable).body();
+    let Some(parameters) = &body.details().parameters else { return Ok(None) };
+    let pool = body.version().pool();
     let class = known_class!(t, PARAMETER)?;
     let numbered: Vec<_> = (0i32..).zip(parameters).collect();
     let array = t.map_to_array(class, &numbered, |t, &(index, parameter)| {
@@ -99,5 +101,6 @@ pub fn parameters<'s>(t: &mut Thread<'s>, executable: Handle) -> JResult<Option<
 }
 
 pub fn type_annotations<'s>(t: &mut Thread<'s>, executable: Handle) -> JResult<Option<Handle<'s>>> {
-    optional_bytes(t, of(t, executable).details().annotations.types)
+    let body = of(t, executable).body();
+    annotations(t, body.version(), body.details().annotations.types, AnnotationForm::OfTypes)
 }

@@ -1,9 +1,11 @@
 //! Makes `java.lang.reflect.Field` objects, and finds what they stand for. The `slot` of one is its index in its class.
 
+use classfile::AnnotationForm;
+
 use model::{Field, field_offset};
 use runtime::{Handle, JResult, Mirrored, Thread, known_class, vm};
 
-use crate::support::{optional_bytes, optional_string, set_references};
+use crate::support::{annotations, optional_string, set_references};
 
 pub const CLASS: &str = "java/lang/reflect/Field";
 
@@ -19,14 +21,15 @@ pub fn of<'s>(t: &Thread<'s>, object: Handle) -> &'s Field {
 }
 
 pub fn object_for<'s>(t: &mut Thread<'s>, field: &Field) -> JResult<Handle<'s>> {
-    let class = known_class!(t, CLASS)?;
+    let (class, version) = (known_class!(t, CLASS)?, field.class().version());
+    let info = field.info_in(version.file());
     let object = t.new_instance(class)?;
     set_references!(t, object, CLASS, {
         "clazz": field.class().mirror(),
         "name": t.intern_name(field.name())?,
         "type": t.resolve_type(field.class().loader(), field.field_type())?.mirror(),
-        "signature": optional_string(t, field.info().signature)?,
-        "annotations": optional_bytes(t, field.info().annotations.visible)?,
+        "signature": optional_string(t, info.signature)?,
+        "annotations": annotations(t, version, info.annotations.visible, AnnotationForm::List)?,
     });
     object.set(field_offset!(CLASS, "slot"), i32::from(field.index));
     object.set(field_offset!(CLASS, "modifiers"), modifiers(field));
@@ -40,5 +43,7 @@ pub fn object_for<'s>(t: &mut Thread<'s>, field: &Field) -> JResult<Handle<'s>> 
 }
 
 pub fn type_annotations<'s>(t: &mut Thread<'s>, field: Handle) -> JResult<Option<Handle<'s>>> {
-    optional_bytes(t, of(t, field).info().annotations.types)
+    let field = of(t, field);
+    let version = field.class().version();
+    annotations(t, version, field.info_in(version.file()).annotations.types, AnnotationForm::OfTypes)
 }

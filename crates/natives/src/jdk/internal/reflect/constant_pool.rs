@@ -22,9 +22,9 @@ fn holder<'s>(t: &Thread<'s>, pool: Handle) -> &'s Class {
 }
 
 pub fn entry_at<'s>(t: &mut Thread<'s>, pool: Handle, index: i32) -> JResult<Entry<'s>> {
-    let pool = holder(t, pool).version();
-    match u16::try_from(index).ok().filter(|&index| (1..pool.pool().len()).contains(&index.into())) {
-        Some(index) => Ok(Entry { pool, index, constant: pool.pool().get(index) }),
+    let class = holder(t, pool);
+    match u16::try_from(index).ok().and_then(|index| Some((index, class.annotation_constant(index)?))) {
+        Some((index, constant)) => Ok(Entry { pool: class.first_version(), index, constant }),
         None => Err(t.throw_illegal_argument("Constant pool index out of bounds")),
     }
 }
@@ -171,5 +171,5 @@ pub fn of<'s>(t: &mut Thread<'s>, class: &Class) -> JResult<Option<Handle<'s>>> 
 }
 
 pub fn size(t: &mut Thread, pool: Handle) -> JResult<i32> {
-    Ok(holder(t, pool).file().pool.len() as i32)
+    Ok(holder(t, pool).first_version().pool().len() as i32)
 }

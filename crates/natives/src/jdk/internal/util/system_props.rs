@@ -1,5 +1,7 @@
 //! The system properties that the VM gives `jdk.internal.util.SystemProps`.
 
+use parking_lot::Mutex;
+
 use std::os::unix::ffi::OsStrExt;
 
 use layout::RefEncoding;
@@ -8,6 +10,13 @@ use runtime::vm;
 /// Where Debian and Red Hat systems keep libraries.
 const SYSTEM_LIBRARY_PATH: &str = "/usr/java/packages/lib:/usr/lib/ARCH-linux-gnu/jni:/lib/ARCH-linux-gnu:\
     /usr/lib/ARCH-linux-gnu:/usr/lib/jni:/usr/lib64:/lib64:/lib:/usr/lib";
+
+static SET_BY_AGENTS: Mutex<Vec<(Vec<u8>, Vec<u8>)>> = Mutex::new(Vec::new());
+
+/// Must precede the start of the library.
+pub fn set(name: &[u8], value: &[u8]) {
+    SET_BY_AGENTS.lock().push((name.to_vec(), value.to_vec()));
+}
 
 /// Names and values in the platform's encoding. Of two with one name, the later wins.
 pub fn system_properties() -> Vec<(Vec<u8>, Vec<u8>)> {
@@ -41,9 +50,11 @@ pub fn system_properties() -> Vec<(Vec<u8>, Vec<u8>)> {
     if let Some(limit) = options.max_direct_memory_size {
         set("sun.nio.MaxDirectMemorySize", limit.to_string().as_bytes());
     }
-    if let Some(path) = std::env::join_paths(&options.boot_class_path).ok().filter(|path| !path.is_empty()) {
+    if let Some(path) =
+        std::env::join_paths(runtime::classes::boot_path::appended()).ok().filter(|path| !path.is_empty())
+    {
         set("jdk.boot.class.path.append", path.as_bytes());
     }
-    properties.extend(options.properties.iter().cloned());
+    properties.extend(options.properties.iter().chain(&*SET_BY_AGENTS.lock()).cloned());
     properties
 }

@@ -1,5 +1,7 @@
 //! What needs knowledge of classes, fields and layouts.
 
+use crate::support::{announce, must_announce};
+
 use classfile::Name;
 use layout::ShapeKind;
 use layout::array::BASE_OFFSET;
@@ -48,13 +50,15 @@ pub(super) fn define_class<'s>(
 }
 
 pub(super) fn allocate_instance<'s>(t: &mut Thread<'s>, _: Handle, class: &Class) -> JResult<Handle<'s>> {
-    t.allocate_reflectively(class)
+    t.allocate_reflectively(class).map(|object| announce(t, object))
 }
 
 pub(super) extern "C" fn quick_allocate_instance<'t>(this: Ref<'t>, mirror: Option<Ref>) -> Option<Ref<'t>> {
     let class = mirror?.mirrored_class();
-    let is_ordinary =
-        class.is_instantiable() && class.hub().shape.kind == ShapeKind::Instance && class.is_initialized();
+    let is_ordinary = class.is_instantiable()
+        && class.hub().shape.kind == ShapeKind::Instance
+        && class.is_initialized()
+        && !must_announce();
     is_ordinary.then(|| gc::allocate_in_buffer(this.thread(), class.hub(), class.hub().shape.size as usize, 0))?
 }
 
