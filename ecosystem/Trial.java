@@ -45,6 +45,16 @@ final class Trial {
         return output;
     }
 
+    /** Builds a copy of the item's {@code project/} with the Maven on the class path, and prints how its tests went. */
+    static void maven(String goal) throws IOException, InterruptedException {
+        run("tar", "--extract", "--strip-components=1", "--one-top-level=maven", "--file", library("apache-maven.*\\.tar\\.gz"));
+        run("cp", "-r", SOURCES.resolve("project"), ".");
+        String network = Boolean.getBoolean("ecosystem.fetch") ? "--quiet" : "--offline";
+        String log = run("maven/bin/mvn", "--batch-mode", network, "--file", "project", "-Dexpected.vm=" + System.getProperty("java.vm.name"), goal);
+        System.err.print(log);
+        log.lines().filter(line -> line.matches(".*(Tests run:|BUILD).*")).map(line -> line.replaceAll(", Time elapsed.*", "")).forEach(System.out::println);
+    }
+
     static List<Path> files(Path folder) throws IOException {
         try (var all = Files.walk(folder)) {
             return all.filter(Files::isRegularFile).sorted().toList();

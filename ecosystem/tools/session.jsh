@@ -9,4 +9,5 @@ System.out.println(Stream.of(new Shape.Circle(1), new Shape.Square(2)).mapToDoub
 long fibonacci(int n) { return -n; }
 System.out.println(fibonacci(30))
 try { basket.add("air", 0, 0); } catch (IllegalArgumentException e) { System.out.println(e.getMessage()); }
+System.out.println("in a VM of its own, under a debugger: " + ProcessHandle.current().info().commandLine().orElseThrow().contains("jdwp"))
 /exit

@@ -4,6 +4,7 @@ mod aarch64;
 mod advice;
 mod bench;
 mod compile_all;
+mod conda;
 mod demo;
 mod dist;
 mod ecosystem;
@@ -17,6 +18,7 @@ mod maven;
 mod programs;
 mod project;
 mod stress;
+mod stress_agents;
 mod structure;
 mod suites;
 mod tearing;
@@ -49,11 +51,12 @@ usage: cargo xtask COMMAND
       --flags FLAGS     more options for Sleipnir
       --warm-up S, --measure S    seconds for each (default: 4 and 2)
       --write           put the table and its chart into docs/performance.md
-  ecosystem [NAME...]   run real software on Sleipnir and on HotSpot, and compare; needs Maven
+  ecosystem [NAME...]   run real software on Sleipnir and on HotSpot, and compare; needs Maven, and micromamba for Gradle
       --jdk 25|28       this JDK instead of each item's own
       --flags FLAGS     more options for Sleipnir, and for the VMs that it starts
       --load SECONDS    keep the Spring Boot server under load for so long
       --command PATH    try this sleipnir command instead of building one
+      --debug           use a development build of the VM
       --reuse           take HotSpot's results from an earlier run
       --write           put the rows into docs/compatibility.md
   suites [NAME...]      run other projects' tests by default and with -Xcomp, and compare each with HotSpot; needs Maven
@@ -63,6 +66,12 @@ usage: cargo xtask COMMAND
       --methods N, --seed N       how many (default: 10000), and the seed of the first
       --debug           use a development build of the VM
       --command PATH    try this sleipnir command instead of building one
+  stress-agents         let a debugger redefine, step, suspend and pop at random in threads that check their results
+      --seconds N, --seed N       how long, over all JDKs (default: 600), and the seed of the debugger's choices
+      --jdk 25|28       only this JDK
+      --flags FLAGS     options instead of -XX:+StressGC -XX:+DeoptimizeALot
+      --debug           use a development build of the VM
+      --hotspot         debug HotSpot, to check the test itself
   compile-all           put every method of both JDKs through the optimizer
   test-page [--debug]   drive the page of --explain in Chromium, which it installs if need be
   tearing               race 100 million reads on flat values, with and without their protection
@@ -95,6 +104,7 @@ fn run(parser: &mut Parser) -> Result<()> {
         Some(Arg::Value(command)) if command == "ecosystem" => ecosystem::run(parser),
         Some(Arg::Value(command)) if command == "suites" => suites::run(parser),
         Some(Arg::Value(command)) if command == "stress" => stress::run(parser),
+        Some(Arg::Value(command)) if command == "stress-agents" => stress_agents::run(parser),
         Some(Arg::Value(command)) if command == "compile-all" => no_more(parser).and_then(|()| compile_all::run()),
         Some(Arg::Value(command)) if command == "test-page" => explain::test_page(parser),
         Some(Arg::Value(command)) if command == "fuzz" => fuzz::run(parser),

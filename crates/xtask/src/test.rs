@@ -11,7 +11,7 @@ use sleipnir::jdk::{self, Jdk};
 
 use crate::programs::{self, Program};
 use crate::project::{self, Vm};
-use crate::{aarch64, advice, compile_all, explain, graphs, javac, jdks, stress};
+use crate::{aarch64, advice, compile_all, explain, graphs, javac, jdks, stress, stress_agents};
 
 /// A set of VM options, with the groups of programs that an ordinary run tries it on.
 struct Mode {
@@ -173,6 +173,9 @@ fn extras(is_emulated: bool) -> Vec<Extra> {
     }
     let (programs, methods) = if is_emulated { (4, 250) } else { (3, 80) };
     extras.push(("stress".into(), Box::new(move |vm, jdks| stress::sample(vm, jdks, programs, methods))));
+    if !is_emulated {
+        extras.push(("stress-agents".into(), Box::new(stress_agents::sample)));
+    }
     extras.push(("compile-all".into(), Box::new(|vm, jdks| compile_all::check_base(vm, &jdks[0]))));
     extras
 }

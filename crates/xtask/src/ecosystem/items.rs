@@ -8,6 +8,10 @@ pub struct Item {
     pub jdk: u32,
     /// `GROUP:ARTIFACT:VERSION`, perhaps followed by `:TYPE:CLASSIFIER`.
     pub dependencies: &'static [&'static str],
+    /// Packages of conda-forge, as `NAME=VERSION`. Their folder is `-Decosystem.programs`.
+    pub programs: &'static [&'static str],
+    /// Sources of other items, from `ecosystem/`.
+    pub borrows: &'static [&'static str],
     pub flags: &'static [&'static str],
     /// An annotation processor writes part of it, and that code has warnings.
     pub is_generated: bool,
@@ -15,16 +19,27 @@ pub struct Item {
     pub fetches: bool,
 }
 
-const PLAIN: Item =
-    Item { name: "", title: "", jdk: 25, dependencies: &[], flags: &[], is_generated: false, fetches: false };
+const PLAIN: Item = Item {
+    name: "",
+    title: "",
+    jdk: 25,
+    dependencies: &[],
+    programs: &[],
+    borrows: &[],
+    flags: &[],
+    is_generated: false,
+    fetches: false,
+};
 const NATIVE_ACCESS: &str = "--enable-native-access=ALL-UNNAMED";
+const MAVEN: &str = "org.apache.maven:apache-maven:3.9.11:tar.gz:bin";
+const SPRING_BOOT: &str = "org.springframework.boot:spring-boot-starter-webmvc:4.1.1";
 
 pub const ITEMS: &[Item] = &[
     Item { name: "tools", title: "jshell, jar and javadoc", ..PLAIN },
     Item {
         name: "maven",
         title: "Maven 3.9.11: a build with forked JUnit 5 tests",
-        dependencies: &["org.apache.maven:apache-maven:3.9.11:tar.gz:bin"],
+        dependencies: &[MAVEN],
         fetches: true,
         ..PLAIN
     },
@@ -54,7 +69,7 @@ pub const ITEMS: &[Item] = &[
     Item {
         name: "spring-boot",
         title: "Spring Boot 4.1.1: Tomcat on virtual threads, under load",
-        dependencies: &["org.springframework.boot:spring-boot-starter-webmvc:4.1.1"],
+        dependencies: &[SPRING_BOOT],
         flags: &["-Xmx256m"],
         ..PLAIN
     },
@@ -88,6 +103,35 @@ pub const ITEMS: &[Item] = &[
             "--add-opens=java.base/sun.nio.ch=ALL-UNNAMED",
             "--add-opens=java.base/sun.util.calendar=ALL-UNNAMED",
         ],
+        ..PLAIN
+    },
+    Item {
+        name: "mockito",
+        title: "Mockito 5.24.0 and JaCoCo 0.8.16 under Maven: inline mocks, coverage",
+        dependencies: &[MAVEN],
+        fetches: true,
+        ..PLAIN
+    },
+    Item {
+        name: "gradle",
+        title: "Gradle 9.3.1: two builds in one daemon, with test workers",
+        dependencies: &["org.junit.jupiter:junit-jupiter:5.13.4", "org.junit.platform:junit-platform-launcher:1.13.4"],
+        programs: &["gradle=9.3.1"],
+        ..PLAIN
+    },
+    Item {
+        name: "opentelemetry",
+        title: "OpenTelemetry's Java agent 2.34.0 on the Spring Boot server",
+        dependencies: &[SPRING_BOOT, "io.opentelemetry.javaagent:opentelemetry-javaagent:2.34.0"],
+        borrows: &["spring-boot/Shop.java"],
+        ..PLAIN
+    },
+    Item { name: "jdb", title: "jdb: a scripted session in hot code", ..PLAIN },
+    Item {
+        name: "java-debug",
+        title: "java-debug 0.25.1, the engine of VS Code's Java debugger",
+        dependencies: &["com.microsoft.java:com.microsoft.java.debug.core:0.25.1"],
+        borrows: &["jdb/Debuggee.java"],
         ..PLAIN
     },
 ];

@@ -16,7 +16,7 @@ use sleipnir::jdk::Jdk;
 
 use crate::javac::{self, Unit};
 use crate::project::{self, Vm};
-use crate::{jdks, maven};
+use crate::{conda, jdks, maven};
 
 /// An output line that starts so is a measurement: it is reported, and not compared.
 const FIGURE: &str = "figure: ";
@@ -29,6 +29,7 @@ struct Options {
     flags: String,
     load_seconds: u32,
     command: Option<PathBuf>,
+    debug: bool,
     reuse: bool,
     write: bool,
 }
@@ -66,7 +67,11 @@ impl Run {
 
 pub fn run(parser: &mut Parser) -> Result<()> {
     let options = parse(parser)?;
-    let vm = options.command.clone().map_or_else(Vm::build_release, |path| Ok(Vm::Sleipnir(path)))?;
+    let vm = match &options.command {
+        Some(path) => Vm::Sleipnir(path.clone()),
+        None if options.debug => Vm::build_debug()?,
+        None => Vm::build_release()?,
+    };
     println!("{}", report::HEADER);
     let mut failed = Vec::new();
     for item in &options.items {
@@ -95,6 +100,7 @@ fn parse(parser: &mut Parser) -> Result<Options> {
             Arg::Long("flags") => options.flags = parser.value()?.string()?,
             Arg::Long("load") => options.load_seconds = parser.value()?.parse()?,
             Arg::Long("command") => options.command = Some(std::path::absolute(parser.value()?)?),
+            Arg::Long("debug") => options.debug = true,
             Arg::Long("reuse") => options.reuse = true,
             Arg::Long("write") => options.write = true,
             Arg::Value(name) => options.items.push(ITEMS.iter().find(|item| name == item.name).with_context(|| {
@@ -105,6 +111,7 @@ fn parse(parser: &mut Parser) -> Result<Options> {
         }
     }
     ensure!(options.flags.is_empty() || !options.write, "--write publishes results at the defaults: drop --flags");
+    ensure!(!options.debug || !options.write, "--write publishes results of a release build: drop --debug");
     if options.items.is_empty() {
         options.items.extend(ITEMS);
     }
@@ -140,16 +147,21 @@ impl Trial {
         let folder = project::target().join("ecosystem").join(item.name);
         fs::create_dir_all(&folder)?;
         let libraries = maven::class_path(&jdk, item.dependencies, &folder)?;
+        let programs = folder.join("programs");
+        conda::install(item.programs, &programs)?;
         let mut arguments: Vec<String> = item.flags.iter().map(|&flag| flag.to_owned()).collect();
 
         let mut files = project::entries(&sources)?;
         files.retain(|file| file.extension().is_some_and(|kind| kind == "java"));
-        files.push(project::root().join("ecosystem/Trial.java"));
+        files.extend(
+            item.borrows.iter().chain(&["Trial.java"]).map(|file| project::root().join("ecosystem").join(file)),
+        );
         let jars: Vec<_> = libraries.split(':').filter(|file| file.ends_with(".jar")).collect();
         let vm_flags = [&arguments[..], &[format!("--class-path={}", jars.join(":"))]].concat();
         let classes = javac::compile(&jdk, &[Unit { sources: files, vm_flags, lint: !item.is_generated }])?.remove(0);
         arguments.extend([
             format!("-Decosystem.sources={}", sources.display()),
+            format!("-Decosystem.programs={}", programs.display()),
             format!("-Decosystem.hotspot={}", jdk.home.display()),
             format!("-Decosystem.load={}", options.load_seconds),
             "-cp".to_owned(),
