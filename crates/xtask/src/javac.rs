@@ -25,6 +25,8 @@ impl Unit {
         // Using a preview feature or an incubator module is itself a warning, and is the point here.
         let lints = if self.lint { "-Xlint:all,-preview,-incubating -Werror" } else { "-Xlint:none" };
         let mut flags: Vec<String> = lints.split(' ').map(str::to_owned).collect();
+        // An agent finds local variables by name.
+        flags.extend(self.vm_flags.iter().any(|flag| flag.starts_with("-agentpath:")).then(|| "-g".to_owned()));
         for flag in &self.vm_flags {
             if flag == "--enable-preview" {
                 flags.extend([flag.clone(), format!("--source={}", jdk.version)]);

@@ -2,6 +2,7 @@
 
 mod aarch64;
 mod advice;
+mod agents;
 mod bench;
 mod compile_all;
 mod conda;

@@ -2,6 +2,7 @@
 //!
 //! A line `// flags: ...` gives options for the VM, and `// jdk: 28` says that it needs JDK 28, as preview features do.
 //! A heavy program names the only modes that it runs in with `// modes: ...`.
+//! `// record with: ...` gives options for recording alone, where HotSpot's compilers would give a wrong answer.
 
 use std::fs;
 use std::path::Path;
@@ -10,6 +11,7 @@ use std::process::Stdio;
 use anyhow::{Context, Result, bail};
 use sleipnir::jdk::Jdk;
 
+use crate::agents;
 use crate::javac::Unit;
 use crate::project::{self, Source, TIMED_OUT, Vm};
 
@@ -18,6 +20,7 @@ const SECONDS_EACH: u32 = 120;
 pub struct Program {
     pub source: Source,
     flags: Vec<String>,
+    recording_flags: Vec<String>,
     oldest_jdk: u32,
     /// Empty for all.
     modes: Vec<String>,
@@ -36,7 +39,8 @@ impl Program {
             || header("// jdk: ") == "28"
             || flags.iter().any(|flag| flag == "--enable-preview");
         let modes = header("// modes: ").split_whitespace().map(str::to_owned).collect();
-        Ok(Self { source, flags, modes, oldest_jdk: if needs_28 { 28 } else { 25 } })
+        let recording_flags = header("// record with: ").split_whitespace().map(str::to_owned).collect();
+        Ok(Self { source, flags, recording_flags, modes, oldest_jdk: if needs_28 { 28 } else { 25 } })
     }
 
     pub fn runs_on(&self, version: u32) -> bool {
@@ -48,7 +52,11 @@ impl Program {
     }
 
     pub fn unit(&self) -> Unit {
-        Unit { sources: vec![self.source.path.clone()], vm_flags: self.flags.clone(), lint: false }
+        let mut unit = Unit { sources: vec![self.source.path.clone()], vm_flags: self.flags.clone(), lint: false };
+        if self.source.group == agents::GROUP {
+            unit.sources.extend(agents::java_support());
+        }
+        unit
     }
 
     pub fn check(&self, vm: &Vm, jdk: &Jdk, classes: &Path, flags: &[&str]) -> Result<()> {
@@ -70,11 +78,13 @@ impl Program {
     }
 
     pub fn record(&self, vm: &Vm, jdk: &Jdk, classes: &Path) -> Result<()> {
-        Ok(fs::write(self.source.path.with_extension("out"), self.output(vm, jdk, classes, &[])?)?)
+        let flags: Vec<&str> = self.recording_flags.iter().map(String::as_str).collect();
+        Ok(fs::write(self.source.path.with_extension("out"), self.output(vm, jdk, classes, &flags)?)?)
     }
 
     fn output(&self, vm: &Vm, jdk: &Jdk, classes: &Path, flags: &[&str]) -> Result<String> {
         let scratch = tempfile::tempdir()?;
+        agents::build(vm, jdk, &self.source, scratch.path())?;
         let mut command = vm.command(jdk, SECONDS_EACH);
         command.args(flags).args(&self.flags).arg("-cp").arg(classes).arg(&self.source.class);
         let output = command.current_dir(&scratch).stdin(Stdio::null()).output()?;

@@ -11,7 +11,7 @@ use sleipnir::jdk::{self, Jdk};
 
 use crate::programs::{self, Program};
 use crate::project::{self, Vm};
-use crate::{aarch64, advice, compile_all, explain, graphs, javac, jdks, stress, stress_agents};
+use crate::{aarch64, advice, agents, compile_all, explain, graphs, javac, jdks, stress, stress_agents};
 
 /// A set of VM options, with the groups of programs that an ordinary run tries it on.
 struct Mode {
@@ -24,7 +24,7 @@ struct Mode {
 
 const ALL_GROUPS: &[&str] = &[];
 /// Those whose output comes from HotSpot. The others count what the VM does under its default options.
-const JAVA_GROUPS: &[&str] = &["library", "optimizer", "runtime", "values", "vectors"];
+const JAVA_GROUPS: &[&str] = &["agents", "library", "optimizer", "runtime", "values", "vectors"];
 const COMPILER_GROUPS: &[&str] = &["optimizer", "values", "vectors"];
 
 const MODES: &[Mode] = &[
@@ -176,6 +176,7 @@ fn extras(is_emulated: bool) -> Vec<Extra> {
     if !is_emulated {
         extras.push(("stress-agents".into(), Box::new(stress_agents::sample)));
     }
+    extras.push(("agents/coverage".into(), Box::new(|_, jdks| agents::check_coverage(&jdks[0]))));
     extras.push(("compile-all".into(), Box::new(|vm, jdks| compile_all::check_base(vm, &jdks[0]))));
     extras
 }
