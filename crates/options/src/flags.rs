@@ -88,6 +88,8 @@ flags! {
     "DisableAttachMechanism" disable_attach_mechanism: bool = false;
     "StartAttachListener" start_attach_listener: bool = false;
     "EnableDynamicAgentLoading" enable_dynamic_agent_loading: bool = true;
+    /// Any `com.sun.management` property turns it on.
+    "ManagementServer" management_server: bool = false;
     "AltTempDir" alt_temp_dir: String = String::new();
     "DisplayVMOutput" display_vm_output: bool = true;
     "DisplayVMOutputToStderr" display_vm_output_to_stderr: bool = false;

@@ -22,6 +22,8 @@ pub use flags::Flags;
 pub use parse::split_variable;
 pub use table::{Flag, Origin};
 
+pub const JMX_AGENT_MODULE: &str = "jdk.management.agent";
+
 /// What the command line and the environment asked for. `-XX` flags read as fields too: `options.stress_gc`.
 #[derive(Debug, Default)]
 pub struct Options {
@@ -32,8 +34,8 @@ pub struct Options {
     pub arguments: Vec<Vec<u8>>,
     /// The `-XX` flags that were given, also under another spelling, with their values. A later one wins.
     given: Vec<(&'static str, String)>,
-    /// Those that a bean has set since.
-    changed: parking_lot::Mutex<Vec<(&'static str, String)>>,
+    /// Those that a bean or a tool has set since.
+    changed: parking_lot::Mutex<Vec<(&'static str, (String, Origin))>>,
     /// The missing features that options other than `-XX` flags ask for, each with its option.
     unmet: Vec<(&'static str, String)>,
     /// `-Xinternalversion`.

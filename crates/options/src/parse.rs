@@ -115,6 +115,9 @@ impl Options {
                 options.arguments.push(argument.to_vec());
             }
         }
+        if options.management_server {
+            options.apply(format!("--add-modules={}", crate::JMX_AGENT_MODULE).as_bytes())?;
+        }
         options.check()?;
         Ok(options)
     }
@@ -214,8 +217,9 @@ impl Options {
     fn apply_with_raw_value(&mut self, argument: &[u8]) -> Result<bool, OptionError> {
         if let Some(property) = argument.strip_prefix(b"-D") {
             let (name, value) = split_at_equals(property);
-            // Only the name: the value may be a password.
-            self.note_if_missing(&format!("-D{}", String::from_utf8_lossy(name)));
+            if name.starts_with(b"com.sun.management") {
+                self.switch("ManagementServer", true);
+            }
             self.properties.push((name.to_vec(), value.to_vec()));
             return Ok(true);
         }

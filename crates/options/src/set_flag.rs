@@ -58,6 +58,9 @@ impl Options {
 
     fn set(&mut self, flag: Flag, setting: Setting) -> Result<(), FlagError> {
         let mut value = normalize(flag.kind, setting)?;
+        if !flag.admits(&value) {
+            return Err(FlagError::BadValue);
+        }
         if let Some((_, separator)) = LISTS.iter().find(|list| list.0 == flag.name)
             && let Some(earlier) = self.flags.get(flag.name).filter(|earlier| !earlier.is_empty())
         {

@@ -1,11 +1,15 @@
 //! Every `-XX` flag. Parsing, `PrintFlagsFinal`, the beans and the warnings about missing features all ask here.
 
+use crate::values::{Setting, normalize};
 use crate::{Flags, Options};
 
 const OTHER_FLAGS: &str = include_str!("other_flags.txt");
 
 /// The one field of [`Flags`] that a bean may change.
 pub(crate) const CODE_DETAILS: &str = "ShowCodeDetailsInExceptionMessages";
+
+/// The flags that take a number from zero up to this.
+const LARGEST: [(&str, u32); 3] = [("HeapDumpGzipLevel", 9), ("MaxHeapFreeRatio", 100), ("MinHeapFreeRatio", 100)];
 
 #[derive(Clone, Copy, Debug)]
 pub struct Flag {
@@ -36,6 +40,8 @@ pub enum Origin {
     Default,
     Given,
     Bean,
+    /// `jcmd` or `jinfo`.
+    Tool,
 }
 
 impl Flag {
@@ -83,6 +89,12 @@ impl Flag {
         self.category == "manageable"
     }
 
+    /// Whether a value of its type is within its bounds.
+    pub(crate) fn admits(self, value: &str) -> bool {
+        let most = LARGEST.iter().find(|bound| bound.0 == self.name);
+        most.is_none_or(|&(_, most)| value.parse().is_ok_and(|value: u32| value <= most))
+    }
+
     /// The option that gives it `value`.
     pub fn option(self, value: &str) -> String {
         match (self.kind, value) {
@@ -93,14 +105,14 @@ impl Flag {
     }
 }
 
-fn latest(values: &[(&str, String)], name: &str) -> Option<String> {
+fn latest<T: Clone>(values: &[(&str, T)], name: &str) -> Option<T> {
     values.iter().rfind(|entry| entry.0 == name).map(|entry| entry.1.clone())
 }
 
 impl Options {
     pub fn value_of(&self, flag: Flag) -> (String, Origin) {
-        match (self.changed_value(flag.name), latest(&self.given, flag.name)) {
-            (Some(value), _) => (value, Origin::Bean),
+        match (latest(&self.changed.lock(), flag.name), latest(&self.given, flag.name)) {
+            (Some(changed), _) => changed,
             (None, Some(value)) => (value, Origin::Given),
             (None, None) => (self.flags.get(flag.name).unwrap_or_else(|| flag.default_value()), Origin::Default),
         }
@@ -112,15 +124,33 @@ impl Options {
     }
 
     pub(crate) fn changed_value(&self, name: &str) -> Option<String> {
-        latest(&self.changed.lock(), name)
+        latest(&self.changed.lock(), name).map(|(value, _)| value)
     }
 
-    /// Sets a manageable flag while the VM runs. Returns a warning if that asks for a missing feature.
-    pub fn change(&self, flag: Flag, value: String) -> Option<String> {
+    /// Sets a manageable flag while the VM runs. Gives a warning if that asks for a missing feature, and refuses in
+    /// HotSpot's words.
+    pub fn change(&self, name: &str, text: Option<&str>, origin: Origin) -> Result<Option<String>, String> {
+        let flag = Flag::named(name).ok_or_else(|| format!("flag {name} does not exist"))?;
+        if !flag.is_manageable() {
+            return Err("only 'writeable' flags can be set".to_owned());
+        }
+        let text = text.ok_or("flag value is missing")?;
+        let (setting, expected) = match (flag.kind, &*text.to_ascii_lowercase()) {
+            ("bool", "1" | "true") => (Setting::Switch(true), ""),
+            ("bool", "0" | "false") => (Setting::Switch(false), ""),
+            ("bool", _) => (Setting::Bare, "a boolean (1/0 or true/false)"),
+            ("double", _) => (Setting::Value(text), "a double"),
+            ("int" | "intx", _) => (Setting::Value(text), "an integer"),
+            _ => (Setting::Value(text), "an unsigned integer"),
+        };
+        let value = normalize(flag.kind, setting).map_err(|_| format!("flag value must be {expected}"))?;
+        if !flag.admits(&value) {
+            return Err(format!("{name} error: {value} is outside the flag's range"));
+        }
         let warning = self.warning_for(flag, &value);
         let mut changed = self.changed.lock();
         changed.retain(|entry| entry.0 != flag.name);
-        changed.push((flag.name, value));
-        warning
+        changed.push((flag.name, (value, origin)));
+        Ok(warning)
     }
 }

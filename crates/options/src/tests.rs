@@ -130,13 +130,12 @@ fn values_of_hints_are_checked_and_kept() {
 #[test]
 fn each_missing_feature_gets_one_line() {
     let line = "-XX:+HeapDumpOnOutOfMemoryError -XX:HeapDumpPath=/x -XX:+HeapDumpAfterFullGC -XX:MaxGCPauseMillis=200 \
-        -Xlog:gc*:file=gc.log -XX:StartFlightRecording:duration=1s -Dcom.sun.management.jmxremote.port=1";
+        -Xlog:gc*:file=gc.log -XX:StartFlightRecording:duration=1s";
     let expected = [
         "heap dumps yet; ignoring -XX:+HeapDumpOnOutOfMemoryError -XX:+HeapDumpAfterFullGC",
         "pause goals yet; ignoring -XX:MaxGCPauseMillis=200",
         "Flight Recorder yet; ignoring -XX:StartFlightRecording=duration=1s",
         "these logs yet; ignoring -Xlog:gc*:file=gc.log",
-        "the management agent yet; ignoring -Dcom.sun.management.jmxremote.port",
     ];
     assert_eq!(
         parse(line).unwrap().missing_features(),

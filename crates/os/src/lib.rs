@@ -13,6 +13,6 @@ mod system;
 pub use event::Event;
 pub use panics::abort_on_panic;
 pub use system::{
-    Resources, address_space, chaining, clock, descriptors, futex, instruction_cache, library, process, signal, thread,
-    thread_signals, users,
+    Resources, address_space, chaining, clock, descriptors, futex, instruction_cache, library, mappings, process,
+    signal, thread, thread_signals, users,
 };

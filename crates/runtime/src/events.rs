@@ -162,6 +162,24 @@ pub enum CollectionCause {
     Request,
     /// Classes that may be dead take much memory.
     Metadata,
+    DiagnosticCommand,
+    HeapDump,
+    HeapInspection,
+}
+
+impl CollectionCause {
+    /// The words that tools know from HotSpot.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Allocation => "Allocation Failure",
+            Self::LastResort => "Last Resort",
+            Self::Request => "System.gc()",
+            Self::Metadata => "Metadata GC Threshold",
+            Self::DiagnosticCommand => "Diagnostic Command",
+            Self::HeapDump => "Heap Dump Initiated GC",
+            Self::HeapInspection => "Heap Inspection Initiated GC",
+        }
+    }
 }
 
 /// What the optimizer was asked to compile.

@@ -10,6 +10,8 @@ pub struct Jdk {
     pub home: PathBuf,
     /// The feature release: 25 or 28.
     pub version: u16,
+    /// Such as `25.0.1`.
+    pub full_version: String,
 }
 
 /// Reads the JDK at `home`, or says in one line why it will not do.
@@ -21,7 +23,7 @@ pub fn open(home: &Path) -> Result<Jdk, String> {
     let found = text.lines().find_map(|line| line.strip_prefix("JAVA_VERSION=")).unwrap_or("unknown").trim_matches('"');
     let feature = found.split(['.', '-']).next().and_then(|number| number.parse().ok());
     match feature.filter(|version| SUPPORTED_VERSIONS.contains(version)) {
-        Some(version) => Ok(Jdk { home: home.to_owned(), version }),
+        Some(version) => Ok(Jdk { home: home.to_owned(), version, full_version: found.to_owned() }),
         None => Err(format!("{needed}, but found version {found} in {}", home.display())),
     }
 }

@@ -1,6 +1,7 @@
 //! What all threads are doing at one moment: their stacks, their locks, and any deadlock among them.
 
 use std::sync::atomic::Ordering::Relaxed;
+use std::time::Duration;
 
 use model::field_offset;
 
@@ -27,11 +28,40 @@ pub struct Snapshot<'s> {
     pub frames: Vec<JavaFrame<'s>>,
     /// The objects that it has locked, each with the index of the frame that did so.
     pub monitors: Vec<(usize, Handle<'s>)>,
+    /// The same for the `blocker`, which those frames do not hold for now.
+    pub awaited_monitors: Vec<(usize, Handle<'s>)>,
     /// The monitor that it is entering or waiting on, or the object for which it is parked.
     pub blocker: Option<Handle<'s>>,
     pub blocker_owner: Option<Handle<'s>>,
+    pub runner: Runner,
+}
+
+/// The native thread that runs a Java thread. All is zero for a virtual thread that is not mounted.
+#[derive(Clone, Copy, Default)]
+pub struct Runner {
+    pub kernel_id: i32,
+    /// Of its `Thread`.
+    pub address: usize,
+    pub newest_frame: usize,
+    pub age: Duration,
+    pub allocated_bytes: usize,
     pub times_blocked: u64,
     pub times_waited: u64,
+}
+
+impl Runner {
+    fn of(thread: &Thread) -> Self {
+        let account = &thread.account;
+        Self {
+            kernel_id: account.kernel_id.load(Relaxed),
+            address: std::ptr::from_ref(thread).addr(),
+            newest_frame: thread.words.anchor.load(Relaxed),
+            age: Duration::from_nanos((os::clock::monotonic_nanos() - account.start_nanos.load(Relaxed)) as u64),
+            allocated_bytes: thread.allocated_bytes(),
+            times_blocked: account.times_blocked.load(Relaxed),
+            times_waited: account.times_waited.load(Relaxed),
+        }
+    }
 }
 
 impl Snapshot<'_> {
@@ -67,7 +97,6 @@ fn describe<'s>(stopped: &Stopped<'_, 's>, thread: Handle<'s>, stack: &CallStack
     let is_other = |other: &Handle| !other.is_same(thread);
     let carrier = stack.runner.and_then(object_of).filter(is_other);
     let mounted = stack.runner.and_then(|runner| t.load_root(&runner.words.current_thread)).filter(is_other);
-    let account = stack.runner.map(|runner| &runner.account);
     let mut snapshot = Snapshot {
         thread,
         carrier,
@@ -78,17 +107,19 @@ fn describe<'s>(stopped: &Stopped<'_, 's>, thread: Handle<'s>, stack: &CallStack
         in_native_code: false,
         frames: Vec::new(),
         monitors: Vec::new(),
+        awaited_monitors: Vec::new(),
         blocker: t.handle_or_null(stack.blocking_object(t, thread)),
         blocker_owner: None,
-        times_blocked: account.map_or(0, |account| account.times_blocked.load(Relaxed)),
-        times_waited: account.map_or(0, |account| account.times_waited.load(Relaxed)),
+        runner: stack.runner.map(Runner::of).unwrap_or_default(),
     };
     let frames = stack.frames().filter(|frame| !frame.is_continuation_entry());
     for (frame, locks) in frames.flat_map(|frame| frame.activations_with_locks(t)) {
-        let is_held = |lock: &Handle| !snapshot.blocker.is_some_and(|blocker| blocker.is_same(*lock));
         let contents = locks.into_iter().map(|lock| t.handle(lock));
-        let held = contents.flat_map(|content| monitor_list::locked_objects(t, content)).filter(is_held);
-        snapshot.monitors.extend(held.map(|lock| (snapshot.frames.len(), lock)));
+        for lock in contents.flat_map(|content| monitor_list::locked_objects(t, content)) {
+            let is_awaited = snapshot.blocker.is_some_and(|blocker| blocker.is_same(lock));
+            let list = if is_awaited { &mut snapshot.awaited_monitors } else { &mut snapshot.monitors };
+            list.push((snapshot.frames.len(), lock));
+        }
         if !frame.method().is_hidden() {
             snapshot.frames.push(frame.held_by(t));
         }

@@ -3,7 +3,24 @@
 use options::{Flag, Origin};
 use runtime::{exit, vm};
 
-use crate::management::value_in_effect;
+/// What is true of this VM, which for some flags it works out itself.
+pub(crate) fn value_in_effect(flag: Flag) -> String {
+    let options = &vm().options;
+    match flag.name {
+        "MaxHeapSize" => vm().heap.config().max_bytes.to_string(),
+        "InitialHeapSize" => vm().heap.config().initial_bytes.to_string(),
+        "ParallelGCThreads" => vm().heap.config().threads.to_string(),
+        "MaxMetaspaceSize" => options.max_metaspace_size.unwrap_or(usize::MAX).to_string(),
+        "UseCompressedOops" => (vm().geometry.references.size() == 4).to_string(),
+        "UseAVX" => vm().cpu.avx_level().to_string(),
+        "MaxVectorSize" => vm().cpu.max_vector_bytes().to_string(),
+        "UseFMA" => vm().cpu.has_fma().to_string(),
+        "TieredStopAtLevel" if options.interpret => "0".to_owned(),
+        "ObjectAlignmentInBytes" => layout::OBJECT_ALIGNMENT.to_string(),
+        _ if flag.is_fixed() => flag.default_value(),
+        _ => options.value_of(flag).0,
+    }
+}
 
 /// A launcher looks for what it gave, whatever the VM has made of that.
 fn shown(flag: Flag) -> (String, Origin) {
@@ -19,14 +36,36 @@ fn sorted_flags() -> Vec<Flag> {
     flags
 }
 
-fn print_table(value_of: fn(Flag) -> (String, Origin)) {
+fn table(value_of: fn(Flag) -> (String, Origin)) -> String {
     let row = |flag: Flag| {
         let (Flag { kind, name, .. }, (value, origin)) = (flag, value_of(flag));
         let (value, category) = (value.replace('\n', ";"), format!("{{{}}}", flag.category));
-        let origin = if origin == Origin::Default { "default" } else { "command line" };
+        let origin = match origin {
+            Origin::Default => "default",
+            Origin::Given => "command line",
+            Origin::Bean => "management",
+            Origin::Tool => "attach",
+        };
         format!("{kind:>9} {name:<40} = {value:<30} {category:>20} {{{origin}}}\n")
     };
-    print!("[Global flags]\n{}", sorted_flags().into_iter().map(row).collect::<String>());
+    format!("[Global flags]\n{}", sorted_flags().into_iter().map(row).collect::<String>())
+}
+
+pub(crate) fn table_of_all() -> String {
+    table(shown)
+}
+
+/// Those that were set, and the sizes of the heap, as a line of options.
+pub(crate) fn chosen_flags() -> String {
+    let is_chosen =
+        |flag: &Flag| shown(*flag).1 != Origin::Default || ["InitialHeapSize", "MaxHeapSize"].contains(&flag.name);
+    sorted_flags().into_iter().filter(is_chosen).map(|flag| flag.option(&shown(flag).0) + " ").collect::<String>()
+        + "\n"
+}
+
+/// For `jinfo -flag`.
+pub(crate) fn one_flag(name: &str) -> String {
+    Flag::named(name).map_or(format!("no such flag '{name}'"), |flag| flag.option(&value_in_effect(flag))) + "\n"
 }
 
 /// Some of these options also end the process.
@@ -42,16 +81,13 @@ pub fn print_what_options_ask_for() {
         exit::with_code(0);
     }
     if options.print_flags_initial {
-        print_table(|flag| (flag.default_value(), Origin::Default));
+        print!("{}", table(|flag| (flag.default_value(), Origin::Default)));
         exit::with_code(0);
     }
     if options.print_command_line_flags {
-        let is_chosen =
-            |flag: &Flag| shown(*flag).1 == Origin::Given || ["InitialHeapSize", "MaxHeapSize"].contains(&flag.name);
-        let flags = sorted_flags().into_iter().filter(is_chosen);
-        println!("{}", flags.map(|flag| flag.option(&shown(flag).0) + " ").collect::<String>());
+        print!("{}", chosen_flags());
     }
     if options.print_flags_final {
-        print_table(shown);
+        print!("{}", table_of_all());
     }
 }

@@ -6,13 +6,20 @@ use runtime::{Thread, exit, vm};
 extern crate os;
 
 mod attach;
+mod class_loaders;
 mod compilation_log;
+mod diagnostic;
 mod diagram;
 mod explain;
 mod flag_listing;
+mod histogram;
+mod identity;
+mod jmx_agent;
+mod loading;
 mod logs;
 mod management;
 mod out_of_memory;
+mod quit_signal;
 mod thread_dump;
 mod timers;
 
@@ -24,15 +31,16 @@ pub fn start() -> Result<(), String> {
     logs::start();
     compilation_log::start();
     out_of_memory::start();
-    thread_dump::start();
+    quit_signal::start();
     attach::start();
     explain::start()
 }
 
-/// Prints what options ask about the VM, which has started. Some of them also end the process.
+/// Does what options ask of the VM, which has started. Some of them also end the process.
 pub fn answer_options(t: &mut Thread) {
     flag_listing::print_what_options_ask_for();
     if !vm().options.print_layout.is_empty() {
         exit::with_code(diagram::print_layouts(t));
     }
+    jmx_agent::start_if_asked(t);
 }

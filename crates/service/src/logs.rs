@@ -3,7 +3,7 @@
 use std::io::Write;
 
 use model::Loader;
-use runtime::events::{self, Collection, CollectionCause, Event, EventKind, Listener};
+use runtime::events::{self, Collection, Event, EventKind, Listener};
 use runtime::{Thread, vm};
 
 struct Logs;
@@ -50,12 +50,7 @@ impl Listener for Logs {
 
 fn log_collection(&Collection { number, cause, ended, pause, ref report }: &Collection) {
     let kind = if report.was_full { "Full" } else { "Young" };
-    let cause = match cause {
-        CollectionCause::Allocation => "Allocation Failure",
-        CollectionCause::LastResort => "Last Resort",
-        CollectionCause::Metadata => "Metadata GC Threshold",
-        CollectionCause::Request => "System.gc()",
-    };
+    let cause = cause.name();
     let [before, after, capacity] =
         [report.before.used(), report.after.used(), report.after.capacity()].map(|bytes| bytes >> 20);
     let (time, milliseconds) = (ended.as_secs_f64(), pause.as_secs_f64() * 1e3);

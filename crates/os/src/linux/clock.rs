@@ -1,5 +1,6 @@
 //! Clocks.
 
+use std::ffi::CStr;
 use std::time::Duration;
 
 fn read(clock: libc::clockid_t) -> Option<i64> {
@@ -29,4 +30,16 @@ pub fn thread_time(kernel_id: i32, user_only: bool) -> Option<Duration> {
     // Linux names a thread's clocks by its inverted id, above three bits for the kind.
     let kind = PER_THREAD | if user_only { USER_CLOCK } else { SCHEDULER_CLOCK };
     read(!kernel_id << 3 | kind).map(|nanos| Duration::from_nanos(nanos as u64))
+}
+
+/// The date and time in the local zone, in a format of `strftime`.
+pub fn local_time(format: &CStr) -> String {
+    let (now, mut text) = (wall_nanos() / 1_000_000_000, [0u8; 128]);
+    // SAFETY: a `tm` may be all zeros, and `strftime` writes no more than it is told.
+    let length = unsafe {
+        let mut parts = std::mem::zeroed();
+        libc::localtime_r(&now, &mut parts);
+        libc::strftime(text.as_mut_ptr().cast(), text.len(), format.as_ptr(), &parts)
+    };
+    String::from_utf8_lossy(&text[..length]).into_owned()
 }

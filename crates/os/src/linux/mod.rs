@@ -8,6 +8,7 @@ pub mod descriptors;
 pub mod futex;
 pub mod instruction_cache;
 pub mod library;
+pub mod mappings;
 pub mod process;
 mod resources;
 pub mod signal;

@@ -68,6 +68,15 @@ fn space() -> &'static Space {
     SPACE.get().expect("the code space is reserved")
 }
 
+pub fn reserved() -> Range<usize> {
+    space().start..space().start + SIZE
+}
+
+/// From the start of the space to the end of the last code in it.
+pub fn extent_bytes() -> usize {
+    space().memory.lock().0.extent().len()
+}
+
 pub fn used_bytes() -> usize {
     space().memory.lock().0.used()
 }

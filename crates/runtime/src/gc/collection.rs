@@ -22,9 +22,13 @@ pub fn time_since_full_collection() -> Duration {
 
 /// Collects the whole heap.
 pub fn collect(t: &mut Thread) {
+    collect_for(t, CollectionCause::Request);
+}
+
+pub fn collect_for(t: &mut Thread, cause: CollectionCause) {
     thread::at_safepoint(t, |stopped| {
-        let report = run(stopped, Goal::Full, CollectionCause::Request);
-        compact_while(stopped, report, CollectionCause::Request, |report| report.is_fragmented);
+        let report = run(stopped, Goal::Full, cause);
+        compact_while(stopped, report, cause, |report| report.is_fragmented);
     });
 }
 

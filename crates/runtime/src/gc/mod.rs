@@ -17,7 +17,7 @@ pub mod sampling;
 
 pub(crate) use collection::collect_for_metadata;
 pub use collection::{
-    collect, collect_on_request, for_each_object, instances_of, statistics, time_since_full_collection,
+    collect, collect_for, collect_on_request, for_each_object, instances_of, statistics, time_since_full_collection,
 };
 pub use room::allocate_in_buffer;
 pub(crate) use room::{allocate, allocate_at_hand, allocate_mirror};

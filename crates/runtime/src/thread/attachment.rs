@@ -50,6 +50,7 @@ pub(crate) fn adopt<'s>(Unstarted(thread): Unstarted) -> &'s mut Thread<'s> {
     t.words.monitor_owner.store(t.locking.platform_owner, Relaxed);
     t.images.publish(&t.words);
     t.account.kernel_id.store(os::thread::kernel_id(), Relaxed);
+    t.account.start_nanos.store(os::clock::monotonic_nanos(), Relaxed);
     os::thread_signals::prepare_thread(vm().options.reduce_signal_usage);
     safepoint::register(t);
     t.enter_vm();

@@ -5,7 +5,7 @@ use std::marker::{PhantomData, PhantomPinned};
 use std::ops::{Deref, DerefMut, Range};
 use std::sync::OnceLock;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
-use std::sync::atomic::{AtomicBool, AtomicI32, AtomicPtr, AtomicU32, AtomicU64, AtomicUsize};
+use std::sync::atomic::{AtomicBool, AtomicI32, AtomicI64, AtomicPtr, AtomicU32, AtomicU64, AtomicUsize};
 
 use codegen::abi::Resume;
 use layout::{Bits, ObjectWord, ThreadWords};
@@ -147,6 +147,8 @@ pub struct Account {
     pub times_blocked: AtomicU64,
     pub times_waited: AtomicU64,
     pub kernel_id: AtomicI32,
+    /// By the monotonic clock.
+    pub start_nanos: AtomicI64,
 }
 
 /// All that is shared between threads as such.

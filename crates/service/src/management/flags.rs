@@ -5,6 +5,8 @@ use options::{Flag, Origin};
 use runtime::native::ClassNatives;
 use runtime::{Handle, JResult, Mirrored, Thread, class_natives, known_class, known_method, vm};
 
+use crate::flag_listing::value_in_effect;
+
 const FLAG: &str = "com/sun/management/internal/Flag";
 
 pub(super) static NATIVES: ClassNatives = class_natives!(FLAG, {
@@ -22,32 +24,9 @@ fn all_names<'s>(t: &mut Thread<'s>) -> JResult<Handle<'s>> {
     t.map_to_array(loaded_class!("java/lang/String"), &flags, |t, flag| t.new_string(flag.name).map(Some))
 }
 
-/// What is true of this VM, which for some flags it works out itself.
-pub(crate) fn value_in_effect(flag: Flag) -> String {
-    let options = &vm().options;
-    match flag.name {
-        "MaxHeapSize" => vm().heap.config().max_bytes.to_string(),
-        "InitialHeapSize" => vm().heap.config().initial_bytes.to_string(),
-        "ParallelGCThreads" => vm().heap.config().threads.to_string(),
-        "MaxMetaspaceSize" => options.max_metaspace_size.unwrap_or(usize::MAX).to_string(),
-        "UseCompressedOops" => (vm().geometry.references.size() == 4).to_string(),
-        "UseAVX" => vm().cpu.avx_level().to_string(),
-        "MaxVectorSize" => vm().cpu.max_vector_bytes().to_string(),
-        "UseFMA" => vm().cpu.has_fma().to_string(),
-        "TieredStopAtLevel" if options.interpret => "0".to_owned(),
-        "ObjectAlignmentInBytes" => layout::OBJECT_ALIGNMENT.to_string(),
-        _ if flag.is_fixed() => flag.default_value(),
-        _ => options.value_of(flag).0,
-    }
-}
-
-/// The bean has checked that the flag is manageable, and that the value has its type. All its numbers are unsigned.
 fn change(t: &mut Thread, name: Handle, value: String) -> JResult<()> {
-    let name = t.read_string(name);
-    let Some(flag) = Flag::named(&name).filter(|flag| flag.kind == "ccstr" || !value.starts_with('-')) else {
-        return Err(t.throw_illegal_argument(format!("{name} error: {value} is out of range")));
-    };
-    vm().options.change(flag, value).inspect(|warning| eprintln!("{warning}"));
+    let outcome = vm().options.change(&t.read_string(name), Some(&value), Origin::Bean);
+    outcome.map_err(|refusal| t.throw_illegal_argument(refusal))?.inspect(|warning| eprintln!("{warning}"));
     Ok(())
 }
 
@@ -81,6 +60,7 @@ fn new_flag<'s>(t: &mut Thread<'s>, flag: Flag) -> JResult<Handle<'s>> {
         Origin::Default => "DEFAULT",
         Origin::Given => "VM_CREATION",
         Origin::Bean => "MANAGEMENT",
+        Origin::Tool => "ATTACH_ON_DEMAND",
     });
     let origin = t.load_field(origin.expect("a constant of the enum"), origins.mirror())?;
     let (name, value, manageable) = (t.new_string(flag.name)?, boxed_value(t, flag)?, flag.is_manageable().into());

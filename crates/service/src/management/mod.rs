@@ -8,14 +8,14 @@ use parking_lot::Mutex;
 use runtime::Root;
 use runtime::native::ClassNatives;
 
+mod commands;
 mod flags;
 mod memory;
 mod threads;
 mod whole_vm;
 
-pub(crate) use flags::value_in_effect;
-
 pub static NATIVES: &[&ClassNatives] = &[
+    &commands::NATIVES,
     &flags::NATIVES,
     &memory::MEMORY_NATIVES,
     &memory::MANAGER_NATIVES,

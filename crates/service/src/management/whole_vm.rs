@@ -49,6 +49,7 @@ fn declare_support(t: &mut Thread) -> JResult<()> {
         "currentThreadCpuTimeSupport",
         "otherThreadCpuTimeSupport",
         "objectMonitorUsageSupport",
+        "remoteDiagnosticCommandsSupport",
         "synchronizerUsageSupport",
         "threadAllocatedMemorySupport",
     ]
