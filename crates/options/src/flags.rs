@@ -125,6 +125,9 @@ flags! {
     "Explain" explain: Option<String> = None;
     /// Folders, with colons between them.
     "ExplainSourcePath" explain_source_path: String = String::new();
+    /// The file for the samples.
+    "Profile" profile: Option<String> = None;
+    "ProfileInterval" profile_interval_millis: f64 = 5.0;
     "PerfMap" perf_map: bool = false;
     "EnableVectorSupport" enable_vector_support: bool = true;
     "UseAVX" use_avx: Option<u32> = None;

@@ -10,7 +10,7 @@ use crate::{Call, Collection, Compilation, Details, Finding, Layout, Report, Row
 const FORMAT_VERSION: u32 = 1;
 
 pub fn of(report: &Report) -> JsonValue {
-    object! {
+    let mut json = object! {
         format: FORMAT_VERSION,
         command: report.command.as_str(),
         milliseconds: milliseconds(report.time),
@@ -19,7 +19,14 @@ pub fn of(report: &Report) -> JsonValue {
         layouts: list(&report.layouts, layout),
         compilations: list(&report.compilations, compilation),
         collections: list(&report.collections, collection),
+    };
+    if let Some(profile) = &report.profile {
+        json["profile"] = profile.to_json();
+        for (json, finding) in json["findings"].members_mut().zip(&report.findings) {
+            json["samples"] = profile.samples_at(&finding.statement.location).into();
+        }
     }
+    json
 }
 
 fn list<T>(items: &[T], convert: fn(&T) -> JsonValue) -> JsonValue {

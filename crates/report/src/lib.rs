@@ -3,6 +3,7 @@
 #![forbid(unsafe_code)]
 
 mod json;
+mod profile;
 mod sources;
 mod text;
 
@@ -10,6 +11,7 @@ use std::collections::BTreeMap;
 use std::path::Path;
 use std::time::Duration;
 
+pub use profile::{FrameName, Profile, Tier};
 pub use sources::SourcePath;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -41,6 +43,8 @@ pub struct Report {
     pub layouts: Vec<Layout>,
     pub compilations: Vec<Compilation>,
     pub collections: Vec<Collection>,
+    /// Only with `--profile`.
+    pub profile: Option<Profile>,
 }
 
 impl Report {
@@ -61,7 +65,7 @@ const PAGE: [&str; 2] = [
         include_str!("page/style.css"),
         "</style>\n<script id=\"data\" type=\"application/json\">"
     ),
-    concat!("</script>\n<script>\n", include_str!("page/script.js"), "</script>\n"),
+    concat!("</script>\n<script>\n", include_str!("page/script.js"), include_str!("page/profile.js"), "</script>\n"),
 ];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -137,6 +141,7 @@ impl Finding {
     }
 }
 
+#[derive(Clone)]
 pub struct Layout {
     pub class: String,
     pub size: u32,
@@ -146,6 +151,7 @@ pub struct Layout {
 }
 
 /// Some bytes of an object. The parts of a flat field follow it, one level deeper.
+#[derive(Clone)]
 pub struct Row {
     pub offset: u32,
     pub size: u32,
@@ -153,6 +159,7 @@ pub struct Row {
     pub text: String,
 }
 
+#[derive(Clone)]
 pub struct Compilation {
     pub method: String,
     /// It is not the JDK's.
@@ -168,7 +175,7 @@ pub struct Compilation {
     pub details: Option<Details>,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Details {
     /// In depth-first order.
     pub calls: Vec<Call>,
@@ -177,6 +184,7 @@ pub struct Details {
     pub disassembly: String,
 }
 
+#[derive(Clone)]
 pub struct Call {
     pub depth: usize,
     pub line: Option<u32>,
@@ -188,6 +196,7 @@ pub struct Call {
     pub cause: &'static str,
 }
 
+#[derive(Clone)]
 pub struct Collection {
     pub start: Duration,
     pub time: Duration,

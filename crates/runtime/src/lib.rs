@@ -29,6 +29,8 @@ pub mod code;
 
 pub mod frames;
 
+pub mod sampler;
+
 pub mod thread_control;
 
 mod calls;

@@ -19,6 +19,7 @@ mod loading;
 mod logs;
 mod management;
 mod out_of_memory;
+mod profiler;
 mod quit_signal;
 mod thread_dump;
 mod timers;
@@ -33,7 +34,8 @@ pub fn start() -> Result<(), String> {
     out_of_memory::start();
     quit_signal::start();
     attach::start();
-    explain::start()
+    explain::start()?;
+    profiler::start()
 }
 
 /// Does what options ask of the VM, which has started. Some of them also end the process.

@@ -36,7 +36,7 @@ fn run(arguments: Vec<OsString>) -> Result<(), String> {
     }
     let java = home.join("bin/java");
     let error =
-        Command::new(&java).args(expand_compile_all(expand_layout(expand_explain(arguments))?, &home, &jdk)?).exec();
+        Command::new(&java).args(expand_compile_all(expand_layout(expand_reports(arguments))?, &home, &jdk)?).exec();
     Err(format!("cannot run {}: {error}", java.display()))
 }
 
@@ -57,15 +57,21 @@ fn find_option(arguments: &[OsString], name: &str) -> Option<usize> {
     option_indices(arguments).find(|&index| arguments.get(index).is_some_and(|argument| argument == name))
 }
 
-/// Turns `--explain` and `--explain=FILE` into the VM's own option.
-fn expand_explain(mut arguments: Vec<OsString>) -> Vec<OsString> {
+/// The options that take a file after an equals sign, each with the VM's own option and the file that it has otherwise.
+const REPORTS: [(&str, &str, &str); 2] =
+    [("--explain", "-XX:Explain=", "stderr"), ("--profile", "-XX:Profile=", "profile-%p.html")];
+
+/// Turns `--explain`, `--explain=FILE` and the like into the VM's own options.
+fn expand_reports(mut arguments: Vec<OsString>) -> Vec<OsString> {
     for index in option_indices(&arguments).collect::<Vec<_>>() {
-        let file = match arguments.get(index).and_then(|argument| argument.as_bytes().strip_prefix(b"--explain")) {
-            Some([]) => b"stderr",
-            Some([b'=', file @ ..]) => file,
-            _ => continue,
-        };
-        arguments[index] = OsString::from_vec([b"-XX:Explain=", file].concat());
+        for (option, own, usual_file) in REPORTS {
+            let file = match arguments.get(index).and_then(|it| it.as_bytes().strip_prefix(option.as_bytes())) {
+                Some([]) => usual_file.as_bytes(),
+                Some([b'=', file @ ..]) => file,
+                _ => continue,
+            };
+            arguments[index] = OsString::from_vec([own.as_bytes(), file].concat());
+        }
     }
     arguments
 }

@@ -21,6 +21,19 @@ pub fn call_again(registers: &mut [u64; NAMES.len()], function: usize) {
     registers[PC] = function as u64;
 }
 
+pub const HAS_LINK_REGISTER: bool = true;
+
+/// What may be the return address of generated code whose frame pointer is still, or again, its caller's.
+///
+/// # Safety
+/// As on other CPUs, the pc must be at an instruction in the code space.
+pub unsafe fn unsaved_return_address(
+    registers: &[u64; NAMES.len()],
+    _: impl Fn(usize) -> Option<usize>,
+) -> Option<usize> {
+    Some(registers[LINK] as usize)
+}
+
 /// Steps over an access that has faulted. A load gives zero, since the code may rely on the range of a narrow value,
 /// and an exclusive store succeeds, so that its loop ends.
 ///

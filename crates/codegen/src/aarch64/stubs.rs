@@ -144,14 +144,16 @@ fn emit_saving_call(a: &mut Assembler, has_result: bool, resume: Label) -> u32 {
     finished
 }
 
-/// No collection can happen while it compiles, so the saved arguments need no map.
+/// No collection can happen while it compiles, so the saved arguments need no map. The anchor is for samplers.
 /// Returns the offset of its second half, which is `call_again`.
 fn emit_compile(a: &mut Assembler, compile: usize) -> u32 {
     push_arguments(a);
     a.mov(S64, X19, RESULT);
     a.mov(S64, X0, RESULT);
     a.mov(S64, X1, THREAD);
+    a.store(S64, FP, ANCHOR);
     emit::call_c(a, compile as u64);
+    a.store(S64, ZR, ANCHOR);
     a.mov(S64, RESULT, X19);
     let call_again = a.offset();
     pop_arguments(a);

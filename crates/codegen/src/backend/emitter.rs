@@ -9,7 +9,7 @@ use std::cell::Cell;
 use asm::{Assemble, Label};
 use cranelift_entity::PrimaryMap;
 use optimizer::Bailout;
-use optimizer::ir::{CallTarget, Cond};
+use optimizer::ir::{CallTarget, Cond, Position};
 
 use super::mir::{Block, Constant, Inst, InstKind, Reg, Site, SiteKind, VReg};
 use super::placement::Placement;
@@ -74,6 +74,8 @@ pub struct Emitted {
     /// Accesses that may fault, and where to go on if they do.
     pub null_checks: Vec<(Label, Label)>,
     pub blocks: PrimaryMap<Block, Label>,
+    /// Where the code for each position starts, in order.
+    pub positions: Vec<(Label, Position)>,
 }
 
 pub struct Emitter<'a, C: Instructions> {
@@ -90,7 +92,7 @@ pub struct Emitter<'a, C: Instructions> {
     next_block: Option<Block>,
     /// How many more instructions of its successors the current block may copy.
     copy_budget: usize,
-    slow_paths: Vec<(Label, Emit<'a, C>)>,
+    slow_paths: Vec<(Label, Position, Emit<'a, C>)>,
     exits: Vec<(Label, Site)>,
     exit_labels: PrimaryMap<Site, Option<Label>>,
     tables: Vec<(Label, Vec<Label>)>,
@@ -98,6 +100,7 @@ pub struct Emitter<'a, C: Instructions> {
     constants: Vec<(Label, Cell<bool>)>,
     calls: Vec<(Label, Site)>,
     null_checks: Vec<(Label, Label)>,
+    positions: Vec<(Label, Position)>,
 }
 
 pub fn emit<C: Instructions>(
@@ -127,6 +130,7 @@ pub fn emit<C: Instructions>(
         tables: Vec::new(),
         calls: Vec::with_capacity(function.sites.len()),
         null_checks: Vec::new(),
+        positions: Vec::with_capacity(function.insts.len() / 2),
     };
     if emitter.has_frame {
         C::push_frame(&mut emitter);
@@ -171,8 +175,20 @@ impl<'a, C: Instructions> Emitter<'a, C> {
                 edits = rest;
             }
             if !allocation.dead[index] {
+                self.move_to(selection.positions[index]);
                 code[index](self);
             }
+        }
+    }
+
+    fn position(&self) -> Position {
+        self.positions.last().map_or(Position::UNKNOWN, |last| last.1)
+    }
+
+    /// The next instructions stand for this position.
+    fn move_to(&mut self, position: Position) {
+        if position != Position::UNKNOWN && position != self.position() {
+            self.positions.push((self.asm.here(), position));
         }
     }
 
@@ -218,8 +234,9 @@ impl<'a, C: Instructions> Emitter<'a, C> {
 
     fn finish(mut self) -> Result<Emitted, Bailout> {
         let mut next = 0;
-        while let Some(&(label, emit)) = self.slow_paths.get(next) {
+        while let Some(&(label, position, emit)) = self.slow_paths.get(next) {
             self.asm.bind(label);
+            self.move_to(position);
             emit(&mut self);
             next += 1;
         }
@@ -235,7 +252,7 @@ impl<'a, C: Instructions> Emitter<'a, C> {
             return Err(Bailout::TooLarge);
         }
         let blocks = self.placement.destinations.values().map(|&destination| self.blocks[destination]).collect();
-        let Emitter { asm, frame_size, calls, null_checks, .. } = self;
+        let Emitter { asm, frame_size, calls, null_checks, positions, .. } = self;
         let code = asm.finish();
         Ok(Emitted {
             instruction_bytes: code.offset_of(instructions_end),
@@ -244,6 +261,7 @@ impl<'a, C: Instructions> Emitter<'a, C> {
             calls,
             null_checks,
             blocks,
+            positions,
         })
     }
 
@@ -322,7 +340,7 @@ impl<'a, C: Instructions> Emitter<'a, C> {
     /// Code that is placed after all blocks, at the returned label.
     pub fn out_of_line(&mut self, emit: impl Fn(&mut Emitter<C>) + Copy + 'static) -> Label {
         let label = self.asm.new_label();
-        self.slow_paths.push((label, self.selection.arena.alloc(emit)));
+        self.slow_paths.push((label, self.position(), self.selection.arena.alloc(emit)));
         label
     }
 

@@ -64,6 +64,7 @@ pub struct Selector<'a, C: Machine> {
     first_operand: usize,
     clobbers: RegSet,
     site: Option<Site>,
+    position: ir::Position,
 }
 
 impl<'a, C: Machine> Selector<'a, C> {
@@ -84,6 +85,7 @@ impl<'a, C: Machine> Selector<'a, C> {
             arena,
             function,
             sites: PrimaryMap::new(),
+            positions: Vec::with_capacity(nodes + 8),
             vregs: vec![None.into(); graph.node_count()],
             zero_extended: Default::default(),
             outgoing_slots: 0,
@@ -105,6 +107,7 @@ impl<'a, C: Machine> Selector<'a, C> {
             first_operand: 0,
             clobbers: 0,
             site: None,
+            position: ir::Position::UNKNOWN,
         }
     }
 
@@ -152,6 +155,7 @@ impl<'a, C: Machine> Selector<'a, C> {
     }
 
     fn select(&mut self, node: Node) {
+        self.position = self.graph.position(node);
         match self.graph.op(node) {
             Op::Parameter(_) => {}
             Op::Poll => self.select_poll(node),
@@ -511,6 +515,7 @@ impl<'a, C: Machine> Selector<'a, C> {
         let (clobbers, site) = (std::mem::take(&mut self.clobbers), self.site.take());
         debug_assert!(kind != InstKind::Pure || site.is_none());
         self.out.function.insts.push(Inst { operands, clobbers, site, kind });
+        self.out.positions.push(self.position);
         self.code.push(emit);
     }
 }

@@ -35,6 +35,8 @@ pub struct Selection<'a, C: Cpu> {
     pub arena: &'a Bump,
     pub function: Function,
     pub sites: PrimaryMap<Site, SiteInfo>,
+    /// For each instruction.
+    pub positions: Vec<ir::Position>,
     /// For each node.
     pub vregs: Vec<PackedOption<VReg>>,
     /// `Int32` values whose upper bits some use relies on to be zero. Most instructions leave them so anyway.

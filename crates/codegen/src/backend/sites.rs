@@ -85,7 +85,10 @@ pub fn describe<C: Instructions>(selection: &Selection<C>, allocation: &Allocati
     for &(access, exit) in &emitted.null_checks {
         describer.writer.null_check(emitted.code.offset_of(access), emitted.code.offset_of(exit));
     }
-    describer.writer.finish(emitted.frame_size)
+    let starts: Vec<_> = emitted.positions.iter().map(|&(label, it)| (emitted.code.offset_of(label), it)).collect();
+    let mut metadata = describer.writer.finish(emitted.frame_size);
+    metadata.positions = Positions::new(&starts, &describer.graph.inlinings);
+    metadata
 }
 
 impl<C: Instructions> Describer<'_, C> {

@@ -23,6 +23,27 @@ pub fn call_again(registers: &mut [u64; NAMES.len()], function: usize) {
     registers[PC] = function as u64;
 }
 
+pub const HAS_LINK_REGISTER: bool = false;
+
+/// What may be the return address of generated code whose frame pointer is still, or again, its caller's.
+///
+/// # Safety
+/// The pc must be at an instruction in the code space.
+pub unsafe fn unsaved_return_address(
+    registers: &[u64; NAMES.len()],
+    read: impl Fn(usize) -> Option<usize>,
+) -> Option<usize> {
+    const MOV_RBP_RSP: [u8; 3] = [0x48, 0x8b, 0xec];
+    let sp = registers[STACK_POINTER] as usize;
+    // The stack is aligned at calls and in frames, so only a return address on its top upsets that.
+    if !sp.is_multiple_of(16) {
+        return read(sp);
+    }
+    // SAFETY: the code space is readable, and so is the table after it.
+    let has_pushed_rbp = unsafe { (registers[PC] as *const [u8; 3]).read() } == MOV_RBP_RSP;
+    read(sp + 8).filter(|_| has_pushed_rbp)
+}
+
 /// Steps over an access that has faulted. A load gives zero, since the code may rely on the range of a narrow value.
 ///
 /// # Safety

@@ -221,7 +221,7 @@ fn load_arguments(a: &mut Assembler, registers: Gpr) {
     }
 }
 
-/// No collection can happen while it compiles, so the saved arguments need no map.
+/// No collection can happen while it compiles, so the saved arguments need no map. The anchor is for samplers.
 /// Returns the offset of its second half, which is `call_again`.
 fn emit_compile(a: &mut Assembler, compile: usize) -> u32 {
     push_frame(a);
@@ -231,7 +231,9 @@ fn emit_compile(a: &mut Assembler, compile: usize) -> u32 {
     a.mov(S64, RDI, RAX);
     a.mov(S64, RSI, THREAD);
     a.mov_imm(RAX, compile as i64);
+    a.store(S64, ANCHOR, RBP);
     a.call_indirect(RAX);
+    a.store_imm(S64, ANCHOR, 0);
     a.mov(S64, RAX, RBX);
     let call_again = a.offset();
     load_arguments(a, RSP);

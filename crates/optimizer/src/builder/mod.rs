@@ -69,6 +69,8 @@ fn finished(step: Step) -> Step {
 /// A method that is being parsed.
 struct Scope<'a> {
     method: MethodId,
+    /// As in a [`Position`].
+    inlining: u16,
     info: MethodInfo<'a>,
     code: &'a Code<'a>,
     map: Rc<BlockMap>,
@@ -153,6 +155,7 @@ pub fn build(cx: &Context, library: Library) -> Result<(Graph, u32), Bailout> {
         return Err(bailout);
     }
     let bytecodes = builder.bytecodes;
+    graph.current_position = Position::UNKNOWN;
     cx.note_origin(&graph, None);
     Ok((graph, bytecodes))
 }
@@ -176,8 +179,15 @@ impl<'a> Builder<'a> {
         self.scopes.iter().rev().map(|scope| (scope.method, scope.bci)).collect()
     }
 
-    /// Lets `--explain` know where the next nodes come from.
-    fn note_origin(&self) {
+    fn position(&self) -> Position {
+        self.scopes
+            .last()
+            .map_or(Position::UNKNOWN, |scope| Position { inlining: scope.inlining, bci: scope.bci as u16 })
+    }
+
+    /// Lets profilers and `--explain` know where the next nodes come from.
+    fn note_origin(&mut self) {
+        self.graph.current_position = self.position();
         if self.cx.is_explaining() {
             self.cx.note_origin(self.graph, Some(self.full_place()));
         }
@@ -197,8 +207,12 @@ impl<'a> Builder<'a> {
         let info = self.env.method(method);
         let code = info.code.expect("the method has bytecode");
         self.bytecodes += code.bytecode.len() as u32;
+        let (inlining, call) =
+            (self.graph.inlinings.len().try_into().unwrap_or(Position::UNKNOWN.inlining), self.position());
+        self.graph.inlinings.push(Inlining { method, call });
         self.scopes.push(Scope {
             method,
+            inlining,
             info,
             code,
             receiver: Node::NONE,

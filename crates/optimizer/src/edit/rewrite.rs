@@ -38,6 +38,7 @@ pub fn rewrite(cx: &Context, graph: &mut Graph, cfg: &Cfg, pass: &mut impl Rewri
         pass.enter(e, forward);
         for node in nodes {
             e.graph.resolve_inputs(node);
+            e.graph.current_position = e.graph.position(node);
             pass.node(e, node);
             if e.graph[e.block].end != Node::NONE {
                 break;
@@ -48,6 +49,7 @@ pub fn rewrite(cx: &Context, graph: &mut Graph, cfg: &Cfg, pass: &mut impl Rewri
             continue;
         }
         e.graph.resolve_inputs(end);
+        e.graph.current_position = e.graph.position(end);
         pass.before_end(e, block, end, &succs);
         let last = e.block;
         for &succ in succs.iter().filter(|_| last != block) {
@@ -59,6 +61,7 @@ pub fn rewrite(cx: &Context, graph: &mut Graph, cfg: &Cfg, pass: &mut impl Rewri
         done.insert(last);
         pass.after_end(e);
     }
+    graph.current_position = Position::UNKNOWN;
     graph.apply_replacements();
 }
 

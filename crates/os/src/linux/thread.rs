@@ -36,6 +36,19 @@ pub fn kernel_id() -> i32 {
     unsafe { libc::syscall(libc::SYS_gettid) as i32 }
 }
 
+/// Whether the thread of this process that has that [`kernel_id`] has a processor, or is waiting for one.
+pub fn is_runnable(kernel_id: i32) -> bool {
+    let status = std::fs::read(format!("/proc/self/task/{kernel_id}/stat")).unwrap_or_default();
+    // The state follows the thread's name, which may hold any byte.
+    status.rsplit(|&byte| byte == b')').next().is_some_and(|rest| rest.starts_with(b" R"))
+}
+
+/// Sends a signal to the thread of this process that has that [`kernel_id`]. Says whether there is one.
+pub fn send_signal(kernel_id: i32, signal: c_int) -> bool {
+    // SAFETY: the call has no preconditions.
+    unsafe { libc::syscall(libc::SYS_tgkill, std::process::id(), kernel_id, signal) == 0 }
+}
+
 /// Starts a detached thread that calls `run` with `argument`, or gives the argument back.
 pub fn spawn<T: Send + 'static>(stack_bytes: usize, run: fn(T), argument: T) -> Result<(), T> {
     extern "C" fn start<T>(launch: *mut c_void) -> *mut c_void {

@@ -24,12 +24,18 @@ thread_local! {
     static CHANGES: Cell<Option<Changes>> = const { Cell::new(None) };
 }
 
+/// What a sampler interrupts threads with. Java code cannot name a real-time signal, profilers use `SIGPROF` and
+/// `SIGVTALRM`, and the JDK's libraries `SIGRTMAX - 2`.
+pub fn sampling_signal() -> i32 {
+    libc::SIGRTMAX() - 4
+}
+
 /// With `leaves_shutdown_signals`, those stay as the thread has them.
 pub fn prepare_thread(leaves_shutdown_signals: bool) {
     let needed: &[_] = if leaves_shutdown_signals {
-        &[SIGSEGV, SIGBUS, SIGILL, SIGFPE]
+        &[SIGSEGV, SIGBUS, SIGILL, SIGFPE, sampling_signal()]
     } else {
-        &[SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGHUP, SIGINT, SIGTERM]
+        &[SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGHUP, SIGINT, SIGTERM, sampling_signal()]
     };
     CHANGES.set(Some(Changes { stack: add_stack(), guard: Guard::add(), mask: Mask::of(needed).unblock() }));
 }

@@ -2,13 +2,12 @@
 //!
 //! No access pays for this: the handler works out afterwards who made it.
 
-use std::ffi::{c_int, c_void};
-
 use codegen::abi::Outcome;
 use codegen::target::context;
 
 use crate::entries::unwind;
-use crate::faults::{Fault, Registers};
+use crate::faults::Fault;
+use crate::frames::interrupted::generated_caller;
 use crate::{Thread, code, frames, thread};
 
 /// The natives of `Unsafe` that begin like this only touch memory, so they can be abandoned at any point.
@@ -65,38 +64,4 @@ fn is_in_raw_access(t: &Thread) -> bool {
             && method.class().is_boot_class("jdk/internal/misc/Unsafe")
             && RAW_ACCESSES.iter().any(|verb| method.name().0.starts_with(verb.as_bytes()))
     })
-}
-
-// The unwinder that Rust's panics use.
-unsafe extern "C" {
-    fn _Unwind_Backtrace(visit: extern "C" fn(*mut c_void, &mut Registers) -> c_int, data: &mut Registers) -> c_int;
-    fn _Unwind_GetIP(frame: *mut c_void) -> u64;
-    fn _Unwind_GetCFA(frame: *mut c_void) -> u64;
-    fn _Unwind_GetGR(frame: *mut c_void, register: c_int) -> u64;
-}
-
-/// The registers as they will be when the interrupted Rust or C code returns to generated code.
-fn generated_caller(interrupted: &Registers) -> Option<Registers> {
-    const GO_ON: c_int = 0;
-    const STOP: c_int = 4;
-
-    extern "C" fn visit(frame: *mut c_void, registers: &mut Registers) -> c_int {
-        // SAFETY: the frame is the unwinder's. Beyond a signal's frame, it knows where every register is.
-        unsafe {
-            if !code::contains(_Unwind_GetIP(frame) as usize) {
-                return GO_ON;
-            }
-            registers[context::PC] = _Unwind_GetIP(frame);
-            registers[context::STACK_POINTER] = _Unwind_GetCFA(frame);
-            for (index, number) in context::PRESERVED_BY_C {
-                registers[index] = _Unwind_GetGR(frame, number);
-            }
-        }
-        STOP
-    }
-
-    let mut registers = *interrupted;
-    // SAFETY: `visit` takes the data that is passed.
-    unsafe { _Unwind_Backtrace(visit, &mut registers) };
-    (registers[context::PC] != interrupted[context::PC]).then_some(registers)
 }

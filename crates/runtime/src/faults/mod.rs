@@ -13,12 +13,11 @@ use os::chaining;
 use os::signal::{Action, keeping_errno};
 
 use crate::code::{CodeBlob, OptimizedCode, Tier};
+use crate::frames::interrupted::{Registers, registers_in};
 use crate::{code, vm};
 
 /// An implicit null check reaches into the first page, and a wide access may end in the second.
 const NULL_REACH: usize = 8 << 10;
-
-type Registers = [u64; context::NAMES.len()];
 
 /// A signal, as its handler sees it.
 struct Fault<'a> {
@@ -63,7 +62,7 @@ pub unsafe fn handle_fault(
     let fault = || unsafe {
         let has_address = (1..libc::SI_KERNEL).contains(&(*info).si_code);
         let address = has_address.then(|| (*info).si_addr().addr());
-        Fault { signal, address, registers: &mut *state.byte_add(context::OFFSET).cast() }
+        Fault { signal, address, registers: registers_in(state) }
     };
     let is_handled = !crash::is_reporting_thread()
         && (complete_null_check(&mut fault())

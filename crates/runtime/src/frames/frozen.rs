@@ -61,7 +61,12 @@ pub(super) struct OlderFrames<'t, 's> {
 
 impl<'t, 's> OlderFrames<'t, 's> {
     pub fn of(t: &'t Thread, entry: &Frame<'s>) -> Option<Self> {
-        Some(Self { chunk: Some(older_chunk(t, entry)?), callee: 0, entry: PhantomData })
+        entry.has_callees_in_heap().then(|| Self::behind(t, entry))?
+    }
+
+    /// For an entry that is known to have callees in the heap.
+    pub fn behind(t: &'t Thread, entry: &Frame<'s>) -> Option<Self> {
+        Some(Self { chunk: Some(Chunk::of(entry.continuation(t))?.older()?), callee: 0, entry: PhantomData })
     }
 }
 

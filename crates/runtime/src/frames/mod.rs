@@ -21,6 +21,8 @@ pub(crate) mod arguments;
 pub(crate) mod chunk;
 mod frozen;
 mod held_locks;
+pub mod interrupted;
+mod positions;
 mod references;
 pub(crate) mod resume;
 mod virtual_objects;

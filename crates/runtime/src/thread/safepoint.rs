@@ -233,6 +233,22 @@ impl World {
         Self(THREADS.attached.try_lock().or_else(wait_for_lock).expect("a stopped thread stays stopped"))
     }
 
+    /// `None` while another thread has it, and once the VM has ended.
+    pub(crate) fn try_lock() -> Option<Self> {
+        THREADS.attached.try_lock().filter(|_| !THREADS.has_ended.load(Relaxed)).map(Self)
+    }
+
+    /// Runs `operation` if `other` is outside the VM, and keeps it there meanwhile. It waits for nothing.
+    pub(crate) fn if_resting<R>(&self, other: &Thread, operation: impl FnOnce() -> R) -> Option<R> {
+        if other.is_in_vm() {
+            return None;
+        }
+        other.ask_to_stop();
+        let result = other.has_stopped().then(operation);
+        resume(&[other]);
+        result
+    }
+
     /// Only their atomics may be used.
     pub fn threads(&self) -> impl Iterator<Item = &Thread<'_>> {
         // SAFETY: a listed thread is not freed while the lock is held.

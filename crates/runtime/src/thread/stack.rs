@@ -1,5 +1,7 @@
 //! Where a thread's stack ends for Java code.
 
+use std::ops::Range;
+
 use crate::{JResult, Thread};
 
 /// Kept below the limit: a sixth for critical sections, and the rest for the runtime, the baseline compiler and native
@@ -11,6 +13,7 @@ pub(super) struct Stack {
     /// What `stack_limit` holds when no safepoint is wanted.
     pub limit: usize,
     critical_section_limit: usize,
+    whole: Range<usize>,
 }
 
 impl Stack {
@@ -18,7 +21,7 @@ impl Stack {
         let (low, bytes) = os::thread::Stack::current().map_or((0, 0), |stack| (stack.low, stack.bytes));
         // A thread that others made may have a stack too small for the whole reserve.
         let reserve = RESERVE.min(bytes / 2);
-        Self { limit: low + reserve, critical_section_limit: low + reserve - reserve / 6 }
+        Self { limit: low + reserve, critical_section_limit: low + reserve - reserve / 6, whole: low..low + bytes }
     }
 }
 
@@ -29,6 +32,10 @@ pub fn check_stack(t: &mut Thread) -> JResult<()> {
 }
 
 impl Thread<'_> {
+    pub(crate) fn stack_range(&self) -> Range<usize> {
+        self.control.stack.whole.clone()
+    }
+
     #[inline]
     pub(crate) fn is_stack_exhausted(&self, stack_pointer: usize) -> bool {
         stack_pointer <= self.control.stack.limit

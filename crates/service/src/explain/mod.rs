@@ -4,7 +4,7 @@
 
 mod boxing;
 mod observer;
-mod places;
+pub(crate) mod places;
 mod wording;
 
 use std::collections::BTreeMap;
@@ -20,7 +20,9 @@ use jit::observation;
 use jit::observation::{Reason, Watcher};
 use model::{Class, Method};
 use parking_lot::Mutex;
-use report::{Collection, Compilation, Details, Finding, Format, Kind, Layout, Report, SourcePath, Statement};
+use report::{
+    Collection, Compilation, Details, Finding, Format, Kind, Layout, Location, Profile, Report, SourcePath, Statement,
+};
 use runtime::events::{self, CompileTask, Event, EventKind, Listener};
 use runtime::frames::JavaFrame;
 use runtime::{Thread, vm};
@@ -36,9 +38,12 @@ const MOST_EVENTS: usize = 50_000;
 
 static JOURNAL: OnceLock<Mutex<Journal>> = OnceLock::new();
 
+#[derive(Default)]
 struct Journal {
-    output: Box<dyn Write + Send>,
-    format: Format,
+    /// Where the report goes at exit.
+    output: Option<(Box<dyn Write + Send>, Format)>,
+    /// Some report will show the compilations' details.
+    wants_details: bool,
     /// The counter that code raises, and the bytes that are allocated each time.
     tallies: BTreeMap<Statement, (&'static AtomicU64, u32)>,
     layouts: BTreeMap<String, Layout>,
@@ -59,22 +64,25 @@ pub(crate) fn start() -> Result<(), String> {
         STANDARD_ERROR => Box::new(io::stderr()),
         _ => Box::new(File::create(&name).map_err(|error| format!("cannot write the report to '{name}': {error}"))?),
     };
-    JOURNAL.get_or_init(|| {
-        Mutex::new(Journal {
-            output,
-            format: Format::of(Path::new(&name)),
-            tallies: BTreeMap::new(),
-            layouts: BTreeMap::new(),
-            compilations: BTreeMap::new(),
-            latest: BTreeMap::new(),
-            detail_bytes: 0,
-            collections: Vec::new(),
-        })
-    });
-    use EventKind::{CodeInstalled, CodeRetired, CollectionDone, VmEnding};
-    events::listen(&[CodeInstalled, CodeRetired, CollectionDone, VmEnding], &Explainer);
-    observation::watch(&Explainer);
+    let format = Format::of(Path::new(&name));
+    observe(format != Format::Text);
+    with_journal(|journal| journal.output = Some((output, format)));
     Ok(())
+}
+
+/// Begins to collect findings, in the code that is compiled from now on.
+pub(crate) fn observe(wants_details: bool) {
+    if JOURNAL.set(Mutex::default()).is_ok() {
+        use EventKind::{CodeInstalled, CodeRetired, CollectionDone, VmEnding};
+        events::listen(&[CodeInstalled, CodeRetired, CollectionDone, VmEnding], &Explainer);
+        observation::watch(&Explainer);
+    }
+    with_journal(|journal| journal.wants_details |= wants_details);
+}
+
+/// What has been found so far. `None` before [`observe`].
+pub(crate) fn report(profile: Option<Profile>) -> Option<Report> {
+    with_journal(|journal| journal.report(profile))
 }
 
 fn with_journal<T>(action: impl FnOnce(&mut Journal) -> T) -> Option<T> {
@@ -166,26 +174,33 @@ impl Journal {
         findings
     }
 
-    fn write(&mut self) {
+    fn report(&self, profile: Option<Profile>) -> Report {
         let property = |name| String::from_utf8_lossy(vm().options.property(name).unwrap_or_default());
         let (command, findings) = (property("sun.java.command"), self.findings());
         let path = SourcePath::new(&vm().options.explain_source_path, &property("java.class.path"), &command);
         let mut sources = BTreeMap::new();
-        for file in findings.iter().map(|finding| &finding.statement.location.file) {
+        let hot_lines = profile.iter().flat_map(Profile::hot_lines).map(|(line, _)| line);
+        for Location { file, .. } in findings.iter().map(|finding| &finding.statement.location).chain(hot_lines) {
             if !sources.contains_key(file) {
                 sources.extend(path.read(file).map(|text| (file.clone(), text)));
             }
         }
-        let report = Report {
+        Report {
             command: command.split_once("SourceLauncher ").map_or(&*command, |(_, rest)| rest).to_owned(),
             time: vm().uptime(),
             findings,
             sources,
-            layouts: std::mem::take(&mut self.layouts).into_values().collect(),
-            compilations: std::mem::take(&mut self.compilations).into_values().collect(),
-            collections: std::mem::take(&mut self.collections),
-        };
-        if let Err(error) = self.output.write_all(report.render(self.format).as_bytes()) {
+            layouts: self.layouts.values().cloned().collect(),
+            compilations: self.compilations.values().cloned().collect(),
+            collections: self.collections.clone(),
+            profile,
+        }
+    }
+
+    fn write(&mut self) {
+        if let Some((mut output, format)) = self.output.take()
+            && let Err(error) = output.write_all(self.report(None).render(format).as_bytes())
+        {
             _ = writeln!(io::stderr(), "sleipnir: cannot write the report: {error}");
         }
     }

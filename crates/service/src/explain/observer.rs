@@ -6,7 +6,7 @@ use jit::observation;
 use jit::observation::{Inlining, Names, Remark, Use};
 use layout::Storage;
 use model::{Class, Method};
-use report::{Call, Details, Format};
+use report::{Call, Details};
 use runtime::events::CompileTask;
 use runtime::frames::JavaFrame;
 
@@ -24,8 +24,9 @@ pub struct Observer {
 
 impl Observer {
     pub fn new(task: CompileTask) -> Self {
-        let (format, detail_bytes) = with_journal(|journal| (journal.format, journal.detail_bytes)).expect("a journal");
-        let is_shown = format != Format::Text && places::is_application(task.body.class());
+        let (wants_details, detail_bytes) =
+            with_journal(|journal| (journal.wants_details, journal.detail_bytes)).expect("a journal");
+        let is_shown = wants_details && places::is_application(task.body.class());
         Self { details: is_shown.then(RefCell::default), wants_graphs: is_shown && detail_bytes < DETAIL_BUDGET }
     }
 }

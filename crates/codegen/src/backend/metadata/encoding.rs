@@ -10,6 +10,10 @@ impl<'a> Reader<'a> {
         Reader(&bytes[start as usize..])
     }
 
+    pub fn is_at_end(&self) -> bool {
+        self.0.is_empty()
+    }
+
     pub fn u64(&mut self) -> u64 {
         let (mut value, mut shift) = (0, 0);
         loop {

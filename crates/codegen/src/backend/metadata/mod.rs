@@ -4,11 +4,13 @@
 //! always an offset from its frame pointer; that includes the registers that a saving stub keeps below the frame.
 
 mod encoding;
+mod positions;
 mod state;
 mod writer;
 
 use encoding::Reader;
 use optimizer::interface::{MethodId, Reason, Speculation};
+pub use positions::Positions;
 pub use state::{BoxCache, Field, Frame, FrameState, Kind, Lock, Scope, Value, VirtualObject};
 pub use writer::{FrameRef, MetadataWriter, SiteRecord};
 
@@ -21,6 +23,7 @@ pub struct Metadata {
     /// Faulting pcs and where to go on, sorted.
     null_checks: Box<[(u32, u32)]>,
     records: Box<[u8]>,
+    pub positions: Positions,
 }
 
 fn look_up(table: &[(u32, u32)], pc: u32) -> Option<u32> {
@@ -43,7 +46,10 @@ impl Metadata {
     }
 
     pub fn size_in_bytes(&self) -> usize {
-        size_of_val(&*self.sites) + size_of_val(&*self.null_checks) + self.records.len()
+        size_of_val(&*self.sites)
+            + size_of_val(&*self.null_checks)
+            + self.records.len()
+            + self.positions.size_in_bytes()
     }
 }
 

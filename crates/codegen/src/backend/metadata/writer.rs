@@ -89,6 +89,7 @@ impl MetadataWriter {
             sites: self.sites.into(),
             null_checks: self.null_checks.into(),
             records: self.records.into(),
+            positions: Default::default(),
         }
     }
 }

@@ -20,6 +20,7 @@ struct NodeData {
     state: PackedOption<State>,
     block: Block,
     kind: Kind,
+    position: Position,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -63,6 +64,9 @@ pub struct Graph {
     pub lanes: PrimaryMap<LanesId, Box<[u8]>>,
     pub calls: PrimaryMap<CallId, Call>,
     pub switches: PrimaryMap<SwitchId, SwitchCases>,
+    pub inlinings: Vec<Inlining>,
+    /// What new nodes get.
+    pub current_position: Position,
     /// What each duplicate is a copy of. Only `--explain` keeps this.
     pub originals: Option<HashMap<Node, Node>>,
 }
@@ -96,6 +100,8 @@ impl Default for Graph {
             lanes: PrimaryMap::new(),
             calls: PrimaryMap::new(),
             switches: PrimaryMap::new(),
+            inlinings: Vec::new(),
+            current_position: Position::UNKNOWN,
             originals: None,
         };
         for (kind, bits) in [(Kind::Void, 0), (Kind::Ref, 0), (Kind::Int, 0), (Kind::Int, 1), (Kind::Long, 0)] {
@@ -151,6 +157,11 @@ impl Graph {
     #[inline]
     pub fn state(&self, node: Node) -> Option<State> {
         self.nodes[node].state.expand()
+    }
+
+    #[inline]
+    pub fn position(&self, node: Node) -> Position {
+        self.nodes[node].position
     }
 
     /// The block that holds the node; the entry for one that floats.
@@ -236,8 +247,9 @@ impl Graph {
 
     /// A node that is in no block yet.
     pub fn add(&mut self, op: Op, kind: Kind, stamp: Stamp, inputs: &[Node]) -> Node {
-        let inputs = self.intern(inputs);
-        let node = self.nodes.push(NodeData { op, stamp, inputs, state: None.into(), block: Block::ENTRY, kind });
+        let (inputs, position) = (self.intern(inputs), self.current_position);
+        let node =
+            self.nodes.push(NodeData { op, stamp, inputs, state: None.into(), block: Block::ENTRY, kind, position });
         self.replacements.push(node);
         node
     }
