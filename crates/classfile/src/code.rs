@@ -24,7 +24,8 @@ pub struct Code<'a> {
     pub(crate) variable_type_table: Cow<'a, [u8]>,
     /// For rewritten code: the index in the file's bytecode that each byte came from.
     pub(crate) origins: Option<Box<[u16]>>,
-    /// Set if a debugger may look at the method's variables, which are then live wherever they are in scope. It has the kinds of the parameters, the receiver included.
+    /// Set if a debugger may look at the method's variables, which are then live wherever they are in scope. It has the
+    /// kinds of the parameters, the receiver included.
     pub debugged_parameters: Option<Box<[Kind]>>,
 }
 

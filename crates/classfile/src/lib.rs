@@ -30,7 +30,7 @@ pub use error::{ClassFileError, ErrorKind};
 pub use model::*;
 pub use name::{Name, str_to_modified_utf8, utf16_to_modified_utf8};
 pub use null_pointer::null_pointer_message;
-pub use parser::{ParseOptions, parse};
+pub use parser::{ParseOptions, parse, parse_named};
 pub use pool::{Constant, ConstantPool, DynamicRef, MemberRef, ReferenceKind};
 pub use subroutines::inline_subroutines;
 pub use verifier::{Hierarchy, VerifyFailure, verify};

@@ -1,7 +1,7 @@
 //! Traces the object graph depth-first, moving condemned objects and marking the rest.
 //!
-//! `FULL` traces the whole heap rather than the nursery. `SHARED` says that other threads are tracing too; a trace starts
-//! without them, and calls them once it has proved long and has work to spare.
+//! `FULL` traces the whole heap rather than the nursery. `SHARED` says that other threads are tracing too; a trace
+//! starts without them, and calls them once it has proved long and has work to spare.
 
 use layout::ObjectAddress;
 use std::marker::PhantomData;

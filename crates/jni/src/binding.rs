@@ -16,7 +16,8 @@ use crate::symbols::jni_symbols;
 /// What agents have added to the search.
 struct Additions {
     libraries: RwLock<Vec<Library>>,
-    /// An agent wraps a native method by putting a prefix before its name. These are in the order in which that happens.
+    /// An agent wraps a native method by putting a prefix before its name. These are in the order in which that
+    /// happens.
     prefixes: RwLock<Vec<Vec<u8>>>,
 }
 

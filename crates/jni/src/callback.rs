@@ -20,7 +20,8 @@ pub fn new_local(t: &Thread, object: Option<runtime::Ref>) -> Reference {
     records::local(object.map(|object| t.native_handle(object)))
 }
 
-/// Returns what is in the integer result register. An exception that is pending stays so, and one that the function leaves is dropped.
+/// Returns what is in the integer result register. An exception that is pending stays so, and one that the function
+/// leaves is dropped.
 ///
 /// # Safety
 /// `function` must take these arguments.

@@ -83,8 +83,8 @@ pub trait Argument: Sized {
     type C;
 
     /// # Safety
-    /// `value` must be what JNI says that it is: a live reference, an id from this VM, a C string. The result may be used
-    /// only during the call.
+    /// `value` must be what JNI says that it is: a live reference, an id from this VM, a C string. The result may be
+    /// used only during the call.
     unsafe fn from_c(t: &mut Thread, value: Self::C) -> JResult<Self>;
 }
 
@@ -171,14 +171,18 @@ arguments! {
     @T *const T: |_, value: *const T| Ok(value);
     @T *mut T: |_, value: *mut T| Ok(value);
     Bits: |_, value: Bits| Ok(value);
-    Option<Name<'_>>: |t, value: *const c_char| Ok(Option::<&CStr>::from_c(t, value)?.map(|text| Name(text.to_bytes())));
+    Option<Name<'_>>: |t, value: *const c_char| {
+        Ok(Option::<&CStr>::from_c(t, value)?.map(|text| Name(text.to_bytes())))
+    };
     Name<'_>: |t, value: *const c_char| Option::from_c(t, value).and_then(|name| not_null(t, name));
     Reference: |_, value: Reference| Ok(value);
     Option<Handle<'_>>: |t, value: Reference| Ok(value.resolve(t));
      Handle<'_>: |t, value: Reference| not_null(t, value.resolve(t));
     Option<&Class>: |t, value: Reference| Ok(value.resolve(t).map(Handle::mirrored_class));
     &Class: |t, value: Reference| Handle::from_c(t, value).map(Handle::mirrored_class);
-    &Method: |t, value: *const Method| not_null(t, value.map_addr(|id| id & ((1 << crate::METHOD_ADDRESS_BITS) - 1)).as_ref());
+    &Method: |t, value: *const Method| {
+        not_null(t, value.map_addr(|id| id & ((1 << crate::METHOD_ADDRESS_BITS) - 1)).as_ref())
+    };
     &Field: |t, value: *const Field| not_null(t, value.as_ref());
     @T Option<&mut T>: |_, value: *mut T| Ok(value.as_mut());
     Option<&CStr>: |_, value: *const c_char| Ok((!value.is_null()).then(|| CStr::from_ptr(value)));

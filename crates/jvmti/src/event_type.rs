@@ -15,7 +15,10 @@ pub(crate) struct Rules {
 }
 
 macro_rules! event_types {
-    ($($name:ident = $number:literal from $phase:ident $(by $source:ident)? $(needs $capability:ident)?, per_thread: $is_per_thread:literal;)*) => {
+    ($(
+        $name:ident = $number:literal from $phase:ident $(by $source:ident)? $(needs $capability:ident)?,
+        per_thread: $is_per_thread:literal;
+    )*) => {
         #[derive(Clone, Copy, PartialEq, Eq)]
         pub(crate) enum EventType { $($name = $number,)* }
 

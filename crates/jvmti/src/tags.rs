@@ -22,6 +22,17 @@ enum Holder {
 }
 
 impl Holder {
+    fn new(t: &Thread, object: Ref) -> Self {
+        if object.is_value() {
+            let root = Root::new(t, None);
+            root.store(Some(object));
+            return Self::Value(root);
+        }
+        let root = WeakRoot::new(t, None);
+        root.store(Some(object));
+        Self::Identity(root)
+    }
+
     fn cell(self) -> model::RootCell {
         match self {
             Self::Identity(root) => root.cell(),
@@ -59,15 +70,7 @@ impl Tags {
             (Some(index), _) => entries[index].1 = tag,
             (None, 0) => {}
             (None, _) => {
-                let holder = if object.is_value() {
-                    Holder::Value(Root::new(t, None))
-                } else {
-                    Holder::Identity(WeakRoot::new(t, None))
-                };
-                match holder {
-                    Holder::Identity(root) => root.store(Some(object)),
-                    Holder::Value(root) => root.store(Some(object)),
-                }
+                let holder = Holder::new(t, object);
                 self.has_values |= object.is_value();
                 entries.push((holder, tag));
             }

@@ -1,4 +1,5 @@
-//! `BigInteger`'s inner loops. Its magnitudes are `int`s, most significant first; these work on 64-bit limbs, least first.
+//! `BigInteger`'s inner loops. Its magnitudes are `int`s, most significant first; these work on 64-bit limbs, least
+//! first.
 
 use smallvec::{SmallVec, smallvec};
 

@@ -72,7 +72,8 @@ pub extern "C" fn get_chars(source: Utf16, from: i32, end: i32, target: Chars, t
     DONE
 }
 
-/// `R` and `SHIFT` are the heap's form of a reference. Arrays of two layouts, and elements that the target refuses, are declined.
+/// `R` and `SHIFT` are the heap's form of a reference. Arrays of two layouts, and elements that the target refuses, are
+/// declined.
 pub extern "C" fn any_array<H: KernelHeap, R: Copy + Into<u64>, const SHIFT: u32>(
     source: Bytes,
     from: i32,

@@ -1,6 +1,7 @@
 //! Moves elements that other threads may be reading or writing, and so must never be moved in pieces.
 //!
-//! `memmove` promises only bytes, and the compiler turns a plain loop into a call of it. So each CPU has a loop of its own.
+//! `memmove` promises only bytes, and the compiler turns a plain loop into a call of it. So each CPU has a loop of its
+//! own.
 
 use crate::cpu::move_whole;
 

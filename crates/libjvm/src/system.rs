@@ -30,8 +30,9 @@ entry! {
         platform_string_array(t, &vm().options.arguments)
     }
 
-    fn JVM_InitAgentProperties(_, properties: Reference) -> JResult<Reference> {
-        Ok(properties)
+    fn JVM_InitAgentProperties(t, properties: Handle<'s>) -> JResult<Handle<'s>> {
+        let pairs = platform_string_array(t, vm_support::agent_properties().into_iter().flatten())?;
+        vm_support::put_all(t, properties, pairs).map(|()| properties)
     }
 
     fn JVM_IHashCode(t, object: Option<Handle>) -> JResult<i32> {

@@ -15,7 +15,8 @@ pub enum CompileCommand {
 #[derive(Debug, Default)]
 pub struct CompileCommands(Vec<(CompileCommand, MethodPattern)>);
 
-/// `java.lang.String::indexOf` or `java/lang/String.indexOf`, with an optional descriptor, and `*` at either end of a name.
+/// `java.lang.String::indexOf` or `java/lang/String.indexOf`, with an optional descriptor, and `*` at either end of a
+/// name.
 #[derive(Debug)]
 struct MethodPattern {
     class: String,

@@ -14,9 +14,9 @@ use crate::{Handle, JResult, Thread, frames, thread, vm};
 
 const THROWABLE: &str = "java/lang/Throwable";
 
-/// A throwable's `backtrace` is a `long[]` with one of these for each frame: a method's id, the number of its class's version,
-/// and a bytecode index.
-/// If some of their classes can be unloaded, it is an `Object[]` of that array and then their mirrors. The same goes for later versions and their tokens.
+/// A throwable's `backtrace` is a `long[]` with one of these for each frame: a method's id, the number of its class's
+/// version, and a bytecode index. If some of their classes can be unloaded, it is an `Object[]` of that array and then
+/// their mirrors. The same goes for later versions and their tokens.
 #[derive(Clone, Copy)]
 struct PackedFrame(u64);
 

@@ -37,12 +37,14 @@ impl<'p> CallStack<'p> {
         Self::with_runner(t, thread, stopped.threads.iter().copied().find(|other| java_thread::runs(t, other, thread)))
     }
 
-    /// Looks at the stack of `thread` while that is stopped. No other thread is, unless it is a virtual one with no carrier, which any might mount.
+    /// Looks at the stack of `thread` while that is stopped. No other thread is, unless it is a virtual one with no
+    /// carrier, which any might mount.
     pub fn inspect<'s, R>(
         t: &mut Thread<'s>,
         thread: Handle,
         mut look: impl FnMut(&Thread<'s>, &CallStack) -> R,
     ) -> Option<R> {
+        thread::await_starting(t);
         let runs_it = |t: &Thread, runner: &Thread| java_thread::runs(t, runner, thread);
         let mut look_at_runner = |t: &Thread<'s>, runner: &Thread| {
             let stack = runs_it(t, runner).then(|| CallStack::with_runner(t, thread, Some(runner)))??;

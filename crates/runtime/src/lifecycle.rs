@@ -14,7 +14,6 @@ use crate::thread::{Unstarted, World};
 use crate::{Handle, JResult, Root, Thread, java_thread, known_class, known_method, post, sync, thread, vm};
 
 const MIN_STACK: usize = 64 << 10;
-const MAX_STACK: usize = 1 << 30;
 const NO_THREAD: &str = "unable to create native thread: possibly out of memory or process/resource limits reached";
 
 /// The platform threads that have a `java.lang.Thread`.
@@ -106,6 +105,7 @@ pub type Task = Box<dyn FnOnce(&mut Thread) + Send>;
 
 struct Launch {
     thread: Unstarted,
+    ticket: thread::StartTicket,
     object: Root,
     task: Option<Task>,
 }
@@ -130,16 +130,17 @@ fn launch(t: &mut Thread, object: Handle, task: Option<Task>) -> JResult<()> {
         ..=0 => vm().options.stack_size(),
         requested => requested as usize,
     };
-    let mut thread = Unstarted::default();
+    let (mut thread, ticket) = (Unstarted::default(), thread::StartTicket::take());
     set_keeps_vm_alive(&mut thread.0, holder.get::<u8>(daemon_offset()) == 0);
     set_wakeups(object, wakeups_address(&thread.0));
     java_thread::status_word(t.raw(object)).inspect(|word| word.store(Status::Runnable as i32, Release));
     count_start();
-    let launch = Launch { thread, object: Root::new(t, Some(object)), task };
+    let launch = Launch { thread, ticket, object: Root::new(t, Some(object)), task };
     let extra = thread::STACK_RESERVE
         + if vm().options.adjust_stack_size_for_tls { os::thread::thread_local_bytes() } else { 0 };
-    let stack_bytes = stack_bytes.clamp(MIN_STACK, MAX_STACK) + extra;
+    let stack_bytes = stack_bytes.max(MIN_STACK) + extra;
     let Err(mut launch) = t.blocking(|| os::thread::spawn(stack_bytes, run, launch)) else { return Ok(()) };
+    drop(launch.ticket);
     count_end(0);
     launch.object.release();
     set_keeps_vm_alive(&mut launch.thread.0, false);
@@ -149,13 +150,15 @@ fn launch(t: &mut Thread, object: Handle, task: Option<Task>) -> JResult<()> {
     Err(t.throw("java/lang/OutOfMemoryError", NO_THREAD))
 }
 
-fn run(Launch { thread, object, task }: Launch) {
+fn run(Launch { thread, ticket, object, task }: Launch) {
     let t = thread::adopt(thread);
     let thread = object.get(t).expect("the thread that was started");
     object.release();
     t.set_java_thread(Some(thread));
+    drop(ticket);
     os::thread::set_name(&java_thread::name_of(t.raw(thread)));
     thread_control::brief(t, t);
+    t.obey_suspension();
     post!(t, ThreadStarted);
     match task {
         Some(task) => task(t),
@@ -214,6 +217,7 @@ pub fn wait_for_non_daemon_threads(t: &mut Thread) {
 
 /// The live platform threads.
 pub fn all_java_threads<'s>(t: &mut Thread<'s>) -> Vec<Handle<'s>> {
+    thread::await_starting(t);
     let world = World::lock(t);
     let threads = world.threads().filter_map(|thread| t.load_root(&thread.words.carrier_thread));
     // A thread that is still attaching has no holder yet.

@@ -76,6 +76,7 @@ impl Snapshot<'_> {
 
 /// Describes the platform threads for which `wanted` holds.
 pub fn take<'s>(t: &mut Thread<'s>, wanted: impl Fn(Ref) -> bool) -> Vec<Snapshot<'s>> {
+    thread::await_starting(t);
     thread::at_safepoint(t, |stopped| {
         let t = stopped.caller;
         let describe_if_wanted = |subject: &&Thread| {

@@ -47,7 +47,8 @@ pub trait OptimizingTier: Sync {
     /// Those that wait to be compiled, or are being compiled.
     fn visit_queued_bodies(&self, visit: &mut dyn FnMut(&MethodBody));
 
-    /// Gives what each virtual object of an optimized frame stands for. `fresh` has a zeroed object for each, which is filled in if it is needed.
+    /// Gives what each virtual object of an optimized frame stands for. `fresh` has a zeroed object for each, which is
+    /// filled in if it is needed.
     fn fill_virtual_objects<'s>(&self, t: &Thread<'s>, frame: &Frame, fresh: &[Handle<'s>]) -> Vec<Option<Handle<'s>>>;
 
     /// Classes have just been marked as unloaded. The code that needs them must be freed.

@@ -1,4 +1,5 @@
-//! `sleipnir --layout`: draws a class byte by byte, from the layout that the VM gave it, and says why a field is not flat.
+//! `sleipnir --layout`: draws a class byte by byte, from the layout that the VM gave it, and says why a field is not
+//! flat.
 
 use std::fmt::Write;
 

@@ -1,4 +1,5 @@
-//! The C side of the programs in `tests/programs/agents`: building their agents, and checking that they use all of JVMTI.
+//! The C side of the programs in `tests/programs/agents`: building their agents, and checking that they use all of
+//! JVMTI.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -41,7 +42,8 @@ pub fn build(vm: &Vm, jdk: &Jdk, program: &Source, scratch: &Path) -> Result<()>
     project::run(cc.arg(source).arg(support().join("agent.c")))
 }
 
-/// Each function of `jvmti.h` must be called for its effect, not only to be refused, and each event must have a listener.
+/// Each function of `jvmti.h` must be called for its effect, not only to be refused, and each event must have a
+/// listener.
 pub fn check_coverage(jdk: &Jdk) -> Result<()> {
     let header = fs::read_to_string(jdk.home.join("include/jvmti.h"))?;
     let mut agents = String::new();

@@ -1,7 +1,7 @@
 //! The tests in `tests/programs/graphs`: what the optimizer makes of Java methods in the real VM.
 //!
-//! `main` calls each method a thousand times. Comments above a static method say what its last compilation must be like.
-//! `// final: no New, 2 Load, some Vector` counts the nodes whose operation has that name in the final graph, and
+//! `main` calls each method a thousand times. Comments above a static method say what its last compilation must be
+//! like. `// final: no New, 2 Load, some Vector` counts the nodes whose operation has that name in the final graph, and
 //! `// snapshot: PHASE` compares the graph after that phase with the one in `NAME.snap`.
 
 use std::collections::HashMap;

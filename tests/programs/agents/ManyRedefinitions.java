@@ -12,8 +12,8 @@ public class ManyRedefinitions {
 
     static byte[] version(int number) {
         return ClassBytes.edited(Subject.class, ClassBytes.withBody("number()I", code -> {
-            for (int i = 0; i < 20_000; i++) code.nop();
-            code.ldc("text " + number).pop().loadConstant(number).ireturn();
+            for (int i = 0; i < 500; i++) code.nop();
+            code.ldc("text ".repeat(4000) + number).pop().loadConstant(number).ireturn();
         }));
     }
 

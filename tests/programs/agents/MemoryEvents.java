@@ -1,4 +1,5 @@
 // flags: -agentpath:./libMemoryEvents.so -Xmx64m -Xbatch -Xlog:disable --enable-native-access=ALL-UNNAMED
+// modes: default stress-gc
 import java.lang.reflect.Array;
 
 /** Collections, freed objects, sampled allocations, allocations by the VM, and running out of memory or of threads. */

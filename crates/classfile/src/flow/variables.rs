@@ -1,6 +1,7 @@
 //! Keeps variables alive for a debugger, by pretending that they are read wherever they would otherwise die in scope.
 //!
-//! Nothing verifies a local variable table, so a variable counts only where all paths have given it a value of one kind.
+//! Nothing verifies a local variable table, so a variable counts only where all paths have given it a value of one
+//! kind.
 
 use std::ops::Range;
 

@@ -24,13 +24,19 @@ struct Parser<'p, 'a> {
 }
 
 pub fn parse<'a>(bytes: &'a [u8], options: &ParseOptions) -> Result<ClassFile<'a>> {
+    parse_named(bytes, None, options)
+}
+
+/// An error speaks of the class by the `expected` name, if the file has not given its own by then.
+pub fn parse_named<'a>(bytes: &'a [u8], expected: Option<Name>, options: &ParseOptions) -> Result<ClassFile<'a>> {
     let mut class = ClassFile::default();
     match parse_into(&mut class, bytes, options) {
         Ok(()) => Ok(class),
         Err(mut error) => {
-            if error.kind == ErrorKind::ClassFormat && !class.name.is_empty() && error.message != "Truncated class file"
-            {
-                error.message += &format!(" in class file {}", class.name);
+            let name = Some(class.name).filter(|name| !name.is_empty()).or(expected);
+            let names_class = error.kind == ErrorKind::ClassFormat && error.message != "Truncated class file";
+            if let Some(name) = name.filter(|_| names_class) {
+                error.message += &format!(" in class file {name}");
             }
             Err(error)
         }

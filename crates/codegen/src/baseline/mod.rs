@@ -57,7 +57,8 @@ pub struct Request<'a> {
     pub registers_finalizer: bool,
     /// Keep every operand in its slot between instructions, so that execution can start at any of them.
     pub resumable: bool,
-    /// Makes resumable code debuggable. It is the address of a byte that stands for the whole method, followed by one for each byte of its bytecode. An instruction whose byte is not zero calls `Entry::Hook` first.
+    /// Makes resumable code debuggable. It is the address of a byte that stands for the whole method, followed by one
+    /// for each byte of its bytecode. An instruction whose byte is not zero calls `Entry::Hook` first.
     pub marks: Option<u32>,
 }
 

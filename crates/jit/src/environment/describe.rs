@@ -60,7 +60,7 @@ pub(crate) fn method(body: &MethodBody) -> MethodInfo<'_> {
         holder: method.class().id(),
         name: method.name(),
         descriptor: method.descriptor(),
-        access: method.access,
+        access: method.current_access(),
         annotations,
         // Until its class is linked, a method's code has not been verified.
         code: body.code().filter(|_| method.class().is_linked()),

@@ -20,6 +20,14 @@ pub struct NativeMethod {
     function: usize,
 }
 
+fn native_to_register<'a>(class: &'a Class, name: Name, descriptor: Name) -> Result<&'a model::Method, String> {
+    let method = class.methods_in_ancestry(name, descriptor).next();
+    let method =
+        method.ok_or_else(|| format!("Method '{class}.{name}{descriptor}' name or signature does not match"))?;
+    let native = if method.is_native() { Some(method) } else { binding::wrapped_native(class, method) };
+    native.ok_or_else(|| format!("Method '{method}' is not declared as native"))
+}
+
 entry! {
     unexported
 
@@ -30,14 +38,9 @@ entry! {
             // SAFETY: an entry's name and descriptor are C strings.
             let [name, descriptor] =
                 [entry.name, entry.descriptor].map(|text| Name(unsafe { CStr::from_ptr(text) }.to_bytes()));
-            let message = match class.methods_in_ancestry(name, descriptor).next() {
-                Some(method) => match Some(method).filter(|method| method.is_native()).or_else(|| binding::wrapped_native(class, method)) {
-Some(native) => { binding::bind(t, native, entry.function); continue; }
-None => format!("Method '{method}' is not declared as native"),
-},
-                None => format!("Method '{class}.{name}{descriptor}' name or signature does not match"),
-            };
-            return Err(t.throw("java/lang/NoSuchMethodError", message));
+            let native = native_to_register(class, name, descriptor);
+            let native = native.map_err(|message| t.throw("java/lang/NoSuchMethodError", message))?;
+            binding::bind(t, native, entry.function);
         }
         Ok(Status(0))
     }

@@ -94,14 +94,20 @@ arguments! {
     &CStr: |call, text: *const c_char| Option::from_c(call, text)?.ok_or(Error::NullPointer);
     Option<Handle<'_>>: |call, value: Reference| Ok(if value.is_null() { None } else { value.resolve(call.thread()?) });
     Handle<'_>: |call, value: Reference| Option::from_c(call, value)?.ok_or(Error::InvalidObject);
-    &Class: |call, value: Reference| instance(Option::from_c(call, value)?, "java/lang/Class", Error::InvalidClass).map(Handle::mirrored_class);
+    &Class: |call, value: Reference| {
+        instance(Option::from_c(call, value)?, "java/lang/Class", Error::InvalidClass).map(Handle::mirrored_class)
+    };
     Option<&Class>: |call, value: Reference| (!value.is_null()).then(|| <&Class>::from_c(call, value)).transpose();
-    Group<'_>: |call, value: Reference| instance(Option::from_c(call, value)?, "java/lang/ThreadGroup", Error::InvalidThreadGroup).map(Group);
+    Group<'_>: |call, value: Reference| {
+        instance(Option::from_c(call, value)?, "java/lang/ThreadGroup", Error::InvalidThreadGroup).map(Group)
+    };
     Module<'_>: |call, value: Reference| {
         let object = Option::<Handle>::from_c(call, value)?.ok_or(Error::NullPointer)?;
         instance(Some(object), "java/lang/Module", Error::InvalidModule).map(Module)
     };
-    AnyThread<'_>: |call, value: Reference| AnyThread::of(if value.is_null() { call.thread()?.java_thread() } else { Option::from_c(call, value)? });
+    AnyThread<'_>: |call, value: Reference| {
+        AnyThread::of(if value.is_null() { call.thread()?.java_thread() } else { Option::from_c(call, value)? })
+    };
     Alive<'_>: |call, value: Reference| AnyThread::from_c(call, value)?.alive(call.thread()?);
     Suspended<'_>: |call, value: Reference| Alive::from_c(call, value)?.suspended(call.thread()?);
     &MethodBody: |call, id: MethodId| id.body(call.thread()?).ok_or(Error::InvalidMethodid);

@@ -19,15 +19,17 @@ use crate::phase::Phases;
 /// Defines JVMTI functions.
 ///
 /// `#[in_vm(LIVE, Suspend)]` says where the body runs, in which phases, and with which capability. It gets a
-/// `&mut Thread` if it is `in_vm`, an `Option` of one if it is `in_vm_if_attached`, and nothing of use if it is `anywhere`. Then
-/// come the [`Call`] and parameters of any [`Argument`] type. The body returns a `Result`. `-> T` adds a last parameter
-/// that points at the place for the result, and `=> [T]` adds two, for a count and a new array.
+/// `&mut Thread` if it is `in_vm`, an `Option` of one if it is `in_vm_if_attached`, and nothing of use if it is
+/// `anywhere`. Then come the [`Call`] and parameters of any [`Argument`] type. The body returns a `Result`. `-> T` adds
+/// a last parameter that points at the place for the result, and `=> [T]` adds two, for a count and a new array.
 macro_rules! functions {
     ($(
         #[$place:ident($phases:ident $(, $capability:ident)?)]
-        fn $name:ident($t:pat_param, $call:pat_param $(, $parameter:ident: $type:ty)* $(,)?) $(-> $result:ty)? $(=> [$item:ty])? $body:block
+        fn $name:ident($t:pat_param, $call:pat_param $(, $parameter:ident: $type:ty)* $(,)?)
+            $(-> $result:ty)? $(=> [$item:ty])? $body:block
     )*) => {$(
-        #[allow(non_snake_case, unused_parens, unused_variables, clippy::too_many_arguments, clippy::extra_unused_lifetimes, clippy::needless_lifetimes)]
+        #[allow(non_snake_case, unused_parens, unused_unsafe, unused_variables)]
+        #[allow(clippy::too_many_arguments, clippy::extra_unused_lifetimes, clippy::needless_lifetimes)]
         pub(crate) unsafe extern "C" fn $name<'s>(
             env: Option<&'static $crate::environment::Environment>,
             $($parameter: <$type as $crate::entry::Argument>::C,)*
@@ -44,7 +46,10 @@ macro_rules! functions {
                 $crate::entry::$place::run::<'s>(env, $crate::phase::$phases, capability, |t, call| {
                     $(let $parameter = <$type as Argument>::from_c(call, $parameter)?;)*
                     $(let result = Out::<$result>::from_c(call, result)?;)?
-                    $(let (count, items) = (Out::<i32>::from_c(call, count)?, Out::<Vec<$item>>::from_c(call, items)?);)?
+                    $(
+                        let count = Out::<i32>::from_c(call, count)?;
+                        let items = Out::<Vec<$item>>::from_c(call, items)?;
+                    )?
                     carry_out(t, call, $($parameter),*)
                         $(.and_then(|answer: $result| result.set(answer)))?
                         $(.and_then(|answer: Vec<$item>| items.set_with_count(answer, count)))?
@@ -95,7 +100,7 @@ pub(crate) mod anywhere {
 
     pub(crate) type Access<'t, 's> = std::marker::PhantomData<&'t mut Thread<'s>>;
 
-    pub(crate) unsafe fn run<'s>(
+    pub(crate) fn run<'s>(
         env: Option<&'static Environment>,
         phases: Phases,
         capability: Option<Capability>,

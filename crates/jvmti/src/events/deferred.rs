@@ -60,6 +60,12 @@ pub(super) fn prepare_for(wanted: &[EventType]) {
     }
 }
 
+/// It sends nothing before the start phase.
+pub(super) fn wake_sender() {
+    let _sender_is_not_between_check_and_sleep = BACKLOG.events.lock();
+    BACKLOG.has_grown.notify_one();
+}
+
 fn keep_sending() {
     let wait = || {
         BACKLOG

@@ -65,6 +65,7 @@ fn begin_phase(t: &mut Thread, reached: events::Phase) {
         }
         events::Phase::Modules => {
             Phase::Start.begin();
+            deferred::wake_sender();
             send::about_vm(t, EventType::VmStart, |env| !starts_early(env), &[]);
             environment::all().into_iter().for_each(|env| deferred::replay_stubs(t, env));
         }

@@ -1,5 +1,6 @@
 //! Turns each of the runtime's events into JVMTI's.
 
+use crate::phase::Phase;
 use std::ffi::CString;
 
 use jni::callback::Passed::{self, Object, Word};
@@ -34,7 +35,9 @@ pub(super) fn anywhere(event: &Event) {
         Event::ClassUnloaded(class) => {
             points::forget(class, false);
             method_id::forget(class);
-            deferred::class_unloaded(class);
+            if !class.is_array() {
+                deferred::class_unloaded(class);
+            }
         }
         Event::CodePlaced { method, ref code } => deferred::code_placed(method, code.clone()),
         Event::CodeFreed(start) => deferred::code_freed(start),
@@ -44,6 +47,10 @@ pub(super) fn anywhere(event: &Event) {
 }
 
 pub(super) fn on_thread(t: &mut Thread, event: &Event) {
+    // Classes have no mirrors at first, and agents hear of little else then.
+    if Phase::current() < Phase::EarlyStart && matches!(event, Event::ClassLoaded { .. } | Event::ClassLinked(_)) {
+        return;
+    }
     let object = |object| Object(Some(object));
     match *event {
         Event::ClassFileRead(edit) => class_file_hook::run(t, edit),

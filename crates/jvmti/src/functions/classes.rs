@@ -45,25 +45,34 @@ fn signature_of(class: &Class) -> Text {
 functions! {
     #[in_vm(LIVE)]
     fn GetLoadedClasses(t, _) => [&'s Class] {
-        let defined = Loader::all(t.no_unloading()).into_iter().flat_map(|loader| loader.defined_classes(t.no_unloading()));
+        let defined =
+            Loader::all(t.no_unloading()).into_iter().flat_map(|loader| loader.defined_classes(t.no_unloading()));
         Ok(with_arrays(t, defined.collect()))
     }
 
     #[in_vm(LIVE)]
     fn GetClassLoaderClasses(t, _, loader: Option<Handle>) => [&'s Class] {
-        Error::InvalidObject.unless(loader.is_none_or(|loader| loader.class().extends_boot_class("java/lang/ClassLoader")))?;
+        Error::InvalidObject
+            .unless(loader.is_none_or(|loader| loader.class().extends_boot_class("java/lang/ClassLoader")))?;
         let loader = t.loader_of(loader);
         let mut classes = loader.initiated_classes();
         // The VM does not ask these two for classes that they would leave to the boot loader.
         if matches!(loader.kind, LoaderKind::Platform | LoaderKind::Application) {
-            let is_implied = |class: &&Class| loader.find_loaded(class.name()).is_none() && loader.peek(class.name()).is_some();
+            let is_implied =
+                |class: &&Class| loader.find_loaded(class.name()).is_none() && loader.peek(class.name()).is_some();
             classes.extend(Loader::boot().initiated_classes().into_iter().filter(is_implied));
         }
         Ok(with_arrays(t, classes))
     }
 
     #[in_vm(STARTED)]
-    fn GetClassSignature(_, _, class: &Class, signature: Option<Out<Text>>, generic: Option<Out<Option<Text>>>) {
+    fn GetClassSignature(
+        _,
+        _,
+        class: &Class,
+        signature: Option<Out<Text>>,
+        generic: Option<Out<Option<Text>>>,
+    ) {
         Out::set_if_asked(signature, signature_of(class))?;
         Out::set_if_asked(generic, class.file().signature.map(Text::of))
     }

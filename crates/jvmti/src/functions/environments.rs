@@ -88,7 +88,10 @@ functions! {
         let count = if callbacks.is_null() { 0 } else { bytes.0 / size_of::<usize>() };
         // SAFETY: the agent vouches for the structure and its size.
         let given = unsafe { c_memory::borrowed(callbacks, count as i32) }.iter().copied().chain(std::iter::repeat(0));
-        call.state.write().callbacks[EventType::VmInit.index()..].iter_mut().zip(given).for_each(|(place, function)| *place = function);
+        call.state.write().callbacks[EventType::VmInit.index()..]
+            .iter_mut()
+            .zip(given)
+            .for_each(|(place, function)| *place = function);
         events::update(t, None);
         Ok(())
     }
@@ -104,7 +107,9 @@ functions! {
     #[in_vm(LIVE)]
     fn GenerateEvents(t, call, event: i32) {
         match EventType::numbered(event) {
-            Some(EventType::CompiledMethodLoad) => call.require(Capability::CompiledMethodLoadEvents).map(|()| deferred::replay_code(t, call)),
+            Some(EventType::CompiledMethodLoad) => {
+                call.require(Capability::CompiledMethodLoadEvents).map(|()| deferred::replay_code(t, call))
+            }
             Some(EventType::DynamicCodeGenerated) => {
                 deferred::replay_stubs(t, call);
                 Ok(())

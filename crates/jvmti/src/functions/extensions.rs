@@ -68,29 +68,60 @@ functions! {
     fn GetExtensionFunctions(_, call) => [FunctionInfo] {
         let of_threads = [("Thread", IN, THREAD), ("Result", OUT, THREAD)];
         let errors = [Error::MustPossessCapability as i32, Error::InvalidThread as i32];
-        let info = |function, name: &str, summary, parameters, errors: &[i32]| Ok(FunctionInfo {
-            function,
-            description: describe(call, &format!("functions.{name}"), summary, parameters)?,
-            error_count: errors.len() as i32,
-            errors: memory::array(errors)?,
-        });
+        let info = |function, name: &str, summary, parameters, errors: &[i32]| {
+            Ok(FunctionInfo {
+                function,
+                description: describe(call, &format!("functions.{name}"), summary, parameters)?,
+                error_count: errors.len() as i32,
+                errors: memory::array(errors)?,
+            })
+        };
         Result::from_iter([
-            info(IsClassUnloadingEnabled as *const (), "IsClassUnloadingEnabled", "Whether classes can be unloaded", &[("Result", OUT, BOOLEAN)], &[]),
-            info(GetVirtualThread as *const (), "GetVirtualThread", "The virtual thread that a platform thread carries", &of_threads, &errors),
-            info(GetCarrierThread as *const (), "GetCarrierThread", "The platform thread that carries a virtual thread", &of_threads, &errors),
+            info(
+                IsClassUnloadingEnabled as *const (),
+                "IsClassUnloadingEnabled",
+                "Whether classes can be unloaded",
+                &[("Result", OUT, BOOLEAN)],
+                &[],
+            ),
+            info(
+                GetVirtualThread as *const (),
+                "GetVirtualThread",
+                "The virtual thread that a platform thread carries",
+                &of_threads,
+                &errors,
+            ),
+            info(
+                GetCarrierThread as *const (),
+                "GetCarrierThread",
+                "The platform thread that carries a virtual thread",
+                &of_threads,
+                &errors,
+            ),
         ])
     }
 
     #[anywhere(ON_LOAD_OR_LIVE)]
     fn GetExtensionEvents(_, call) => [EventInfo] {
         let info = |event: EventType, name: &str, summary, subject| {
-            let description = describe(call, &format!("events.{name}"), summary, &[("JNI Environment", IN_POINTER, JNI), subject])?;
+            let description =
+                describe(call, &format!("events.{name}"), summary, &[("JNI Environment", IN_POINTER, JNI), subject])?;
             Ok(EventInfo { index: event as i32, description })
         };
         Result::from_iter([
             info(EventType::ClassUnload, "ClassUnload", "A class has been unloaded", ("Class", IN_POINTER, CHARACTER)),
-            info(EventType::VirtualThreadMount, "VirtualThreadMount", "A virtual thread has got a carrier", ("Thread", IN, THREAD)),
-            info(EventType::VirtualThreadUnmount, "VirtualThreadUnmount", "A virtual thread leaves its carrier", ("Thread", IN, THREAD)),
+            info(
+                EventType::VirtualThreadMount,
+                "VirtualThreadMount",
+                "A virtual thread has got a carrier",
+                ("Thread", IN, THREAD),
+            ),
+            info(
+                EventType::VirtualThreadUnmount,
+                "VirtualThreadUnmount",
+                "A virtual thread leaves its carrier",
+                ("Thread", IN, THREAD),
+            ),
         ])
     }
 

@@ -35,11 +35,26 @@ functions! {
     }
 
     #[in_vm(LIVE, TagObjects)]
-    fn GetObjectsWithTags(t, call, count: Count, wanted: NonNull<i64>, found_count: Out<i32>, objects: Option<Out<Vec<Handle<'s>>>>, tags: Option<Out<Vec<i64>>>) {
+    fn GetObjectsWithTags(
+        t,
+        call,
+        count: Count,
+        wanted: NonNull<i64>,
+        found_count: Out<i32>,
+        objects: Option<Out<Vec<Handle<'s>>>>,
+        tags: Option<Out<Vec<i64>>>,
+    ) {
         // SAFETY: the agent vouches for the array.
-        let wanted: std::collections::HashSet<_> = unsafe { c_memory::borrowed(wanted.as_ptr(), count.0 as i32) }.iter().collect();
+        let wanted: std::collections::HashSet<_> =
+            unsafe { c_memory::borrowed(wanted.as_ptr(), count.0 as i32) }.iter().collect();
         Error::IllegalArgument.unless(!wanted.contains(&0))?;
-        let found: (Vec<_>, Vec<_>) = call.tags.lock().all(t).filter(|(_, tag)| wanted.contains(tag)).map(|(object, tag)| (t.handle(object), tag)).unzip();
+        let found: (Vec<_>, Vec<_>) = call
+            .tags
+            .lock()
+            .all(t)
+            .filter(|(_, tag)| wanted.contains(tag))
+            .map(|(object, tag)| (t.handle(object), tag))
+            .unzip();
         found_count.set(found.0.len() as i32)?;
         Out::set_if_asked(objects, found.0)?;
         Out::set_if_asked(tags, found.1)
@@ -58,27 +73,60 @@ functions! {
     }
 
     #[in_vm(LIVE, TagObjects)]
-    fn FollowReferences(t, call, flags: i32, class: Option<&Class>, start: Option<Handle>, callbacks: NonNull<Callbacks>, data: usize) {
+    fn FollowReferences(
+        t,
+        call,
+        flags: i32,
+        class: Option<&Class>,
+        start: Option<Handle>,
+        callbacks: NonNull<Callbacks>,
+        data: usize,
+    ) {
         // SAFETY: the agent vouches for the structure.
         let visitor = heap::Visitor { filter: Filter { flags, class }, callbacks: unsafe { callbacks.read() }, data };
         heap::follow_references(t, call, start, &visitor)
     }
 
     #[in_vm(LIVE, TagObjects)]
-    fn IterateThroughHeap(t, call, flags: i32, class: Option<&Class>, callbacks: NonNull<Callbacks>, data: usize) {
+    fn IterateThroughHeap(
+        t,
+        call,
+        flags: i32,
+        class: Option<&Class>,
+        callbacks: NonNull<Callbacks>,
+        data: usize,
+    ) {
         // SAFETY: the agent vouches for the structure.
         let visitor = heap::Visitor { filter: Filter { flags, class }, callbacks: unsafe { callbacks.read() }, data };
         heap::visit_each(t, call, |walk, object| visitor.object(walk, object))
     }
 
     #[in_vm(LIVE, TagObjects)]
-    fn IterateOverObjectsReachableFromObject(t, call, start: Handle, on_reference: old_style::OnReference, data: usize) {
+    fn IterateOverObjectsReachableFromObject(
+        t,
+        call,
+        start: Handle,
+        on_reference: old_style::OnReference,
+        data: usize,
+    ) {
         let on_reference = Some(on_reference);
-        heap::follow_references(t, call, Some(start), &old_style::Visitor { on_root: None, on_stack: None, on_reference, data })
+        heap::follow_references(
+            t,
+            call,
+            Some(start),
+            &old_style::Visitor { on_root: None, on_stack: None, on_reference, data },
+        )
     }
 
     #[in_vm(LIVE, TagObjects)]
-    fn IterateOverReachableObjects(t, call, on_root: Option<old_style::OnRoot>, on_stack: Option<old_style::OnStack>, on_reference: Option<old_style::OnReference>, data: usize) {
+    fn IterateOverReachableObjects(
+        t,
+        call,
+        on_root: Option<old_style::OnRoot>,
+        on_stack: Option<old_style::OnStack>,
+        on_reference: Option<old_style::OnReference>,
+        data: usize,
+    ) {
         heap::follow_references(t, call, None, &old_style::Visitor { on_root, on_stack, on_reference, data })
     }
 
@@ -88,7 +136,14 @@ functions! {
     }
 
     #[in_vm(LIVE, TagObjects)]
-    fn IterateOverInstancesOfClass(t, call, class: &Class, selection: i32, on_object: old_style::OnObject, data: usize) {
+    fn IterateOverInstancesOfClass(
+        t,
+        call,
+        class: &Class,
+        selection: i32,
+        on_object: old_style::OnObject,
+        data: usize,
+    ) {
         heap::visit_each(t, call, |walk, object| match object.class().is_subtype_of(class) {
             true => old_style::object(walk, object, selection, on_object, data),
             false => Ok(()),

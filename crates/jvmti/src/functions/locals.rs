@@ -5,6 +5,7 @@ use layout::Bits;
 use model::Class;
 use runtime::debugging::{self, Position};
 use runtime::frames::JavaFrame;
+use runtime::values::DetachedValue;
 use runtime::{Handle, IntoBits, Thread, Value};
 
 use super::stacks::activation_at;
@@ -64,6 +65,13 @@ fn object_in(value: Option<Value>) -> Option<Handle> {
     if let Some(Value::Ref(object)) = value { object } else { None }
 }
 
+/// A value may be under construction, and none that an agent has may change. So it gets a copy.
+fn unchanging<'s>(t: &mut Thread<'s>, object: Option<Handle<'s>>) -> Result<Option<Handle<'s>>> {
+    let Some(value) = object.filter(|object| object.is_value()) else { return Ok(object) };
+    let copy = DetachedValue::copy_of(t, t.raw(value)).keep(t);
+    copy.allocate(t).map(Some).map_err(|_| Error::OutOfMemory)
+}
+
 fn set(t: &mut Thread, Suspended(thread): Suspended, Count(depth): Count, local: i32, value: Value) -> Result {
     let activation = activation_at(t, thread, depth)?;
     if let (Some(declared), Value::Ref(Some(object))) = (declared_type(activation, local, value.kind())?, value) {
@@ -75,13 +83,15 @@ fn set(t: &mut Thread, Suspended(thread): Suspended, Count(depth): Count, local:
 functions! {
     #[in_vm(LIVE, AccessLocalVariables)]
     fn GetLocalObject(t, _, thread: Suspended, depth: Count, local: i32) -> Option<Handle<'s>> {
-        Ok(object_in(Some(get(t, thread, depth, local, Kind::Reference)?)))
+        let object = object_in(Some(get(t, thread, depth, local, Kind::Reference)?));
+        unchanging(t, object)
     }
 
     #[in_vm(LIVE, AccessLocalVariables)]
     fn GetLocalInstance(t, _, thread: Suspended, depth: Count) -> Option<Handle<'s>> {
         Error::InvalidSlot.unless(!activation_at(t, thread.0, depth.0)?.method().is_static())?;
-        Ok(object_in(debugging::contents_at(t, thread.0, Position::Depth(depth.0))?.locals[0]))
+        let receiver = object_in(debugging::contents_at(t, thread.0, Position::Depth(depth.0))?.locals[0]);
+        unchanging(t, receiver)
     }
 
     #[in_vm(LIVE, AccessLocalVariables)]

@@ -12,7 +12,14 @@ use crate::method_id;
 c_structures! {
     struct Line { start: i64, line: i32 }
 
-    struct Variable { start: i64, length: i32, name: *mut c_char, signature: *mut c_char, generic_signature: *mut c_char, slot: i32 }
+    struct Variable {
+        start: i64,
+        length: i32,
+        name: *mut c_char,
+        signature: *mut c_char,
+        generic_signature: *mut c_char,
+        slot: i32,
+    }
 }
 
 /// As in the class file. An abstract method's is empty.
@@ -21,13 +28,17 @@ fn code_of(body: &MethodBody) -> Result<Code<'_>> {
     Ok(body.version().file().code(body.info()).unwrap_or_default())
 }
 
-fn unless_absent<T>(table: Vec<T>) -> Result<Vec<T>> {
-    Error::AbsentInformation.unless(!table.is_empty()).map(|()| table)
-}
-
 functions! {
     #[in_vm(STARTED)]
-    fn GetFieldName(_, call, class: &Class, id: usize, name: Option<Out<Text>>, signature: Option<Out<Text>>, generic: Option<Out<Option<Text>>>) {
+    fn GetFieldName(
+        _,
+        call,
+        class: &Class,
+        id: usize,
+        name: Option<Out<Text>>,
+        signature: Option<Out<Text>>,
+        generic: Option<Out<Option<Text>>>,
+    ) {
         let field = call.field(class, id)?;
         Out::set_if_asked(name, Text::of(field.name()))?;
         Out::set_if_asked(signature, Text::of(field.descriptor()))?;
@@ -50,7 +61,14 @@ functions! {
     }
 
     #[in_vm(STARTED)]
-    fn GetMethodName(_, _, body: &MethodBody, name: Option<Out<Text>>, signature: Option<Out<Text>>, generic: Option<Out<Option<Text>>>) {
+    fn GetMethodName(
+        _,
+        _,
+        body: &MethodBody,
+        name: Option<Out<Text>>,
+        signature: Option<Out<Text>>,
+        generic: Option<Out<Option<Text>>>,
+    ) {
         Out::set_if_asked(name, Text::of(body.info().name))?;
         Out::set_if_asked(signature, Text::of(body.info().descriptor))?;
         generic.map_or(Ok(()), |generic| generic.set(body.details().signature.map(Text::of)))
@@ -78,7 +96,9 @@ functions! {
 
     #[in_vm(STARTED, GetLineNumbers)]
     fn GetLineNumberTable(_, _, body: &MethodBody) => [Line] {
-        unless_absent(code_of(body)?.lines().map(|row| Line { start: row.start.into(), line: row.line.into() }).collect())
+        let lines: Vec<_> =
+            code_of(body)?.lines().map(|row| Line { start: row.start.into(), line: row.line.into() }).collect();
+        Error::AbsentInformation.unless(!lines.is_empty()).map(|()| lines)
     }
 
     #[in_vm(STARTED)]
@@ -90,15 +110,21 @@ functions! {
     #[in_vm(LIVE, AccessLocalVariables)]
     fn GetLocalVariableTable(_, call, body: &MethodBody) => [Variable] {
         let (code, pool) = (code_of(body)?, body.version().pool());
-        let variables = code.local_variables(pool).map(|variable| Ok(Variable {
-            start: variable.start.into(),
-            length: (variable.end - variable.start) as i32,
-            name: Text::of(variable.name).into_c(call)?,
-            signature: Text::of(variable.descriptor).into_c(call)?,
-            generic_signature: code.generic_signature(&variable, pool).map(Text::of).into_c(call)?,
-            slot: variable.slot.into(),
-        }));
-        unless_absent(variables.collect::<Result<_>>()?)
+        let variables = code.local_variables(pool).map(|variable| {
+            Ok(Variable {
+                start: variable.start.into(),
+                length: (variable.end - variable.start) as i32,
+                name: Text::of(variable.name).into_c(call)?,
+                signature: Text::of(variable.descriptor).into_c(call)?,
+                generic_signature: code.generic_signature(&variable, pool).map(Text::of).into_c(call)?,
+                slot: variable.slot.into(),
+            })
+        });
+        // As on HotSpot, the information is absent only if all of the class lacks it.
+        let file = body.version().file();
+        let has_table = |method| file.code(method).is_some_and(|code| code.local_variables(pool).next().is_some());
+        let variables: Vec<_> = variables.collect::<Result<_>>()?;
+        Error::AbsentInformation.unless(!variables.is_empty() || file.methods.iter().any(has_table)).map(|()| variables)
     }
 
     #[in_vm(STARTED, GetBytecodes)]

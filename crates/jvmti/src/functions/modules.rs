@@ -36,13 +36,20 @@ functions! {
         let get = known_method!(t, "jdk/internal/loader/BootLoader", "getUnnamedModule", "()Ljava/lang/Module;")?;
         let of_boot_loader: Option<Handle> = t.call(get, &[])?;
         let loaders = Loader::all(t.no_unloading()).into_iter().filter_map(|loader| t.loader_object(loader));
-        let unnamed = loaders.filter_map(|loader| t.get_ref(loader, field_offset!("java/lang/ClassLoader", "unnamedModule")));
-        Ok(modules::all_objects().into_iter().filter_map(|root| t.load_root(root)).chain(of_boot_loader).chain(unnamed).collect())
+        let unnamed =
+            loaders.filter_map(|loader| t.get_ref(loader, field_offset!("java/lang/ClassLoader", "unnamedModule")));
+        Ok(modules::all_objects()
+            .into_iter()
+            .filter_map(|root| t.load_root(root))
+            .chain(of_boot_loader)
+            .chain(unnamed)
+            .collect())
     }
 
     #[in_vm(LIVE)]
     fn GetNamedModule(t, _, loader: Option<Handle>, package: &CStr) -> Option<Handle<'s>> {
-        Error::IllegalArgument.unless(loader.is_none_or(|loader| loader.class().extends_boot_class("java/lang/ClassLoader")))?;
+        Error::IllegalArgument
+            .unless(loader.is_none_or(|loader| loader.class().extends_boot_class("java/lang/ClassLoader")))?;
         Ok(modules::object_of(t.loader_of(loader), Name(package.to_bytes())).and_then(|root| t.load_root(root)))
     }
 

@@ -15,7 +15,14 @@ use crate::raw_monitor;
 c_structures! {
     struct MonitorDepth { monitor: Reference, depth: i32 }
 
-    struct MonitorUsage { owner: Reference, entries: i32, entering_count: i32, entering: *mut Reference, waiting_count: i32, waiting: *mut Reference }
+    struct MonitorUsage {
+        owner: Reference,
+        entries: i32,
+        entering_count: i32,
+        entering: *mut Reference,
+        waiting_count: i32,
+        waiting: *mut Reference,
+    }
 }
 
 functions! {
@@ -26,7 +33,10 @@ functions! {
 
     #[in_vm(LIVE, GetOwnedMonitorStackDepthInfo)]
     fn GetOwnedMonitorStackDepthInfo(t, call, thread: Alive) => [MonitorDepth] {
-        let describe = |(object, depth): (Handle, Option<usize>)| MonitorDepth { monitor: call.give(object), depth: depth.map_or(-1, |depth| depth as i32) };
+        let describe = |(object, depth): (Handle, Option<usize>)| MonitorDepth {
+            monitor: call.give(object),
+            depth: depth.map_or(-1, |depth| depth as i32),
+        };
         Ok(debugging::owned_monitors(t, thread.0)?.into_iter().map(describe).collect())
     }
 

@@ -32,7 +32,10 @@ fn error_for(t: &mut Thread, thrown: Thrown, usual: Error) -> Error {
 fn redefine(t: &mut Thread, redefinitions: &[Redefinition]) -> Result {
     classes::redefine(t, redefinitions).map_err(|refusal| match refusal {
         Refusal::Unmodifiable => Error::UnmodifiableClass,
-        Refusal::Malformed(thrown) => error_for(t, thrown, Error::InvalidClassFormat),
+        Refusal::Malformed(thrown) => match t.catch_if(thrown, "java/lang/NoClassDefFoundError") {
+            Ok(_) => Error::NamesDontMatch,
+            Err(thrown) => error_for(t, thrown, Error::InvalidClassFormat),
+        },
         Refusal::Failed(thrown) => error_for(t, thrown, Error::FailsVerification),
         Refusal::Differs(Difference::Name) => Error::NamesDontMatch,
         Refusal::Differs(Difference::Supertypes) => Error::UnsupportedRedefinitionHierarchyChanged,

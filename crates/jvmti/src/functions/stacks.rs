@@ -100,7 +100,8 @@ functions! {
 
     #[in_vm(LIVE)]
     fn GetFrameCount(t, _, thread: Alive) -> i32 {
-        CallStack::inspect(t, thread.0, |_, stack| visible_activations(stack).count() as i32).ok_or(Error::ThreadNotAlive)
+        CallStack::inspect(t, thread.0, |_, stack| visible_activations(stack).count() as i32)
+            .ok_or(Error::ThreadNotAlive)
     }
 
     #[in_vm(LIVE)]

@@ -70,7 +70,15 @@ functions! {
     #[in_vm(LIVE, Suspend)]
     fn ResumeThreadList(t, call, count: Count, list: NonNull<Reference>, results: Out<i32>) {
         // SAFETY: the agent vouches for both arrays.
-        unsafe { change_each(t, call, (count, list, results), |t, threads| thread_control::resume(t, threads), Error::ThreadNotSuspended) }
+        unsafe {
+            change_each(
+                t,
+                call,
+                (count, list, results),
+                |t, threads| thread_control::resume(t, threads),
+                Error::ThreadNotSuspended,
+            )
+        }
     }
 
     #[in_vm(LIVE, Suspend)]

@@ -33,7 +33,13 @@ functions! {
     }
 
     #[in_vm(LIVE)]
-    fn GetThreadGroupChildren(t, _, group: Group, thread_count: Out<i32>, threads: Out<Vec<Handle<'s>>>) => [Option<Handle<'s>>] {
+    fn GetThreadGroupChildren(
+        t,
+        _,
+        group: Group,
+        thread_count: Out<i32>,
+        threads: Out<Vec<Handle<'s>>>,
+    ) => [Option<Handle<'s>>] {
         let mut members = lifecycle::all_java_threads(t);
         members.retain(|&thread| matches!(group_of(t, thread), Ok(Some(own)) if own.is_same(group.0)));
         let subgroups = known_method!(t, CLASS, "subgroupsAsArray", "()[Ljava/lang/ThreadGroup;")?;

@@ -81,7 +81,8 @@ functions! {
     fn GetThreadState(t, _, thread: AnyThread) -> i32 {
         let AnyThread(thread) = thread;
         // Only a safepoint could look at a virtual thread that has no carrier.
-        let is_at_rest = virtual_thread::is_virtual(thread) && java_thread::status_of(t, thread) != Status::Runnable as i32;
+        let is_at_rest =
+            virtual_thread::is_virtual(thread) && java_thread::status_of(t, thread) != Status::Runnable as i32;
         let seen = (!is_at_rest).then(|| CallStack::inspect(t, thread, |t, stack| state_of(t, thread, Some(stack))));
         Ok(seen.flatten().unwrap_or_else(|| state_of(t, thread, None)))
     }
@@ -118,7 +119,11 @@ functions! {
         holder.set(field_offset!(FIELD_HOLDER, "priority"), priority);
         let (function, env) = (function.as_ptr().expose_provenance(), call.address());
         // SAFETY: the agent has given a `jvmtiStartFunction`.
-        let task = move |t: &mut Thread| _ = unsafe { callback::call_back(t, function, &[Passed::Word(env), Passed::Environment, Passed::Word(argument)]) };
+        let task = move |t: &mut Thread| {
+            _ = unsafe {
+                callback::call_back(t, function, &[Passed::Word(env), Passed::Environment, Passed::Word(argument)])
+            }
+        };
         lifecycle::start_task(t, thread, Box::new(task)).map_err(|_| Error::OutOfMemory)
     }
 

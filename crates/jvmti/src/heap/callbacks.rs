@@ -46,7 +46,8 @@ fn with_info<R>(edge: Edge, call: impl FnOnce(*const Info) -> R) -> R {
 }
 
 pub(crate) struct Filter<'a> {
-    /// From the third bit on, they leave out objects that are tagged, untagged, of a tagged class and of an untagged one.
+    /// From the third bit on, they leave out objects that are tagged, untagged, of a tagged class and of an untagged
+    /// one.
     pub flags: i32,
     pub class: Option<&'a Class>,
 }

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::sync::atomic::Ordering::Relaxed;
 
-use classfile::{ClassFile, FieldInfo, MethodInfo};
+use classfile::{Access, ClassFile, FieldInfo, MethodInfo};
 
 use crate::settings::settings;
 use crate::{Arena, Class, ClassVersion, Method, MethodBody, RootCell};
@@ -30,10 +30,12 @@ pub struct NewVersion<'a> {
 }
 
 impl<'a> NewVersion<'a> {
-    /// Only code, constants and annotations may differ from the class's first file. `None` if too many versions exist.
+    /// Only code, constants, annotations and what is native may differ from the class's first file. `None` if too many
+    /// versions exist.
     ///
     /// # Safety
-    /// The file's bytes must lie in `arena`, which must be freed no later than the class. No other version of the class may be in the making.
+    /// The file's bytes must lie in `arena`, which must be freed no later than the class. No other version of the class
+    /// may be in the making.
     pub unsafe fn new(
         class: &Class,
         arena: &'a Arena,
@@ -60,8 +62,9 @@ impl<'a> NewVersion<'a> {
             let known =
                 [method.first_body(), method.body()].into_iter().find(|body| is_equivalent(body, version, info));
             let code_number = known.map_or(later.serial, |body| body.code_number);
+            let has_code = info.has_code() && !super::is_replaced(version.class(), info);
             // SAFETY: the body goes into the version, and the cell lasts as long as the class.
-            unsafe { MethodBody::new(method.cell(), version, info, method.has_code(), code_number) }
+            unsafe { MethodBody::new(method.cell(), version, info, has_code, code_number) }
         };
         later.bodies.get_or_init(|| version.class().methods().iter().zip(&self.order).map(new_body).collect())
     }
@@ -83,8 +86,10 @@ impl<'a> NewVersion<'a> {
 
 fn is_equivalent(body: &MethodBody, version: &ClassVersion, info: &MethodInfo) -> bool {
     let (old, new) = (body.version().file(), version.file());
-    let codes = old.code(body.info()).zip(new.code(info));
-    codes.is_none_or(|(old_code, new_code)| classfile::are_equivalent((old, &old_code), (new, &new_code)))
+    match (old.code(body.info()), new.code(info)) {
+        (Some(old_code), Some(new_code)) => classfile::are_equivalent((old, &old_code), (new, &new_code)),
+        (old_code, new_code) => old_code.is_none() && new_code.is_none(),
+    }
 }
 
 fn ensure(holds: bool, difference: Difference) -> Result<(), Difference> {
@@ -117,7 +122,7 @@ fn match_methods(class: &Class, file: &ClassFile) -> Result<Vec<usize>, Differen
     let mut order = vec![None; class.methods().len()];
     for (index, info) in file.methods.iter().enumerate() {
         let method = class.declared_method(info.name, info.descriptor).ok_or(Difference::AddedMethod)?;
-        ensure(method.access == info.access, Difference::MethodModifiers)?;
+        ensure((method.access ^ info.access).difference(Access::NATIVE).is_empty(), Difference::MethodModifiers)?;
         order[usize::from(method.index)] = Some(index);
     }
     order.into_iter().collect::<Option<_>>().ok_or(Difference::DeletedMethod)

@@ -184,7 +184,7 @@ impl Method {
     /// False for native and abstract methods.
     #[inline]
     pub fn has_code(&self) -> bool {
-        self.first_body.has_code()
+        self.body().has_code()
     }
 
     /// The kind and the local of each parameter, the receiver included.
@@ -206,8 +206,13 @@ impl Method {
         self.access.contains(Access::PRIVATE)
     }
 
+    /// Redefinition may make it native, or give it code.
+    pub fn current_access(&self) -> Access {
+        if self.was_redefined() { self.body().info().access } else { self.access }
+    }
+
     pub fn is_native(&self) -> bool {
-        self.access.contains(Access::NATIVE)
+        self.current_access().contains(Access::NATIVE)
     }
 
     pub fn is_abstract(&self) -> bool {

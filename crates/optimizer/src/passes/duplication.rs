@@ -1,7 +1,7 @@
 //! Copies the code after a merge into its ways in, where they bring new objects that are too unlike to merge by fields.
 //!
-//! `ok ? new Ok(x) : new Failed(code)`, followed by a `switch` on the class, then needs neither the objects nor the test.
-//! What is copied is the *tail*: all code in which the phi of the objects is live.
+//! `ok ? new Ok(x) : new Failed(code)`, followed by a `switch` on the class, then needs neither the objects nor the
+//! test. What is copied is the *tail*: all code in which the phi of the objects is live.
 
 use cranelift_entity::{EntitySet, SecondaryMap};
 

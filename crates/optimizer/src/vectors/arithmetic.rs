@@ -244,8 +244,8 @@ impl Operation<'_, '_> {
         self.blend(quotients, negated, is_negation)
     }
 
-    /// `Integer.compress` or `expand` in each lane. A selected bit moves down by the number of unselected bits below it,
-    /// and round `i` moves those bits whose distance has bit `i` set. Expanding undoes the rounds.
+    /// `Integer.compress` or `expand` in each lane. A selected bit moves down by the number of unselected bits below
+    /// it, and round `i` moves those bits whose distance has bit `i` set. Expanding undoes the rounds.
     fn move_bits(&mut self, x: Lanes, selection: Lanes, is_reversed: bool) -> Lanes {
         let steps: Vec<u32> = (0..(8 * x.form.lane.size()).ilog2()).map(|round| 1 << round).collect();
         let ones = self.splat(x.form, -1);

@@ -113,7 +113,8 @@ impl Operation<'_, '_> {
         Ok(Node::NONE)
     }
 
-    /// `loadMasked(class, mask class, type, length, base, offset, is segment, mask, is in range, container, index, ...)`
+    /// `loadMasked(class, mask class, type, length, base, offset, is segment, mask, is in range, container, index,
+    /// ...)`
     pub(super) fn load_masked(&mut self) -> Step<Node> {
         let payload = self.payload(0)?;
         let (mask, form) = (self.unbox(7, self.payload(1)?)?, payload.form());
@@ -220,7 +221,8 @@ impl Operation<'_, '_> {
         self.boxed(payload, lanes)
     }
 
-    /// `storeWithMap(class, mask class, type, length, index class, [index length,] base, offset, indexes, vector, mask, ...)`
+    /// `storeWithMap(class, mask class, type, length, index class, [index length,] base, offset, indexes, vector, mask,
+    /// ...)`
     pub(super) fn scatter(&mut self) -> Step<Node> {
         let (payload, first) = (self.payload(0)?, self.map_base() + 2);
         let (lanes, mask) = (self.unbox(first + 1, payload)?, self.optional_mask(1, first + 2)?);

@@ -44,10 +44,15 @@ pub(super) struct Parsed<'a> {
 }
 
 /// The boot loader's own classes are `trusted` to be well formed.
-pub(super) fn parse_file<'a>(t: &mut Thread, bytes: &'a [u8], trusted: bool) -> JResult<ClassFile<'a>> {
+pub(super) fn parse_file<'a>(
+    t: &mut Thread,
+    bytes: &'a [u8],
+    definition: Definition,
+    trusted: bool,
+) -> JResult<ClassFile<'a>> {
     let trusted = trusted && !vm().options.verifies(true);
     let (max_major, enable_preview) = (vm().jdk.class_file_version(), vm().options.enable_preview);
-    let parsed = classfile::parse(bytes, &ParseOptions { max_major, enable_preview, trusted });
+    let parsed = classfile::parse_named(bytes, definition.name, &ParseOptions { max_major, enable_preview, trusted });
     parsed.map_err(|error| t.throw(error.kind.java_class(), error.message))
 }
 

@@ -159,7 +159,7 @@ fn derive_from_copy<'s>(
     let is_mortal = loader.is_unloadable() || definition.hidden.is_some_and(|hidden| hidden.stands_alone);
     let trusted = loader.is_boot() && definition.hidden.is_some();
     in_new_arena(is_mortal, |arena| {
-        let file = parse_file(t, arena.keep(bytes.into()), trusted)?;
+        let file = parse_file(t, arena.keep(bytes.into()), definition, trusted)?;
         // SAFETY: the bytes are in the arena, which is freed no later than the loader.
         let parsed = unsafe { Parsed::new(t, file, loader, arena, definition) }?;
         let supertypes = load_supertypes(t, loader, &parsed.file)?;
@@ -179,7 +179,7 @@ fn define_from_boot_path(t: &mut Thread, name: Name, bytes: &'static [u8]) -> JR
     let is_trusted = is_of_jdk && !transformed.is_changed();
     let mut derive = |arena: &Arena| {
         let bytes = if transformed.is_changed() { arena.keep((*transformed.bytes).into()) } else { bytes };
-        let file = parse_file(t, bytes, is_trusted)?;
+        let file = parse_file(t, bytes, definition, is_trusted)?;
         // SAFETY: the bytes last as long as the arena, and the loader for ever.
         let parsed = unsafe { Parsed::new(t, file, loader, arena, definition) }?;
         let supertypes = load_supertypes(t, loader, &parsed.file)?;
@@ -218,7 +218,7 @@ fn load_supertypes<'a>(t: &mut Thread, loader: &'a Loader, file: &ClassFile) -> 
     supertypes
 }
 
-fn load_each<'a>(t: &mut Thread, loader: &'a Loader, file: &ClassFile) -> JResult<Supertypes<'a>> {
+pub(super) fn load_each<'a>(t: &mut Thread, loader: &'a Loader, file: &ClassFile) -> JResult<Supertypes<'a>> {
     let interfaces = file.interfaces.iter().map(|&name| t.resolve_class(loader, name)).collect::<JResult<_>>()?;
     Ok((file.super_name.map(|name| t.resolve_class(loader, name)).transpose()?, interfaces))
 }

@@ -22,7 +22,7 @@ pub struct Redefinition<'a> {
 pub enum Refusal {
     Unmodifiable,
     Differs(Difference),
-    /// The file cannot be parsed.
+    /// The file cannot be parsed, or a supertype that it names cannot be loaded.
     Malformed(Thrown),
     /// Linking the class or verifying the file has failed, or there is no memory.
     Failed(Thrown),
@@ -39,7 +39,8 @@ pub fn is_modifiable(class: &Class) -> bool {
     class.form == Form::Instance && !class.is_hidden && !class.is_boot_class(frames::CONTINUATION)
 }
 
-/// Changes all the classes at one moment, or none. Only code, constants and annotations may differ from their present files.
+/// Changes all the classes at one moment, or none. Only code, constants and annotations may differ from their present
+/// files.
 pub fn redefine(t: &mut Thread, redefinitions: &[Redefinition]) -> Result<(), Refusal> {
     if !redefinitions.iter().all(|redefinition| is_modifiable(redefinition.class)) {
         return Err(Refusal::Unmodifiable);
@@ -95,8 +96,10 @@ fn prepare<'s>(t: &mut Thread<'s>, &Redefinition { class, bytes }: &Redefinition
 
     let token = t.allocate_instance(loaded_class!("java/lang/Object"))?;
     let (arena, token): (&Arena, _) = versions::reserve(t, class, token);
-    let file = parse_file(t, arena.keep((*transformed.bytes).into()), false).map_err(Refusal::Malformed)?;
-    // SAFETY: the bytes are in the arena, which goes no later than the class, and the claim keeps out other new versions.
+    let file = parse_file(t, arena.keep((*transformed.bytes).into()), definition, false).map_err(Refusal::Malformed)?;
+    super::loading::load_each(t, class.loader(), &file).map_err(Refusal::Malformed)?;
+    // SAFETY: the bytes are in the arena, which goes no later than the class, and the claim keeps out other new
+    // versions.
     let new = unsafe { NewVersion::new(class, arena, file, token) }.map_err(Refusal::Differs)?;
     let new = new.ok_or_else(|| t.throw_failure(Exhausted.into()))?;
     t.link(class)?;
@@ -117,7 +120,8 @@ fn install(stopped: &Stopped, new_versions: &[NewVersion]) {
     drop_reflection_data(stopped.caller, new_versions.iter().map(|new| new.version().class()).collect());
 }
 
-/// The library drops what it has cached about a class once this count has changed. Subclasses have cached what they inherit.
+/// The library drops what it has cached about a class once this count has changed. Subclasses have cached what they
+/// inherit.
 fn drop_reflection_data<'t>(t: &'t Thread, mut pending: Vec<&'t Class>) {
     let count = field_offset!("java/lang/Class", "classRedefinedCount");
     let mut seen = HashSet::new();

@@ -1,7 +1,8 @@
 //! Frees the later versions of classes that have been replaced, once nothing uses them.
 //!
-//! Each has a *token*, an object that owns the version's constants. The heap keeps a version by referring to that: stack traces and suspended frames do.
-//! Before each collection, all other uses are turned into one more root. The full collection that finds a token dead frees its version.
+//! Each has a *token*, an object that owns the version's constants. The heap keeps a version by referring to that:
+//! stack traces and suspended frames do. Before each collection, all other uses are turned into one more root. The full
+//! collection that finds a token dead frees its version.
 
 use std::collections::HashSet;
 

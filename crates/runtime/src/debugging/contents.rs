@@ -1,7 +1,7 @@
 //! Reads and writes the variables of an activation, in either tier.
 //!
-//! An optimized frame stays where it is. The objects that it never allocated are made for it, new values of its locals are noted, and its deoptimization, which is
-//! then due, takes both over.
+//! An optimized frame stays where it is. The objects that it never allocated are made for it, new values of its locals
+//! are noted, and its deoptimization, which is then due, takes both over.
 
 use classfile::Kind;
 use classfile::flow::{Slot, SlotMap, SlotMaps};

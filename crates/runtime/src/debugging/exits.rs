@@ -121,7 +121,8 @@ fn operands_of_call(JavaFrame { body, bci }: JavaFrame) -> Option<Vec<Kind>> {
     Some(has_receiver.then_some(Kind::Reference).into_iter().chain(parameters).collect())
 }
 
-/// The order that the current thread has for its top frame, which is `frame`. Until then, the debugger may have it call methods.
+/// The order that the current thread has for its top frame, which is `frame`. Until then, the debugger may have it call
+/// methods.
 pub(super) fn take_order(t: &Thread, frame: &Frame) -> Option<EarlyExit> {
     let exit = thread_control::with_own_orders(t, |orders| {
         let height = orders.exit.as_ref().map(|_| 1 + activations_below(t, frame))?;

@@ -1,4 +1,5 @@
-//! What a thread does where debuggable code calls the runtime: it posts events, waits while it is suspended, and carries out orders.
+//! What a thread does where debuggable code calls the runtime: it posts events, waits while it is suspended, and
+//! carries out orders.
 
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
@@ -173,13 +174,15 @@ fn report_field(t: &mut Thread, frame: &Frame, here: JavaFrame) -> JResult<()> {
     Ok(())
 }
 
-/// The pending exception is about to leave the top frame's instruction. The jump carries out an order that was given meanwhile.
+/// The pending exception is about to leave the top frame's instruction. The jump carries out an order that was given
+/// meanwhile.
 pub(crate) fn at_throw(t: &mut Thread) -> Option<Jump> {
     let is_news = t.peek(&t.supervision.reported_exception) != t.peek(&t.words.pending_exception);
     if !is_news || !events::is_wanted(EventKind::ExceptionThrown) || t.is_in_transition() {
         return None;
     }
-    let at = frames::java_frames(t).next()?.location();
+    // What a native method throws is reported from the Java code that first sees it.
+    let at = frames::java_frames(t).find(|activation| activation.body.has_code())?.location();
     let exception = t.take_exception()?;
     let handler = find_handler(t, exception);
     post!(t, ExceptionThrown { at, exception, handler });

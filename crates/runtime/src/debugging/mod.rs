@@ -1,8 +1,10 @@
-//! What a debugger does to running code: stopping it at instructions, looking into frames, changing them and ending them.
+//! What a debugger does to running code: stopping it at instructions, looking into frames, changing them and ending
+//! them.
 //!
-//! An agent that needs this says so at start-up, and the VM is then *debuggable*. All its baseline code can be entered at any instruction, and has a hook before each,
-//! and all variables in scope stay alive in both tiers. Optimized code has no hooks. It is kept from methods that have a breakpoint or use a watched field, and from threads
-//! that are being traced, and runs as usual for all else.
+//! An agent that needs this says so at start-up, and the VM is then *debuggable*. All its baseline code can be entered
+//! at any instruction, and has a hook before each, and all variables in scope stay alive in both tiers. Optimized code
+//! has no hooks. It is kept from methods that have a breakpoint or use a watched field, and from threads that are being
+//! traced, and runs as usual for all else.
 
 mod contents;
 mod exits;

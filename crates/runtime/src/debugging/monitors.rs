@@ -9,15 +9,16 @@ use crate::{Handle, Thread, java_thread};
 
 /// Each once, the newest first, with the depth of the newest frame that has locked it. That is `None` if only JNI has.
 pub fn owned_monitors<'s>(t: &mut Thread<'s>, thread: Handle) -> Result<Vec<(Handle<'s>, Option<usize>)>, Refusal> {
-    let (mut owned, elided) =
-        CallStack::inspect(t, thread, |t, stack| really_locked(t, thread, stack)).ok_or(Refusal::NotAlive)?;
+    let look = |t: &Thread<'s>, stack: &CallStack| (really_locked(t, thread, stack), t.handle_or_null(stack.blocking_object(t, thread)));
+    let ((mut owned, elided), awaited) = CallStack::inspect(t, thread, look).ok_or(Refusal::NotAlive)?;
     for depth in elided {
         // A thread that is running may have left the frame.
         let monitors = contents_at(t, thread, Position::Depth(depth)).map(|contents| contents.monitors);
         owned.extend(monitors.unwrap_or_default().into_iter().rev().map(|object| (object, Some(depth))));
     }
     owned.sort_by_key(|&(_, depth)| depth.unwrap_or(usize::MAX));
-    let mut seen = std::collections::HashSet::new();
+    // Its frames list the monitor that it is entering or waiting on, too.
+    let mut seen: std::collections::HashSet<_> = awaited.iter().map(|&object| t.raw(object).address()).collect();
     owned.retain(|&(object, _)| seen.insert(t.raw(object).address()));
     Ok(owned)
 }
@@ -48,7 +49,5 @@ fn really_locked<'s>(
     if let Some(runner) = stack.runner.filter(|runner| java_thread::is_current_of(t, runner, thread)) {
         owned.extend(sync::locked_by(t, runner).into_iter().map(|object| (object, None)));
     }
-    let given_up = stack.blocking_object(t, thread);
-    owned.retain(|&(object, _)| Some(t.raw(object)) != given_up);
     (owned, elided)
 }

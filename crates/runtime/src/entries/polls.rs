@@ -35,7 +35,7 @@ fn poll(t: &mut Thread, sp: usize) -> JResult<()> {
         return Err(t.throw_stack_overflow());
     }
     thread::poll(t);
-    t.obey_halt()?;
+    t.obey_suspension();
     t.throw_deferred_access_error()
 }
 
@@ -47,6 +47,10 @@ pub(super) fn optimized(t: &mut Thread, frame: &Frame) -> JResult<()> {
         frame.invalidate();
     }
     poll(t, frame.sp())?;
+    // It has been told to throw. Only baseline code can at any poll.
+    if t.is_halted() {
+        frame.invalidate();
+    }
     if is_entering {
         debugging::at_entry(t, frame.code.body());
     }
@@ -54,7 +58,8 @@ pub(super) fn optimized(t: &mut Thread, frame: &Frame) -> JResult<()> {
 }
 
 fn poll_baseline(t: &mut Thread, frame: &Frame) -> JResult<()> {
-    poll(t, frame.fp - frame.baseline().frame.size() as usize)
+    poll(t, frame.fp - frame.baseline().frame.size() as usize)?;
+    t.obey_halt()
 }
 
 pub(super) fn method_entry(t: &mut Thread, frame: &Frame) -> JResult<Next> {

@@ -85,7 +85,8 @@ fn find_vm_native(method: &Method) -> Option<NativeBinding> {
 
 #[cold]
 fn bind(method: &Method) -> Box<NativeBinding> {
-    let has_jni_function = method.is_native() && method.failure.is_none();
+    let has_jni_function =
+        (method.is_native() || method.was_redefined() && !method.is_abstract()) && method.failure.is_none();
     let other = || if has_jni_function { NativeBinding::Jni(Signature::of(method)) } else { NativeBinding::Missing };
     Box::new(find_vm_native(method).unwrap_or_else(other))
 }

@@ -15,7 +15,8 @@ use crate::{Handle, JResult, Thread, frames};
 
 mod contents;
 
-/// A stack is cut where that leaves at least so many bytes on both sides. It stays whole for a debugger, which edits frames only on the stack.
+/// A stack is cut where that leaves at least so many bytes on both sides. It stays whole for a debugger, which edits
+/// frames only on the stack.
 const CHUNK_BYTES: usize = 2048;
 
 /// Why a continuation cannot yield, with the library's numbers.

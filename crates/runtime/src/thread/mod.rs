@@ -26,6 +26,7 @@ pub(crate) mod images;
 pub(crate) mod java_value;
 mod safepoint;
 mod stack;
+mod starting;
 pub(crate) mod wakeups;
 
 pub(crate) use attachment::{Unstarted, adopt, set_monitor_list};
@@ -36,6 +37,7 @@ pub use java_value::{FromBits, IntoBits, Value};
 pub use safepoint::{Stopped, World, at_safepoint, handshake, handshake_each, poll, stop_others_forever};
 pub(crate) use stack::RESERVE as STACK_RESERVE;
 pub use stack::check_stack;
+pub(crate) use starting::{StartTicket, await_starting};
 
 /// `'s` is the innermost scope, for which the thread's new handles last.
 #[derive(Default)]

@@ -1,7 +1,7 @@
 //! What agents have ordered for each Java thread: to stay suspended, to report its steps, to leave a frame.
 //!
-//! Orders belong to a `java.lang.Thread`, so a virtual thread takes its own along. The platform thread that runs one has them boiled down to a few flags, which
-//! lead its polls and hooks into the runtime.
+//! Orders belong to a `java.lang.Thread`, so a virtual thread takes its own along. The platform thread that runs one
+//! has them boiled down to a few flags, which lead its polls and hooks into the runtime.
 
 mod suspension;
 pub mod transitions;

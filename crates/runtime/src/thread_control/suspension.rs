@@ -1,6 +1,7 @@
 //! Suspends and resumes Java threads, and has them throw.
 //!
-//! A suspended thread waits at its next poll or hook, or on its way back from native code, where it holds no lock of the VM.
+//! A suspended thread waits at its next poll or hook, or on its way back from native code, where it holds no lock of
+//! the VM.
 
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;

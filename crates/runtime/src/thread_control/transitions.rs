@@ -1,4 +1,5 @@
-//! The moments between which a thread is neither its carrier nor its virtual thread. Agents hear nothing in between, and orders wait.
+//! The moments between which a thread is neither its carrier nor its virtual thread. Agents hear nothing in between,
+//! and orders wait.
 
 use std::sync::atomic::Ordering::Relaxed;
 

@@ -1,6 +1,7 @@
 //! Lets the JDK's `VirtualMachine.attach` reach this VM.
 //!
-//! A tool makes a file and sends `SIGQUIT`. Only then does the VM open a socket, which only its own user and root may use.
+//! A tool makes a file and sends `SIGQUIT`. Only then does the VM open a socket, which only its own user and root may
+//! use.
 
 mod commands;
 mod request;
@@ -62,7 +63,8 @@ pub(crate) fn answer_signal() -> bool {
     let name = format!(".attach_pid{}", std::process::id());
     let requests = [PathBuf::from(&name), PathBuf::from(temporary_folder()).join(&name)];
     let is_asked = requests.iter().any(|file| fs::metadata(file).is_ok_and(|file| users::is_own_or_root(file.uid())));
-    // A tool repeats its signal until there is a socket. One that a cleaner of temporary files has removed is made again.
+    // A tool repeats its signal until there is a socket. One that a cleaner of temporary files has removed is made
+    // again.
     if is_asked && ATTACH.is_live.load(SeqCst) && !(ATTACH.has_socket.load(SeqCst) && socket_path().exists()) {
         listen();
     }

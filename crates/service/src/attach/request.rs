@@ -1,4 +1,5 @@
-//! Reads a tool's request. It is a series of strings that each end in a zero byte, and the first is the protocol's version.
+//! Reads a tool's request. It is a series of strings that each end in a zero byte, and the first is the protocol's
+//! version.
 
 use std::io::{self, BufRead, Read};
 

@@ -1,7 +1,8 @@
 //! Gives the annotations of all a class's versions one numbering of constants.
 //!
-//! The library keeps an annotation's bytes in a `Method` or `Field`, and parses them at any later time against the class's pool. So what it takes for
-//! that pool is the first version's, followed by the constants that the annotations of later ones have needed.
+//! The library keeps an annotation's bytes in a `Method` or `Field`, and parses them at any later time against the
+//! class's pool. So what it takes for that pool is the first version's, followed by the constants that the annotations
+//! of later ones have needed.
 
 use classfile::{AnnotationForm, Constant, Name, renumber_constants};
 use parking_lot::Mutex;

@@ -1,7 +1,7 @@
 //! The versions that redefinition gives a class, and which threads have borrowed them.
 //!
-//! `class.file()` and `method.body()` are borrowed from the class, yet their version may be replaced and freed while the class lives. So whoever is
-//! given a later version is noted as its borrower, until its call into the VM has ended.
+//! `class.file()` and `method.body()` are borrowed from the class, yet their version may be replaced and freed while
+//! the class lives. So whoever is given a later version is noted as its borrower, until its call into the VM has ended.
 
 use std::cell::RefCell;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};

@@ -19,7 +19,8 @@ use crate::{Class, Link};
 
 /// Redefining a class gives it another version. Code of an older one goes on with its own constants.
 ///
-/// The first version lasts as long as its class. A later one has an arena of its own, which is freed once the version has been replaced and nothing uses it: see [`later`].
+/// The first version lasts as long as its class. A later one has an arena of its own, which is freed once the version
+/// has been replaced and nothing uses it: see [`later`].
 pub struct ClassVersion {
     class: Link<Class>,
     arena: Link<Arena>,

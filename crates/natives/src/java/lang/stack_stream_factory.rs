@@ -24,7 +24,8 @@ pub struct Batch<'a> {
     pub end: i32,
 }
 
-/// The frames that a walk has yet to deliver, each after its height. The library knows it by its address, as the "anchor".
+/// The frames that a walk has yet to deliver, each after its height. The library knows it by its address, as the
+/// "anchor".
 type Remaining<'a> = Cell<&'a [(usize, JavaFrame<'a>)]>;
 
 fn is_walker_class(class: &Class) -> bool {

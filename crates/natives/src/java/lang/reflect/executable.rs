@@ -17,7 +17,7 @@ const PARAMETER: &str = "java/lang/reflect/Parameter";
 
 pub fn modifiers(method: &Method) -> i32 {
     const RECOGNIZED: u16 = 0x1dff;
-    (method.access.bits() & RECOGNIZED).into()
+    (method.current_access().bits() & RECOGNIZED).into()
 }
 
 /// The method that a `Method` or `Constructor` stands for.

@@ -1,4 +1,5 @@
-//! `VectorSupport`: what the Vector API asks about the CPU, and the two methods that take a vector's lanes for an array.
+//! `VectorSupport`: what the Vector API asks about the CPU, and the two methods that take a vector's lanes for an
+//! array.
 
 use layout::Primitive;
 use layout::vector::{LANES_OFFSET, MAX_BYTES, Role, VectorLayout};
