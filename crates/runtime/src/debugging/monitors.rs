@@ -9,7 +9,9 @@ use crate::{Handle, Thread, java_thread};
 
 /// Each once, the newest first, with the depth of the newest frame that has locked it. That is `None` if only JNI has.
 pub fn owned_monitors<'s>(t: &mut Thread<'s>, thread: Handle) -> Result<Vec<(Handle<'s>, Option<usize>)>, Refusal> {
-    let look = |t: &Thread<'s>, stack: &CallStack| (really_locked(t, thread, stack), t.handle_or_null(stack.blocking_object(t, thread)));
+    let look = |t: &Thread<'s>, stack: &CallStack| {
+        (really_locked(t, thread, stack), t.handle_or_null(stack.blocking_object(t, thread)))
+    };
     let ((mut owned, elided), awaited) = CallStack::inspect(t, thread, look).ok_or(Refusal::NotAlive)?;
     for depth in elided {
         // A thread that is running may have left the frame.

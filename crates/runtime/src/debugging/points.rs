@@ -1,5 +1,8 @@
 //! Breakpoints and watched fields, and the marks by which debuggable code finds them.
 
+use classfile::{Constant, ConstantPool};
+use std::cell::RefCell;
+use std::collections::HashMap;
 use std::num::NonZeroUsize;
 use std::sync::atomic::AtomicU8;
 use std::sync::atomic::Ordering::Relaxed;
@@ -56,6 +59,12 @@ impl Point {
         (method == body.method().id() && code_number == body.code_number).then_some(bci)
     }
 
+    fn is_named_in(&self, pool: &ConstantPool) -> bool {
+        let Place::Field { name, .. } = &self.place else { return false };
+        let is_field = |&index: &u16| matches!(pool.get(index), Constant::FieldRef { .. });
+        (1..pool.len() as u16).filter(is_field).any(|index| *pool.member_ref(index).name.0 == **name)
+    }
+
     fn may_watch(&self, body: &MethodBody, constant: u16, access: FieldAccess) -> bool {
         let Place::Field { is_store, name, descriptor, .. } = &self.place else { return false };
         let member = body.version().pool().member_ref(constant);
@@ -69,11 +78,12 @@ pub fn add(t: &mut Thread, point: Point) -> bool {
         if POINTS.read().contains(&point) {
             return false;
         }
-        POINTS.write().push(point);
-        mark_all(stopped);
+        POINTS.write().push(point.clone());
+        let concerns = may_concern(std::slice::from_ref(&point));
+        mark_all(stopped, &concerns);
         optimizing_tier().discard_code(
             stopped,
-            &|code| code.bodies().any(has_points),
+            &|code| code.bodies().any(|body| concerns(body) && has_points(body)),
             format_args!("a debugger stops in it"),
         );
         true
@@ -90,11 +100,21 @@ pub fn remove_those_of(t: &mut Thread, agent: Agent) {
 }
 
 fn remove_all(t: &mut Thread, is_gone: impl Fn(&Point) -> bool) -> bool {
-    let has_removed = POINTS.write().extract_if(.., |point| is_gone(point)).count() > 0;
-    if has_removed {
-        thread::at_safepoint(t, mark_all);
+    let removed: Vec<_> = POINTS.write().extract_if(.., |point| is_gone(point)).collect();
+    if !removed.is_empty() {
+        thread::at_safepoint(t, |stopped| mark_all(stopped, &may_concern(&removed)));
     }
-    has_removed
+    !removed.is_empty()
+}
+
+/// A quick test of whether a body may meet one of `points`, which spares decoding all the code that there is.
+fn may_concern(points: &[Point]) -> impl Fn(&MethodBody) -> bool {
+    let verdicts = RefCell::new(HashMap::new());
+    move |body| {
+        let names_field = || points.iter().any(|point| point.is_named_in(body.version().pool()));
+        points.iter().any(|point| point.bci_in(body).is_some())
+            || *verdicts.borrow_mut().entry(std::ptr::from_ref(body.version())).or_insert_with(names_field)
+    }
 }
 
 /// For a class that has been unloaded, or redefined. Marks that are left over do no harm.
@@ -122,8 +142,8 @@ pub fn is_watched(field: &Field, is_write: bool, agent: Option<Agent>) -> bool {
 /// The instructions of `body` at which a point may be met.
 fn marked_instructions(body: &MethodBody) -> Vec<u32> {
     let points = POINTS.read();
-    let may_concern = |point: &&Point| matches!(point.place, Place::Field { .. }) || point.bci_in(body).is_some();
-    let points: Vec<_> = points.iter().filter(may_concern).collect();
+    let is_candidate = |point: &&Point| matches!(point.place, Place::Field { .. }) || point.bci_in(body).is_some();
+    let points: Vec<_> = points.iter().filter(is_candidate).collect();
     // Until its class is linked, a body has not been verified.
     let Some(code) = (!points.is_empty() && body.class().is_linked()).then(|| body.code()).flatten() else {
         return Vec::new();
@@ -162,10 +182,9 @@ fn mark(body: &MethodBody) {
     marked.into_iter().for_each(|bci| instructions[bci as usize].store(1, Relaxed));
 }
 
-fn mark_all(stopped: &Stopped) {
-    code::all(stopped.caller.no_unloading())
-        .filter(|code| code.as_baseline().is_some())
-        .for_each(|code| mark(code.body()));
+fn mark_all(stopped: &Stopped, is_concerned: &impl Fn(&MethodBody) -> bool) {
+    let compiled = code::all(stopped.caller.no_unloading()).filter(|code| code.as_baseline().is_some());
+    compiled.map(|code| code.body()).filter(|body| is_concerned(body)).for_each(mark);
 }
 
 /// The id of the marks for the body's debuggable code.
