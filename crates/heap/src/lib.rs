@@ -97,6 +97,15 @@ impl Usage {
     }
 }
 
+/// The most that each part of the nursery can have, and how many collections an object survives in it.
+#[derive(Clone, Copy, Debug)]
+pub struct NurseryBounds {
+    pub eden_bytes: usize,
+    pub survivor_bytes: usize,
+    pub tenuring_age: usize,
+    pub max_tenuring_age: usize,
+}
+
 impl Heap {
     pub fn new(config: Config) -> Result<Self, String> {
         let no_room = || format!("Could not reserve enough space for {}KB object heap", config.max_bytes >> 10);
@@ -225,6 +234,18 @@ impl Heap {
         }
     }
 
+    pub fn reserved(&self) -> Range<usize> {
+        self.objects.range()
+    }
+
+    pub fn nursery_bounds(&self) -> NurseryBounds {
+        let tenuring_age = self.policy.lock().tenuring_age();
+        let nursery = self.nursery.lock();
+        let [eden_bytes, survivor_bytes] = [&nursery.eden, &nursery.survivors].map(|space| space.max_capacity());
+        NurseryBounds { eden_bytes, survivor_bytes, tenuring_age, max_tenuring_age: policy::MAX_TENURING_AGE }
+    }
+
+    /// Any thread may ask. It waits for a collection to end.
     pub fn usage(&self) -> Usage {
         let policy = self.policy.lock();
         let nursery = self.nursery.lock();

@@ -56,6 +56,10 @@ impl Space {
         self.limit - self.reserved.start
     }
 
+    pub fn max_capacity(&self) -> usize {
+        self.reserved.len()
+    }
+
     pub fn retained(&self) -> impl Iterator<Item = usize> {
         self.retained.iter().map(|range| range.start)
     }

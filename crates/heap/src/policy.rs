@@ -18,7 +18,7 @@ const MIN_EDEN: usize = 4 * MB;
 /// Eden outgrows this, or a quarter of the old space, only if that would give more objects the time to die.
 const MODEST_EDEN: usize = 32 * MB;
 const MIN_OLD_HEADROOM: usize = 16 * MB;
-const MAX_TENURING_AGE: usize = 4;
+pub const MAX_TENURING_AGE: usize = 4;
 /// While survivors endure, this many collections promote them at once before one looks whether they still do.
 const DIRECT_PROMOTIONS: usize = 6;
 

@@ -13,6 +13,8 @@ use crate::raw::{self, SideTable};
 use crate::{Heap, Host, RootSet, object};
 use os::address_space::Mapping;
 
+const PIECE_BYTES: usize = 32 << 10;
+
 type Seen = SideTable<AtomicU64, 9>;
 
 struct Verifier<'a> {
@@ -51,9 +53,16 @@ fn walk(heap: &Heap, host: &dyn Host, when: &str, visit: &mut dyn FnMut(usize)) 
     };
     host.visit_roots(RootSet::All, &mut check_root);
     host.visit_weak_roots(true, &mut check_root);
-    while let Some(object) = verifier.unscanned.pop() {
-        visit(object);
-        with_encoding!(heap.geometry.references, E => verifier.scan::<E>(object));
+    // A large array is scanned in pieces, so that its elements are never all waiting at once.
+    let mut unfinished: Vec<(usize, Range<usize>)> = Vec::new();
+    loop {
+        let fresh = verifier.unscanned.pop().inspect(|&object| visit(object));
+        // SAFETY: `reach` has checked that an object is there.
+        let whole = fresh.map(|object| (object, object..object + unsafe { object::size_of_object(object) }));
+        let Some((object, rest)) = whole.or_else(|| unfinished.pop()) else { return };
+        let piece = rest.start..rest.end.min(rest.start + PIECE_BYTES);
+        unfinished.extend((piece.end < rest.end).then_some((object, piece.end..rest.end)));
+        with_encoding!(heap.geometry.references, E => verifier.scan::<E>(object, &piece));
     }
 }
 
@@ -87,7 +96,7 @@ impl Verifier<'_> {
         Ok(())
     }
 
-    fn scan<E: Encoding>(&mut self, object: usize) {
+    fn scan<E: Encoding>(&mut self, object: usize, piece: &Range<usize>) {
         let shape = object::shape_of(object);
         let mut check_slot = |slot: usize| {
             let (heap, target) = (self.heap, E::load(slot));
@@ -104,7 +113,7 @@ impl Verifier<'_> {
                 );
             }
         };
-        object::each_slot_near::<E>(object, shape, &(0..usize::MAX), &mut check_slot);
+        object::each_slot_near::<E>(object, shape, piece, &mut check_slot);
         if let ShapeKind::Reference(_) = shape.kind {
             check_slot(object + REFERENT_OFFSET as usize);
         }

@@ -17,7 +17,7 @@ use crate::environment::{Compilation, Findings, Outlook};
 use crate::history::{History, Refusal};
 use crate::observation::Observer;
 use crate::task::{Task, is_commanded, method_id};
-use crate::{JIT, assumptions, installation, lending, unloading};
+use crate::{assumptions, installation, lending, observation, unloading};
 
 pub(crate) struct Product<'s> {
     compiled: CompiledCode,
@@ -103,7 +103,7 @@ pub(crate) fn compile<'s>(t: &mut Thread<'s>, task: Task, outlook: Outlook) -> R
         trace_inlining: vm().options.print_inlining || is_commanded(CompileCommand::Print, body.method()),
         trace: is_commanded(CompileCommand::Print, body.method()),
     };
-    let observer = JIT.watcher.get().map(|watcher| watcher.begin(task.described()));
+    let observer = observation::watcher().map(|watcher| watcher.begin(task.described()));
     let compilation = Compilation::begin(t, body, outlook, observer.as_deref());
     let outcome = panic::catch_unwind(AssertUnwindSafe(|| translate(&compilation, request)));
 

@@ -16,7 +16,7 @@ use runtime::{Handle, IntoBits, JResult, Root, Thread, baseline, code, frames, p
 
 use crate::code::Optimized;
 use crate::environment::sites;
-use crate::{JIT, installation, speculations};
+use crate::{installation, observation, speculations};
 
 /// `frame` stays on the stack until the jump, so the collector keeps its slots up to date while objects are made here.
 pub fn deoptimize(t: &mut Thread, frame: &Frame, cause: DeoptimizationCause) -> Jump {
@@ -68,7 +68,7 @@ pub fn fill_virtual_objects<'s>(t: &Thread<'s>, frame: &Frame, fresh: &[Handle<'
 fn learn_from(frame: &Frame, state: &FrameState, code: &Optimized, speculation: Speculation) {
     let Speculation { method, bci, reason } = speculation;
     let body = code.state().body_of(method.0);
-    if let Some(watcher) = JIT.watcher.get() {
+    if let Some(watcher) = observation::watcher() {
         let callers = state.frames.iter().rev().map(|each| frame.activation_of(each.scope));
         let place: Vec<_> = [JavaFrame { body, bci: bci.into() }].into_iter().chain(callers).collect();
         watcher.guard_failed(frame.method(), &place, reason);

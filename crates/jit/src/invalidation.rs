@@ -52,6 +52,11 @@ pub(crate) fn discard_stale(stopped: &Stopped, is_stale: &dyn Fn(&OptimizedCode)
     sweep(stopped);
 }
 
+/// Discards all optimized code. What is still hot is compiled again.
+pub fn recompile_everything(t: &mut Thread, reason: &str) {
+    thread::at_safepoint(t, |stopped| discard_stale(stopped, &|_| true, format_args!("{reason}")));
+}
+
 pub(crate) fn sweep_if_due(t: &mut Thread) {
     if JIT.retired.lock().len() >= SWEEP_BATCH {
         thread::at_safepoint(t, sweep);

@@ -44,6 +44,7 @@ mod unloading;
 mod workers;
 
 pub use compile_all::{ClassOutcome, compile_class};
+pub use invalidation::recompile_everything;
 
 /// The tier's state.
 #[derive(Default)]
@@ -57,7 +58,7 @@ struct Jit {
     lending: lending::Signatures,
     compilations: AtomicU32,
     workers: OnceLock<()>,
-    watcher: OnceLock<&'static dyn observation::Watcher>,
+    watcher: Mutex<Option<&'static dyn observation::Watcher>>,
 }
 
 static JIT: LazyLock<Jit> = LazyLock::new(Jit::default);

@@ -35,8 +35,13 @@ pub trait Observer {
     fn finish(self: Box<Self>, task: CompileTask, number: u32, disassembly: Option<&str>);
 }
 
-pub fn watch(watcher: &'static dyn Watcher) {
-    JIT.watcher.get_or_init(|| watcher);
+/// Code that exists stays as it is: see [`crate::recompile_everything`].
+pub fn watch(watcher: Option<&'static dyn Watcher>) {
+    *JIT.watcher.lock() = watcher;
+}
+
+pub(crate) fn watcher() -> Option<&'static dyn Watcher> {
+    *JIT.watcher.lock()
 }
 
 /// Leads from the ids of one compilation, or of its code, to what they name.

@@ -64,10 +64,6 @@ pub mod jdk {
             pub mod unsafe_;
             pub mod vm;
         }
-        pub mod perf {
-            #[expect(clippy::module_inception, reason = "the class Perf is in the package perf")]
-            pub mod perf;
-        }
         pub mod reflect {
             pub mod constant_pool;
             pub mod native_accessor;
@@ -113,7 +109,6 @@ pub static ALL: &[&ClassNatives] = &[
     &jdk::internal::foreign::abi::upcall_stubs::NATIVES,
     &jdk::internal::misc::scoped_memory_access::NATIVES,
     &jdk::internal::misc::unsafe_::NATIVES,
-    &jdk::internal::perf::perf::NATIVES,
     &jdk::internal::reflect::reflection::NATIVES,
     &jdk::internal::vm::continuation::NATIVES,
     &jdk::internal::vm::vector::vector_support::NATIVES,

@@ -90,6 +90,12 @@ flags! {
     "EnableDynamicAgentLoading" enable_dynamic_agent_loading: bool = true;
     /// Any `com.sun.management` property turns it on.
     "ManagementServer" management_server: bool = false;
+    "UsePerfData" use_perf_data: bool = true;
+    "PerfDisableSharedMem" perf_disable_shared_mem: bool = false;
+    "PerfDataMemorySize" perf_data_memory_size: i32 = 32768;
+    "PerfDataSaveToFile" perf_data_save_to_file: bool = false;
+    "PerfDataSaveFile" perf_data_save_file: String = String::new();
+    "PrintNMTStatistics" print_nmt_statistics: bool = false;
     "AltTempDir" alt_temp_dir: String = String::new();
     "DisplayVMOutput" display_vm_output: bool = true;
     "DisplayVMOutputToStderr" display_vm_output_to_stderr: bool = false;

@@ -94,6 +94,9 @@ impl Options {
                 let limit = self.given.last().map(|given| given.1.clone()).unwrap_or_default();
                 self.properties.push((b"java.lang.Integer.IntegerCache.high".to_vec(), limit.into()));
             }
+            ("NativeMemoryTracking", Setting::Value(level)) if !["off", "summary", "detail"].contains(&level) => {
+                return Err("Syntax error, expecting -XX:NativeMemoryTracking=[off|summary|detail]".to_owned());
+            }
             ("DumpPerfMapAtExit", Setting::Switch(on)) => self.flags.perf_map = on,
             _ => {}
         }

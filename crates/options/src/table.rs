@@ -123,6 +123,16 @@ impl Options {
         Flag::named(name).is_some_and(|flag| self.value_of(flag).0 == "true")
     }
 
+    /// As [`Self::is_on`], for a flag of any type.
+    pub fn text_of(&self, name: &str) -> String {
+        Flag::named(name).map(|flag| self.value_of(flag).0).unwrap_or_default()
+    }
+
+    /// A quick test that rules out a flag which still has its default.
+    pub fn may_be_set(&self, name: &str) -> bool {
+        self.is_given(name) || self.changed_value(name).is_some()
+    }
+
     pub(crate) fn changed_value(&self, name: &str) -> Option<String> {
         latest(&self.changed.lock(), name).map(|(value, _)| value)
     }

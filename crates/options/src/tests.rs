@@ -129,10 +129,10 @@ fn values_of_hints_are_checked_and_kept() {
 
 #[test]
 fn each_missing_feature_gets_one_line() {
-    let line = "-XX:+HeapDumpOnOutOfMemoryError -XX:HeapDumpPath=/x -XX:+HeapDumpAfterFullGC -XX:MaxGCPauseMillis=200 \
+    let line = "-XX:+DTraceAllocProbes -XX:HeapDumpPath=/x -XX:+DTraceMethodProbes -XX:MaxGCPauseMillis=200 \
         -Xlog:gc*:file=gc.log -XX:StartFlightRecording:duration=1s";
     let expected = [
-        "heap dumps yet; ignoring -XX:+HeapDumpOnOutOfMemoryError -XX:+HeapDumpAfterFullGC",
+        "DTrace probes yet; ignoring -XX:+DTraceAllocProbes -XX:+DTraceMethodProbes",
         "pause goals yet; ignoring -XX:MaxGCPauseMillis=200",
         "Flight Recorder yet; ignoring -XX:StartFlightRecording=duration=1s",
         "these logs yet; ignoring -Xlog:gc*:file=gc.log",

@@ -92,6 +92,6 @@ mod rejected;
 pub use allocation::mirrors::{give_early_classes_a_module, set_boot_unnamed_module};
 pub use object::text::Text;
 pub use object::{Handle, HandleMark, Mirrored, Plain, Ref, Slot};
-pub use roots::{Root, WeakRoot, globally_rooted};
+pub use roots::{Root, WeakRoot, for_each_global_root, globally_rooted};
 pub use thread::{FromBits, IntoBits, JResult, OrThrow, Thread, Thrown, Value};
 pub use vm::{Vm, try_vm, vm};

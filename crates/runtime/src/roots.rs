@@ -279,6 +279,18 @@ pub fn globally_rooted<'t>(t: &'t Thread) -> Vec<Ref<'t>> {
     cells.filter(|(_, owner)| owner.load(Relaxed) == 0).filter_map(|(cell, _)| t.peek(cell)).collect()
 }
 
+/// Visits the object in each global root, after the owner that keeps the root alive, if it has one.
+pub fn for_each_global_root<'t>(t: &'t Thread, mut visit: impl FnMut(Option<Ref<'t>>, Ref<'t>)) {
+    for segment in strong_tables().into_iter().flat_map(Table::segments) {
+        for (cell, owner) in segment.cells.iter().zip(segment.owners).take(segment.used.load(Relaxed)) {
+            let Some(object) = t.peek(cell) else { continue };
+            // SAFETY: an owner is a word of a hub or a cell, and outlives what it keeps.
+            let owner = unsafe { (owner.load(Relaxed) as *const ObjectWord).as_ref() };
+            visit(owner.and_then(|owner| t.peek(owner)), object);
+        }
+    }
+}
+
 pub(crate) fn strong_tables() -> [&'static Table; 2] {
     [&ROOTS.constants, &ROOTS.ordinary]
 }

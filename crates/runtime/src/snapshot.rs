@@ -9,7 +9,7 @@ use crate::call_stack::CallStack;
 use crate::frames::JavaFrame;
 use crate::java_thread::Status;
 use crate::sync::monitor_list;
-use crate::thread::Stopped;
+use crate::thread::{Delay, Stopped};
 use crate::{Handle, Ref, Thread, java_thread, sync, thread};
 
 const SYNCHRONIZER: &str = "java/util/concurrent/locks/AbstractOwnableSynchronizer";
@@ -47,6 +47,8 @@ pub struct Runner {
     pub allocated_bytes: usize,
     pub times_blocked: u64,
     pub times_waited: u64,
+    pub time_blocked: Duration,
+    pub time_waited: Duration,
 }
 
 impl Runner {
@@ -60,6 +62,8 @@ impl Runner {
             allocated_bytes: thread.allocated_bytes(),
             times_blocked: account.times_blocked.load(Relaxed),
             times_waited: account.times_waited.load(Relaxed),
+            time_blocked: account.waiting_times.total(Delay::Blocked),
+            time_waited: account.waiting_times.total(Delay::Waiting),
         }
     }
 }

@@ -7,6 +7,8 @@ use std::sync::atomic::Ordering::Relaxed;
 use runtime::events::{self, Event, EventKind, Listener};
 use runtime::{Thread, vm};
 
+use crate::{counters, heap_dump};
+
 struct FirstOutOfMemory {
     has_happened: AtomicBool,
 }
@@ -27,6 +29,7 @@ impl Listener for FirstOutOfMemory {
 
 fn act(t: &mut Thread, message: &str) {
     let options = &vm().options;
+    heap_dump::on_out_of_memory(t, message);
     for command in options.on_out_of_memory_error.lines() {
         let command = options::with_process_id(command);
         println!("#\n# java.lang.OutOfMemoryError: {message}\n#   Executing /bin/sh -c \"{command}\"...");
@@ -36,10 +39,12 @@ fn act(t: &mut Thread, message: &str) {
     }
     if options.crash_on_out_of_memory_error {
         println!("Aborting due to java.lang.OutOfMemoryError: {message}");
+        counters::withdraw();
         std::process::abort();
     }
     if options.exit_on_out_of_memory_error {
         println!("Terminating due to java.lang.OutOfMemoryError: {message}");
+        counters::withdraw();
         os::process::exit_at_once(3);
     }
 }

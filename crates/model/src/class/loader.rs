@@ -2,6 +2,8 @@
 
 use std::fmt;
 use std::hash::BuildHasher;
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{LazyLock, OnceLock};
 
 use classfile::{FieldType, Name};
@@ -52,6 +54,8 @@ static LOADERS: LazyLock<Loaders> = LazyLock::new(|| Loaders {
 fn hash_of(name: Name) -> u64 {
     super::HASHER.hash_one(name.0)
 }
+
+static DEFINITIONS: AtomicU64 = AtomicU64::new(0);
 
 impl Loader {
     fn new(kind: LoaderKind, object: Option<RootCell>, description: String, is_parallel_capable: bool) -> Self {
@@ -111,6 +115,11 @@ impl Loader {
         self.classes.read().iter().map(|class| unsafe { class.borrow() }).collect()
     }
 
+    /// By all loaders, and also of classes that have been unloaded.
+    pub fn definitions_so_far() -> u64 {
+        DEFINITIONS.load(Relaxed)
+    }
+
     pub fn defined_count(&self) -> usize {
         self.defined.lock().len()
     }
@@ -118,6 +127,7 @@ impl Loader {
     /// The class must have its mirror, unless it is one of the very first.
     pub fn add_defined(&self, class: &Class) {
         assert!(class.loader() == self);
+        DEFINITIONS.fetch_add(1, Relaxed);
         // SAFETY: unloading removes the link.
         self.defined.lock().push(unsafe { Link::new(class) });
     }

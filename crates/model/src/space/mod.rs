@@ -99,6 +99,10 @@ pub fn release_free_pages(freed_bytes: usize) {
     }
 }
 
+pub fn reserved() -> Range<usize> {
+    SPACES.get().map_or(0..0, |&Spaces { bounds: [start, .., end], .. }| start..end)
+}
+
 pub fn used_bytes() -> usize {
     parts().iter().map(|part| part.lock().used()).sum()
 }

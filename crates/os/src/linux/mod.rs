@@ -11,6 +11,7 @@ pub mod library;
 pub mod mappings;
 pub mod process;
 mod resources;
+pub mod shared_memory;
 pub mod signal;
 mod stack_guard;
 pub mod thread;

@@ -7,6 +7,14 @@ pub fn page_size() -> usize {
     unsafe { libc::sysconf(libc::_SC_PAGESIZE) as usize }
 }
 
+/// Whoever its owner is.
+pub fn exists(id: u32) -> bool {
+    // SAFETY: signal zero only asks, and a positive id names one process.
+    let ask =
+        |id| unsafe { libc::kill(id, 0) } == 0 || std::io::Error::last_os_error().raw_os_error() == Some(libc::EPERM);
+    libc::pid_t::try_from(id).is_ok_and(|id| id > 0 && ask(id))
+}
+
 /// Unlike `exit`, this runs no handlers of C libraries, which other threads could race with.
 pub fn exit_at_once(code: i32) -> ! {
     // SAFETY: `_exit` has no preconditions.

@@ -12,6 +12,25 @@ fn own() -> (u32, u32) {
     unsafe { (libc::geteuid(), libc::getegid()) }
 }
 
+pub fn is_own(user: u32) -> bool {
+    user == own().0
+}
+
+/// The user's number if it has no name, as in many containers.
+pub fn own_name() -> String {
+    let (mut texts, mut found) = ([0; 4096], std::ptr::null_mut());
+    // SAFETY: a `passwd` may be all zeros. If the user is found, its name is a C string in `texts`.
+    unsafe {
+        let mut entry: libc::passwd = std::mem::zeroed();
+        libc::getpwuid_r(own().0, &mut entry, texts.as_mut_ptr(), texts.len(), &mut found);
+        if found.is_null() {
+            own().0.to_string()
+        } else {
+            std::ffi::CStr::from_ptr(entry.pw_name).to_string_lossy().into()
+        }
+    }
+}
+
 pub fn is_own_or_root(user: u32) -> bool {
     user == ROOT || user == own().0
 }

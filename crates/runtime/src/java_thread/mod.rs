@@ -5,6 +5,7 @@ use std::sync::atomic::Ordering::{Relaxed, Release};
 
 use model::field_offset;
 
+use crate::thread::{Delay, WaitingTimes};
 use crate::{Handle, Ref, Text, Thread};
 
 pub mod virtual_thread;
@@ -64,10 +65,15 @@ pub fn status_of(t: &Thread, thread: Handle) -> i32 {
 
 /// `subject` may be another thread than `t`.
 pub(crate) fn set_status(t: &Thread, subject: &Thread, status: Status) {
-    match status {
-        Status::Runnable | Status::Terminated => {}
-        Status::Blocked => _ = subject.account.times_blocked.fetch_add(1, Relaxed),
-        _ => _ = subject.account.times_waited.fetch_add(1, Relaxed),
+    let account = &subject.account;
+    let delay = match status {
+        Status::Runnable | Status::Terminated => None,
+        Status::Blocked => Some((Delay::Blocked, &account.times_blocked)),
+        _ => Some((Delay::Waiting, &account.times_waited)),
+    };
+    delay.inspect(|(_, count)| _ = count.fetch_add(1, Relaxed));
+    if WaitingTimes::are_measured() {
+        account.waiting_times.begin(delay.map(|(delay, _)| delay));
     }
     if let Some(word) = t.peek(&subject.words.carrier_thread).and_then(status_word) {
         word.store(status as i32, Release);

@@ -27,6 +27,7 @@ pub(crate) mod java_value;
 mod safepoint;
 mod stack;
 mod starting;
+mod waiting_times;
 pub(crate) mod wakeups;
 
 pub(crate) use attachment::{Unstarted, adopt, set_monitor_list};
@@ -38,6 +39,7 @@ pub use safepoint::{Stopped, World, at_safepoint, handshake, handshake_each, pol
 pub(crate) use stack::RESERVE as STACK_RESERVE;
 pub use stack::check_stack;
 pub(crate) use starting::{StartTicket, await_starting};
+pub use waiting_times::{Delay, WaitingTimes};
 
 /// `'s` is the innermost scope, for which the thread's new handles last.
 #[derive(Default)]
@@ -148,6 +150,7 @@ pub struct NativeState {
 pub struct Account {
     pub times_blocked: AtomicU64,
     pub times_waited: AtomicU64,
+    pub waiting_times: WaitingTimes,
     pub kernel_id: AtomicI32,
     /// By the monotonic clock.
     pub start_nanos: AtomicI64,

@@ -32,7 +32,7 @@ pub fn check_stack(t: &mut Thread) -> JResult<()> {
 }
 
 impl Thread<'_> {
-    pub(crate) fn stack_range(&self) -> Range<usize> {
+    pub fn stack_range(&self) -> Range<usize> {
         self.control.stack.whole.clone()
     }
 

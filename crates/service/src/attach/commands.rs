@@ -10,7 +10,7 @@ use runtime::{Handle, JResult, Thread, Thrown, known_method, vm};
 use super::request::{LATEST_VERSION, Request};
 use crate::diagnostic::{self, Source};
 use crate::thread_dump::{self, Detail};
-use crate::{flag_listing, histogram, loading};
+use crate::{flag_listing, heap_dump, histogram, loading};
 
 const SUPPORT: &str = "jdk/internal/vm/VMSupport";
 
@@ -37,6 +37,7 @@ fn run_or_throw(t: &mut Thread, request: &Request) -> JResult<Answer> {
             Ok(thread_dump::text(t, Detail { synchronizers: letters.contains('l'), allocation: letters.contains('e') }))
         }
         "inspectheap" => inspect_heap(t, request),
+        "dumpheap" => dump_heap(t, request),
         "printflag" => Ok(flag_listing::one_flag(&first)),
         "setflag" => vm().options.change(&first, Some(&second), Origin::Tool).map(Option::unwrap_or_default),
         other => Err(format!("Sleipnir does not support the operation {other}")),
@@ -80,4 +81,13 @@ fn inspect_heap(t: &mut Thread, request: &Request) -> Result<String, String> {
     }
     t.blocking(|| std::fs::write(path, text)).map_err(|error| format!("Cannot write {}: {error}", path.display()))?;
     Ok(format!("Heap inspection file created: {}\n", path.display()))
+}
+
+/// `jmap -dump`.
+fn dump_heap(t: &mut Thread, request: &Request) -> Result<String, String> {
+    let level = Some(String::from_utf8_lossy(request.argument(2))).filter(|level| !level.is_empty());
+    let level =
+        level.map(|level| level.parse().map_err(|_| format!("Invalid compress level: '{level}'"))).transpose()?;
+    let dump = heap_dump::Request::new(OsStr::from_bytes(request.argument(0)), collects_first(request.argument(1))?);
+    Ok(heap_dump::write_and_report(t, &dump.with_gzip(level)?))
 }

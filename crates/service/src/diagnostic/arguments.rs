@@ -129,7 +129,6 @@ impl Arguments {
         self.text(name) == Some("true")
     }
 
-    #[allow(dead_code, reason = "for commands that take numbers")]
     pub fn number(&self, name: &str) -> Option<i64> {
         self.text(name)?.parse().ok()
     }

@@ -6,7 +6,7 @@ use runtime::events::CollectionCause;
 use runtime::{Handle, Thread, gc, known_method, vm};
 
 use super::{Arguments, Command, Kind, Outcome, Parameter};
-use crate::histogram;
+use crate::{heap_dump, histogram};
 
 const ALL: Parameter = Parameter::switch("-all", "Do not collect first, so that weakly reachable objects count too");
 const PARALLEL: Parameter = Parameter::option("-parallel", Kind::Integer, "Accepted; one thread does the work");
@@ -35,7 +35,26 @@ pub(super) const COMMANDS: &[Command] = &[
             Ok(histogram::text(t, !arguments.is_on("-all")))
         })
     },
+    Command {
+        impact: "High: stops the program while it writes.",
+        parameters: &[
+            Parameter::required("filename", Kind::File, "The file to write"),
+            ALL,
+            Parameter::option("-gz", Kind::Integer, "Compress it: 1 is the fastest, and 9 the smallest"),
+            Parameter::switch("-overwrite", "Replace the file if it exists"),
+            PARALLEL,
+        ],
+        is_local: true,
+        ..Command::new("GC.heap_dump", "Writes the heap in the HPROF format.", dump_heap)
+    },
 ];
+
+fn dump_heap(t: &mut Thread, arguments: &Arguments) -> Outcome {
+    let mut request = heap_dump::Request::new(arguments.text("filename").unwrap_or_default(), !arguments.is_on("-all"));
+    request.may_replace = arguments.is_on("-overwrite");
+    let request = request.with_gzip(arguments.number("-gz")).map_err(|cause| t.throw_illegal_argument(cause))?;
+    Ok(heap_dump::write_and_report(t, &request))
+}
 
 pub(super) fn heap_info() -> String {
     let (usage, limit) = (vm().heap.usage(), vm().heap.config().max_bytes);

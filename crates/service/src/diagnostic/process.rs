@@ -7,6 +7,7 @@ use runtime::{Thread, known_method, lifecycle, vm};
 
 use super::{Arguments, Command, Kind, Outcome, Parameter, compiler, heap, text_of};
 use crate::identity::{self, property};
+use crate::native_memory::{BASELINE, Scale, Summary};
 use crate::{class_loaders, flag_listing};
 
 pub(super) const COMMANDS: &[Command] = &[
@@ -40,6 +41,18 @@ pub(super) const COMMANDS: &[Command] = &[
         ..Command::new("VM.classloaders", "Prints the tree of class loaders.", |t, arguments| {
             Ok(class_loaders::tree(t, arguments.is_on("show-classes")))
         })
+    },
+    Command {
+        impact: "Medium: the kernel walks the page tables.",
+        parameters: &[
+            Parameter::switch("summary", "Say how much each part of the VM takes. This is the default"),
+            Parameter::switch("baseline", "Remember the figures"),
+            Parameter::switch("summary.diff", "Show the changes since the baseline too"),
+            Parameter::switch("detail", "As summary: call sites are not tracked"),
+            Parameter::switch("detail.diff", "As summary.diff"),
+            Parameter::option("scale", Kind::Text, "B, KB, MB or GB").or("KB"),
+        ],
+        ..Command::new("VM.native_memory", "Prints where the process's memory is.", native_memory)
     },
     Command::new("System.trim_native_heap", "Has the C library give its free memory back.", trim_native_heap),
 ];
@@ -122,4 +135,23 @@ fn trim_native_heap(t: &mut Thread, _: &Arguments) -> Outcome {
         (Ok(before), Ok(after)) => format!("Trim native heap: RSS+Swap: {before}K->{after}K ({:+}K)\n", after - before),
         _ => "Trim native heap: done\n".to_owned(),
     })
+}
+
+fn native_memory(t: &mut Thread, arguments: &Arguments) -> Outcome {
+    let scale = arguments.text("scale").unwrap_or_default();
+    let scale =
+        Scale::named(scale).ok_or_else(|| t.throw_illegal_argument(format!("Incorrect scale value: {scale}")))?;
+    let now = Summary::take(t)
+        .map_err(|error| t.throw("java/lang/InternalError", format!("Cannot read the mappings: {error}")))?;
+    let [summary_diff, detail, detail_diff] =
+        ["summary.diff", "detail", "detail.diff"].map(|name| arguments.is_on(name));
+    let mut baseline = BASELINE.lock();
+    if arguments.is_on("baseline") {
+        *baseline = Some(now);
+        return Ok("Baseline taken\n".to_owned());
+    }
+    let Some(earlier) = (if summary_diff || detail_diff { *baseline } else { Some(now) }) else {
+        return Ok("No baseline for comparison\n".to_owned());
+    };
+    Ok(now.report(&earlier, scale) + if detail || detail_diff { "Sleipnir does not track call sites.\n" } else { "" })
 }

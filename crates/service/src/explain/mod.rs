@@ -1,4 +1,5 @@
 //! `-XX:Explain`: collects what the optimizer, deoptimization and the collector did, and writes the report at exit.
+//! `Compiler.explain` gives it at any time.
 //!
 //! Everything is put into words at once, because a class may be unloaded before the report is written.
 
@@ -11,9 +12,9 @@ use std::collections::BTreeMap;
 use std::fs::File;
 use std::io::{self, Write};
 use std::path::Path;
-use std::sync::OnceLock;
-use std::sync::atomic::AtomicU64;
-use std::sync::atomic::Ordering::Relaxed;
+use std::sync::LazyLock;
+use std::sync::atomic::Ordering::{Relaxed, SeqCst};
+use std::sync::atomic::{AtomicBool, AtomicU64};
 use std::time::Duration;
 
 use jit::observation;
@@ -23,7 +24,7 @@ use parking_lot::Mutex;
 use report::{
     Collection, Compilation, Details, Finding, Format, Kind, Layout, Location, Profile, Report, SourcePath, Statement,
 };
-use runtime::events::{self, CompileTask, Event, EventKind, Listener};
+use runtime::events::{self, CompileTask, Event, EventKind, Listener, Subscription};
 use runtime::frames::JavaFrame;
 use runtime::{Thread, vm};
 
@@ -36,7 +37,11 @@ const LEAST_COST: Duration = Duration::from_millis(1);
 /// The timeline keeps this many compilations and this many collections.
 const MOST_EVENTS: usize = 50_000;
 
-static JOURNAL: OnceLock<Mutex<Journal>> = OnceLock::new();
+const FOLLOWED: &[EventKind] =
+    &[EventKind::CodeInstalled, EventKind::CodeRetired, EventKind::CollectionDone, EventKind::VmEnding];
+
+static JOURNAL: Mutex<Option<Journal>> = Mutex::new(None);
+static SUBSCRIPTION: LazyLock<Subscription> = LazyLock::new(|| events::listen(&[], &Explainer));
 
 #[derive(Default)]
 struct Journal {
@@ -72,12 +77,32 @@ pub(crate) fn start() -> Result<(), String> {
 
 /// Begins to collect findings, in the code that is compiled from now on.
 pub(crate) fn observe(wants_details: bool) {
-    if JOURNAL.set(Mutex::default()).is_ok() {
-        use EventKind::{CodeInstalled, CodeRetired, CollectionDone, VmEnding};
-        events::listen(&[CodeInstalled, CodeRetired, CollectionDone, VmEnding], &Explainer);
-        observation::watch(&Explainer);
+    JOURNAL.lock().get_or_insert_default().wants_details |= wants_details;
+    SUBSCRIPTION.change(FOLLOWED);
+    observation::watch(Some(&Explainer));
+}
+
+/// The report so far. A VM that was not started for one is watched for `span` first.
+pub(crate) fn report_now(t: &mut Thread, format: Format, span: Duration) -> Result<String, &'static str> {
+    static IS_BUSY: AtomicBool = AtomicBool::new(false);
+    if IS_BUSY.swap(true, SeqCst) {
+        return Err("Another Compiler.explain has not ended yet.");
     }
-    with_journal(|journal| journal.wants_details |= wants_details);
+    let report = t.blocking(|| report(None)).or_else(|| watch_for(t, span, format != Format::Text));
+    IS_BUSY.store(false, SeqCst);
+    Ok(t.blocking(|| report.map(|report| report.render(format))).unwrap_or_default())
+}
+
+fn watch_for(t: &mut Thread, span: Duration, wants_details: bool) -> Option<Report> {
+    observe(wants_details);
+    // Only code that is compiled while it is watched counts what it does.
+    jit::recompile_everything(t, "Compiler.explain begins to watch");
+    t.blocking(|| std::thread::sleep(span));
+    observation::watch(None);
+    SUBSCRIPTION.change(&[]);
+    let journal = JOURNAL.lock().take();
+    jit::recompile_everything(t, "Compiler.explain has ended");
+    t.blocking(|| journal.map(|journal| journal.report(None)))
 }
 
 /// What has been found so far. `None` before [`observe`].
@@ -86,7 +111,7 @@ pub(crate) fn report(profile: Option<Profile>) -> Option<Report> {
 }
 
 fn with_journal<T>(action: impl FnOnce(&mut Journal) -> T) -> Option<T> {
-    JOURNAL.get().map(|journal| action(&mut journal.lock()))
+    JOURNAL.lock().as_mut().map(action)
 }
 
 struct Explainer;

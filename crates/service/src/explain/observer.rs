@@ -25,7 +25,7 @@ pub struct Observer {
 impl Observer {
     pub fn new(task: CompileTask) -> Self {
         let (wants_details, detail_bytes) =
-            with_journal(|journal| (journal.wants_details, journal.detail_bytes)).expect("a journal");
+            with_journal(|journal| (journal.wants_details, journal.detail_bytes)).unwrap_or_default();
         let is_shown = wants_details && places::is_application(task.body.class());
         Self { details: is_shown.then(RefCell::default), wants_graphs: is_shown && detail_bytes < DETAIL_BUDGET }
     }

@@ -1,58 +1,73 @@
-//! The beans of the heap, its three pools and its two kinds of collection, and of the two pools outside it.
+//! The beans of the memory, of its pools, and of their managers, of which two are the kinds of collection.
 
 use std::sync::OnceLock;
 
-use heap::{SpaceUsage, Usage};
-use model::{field_offset, loaded_class, modules};
+use heap::SpaceUsage;
+use model::{field_offset, modules};
 use runtime::native::ClassNatives;
-use runtime::{Handle, JResult, Root, Thread, Value, class_natives, code, gc, known_class, known_method, vm};
+use runtime::{Handle, JResult, Root, Thread, class_natives, gc, known_class, known_method, post, vm};
 
-use crate::management::BEANS;
+use super::notifications::{self, EXTENDED_COLLECTOR, Watch};
+use super::pools::{self, Collected, POOL, Pool, UNDEFINED};
 
 const MEMORY: &str = "sun/management/MemoryImpl";
-const POOL: &str = "sun/management/MemoryPoolImpl";
 const MANAGER: &str = "sun/management/MemoryManagerImpl";
 const COLLECTOR: &str = "sun/management/GarbageCollectorImpl";
-const EXTENDED_COLLECTOR: &str = "com/sun/management/internal/GarbageCollectorExtImpl";
 const GC_INFO_BUILDER: &str = "com/sun/management/internal/GcInfoBuilder";
-const USAGE: &str = "java/lang/management/MemoryUsage";
 
-/// Monitoring tools tell pools apart by these endings.
-const POOLS: [&str; 5] =
-    ["Sleipnir Eden Space", "Sleipnir Survivor Space", "Sleipnir Old Gen", "Metaspace", "CodeCache"];
-const HEAP_POOLS: usize = 3;
-const OLD: usize = 2;
-const COLLECTORS: [&str; 2] = ["Sleipnir Young Generation", "Sleipnir Old Generation"];
-const UNDEFINED: i64 = -1;
+const FULL_COLLECTOR: &str = "Sleipnir Old Generation";
+const HEAP: &[Pool] = &[Pool::Eden, Pool::Survivor, Pool::Old];
+/// Each with its pools.
+const MANAGERS: [(&str, &[Pool]); 4] = [
+    ("Sleipnir Young Generation", HEAP),
+    (FULL_COLLECTOR, HEAP),
+    ("Metaspace Manager", &[Pool::Metadata]),
+    ("CodeCacheManager", &[Pool::Code]),
+];
 
-pub(super) type Spaces = [SpaceUsage; POOLS.len()];
+static POOL_BEANS: OnceLock<Vec<Root>> = OnceLock::new();
+static MANAGER_BEANS: OnceLock<Vec<Root>> = OnceLock::new();
 
 pub(super) static MEMORY_NATIVES: ClassNatives = class_natives!(MEMORY, {
-    "getMemoryPools0" => pools::<{ POOLS.len() }>,
-    "getMemoryManagers0" => all_collectors,
+    "getMemoryPools0" => all_pools,
+    "getMemoryManagers0" => all_managers,
+    "setVerboseGC" => |t: &mut Thread, _bean: Handle, is_on: bool| post!(t, VerbositySet { topic: "gc", is_on }),
     "getMemoryUsage0" => total_usage,
 });
 
 pub(super) static MANAGER_NATIVES: ClassNatives = class_natives!(MANAGER, {
-    "getMemoryPools0" => pools::<HEAP_POOLS>,
+    "getMemoryPools0" => pools_of,
 });
 
 pub(super) static POOL_NATIVES: ClassNatives = class_natives!(POOL, {
-    "getMemoryManagers0" => collectors_of,
+    "getMemoryManagers0" => managers_of,
     "getUsage0" => usage_now,
     "getPeakUsage0" => peak_usage,
-    "resetPeakUsage0" => reset_peak,
+    "resetPeakUsage0" => |t: &mut Thread, pool: Handle| Pool::of_bean(t, pool).reset_peak(),
     "getCollectionUsage0" => usage_after_collection,
+    "setPoolUsageSensor" => |t: &mut Thread, pool: Handle, sensor: Handle| {
+        notifications::set_sensor(t, pool, Watch::Always, sensor)
+    },
+    "setPoolCollectionSensor" => |t: &mut Thread, pool: Handle, sensor: Handle| {
+        notifications::set_sensor(t, pool, Watch::AfterCollection, sensor)
+    },
+    "setUsageThreshold0" => |t: &mut Thread, pool: Handle, _old: i64, new: i64| {
+        notifications::set_threshold(t, pool, Watch::Always, new)
+    },
+    "setCollectionThreshold0" => |t: &mut Thread, pool: Handle, _old: i64, new: i64| {
+        notifications::set_threshold(t, pool, Watch::AfterCollection, new)
+    },
 });
 
 pub(super) static COLLECTOR_NATIVES: ClassNatives = class_natives!(COLLECTOR, {
-    "getCollectionCount" => |t: &mut Thread, bean: Handle| statistics(t, bean).collections as i64,
-    "getCollectionTime" => |t: &mut Thread, bean: Handle| statistics(t, bean).time.as_millis() as i64,
+    "getCollectionCount" => |t: &mut Thread, bean: Handle| gc::statistics(is_full(t, bean)).collections as i64,
+    "getCollectionTime" => |t: &mut Thread, bean: Handle| gc::statistics(is_full(t, bean)).time.as_millis() as i64,
 });
 
 pub(super) static EXTENDED_COLLECTOR_NATIVES: ClassNatives = class_natives!(EXTENDED_COLLECTOR, {
-    // Listeners may register, but no notification is sent.
-    "setNotificationEnabled" => |_: &mut Thread| (),
+    "setNotificationEnabled" => |t: &mut Thread, bean: Handle, _same: Handle, on: bool| {
+        notifications::set_listened_to(t, bean, is_full(t, bean), on)
+    },
 });
 
 pub(super) static GC_INFO_NATIVES: ClassNatives = class_natives!(GC_INFO_BUILDER, {
@@ -61,153 +76,107 @@ pub(super) static GC_INFO_NATIVES: ClassNatives = class_natives!(GC_INFO_BUILDER
     "getLastGcInfo0" => last_collection,
 });
 
-fn all_collectors<'s>(t: &mut Thread<'s>) -> JResult<Handle<'s>> {
-    collectors(t, COLLECTORS.len())
+fn name_of(t: &Thread, manager: Handle) -> String {
+    t.get_ref(manager, field_offset!(MANAGER, "name")).map(|name| t.read_string(name)).unwrap_or_default()
 }
 
-fn collectors_of<'s>(t: &mut Thread<'s>, pool: Handle) -> JResult<Handle<'s>> {
-    collectors(t, if pool_index(t, pool) < HEAP_POOLS { COLLECTORS.len() } else { 0 })
+fn is_full(t: &Thread, collector: Handle) -> bool {
+    name_of(t, collector) == FULL_COLLECTOR
 }
 
 fn usage_now<'s>(t: &mut Thread<'s>, pool: Handle) -> JResult<Handle<'s>> {
-    pool_usage(t, pool_index(t, pool), current_spaces())
+    Pool::of_bean(t, pool).new_usage(t, &pools::current_spaces())
 }
 
 fn peak_usage<'s>(t: &mut Thread<'s>, pool: Handle) -> JResult<Handle<'s>> {
-    current_spaces();
-    let peaks = *BEANS.peaks.lock();
-    pool_usage(t, pool_index(t, pool), peaks)
-}
-
-fn reset_peak(t: &mut Thread, pool: Handle) {
-    let (index, now) = (pool_index(t, pool), current_spaces());
-    BEANS.peaks.lock()[index] = now[index];
+    Pool::of_bean(t, pool).new_usage(t, &pools::peaks())
 }
 
 fn usage_after_collection<'s>(t: &mut Thread<'s>, pool: Handle) -> JResult<Option<Handle<'s>>> {
-    let index = pool_index(t, pool);
-    if index >= HEAP_POOLS {
-        return Ok(None);
-    }
-    let of_each_kind = [false, true].into_iter().filter_map(|full| gc::statistics(full).latest);
-    let latest = of_each_kind.max_by_key(|&(ended, _)| ended);
-    pool_usage(t, index, spaces(latest.map(|(_, report)| report.after).unwrap_or_default())).map(Some)
+    let pool = Pool::of_bean(t, pool);
+    let of_each_kind =
+        [false, true].into_iter().filter(|&full| pool.is_collected_by(full)).filter_map(Collected::latest);
+    let after = of_each_kind.max_by_key(|latest| latest.ended).map(|latest| latest.after).unwrap_or_default();
+    pool.is_in_heap().then(|| pool.new_usage(t, &after)).transpose()
 }
 
-#[allow(clippy::too_many_arguments)]
-fn last_collection<'s>(
-    t: &mut Thread<'s>,
-    builder: Handle,
-    collector: Handle,
-    _extension_count: i32,
-    extensions: Handle,
-    _extension_types: Option<Handle>,
-    before: Handle,
-    after: Handle,
-) -> JResult<Option<Handle<'s>>> {
-    let statistics = statistics(t, collector);
-    let Some((ended, report)) = statistics.latest else { return Ok(None) };
-    for (array, usage) in [(before, report.before), (after, report.after)] {
-        for index in 0..array.length() {
-            let usage = pool_usage(t, index as usize, spaces(usage))?;
-            t.set_element(array, index, usage);
-        }
-    }
-    let descriptor = "(Lcom/sun/management/internal/GcInfoBuilder;JJJ[Ljava/lang/management/MemoryUsage;\
-        [Ljava/lang/management/MemoryUsage;[Ljava/lang/Object;)V";
-    let constructor = known_method!(t, "com/sun/management/GcInfo", "<init>", descriptor)?;
-    let [start, end] = [ended - statistics.latest_pause, ended].map(|time| Value::Long(time.as_millis() as i64));
-    let number = Value::Long(statistics.collections as i64);
-    t.construct(constructor, &[builder.into(), number, start, end, before.into(), after.into(), extensions.into()])
-        .map(Some)
-}
-
-fn spaces(usage: Usage) -> Spaces {
-    let full = |used| SpaceUsage { used, capacity: used };
-    [usage.eden, usage.survivor, usage.old, full(model::space::used_bytes()), full(code::used_bytes())]
-}
-
-/// Also raises the peaks, to what the pools hold now and held before the latest collections.
-fn current_spaces() -> Spaces {
-    let now = vm().heap.usage();
-    let earlier = [false, true].into_iter().filter_map(|full| Some(gc::statistics(full).latest?.1.before));
-    for usage in earlier.chain([now]) {
-        for (peak, space) in BEANS.peaks.lock().iter_mut().zip(spaces(usage)) {
-            *peak = SpaceUsage { used: peak.used.max(space.used), capacity: peak.capacity.max(space.capacity) };
-        }
-    }
-    spaces(now)
-}
-
-fn pool_index(t: &Thread, pool: Handle) -> usize {
-    let name = t.get_ref(pool, field_offset!(POOL, "name")).map(|name| t.read_string(name));
-    POOLS.iter().position(|&known| name.as_deref() == Some(known)).unwrap_or(OLD)
-}
-
-fn statistics(t: &Thread, collector: Handle) -> gc::Statistics {
-    gc::statistics(
-        t.get_ref(collector, field_offset!(MANAGER, "name")).is_some_and(|name| t.read_string(name) == COLLECTORS[1]),
-    )
-}
-
-/// The library insists that used, committed and most are in that order, which figures read at different moments need
-/// not be.
-fn new_usage<'s>(t: &mut Thread<'s>, initial: i64, space: SpaceUsage, most: Option<usize>) -> JResult<Handle<'s>> {
-    let committed = space.capacity.max(space.used).min(most.unwrap_or(usize::MAX));
-    let figures =
-        [initial, space.used.min(committed) as i64, committed as i64, most.map_or(UNDEFINED, |most| most as i64)];
-    let constructor = known_method!(t, USAGE, "<init>", "(JJJJ)V")?;
-    t.construct(constructor, &figures.map(Value::Long))
-}
-
-fn pool_usage<'s>(t: &mut Thread<'s>, index: usize, spaces: Spaces) -> JResult<Handle<'s>> {
-    new_usage(t, UNDEFINED, spaces[index], (index == OLD).then(|| vm().heap.config().max_bytes))
+fn last_collection<'s>(t: &mut Thread<'s>, builder: Handle, collector: Handle) -> JResult<Option<Handle<'s>>> {
+    Collected::latest(is_full(t, collector)).map(|latest| latest.new_info(t, builder)).transpose()
 }
 
 fn total_usage<'s>(t: &mut Thread<'s>, _bean: Handle, of_heap: bool) -> JResult<Handle<'s>> {
     if !of_heap {
-        let used = current_spaces()[HEAP_POOLS..].iter().map(|space| space.used).sum();
-        return new_usage(t, UNDEFINED, SpaceUsage { used, capacity: used }, None);
+        let used = pools::current_spaces()[HEAP.len()..].iter().map(|space| space.used).sum();
+        return pools::new_usage(t, UNDEFINED, SpaceUsage { used, capacity: used }, None);
     }
     let (usage, config) = (vm().heap.usage(), vm().heap.config());
     let space =
         SpaceUsage { used: usage.used() - t.unused_buffer_bytes().min(usage.used()), capacity: usage.capacity() };
-    new_usage(t, config.initial_bytes as i64, space, Some(config.max_bytes))
+    pools::new_usage(t, config.initial_bytes as i64, space, Some(config.max_bytes))
 }
 
-/// An array of the beans with these names, each made once.
-fn beans<'s>(
+/// The beans of the `items` that are wanted. Each is made once.
+fn beans<'s, T: Copy>(
     t: &mut Thread<'s>,
     cache: &OnceLock<Vec<Root>>,
-    names: &[&str],
-    make: impl Fn(&mut Thread<'s>, Handle<'s>) -> JResult<Handle<'s>>,
+    items: &[T],
+    make: fn(&mut Thread<'s>, T) -> JResult<Handle<'s>>,
+    is_wanted: impl Fn(T) -> bool,
 ) -> JResult<Vec<Option<Handle<'s>>>> {
     if cache.get().is_none() {
-        let made =
-            names.iter().map(|name| t.new_string(name).and_then(|name| make(t, name))).collect::<JResult<Vec<_>>>()?;
+        let made = items.iter().map(|&item| make(t, item)).collect::<JResult<Vec<_>>>()?;
         cache.get_or_init(|| made.into_iter().map(|bean| Root::new(t, Some(bean))).collect());
+        notifications::follow_collections();
     }
-    Ok(cache.get().into_iter().flatten().map(|root| root.get(t)).collect())
+    let wanted = cache.get().into_iter().flatten().zip(items).filter(|(_, item)| is_wanted(**item));
+    Ok(wanted.map(|(root, _)| root.get(t)).collect())
 }
 
-/// The first `COUNT` pools.
-fn pools<'s, const COUNT: usize>(t: &mut Thread<'s>) -> JResult<Handle<'s>> {
-    let constructor = known_method!(t, POOL, "<init>", "(Ljava/lang/String;ZJJ)V")?;
-    let make = |t: &mut Thread<'s>, name: Handle<'s>| {
-        let is_heap = POOLS[..HEAP_POOLS].contains(&&*t.read_string(name));
-        t.construct(constructor, &[name.into(), is_heap.into(), UNDEFINED.into(), UNDEFINED.into()])
-    };
-    let (class, beans) =
-        (known_class!(t, "java/lang/management/MemoryPoolMXBean")?, beans(t, &BEANS.pools, &POOLS, make)?);
-    t.new_object_array(class, &beans[..COUNT])
+fn new_pool<'s>(t: &mut Thread<'s>, pool: Pool) -> JResult<Handle<'s>> {
+    let (constructor, name) =
+        (known_method!(t, POOL, "<init>", "(Ljava/lang/String;ZJJ)V")?, t.new_string(pool.name())?);
+    let [usage, collection] =
+        [pool.has_usage_threshold(), pool.is_in_heap()].map(|has| if has { 0 } else { UNDEFINED });
+    t.construct(constructor, &[name.into(), pool.is_in_heap().into(), usage.into(), collection.into()])
 }
 
-fn collectors<'s>(t: &mut Thread<'s>, count: usize) -> JResult<Handle<'s>> {
+fn pool_beans<'s>(t: &mut Thread<'s>, wanted: &[Pool]) -> JResult<Handle<'s>> {
+    let beans = beans(t, &POOL_BEANS, &Pool::ALL, new_pool, |pool| wanted.contains(&pool))?;
+    let class = known_class!(t, "java/lang/management/MemoryPoolMXBean")?;
+    t.new_object_array(class, &beans)
+}
+
+fn all_pools<'s>(t: &mut Thread<'s>) -> JResult<Handle<'s>> {
+    pool_beans(t, &Pool::ALL)
+}
+
+fn pools_of<'s>(t: &mut Thread<'s>, manager: Handle) -> JResult<Handle<'s>> {
+    let name = name_of(t, manager);
+    pool_beans(t, MANAGERS.iter().find(|known| known.0 == name).map_or(&[], |known| known.1))
+}
+
+fn new_manager<'s>(t: &mut Thread<'s>, (name, pools): (&str, &[Pool])) -> JResult<Handle<'s>> {
     // A runtime image may have been linked without jdk.management.
-    let constructor = match modules::boot_module_name(b"com/sun/management/internal") {
-        Some(_) => known_method!(t, EXTENDED_COLLECTOR, "<init>", "(Ljava/lang/String;)V")?,
-        None => known_method!(t, COLLECTOR, "<init>", "(Ljava/lang/String;)V")?,
+    let constructor = match (pools == HEAP, modules::boot_module_name(b"com/sun/management/internal")) {
+        (true, Some(_)) => known_method!(t, EXTENDED_COLLECTOR, "<init>", "(Ljava/lang/String;)V")?,
+        (true, None) => known_method!(t, COLLECTOR, "<init>", "(Ljava/lang/String;)V")?,
+        (false, _) => known_method!(t, MANAGER, "<init>", "(Ljava/lang/String;)V")?,
     };
-    let beans = beans(t, &BEANS.collectors, &COLLECTORS, |t, name| t.construct(constructor, &[name.into()]))?;
-    t.new_object_array(loaded_class!("java/lang/management/MemoryManagerMXBean"), &beans[..count])
+    let name = t.new_string(name)?;
+    t.construct(constructor, &[name.into()])
+}
+
+fn manager_beans<'s>(t: &mut Thread<'s>, of: Option<Pool>) -> JResult<Handle<'s>> {
+    let manages = |(_, pools): (&str, &[Pool])| of.is_none_or(|pool| pools.contains(&pool));
+    let beans = beans(t, &MANAGER_BEANS, &MANAGERS, new_manager, manages)?;
+    let class = known_class!(t, "java/lang/management/MemoryManagerMXBean")?;
+    t.new_object_array(class, &beans)
+}
+
+fn all_managers<'s>(t: &mut Thread<'s>) -> JResult<Handle<'s>> {
+    manager_beans(t, None)
+}
+
+fn managers_of<'s>(t: &mut Thread<'s>, pool: Handle) -> JResult<Handle<'s>> {
+    manager_beans(t, Some(Pool::of_bean(t, pool)))
 }

@@ -1,22 +1,23 @@
 //! The natives behind the platform's management beans.
 
-use std::sync::OnceLock;
 use std::sync::atomic::AtomicBool;
 
-use heap::SpaceUsage;
-use parking_lot::Mutex;
-use runtime::Root;
 use runtime::native::ClassNatives;
 
 mod commands;
 mod flags;
+mod heap_dumps;
 mod memory;
+mod notifications;
+mod pools;
 mod threads;
 mod whole_vm;
 
 pub static NATIVES: &[&ClassNatives] = &[
     &commands::NATIVES,
+    &crate::counters::NATIVES,
     &flags::NATIVES,
+    &heap_dumps::NATIVES,
     &memory::MEMORY_NATIVES,
     &memory::MANAGER_NATIVES,
     &memory::POOL_NATIVES,
@@ -24,6 +25,7 @@ pub static NATIVES: &[&ClassNatives] = &[
     &memory::EXTENDED_COLLECTOR_NATIVES,
     &memory::GC_INFO_NATIVES,
     &threads::NATIVES,
+    &whole_vm::CLASS_LOADING_NATIVES,
     &whole_vm::NATIVES,
 ];
 
@@ -32,15 +34,6 @@ struct Beans {
     /// The library checks these two switches itself; the VM always measures.
     measures_cpu_time: AtomicBool,
     measures_allocation: AtomicBool,
-    peaks: Mutex<memory::Spaces>,
-    pools: OnceLock<Vec<Root>>,
-    collectors: OnceLock<Vec<Root>>,
 }
 
-static BEANS: Beans = Beans {
-    measures_cpu_time: AtomicBool::new(true),
-    measures_allocation: AtomicBool::new(true),
-    peaks: Mutex::new([SpaceUsage { used: 0, capacity: 0 }; _]),
-    pools: OnceLock::new(),
-    collectors: OnceLock::new(),
-};
+static BEANS: Beans = Beans { measures_cpu_time: AtomicBool::new(true), measures_allocation: AtomicBool::new(true) };

@@ -1,6 +1,7 @@
 //! `ThreadMXBean`.
 
 use std::sync::atomic::Ordering::Relaxed;
+use std::time::Duration;
 
 use layout::Primitive;
 use model::{field_offset, loaded_class};
@@ -8,7 +9,7 @@ use natives::java::lang::stack_trace_element;
 use os::clock;
 use runtime::native::ClassNatives;
 use runtime::snapshot::Snapshot;
-use runtime::thread::World;
+use runtime::thread::{WaitingTimes, World};
 use runtime::{
     Handle, JResult, Thread, Value, class_natives, gc, java_thread, known_class, known_method, lifecycle, snapshot,
 };
@@ -27,6 +28,8 @@ pub(super) static NATIVES: ClassNatives = class_natives!(THREAD_BEAN, {
     "resetPeakThreadCount0" => |_: &mut Thread| lifecycle::reset_peak(),
     "setThreadCpuTimeEnabled0" => |_: &mut Thread, on: bool| BEANS.measures_cpu_time.store(on, Relaxed),
     "setThreadAllocatedMemoryEnabled0" => |_: &mut Thread, on: bool| BEANS.measures_allocation.store(on, Relaxed),
+    "setThreadContentionMonitoringEnabled0" => |_: &mut Thread, on: bool| WaitingTimes::set_measured(on),
+    "resetContentionTimes0" => reset_waiting_times,
     "getTotalThreadAllocatedMemory" => total_allocated_bytes,
     "findMonitorDeadlockedThreads0" => find_deadlocked::<false>,
     "findDeadlockedThreads0" => find_deadlocked::<true>,
@@ -39,6 +42,13 @@ pub(super) static NATIVES: ClassNatives = class_natives!(THREAD_BEAN, {
     "getThreadAllocatedMemory0" => |t: &mut Thread, id: i64| measure(t, id, allocated),
     "getThreadAllocatedMemory1" => |t: &mut Thread, ids: Handle, out: Handle| measure_each(t, ids, out, allocated),
 });
+
+/// Zero stands for all threads.
+fn reset_waiting_times(t: &mut Thread, id: i64) {
+    let world = World::lock(t);
+    let is_meant = |other: &&Thread| id == 0 || t.peek(&other.words.carrier_thread).map(java_thread::id_of) == Some(id);
+    world.threads().filter(is_meant).for_each(|thread| thread.account.waiting_times.reset());
+}
 
 fn total_time(thread: &Thread) -> Option<i64> {
     Some(clock::thread_time(thread.account.kernel_id.load(Relaxed), false)?.as_nanos() as i64)
@@ -118,16 +128,16 @@ fn thread_info<'s>(
     let frames = &snapshot.frames[..snapshot.frames.len().min(max_depth as u32 as usize)];
     let shown = snapshot.monitors.iter().filter(|monitor| with_monitors && monitor.0 < frames.len());
     let (depths, monitors): (Vec<i32>, Vec<Handle>) = shown.map(|&(depth, lock)| (depth as i32, lock)).unzip();
-    let not_timed = Value::Long(-1);
+    let timed = |time: Duration| Value::Long(if WaitingTimes::are_measured() { time.as_millis() as i64 } else { -1 });
     let arguments = [
         snapshot.thread.into(),
         (snapshot.status | if snapshot.in_native_code { IN_NATIVE_FLAG } else { 0 }).into(),
         snapshot.blocker.into(),
         snapshot.blocker_owner.into(),
         (snapshot.runner.times_blocked as i64).into(),
-        not_timed,
+        timed(snapshot.runner.time_blocked),
         (snapshot.runner.times_waited as i64).into(),
-        not_timed,
+        timed(snapshot.runner.time_waited),
         stack_trace_element::array_of(t, frames)?.into(),
         t.new_object_array(loaded_class!("java/lang/Object"), &monitors)?.into(),
         t.new_primitive_array(Primitive::Int, &depths)?.into(),

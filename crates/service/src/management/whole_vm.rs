@@ -3,11 +3,12 @@
 use std::sync::atomic::Ordering::Relaxed;
 
 use model::{Loader, loaded_class};
-use os::clock;
 use runtime::native::ClassNatives;
-use runtime::{JResult, Mirrored, Thread, class_natives, classes, java_thread, lifecycle, vm};
+use runtime::thread::WaitingTimes;
+use runtime::{JResult, Mirrored, Thread, class_natives, classes, java_thread, lifecycle, post, vm};
 
 use crate::compilation_log::total_compile_time;
+use crate::identity;
 use crate::management::BEANS;
 
 const VM_BEAN: &str = "sun/management/VMManagementImpl";
@@ -16,15 +17,17 @@ pub(super) static NATIVES: ClassNatives = class_natives!(VM_BEAN, {
     "initOptionalSupportFields" => declare_support,
     "getProcessId" => |_: &mut Thread| std::process::id() as i32,
     "getUptime0" => |_: &mut Thread| vm().uptime().as_millis() as i64,
-    "getStartupTime" => |_: &mut Thread| (clock::wall_nanos() - vm().uptime().as_nanos() as i64) / 1_000_000,
-    "getTotalClassCount" => total_class_count,
+    "getStartupTime" => |_: &mut Thread| identity::start_millis(),
+    "getTotalClassCount" => |_: &mut Thread| Loader::definitions_so_far() as i64,
     "getUnloadedClassCount" => |_: &mut Thread| classes::unloaded_count() as i64,
     "getTotalCompileTime" => |_: &mut Thread| total_compile_time().as_millis() as i64,
     // The bean's way of saying that this is not measured.
     "getTotalGcCpuTime" => |_: &mut Thread| -1_i64,
     "getVerboseClass" => |_: &mut Thread| vm().options.log_class_loading,
     "getVerboseGC" => |_: &mut Thread| vm().options.log_gc,
-    "isThreadContentionMonitoringEnabled" => |_: &mut Thread| false,
+    "isThreadContentionMonitoringEnabled" => |_: &mut Thread| WaitingTimes::are_measured(),
+    // Says that no cache was being recorded.
+    "endAOTRecording" => |_: &mut Thread| false,
     "isThreadCpuTimeEnabled" => |_: &mut Thread| BEANS.measures_cpu_time.load(Relaxed),
     "isThreadAllocatedMemoryEnabled" => |_: &mut Thread| BEANS.measures_allocation.load(Relaxed),
     "getTotalThreadCount" => |_: &mut Thread| lifecycle::totals().started as i64,
@@ -33,10 +36,9 @@ pub(super) static NATIVES: ClassNatives = class_natives!(VM_BEAN, {
     "getDaemonThreadCount" => daemon_count,
 });
 
-fn total_class_count(t: &mut Thread) -> i64 {
-    let loaded: usize = Loader::all(t.no_unloading()).into_iter().map(Loader::defined_count).sum();
-    loaded as i64 + classes::unloaded_count() as i64
-}
+pub(super) static CLASS_LOADING_NATIVES: ClassNatives = class_natives!("sun/management/ClassLoadingImpl", {
+    "setVerboseClass" => |t: &mut Thread, is_on: bool| post!(t, VerbositySet { topic: "class", is_on }),
+});
 
 fn daemon_count(t: &mut Thread) -> i32 {
     lifecycle::all_java_threads(t).into_iter().filter(|&thread| java_thread::is_daemon(t.raw(thread))).count() as i32
@@ -52,6 +54,7 @@ fn declare_support(t: &mut Thread) -> JResult<()> {
         "remoteDiagnosticCommandsSupport",
         "synchronizerUsageSupport",
         "threadAllocatedMemorySupport",
+        "threadContentionMonitoringSupport",
     ]
     .into_iter()
     .filter_map(|name| class.field_named(name))
