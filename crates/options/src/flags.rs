@@ -95,7 +95,6 @@ flags! {
     "PerfDataMemorySize" perf_data_memory_size: i32 = 32768;
     "PerfDataSaveToFile" perf_data_save_to_file: bool = false;
     "PerfDataSaveFile" perf_data_save_file: String = String::new();
-    "PrintNMTStatistics" print_nmt_statistics: bool = false;
     "AltTempDir" alt_temp_dir: String = String::new();
     "DisplayVMOutput" display_vm_output: bool = true;
     "DisplayVMOutputToStderr" display_vm_output_to_stderr: bool = false;

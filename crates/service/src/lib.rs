@@ -36,7 +36,7 @@ pub fn start() -> Result<(), String> {
     compilation_log::start();
     counters::start();
     heap_dump::start();
-    native_memory::start();
+    diagnostic::at_exit::start();
     out_of_memory::start();
     quit_signal::start();
     attach::start();

@@ -7,7 +7,6 @@ use std::ops::Range;
 
 use os::mappings::{self, Mapped};
 use parking_lot::Mutex;
-use runtime::events::{self, Event, EventKind, Listener};
 use runtime::thread::World;
 use runtime::{Thread, code, vm};
 
@@ -36,11 +35,9 @@ pub(crate) struct Scale(&'static str, usize);
 pub(crate) static BASELINE: Mutex<Option<Summary>> = Mutex::new(None);
 
 impl Scale {
-    const KILOBYTES: Self = Self("KB", 1 << 10);
-
     pub fn named(name: &str) -> Option<Self> {
         let is_named = |scale: &Self| [scale.0, &scale.0[..1]].iter().any(|known| known.eq_ignore_ascii_case(name));
-        let scales = [Self("B", 1), Self::KILOBYTES, Self("MB", 1 << 20), Self("GB", 1 << 30)];
+        let scales = [Self("B", 1), Self("KB", 1 << 10), Self("MB", 1 << 20), Self("GB", 1 << 30)];
         scales.into_iter().find(is_named).or((name == "1").then_some(scales[0]))
     }
 
@@ -104,23 +101,5 @@ impl Summary {
             text.push('\n');
         }
         text
-    }
-}
-
-struct AtExit;
-
-pub(crate) fn start() {
-    if vm().options.print_nmt_statistics {
-        events::listen(&[EventKind::ProgramEnded], &AtExit);
-    }
-}
-
-impl Listener for AtExit {
-    fn on_event(&self, _: &Event, t: Option<&mut Thread>) {
-        match t.map(Summary::take) {
-            Some(Ok(summary)) => print!("{}", summary.report(&summary, Scale::KILOBYTES)),
-            Some(Err(error)) => eprintln!("Warning: cannot read the process's mappings: {error}"),
-            None => {}
-        }
     }
 }

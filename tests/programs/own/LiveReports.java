@@ -20,6 +20,11 @@ public class LiveReports {
         return found.find() ? Long.parseLong(found.group(1)) : 0;
     }
 
+    static void atExit() throws Exception {
+        Process child = new ProcessBuilder(System.getProperty("java.home") + "/bin/java", "-XX:+PrintCodeCache", "-XX:+PrintNMTStatistics", "--version").start();
+        child.inputReader().lines().filter(line -> line.matches("CodeCache.*|Total.*")).forEach(line -> System.out.println(line.replaceAll("\\d+", "N")));
+    }
+
     static volatile long sink;
 
     /** It is too long to be inlined. */
@@ -52,6 +57,7 @@ public class LiveReports {
     }
 
     public static void main(String[] args) throws Exception {
+        atExit();
         System.out.print(run("vmNativeMemory", "summary.diff") + run("vmNativeMemory", "baseline"));
         Arena.global().allocate(100 << 20).fill((byte) 1);
         String report = run("vmNativeMemory", "summary.diff", "scale=MB");

@@ -35,6 +35,7 @@ const PROPERTIES: [&str; 9] = [
 /// What only events tell.
 #[derive(Clone, Default)]
 struct Heard {
+    has_vm_ended: bool,
     last_cause: Option<CollectionCause>,
     compilations: u64,
     compile_time: Duration,
@@ -64,12 +65,12 @@ static SAMPLER: LazyLock<Sampler> = LazyLock::new(Sampler::default);
 pub(super) fn start() {
     static STARTED: Once = Once::new();
     STARTED.call_once(|| {
-        use EventKind::{CodeInstalled, CodeRetired, CollectionDone, CompilationSkipped};
-        events::listen(&[CodeInstalled, CodeRetired, CollectionDone, CompilationSkipped], &*SAMPLER);
+        use EventKind::{CodeInstalled, CodeRetired, CollectionDone, CompilationSkipped, VmEnding};
+        events::listen(&[CodeInstalled, CodeRetired, CollectionDone, CompilationSkipped, VmEnding], &*SAMPLER);
         let run = || {
             update();
             COUNTERS.get().and_then(|counters| counters.file.as_deref()).inspect(|own| files::remove_stale_ones(own));
-            loop {
+            while !SAMPLER.heard.lock().has_vm_ended {
                 std::thread::sleep(INTERVAL);
                 update();
             }
@@ -230,6 +231,7 @@ impl Listener for Sampler {
                 heard.compile_time += time;
                 heard.last_compiled = Compilation::of(task);
             }
+            Event::VmEnding => heard.has_vm_ended = true,
             Event::CodeRetired { .. } => heard.invalidations += 1,
             Event::CompilationSkipped { task, is_fault: true, .. } => {
                 heard.bailouts += 1;

@@ -4,6 +4,7 @@
 
 mod agents;
 mod arguments;
+pub(crate) mod at_exit;
 mod compiler;
 mod heap;
 mod help;

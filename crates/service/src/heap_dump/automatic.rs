@@ -5,11 +5,11 @@ use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::Relaxed;
 
 use runtime::gc::{self, Participant};
-use runtime::thread::Stopped;
+use runtime::thread::{self, Stopped};
 use runtime::{Thread, vm};
 
 use super::destination::Destination;
-use super::{Request, write, write_stopped};
+use super::{Request, write_stopped};
 
 struct Automatic {
     dumps: AtomicU32,
@@ -25,8 +25,13 @@ pub(crate) fn start() {
 /// The heap has just been collected.
 pub(crate) fn on_out_of_memory(t: &mut Thread, message: &str) {
     if vm().options.is_on("HeapDumpOnOutOfMemoryError") {
-        println!("java.lang.OutOfMemoryError: {message}");
-        report(|request| write(t, request));
+        // Other threads are about to fail too, and might end the process between the making of the file and the dump.
+        t.scope(|t| {
+            thread::at_safepoint(t, |stopped| {
+                println!("java.lang.OutOfMemoryError: {message}");
+                write_next(stopped);
+            })
+        });
     }
 }
 
@@ -41,15 +46,16 @@ impl Participant for Automatic {
         let is_asked = options.is_on("HeapDumpBeforeFullGC") || options.is_on("HeapDumpAfterFullGC");
         if is_asked && (limit == 0 || self.dumps_for_collections.load(Relaxed) < limit) {
             self.dumps_for_collections.fetch_add(1, Relaxed);
-            report(|request| write_stopped(stopped, Destination::create(request)?));
+            write_next(stopped);
         }
     }
 }
 
-fn report(write: impl FnOnce(&Request) -> Result<String, String>) {
+fn write_next(stopped: &Stopped) {
     let request = next_request();
     print!("{}", request.announcement());
-    let (Ok(line) | Err(line)) = write(&request);
+    let (Ok(line) | Err(line)) =
+        Destination::create(&request).and_then(|destination| write_stopped(stopped, destination));
     println!("{line}");
 }
 

@@ -126,6 +126,22 @@ pub const ITEMS: &[Item] = &[
         borrows: &["spring-boot/Shop.java"],
         ..PLAIN
     },
+    Item { name: "jcmd", title: "jcmd, jstack, jmap, jinfo, jps and jstat, on either VM", ..PLAIN },
+    Item {
+        name: "heap-dump",
+        title: "Shark 2.14 and NetBeans' analyser find a leak in a heap dump",
+        jdk: 28,
+        dependencies: &["com.squareup.leakcanary:shark:2.14", "org.gridkit.jvmtool:hprof-heap:0.16"],
+        flags: &["--enable-preview", "--add-modules=jdk.incubator.vector"],
+        ..PLAIN
+    },
+    Item {
+        name: "micrometer",
+        title: "Micrometer 1.18.0: the JVM's metrics",
+        dependencies: &["io.micrometer:micrometer-core:1.18.0"],
+        flags: &["-Xmx256m"],
+        ..PLAIN
+    },
     Item { name: "jdb", title: "jdb: a scripted session in hot code", ..PLAIN },
     Item {
         name: "java-debug",
