@@ -9,6 +9,8 @@ extern "C" fn reserved() -> i32 {
     Error::NotAvailable as i32
 }
 
+// async-profiler writes functions of its own into it.
+#[unsafe(link_section = ".data")]
 #[rustfmt::skip]
 static TABLE: Functions<156> = jni::functions![
     1;

@@ -6,6 +6,7 @@ extern crate os;
 mod archives;
 mod arrays;
 mod c_support;
+mod call_trace;
 mod classes;
 mod compile_all;
 mod constant_pool;

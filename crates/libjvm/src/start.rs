@@ -133,7 +133,12 @@ unsafe extern "C" fn JNI_CreateJavaVM(vm: &mut *const JavaVm, env: &mut *mut Thr
             return BAD_VERSION;
         }
         // SAFETY: the caller keeps JNI's contract.
-        let options = match unsafe { read_options(arguments) } {
+        let options = unsafe { read_options(arguments) };
+        // A second VM will be refused, and must leave the logs of the first alone.
+        let with_logs = |options| {
+            if java_vm::is_running() { Ok(options) } else { service::configure_logs(&options).map(|()| options) }
+        };
+        let options = match options.and_then(with_logs) {
             Ok(options) => options,
             Err(OptionError::Unworkable(cause)) => exit::during_start(cause),
             Err(OptionError::Unrecognized(message) | OptionError::Invalid(message)) => {

@@ -101,6 +101,31 @@ flags! {
     "DisplayVMOutputToStdout" display_vm_output_to_stdout: bool = false;
     "PrintWarnings" print_warnings: bool = true;
 
+    // Logs. Ask `Options::logs`.
+    "PrintGC" print_gc: bool = false;
+    "PrintGCDetails" print_gc_details: bool = false;
+    "TraceDeoptimization" trace_deoptimization: bool = false;
+    /// A part of a class's name, or `*`.
+    "LogClassLoadingCauseFor" log_class_loading_cause_for: Option<String> = None;
+    "AsyncLogBufferSize" async_log_buffer_size: usize = 2 << 20;
+    "LogVMOutput" log_vm_output: bool = false;
+    "LogFile" log_file: Option<String> = None;
+    "PrintFieldLayout" print_field_layout: bool = false;
+
+    // Looking for trouble.
+    /// A part of the class's name, and one of the message.
+    "AbortVMOnException" abort_on_exception: Option<String> = None;
+    "AbortVMOnExceptionMessage" abort_on_exception_message: String = String::new();
+    "SafepointTimeout" safepoint_timeout: bool = false;
+    "SafepointTimeoutDelay" safepoint_timeout_millis: f64 = 10_000.0;
+    "AbortVMOnSafepointTimeout" abort_on_safepoint_timeout: bool = false;
+    "AbortVMOnVMOperationTimeout" abort_on_long_safepoint: bool = false;
+    "AbortVMOnVMOperationTimeoutDelay" long_safepoint_millis: u32 = 1000;
+    /// Ask `Options::verifies_heap`, as for the next two.
+    "VerifyDuringGC" verify_during_gc: bool = false;
+    "VerifyDuringStartup" verify_during_startup: bool = false;
+    "VerifyBeforeExit" verify_before_exit: bool = false;
+
     // Crashes.
     "ErrorFile" error_file: String = String::new();
     "ErrorFileToStderr" error_file_to_stderr: bool = false;
@@ -134,6 +159,9 @@ flags! {
     "Profile" profile: Option<String> = None;
     "ProfileInterval" profile_interval_millis: f64 = 5.0;
     "PerfMap" perf_map: bool = false;
+    /// The folder for the jitdump.
+    "PerfJitDump" perf_jit_dump: Option<String> = None;
+    "PerfJitDumpInlining" perf_jit_dump_inlining: bool = false;
     "EnableVectorSupport" enable_vector_support: bool = true;
     "UseAVX" use_avx: Option<u32> = None;
     "MaxVectorSize" max_vector_size: Option<u32> = None;

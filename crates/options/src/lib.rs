@@ -19,8 +19,10 @@ pub use agents::{Agent, INSTRUMENT};
 pub use compile_command::{CompileCommand, CompileCommands};
 pub use error::OptionError;
 pub use flags::Flags;
+pub use logs::{LogOption, verbose_selections};
 pub use parse::split_variable;
 pub use table::{Flag, Origin};
+pub use values::parse_size;
 
 pub const JMX_AGENT_MODULE: &str = "jdk.management.agent";
 
@@ -49,12 +51,10 @@ pub struct Options {
     pub finalization_disabled: bool,
     pub compile_commands: CompileCommands,
     pub assertions: Assertions,
-    /// `-verbose:gc`, `-Xlog:gc`.
-    pub log_gc: bool,
-    /// `-verbose:class`, `-Xlog:class+load`.
-    pub log_class_loading: bool,
-    /// `-Xlog:startuptime`.
-    pub log_startup_time: bool,
+    /// `-Xlog` and `-verbose`. Ask [`Options::logs`], which knows the other spellings.
+    log_options: Vec<LogOption>,
+    /// `-Xloggc`.
+    gc_log_file: Option<String>,
     /// In the order given.
     pub agents: Vec<Agent>,
     /// `-Xbootclasspath/a`.
@@ -115,6 +115,18 @@ impl Options {
     /// Whether classes of the boot loader, or those of any other, are to be verified.
     pub fn verifies(&self, boot_loader: bool) -> bool {
         if boot_loader { self.bytecode_verification_local } else { self.bytecode_verification_remote }
+    }
+
+    /// Whether each collection checks the heap.
+    pub fn verifies_heap(&self) -> bool {
+        [
+            self.verify_before_gc,
+            self.verify_during_gc,
+            self.verify_after_gc,
+            self.verify_during_startup,
+            self.verify_before_exit,
+        ]
+        .contains(&true)
     }
 
     pub fn intrinsic_disabled(&self, name: &str) -> bool {

@@ -1,31 +1,63 @@
-//! Reads `-Xlog:SELECTORS:OUTPUT:...`. Three logs exist, and they go only to standard output.
+//! The options that ask for logs. The crate `logging` has the grammar of `-Xlog`.
 
-use crate::{Options, missing};
+use std::fmt;
+
+use crate::Options;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum LogOption {
+    /// With all that follows `-Xlog`.
+    Xlog(String),
+    /// Selections for standard output.
+    Verbose(&'static str),
+    ToFile {
+        what: &'static str,
+        file: String,
+    },
+}
+
+impl fmt::Display for LogOption {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Xlog(rest) => write!(f, "-Xlog{rest}"),
+            Self::Verbose(what) => write!(f, "-Xlog:{what}"),
+            Self::ToFile { file, .. } => write!(f, "-Xloggc:{file}"),
+        }
+    }
+}
+
+/// What `-verbose:<topic>` stands for.
+pub fn verbose_selections(topic: &str) -> Option<&'static str> {
+    match topic {
+        "" | "class" => Some("class+load,class+unload"),
+        "gc" => Some("gc"),
+        "jni" => Some("jni+resolve=debug"),
+        "module" => Some("module+load"),
+        _ => None,
+    }
+}
 
 impl Options {
-    pub(crate) fn select_logs(&mut self, option: &str, specification: &str) {
-        let mut parts = specification.split(':');
-        let selectors = parts.next().unwrap_or_default();
-        let output = parts.next().unwrap_or_default();
-        let mut is_met = matches!(output, "" | "stdout" | "stderr");
-        for selector in selectors.split(',') {
-            let (tags, level) = selector.split_once('=').unwrap_or((selector, "info"));
-            // No log has warnings or errors.
-            let on = !matches!(level, "off" | "warning" | "error");
-            match (tags.trim_end_matches('*'), output) {
-                ("disable", _) => {
-                    (self.log_gc, self.log_class_loading, self.log_startup_time) = (false, false, false);
-                    self.unmet.retain(|request| request.0 != missing::LOGS);
-                }
-                ("async", _) => return,
-                ("gc", "" | "stdout") => self.log_gc = on,
-                ("class+load", "" | "stdout") => self.log_class_loading = on,
-                ("startuptime", "" | "stdout") => self.log_startup_time = on,
-                _ => is_met &= !on,
-            }
+    /// Says whether `option` is one of these.
+    pub(crate) fn note_if_log(&mut self, option: &str) -> bool {
+        if let Some(file) = option.strip_prefix("-Xloggc:") {
+            self.gc_log_file = Some(file.to_owned());
+            return true;
         }
-        if !is_met {
-            self.unmet.push((missing::LOGS, option.to_owned()));
-        }
+        let topic = option.strip_prefix("-verbose:").or((option == "-verbose").then_some(""));
+        let verbose = topic.and_then(verbose_selections).map(LogOption::Verbose);
+        let log = verbose.or_else(|| Some(LogOption::Xlog(option.strip_prefix("-Xlog")?.to_owned())));
+        log.map(|log| self.log_options.push(log)).is_some()
+    }
+
+    /// In the order in which they take effect. The older spellings come last, wherever they were given.
+    pub fn logs(&self) -> impl Iterator<Item = LogOption> {
+        let what = if self.print_gc_details { "gc*" } else { "gc" };
+        let gc = match &self.gc_log_file {
+            Some(file) if !file.is_empty() => Some(LogOption::ToFile { what, file: file.clone() }),
+            file => (file.is_some() || self.print_gc || self.print_gc_details).then_some(LogOption::Verbose(what)),
+        };
+        let deoptimizations = self.trace_deoptimization.then_some(LogOption::Verbose("deoptimization=debug"));
+        self.log_options.iter().cloned().chain(gc).chain(deoptimizations)
     }
 }

@@ -3,11 +3,8 @@
 use crate::table::Effect;
 use crate::{Flag, Options};
 
-pub(crate) const LOGS: &str = "these logs";
-
 /// The table of flags has the other missing features.
-const WARNED: [(&str, &str); 4] =
-    [("-Xloggc:", LOGS), ("-verbose:jni", LOGS), ("-verbose:module", LOGS), ("-Xshare:dump", "class archives")];
+const WARNED: [(&str, &str); 1] = [("-Xshare:dump", "class archives")];
 
 fn feature_in(list: &[(&str, &'static str)], option: &str) -> Option<&'static str> {
     list.iter().find(|entry| option.starts_with(entry.0)).map(|entry| entry.1)

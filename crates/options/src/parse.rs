@@ -204,9 +204,7 @@ impl Options {
             ("-da" | "-disableassertions", _) => self.set_assertions(detail, false),
             ("-esa" | "-enablesystemassertions", "") => self.assertions.system = true,
             ("-dsa" | "-disablesystemassertions", "") => self.assertions.system = false,
-            ("-verbose", "" | "class") => self.log_class_loading = true,
-            ("-verbose", "gc") => self.log_gc = true,
-            ("-Xlog", _) => self.select_logs(option, detail),
+            _ if self.note_if_log(option) => {}
             _ if self.note_if_missing(option) || HINTS.iter().any(|hint| option.starts_with(hint)) => {}
             _ => return Err(OptionError::Unrecognized(format!("Unrecognized option: {option}"))),
         }

@@ -89,13 +89,18 @@ impl Options {
                 patterns.try_for_each(|pattern| self.compile_commands.add(&format!("compileonly,{pattern}")))?;
             }
             ("UseInterpreter", Setting::Switch(on)) => self.optimize_first_call = !on,
-            ("PrintGC" | "PrintGCDetails", Setting::Switch(on)) => self.log_gc = on || self.log_gc && name != "PrintGC",
             ("AutoBoxCacheMax", Setting::Value(_)) => {
                 let limit = self.given.last().map(|given| given.1.clone()).unwrap_or_default();
                 self.properties.push((b"java.lang.Integer.IntegerCache.high".to_vec(), limit.into()));
             }
             ("NativeMemoryTracking", Setting::Value(level)) if !["off", "summary", "detail"].contains(&level) => {
                 return Err("Syntax error, expecting -XX:NativeMemoryTracking=[off|summary|detail]".to_owned());
+            }
+            ("PrintNMethods" | "PrintOptoAssembly", Setting::Switch(true)) => self.flags.print_assembly = true,
+            ("PrintIntrinsics", Setting::Switch(true)) => self.flags.print_inlining = true,
+            ("PrintCompilation2" | "PrintTieredEvents", Setting::Switch(true)) => self.flags.print_compilation = true,
+            ("PrintFlatArrayLayout" | "PrintValueLayout", Setting::Switch(true)) => {
+                self.flags.print_field_layout = true
             }
             ("DumpPerfMapAtExit", Setting::Switch(on)) => self.flags.perf_map = on,
             _ => {}

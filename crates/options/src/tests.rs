@@ -130,12 +130,11 @@ fn values_of_hints_are_checked_and_kept() {
 #[test]
 fn each_missing_feature_gets_one_line() {
     let line = "-XX:+DTraceAllocProbes -XX:HeapDumpPath=/x -XX:+DTraceMethodProbes -XX:MaxGCPauseMillis=200 \
-        -Xlog:gc*:file=gc.log -XX:StartFlightRecording:duration=1s";
+        -XX:StartFlightRecording:duration=1s";
     let expected = [
         "DTrace probes yet; ignoring -XX:+DTraceAllocProbes -XX:+DTraceMethodProbes",
         "pause goals yet; ignoring -XX:MaxGCPauseMillis=200",
         "Flight Recorder yet; ignoring -XX:StartFlightRecording=duration=1s",
-        "these logs yet; ignoring -Xlog:gc*:file=gc.log",
     ];
     assert_eq!(
         parse(line).unwrap().missing_features(),

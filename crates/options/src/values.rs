@@ -46,7 +46,7 @@ impl FlagType for bool {
 }
 
 /// A decimal or hexadecimal number with an optional suffix `k`, `m`, `g` or `t` in either case.
-pub(crate) fn parse_size(text: &str) -> Option<usize> {
+pub fn parse_size(text: &str) -> Option<usize> {
     let suffix = text.bytes().last()?.to_ascii_lowercase();
     let (digits, shift) = match b"kmgt".iter().position(|&letter| letter == suffix) {
         Some(index) => (&text[..text.len() - 1], 10 * (index + 1)),

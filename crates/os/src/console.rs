@@ -40,10 +40,18 @@ fn destination(stream: Stream) -> Option<Stream> {
     }
 }
 
+static COPY: OnceLock<std::fs::File> = OnceLock::new();
+
+/// All further text goes into the file too, whatever the route.
+pub fn copy_to(file: std::fs::File) {
+    COPY.get_or_init(|| file);
+}
+
 /// The text goes out in one piece, so that the lines of two threads do not mix.
 pub fn write(stream: Stream, text: Arguments) {
-    let Some(stream) = destination(stream) else { return };
     let text = text.to_string();
+    COPY.get().into_iter().for_each(|mut file| _ = file.write_all(text.as_bytes()));
+    let Some(stream) = destination(stream) else { return };
     match (PRINTER.get(), stream) {
         (Some(printer), _) => printer(stream, text.as_bytes()),
         (None, Stream::Output) => {

@@ -22,6 +22,7 @@ use crate::{
 
 /// Sets up the process and reserves the VM's memory. No class is loaded yet, so listeners can still hear of all.
 pub fn create_vm(options: Options, java_home: &Path) -> Result<(), String> {
+    crate::thread::set_safepoint_observer(|times| crate::post!(SafepointEnded(times)));
     let started = Instant::now();
     let jdk = jdk::open(java_home)?;
     // This comes before any file is opened for good.

@@ -18,6 +18,7 @@ use parking_lot::RwLock;
 use smallvec::SmallVec;
 
 use crate::Thread;
+use crate::thread::SafepointTimes;
 
 macro_rules! events {
     ($($(#[$doc:meta])* $name:ident $(($($part:ty),*))? $({ $($field:ident: $type:ty),* })?,)*) => {
@@ -37,12 +38,15 @@ events! {
     /// A step of start-up is done.
     StartupStep(&'a str),
     PhaseReached(Phase),
+    ModuleDefined { name: &'a str, location: Option<&'a str> },
     /// Posted once, after the program's shutdown hooks, while Java code can still run.
     ProgramEnded,
     /// Posted once, when no more will.
     VmEnding,
     /// The process has had a `SIGQUIT`.
     DumpRequested,
+    /// The other threads are running again.
+    SafepointEnded(SafepointTimes),
 
     /// An agent or a bean has switched what `-verbose:<topic>` does.
     VerbositySet { topic: &'a str, is_on: bool },
@@ -50,6 +54,8 @@ events! {
     /// `source` says where the bytes came from.
     ClassLoaded { class: &'a Class, source: &'a str },
     ClassLinked(&'a Class),
+    /// Its initializer is about to run. A listener may throw in its place.
+    ClassInitializing(&'a Class),
     /// All threads are stopped.
     ClassRedefined(&'a Class),
     ClassUnloaded(&'a Class),
@@ -81,6 +87,8 @@ events! {
     /// By reflection or cloning, where no instruction shows it.
     ObjectMadeByVm(Handle<'a>),
     OutOfMemory(&'a str),
+    /// The runtime is about to look for a handler. Optimized code finds those in its own frame without it.
+    ExceptionRaised(Handle<'a>),
 
     BaselineCompiled { body: &'a MethodBody, code_bytes: usize, time: Duration },
     /// `bytecodes` counts those of inlined methods too.

@@ -105,7 +105,7 @@ fn create_heap(options: &Options, memory: usize, processors: usize) -> Result<He
         max_nursery_bytes,
         compressed_references,
         stress,
-        verifies: options.verify_before_gc || options.verify_after_gc,
+        verifies: options.verifies_heap(),
         threads,
     })
 }

@@ -46,7 +46,7 @@ fn find<'s>(t: &mut Thread<'s>, name: &str) -> JResult<&'s Class> {
     }
 }
 
-fn describe(t: &mut Thread, class: &Class) -> String {
+pub(crate) fn describe(t: &mut Thread, class: &Class) -> String {
     if class.is_interface() {
         return format!("{class}: an interface, which has no instances of its own\n");
     }

@@ -6,6 +6,7 @@ use runtime::{Thread, exit, vm};
 extern crate os;
 
 mod attach;
+mod checks;
 mod class_loaders;
 mod compilation_log;
 mod counters;
@@ -22,17 +23,21 @@ mod logs;
 mod management;
 mod native_memory;
 mod out_of_memory;
+mod perf;
 mod profiler;
 mod quit_signal;
 mod thread_dump;
 mod timers;
 
+pub use logs::configure_logs;
 pub use management::NATIVES;
 
 /// Begins to listen for what the options ask. No class is loaded yet.
 pub fn start() -> Result<(), String> {
     timers::start(&vm().options)?;
     logs::start();
+    perf::start()?;
+    checks::start()?;
     compilation_log::start();
     counters::start();
     heap_dump::start();

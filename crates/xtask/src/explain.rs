@@ -108,7 +108,11 @@ pub fn test_page(parser: &mut Parser) -> Result<()> {
         [(support.join("Markup.java"), "markup"), (project::root().join("examples/Particles.java"), "particles")]
     {
         let mut command = vm.command(&jdk, 300);
-        command.current_dir(&folder).args(["--enable-preview", &format!("--explain={page}.html")]);
+        command.current_dir(&folder).args([
+            "--enable-preview",
+            &format!("--explain={page}.html"),
+            &format!("--profile={page}-profile.html"),
+        ]);
         project::run(command.arg(source).arg("</code><img src=x onerror=alert(1)>"))?;
     }
     project::run(Command::new("bash").arg(support.join("run.sh")).arg(&folder))

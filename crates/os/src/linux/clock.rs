@@ -34,12 +34,45 @@ pub fn thread_time(kernel_id: i32, user_only: bool) -> Option<Duration> {
 
 /// The date and time in the local zone, in a format of `strftime`.
 pub fn local_time(format: &CStr) -> String {
-    let (now, mut text) = (wall_nanos() / 1_000_000_000, [0u8; 128]);
-    // SAFETY: a `tm` may be all zeros, and `strftime` writes no more than it is told.
+    self::format(wall_nanos(), Zone::Local, &format.to_string_lossy())
+}
+
+/// The processor time of all threads so far.
+#[derive(Clone, Copy)]
+pub struct ProcessTimes {
+    pub user: Duration,
+    pub system: Duration,
+}
+
+pub fn process_times() -> ProcessTimes {
+    // SAFETY: zeros are a valid `rusage`, and the call only writes it.
+    let usage = unsafe {
+        let mut usage: libc::rusage = std::mem::zeroed();
+        libc::getrusage(libc::RUSAGE_SELF, &mut usage);
+        usage
+    };
+    let duration = |time: libc::timeval| Duration::new(time.tv_sec as u64, time.tv_usec as u32 * 1000);
+    ProcessTimes { user: duration(usage.ru_utime), system: duration(usage.ru_stime) }
+}
+
+#[derive(Clone, Copy)]
+pub enum Zone {
+    Local,
+    Utc,
+}
+
+/// A time of [`wall_nanos`], by a short pattern of `strftime`.
+pub fn format(wall_nanos: i64, zone: Zone, pattern: &str) -> String {
+    let (seconds, pattern) = (wall_nanos / 1_000_000_000, std::ffi::CString::new(pattern).unwrap_or_default());
+    let mut text = [0u8; 128];
+    // SAFETY: zeros are a valid `tm`, the pattern is a C string, and `strftime` is told how much room there is.
     let length = unsafe {
-        let mut parts = std::mem::zeroed();
-        libc::localtime_r(&now, &mut parts);
-        libc::strftime(text.as_mut_ptr().cast(), text.len(), format.as_ptr(), &parts)
+        let mut parts: libc::tm = std::mem::zeroed();
+        match zone {
+            Zone::Local => libc::localtime_r(&seconds, &mut parts),
+            Zone::Utc => libc::gmtime_r(&seconds, &mut parts),
+        };
+        libc::strftime(text.as_mut_ptr().cast(), text.len(), pattern.as_ptr(), &parts)
     };
     String::from_utf8_lossy(&text[..length]).into_owned()
 }

@@ -15,6 +15,13 @@ pub fn exists(id: u32) -> bool {
     libc::pid_t::try_from(id).is_ok_and(|id| id > 0 && ask(id))
 }
 
+pub fn host_name() -> String {
+    let mut name = [0u8; 256];
+    // SAFETY: the call is told how much room there is.
+    unsafe { libc::gethostname(name.as_mut_ptr().cast(), name.len() - 1) };
+    std::ffi::CStr::from_bytes_until_nul(&name).unwrap_or_default().to_string_lossy().into_owned()
+}
+
 /// Unlike `exit`, this runs no handlers of C libraries, which other threads could race with.
 pub fn exit_at_once(code: i32) -> ! {
     // SAFETY: `_exit` has no preconditions.
@@ -43,5 +50,15 @@ pub fn map_file(path: &std::path::Path) -> std::io::Result<&'static [u8]> {
             libc::MAP_FAILED => Err(std::io::Error::last_os_error()),
             start => Ok(std::slice::from_raw_parts(start.cast(), length)),
         }
+    }
+}
+
+/// Maps a page of the file as executable, for good. Nothing reads it: profilers take note of such mappings.
+pub fn map_as_code(file: &std::fs::File) -> std::io::Result<()> {
+    let protection = libc::PROT_READ | libc::PROT_EXEC;
+    // SAFETY: a new private mapping, which is never used.
+    match unsafe { libc::mmap(std::ptr::null_mut(), page_size(), protection, libc::MAP_PRIVATE, file.as_raw_fd(), 0) } {
+        libc::MAP_FAILED => Err(std::io::Error::last_os_error()),
+        _ => Ok(()),
     }
 }

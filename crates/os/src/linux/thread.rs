@@ -95,3 +95,29 @@ pub fn thread_local_bytes() -> usize {
     unsafe { libc::dl_iterate_phdr(Some(add), (&raw mut total).cast()) };
     total
 }
+
+/// A word for each thread, which starts as zero. Unlike a thread-local variable of a library that was loaded late, a
+/// signal handler may read it on any thread.
+#[derive(Default)]
+pub struct Key(std::sync::OnceLock<Option<libc::pthread_key_t>>);
+
+impl Key {
+    pub const fn new() -> Self {
+        Self(std::sync::OnceLock::new())
+    }
+
+    /// If the process has run out of keys, the word stays zero.
+    pub fn set(&self, word: usize) {
+        // SAFETY: the first call writes the key, and the second gets one that was made.
+        unsafe {
+            let mut key = 0;
+            let key = self.0.get_or_init(|| (libc::pthread_key_create(&mut key, None) == 0).then_some(key));
+            key.inspect(|&key| _ = libc::pthread_setspecific(key, std::ptr::with_exposed_provenance(word)));
+        }
+    }
+
+    pub fn get(&self) -> usize {
+        // SAFETY: the key was made.
+        self.0.get().copied().flatten().map_or(0, |key| unsafe { libc::pthread_getspecific(key) }.addr())
+    }
+}

@@ -9,7 +9,7 @@ use smallvec::SmallVec;
 use crate::classes::{CLASSES, resolve};
 use crate::java_thread::virtual_thread;
 use crate::object::handle::Mirrored;
-use crate::{Handle, JResult, OrThrow, Root, Thread, Thrown, Value, java_thread, sync, thread};
+use crate::{Handle, JResult, OrThrow, Root, Thread, Thrown, Value, java_thread, post, sync, thread};
 
 impl<'s> Thread<'s> {
     /// On return the class is initialized, or this thread is initializing it.
@@ -132,6 +132,8 @@ fn run_initializers(t: &mut Thread, class: &Class) -> JResult<()> {
         class.superclass().map_or(Ok(()), |superclass| t.initialize(superclass))?;
         initialize_interfaces_with_defaults(t, class, &mut Vec::new())?;
     }
+    post!(t, ClassInitializing(class));
+    t.check_exception()?;
     if let Some(initializer) = class.declared_method(Name::CLINIT, Name::new("()V")) {
         t.call::<()>(initializer, &[])?;
     }

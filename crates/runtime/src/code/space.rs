@@ -2,9 +2,6 @@
 
 use crate::post;
 
-use std::fmt;
-use std::fs::File;
-use std::io::Write;
 use std::ops::Range;
 use std::sync::OnceLock;
 use std::sync::atomic::AtomicU32;
@@ -21,7 +18,6 @@ use os::instruction_cache;
 use parking_lot::Mutex;
 
 use crate::code::{BaselineCode, CodeBlob, CodeSpaceFull, OptimizedCode, Sources, Tier};
-use crate::vm;
 
 pub(crate) const SIZE: usize = Host::CODE_SPACE_BYTES;
 /// Optimized code leaves this much to baseline code, without which no method can run.
@@ -35,7 +31,6 @@ struct Space {
     memory: Mutex<(Region, Frontier)>,
     /// The ids of `CodeBlob`s; zero for stubs.
     owners: &'static [AtomicU32],
-    perf_map: Option<File>,
 }
 
 static SPACE: OnceLock<Space> = OnceLock::new();
@@ -54,12 +49,7 @@ pub(crate) fn reserve() -> Result<u32, String> {
     // SAFETY: the memory is zeroed, aligned, unused by anything else, and never freed. `place` commits what is written.
     let owners = unsafe { std::slice::from_raw_parts(table.start as *const AtomicU32, SIZE / SEGMENT) };
     let memory = Mutex::new((Region::new(range, frontier), Frontier::new(table)));
-    let create_perf_map = || {
-        let path = format!("/tmp/perf-{}.map", std::process::id());
-        File::create(&path).map_err(|error| format!("could not create {path}: {error}"))
-    };
-    let perf_map = vm().options.flags.perf_map.then(create_perf_map).transpose()?;
-    SPACE.get_or_init(|| Space { start, memory, owners, perf_map });
+    SPACE.get_or_init(|| Space { start, memory, owners });
     Ok(start as u32)
 }
 
@@ -107,7 +97,7 @@ fn room_for(size: usize) -> usize {
     (size + 1).next_multiple_of(SEGMENT)
 }
 
-fn place(code: &Code, limit: usize, name: fmt::Arguments) -> Result<usize, CodeSpaceFull> {
+fn place(code: &Code, limit: usize) -> Result<usize, CodeSpaceFull> {
     let space = space();
     let bytes = room_for(code.len());
     let start = space.take(bytes, limit).ok_or(CodeSpaceFull)?;
@@ -115,17 +105,12 @@ fn place(code: &Code, limit: usize, name: fmt::Arguments) -> Result<usize, CodeS
     code.copy_to(unsafe { std::slice::from_raw_parts_mut(start as *mut u8, bytes) }, start);
     // SAFETY: the range is mapped.
     unsafe { instruction_cache::publish_code(start..start + code.len()) };
-    if let Some(mut file) = space.perf_map.as_ref() {
-        // A profile with a name missing is no reason to stop the program.
-        _ = file.write_all(format!("{start:x} {:x} {name}\n", code.len()).as_bytes());
-    }
     Ok(start)
 }
 
 /// Places code that has no Java frame, and returns its address.
 pub fn install_stub(name: &str, code: &Code) -> Result<usize, CodeSpaceFull> {
-    place(code, SIZE, format_args!("{name}"))
-        .inspect(|&start| post!(StubPlaced { name, code: start..start + code.len() }))
+    place(code, SIZE).inspect(|&start| post!(StubPlaced { name, code: start..start + code.len() }))
 }
 
 /// As [`install_stub`], for code that is freed with `arena`.
@@ -192,8 +177,7 @@ fn install_in<'a>(
     limit: usize,
 ) -> Result<&'a CodeBlob, CodeSpaceFull> {
     // The arena comes second, since it would keep what every failed attempt put there.
-    let method = blob.method();
-    blob.start = place(code, limit, format_args!("{}.{} [{}]", method.class(), method.name(), blob.tier_name()))?;
+    blob.start = place(code, limit)?;
     let blob = arena.place(blob, 0).or(Err(CodeSpaceFull))?;
     blob.owners().iter().for_each(|owner| owner.store(LowId::of(blob).0, Release));
     post!(CodePlaced { method: blob.method(), code: blob.addresses() });

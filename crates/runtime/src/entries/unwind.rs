@@ -13,12 +13,16 @@ use layout::Bits;
 use crate::classes::resolve;
 use crate::code::{OptimizedCode, Tier, stubs};
 use crate::entries::monitors;
+use crate::events::{self, EventKind};
 use crate::frames::walk::{Callee, Caller};
 use crate::frames::{Frame, Jump};
 use crate::tier::{DeoptimizationCause, optimizing_tier};
 use crate::{Thread, Thrown, continuation, sync};
 
 pub(crate) fn unwind(t: &mut Thread, _: Thrown) -> Jump {
+    if events::is_wanted(EventKind::ExceptionRaised) {
+        t.scope(|t| announce(t));
+    }
     if model::is_debuggable()
         && let Some(jump) = t.scope(|t| debugging::at_throw(t))
     {
@@ -48,6 +52,13 @@ pub(crate) fn unwind(t: &mut Thread, _: Thrown) -> Jump {
         }
         (callee, left) = (Callee::of(&frame), Some(frame));
     }
+}
+
+#[cold]
+fn announce(t: &mut Thread) {
+    let exception = t.take_exception().expect("a pending exception");
+    crate::post!(t, ExceptionRaised(exception));
+    _ = t.throw_object(exception);
 }
 
 fn in_baseline_frame(t: &mut Thread, frame: &Frame) -> Option<Jump> {

@@ -12,6 +12,10 @@ thread_local! {
     static CURRENT: Cell<*mut Thread<'static>> = const { Cell::new(std::ptr::null_mut()) };
 }
 
+/// While the thread is attached: what its `Thread.eetop` holds. async-profiler looks for a key with that value, samples
+/// the Java stacks only of threads that have it, and learns of new threads by its being set.
+static MARK: os::thread::Key = os::thread::Key::new();
+
 /// Gives the JNI function table to the threads that attach from now on.
 pub fn set_jni_functions(table: usize) {
     THREADS.jni_functions.store(table, Relaxed);
@@ -52,6 +56,7 @@ pub(crate) fn adopt<'s>(Unstarted(thread): Unstarted) -> &'s mut Thread<'s> {
     t.account.kernel_id.store(os::thread::kernel_id(), Relaxed);
     t.account.start_nanos.store(os::clock::monotonic_nanos(), Relaxed);
     os::thread_signals::prepare_thread(vm().options.reduce_signal_usage);
+    MARK.set(std::ptr::from_ref(t.locking.wakeups.0).addr());
     safepoint::register(t);
     t.enter_vm();
     t
@@ -67,6 +72,7 @@ pub unsafe fn detach(t: *mut Thread) {
         (*t).leave_vm();
         safepoint::unregister(&*t);
     }
+    MARK.set(0);
     CURRENT.set(std::ptr::null_mut());
     os::thread_signals::restore_thread();
     // SAFETY: `adopt` leaked the box, and no other thread can find it any more.
@@ -77,6 +83,11 @@ pub unsafe fn detach(t: *mut Thread) {
 #[inline]
 pub fn current<'s>() -> Option<NonNull<Thread<'s>>> {
     NonNull::new(CURRENT.get().cast())
+}
+
+/// The same for a signal handler, which may be running on a thread that has no thread-local variables of the VM yet.
+pub fn current_in_handler<'s>() -> Option<NonNull<Thread<'s>>> {
+    (MARK.get() != 0).then(current)?
 }
 
 /// Gives the table in which generated code finds monitors to the threads that attach from now on.

@@ -31,11 +31,14 @@ mod waiting_times;
 pub(crate) mod wakeups;
 
 pub(crate) use attachment::{Unstarted, adopt, set_monitor_list};
-pub use attachment::{attach, current, detach, replace_jni_functions, set_jni_functions};
+pub use attachment::{attach, current, current_in_handler, detach, replace_jni_functions, set_jni_functions};
 pub use exceptions::{JResult, OrThrow, Thrown};
 pub(crate) use exceptions::{Throwables, set_throwables};
 pub use java_value::{FromBits, IntoBits, Value};
-pub use safepoint::{Stopped, World, at_safepoint, handshake, handshake_each, poll, stop_others_forever};
+pub(crate) use safepoint::set_safepoint_observer;
+pub use safepoint::{
+    SafepointTimes, Stopped, World, at_safepoint, handshake, handshake_each, poll, stop_others_forever,
+};
 pub(crate) use stack::RESERVE as STACK_RESERVE;
 pub use stack::check_stack;
 pub(crate) use starting::{StartTicket, await_starting};
@@ -171,6 +174,7 @@ struct Threads {
     /// Lower numbers have other meanings in a monitor.
     next_monitor_owner: AtomicU64,
     unused_wakeups: Mutex<Vec<&'static wakeups::Wakeups>>,
+    safepoint_observer: OnceLock<fn(SafepointTimes)>,
     throwables: OnceLock<Box<dyn Throwables>>,
 }
 
@@ -183,6 +187,7 @@ static THREADS: Threads = Threads {
     monitor_list: AtomicUsize::new(0),
     next_monitor_owner: AtomicU64::new(2),
     unused_wakeups: Mutex::new(Vec::new()),
+    safepoint_observer: OnceLock::new(),
     throwables: OnceLock::new(),
 };
 

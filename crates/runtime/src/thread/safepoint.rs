@@ -12,8 +12,8 @@ use layout::thread::POLL_REQUEST;
 use os::futex;
 use parking_lot::MutexGuard;
 
-use crate::Thread;
 use crate::thread::THREADS;
+use crate::{Thread, vm};
 
 /// In `Threads::resumptions`.
 const HAS_SLEEPER: u32 = 1;
@@ -137,6 +137,25 @@ fn wait_for_a_thread_to_stop() {
     THREADS.has_one_stopped.wait(Some(Instant::now() + RECHECK_INTERVAL));
 }
 
+/// `-XX:+SafepointTimeout`. Says whether it has complained.
+#[cold]
+fn complain_if_late(threads: &[&Thread], waited: Duration) -> bool {
+    let options = &vm().options;
+    let running = threads.iter().filter(|thread| !thread.has_stopped());
+    let late: Vec<i32> = running.map(|thread| thread.account.kernel_id.load(Relaxed)).collect();
+    let Some(&first) = late.first().filter(|_| waited.as_secs_f64() * 1e3 > options.safepoint_timeout_millis) else {
+        return false;
+    };
+    eprintln!("Warning: the threads with the nids {late:?} have not reached a safepoint after {waited:.0?}");
+    // The crash report is then about the thread that is late.
+    if options.abort_on_safepoint_timeout && os::thread::send_signal(first, libc::SIGABRT) {
+        loop {
+            std::thread::park();
+        }
+    }
+    true
+}
+
 fn resume(threads: &[&Thread]) {
     for thread in threads {
         if !thread.wants_polls() {
@@ -219,6 +238,18 @@ pub struct Stopped<'p, 's> {
     pub time_to_stop: Duration,
 }
 
+#[derive(Clone, Copy)]
+pub struct SafepointTimes {
+    /// Until the last thread had stopped.
+    pub reaching: Duration,
+    pub total: Duration,
+}
+
+/// Events are above threads, so start-up ties the two together.
+pub(crate) fn set_safepoint_observer(observer: fn(SafepointTimes)) {
+    THREADS.safepoint_observer.get_or_init(|| observer);
+}
+
 impl World {
     pub fn lock(t: &mut Thread) -> Self {
         let has_ended_vm = t.control.has_ended_vm;
@@ -259,16 +290,21 @@ impl World {
         let started = Instant::now();
         let others: Vec<_> = self.threads().filter(|other| !other.is(t)).collect();
         others.iter().for_each(|other| other.ask_to_stop());
+        let mut may_complain = vm().options.safepoint_timeout;
         for other in &others {
             while !other.has_stopped() {
                 wait_for_a_thread_to_stop();
+                may_complain = may_complain && !complain_if_late(&others, started.elapsed());
             }
         }
         // Made anew, for the shorter lifetime of the safepoint.
         let threads = self.threads().collect();
-        let result = operation(&Stopped { caller: t, threads, time_to_stop: started.elapsed() });
+        let reaching = started.elapsed();
+        let result = operation(&Stopped { caller: t, threads, time_to_stop: reaching });
         if !THREADS.has_ended.load(Relaxed) {
+            let times = SafepointTimes { reaching, total: started.elapsed() };
             resume(&others);
+            THREADS.safepoint_observer.get().inspect(|observer| observer(times));
         }
         result
     }

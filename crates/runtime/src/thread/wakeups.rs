@@ -9,14 +9,24 @@ use crate::thread::THREADS;
 ///  These are reused but never freed, so signalling a thread that has just ended
 /// is at worst a spurious wake-up of another.
 #[derive(Default)]
-#[repr(align(64))]
+#[repr(C, align(64))]
 pub(crate) struct Wakeups {
+    _blank_table: BlankTable,
     /// `LockSupport`'s permit.
     pub permit: Event,
     /// Ends a sleep or a wait for a monitor. Whoever it wakes checks for the reason.
     pub wakeup: Event,
     /// A monitor has taken the thread off its entry queue.
     pub is_chosen: AtomicBool,
+}
+
+/// `Thread.eetop` leads here. async-profiler takes that for a C++ object, and reads the start of its table of methods.
+struct BlankTable(#[allow(dead_code, reason = "only profilers read it")] &'static [usize; 8]);
+
+impl Default for BlankTable {
+    fn default() -> Self {
+        Self(&[0; 8])
+    }
 }
 
 pub(crate) struct OwnWakeups(pub &'static Wakeups);

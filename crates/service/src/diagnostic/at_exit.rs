@@ -5,7 +5,9 @@ use runtime::{Thread, vm};
 
 use super::{Source, execute};
 
-const FLAGS: [(&str, &str); 4] = [
+const FLAGS: [(&str, &str); 6] = [
+    ("PrintCodeHeapAnalytics", "Compiler.codelist"),
+    ("PrintMetaspaceStatisticsAtExit", "VM.classloader_stats"),
     ("PrintCodeCache", "Compiler.codecache"),
     ("PrintNMTStatistics", "VM.native_memory"),
     ("PrintMemoryMapAtExit", "VM.dynlibs"),

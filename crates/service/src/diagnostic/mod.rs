@@ -8,6 +8,8 @@ pub(crate) mod at_exit;
 mod compiler;
 mod heap;
 mod help;
+mod logs;
+mod perf;
 mod process;
 mod threads;
 
@@ -16,8 +18,16 @@ use runtime::{Handle, JResult, Thread};
 
 pub(crate) use arguments::{Arguments, Kind, Parameter, Role};
 
-const FAMILIES: &[&[Command]] =
-    &[agents::COMMANDS, compiler::COMMANDS, heap::COMMANDS, help::COMMANDS, process::COMMANDS, threads::COMMANDS];
+const FAMILIES: &[&[Command]] = &[
+    agents::COMMANDS,
+    compiler::COMMANDS,
+    heap::COMMANDS,
+    help::COMMANDS,
+    logs::COMMANDS,
+    perf::COMMANDS,
+    process::COMMANDS,
+    threads::COMMANDS,
+];
 
 /// The output. A command that is given what it cannot use throws an `IllegalArgumentException`.
 pub(crate) type Outcome = JResult<String>;

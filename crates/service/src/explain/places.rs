@@ -29,15 +29,19 @@ pub fn line(frame: JavaFrame) -> Option<u32> {
     frame.body.code()?.line_at(frame.bci).map(u32::from)
 }
 
+/// With the folders of its package.
+pub fn file(class: &Class) -> String {
+    match (class.file().source_file, class.package().0) {
+        (None, _) => format!("{}.class", class.name().to_str()),
+        (Some(file), b"") => file.to_str().into_owned(),
+        (Some(file), _) => format!("{}/{}", class.package().to_str(), file.to_str()),
+    }
+}
+
 /// Where the application's own code stands in a chain of inlined calls, and the library's method that it calls there.
 pub fn innermost_own<'a>(place: &[JavaFrame<'a>]) -> Option<(Location, Option<&'a Method>)> {
     let depth = place.iter().position(|frame| is_application(frame.class()))?;
     let (method, class) = (place[depth].method(), place[depth].class());
-    let file = match (class.file().source_file, class.package().0) {
-        (None, _) => format!("{}.class", class.name().to_str()),
-        (Some(file), b"") => file.to_str().into_owned(),
-        (Some(file), _) => format!("{}/{}", class.package().to_str(), file.to_str()),
-    };
     let callee = place[..depth].iter().rev().map(JavaFrame::method).find(|method| !method.is_hidden());
-    Some((Location { file, line: line(place[depth]), method: name(method) }, callee))
+    Some((Location { file: file(class), line: line(place[depth]), method: name(method) }, callee))
 }

@@ -23,8 +23,8 @@ pub(super) static NATIVES: ClassNatives = class_natives!(VM_BEAN, {
     "getTotalCompileTime" => |_: &mut Thread| total_compile_time().as_millis() as i64,
     // The bean's way of saying that this is not measured.
     "getTotalGcCpuTime" => |_: &mut Thread| -1_i64,
-    "getVerboseClass" => |_: &mut Thread| vm().options.log_class_loading,
-    "getVerboseGC" => |_: &mut Thread| vm().options.log_gc,
+    "getVerboseClass" => |_: &mut Thread| crate::logs::is_verbose("class"),
+    "getVerboseGC" => |_: &mut Thread| crate::logs::is_verbose("gc"),
     "isThreadContentionMonitoringEnabled" => |_: &mut Thread| WaitingTimes::are_measured(),
     // Says that no cache was being recorded.
     "endAOTRecording" => |_: &mut Thread| false,

@@ -33,6 +33,24 @@ const PLAIN: Item = Item {
 const NATIVE_ACCESS: &str = "--enable-native-access=ALL-UNNAMED";
 const MAVEN: &str = "org.apache.maven:apache-maven:3.9.11:tar.gz:bin";
 const SPRING_BOOT: &str = "org.springframework.boot:spring-boot-starter-webmvc:4.1.1";
+const SPARK: &str = "org.apache.spark:spark-sql_2.13:4.2.1";
+const SPARK_LOCAL: &[&str] = &spark_flags("-Xmx2g");
+const SPARK_DRIVER: &[&str] = &spark_flags("-Xmx600m");
+
+const fn spark_flags(heap: &'static str) -> [&'static str; 10] {
+    [
+        heap,
+        NATIVE_ACCESS,
+        "--sun-misc-unsafe-memory-access=allow",
+        "--add-opens=java.base/java.lang=ALL-UNNAMED",
+        "--add-opens=java.base/java.lang.invoke=ALL-UNNAMED",
+        "--add-opens=java.base/java.nio=ALL-UNNAMED",
+        "--add-opens=java.base/java.util=ALL-UNNAMED",
+        "--add-opens=java.base/jdk.internal.ref=ALL-UNNAMED",
+        "--add-opens=java.base/sun.nio.ch=ALL-UNNAMED",
+        "--add-opens=java.base/sun.util.calendar=ALL-UNNAMED",
+    ]
+}
 
 pub const ITEMS: &[Item] = &[
     Item { name: "tools", title: "jshell, jar and javadoc", ..PLAIN },
@@ -90,19 +108,47 @@ pub const ITEMS: &[Item] = &[
     Item {
         name: "spark",
         title: "Spark SQL 4.2.1 in local mode: Parquet, joins, windows",
-        dependencies: &["org.apache.spark:spark-sql_2.13:4.2.1"],
-        flags: &[
-            "-Xmx2g",
-            NATIVE_ACCESS,
-            "--sun-misc-unsafe-memory-access=allow",
-            "--add-opens=java.base/java.lang=ALL-UNNAMED",
-            "--add-opens=java.base/java.lang.invoke=ALL-UNNAMED",
-            "--add-opens=java.base/java.nio=ALL-UNNAMED",
-            "--add-opens=java.base/java.util=ALL-UNNAMED",
-            "--add-opens=java.base/jdk.internal.ref=ALL-UNNAMED",
-            "--add-opens=java.base/sun.nio.ch=ALL-UNNAMED",
-            "--add-opens=java.base/sun.util.calendar=ALL-UNNAMED",
+        dependencies: &[SPARK],
+        flags: SPARK_LOCAL,
+        ..PLAIN
+    },
+    Item {
+        name: "spark-cluster",
+        title: "Spark 4.2.1, standalone: a master, two workers, a lost executor",
+        dependencies: &[SPARK],
+        flags: SPARK_DRIVER,
+        ..PLAIN
+    },
+    Item {
+        name: "kafka",
+        title: "Kafka 4.2.1: a broker that is killed and recovers",
+        dependencies: &["org.apache.kafka:kafka_2.13:4.2.1", "org.slf4j:slf4j-simple:1.7.36"],
+        flags: &["-Xmx512m"],
+        ..PLAIN
+    },
+    Item {
+        name: "gc-logs",
+        title: "GCToolKit 3.0.4 and GCViewer 1.36 read a GC log",
+        dependencies: &[
+            "com.microsoft.gctoolkit:gctoolkit-parser:3.0.4",
+            "com.microsoft.gctoolkit:gctoolkit-vertx:3.0.4",
+            "com.github.chewiebug:gcviewer:1.36",
         ],
+        flags: &["-Xmx256m"],
+        ..PLAIN
+    },
+    Item {
+        name: "perf",
+        title: "Linux's perf finds a planted method and its lines",
+        borrows: &["async-profiler/Busy.java"],
+        flags: &["-Xmx64m"],
+        ..PLAIN
+    },
+    Item {
+        name: "async-profiler",
+        title: "async-profiler 4.6 finds a planted method",
+        dependencies: &["tools.profiler:async-profiler:4.6"],
+        flags: &["-Xmx64m"],
         ..PLAIN
     },
     Item {

@@ -43,5 +43,25 @@ assert.equal(await narrow.locator("img, b, i").count(), 0);
 assert.ok(await narrow.evaluate(() => document.documentElement.scrollWidth <= innerWidth), "the page is wider than the window");
 await narrow.screenshot({ path: "dark.png", fullPage: true });
 
+assert.ok(await page.locator("#profile").isHidden());
+const profile = await open("particles-profile.html", { viewport: { width: 1280, height: 900 } });
+const frames = profile.locator(".flames button");
+const framesAtFirst = await frames.count();
+await profile.getByLabel("Find a method").fill("Particle.move");
+assert.match(await textOf(profile, ".legend"), /[\d.]+% match/);
+await profile.locator(".flames .flagged.match").first().dispatchEvent("click");
+assert.ok(await frames.count() < framesAtFirst, "a click zooms in");
+assert.match(await textOf(profile, ".chosen"), /Particle\.move: [\d.]+%[^]*Point was allocated/);
+assert.match(await textOf(profile, ".lines"), /position = new Point/);
+assert.match(await textOf(profile, ".finding .kind"), /of the samples are at this line/i);
+await profile.screenshot({ path: "profile.png" });
+await profile.getByRole("button", { name: /^Code of/ }).first().click();
+await profile.locator("details[open] .panel").waitFor();
+
+const narrowProfile = await open("markup-profile.html", { viewport: { width: 420, height: 800 }, colorScheme: "dark" });
+assert.match(await textOf(narrowProfile, ".lines"), /<\/script><img src=x/);
+assert.equal(await narrowProfile.locator("img, b, i").count(), 0);
+assert.ok(await narrowProfile.evaluate(() => document.documentElement.scrollWidth <= innerWidth), "the profile is wider than the window");
+
 await browser.close();
 assert.deepEqual(problems, []);

@@ -34,8 +34,9 @@ pub fn define(
     if !loader.is_privileged() {
         refuse_taken_packages(t, loader, &name, &packages)?;
     }
-    let text = |string: Option<Handle>| string.map(|string| t.read_string(string).into());
+    let text = |string: Option<Handle>| string.map(|string| std::sync::Arc::<str>::from(t.read_string(string)));
     let (version, location) = (text(version), text(location));
+    runtime::post!(ModuleDefined { name: &name, location: Option::as_deref(&location) });
     let module = NamedModule {
         name: name.as_str().into(),
         version,

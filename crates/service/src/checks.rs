@@ -1,0 +1,69 @@
+//! The options that look for trouble, or that copy or add to the VM's output.
+
+use std::fs::File;
+use std::time::Duration;
+
+use runtime::events::{self, Event, EventKind, Listener, Phase};
+use runtime::{Handle, Thread, gc, vm};
+
+use crate::diagram;
+use crate::explain::places;
+
+pub(crate) fn start() -> Result<(), String> {
+    let options = &vm().options;
+    if options.log_vm_output {
+        let name = options::with_process_id(options.log_file.as_deref().unwrap_or("hotspot_pid%p.log"));
+        os::console::copy_to(File::create(&name).map_err(|error| format!("Cannot open the file {name}: {error}"))?);
+    }
+    let wanted = [
+        (EventKind::ExceptionRaised, options.abort_on_exception.is_some()),
+        (EventKind::SafepointEnded, options.abort_on_long_safepoint),
+        (EventKind::PhaseReached, options.verify_during_startup),
+        (EventKind::ClassLinked, options.print_field_layout),
+        (EventKind::ProgramEnded, options.verify_before_exit),
+    ];
+    let kinds: Vec<_> = wanted.into_iter().filter_map(|(kind, is_wanted)| is_wanted.then_some(kind)).collect();
+    if !kinds.is_empty() {
+        events::listen(&kinds, &Checks);
+    }
+    Ok(())
+}
+
+struct Checks;
+
+impl Listener for Checks {
+    fn on_event(&self, event: &Event, t: Option<&mut Thread>) {
+        match (event, t) {
+            (&Event::ExceptionRaised(exception), Some(t)) => abort_if_wanted(t, exception),
+            (Event::SafepointEnded(times), _) => abort_if_long(times.total - times.reaching),
+            (Event::PhaseReached(Phase::Live) | Event::ProgramEnded, Some(t)) => gc::collect(t),
+            (Event::ClassLinked(class), Some(t)) if places::is_application(class) && !class.is_interface() => {
+                println!("{}", t.scope(|t| diagram::describe(t, class)));
+            }
+            _ => {}
+        }
+    }
+}
+
+/// The handler of the signal writes the crash report.
+fn abort(cause: &str) -> ! {
+    eprintln!("# fatal error: {cause}");
+    std::process::abort()
+}
+
+fn abort_if_wanted(t: &Thread, exception: Handle) {
+    let options = &vm().options;
+    let (class, message) = (exception.class().to_string(), t.detail_message(exception).unwrap_or_default());
+    if options.abort_on_exception.as_ref().is_some_and(|part| class.contains(part))
+        && message.contains(&options.abort_on_exception_message)
+    {
+        abort(&format!("Saw {class}, aborting"));
+    }
+}
+
+fn abort_if_long(time: Duration) {
+    let limit = vm().options.long_safepoint_millis;
+    if time > Duration::from_millis(limit.into()) {
+        abort(&format!("VM operation took too long: {} ms (timeout: {limit} ms)", time.as_millis()));
+    }
+}
