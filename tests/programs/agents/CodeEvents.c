@@ -1,6 +1,7 @@
 #include "agent.h"
 
 #include <fcntl.h>
+#include <jvmticmlr.h>
 #include <signal.h>
 
 static volatile int stubs, loads, unloads, are_sound = 1, dumps, replayed_stubs, replayed_loads;
@@ -20,6 +21,11 @@ static void on_CompiledMethodLoad(jvmtiEnv *ti, jmethodID method, jint size, con
     are_sound &= size > 0 && code != NULL;
     for (int i = 0; i < length; i++) {
         are_sound &= map[i].start_address >= code && (char *) map[i].start_address <= (char *) code + size && map[i].location <= end;
+    }
+    const jvmtiCompiledMethodLoadInlineRecord *record = info;
+    are_sound &= length > 0 && record->header.kind == JVMTI_CMLR_INLINE_INFO && record->numpcs > 0;
+    for (int i = 0; i < record->numpcs; i++) {
+        are_sound &= record->pcinfo[i].methods[record->pcinfo[i].numstackframes - 1] == method;
     }
     profiled = method;
     addresses[loads] = code;

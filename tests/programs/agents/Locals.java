@@ -136,6 +136,25 @@ public class Locals {
         thread.join();
     }
 
+    /** It is called once, so its loop is entered from a running frame. Nothing reads the variables again. */
+    static void looping(String label, long wide) {
+        double half = wide / 2.0;
+        for (long i = 0; i < Hold.turns; i++) Hold.turn = i;
+    }
+
+    static void enteredInLoop() throws Exception {
+        Hold.turn = 0;
+        Hold.turns = Long.MAX_VALUE;
+        Thread thread = Agent.start(Thread.ofPlatform(), "looping", () -> looping("label", 7L << 40));
+        Agent.await("the loop", () -> Hold.turn > 3_000_000);
+        Agent.suspend(thread);
+        System.gc();
+        System.out.println("in a long loop " + Agent.locals(thread, "looping", "label", "wide", "half"));
+        Hold.turns = 0;
+        Agent.resume(thread);
+        thread.join();
+    }
+
     static int changedFromC(int n, boolean isChanged) {
         Box box = new Box(n);
         if (isChanged) changeCaller();
@@ -151,6 +170,7 @@ public class Locals {
             atBreakpoint(kind);
             parked(kind);
         }
+        enteredInLoop();
         long sum = 0;
         for (int i = 1; i <= 30_000; i++) sum += changedFromC(1, i % 1000 == 0);
         System.out.println("a thread changes its own frame: " + sum);

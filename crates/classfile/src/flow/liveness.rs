@@ -4,6 +4,7 @@
 
 use super::Blocks;
 use crate::Code;
+use crate::Kind;
 use crate::bytecode::Insn;
 use smallvec::SmallVec;
 use std::collections::VecDeque;
@@ -43,7 +44,8 @@ impl LocalSet {
 struct LocalAccess {
     bci: u16,
     local: u16,
-    is_read: bool,
+    /// `None` for a store.
+    read: Option<Kind>,
 }
 
 #[derive(Clone, Debug)]
@@ -57,17 +59,16 @@ pub struct Liveness {
 impl Liveness {
     pub fn new(code: &Code, blocks: &Blocks) -> Self {
         let accesses = code.instructions().filter_map(|(bci, insn)| match insn {
-            Insn::Load(_, local) | Insn::Increment(local, _) => {
-                Some(LocalAccess { bci: bci as u16, local, is_read: true })
-            }
-            Insn::Store(_, local) => Some(LocalAccess { bci: bci as u16, local, is_read: false }),
+            Insn::Load(kind, local) => Some(LocalAccess { bci: bci as u16, local, read: Some(kind) }),
+            Insn::Increment(local, _) => Some(LocalAccess { bci: bci as u16, local, read: Some(Kind::Int) }),
+            Insn::Store(_, local) => Some(LocalAccess { bci: bci as u16, local, read: None }),
             _ => None,
         });
         let mut accesses: Vec<_> = accesses.collect();
         if let Some(parameters) = &code.debugged_parameters {
             let reads = super::variables::pretended_reads(code, blocks, parameters);
-            accesses.extend(reads.into_iter().map(|(bci, local)| LocalAccess { bci, local, is_read: true }));
-            accesses.sort_by_key(|access| (access.bci, !access.is_read));
+            accesses.extend(reads.into_iter().map(|(bci, local, kind)| LocalAccess { bci, local, read: Some(kind) }));
+            accesses.sort_by_key(|access| (access.bci, access.read.is_none()));
         }
         let live_in = vec![LocalSet::empty(code.max_locals); blocks.len()];
         let mut liveness = Liveness { max_locals: code.max_locals, accesses, live_in };
@@ -103,13 +104,35 @@ impl Liveness {
         self.within(blocks, blocks.containing(bci), bci)
     }
 
+    /// The kind of value that a local has where a block starts, judged by what reads it. `None` if it is dead.
+    pub fn kind_in(&self, blocks: &Blocks, block: usize, local: usize) -> Option<Kind> {
+        let (mut pending, mut is_seen) = (vec![block], vec![false; blocks.len()]);
+        while let Some(number) = pending.pop() {
+            if std::mem::replace(&mut is_seen[number], true) || !self.live_in[number].contains(local) {
+                continue;
+            }
+            pending.extend(blocks.handlers_of(number));
+            let block = &blocks[number];
+            match self.accesses_in(block.start..block.end).find(|access| usize::from(access.local) == local) {
+                Some(LocalAccess { read: Some(kind), .. }) => return Some(*kind),
+                Some(_) => {}
+                None => pending.extend_from_slice(&block.successors),
+            }
+        }
+        None
+    }
+
+    fn accesses_in(&self, bcis: std::ops::Range<u32>) -> impl Iterator<Item = &LocalAccess> {
+        let first = self.accesses.partition_point(|access| u32::from(access.bci) < bcis.start);
+        self.accesses[first..].iter().take_while(move |access| u32::from(access.bci) < bcis.end)
+    }
+
     fn within(&self, blocks: &Blocks, number: usize, bci: u32) -> LocalSet {
         let block = &blocks[number];
         let mut live = LocalSet::empty(self.max_locals);
         let (mut read, mut written) = (live.clone(), live.clone());
-        let first = self.accesses.partition_point(|access| u32::from(access.bci) < bci);
-        for access in self.accesses[first..].iter().take_while(|access| u32::from(access.bci) < block.end) {
-            if !access.is_read {
+        for access in self.accesses_in(bci..block.end) {
+            if access.read.is_none() {
                 written.insert(access.local);
             } else if !written.contains(access.local.into()) {
                 read.insert(access.local);

@@ -63,7 +63,7 @@ fn assigned_at_block_starts(code: &Code, blocks: &Blocks, parameters: &[Kind]) -
 }
 
 /// Bytecode indices, ascending, each with a local that is to count as read just before that instruction.
-pub(super) fn pretended_reads(code: &Code, blocks: &Blocks, parameters: &[Kind]) -> Vec<(u16, u16)> {
+pub(super) fn pretended_reads(code: &Code, blocks: &Blocks, parameters: &[Kind]) -> Vec<(u16, u16, Kind)> {
     // Without its arguments, a frame could not be popped and called again.
     let parameter_slots = parameters.iter().map(|kind| kind.slots()).sum::<usize>() as u16;
     let declared = rows(&code.variable_table)
@@ -82,8 +82,8 @@ pub(super) fn pretended_reads(code: &Code, blocks: &Blocks, parameters: &[Kind])
                 let index = usize::from(*slot);
                 let ends_here =
                     next == block.end || !scope.contains(&code.original_bci(next)) || overwritten.contains(&index);
-                if ends_here && matches!(assigned.0.get(index), Some(Some(_))) {
-                    reads.push((bci as u16, *slot));
+                if let Some(&Some(kind)) = assigned.0.get(index).filter(|_| ends_here) {
+                    reads.push((bci as u16, *slot, kind));
                 }
             }
             store.inspect(|&(kind, local)| assigned.store(kind, local));

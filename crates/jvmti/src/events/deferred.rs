@@ -1,6 +1,7 @@
 //! Events that arise where no agent can be called: in a collection, or under the locks of the code space. A thread of
 //! their own sends them.
 
+use super::code_map::CodeMap;
 use std::collections::{BTreeMap, VecDeque};
 use std::ffi::CString;
 use std::ops::Range;
@@ -18,7 +19,7 @@ use crate::method_id::MethodId;
 use crate::phase::Phase;
 
 enum Deferred {
-    CodePlaced(MethodId, Range<usize>),
+    CodePlaced(CodeMap),
     CodeFreed(MethodId, usize),
     StubPlaced(CString, Range<usize>),
     ClassUnloaded(CString),
@@ -94,9 +95,10 @@ fn defer(event: EventType, deferred: impl FnOnce() -> Deferred) {
 }
 
 pub(super) fn code_placed(method: &Method, code: Range<usize>) {
-    let id = MethodId::of(method);
-    BACKLOG.placed.lock().insert(code.start, id);
-    defer(EventType::CompiledMethodLoad, || Deferred::CodePlaced(id, code));
+    BACKLOG.placed.lock().insert(code.start, MethodId::of(method));
+    // SAFETY: the code has just been placed, and whoever has placed it keeps it meanwhile.
+    let blob = unsafe { code::at(code.start) }.expect("the code that was placed");
+    defer(EventType::CompiledMethodLoad, || Deferred::CodePlaced(CodeMap::of(blob)));
 }
 
 pub(super) fn code_freed(start: usize) {
@@ -127,11 +129,12 @@ pub(crate) fn send_all(t: &mut Thread) {
 fn send_one(t: &mut Thread, env: &Environment, deferred: &Deferred) {
     let text = |text: &CString| Word(text.as_ptr().expose_provenance());
     match deferred {
-        Deferred::CodePlaced(id, code) => {
-            // There is no map from addresses to bytecode, and no record of inlining.
-            let arguments = [id.0, code.len(), code.start, 0, 0, 0].map(Word);
-            send::to(t, env, EventType::CompiledMethodLoad, &arguments);
-        }
+        Deferred::CodePlaced(map) => map.lend(|locations, record| {
+            let (locations, count) = (locations.as_ptr().expose_provenance(), locations.len());
+            let record = std::ptr::from_ref(record).expose_provenance();
+            let arguments = [map.method.0, map.addresses.len(), map.addresses.start, count, locations, record];
+            send::to(t, env, EventType::CompiledMethodLoad, &arguments.map(Word));
+        }),
         &Deferred::CodeFreed(id, start) => {
             _ = send::to(t, env, EventType::CompiledMethodUnload, &[Word(id.0), Word(start)])
         }
@@ -160,9 +163,9 @@ fn sweep_tags(t: &mut Thread, env: &Environment) {
 }
 
 pub(crate) fn replay_code(t: &mut Thread, env: &Environment) {
-    let all: Vec<_> = code::all(t.no_unloading()).map(|code| (MethodId::of(code.method()), code.addresses())).collect();
-    BACKLOG.placed.lock().extend(all.iter().map(|(id, code)| (code.start, *id)));
-    all.into_iter().for_each(|(id, code)| send_one(t, env, &Deferred::CodePlaced(id, code)));
+    let all: Vec<_> = code::all(t.no_unloading()).map(CodeMap::of).collect();
+    BACKLOG.placed.lock().extend(all.iter().map(|map| (map.addresses.start, map.method)));
+    all.into_iter().for_each(|map| send_one(t, env, &Deferred::CodePlaced(map)));
 }
 
 pub(crate) fn replay_stubs(t: &mut Thread, env: &Environment) {

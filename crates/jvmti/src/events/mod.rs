@@ -1,6 +1,7 @@
 //! Listens for those of the runtime's events that some agent wants, and calls the agents back.
 
 mod class_file_hook;
+mod code_map;
 pub(crate) mod deferred;
 mod send;
 mod translate;

@@ -30,7 +30,6 @@ mod versioned;
 use std::ops::{Deref, DerefMut};
 use std::rc::Rc;
 
-use classfile::bytecode::Insn;
 use classfile::{Access as Flags, Code};
 use hashbrown::HashMap;
 use smallvec::SmallVec;
@@ -305,30 +304,11 @@ impl<'a> Builder<'a> {
         self.pin(Op::Load(Mem::new(access, 8 * slot as u32, Alias::NATIVE)), kind, stamp, &[buffer, Node::NO_INDEX])
     }
 
-    /// The kind of each local at the entry, judged by the instruction that reads it; `Void` for a dead one.
+    /// The kind of each local at the entry; `Void` for a dead one.
     fn live_local_kinds(&self) -> Vec<Kind> {
         let Scope { code, map, .. } = self.scope();
-        let mut kinds = vec![Kind::Void; code.max_locals.into()];
-        let entry = map.parts[0].block;
-        for local in map.liveness.live_in(entry).iter() {
-            let (mut pending, mut is_seen) = (vec![entry], vec![false; map.blocks.len()]);
-            while let (Kind::Void, Some(block)) = (kinds[local], pending.pop()) {
-                if std::mem::replace(&mut is_seen[block], true) || !map.liveness.live_in(block).contains(local) {
-                    continue;
-                }
-                pending.extend(map.blocks.handlers_of(block));
-                let first_access = map.blocks[block].instructions(code).find_map(|(_, insn)| match insn {
-                    Insn::Load(kind, index) if usize::from(index) == local => Some(kind.into()),
-                    Insn::Increment(index, _) if usize::from(index) == local => Some(Kind::Int),
-                    Insn::Store(_, index) if usize::from(index) == local => Some(Kind::Void),
-                    _ => None,
-                });
-                match first_access {
-                    Some(kind) => kinds[local] = kind,
-                    None => pending.extend_from_slice(&map.blocks[block].successors),
-                }
-            }
-        }
-        kinds
+        let kind_of =
+            |local| map.liveness.kind_in(&map.blocks, map.parts[0].block, local).map_or(Kind::Void, Kind::from);
+        (0..code.max_locals.into()).map(kind_of).collect()
     }
 }
