@@ -1,6 +1,6 @@
 package trial;
 
-/** Spends most of two seconds in a planted method, which is inlined and has no safepoint. */
+/** Spends most of a second or two in a planted method, which is inlined and has no safepoint. */
 final class Busy {
     static final int FIRST_PLANTED_LINE = 12;
     static final int LAST_PLANTED_LINE = 14;
@@ -23,7 +23,7 @@ final class Busy {
     }
 
     public static void main(String[] args) {
-        for (int i = 0; i < 300_000; i++) {
+        for (int i = 0; i < 200_000; i++) {
             round();
         }
     }

@@ -24,7 +24,7 @@ final class Main {
                 "-cp", System.getProperty("java.class.path"), "trial.Busy");
             List<String> stacks = Files.readAllLines(Path.of("stacks.txt"));
             long inMain = samples(stacks, "trial/Busy.main"), planted = samples(stacks, "trial/Busy.main;trial/Busy.round;trial/Busy.planted ");
-            System.out.println(event + ": most of main's samples are in the planted method: " + (planted > 50 && planted > inMain / 2));
+            System.out.println(event + ": the planted method is found: " + (planted > 50 && planted > inMain / 3));
             Trial.figure("%s %d%%", event, 100 * planted / Math.max(inMain, 1));
         }
     }

@@ -100,5 +100,7 @@ public final class Main {
         readWithGcToolKit(Path.of("gc.log"), collections);
         readWithGcViewer(Path.of("gc.log"), collections);
         Trial.figure("%d collections", collections);
+        // GCToolKit leaves threads running.
+        System.exit(0);
     }
 }
