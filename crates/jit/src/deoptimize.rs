@@ -77,6 +77,9 @@ fn learn_from(frame: &Frame, state: &FrameState, code: &Optimized, speculation: 
     let is_tolerated = reason == Reason::Unhandled
         && (is_forced || !code.note_rare_case() || speculations::has_failed(body, speculation, 0));
     let (class, name) = (body.class(), body.method().name());
+    let at = JavaFrame { body, bci: bci.into() };
+    let (number, retires_code) = (code.number, !is_tolerated);
+    post!(GuardFailed { number, at: at.location(), reason: format_args!("{reason:?}"), retires_code });
     // Other frames of retired code may still fail the same way, and that is no news.
     if !is_tolerated && installation::retire(code, format_args!("{reason:?} in {class}::{name} @ {bci}")) {
         speculations::record_failure(body, speculation);

@@ -113,11 +113,13 @@ fn start<'s>(options: Options) -> Result<&'s mut Thread<'s>, String> {
     thread::set_jni_functions(jni::table_address(options.check_jni));
     boot::create_vm(options, &java_home())?;
     service::start()?;
+    jfr::start();
     natives::jdk::internal::misc::signal::install();
     jvmti::load_at_start()?;
-    let classes = natives::ALL.iter().chain(service::NATIVES).copied().collect();
+    let classes = natives::ALL.iter().chain(service::NATIVES).chain(jfr::NATIVES).copied().collect();
     let t = boot::start(Natives { classes, jni_bridge: jni::call_native }, jit::tier());
     service::answer_options(t);
+    jfr::obey_options(t)?;
     Ok(t)
 }
 

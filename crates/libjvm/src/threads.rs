@@ -106,7 +106,7 @@ nothing_to_do! {
     JVM_RegisterContinuationMethods
     /// A walk has the frames of a continuation's parents from the start.
     JVM_SetStackWalkContinuation
-    /// This tells Flight Recorder, which Sleipnir does not run.
+    /// Flight Recorder has heard of the wait already.
     JVM_VirtualThreadPinnedEvent
     /// The VM runs the natives of this and the rest itself, so libjava only registers them.
     JVM_VirtualThreadDisableSuspend

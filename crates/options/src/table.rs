@@ -118,6 +118,11 @@ impl Options {
         }
     }
 
+    /// Each value that the flag was given, in order.
+    pub fn all_values_of<'a>(&'a self, name: &'a str) -> impl Iterator<Item = &'a str> {
+        self.given.iter().filter(move |entry| entry.0 == name).map(|entry| entry.1.as_str())
+    }
+
     /// Slower than a field of [`Flags`], but follows what a bean has set.
     pub fn is_on(&self, name: &str) -> bool {
         Flag::named(name).is_some_and(|flag| self.value_of(flag).0 == "true")

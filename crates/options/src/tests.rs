@@ -134,7 +134,6 @@ fn each_missing_feature_gets_one_line() {
     let expected = [
         "DTrace probes yet; ignoring -XX:+DTraceAllocProbes -XX:+DTraceMethodProbes",
         "pause goals yet; ignoring -XX:MaxGCPauseMillis=200",
-        "Flight Recorder yet; ignoring -XX:StartFlightRecording=duration=1s",
     ];
     assert_eq!(
         parse(line).unwrap().missing_features(),

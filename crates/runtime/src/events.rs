@@ -51,6 +51,8 @@ events! {
     /// An agent or a bean has switched what `-verbose:<topic>` does.
     VerbositySet { topic: &'a str, is_on: bool },
     ClassFileRead(&'a ClassFileEdit<'a>),
+    /// As the agents have left it. Posted only for a redefinition, and for a subclass of `classes::EVENT_BASE`.
+    ClassFileSettled(&'a ClassFileEdit<'a>),
     /// `source` says where the bytes came from.
     ClassLoaded { class: &'a Class, source: &'a str },
     ClassLinked(&'a Class),
@@ -62,6 +64,8 @@ events! {
     /// A listener may put another function in its place.
     NativeBound { method: &'a Method, function: &'a Cell<usize> },
 
+    /// Posted on the thread that starts it.
+    ThreadStarting(Handle<'a>),
     /// Posted on the thread itself, as are the next five.
     ThreadStarted,
     ThreadEnded,
@@ -80,9 +84,13 @@ events! {
     MonitorEntered(Handle<'a>),
     MonitorWaiting { object: Handle<'a>, milliseconds: i64 },
     MonitorWaited { object: Handle<'a>, has_timed_out: bool },
+    /// The thread has come back from `Unsafe.park`, which had these arguments.
+    Parked { is_absolute: bool, time: i64, waited: Duration },
 
     CollectionStarted,
     CollectionDone(&'a Collection),
+    /// `System.gc()` is about to return, after this long.
+    ExplicitCollectionDone(Duration),
     ObjectSampled(Handle<'a>),
     /// By reflection or cloning, where no instruction shows it.
     ObjectMadeByVm(Handle<'a>),
@@ -102,6 +110,8 @@ events! {
     CodeFreed(usize),
     StubPlaced { name: &'a str, code: Range<usize> },
     FrameDeoptimized,
+    /// In the code with this number, whose frame is about to be deoptimized.
+    GuardFailed { number: u32, at: Location<'a>, reason: fmt::Arguments<'a>, retires_code: bool },
 
     /// The thread is about to run the instruction. This and the rest need debuggable code: see `debugging`.
     Stepped(Location<'a>),

@@ -125,6 +125,7 @@ fn launch(t: &mut Thread, object: Handle, task: Option<Task>) -> JResult<()> {
     if object.get::<usize>(field_offset!("java/lang/Thread", "eetop")) != 0 {
         return Err(t.throw_plain("java/lang/IllegalThreadStateException"));
     }
+    post!(t, ThreadStarting(object));
     let holder = holder(t, object);
     let stack_bytes = match holder.get::<i64>(field_offset!("java/lang/Thread$FieldHolder", "stackSize")) {
         ..=0 => vm().options.stack_size(),

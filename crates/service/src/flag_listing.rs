@@ -4,7 +4,7 @@ use options::{Flag, Origin};
 use runtime::{exit, vm};
 
 /// What is true of this VM, which for some flags it works out itself.
-pub(crate) fn value_in_effect(flag: Flag) -> String {
+pub fn value_in_effect(flag: Flag) -> String {
     let options = &vm().options;
     match flag.name {
         "MaxHeapSize" => vm().heap.config().max_bytes.to_string(),

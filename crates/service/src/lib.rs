@@ -10,7 +10,7 @@ mod checks;
 mod class_loaders;
 mod compilation_log;
 mod counters;
-mod diagnostic;
+pub mod diagnostic;
 mod diagram;
 mod explain;
 mod flag_listing;
@@ -29,6 +29,7 @@ mod quit_signal;
 mod thread_dump;
 mod timers;
 
+pub use flag_listing::value_in_effect;
 pub use logs::configure_logs;
 pub use management::NATIVES;
 

@@ -37,6 +37,6 @@ public class EveryHotSpotFlag {
         });
         System.out.println("more than 800 flags: " + (theirs.size() > 800));
 
-        flags(home, "-XX:+HeapDumpOnOutOfMemoryError", "-XX:+UseZGC", "-Xlog:cds,gc+age*=trace,aot=off", "-XX:StartFlightRecording", "-XX:NewRatio=3");
+        flags(home, "-XX:+HeapDumpOnOutOfMemoryError", "-XX:+UseZGC", "-Xlog:cds,gc+age*=trace,aot=off", "-XX:NewRatio=3");
     }
 }

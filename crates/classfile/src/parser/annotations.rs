@@ -1,7 +1,7 @@
 //! Finds the JDK-internal annotations. Malformed annotations are for reflection to report, so here they end the scan.
 
 use crate::reader::{Reader, Truncated};
-use crate::{Constant, ConstantPool, VmAnnotations};
+use crate::{Annotations, Constant, ConstantPool, Name, VmAnnotations};
 
 /// How deeply annotation values may nest before the scan gives up.
 const MAX_NESTING: u32 = 64;
@@ -33,6 +33,22 @@ fn scan_into(found: &mut Found, reader: &mut Reader, pool: &ConstantPool) -> Res
         skip_elements(reader, 0)?;
     }
     Ok(())
+}
+
+impl Annotations<'_> {
+    /// Whether one of them has the type with this descriptor.
+    pub fn contains(&self, descriptor: Name, pool: &ConstantPool) -> bool {
+        let search = |mut reader: Reader| {
+            for _ in 0..reader.u16()? {
+                if pool.try_utf8(reader.u16()?) == Some(descriptor) {
+                    return Ok(true);
+                }
+                skip_elements(&mut reader, 0)?;
+            }
+            Ok::<_, Truncated>(false)
+        };
+        self.visible.is_some_and(|attribute| search(Reader(attribute)).unwrap_or(false))
+    }
 }
 
 fn skip_elements(reader: &mut Reader, depth: u32) -> Result<(), Truncated> {

@@ -92,6 +92,11 @@ pub fn name_and_version(class: &Class) -> Option<(Arc<str>, Option<Arc<str>>)> {
     table.named(id_of(&table, class)).map(|module| (module.name.clone(), module.version.clone()))
 }
 
+/// Whether code on the class path could use the class's package.
+pub fn is_exported(class: &Class) -> bool {
+    TABLE.read().check_access(ModuleId::Unnamed(LoaderKey::BOOT), key(class.loader()), class.package().0).is_ok()
+}
+
 /// Where the class's named module came from, as a URI.
 pub fn location(class: &Class) -> Option<Arc<str>> {
     let table = TABLE.read();

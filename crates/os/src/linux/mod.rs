@@ -14,6 +14,7 @@ mod resources;
 pub mod shared_memory;
 pub mod signal;
 mod stack_guard;
+pub mod statistics;
 pub mod thread;
 pub mod thread_signals;
 pub mod users;

@@ -39,8 +39,8 @@ pub(super) type Supertypes<'a> = (Option<&'a Class>, Vec<&'a Class>);
 pub(super) struct Parsed<'a> {
     pub file: ClassFile<'a>,
     name: Name<'a>,
-    loader: &'a Loader,
-    arena: &'a Arena,
+    pub loader: &'a Loader,
+    pub arena: &'a Arena,
 }
 
 /// The boot loader's own classes are `trusted` to be well formed.

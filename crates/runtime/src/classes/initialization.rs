@@ -7,6 +7,7 @@ use model::{Class, Loader, Method, State, field_offset, loaded_class, loaded_met
 use smallvec::SmallVec;
 
 use crate::classes::{CLASSES, resolve};
+use crate::events::{self, EventKind};
 use crate::java_thread::virtual_thread;
 use crate::object::handle::Mirrored;
 use crate::{Handle, JResult, OrThrow, Root, Thread, Thrown, Value, java_thread, post, sync, thread};
@@ -132,8 +133,10 @@ fn run_initializers(t: &mut Thread, class: &Class) -> JResult<()> {
         class.superclass().map_or(Ok(()), |superclass| t.initialize(superclass))?;
         initialize_interfaces_with_defaults(t, class, &mut Vec::new())?;
     }
-    post!(t, ClassInitializing(class));
-    t.check_exception()?;
+    if events::is_wanted(EventKind::ClassInitializing) && t.check_exception().is_ok() {
+        post!(t, ClassInitializing(class));
+        t.check_exception()?;
+    }
     if let Some(initializer) = class.declared_method(Name::CLINIT, Name::new("()V")) {
         t.call::<()>(initializer, &[])?;
     }

@@ -1,6 +1,6 @@
 //! Loads and defines classes (JVMS 5.3). Each needs the other, since a class is defined with its supertypes loaded.
 
-use super::transformation::{Occasion, transform};
+use super::transformation::{EVENT_BASE, Occasion, amend, transform};
 
 use classfile::{ClassFile, FieldType, Name};
 use layout::Primitive;
@@ -162,8 +162,7 @@ fn derive_from_copy<'s>(
         let file = parse_file(t, arena.keep(bytes.into()), definition, trusted)?;
         // SAFETY: the bytes are in the arena, which is freed no later than the loader.
         let parsed = unsafe { Parsed::new(t, file, loader, arena, definition) }?;
-        let supertypes = load_supertypes(t, loader, &parsed.file)?;
-        let class = parsed.build(t, supertypes, definition)?;
+        let class = build_with_supertypes(t, parsed, definition)?;
         if !class.is_hidden {
             require_first(class, constraints::foresee(loader, class)).or_throw(t)?;
         }
@@ -182,8 +181,7 @@ fn define_from_boot_path(t: &mut Thread, name: Name, bytes: &'static [u8]) -> JR
         let file = parse_file(t, bytes, definition, is_trusted)?;
         // SAFETY: the bytes last as long as the arena, and the loader for ever.
         let parsed = unsafe { Parsed::new(t, file, loader, arena, definition) }?;
-        let supertypes = load_supertypes(t, loader, &parsed.file)?;
-        let class = parsed.build(t, supertypes, definition)?;
+        let class = build_with_supertypes(t, parsed, definition)?;
         give_mirror(t, class, definition)
     };
     let class = if is_trusted { derive(Arena::permanent()) } else { in_new_arena(false, derive) }?;
@@ -193,6 +191,17 @@ fn define_from_boot_path(t: &mut Thread, name: Name, bytes: &'static [u8]) -> JR
         announce(t, class, Some("boot path"));
     }
     Ok(())
+}
+
+fn build_with_supertypes<'a>(t: &mut Thread, mut parsed: Parsed<'a>, definition: Definition) -> JResult<&'a Class> {
+    let (loader, bytes) = (parsed.loader, parsed.file.pool.file_bytes());
+    let supertypes = load_supertypes(t, loader, &parsed.file)?;
+    if supertypes.0.is_some_and(|superclass| superclass.extends_boot_class(EVENT_BASE))
+        && let Some(amended) = amend(t, loader, bytes, None)
+    {
+        parsed.file = parse_file(t, parsed.arena.keep(amended.bytes.into()), definition, true)?;
+    }
+    parsed.build(t, supertypes, definition)
 }
 
 fn announce(t: &mut Thread, class: &Class, source: Option<&str>) {

@@ -26,6 +26,7 @@ pub use derivation::{Definition, Hidden};
 pub use known::system_loader;
 pub(crate) use loading::load_core_classes;
 pub use redefinition::{Redefinition, Refusal, is_modifiable, redefine};
+pub use transformation::EVENT_BASE;
 pub use unloading::unloaded_count;
 
 struct Classes {

@@ -92,7 +92,7 @@ fn prepare<'s>(t: &mut Thread<'s>, &Redefinition { class, bytes }: &Redefinition
     };
     let protection_domain = t.get_ref(class.mirror(), field_offset!("java/lang/Class", "protectionDomain"));
     let definition = Definition { name: Some(class.name()), protection_domain, ..Definition::default() };
-    let transformed = transform(t, class.loader(), bytes, definition, occasion);
+    let transformed = transform(t, class.loader(), bytes, definition, occasion).amended(t, class);
 
     let token = t.allocate_instance(loaded_class!("java/lang/Object"))?;
     let (arena, token): (&Arena, _) = versions::reserve(t, class, token);

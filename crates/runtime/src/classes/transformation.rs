@@ -8,6 +8,9 @@ use super::Definition;
 use crate::events::{self, ClassFileEdit, EventKind};
 use crate::{JResult, Mirrored, Thread, known_method, post};
 
+/// The superclass of all events of Flight Recorder.
+pub const EVENT_BASE: &str = "jdk/internal/event/Event";
+
 pub(super) struct Transformed<'a> {
     pub bytes: Cow<'a, [u8]>,
     untransformed: Option<Box<[u8]>>,
@@ -51,7 +54,36 @@ pub(super) fn transform<'a>(
     }
 }
 
+/// The last word on a file is Flight Recorder's. `None` if it stays as it is.
+pub(super) fn amend(
+    t: &mut Thread,
+    loader: &Loader,
+    bytes: &[u8],
+    redefined: Option<&Class>,
+) -> Option<Transformed<'static>> {
+    let edit = ClassFileEdit {
+        loader,
+        name: None,
+        protection_domain: None,
+        redefined,
+        is_retransformation: false,
+        replacement: None.into(),
+        original: bytes,
+        untransformed: None.into(),
+    };
+    post!(t, ClassFileSettled(&edit));
+    Some(Transformed { bytes: edit.replacement.take()?.into(), untransformed: edit.untransformed.take() })
+}
+
 impl Transformed<'_> {
+    /// As [`amend`], for a class that is being redefined.
+    pub fn amended(self, t: &mut Thread, class: &Class) -> Self {
+        let Some(new) = amend(t, class.loader(), &self.bytes, Some(class)) else {
+            return self;
+        };
+        Self { bytes: new.bytes, untransformed: self.untransformed.or(new.untransformed) }
+    }
+
     pub fn is_changed(&self) -> bool {
         matches!(self.bytes, Cow::Owned(_))
     }

@@ -21,7 +21,7 @@ pub fn visit_java_frames<'s>(t: &Thread<'s>, mut visit: impl FnMut(JavaFrame<'s>
 
 /// With those in the heap, which are good only for their methods, and without those of a virtual thread's carrier.
 #[inline]
-fn own_frames<'s>(t: &Thread<'s>) -> impl Iterator<Item = Frame<'s>> {
+pub fn own_frames<'s>(t: &Thread<'s>) -> impl Iterator<Item = Frame<'s>> {
     let (mut stacked, mut in_heap, mut is_at_carrier) = (on_stack(t), None::<OlderFrames>, false);
     std::iter::from_fn(move || {
         loop {

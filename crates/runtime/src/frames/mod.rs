@@ -28,7 +28,7 @@ pub(crate) mod resume;
 mod virtual_objects;
 pub(crate) mod walk;
 
-pub use activations::{java_frames, visit_java_frames};
+pub use activations::{java_frames, own_frames, visit_java_frames};
 pub use frozen::FrozenStack;
 pub(crate) use references::visit_roots;
 pub use resume::{FrameImage, Jump, Start, enter_replacing, rebuild_frames};

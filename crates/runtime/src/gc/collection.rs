@@ -1,6 +1,6 @@
 //! Runs a collection at a safepoint, and offers the VM's roots to the heap.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use heap::{Goal, Host, Report, RootSet};
 use layout::{Hub, LowId, ObjectAddress, Strength};
@@ -57,7 +57,9 @@ pub(crate) fn collect_for_metadata(t: &mut Thread, is_due: impl Fn() -> bool) {
 /// `System.gc()`.
 pub fn collect_on_request(t: &mut Thread) {
     if !vm().options.disable_explicit_gc {
+        let started = Instant::now();
         collect(t);
+        post!(t, ExplicitCollectionDone(started.elapsed()));
     }
 }
 

@@ -14,6 +14,10 @@ pub fn set_interval(bytes: usize) {
     INTERVAL.store(bytes, Relaxed);
 }
 
+pub fn interval() -> usize {
+    INTERVAL.load(Relaxed)
+}
+
 /// Exponentially distributed, so that no pattern of allocations can fall in step with it.
 fn random_distance() -> usize {
     let uniform = (RandomState::new().hash_one(()) >> 11) as f64 / (1u64 << 53) as f64;

@@ -30,6 +30,11 @@ pub fn id_of(thread: Ref) -> i64 {
     thread.get(field_offset!(CLASS, "tid"))
 }
 
+/// That of `Thread.currentThread()`, or zero.
+pub fn current_id(t: &Thread) -> i64 {
+    t.peek(&t.words.current_thread).map_or(0, id_of)
+}
+
 /// `None` for a virtual thread, and for one whose constructor has yet to run.
 pub fn holder_of(thread: Ref<'_>) -> Option<Ref<'_>> {
     thread.field(field_offset!(CLASS, "holder")).load()

@@ -234,6 +234,7 @@ pub fn holds_lock(thread: &Thread, object: Ref) -> bool {
 
 /// The native behind `Object.wait`, with zero for no time limit.
 pub fn wait(t: &mut Thread, handle: Handle, milliseconds: i64) -> JResult<()> {
+    t.locking.waker.store(0, Relaxed);
     post!(t, MonitorWaiting { object: handle, milliseconds });
     let Ok(milliseconds) = u64::try_from(milliseconds) else {
         return Err(t.throw_illegal_argument("timeout value is negative"));
@@ -263,6 +264,17 @@ pub fn wait(t: &mut Thread, handle: Handle, milliseconds: i64) -> JResult<()> {
         return Err(parking::throw_interrupted(t, None));
     }
     Ok(())
+}
+
+/// For a listener to `MonitorEntered` or `MonitorWaited`: the id of the Java thread that left the monitor, or that
+/// notified. Zero if there is none.
+pub fn waker_id(t: &Thread) -> i64 {
+    t.locking.waker.load(Relaxed)
+}
+
+/// Tells apart the locks that are contended or waited on now. Zero for any other.
+pub fn monitor_address(object: Ref) -> usize {
+    monitor_in(object.status().load(Acquire)).map_or(0, |monitor| std::ptr::from_ref(monitor).addr())
 }
 
 /// Who has a monitor, and who wants it.

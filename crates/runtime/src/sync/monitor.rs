@@ -23,7 +23,7 @@ use crate::sync::parking::is_interrupted;
 use crate::sync::unmounted;
 use crate::sync::unmounted::Ticket;
 use crate::thread::wakeups::Wakeups;
-use crate::{Ref, Thread, post};
+use crate::{Ref, Thread, java_thread, post, thread};
 
 const NO_OWNER: u64 = 0;
 /// The owner has the object on its lock stack, and has not yet noticed that another thread inflated the lock.
@@ -47,6 +47,17 @@ pub(super) struct Queues {
     pub waiting: VecDeque<Waiter>,
     /// How many of the unmounted threads in `waiting` have stopped waiting.
     pub stale_waiters: usize,
+    /// The id of the Java thread that has last left the monitor to one in a queue.
+    last_leaver: i64,
+}
+
+impl Queues {
+    /// The calling thread is about to wake one.
+    pub fn note_leaver(&mut self) {
+        if events::is_wanted(EventKind::MonitorEntered) {
+            self.last_leaver = thread::with_current(java_thread::current_id).unwrap_or(0);
+        }
+    }
 }
 
 #[derive(Default)]
@@ -140,6 +151,7 @@ impl Monitor {
     /// The thread owns the monitor, and had reported contention for it.
     pub(super) fn report_entry(&self, t: &mut Thread) {
         if events::is_wanted(EventKind::MonitorEntered) {
+            t.locking.waker.store(std::mem::take(&mut self.queues.lock().last_leaver), Relaxed);
             t.scope(|t| {
                 let object = self.object(t);
                 post!(t, MonitorEntered(object));
@@ -248,6 +260,7 @@ impl Monitor {
         if self.begin_waking(QUEUED, WAKING, queues.entering.len())
             && let Some(wakeups) = queues.entering.pop_front()
         {
+            queues.note_leaver();
             drop(queues);
             wakeups.is_chosen.store(true, Release);
             wakeups.wakeup.set();
@@ -314,7 +327,9 @@ impl Monitor {
             match waiter {
                 Waiter::Mounted { wakeups, thread } => {
                     // SAFETY: the thread is still inside `wait`, which it cannot leave without this monitor.
-                    set_status(t, unsafe { &*thread }, Status::Blocked);
+                    let thread = unsafe { &*thread };
+                    set_status(t, thread, Status::Blocked);
+                    thread.locking.waker.store(java_thread::current_id(t), Relaxed);
                     queues.entering.push_back(wakeups);
                     self.state.fetch_or(QUEUED, SeqCst);
                     count -= 1;

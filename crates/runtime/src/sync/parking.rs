@@ -8,6 +8,7 @@ use std::time::{Duration, Instant, SystemTime};
 
 use model::field_offset;
 
+use crate::events::{self, EventKind};
 use crate::java_thread::Status;
 use crate::thread::wakeups::Wakeups;
 use crate::{Handle, JResult, Thread, Thrown};
@@ -75,7 +76,11 @@ pub fn park(t: &mut Thread, is_absolute: bool, time: i64) {
         (time > 0).then(|| Duration::from_nanos(time as u64))
     };
     let status = if timeout.is_some() { Status::TimedParked } else { Status::Parked };
+    let started = events::is_wanted(EventKind::Parked).then(Instant::now);
     t.blocking_as(status, || permit.wait(timeout.and_then(deadline_after)));
+    if let Some(started) = started {
+        post!(t, Parked { is_absolute, time, waited: started.elapsed() });
+    }
 }
 
 pub fn unpark(thread: Handle) {

@@ -7,7 +7,7 @@ use crate::post;
 
 use std::sync::Arc;
 use std::sync::atomic::Ordering::{Relaxed, SeqCst};
-use std::sync::atomic::{AtomicBool, fence};
+use std::sync::atomic::{AtomicBool, AtomicI64, fence};
 
 use layout::monitor::{LOCKED, UNMOUNTED_QUEUED, UNMOUNTED_WAKING};
 use model::field_offset;
@@ -18,7 +18,7 @@ use crate::java_thread::virtual_thread::State;
 use crate::suspension::Suspension;
 use crate::sync::MONITORS;
 use crate::sync::monitor::{Monitor, Queues, Waiter};
-use crate::{Handle, Ref, Root, Thread};
+use crate::{Handle, Ref, Root, Thread, java_thread};
 
 /// One thread's claim on a monitor. Only threads inside the VM may drop one.
 pub struct Ticket {
@@ -34,6 +34,8 @@ pub struct Ticket {
     is_interruptible: AtomicBool,
     /// The monitor has taken it off the entry queue.
     is_chosen: AtomicBool,
+    /// The id of the Java thread that has notified it.
+    notifier: AtomicI64,
 }
 
 impl Drop for Ticket {
@@ -52,6 +54,7 @@ impl Ticket {
             is_waiting: is_waiting.into(),
             is_interruptible: is_waiting.into(),
             is_chosen: false.into(),
+            notifier: 0.into(),
         }))
     }
 
@@ -75,6 +78,7 @@ impl Ticket {
             return false;
         }
         self.is_interruptible.store(false, Relaxed);
+        self.notifier.store(java_thread::current_id(t), Relaxed);
         virtual_thread::mark_notified(t.peek(self.thread.cell()).expect("a thread"));
         self.monitor.state.fetch_or(UNMOUNTED_QUEUED, SeqCst);
         queues.unmounted.push_back(self);
@@ -177,6 +181,7 @@ fn try_ticket(t: &Thread, ticket: &Arc<Ticket>) -> Attempt {
         return Attempt::StillBlocked;
     }
     monitor.set_owner(t.monitor_owner(), ticket.entries);
+    t.locking.waker.store(ticket.notifier.load(Relaxed), Relaxed);
     monitor.users.fetch_sub(1, Relaxed);
     let is_interrupted = |thread: Handle| thread.get::<u8>(field_offset!("java/lang/Thread", "interrupted")) != 0;
     let is_interruptible = ticket.is_interruptible.load(Relaxed);
@@ -205,6 +210,7 @@ pub(super) fn wake_one(monitor: &Monitor) {
         && let Some(ticket) = queues.unmounted.pop_front()
     {
         ticket.is_chosen.store(true, Relaxed);
+        queues.note_leaver();
         drop(queues);
         MONITORS.chosen.lock().push(ticket);
         MONITORS.some_are_chosen.set();

@@ -90,6 +90,13 @@ pub fn current_in_handler<'s>() -> Option<NonNull<Thread<'s>>> {
     (MARK.get() != 0).then(current)?
 }
 
+/// For code that is given no thread, such as some listeners. `None` if the calling one is not inside the VM.
+pub fn with_current<R>(body: impl FnOnce(&Thread) -> R) -> Option<R> {
+    // SAFETY: the thread is the calling one, so nothing else uses it mutably during the call.
+    let t = unsafe { current()?.as_ref() };
+    t.is_in_vm().then(|| body(t))
+}
+
 /// Gives the table in which generated code finds monitors to the threads that attach from now on.
 pub(crate) fn set_monitor_list(table: usize) {
     THREADS.monitor_list.store(table, Relaxed);

@@ -31,7 +31,9 @@ mod waiting_times;
 pub(crate) mod wakeups;
 
 pub(crate) use attachment::{Unstarted, adopt, set_monitor_list};
-pub use attachment::{attach, current, current_in_handler, detach, replace_jni_functions, set_jni_functions};
+pub use attachment::{
+    attach, current, current_in_handler, detach, replace_jni_functions, set_jni_functions, with_current,
+};
 pub use exceptions::{JResult, OrThrow, Thrown};
 pub(crate) use exceptions::{Throwables, set_throwables};
 pub use java_value::{FromBits, IntoBits, Value};
@@ -120,6 +122,8 @@ pub(crate) struct LockState {
     /// The root of the object whose monitor it is entering or waiting on.
     pub blocked_on: AtomicPtr<ObjectWord>,
     pub thin_spinner: Spinner,
+    /// The id of the Java thread that has ended its latest wait for a monitor, or for a notification.
+    pub waker: AtomicI64,
     /// The places in the order of identity hashes that it has claimed.
     pub hashes: Cell<Range<u32>>,
 }

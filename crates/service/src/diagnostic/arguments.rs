@@ -3,7 +3,7 @@
 use super::Source;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Kind {
+pub enum Kind {
     Boolean,
     Integer,
     Text,
@@ -18,7 +18,7 @@ impl Kind {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Role {
+pub enum Role {
     /// Given as `name` or `name=value`, anywhere.
     Option,
     /// Known by its place among the words that are not options.
@@ -28,7 +28,7 @@ pub(crate) enum Role {
 }
 
 #[derive(Clone, Copy)]
-pub(crate) struct Parameter {
+pub struct Parameter {
     pub name: &'static str,
     pub kind: Kind,
     pub description: &'static str,
@@ -53,7 +53,6 @@ impl Parameter {
         Self { role: Role::Argument { is_required: false }, ..Self::option(name, kind, description) }
     }
 
-    #[allow(dead_code, reason = "for commands with a grammar of their own")]
     pub const fn rest(name: &'static str, description: &'static str) -> Self {
         Self { role: Role::Rest, ..Self::option(name, Kind::Text, description) }
     }
@@ -87,7 +86,7 @@ impl Parameter {
     }
 }
 
-pub(crate) struct Arguments {
+pub struct Arguments {
     pub source: Source,
     parameters: &'static [Parameter],
     /// One for each parameter.

@@ -14,9 +14,10 @@ mod process;
 mod threads;
 
 use options::Origin;
+use parking_lot::Mutex;
 use runtime::{Handle, JResult, Thread};
 
-pub(crate) use arguments::{Arguments, Kind, Parameter, Role};
+pub use arguments::{Arguments, Kind, Parameter, Role};
 
 const FAMILIES: &[&[Command]] = &[
     agents::COMMANDS,
@@ -29,10 +30,17 @@ const FAMILIES: &[&[Command]] = &[
     threads::COMMANDS,
 ];
 
-/// The output. A command that is given what it cannot use throws an `IllegalArgumentException`.
-pub(crate) type Outcome = JResult<String>;
+/// Those of crates that this one does not know.
+static ADDED: Mutex<Vec<&[Command]>> = Mutex::new(Vec::new());
 
-pub(crate) struct Command {
+pub fn add_family(commands: &'static [Command]) {
+    ADDED.lock().push(commands);
+}
+
+/// The output. A command that is given what it cannot use throws an `IllegalArgumentException`.
+pub type Outcome = JResult<String>;
+
+pub struct Command {
     pub name: &'static str,
     pub description: &'static str,
     /// How much it disturbs the program. It begins with `Low`, `Medium` or `High`.
@@ -58,7 +66,7 @@ impl Command {
 
 /// Who asks.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Source {
+pub enum Source {
     /// A process of the same user, which has attached.
     Tool,
     Bean,
@@ -73,7 +81,7 @@ impl Source {
 /// Sorted by name.
 pub(crate) fn commands(source: Source) -> Vec<&'static Command> {
     let is_offered = |command: &&Command| source == Source::Tool || !command.is_local;
-    let mut commands: Vec<_> = FAMILIES.iter().copied().flatten().filter(is_offered).collect();
+    let mut commands: Vec<_> = FAMILIES.iter().chain(&*ADDED.lock()).copied().flatten().filter(is_offered).collect();
     commands.sort_unstable_by_key(|command| command.name);
     commands
 }
@@ -83,7 +91,7 @@ pub(crate) fn find(name: &str, source: Source) -> Option<&'static Command> {
 }
 
 /// Runs a line such as `Thread.print -l`.
-pub(crate) fn execute(t: &mut Thread, line: &str, source: Source) -> Outcome {
+pub fn execute(t: &mut Thread, line: &str, source: Source) -> Outcome {
     let (name, rest) = line.trim().split_once(char::is_whitespace).unwrap_or((line.trim(), ""));
     if name.is_empty() || name.starts_with('#') {
         return Ok(String::new());

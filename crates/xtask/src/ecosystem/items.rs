@@ -188,6 +188,12 @@ pub const ITEMS: &[Item] = &[
         flags: &["-Xmx256m"],
         ..PLAIN
     },
+    Item {
+        name: "mission-control",
+        title: "JDK Mission Control 9.1.1 and `jfr`: a planted hot method in a recording",
+        dependencies: &["org.openjdk.jmc:flightrecorder.rules.jdk:9.1.1"],
+        ..PLAIN
+    },
     Item { name: "jdb", title: "jdb: a scripted session in hot code", ..PLAIN },
     Item {
         name: "java-debug",

@@ -47,6 +47,11 @@ pub fn find(name: &[u8]) -> Option<&'static [u8]> {
     }
 }
 
+/// Any file of one of the JDK's modules, whether or not that is resolved.
+pub fn resource(module: &str, path: &str) -> Option<&'static [u8]> {
+    boot_path().find_in_module(module, path.as_bytes())
+}
+
 /// The entry of `-Xbootclasspath/a` that holds the class `name`.
 pub fn appended_source(name: &[u8]) -> Option<&'static std::path::Path> {
     let file = [name, b".class"].concat();
