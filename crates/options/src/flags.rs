@@ -121,6 +121,12 @@ flags! {
     "AbortVMOnSafepointTimeout" abort_on_safepoint_timeout: bool = false;
     "AbortVMOnVMOperationTimeout" abort_on_long_safepoint: bool = false;
     "AbortVMOnVMOperationTimeoutDelay" long_safepoint_millis: u32 = 1000;
+    "HandshakeTimeout" handshake_timeout_millis: u32 = 0;
+    "ExtensiveErrorReports" extensive_error_reports: bool = false;
+    "ShowCarrierFrames" show_carrier_frames: bool = false;
+    "PrintCodeCacheOnCompilation" print_code_cache_on_compilation: bool = false;
+    "PrintStringTableStatistics" print_string_table_statistics: bool = false;
+    "PrintFlagsRanges" print_flags_ranges: bool = false;
     /// Ask `Options::verifies_heap`, as for the next two.
     "VerifyDuringGC" verify_during_gc: bool = false;
     "VerifyDuringStartup" verify_during_startup: bool = false;

@@ -89,10 +89,14 @@ impl Flag {
         self.category == "manageable"
     }
 
+    /// For a number from zero up to a bound that is checked.
+    pub fn largest(self) -> Option<u32> {
+        LARGEST.iter().find(|bound| bound.0 == self.name).map(|bound| bound.1)
+    }
+
     /// Whether a value of its type is within its bounds.
     pub(crate) fn admits(self, value: &str) -> bool {
-        let most = LARGEST.iter().find(|bound| bound.0 == self.name);
-        most.is_none_or(|&(_, most)| value.parse().is_ok_and(|value: u32| value <= most))
+        self.largest().is_none_or(|most| value.parse().is_ok_and(|value: u32| value <= most))
     }
 
     /// The option that gives it `value`.

@@ -79,7 +79,7 @@ pub fn fill_in(t: &mut Thread, throwable: Handle) -> JResult<()> {
     let mut to_skip: &[Name] = &[Name::new("fillInStackTrace"), Name::INIT];
     let (mut packed, mut parts) = (SmallVec::<[u64; 128]>::new(), Vec::new());
     let (limit, mut mark) = (depth_limit(), 0);
-    frames::visit_java_frames(t, |frame| {
+    frames::visit_java_frames(t, vm().options.show_carrier_frames, |frame| {
         while let [name, rest @ ..] = to_skip {
             if is_own(&frame, *name) {
                 return true;

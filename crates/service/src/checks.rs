@@ -4,7 +4,7 @@ use std::fs::File;
 use std::time::Duration;
 
 use runtime::events::{self, Event, EventKind, Listener, Phase};
-use runtime::{Handle, Thread, gc, vm};
+use runtime::{Handle, Thread, code, gc, vm};
 
 use crate::diagram;
 use crate::explain::places;
@@ -20,7 +20,8 @@ pub(crate) fn start() -> Result<(), String> {
         (EventKind::SafepointEnded, options.abort_on_long_safepoint),
         (EventKind::PhaseReached, options.verify_during_startup),
         (EventKind::ClassLinked, options.print_field_layout),
-        (EventKind::ProgramEnded, options.verify_before_exit),
+        (EventKind::CodeInstalled, options.print_code_cache_on_compilation),
+        (EventKind::ProgramEnded, options.verify_before_exit || options.print_string_table_statistics),
     ];
     let kinds: Vec<_> = wanted.into_iter().filter_map(|(kind, is_wanted)| is_wanted.then_some(kind)).collect();
     if !kinds.is_empty() {
@@ -36,7 +37,12 @@ impl Listener for Checks {
         match (event, t) {
             (&Event::ExceptionRaised(exception), Some(t)) => abort_if_wanted(t, exception),
             (Event::SafepointEnded(times), _) => abort_if_long(times.total - times.reaching),
-            (Event::PhaseReached(Phase::Live) | Event::ProgramEnded, Some(t)) => gc::collect(t),
+            (Event::PhaseReached(Phase::Live), Some(t)) => gc::collect(t),
+            (Event::ProgramEnded, Some(t)) => at_exit(t),
+            (Event::CodeInstalled { .. }, _) => {
+                let (size, used) = (code::reserved().len() >> 10, code::used_bytes() >> 10);
+                println!("CodeCache: size={size}Kb used={used}Kb free={}Kb", size - used);
+            }
             (Event::ClassLinked(class), Some(t)) if places::is_application(class) && !class.is_interface() => {
                 println!("{}", t.scope(|t| diagram::describe(t, class)));
             }
@@ -65,5 +71,17 @@ fn abort_if_long(time: Duration) {
     let limit = vm().options.long_safepoint_millis;
     if time > Duration::from_millis(limit.into()) {
         abort(&format!("VM operation took too long: {} ms (timeout: {limit} ms)", time.as_millis()));
+    }
+}
+
+fn at_exit(t: &mut Thread) {
+    if vm().options.verify_before_exit {
+        gc::collect(t);
+    }
+    if vm().options.print_string_table_statistics {
+        let (entries, capacity) = t.count_interned();
+        println!(
+            "StringTable statistics:\nNumber of buckets       : {capacity:9}\nNumber of entries       : {entries:9}"
+        );
     }
 }

@@ -51,6 +51,14 @@ fn table(value_of: fn(Flag) -> (String, Origin)) -> String {
     format!("[Global flags]\n{}", sorted_flags().into_iter().map(row).collect::<String>())
 }
 
+fn table_of_ranges() -> String {
+    let row = |flag: Flag| {
+        let (least, most) = flag.largest().map_or(("", String::new()), |most| ("0", most.to_string()));
+        format!("{:>9} {:<50} [ {least:<25} ... {most:>25} ] {{{}}}\n", flag.kind, flag.name, flag.category)
+    };
+    format!("[Global flags ranges]\n{}", sorted_flags().into_iter().map(row).collect::<String>())
+}
+
 pub(crate) fn table_of_all() -> String {
     table(shown)
 }
@@ -86,6 +94,9 @@ pub fn print_what_options_ask_for() {
     }
     if options.print_command_line_flags {
         print!("{}", chosen_flags());
+    }
+    if vm().options.print_flags_ranges {
+        print!("{}", table_of_ranges());
     }
     if options.print_flags_final {
         print!("{}", table_of_all());

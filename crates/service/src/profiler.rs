@@ -25,8 +25,10 @@ struct Profiler {
     profile: Profile,
     /// By the method's address, so it is emptied when a class is unloaded.
     names: HashMap<usize, FrameName>,
-    /// The part of the collector's pauses that has not made a whole sample yet.
-    uncounted_pause: Duration,
+    /// Of young collections, and of full ones.
+    pauses: [Duration; 2],
+    /// How often the threads were looked at.
+    rounds: u32,
 }
 
 static PROFILER: OnceLock<Mutex<Profiler>> = OnceLock::new();
@@ -44,7 +46,9 @@ pub(crate) fn start() -> Result<(), String> {
         explain::observe(true);
     }
     let (profile, names) = (Profile::new(interval), HashMap::new());
-    PROFILER.get_or_init(|| Mutex::new(Profiler { file_name, file, profile, names, uncounted_pause: Duration::ZERO }));
+    PROFILER.get_or_init(|| {
+        Mutex::new(Profiler { file_name, file, profile, names, pauses: Default::default(), rounds: 0 })
+    });
     events::listen(&[EventKind::CollectionDone, EventKind::ClassUnloaded, EventKind::VmEnding], &Events);
     let sampler = std::thread::Builder::new().name("profiler".to_owned());
     let started = sampler.spawn(move || os::abort_on_panic(|| keep_sampling(thread::attach(), interval)));
@@ -71,6 +75,7 @@ fn keep_sampling(t: &mut Thread, interval: Duration) {
             thread.is_in_vm() || earlier.get(&id) != Some(&time) && os::thread::is_runnable(id)
         };
         sampler::sample_threads(t, DEEPEST_STACK, is_running, |_, sample| with_profiler(|it| it.add(&sample)));
+        with_profiler(|it| it.rounds = it.rounds.saturating_add((!times.is_empty()).into()));
     }
 }
 
@@ -107,16 +112,19 @@ impl Profiler {
         *self.names.entry(std::ptr::from_ref(method).addr()).or_insert_with(|| self.profile.name(&places::name(method)))
     }
 
-    /// No sample is taken during a pause, so it counts as one thread that ran that long.
-    fn add_pause(&mut self, pause: Duration, is_full: bool) {
-        self.uncounted_pause += pause;
-        let samples = self.uncounted_pause.div_duration_f64(self.profile.interval) as u32;
-        self.uncounted_pause = self.uncounted_pause.saturating_sub(self.profile.interval * samples);
-        let stack = ["[collector]", if is_full { "[full]" } else { "[young]" }].map(|name| self.vm_frame(name));
-        self.profile.add(&stack, None, samples.into());
+    /// No sample is taken during a pause, so it counts as one thread that ran that long. On a busy machine rounds come
+    /// less often than was asked, and the pauses must be counted at the same rate.
+    fn count_pauses(&mut self) {
+        let sampled_time = vm().uptime().saturating_sub(self.pauses.iter().sum());
+        self.profile.interval = self.profile.interval.max(sampled_time / self.rounds.max(1));
+        for (pause, kind) in self.pauses.into_iter().zip(["[young]", "[full]"]) {
+            let stack = ["[collector]", kind].map(|name| self.vm_frame(name));
+            self.profile.add(&stack, None, pause.div_duration_f64(self.profile.interval).round() as u64);
+        }
     }
 
     fn write(&mut self) {
+        self.count_pauses();
         let text = match Format::of(Path::new(&self.file_name)) {
             Format::Text => self.profile.collapsed(),
             format => explain::report(Some(self.profile.clone())).unwrap_or_default().render(format),
@@ -142,7 +150,9 @@ struct Events;
 impl Listener for Events {
     fn on_event(&self, event: &Event, _: Option<&mut Thread>) {
         with_profiler(|profiler| match event {
-            Event::CollectionDone(collection) => profiler.add_pause(collection.pause, collection.report.was_full),
+            Event::CollectionDone(collection) => {
+                profiler.pauses[usize::from(collection.report.was_full)] += collection.pause
+            }
             Event::ClassUnloaded(_) => profiler.names.clear(),
             Event::VmEnding => profiler.write(),
             _ => {}

@@ -1,5 +1,6 @@
 // The options that look for trouble, print the VM's state, or tell perf about code.
 // modes: default
+import java.lang.foreign.*;
 import java.lang.management.ManagementFactory;
 import java.nio.*;
 import java.nio.file.*;
@@ -19,7 +20,26 @@ public class DiagnosticOptions {
             return inner(x + 1) / 3;
         }
 
-        public static void main(String[] args) {
+        /** A critical call keeps its thread inside the VM. */
+        static void stickInTheVm(boolean byHandshake) throws Exception {
+            var linker = Linker.nativeLinker();
+            var sleep = linker.downcallHandle(linker.defaultLookup().findOrThrow("sleep"), FunctionDescriptor.ofVoid(ValueLayout.JAVA_INT),
+                    Linker.Option.critical(false));
+            Thread stuck = Thread.ofPlatform().start(() -> {
+                try {
+                    sleep.invokeExact(60);
+                } catch (Throwable e) {
+                    throw new AssertionError(e);
+                }
+            });
+            for (;; Thread.sleep(10)) {
+                if (byHandshake) stuck.getStackTrace(); else System.gc();
+            }
+        }
+
+        public static void main(String[] args) throws Exception {
+            if (Boolean.getBoolean("virtual")) Thread.startVirtualThread(() -> new Error().printStackTrace()).join();
+            if (Boolean.getBoolean("stuck")) stickInTheVm(Boolean.getBoolean("handshake"));
             for (int i = 0; i < 50_000; i++) sink = outer(sink);
             try {
                 throw new IllegalStateException("planted");
@@ -29,7 +49,7 @@ public class DiagnosticOptions {
         }
     }
 
-    static final int LINE_OF_INNER = 15;
+    static final int LINE_OF_INNER = 16;
     static long pid;
 
     /** Prints the exit code, and those of the texts that the output lacks. */
@@ -103,6 +123,10 @@ public class DiagnosticOptions {
         run("-XX:+LogVMOutput -XX:LogFile=vm.log -XX:-DisplayVMOutput -verbose:gc");
         System.out.println("the VM's output is in its file: " + Files.readString(Path.of("vm.log")).contains("Pause Full"));
         run("-Xlog:gc:/dev/full -Xlog:cds,gc+age*=trace", "Could not write log: /dev/full", "no log with the tags cds, gc+age*");
+        run("-Dstuck=true -XX:+SafepointTimeout -XX:SafepointTimeoutDelay=50 -XX:+AbortVMOnSafepointTimeout", "have not reached a safepoint", "SIGABRT");
+        run("-Dstuck=true -Dhandshake=true -XX:HandshakeTimeout=50 -XX:+ExtensiveErrorReports", "not stopped for a handshake", "[stack]");
+        run("-Dvirtual=true -XX:+ShowCarrierFrames", "ForkJoinWorkerThread.run");
+        run("-XX:+PrintCodeCacheOnCompilation -XX:+PrintStringTableStatistics -XX:+PrintFlagsRanges", "CodeCache: size=", "Number of entries", "...  ");
         run("-Xlog:help", "gc+heap: ");
         perf();
     }

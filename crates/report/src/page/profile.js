@@ -119,7 +119,7 @@ function hotLine({ file, line, method, samples }) {
 if (report.profile) {
   const { samples, interval, lines } = report.profile;
   const hotLines = [make("h2", "", "Hot lines"), make("div", "card", make("table", "lines", ...lines.map(hotLine)))];
-  const about = make("p", "quiet", `${counted(samples, "sample")}, one every ${interval} ms from each running thread. Click a frame to zoom in.`);
+  const about = make("p", "quiet", `${counted(samples, "sample")}, one every ${time(interval)} from each running thread. Click a frame to zoom in.`);
   document.getElementById("profile").hidden = false;
   fill("profile", samples ? [about, flameGraph(), ...(lines.length ? hotLines : [])] : [], "The program ended before the first sample.");
   document.querySelectorAll("#findings article .kind").forEach((kind, index) =>

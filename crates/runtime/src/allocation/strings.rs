@@ -69,6 +69,13 @@ impl<'s> Thread<'s> {
         self.local(string)
     }
 
+    /// How many live strings are interned, and how many the table has room for.
+    pub fn count_interned(&mut self) -> (usize, usize) {
+        let mut table = INTERNED.table.lock();
+        self.drop_dead_strings(&mut table);
+        (table.len(), table.capacity())
+    }
+
     pub fn intern_name(&mut self, name: Name) -> JResult<Handle<'s>> {
         let text = Text::Latin1(name.0);
         if name.0.is_ascii()

@@ -41,7 +41,7 @@ pub(super) fn write(out: &mut impl Write, fault: &Fault) -> fmt::Result {
     // SAFETY: the pointer is to this thread's own state, which the interrupted code will never use again.
     let thread = thread::current().map(|thread| unsafe { thread.as_ref() });
     let fp = fault.registers[context::FRAME_POINTER] as usize;
-    match thread {
+    let stack = match thread {
         Some(t) if t.words.anchor.load(Relaxed) != 0 => write_stack(out, java_frames(t)),
         _ if code::contains(pc) => {
             // SAFETY: generated code keeps a frame pointer. If it is damaged, the fault is caught.
@@ -49,7 +49,18 @@ pub(super) fn write(out: &mut impl Write, fault: &Fault) -> fmt::Result {
             write_stack(out, unsafe { Callee::new(fp) }.all_callers().flat_map(Frame::activations))
         }
         _ => Ok(()),
+    };
+    stack.and_then(|()| if vm().options.extensive_error_reports { write_mappings(out) } else { Ok(()) })
+}
+
+/// It allocates nothing.
+fn write_mappings(out: &mut impl Write) -> fmt::Result {
+    writeln!(out, "# Mappings:")?;
+    let (mut file, mut buffer) = (std::fs::File::open("/proc/self/maps").or(Err(fmt::Error))?, [0; 1024]);
+    while let Ok(length @ 1..) = std::io::Read::read(&mut file, &mut buffer) {
+        buffer[..length].utf8_chunks().try_for_each(|chunk| out.write_str(chunk.valid()))?;
     }
+    Ok(())
 }
 
 fn write_place(out: &mut impl Write, fault: &Fault) -> fmt::Result {

@@ -10,10 +10,10 @@ pub fn java_frames<'s>(t: &Thread<'s>) -> impl Iterator<Item = JavaFrame<'s>> {
     own_frames(t).flat_map(Frame::activations)
 }
 
-/// As [`java_frames`], but faster. Stops when `visit` returns false.
+/// As [`java_frames`], but faster, and `with_carrier` they go on into the carrier's. Stops when `visit` returns false.
 #[inline]
-pub fn visit_java_frames<'s>(t: &Thread<'s>, mut visit: impl FnMut(JavaFrame<'s>) -> bool) {
-    own_frames(t).all(|frame| match frame.optimized_site() {
+pub fn visit_java_frames<'s>(t: &Thread<'s>, with_carrier: bool, mut visit: impl FnMut(JavaFrame<'s>) -> bool) {
+    machine_frames(t, with_carrier).all(|frame| match frame.optimized_site() {
         None => visit(JavaFrame { body: frame.code.body(), bci: frame.bci() }),
         Some(site) => site.scopes().all(|scope| visit(frame.activation_of(scope))),
     });
@@ -22,6 +22,11 @@ pub fn visit_java_frames<'s>(t: &Thread<'s>, mut visit: impl FnMut(JavaFrame<'s>
 /// With those in the heap, which are good only for their methods, and without those of a virtual thread's carrier.
 #[inline]
 pub fn own_frames<'s>(t: &Thread<'s>) -> impl Iterator<Item = Frame<'s>> {
+    machine_frames(t, false)
+}
+
+#[inline]
+fn machine_frames<'s>(t: &Thread<'s>, with_carrier: bool) -> impl Iterator<Item = Frame<'s>> {
     let (mut stacked, mut in_heap, mut is_at_carrier) = (on_stack(t), None::<OlderFrames>, false);
     std::iter::from_fn(move || {
         loop {
@@ -32,7 +37,7 @@ pub fn own_frames<'s>(t: &Thread<'s>) -> impl Iterator<Item = Frame<'s>> {
             if !frame.is_continuation_entry() {
                 return Some(frame);
             }
-            (in_heap, is_at_carrier) = (OlderFrames::of(t, &frame), frame.is_virtual_thread_entry());
+            (in_heap, is_at_carrier) = (OlderFrames::of(t, &frame), !with_carrier && frame.is_virtual_thread_entry());
         }
     })
 }

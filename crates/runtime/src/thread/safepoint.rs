@@ -143,17 +143,36 @@ fn complain_if_late(threads: &[&Thread], waited: Duration) -> bool {
     let options = &vm().options;
     let running = threads.iter().filter(|thread| !thread.has_stopped());
     let late: Vec<i32> = running.map(|thread| thread.account.kernel_id.load(Relaxed)).collect();
-    let Some(&first) = late.first().filter(|_| waited.as_secs_f64() * 1e3 > options.safepoint_timeout_millis) else {
+    if late.is_empty() || waited.as_secs_f64() * 1e3 <= options.safepoint_timeout_millis {
         return false;
-    };
+    }
     eprintln!("Warning: the threads with the nids {late:?} have not reached a safepoint after {waited:.0?}");
-    // The crash report is then about the thread that is late.
-    if options.abort_on_safepoint_timeout && os::thread::send_signal(first, libc::SIGABRT) {
-        loop {
-            std::thread::park();
-        }
+    if options.abort_on_safepoint_timeout {
+        crash_in(late[0]);
     }
     true
+}
+
+fn handshake_deadline() -> Option<Instant> {
+    let limit = vm().options.handshake_timeout_millis;
+    (limit != 0).then(|| Instant::now() + Duration::from_millis(limit.into()))
+}
+
+fn wait_for_handshake(other: &Thread, deadline: Option<Instant>) {
+    if deadline.is_some_and(|deadline| deadline < Instant::now()) {
+        let id = other.account.kernel_id.load(Relaxed);
+        eprintln!("# fatal error: the thread with the nid {id} has not stopped for a handshake in time");
+        crash_in(id);
+    }
+    wait_for_a_thread_to_stop();
+}
+
+/// The crash report is then about the thread that is late.
+fn crash_in(kernel_id: i32) -> ! {
+    os::thread::send_signal(kernel_id, libc::SIGABRT);
+    // It may have the signal blocked.
+    std::thread::sleep(Duration::from_secs(3));
+    std::process::abort()
 }
 
 fn resume(threads: &[&Thread]) {
@@ -195,8 +214,9 @@ pub fn handshake<'s, R>(
         return Some(operation(t, target));
     }
     target.ask_to_stop();
+    let deadline = handshake_deadline();
     while !target.has_stopped() {
-        wait_for_a_thread_to_stop();
+        wait_for_handshake(target, deadline);
     }
     let result = operation(t, target);
     resume(&[target]);
@@ -208,10 +228,11 @@ pub fn handshake_each(t: &mut Thread, is_wanted: impl Fn(&Thread) -> bool, mut o
     let world = World::lock(t);
     let mut pending: Vec<_> = world.threads().filter(|other| !other.is(t) && is_wanted(other)).collect();
     pending.iter().for_each(|other| other.ask_to_stop());
+    let deadline = handshake_deadline();
     while !pending.is_empty() {
         let stopped: Vec<_> = pending.extract_if(.., |other| other.has_stopped()).collect();
         if stopped.is_empty() {
-            wait_for_a_thread_to_stop();
+            wait_for_handshake(pending[0], deadline);
             continue;
         }
         stopped.iter().for_each(|other| operation(other));

@@ -133,7 +133,11 @@ struct Logs;
 impl Listener for Logs {
     fn on_event(&self, event: &Event, t: Option<&mut Thread>) {
         match *event {
-            Event::VerbositySet { topic, is_on } => set_verbose(topic, is_on),
+            Event::VerbositySet { topic, is_on } => match t {
+                // Another thread may be changing the logs, and waiting for a safepoint meanwhile.
+                Some(t) => t.blocking(|| set_verbose(topic, is_on)),
+                None => set_verbose(topic, is_on),
+            },
             Event::CollectionStarted => collections::note_start(),
             Event::CollectionDone(collection) => collections::log_collection(collection),
             Event::SafepointEnded(times) => collections::log_safepoint(times),

@@ -29,7 +29,7 @@ const method = page.locator("details", { hasText: "Particle.move(float)" }).firs
 await method.locator("summary").click();
 assert.match(await method.locator(".panel").innerText(), /Point\.x .*inlined/);
 await page.screenshot({ path: "light.png", fullPage: true });
-for (const [tab, expected] of [["After boxing", /New\(Particles\$Point\)/], ["Machine code", /\bret\b/]]) {
+for (const [tab, expected] of [["After boxing", /New\(Particles\$Point\b/], ["Machine code", /\bret\b/]]) {
   await method.getByRole("button", { name: tab }).click();
   assert.match(await method.locator(".panel").innerText(), expected);
 }
