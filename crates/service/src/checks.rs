@@ -12,7 +12,9 @@ use crate::explain::places;
 pub(crate) fn start() -> Result<(), String> {
     let options = &vm().options;
     if options.log_vm_output {
-        let name = options::with_process_id(options.log_file.as_deref().unwrap_or("hotspot_pid%p.log"));
+        let name = options::with_process_id(
+            options.log_file.as_deref().filter(|name| !name.is_empty()).unwrap_or("hotspot_pid%p.log"),
+        );
         os::console::copy_to(File::create(&name).map_err(|error| format!("Cannot open the file {name}: {error}"))?);
     }
     let wanted = [
@@ -60,7 +62,7 @@ fn abort(cause: &str) -> ! {
 fn abort_if_wanted(t: &Thread, exception: Handle) {
     let options = &vm().options;
     let (class, message) = (exception.class().to_string(), t.detail_message(exception).unwrap_or_default());
-    if options.abort_on_exception.as_ref().is_some_and(|part| class.contains(part))
+    if options.abort_on_exception.as_ref().is_some_and(|part| !part.is_empty() && class.contains(part))
         && message.contains(&options.abort_on_exception_message)
     {
         abort(&format!("Saw {class}, aborting"));

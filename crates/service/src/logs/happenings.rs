@@ -72,7 +72,7 @@ fn log_exception(t: &Thread, exception: Handle) {
 }
 
 fn log_cause_of_loading(t: &Thread, class: &Class) {
-    let is_wanted = |part: &String| part == "*" || class.to_string().contains(part);
+    let is_wanted = |part: &String| part == "*" || !part.is_empty() && class.to_string().contains(part);
     if LOGGER.is_enabled(TagSet::ClassLoadCause, Level::Info)
         && vm().options.log_class_loading_cause_for.as_ref().is_some_and(is_wanted)
     {
