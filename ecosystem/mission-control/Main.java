@@ -5,13 +5,14 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.ExecutionException;
 import org.openjdk.jmc.common.IMCFrame;
 import org.openjdk.jmc.common.IMCStackTrace;
+import org.openjdk.jmc.common.item.IAttribute;
 import org.openjdk.jmc.common.item.IItem;
 import org.openjdk.jmc.common.item.IItemCollection;
 import org.openjdk.jmc.common.item.IItemFilter;
 import org.openjdk.jmc.common.item.IItemIterable;
-import org.openjdk.jmc.common.item.IAttribute;
 import org.openjdk.jmc.common.util.IPreferenceValueProvider;
 import org.openjdk.jmc.flightrecorder.JfrAttributes;
 import org.openjdk.jmc.flightrecorder.JfrLoaderToolkit;
@@ -92,6 +93,9 @@ public final class Main {
     }
 
     static String top(IMCStackTrace trace) {
+        if (trace == null) {
+            return "no Java frame";
+        }
         IMCFrame frame = trace.getFrames().get(0);
         return frame.getMethod().getType().getFullName() + "." + frame.getMethod().getMethodName();
     }
@@ -117,7 +121,7 @@ public final class Main {
         for (var result : results.entrySet()) {
             try {
                 result.getValue().get();
-            } catch (java.util.concurrent.ExecutionException e) {
+            } catch (ExecutionException e) {
                 e.printStackTrace();
                 failed.add(result.getKey().getId());
             }
