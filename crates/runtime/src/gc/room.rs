@@ -31,7 +31,7 @@ impl Thread<'_> {
     fn bytes_before_sample(&self) -> usize {
         match self.buffer.next_sample.get() {
             0 => usize::MAX,
-            due => due.saturating_sub(self.allocated_bytes()) / 8 * 8,
+            due => due.saturating_sub(self.allocated_bytes()),
         }
     }
 
@@ -148,8 +148,9 @@ impl Request<'_> {
     fn find_room(&self, t: &Thread, after_full_collection: bool) -> Option<Room> {
         let (heap, bytes, alignment) = (&vm().heap, self.bytes, Alignment::of(&self.hub.shape, self.bytes));
         let padded = bytes + alignment.slack();
-        let buffer_bytes =
-            (2 * t.buffer.bytes.load(Relaxed)).clamp(MIN_BUFFER, MAX_BUFFER).min(t.bytes_before_sample());
+        let wanted = (2 * t.buffer.bytes.load(Relaxed)).clamp(MIN_BUFFER, MAX_BUFFER).min(t.bytes_before_sample());
+        // Sampling makes buffers of any size, and halving those gives sizes after which no object could start.
+        let buffer_bytes = wanted / 8 * 8;
         let room = if self.starts_old() {
             let allocation = heap.allocate_old(bytes, alignment, after_full_collection)?;
             Room { address: allocation.address, stale_bytes: allocation.stale_bytes }
