@@ -1,50 +1,143 @@
-//! The steps of one collection.
+//! The steps of one pause.
 
-use layout::ObjectAddress;
-use std::time::Duration;
+use std::ops::Range;
+use std::time::{Duration, Instant};
 
-use layout::Strength;
+use layout::{ObjectAddress, Strength};
 
+use crate::cycle::{Cycle, Pause};
 use crate::encoding::{Encoding, with_encoding};
-use crate::policy::{Observation, Stopwatch};
-use crate::trace::{Cycle, Tracer};
+use crate::evacuation::Selection;
+use crate::old_space::Census;
+use crate::policy::{Observation, Policy, Stopwatch};
+use crate::trace::{Findings, Trace, Tracer};
 use crate::work::Task;
-use crate::{Goal, Heap, Host, Report, RootSet, object, raw, references, verify};
+use crate::{CycleStep, Goal, Heap, Host, Report, RootSet, object, raw, references, verify};
 
 const LEAST_EDEN_AT_SYSTEM_LIMIT: usize = 2 << 20;
-/// Fills freed memory under stress, so that a stale pointer leads to an impossible header.
-const POISON: u8 = 0xde;
+/// Pages are faulted in ahead of collections that promote so much, and never more than the second figure.
+const WORTH_SUPPLYING: usize = 512 << 10;
+const MAX_SUPPLY: usize = 16 << 20;
+
+/// What a trace leaves for the rest of the pause.
+struct Traced {
+    findings: Findings,
+    /// The references to enqueue.
+    pending: Vec<(usize, Strength)>,
+    /// Listed only for a cycle.
+    dirty_cards: Vec<Range<usize>>,
+    /// Of a full collection.
+    selection: Option<Selection>,
+}
 
 impl Heap {
     /// Collects garbage. All that [`Self::allocate_young`] has handed out and that holds no object is taken back.
     /// `time_to_stop` is what stopping the other threads cost, which counts towards the price of collecting often.
     pub fn collect(&self, goal: Goal, time_to_stop: Duration, host: &dyn Host) -> Report {
+        let mut cycle = self.cycle.interrupt();
         let before = self.usage();
-        let mut policy = self.policy.lock();
-        let checks = policy.is_check_due(before.eden.used, before.used());
+        let checks = self.policy.lock().is_check_due(before.eden.used, before.used());
         if checks || self.config.verifies {
             verify::check(self, host, "before");
         }
-        let stopwatch = Stopwatch::start(time_to_stop);
+        let (started, stopwatch) = (Instant::now(), Stopwatch::start(time_to_stop));
+        let mut policy = self.policy.lock();
         let old_before = self.old.lock().size();
         let was_crowded = policy.footprint().is_crowded(old_before);
-        let full = goal != Goal::Young || policy.is_full_due(old_before, checks);
-        let evacuation = full.then(|| policy.evacuation(goal, old_before, &self.nursery.lock()));
+        let full = policy.needs_full_collection(goal, old_before, checks);
+        if full {
+            cycle.abandon(self);
+        }
+        let mut traced = self.trace(goal, full, &policy, &cycle, host);
+        let promotion_failed = self.empty_nursery(full, &traced.findings);
+        let census = full.then(|| self.sweep_all());
+        let (old, young_used) = (self.old.lock().size(), self.nursery.lock().used());
+        let (survived, promoted_sample) = (traced.findings.survived, traced.findings.promoted_sample);
+        let promoted = old.taken - old_before.taken;
+        let seen = Observation {
+            goal,
+            stopwatch,
+            before,
+            old,
+            young_used,
+            survived,
+            promoted,
+            promoted_sample,
+            promotion_failed,
+        };
+        match census {
+            Some(census) => policy.observe_full(seen, census, self.marks()),
+            None => policy.observe_young(seen),
+        }
+        drop(policy);
+
+        let (copies, dirty_cards, pending) = (traced.findings.copies, traced.dirty_cards, &mut traced.pending);
+        let step = (!full)
+            .then(|| cycle.step(Pause { heap: self, host, goal, started, copies, dirty_cards, pending }))
+            .flatten();
+        if step == Some(CycleStep::Began) {
+            cycle.announce_work();
+        }
+        let mut policy = self.policy.lock();
+        policy.grant_credit(goal, self.old.lock().size());
+        self.resize(&policy, full, was_crowded);
+        let can_compact = census.zip(traced.selection).is_some_and(|(census, selection)| {
+            // Objects that cannot move keep their blocks however often those are chosen.
+            let has_gained = census.occupied + selection.live / 16 < selection.occupied;
+            census.reclaimable > census.occupied / 128 && (goal != Goal::Compact || has_gained)
+        });
+        let old = self.old.lock().size();
+        let old_end = self.old.lock().extent().end;
+        let after = policy.usage(&self.nursery.lock(), old.used);
+        let report = Report {
+            was_full: full,
+            step,
+            before,
+            after,
+            is_exhausted: full && policy.is_exhausted(old.used + young_used),
+            is_fragmented: census.is_some_and(Census::is_fragmented),
+            can_compact,
+            was_crowded,
+            ungathered: traced.selection.and_then(|selection| selection.gathered_to).filter(|&end| end < old_end),
+        };
+        drop(policy);
+        if report.has_marked_all() {
+            host.drop_dependent_roots();
+        }
+        for (reference, strength) in traced.pending {
+            host.enqueue(ObjectAddress::new(reference).expect("a reference"), strength);
+        }
+        let checks_cycle = self.config.marks_always && step.is_some_and(|step| step != CycleStep::Began);
+        if checks || checks_cycle || self.config.verifies {
+            verify::check(self, host, "after");
+        }
+        report
+    }
+
+    fn trace(&self, goal: Goal, full: bool, policy: &Policy, cycle: &Cycle, host: &dyn Host) -> Traced {
+        let old = self.old.lock().size();
+        let evacuation = full.then(|| policy.evacuation(goal, old, &self.nursery.lock()));
         let selection = evacuation.map(|evacuation| self.old.lock().start_marking(evacuation));
-        let condemned = if full { self.young.clone() } else { self.nursery.lock().condemned() };
-        let cycle = Cycle {
+        let trace = Trace {
             heap: self,
             host,
-            condemned,
+            holds_strongly: host.reference_rule(),
+            lists_copies: cycle.watches_pauses(),
+            condemned: if full { self.young.clone() } else { self.nursery.lock().condemned() },
             largest_evacuated: evacuation.map_or(0, |evacuation| evacuation.largest_object()),
-            tenuring_age: policy.tenuring_age(),
+            // A cycle cannot clear a reference that is young.
+            tenuring_age: if matches!(goal, Goal::Old | Goal::Trim) { 0 } else { policy.tenuring_age() },
             findings: <_>::default(),
         };
+        let mut dirty_cards = Vec::new();
         let pending = with_encoding!(self.geometry.references, E => {
-            if full { trace::<E, true>(&cycle) } else { trace::<E, false>(&cycle) }
+            if full { run::<E, true>(&trace, &mut dirty_cards) } else { run::<E, false>(&trace, &mut dirty_cards) }
         });
+        Traced { findings: trace.findings.into_inner(), pending, dirty_cards, selection }
+    }
 
-        let findings = cycle.findings.into_inner();
+    /// Returns whether an object had to stay for want of room.
+    fn empty_nursery(&self, full: bool, findings: &Findings) -> bool {
         let mut retained = Vec::new();
         for &(object, header) in &findings.stayed {
             raw::write(object, header);
@@ -53,22 +146,18 @@ impl Heap {
             }
         }
         retained.sort_unstable_by_key(|range| range.start);
-        let promotion_failed = retained.len() > self.pins.lock().len();
+        self.nursery.lock().finish_collection(full, &retained, self.poison());
+        retained.len() > self.pins.lock().len()
+    }
 
-        let poison = self.config.stress.then_some(POISON);
+    fn sweep_all(&self) -> Census {
+        let mut old = self.old.lock();
+        old.begin_sweep(self.marks(), 0, self.poison());
+        old.finish_sweep()
+    }
+
+    fn resize(&self, policy: &Policy, full: bool, was_crowded: bool) {
         let (mut nursery, mut old) = (self.nursery.lock(), self.old.lock());
-        nursery.finish_collection(full, &retained, poison);
-        let census = full.then(|| old.sweep(poison));
-        policy.observe(Observation {
-            stopwatch,
-            before,
-            old: old.size(),
-            young_used: nursery.used(),
-            survived: findings.survived,
-            was_full: full,
-            was_requested: goal != Goal::Young,
-            promotion_failed,
-        });
         let size = old.size();
         let (mut sizes, young) = (policy.nursery_sizes(size), nursery.used());
         // Each object that cannot be promoted costs native memory, which a system that refuses the heap has little of.
@@ -79,44 +168,28 @@ impl Heap {
         if full {
             // The next evacuation of a crowded space would only fault the pages in again.
             let is_crowded = was_crowded || footprint.is_crowded(size);
-            old.release_beyond(if is_crowded { spare + footprint.tolerance() } else { policy.old_headroom(size.used) });
+            old.keep_only(if is_crowded { spare + footprint.tolerance() } else { policy.spare_to_keep(size.used) });
+            old.release_surplus();
         }
         old.limit_spare(spare, footprint.tolerance());
-        let can_compact = census.zip(selection).is_some_and(|(census, selection)| {
-            // Objects that cannot move keep their blocks however often those are chosen.
-            let has_gained = census.occupied + selection.live / 16 < selection.occupied;
-            census.reclaimable > census.occupied / 128 && (goal != Goal::Compact || has_gained)
-        });
-        let report = Report {
-            was_full: full,
-            before,
-            after: policy.usage(&nursery, size.used),
-            is_exhausted: full && policy.is_exhausted(size.used + nursery.used()),
-            is_fragmented: census.is_some_and(|census| census.occupied > 2 * census.live + (8 << 20)),
-            can_compact,
-            was_crowded,
-            ungathered: selection.and_then(|selection| selection.gathered_to).filter(|&end| end < old.extent().end),
-        };
-        drop((nursery, old));
-        if full {
-            host.drop_dependent_roots();
+        if !policy.is_in_cycle() {
+            old.release_surplus();
         }
-        for (reference, strength) in pending {
-            host.enqueue(ObjectAddress::new(reference).expect("a reference"), strength);
+        if self.config.threads > 1 && policy.promoted() >= WORTH_SUPPLYING {
+            self.page_supply.order(old.pages_needed_soon((2 * policy.promoted()).min(MAX_SUPPLY).min(spare)));
         }
-        if checks || self.config.verifies {
-            verify::check(self, host, "after");
-        }
-        report
     }
 }
 
 /// Returns the references to enqueue.
-fn trace<E: Encoding, const FULL: bool>(cycle: &Cycle) -> Vec<(usize, Strength)> {
-    let (heap, host) = (cycle.heap, cycle.host);
-    let mut tracer = Tracer::<E, FULL>::new(cycle);
+fn run<E: Encoding, const FULL: bool>(trace: &Trace, dirty_cards: &mut Vec<Range<usize>>) -> Vec<(usize, Strength)> {
+    let (heap, host) = (trace.heap, trace.host);
+    let mut tracer = Tracer::<E, FULL>::new(trace);
     let old = heap.old.lock().extent();
     heap.cards.take_dirty(old, |cards| {
+        if trace.lists_copies {
+            dirty_cards.push(cards.clone());
+        }
         if !FULL {
             tracer.add_task(Task::DirtyCards(cards));
         }

@@ -1,5 +1,7 @@
 //! What the user asks of the heap, and the reservation that follows from it.
 
+use std::time::Duration;
+
 use layout::RefEncoding;
 
 use os::address_space::{HUGE_PAGE, LOW_END, Mapping};
@@ -26,6 +28,21 @@ pub struct Config {
     pub verifies: bool,
     /// How many threads may trace at once.
     pub threads: usize,
+    /// How many may mark while the program runs.
+    pub concurrent_threads: usize,
+    /// With none, the old space is only ever collected in one pause.
+    pub pause_goal: Option<PauseGoal>,
+    /// A size to stay below while the live objects leave room for that.
+    pub soft_max_bytes: Option<usize>,
+    /// Begin a cycle as soon as the last has ended, evacuate all blocks in each, and check what each has marked.
+    pub marks_always: bool,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct PauseGoal {
+    pub time: Duration,
+    /// Otherwise it gives way where a larger eden would save much time.
+    pub is_strict: bool,
 }
 
 /// The most address space that each part of the nursery can use.

@@ -23,6 +23,13 @@ pub enum Blocks {
     From(usize),
 }
 
+/// What a cycle evacuates: the emptiest of the blocks with at most `max_live` bytes, up to `budget` bytes in all.
+#[derive(Clone, Copy, Default)]
+pub struct Quota {
+    pub max_live: usize,
+    pub budget: usize,
+}
+
 /// The blocks that a full collection set out to empty.
 #[derive(Clone, Copy, Default)]
 pub struct Selection {
@@ -59,7 +66,7 @@ impl Evacuation {
             }
             selection.live += live;
             selection.gathered_to = matches!(self.blocks, Blocks::From(_)).then_some(block + BLOCK);
-            marks.set_evacuating(block, true);
+            marks.set_group(block, 1);
         }
         selection
     }

@@ -53,6 +53,11 @@ impl Footprint {
         self.of(old).saturating_add(bytes) > self.old_limit.max(allowed)
     }
 
+    /// By how much it can grow before that.
+    pub fn headroom(&self, old: OldSize, allowed: usize) -> usize {
+        self.old_limit.max(allowed).saturating_sub(self.of(old))
+    }
+
     /// Whether holes take so much of what is free that emptying fuller blocks than usual is worth its price.
     pub fn is_crowded(&self, old: OldSize) -> bool {
         old.holes > self.bound.saturating_sub(old.used) / 3

@@ -4,8 +4,14 @@ use crate::Usage;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Goal {
-    /// Empty the nursery. The old space is collected too if it is due.
+    /// Empty the nursery. If the old space is due, it is collected too, or a cycle begins to.
     Young,
+    /// The same, for an object of so many bytes that found no room in the old space.
+    Room(usize),
+    /// Collect the old space: at once if that keeps to the pause goal, and otherwise in a cycle.
+    Old,
+    /// As [`Goal::Old`], and give all spare memory back afterwards.
+    Trim,
     Full,
     /// A full collection that also evacuates blocks with room to spare, as many as it has the memory to copy.
     Compact,
@@ -16,9 +22,19 @@ pub enum Goal {
     },
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum CycleStep {
+    Began,
+    /// It is known what is alive, and dependent roots have been dropped. Memory comes free over the next moments.
+    FinishedMarking,
+    Evacuated,
+}
+
 #[derive(Clone, Copy, Debug)]
 pub struct Report {
     pub was_full: bool,
+    /// What a pause that was not full did for a cycle.
+    pub step: Option<CycleStep>,
     pub before: Usage,
     pub after: Usage,
     /// So little is free that going on would mean doing nothing but collect.
@@ -31,4 +47,11 @@ pub struct Report {
     pub was_crowded: bool,
     /// After [`Goal::Gather`]: where the objects start that it did not reach, if there are any.
     pub ungathered: Option<usize>,
+}
+
+impl Report {
+    /// Whether the collection has found out which old objects are dead.
+    pub fn has_marked_all(&self) -> bool {
+        self.was_full || self.step == Some(CycleStep::FinishedMarking)
+    }
 }

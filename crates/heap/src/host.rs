@@ -11,6 +11,10 @@ pub enum RootSet {
     All,
 }
 
+/// Says whether a reference holds its referent like any field: a soft one that is still wanted, or a final one that has
+/// been enqueued already. The reference's header may not be readable, and the program may be running.
+pub type ReferenceRule = Box<dyn Fn(ObjectAddress, Strength) -> bool + Send + Sync>;
+
 /// Roots are full addresses, and may be zero.
 ///
 /// # Safety
@@ -19,7 +23,8 @@ pub enum RootSet {
 pub unsafe trait Host: Sync {
     fn visit_roots(&self, set: RootSet, visit: &mut dyn FnMut(*mut usize));
 
-    /// The dependent roots whose owners are now known to be alive, and that this collection has not had yet.
+    /// The dependent roots whose owners are now known to be alive, and that have not been taken since the last
+    /// visit of the independent ones.
     fn take_dependent_roots(&self, is_alive: &dyn Fn(ObjectAddress) -> bool) -> Vec<*mut usize>;
 
     /// Forgets the dependent roots that were never taken. Their objects may be gone.
@@ -29,9 +34,7 @@ pub unsafe trait Host: Sync {
     /// Unless `full` is set, those that hold no young object may be left out.
     fn visit_weak_roots(&self, full: bool, visit: &mut dyn FnMut(*mut usize));
 
-    /// Whether a soft reference is still wanted, or a final reference has been enqueued already.
-    /// The header of `reference` may not be readable.
-    fn holds_strongly(&self, reference: ObjectAddress, strength: Strength) -> bool;
+    fn reference_rule(&self) -> ReferenceRule;
 
     /// Receives a reference whose referent has become unreachable. Only a final reference still has it.
     fn enqueue(&self, reference: ObjectAddress, strength: Strength);

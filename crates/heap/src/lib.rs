@@ -2,13 +2,14 @@
 //!
 //! The heap is one reservation: a copying nursery (`nursery`), then a mark-region old space (`old_space`).
 //! One tracer (`trace`) serves young and full collections, and `policy` decides when each runs and how big the spaces
-//! are.
+//! are. Where a full collection would take too long, a `cycle` marks, sweeps and compacts the old space in its place.
 
 mod barrier;
 mod buffer;
 mod cards;
 mod collect;
 mod config;
+mod cycle;
 mod encoding;
 mod evacuation;
 mod footprint;
@@ -19,6 +20,7 @@ mod marks;
 mod nursery;
 mod object;
 mod old_space;
+mod page_supply;
 mod policy;
 mod raw;
 mod references;
@@ -31,13 +33,16 @@ mod workers;
 
 use std::collections::HashMap;
 use std::ops::Range;
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
 
 use layout::reference::HeapGeometry;
 use parking_lot::Mutex;
 
-pub use config::Config;
-pub use goal::{Goal, Report};
-pub use host::{Host, RootSet};
+pub use config::{Config, PauseGoal};
+pub use cycle::Wish;
+pub use goal::{CycleStep, Goal, Report};
+pub use host::{Host, ReferenceRule, RootSet};
 pub use object::size_of_object;
 
 use cards::Cards;
@@ -54,13 +59,17 @@ pub struct Heap {
     geometry: HeapGeometry,
     young: Range<usize>,
     cards: Cards,
-    marks: Marks,
+    both_marks: [Marks; 2],
+    /// Which of the two is in use. It changes only in a pause.
+    marks_in_use: AtomicUsize,
+    cycle: cycle::Gate,
     nursery: Mutex<Nursery>,
     old: Mutex<OldSpace>,
     policy: Mutex<Policy>,
     /// How often each pinned object has been pinned.
     pins: Mutex<HashMap<usize, usize>>,
     workers: Workers,
+    page_supply: page_supply::PageSupply,
     objects: Mapping,
     _tables: [Mapping; 2],
 }
@@ -115,11 +124,11 @@ impl Heap {
         let young = whole.start..whole.start + plan.nursery_bytes();
         let old = young.end..whole.end;
         let (cards, card_table) = Cards::new(&whole).ok_or_else(no_room)?;
-        let (marks, mark_tables) = Marks::new(&old).ok_or_else(no_room)?;
+        let (both_marks, mark_tables) = Marks::new(&old).ok_or_else(no_room)?;
         let policy = Policy::new(&config, &plan);
         let mut nursery = Nursery::new(young.start, &plan);
         nursery.resize(policy.nursery_sizes(OldSize::default()));
-        let mut old_space = OldSpace::new(old.clone(), marks, cards.backing(&whole), config.max_bytes);
+        let mut old_space = OldSpace::new(old.clone(), both_marks, cards.backing(&whole), config.max_bytes);
         // This commits the nursery's cards too, which come first in their table.
         if nursery.eden.capacity() == 0 || !old_space.commit_to(old_space.extent().end + 1) {
             return Err(no_room());
@@ -128,12 +137,15 @@ impl Heap {
             geometry: HeapGeometry { references: plan.references, card_base: cards.base() },
             young,
             cards,
-            marks,
+            both_marks,
+            marks_in_use: AtomicUsize::new(0),
+            cycle: cycle::Gate::default(),
             nursery: Mutex::new(nursery),
             old: Mutex::new(old_space),
             policy: Mutex::new(policy),
             pins: Mutex::default(),
             workers: Workers::new(config.threads.saturating_sub(1)),
+            page_supply: <_>::default(),
             objects,
             _tables: [card_table, mark_tables],
             config,
@@ -154,6 +166,20 @@ impl Heap {
     #[inline]
     pub fn geometry(&self) -> HeapGeometry {
         self.geometry
+    }
+
+    fn marks(&self) -> Marks {
+        self.both_marks[self.marks_in_use.load(Relaxed)]
+    }
+
+    /// All clear, unless a cycle is under way.
+    fn spare_marks(&self) -> Marks {
+        self.both_marks[self.marks_in_use.load(Relaxed) ^ 1]
+    }
+
+    /// What freed memory is filled with under stress, so that a stale pointer leads to an impossible header.
+    fn poison(&self) -> Option<u8> {
+        (self.config.stress || self.config.marks_always).then_some(0xde)
     }
 
     pub fn config(&self) -> &Config {
@@ -183,9 +209,9 @@ impl Heap {
         bytes > old_space::MAX_BUFFERED_OBJECT && bytes > self.nursery.lock().eden.capacity() / 4
     }
 
-    /// Makes room for an object in the old space, at a multiple of 16. `None` asks for a full collection; right
-    /// `after_collection` the space may grow up to the heap's limit. The caller must write the header and size before
-    /// the next collection.
+    /// Makes room for an object in the old space, at a multiple of 16. `None` asks for [`Goal::Room`]. Right
+    /// `after_collection` of the whole heap, the space may grow up to the heap's limit. The caller must write the
+    /// header and size before the next collection.
     pub fn allocate_old(
         &self,
         bytes: usize,
@@ -202,6 +228,9 @@ impl Heap {
         nursery.limit_eden(policy.nursery_sizes(old.size()).eden);
         let spare = policy.footprint().spare(old.size(), nursery.resident());
         old.limit_spare(spare, policy.footprint().tolerance());
+        if !policy.is_in_cycle() {
+            old.release_surplus();
+        }
         Some(allocation)
     }
 
@@ -210,6 +239,18 @@ impl Heap {
     pub fn is_overcrowded(&self, bytes: usize) -> bool {
         let policy = self.policy.lock();
         policy.footprint().is_overcrowded(self.old.lock().size(), bytes)
+    }
+
+    /// Whether an object of this size is so large that it should wait for a whole cycle, and not add to the garbage.
+    pub fn should_wait_for_cycle(&self, bytes: usize) -> bool {
+        let policy = self.policy.lock();
+        policy.should_wait_for_cycle(self.old.lock().size(), bytes)
+    }
+
+    /// How long the program must have gone without a collection for [`Goal::Trim`] to be due, if it could gain
+    /// anything.
+    pub fn idle_time_before_trim(&self) -> Option<std::time::Duration> {
+        self.policy.lock().idle_time_before_trim()
     }
 
     /// Whether the heap's limit leaves room for `bytes` more, wherever that room lies.

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
-use std::sync::atomic::{AtomicU8, AtomicU64, AtomicUsize};
+use std::sync::atomic::{AtomicU8, AtomicU16, AtomicU64, AtomicUsize};
 
 use layout::reference::CARD_SHIFT;
 
@@ -11,6 +11,7 @@ use crate::object;
 use crate::raw::{self, Backing, SideTable};
 use os::address_space::Mapping;
 
+const CACHE_LINE: usize = 64;
 const LINE_SHIFT: u32 = 8;
 /// Space is reclaimed in whole lines.
 pub const LINE: usize = 1 << LINE_SHIFT;
@@ -20,18 +21,24 @@ const BLOCK_SHIFT: u32 = 15;
 /// Space is evacuated in whole blocks.
 pub const BLOCK: usize = 1 << BLOCK_SHIFT;
 
+/// So much of the heap has whole pages, of any size up to 64 KB, in the tables of starts and lines.
+pub const TABLE_STRIDE: usize = 16 << 20;
+
 type Starts = SideTable<AtomicU64, CARD_SHIFT>;
 type Lines = SideTable<AtomicU8, LINE_SHIFT>;
-type Evacuating = SideTable<AtomicU8, BLOCK_SHIFT>;
+type Groups = SideTable<AtomicU16, BLOCK_SHIFT>;
 type Covers = SideTable<AtomicUsize, BLOCK_SHIFT>;
 
+/// There are two. A cycle marks in the spare one while the other is in use, and then they change places. They share
+/// `groups` and `covers`.
 #[derive(Clone, Copy)]
 pub struct Marks {
-    /// A bit for each object: the mark bit during a full collection, and the way into a dirty card at other times.
+    /// A bit for each object: the mark bit while marking, and the way into a dirty card at other times.
     starts: Starts,
     /// The words in use. Threads that race may lose a count, but never bring it back to zero.
     lines: Lines,
-    evacuating: Evacuating,
+    /// Zero, or the number of the group of blocks with which it is to be evacuated.
+    groups: Groups,
     /// The last object longer than a block that covered the block's first byte. It may have died since.
     covers: Covers,
 }
@@ -42,21 +49,23 @@ fn bit(object: usize) -> u64 {
 }
 
 impl Marks {
-    pub fn new(old: &Range<usize>) -> Option<(Self, Mapping)> {
-        let sizes = [Starts::bytes_for(old), Covers::bytes_for(old), Lines::bytes_for(old), Evacuating::bytes_for(old)];
+    pub fn new(old: &Range<usize>) -> Option<([Self; 2], Mapping)> {
+        let (starts, lines) = (Starts::bytes_for(old), Lines::bytes_for(old));
+        let sizes = [Groups::bytes_for(old), Covers::bytes_for(old), starts, starts, lines, lines];
         let mapping = Mapping::anywhere(sizes.iter().sum())?;
         let table = |index: usize| mapping.range().start + sizes[..index].iter().sum::<usize>();
-        let marks = Self {
-            starts: Starts::new(table(0), old),
+        let both = [0, 1].map(|index| Self {
+            groups: Groups::new(table(0), old),
             covers: Covers::new(table(1), old),
-            lines: Lines::new(table(2), old),
-            evacuating: Evacuating::new(table(3), old),
-        };
-        Some((marks, mapping))
+            starts: Starts::new(table(2 + index), old),
+            lines: Lines::new(table(4 + index), old),
+        });
+        Some((both, mapping))
     }
 
-    pub fn backings(&self, old: &Range<usize>) -> [Backing; 4] {
-        [self.starts.backing(old), self.covers.backing(old), self.lines.backing(old), self.evacuating.backing(old)]
+    pub fn backings(both: [Self; 2], old: &Range<usize>) -> impl Iterator<Item = Backing> {
+        let own = both.map(|marks| [marks.starts.backing(old), marks.lines.backing(old)]);
+        own.into_iter().flatten().chain([both[0].covers.backing(old), both[0].groups.backing(old)])
     }
 
     #[inline(always)]
@@ -69,6 +78,15 @@ impl Marks {
     pub fn prefetch(&self, object: usize) {
         raw::prefetch(self.starts.entry_address(object));
         raw::prefetch(self.lines.entry_address(object));
+    }
+
+    /// Fetches what [`Self::each_object`] and its visitor will read for a card.
+    #[inline]
+    pub fn prefetch_card(&self, card: usize) {
+        raw::prefetch(self.starts.entry_address(card - CARD));
+        raw::prefetch(self.starts.entry_address(card));
+        raw::prefetch(self.covers.entry_address(card));
+        (card - 2 * CACHE_LINE..card + CARD).step_by(CACHE_LINE).for_each(raw::prefetch);
     }
 
     /// Returns whether the object was unmarked. `SHARED` says that other threads may be marking in the same card.
@@ -130,19 +148,45 @@ impl Marks {
         raw::fill(self.lines.entries(range), 0);
     }
 
-    #[inline(always)]
-    pub fn is_evacuating(&self, address: usize) -> bool {
-        self.evacuating.at(address).load(Relaxed) != 0
+    /// Clears [`TABLE_STRIDE`] bytes' worth by giving the pages back. `start` lies a multiple of that into the old
+    /// space.
+    pub fn release(&self, start: usize) {
+        raw::release(self.starts.entries(start..start + TABLE_STRIDE));
+        raw::release(self.lines.entries(start..start + TABLE_STRIDE));
     }
 
-    pub fn set_evacuating(&self, block: usize, evacuating: bool) {
-        self.evacuating.at(block).store(evacuating as u8, Relaxed);
+    /// Counts the lines of a block anew, from the objects that are marked. The old space starts at `floor`.
+    pub fn recount(&self, block: usize, floor: usize) {
+        raw::fill(self.lines.entries(block..block + BLOCK), 0);
+        self.each_object(block..block + BLOCK, floor, |object| {
+            let (start, end) = (object.max(block), object + object::size(object, object::shape_of(object)));
+            self.count_live(start, end.min(block + BLOCK) - start);
+        });
+    }
+
+    #[inline(always)]
+    pub fn group(&self, address: usize) -> u16 {
+        self.groups.at(address).load(Relaxed)
+    }
+
+    #[inline(always)]
+    pub fn is_evacuating(&self, address: usize) -> bool {
+        self.group(address) != 0
+    }
+
+    pub fn set_group(&self, block: usize, group: u16) {
+        self.groups.at(block).store(group, Relaxed);
     }
 
     /// The words in use in each line of a block.
     #[inline]
     pub fn lines_of(&self, block: usize) -> [u8; BLOCK / LINE] {
         raw::read(self.lines.entry_address(block))
+    }
+
+    /// In whole lines.
+    pub fn free_bytes(&self, block: usize) -> usize {
+        LINE * self.lines_of(block).iter().filter(|&&words| words == 0).count()
     }
 
     pub fn live_bytes(&self, block: usize) -> usize {

@@ -15,6 +15,8 @@ pub struct Space {
     limit: usize,
     /// No page from here on is resident, except for retained objects.
     touched: usize,
+    /// So many bytes stay resident.
+    pre_touched: usize,
     /// In order of address.
     retained: Vec<Range<usize>>,
     next_retained: usize,
@@ -23,7 +25,16 @@ pub struct Space {
 impl Space {
     fn new(reserved: Range<usize>) -> Self {
         let (start, frontier) = (reserved.start, Frontier::for_objects(reserved.clone()));
-        Self { reserved, frontier, top: start, limit: start, touched: start, retained: Vec::new(), next_retained: 0 }
+        Self {
+            reserved,
+            frontier,
+            top: start,
+            limit: start,
+            touched: start,
+            pre_touched: 0,
+            retained: Vec::new(),
+            next_retained: 0,
+        }
     }
 
     pub fn take(&mut self, least: usize, preferred: usize) -> Option<Range<usize>> {
@@ -91,7 +102,7 @@ impl Space {
 
     /// Gives back the pages past the first `bytes`, unless they hold something.
     fn release_beyond(&mut self, bytes: usize) {
-        let start = self.top.max(self.reserved.start + bytes).next_multiple_of(HUGE_PAGE);
+        let start = self.top.max(self.reserved.start + bytes.max(self.pre_touched)).next_multiple_of(HUGE_PAGE);
         if start < self.touched && self.retained.is_empty() {
             raw::release(start..self.touched.next_multiple_of(HUGE_PAGE));
             self.touched = start;
@@ -102,6 +113,8 @@ impl Space {
 #[derive(Clone, Copy)]
 pub struct NurserySizes {
     pub eden: usize,
+    /// How much of it is worth keeping resident, since it may soon grow again.
+    pub resident_eden: usize,
     pub survivor: usize,
     /// How much of each survivor space is worth keeping resident.
     pub resident_survivor: usize,
@@ -128,7 +141,7 @@ impl Nursery {
     /// Makes eden resident, and returns its size. The survivor spaces are mostly empty, so they are left.
     pub fn pre_touch(&mut self) -> usize {
         raw::touch(self.eden.reserved.start..self.eden.limit);
-        self.eden.touched = self.eden.limit;
+        (self.eden.touched, self.eden.pre_touched) = (self.eden.limit, self.eden.capacity());
         self.eden.capacity()
     }
 
@@ -147,6 +160,10 @@ impl Nursery {
         eden.start.min(survivors.start)..eden.end.max(survivors.end)
     }
 
+    pub fn retained(&self) -> impl Iterator<Item = usize> {
+        self.eden.retained().chain(self.survivors.retained()).chain(self.reserve.retained())
+    }
+
     pub fn holds(&self, object: usize) -> bool {
         self.eden.holds(object) || self.survivors.holds(object) || self.reserve.holds(object)
     }
@@ -162,7 +179,7 @@ impl Nursery {
 
     pub fn resize(&mut self, sizes: NurserySizes) {
         self.eden.set_capacity(sizes.eden);
-        self.eden.release_beyond(sizes.eden);
+        self.eden.release_beyond(sizes.resident_eden);
         self.reserve.set_capacity(sizes.survivor);
         self.reserve.release_beyond(sizes.resident_survivor);
         self.survivors.release_beyond(sizes.resident_survivor);

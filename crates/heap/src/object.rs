@@ -2,12 +2,16 @@
 
 use std::ops::Range;
 use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
 
-use layout::hub::{MIRROR_SIZE_OFFSET, MIRROR_STATIC_REFS_OFFSET};
-use layout::{Hub, Shape, ShapeKind, array, header};
+use layout::hub::{MIRROR_SIZE_OFFSET, MIRROR_STATIC_REFS_OFFSET, REFERENT_OFFSET, flags};
+use layout::{Hub, ObjectAddress, Shape, ShapeKind, array, header};
 
 use crate::encoding::Encoding;
 use crate::raw;
+
+/// The window that takes in all of any object.
+pub const WHOLE: Range<usize> = 0..usize::MAX;
 
 #[inline(always)]
 pub fn header_of(object: usize) -> &'static AtomicU64 {
@@ -38,6 +42,11 @@ pub fn hub_of(object: usize) -> &'static Hub {
 #[inline(always)]
 pub fn shape_of(object: usize) -> &'static Shape {
     &hub_of(object).shape
+}
+
+/// What an instance must keep alive besides its fields: its class's mirror, or zero if the class is never unloaded.
+pub fn mortal_mirror(hub: &Hub) -> usize {
+    if hub.flags & flags::UNLOADABLE == 0 { 0 } else { ObjectAddress::or_zero(hub.mirror.load(Relaxed)) }
 }
 
 #[inline(always)]
@@ -89,6 +98,20 @@ pub fn each_field<E: Encoding>(base: usize, shape: &Shape, mut visit: impl FnMut
         let start = base + run.offset as usize;
         each_slot::<E>(start..start + run.count as usize * E::SIZE, &mut visit);
     }
+}
+
+/// Visits every slot, the referent of a `Reference` too.
+#[inline(always)]
+pub fn each_slot_even_weak<E: Encoding>(
+    object: usize,
+    shape: &Shape,
+    window: &Range<usize>,
+    mut visit: impl FnMut(usize),
+) {
+    if let ShapeKind::Reference(_) = shape.kind {
+        visit(object + REFERENT_OFFSET as usize);
+    }
+    each_slot_near::<E>(object, shape, window, visit);
 }
 
 /// Visits every strong slot of `object` that lies in `window`, and perhaps some near it.

@@ -5,13 +5,14 @@
 
 use std::marker::PhantomData;
 use std::ops::Range;
-use std::sync::atomic::{AtomicU8, AtomicU32, AtomicU64, AtomicUsize};
+use std::sync::atomic::{AtomicU8, AtomicU16, AtomicU32, AtomicU64, AtomicUsize};
 
 use os::address_space::{Frontier, HUGE_PAGE};
 
 /// An atomic integer: valid for any bits, and shareable between threads.
 pub trait Cell: Sync + 'static {}
 impl Cell for AtomicU8 {}
+impl Cell for AtomicU16 {}
 impl Cell for AtomicU32 {}
 impl Cell for AtomicU64 {}
 impl Cell for AtomicUsize {}

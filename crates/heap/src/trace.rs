@@ -9,7 +9,7 @@ use std::ops::Range;
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed};
 
 use layout::header::{AGE_MASK, AGE_SHIFT};
-use layout::hub::{REFERENT_OFFSET, flags};
+use layout::hub::REFERENT_OFFSET;
 use layout::{Alignment, Shape, ShapeKind, Strength};
 use parking_lot::Mutex;
 
@@ -22,7 +22,7 @@ use crate::old_space::{MAX_BUFFERED_OBJECT, OldBuffers};
 use crate::summary::{Summaries, Summary};
 use crate::work::{ARRAY_STEP, FetchQueue, Task, Work};
 use crate::work_pool::WorkPool;
-use crate::{Heap, Host, raw};
+use crate::{Heap, Host, ReferenceRule, raw};
 
 pub const AGES: usize = (AGE_MASK >> AGE_SHIFT) as usize + 1;
 
@@ -32,9 +32,12 @@ const BATCH: usize = 512;
 const BATCHES_BEFORE_HELP: usize = 64;
 
 /// What all threads of one collection agree on.
-pub struct Cycle<'a> {
+pub struct Trace<'a> {
     pub heap: &'a Heap,
     pub host: &'a dyn Host,
+    pub holds_strongly: ReferenceRule,
+    /// Whether to fill [`Findings::copies`].
+    pub lists_copies: bool,
     /// The part of the nursery that is being emptied.
     pub condemned: Range<usize>,
     /// Objects that have survived this many collections move to the old space.
@@ -52,18 +55,24 @@ pub struct Findings {
     pub stayed: Vec<(usize, u64)>,
     /// Young bytes that moved, by their age before the move.
     pub survived: [usize; AGES],
+    /// Where those objects are now.
+    pub copies: Vec<usize>,
+    /// Any one object that was promoted.
+    pub promoted_sample: Option<usize>,
 }
 
 impl Findings {
     fn absorb(&mut self, mut other: Self) {
         self.references.iter_mut().zip(&mut other.references).for_each(|(all, more)| all.append(more));
         self.stayed.append(&mut other.stayed);
+        self.copies.append(&mut other.copies);
+        self.promoted_sample = self.promoted_sample.or(other.promoted_sample);
         self.survived.iter_mut().zip(other.survived).for_each(|(all, more)| *all += more);
     }
 }
 
 pub struct Tracer<'a, E, const FULL: bool> {
-    cycle: &'a Cycle<'a>,
+    trace: &'a Trace<'a>,
     work: Work,
     fetching: FetchQueue,
     marks: Marks,
@@ -72,6 +81,7 @@ pub struct Tracer<'a, E, const FULL: bool> {
     condemned_start: usize,
     condemned_bytes: usize,
     tenuring_age: usize,
+    lists_copies: bool,
     survivor: Buffer,
     old: OldBuffers,
     findings: Findings,
@@ -80,18 +90,19 @@ pub struct Tracer<'a, E, const FULL: bool> {
 }
 
 impl<'a, E: Encoding, const FULL: bool> Tracer<'a, E, FULL> {
-    pub fn new(cycle: &'a Cycle<'a>) -> Self {
-        let heap = cycle.heap;
+    pub fn new(trace: &'a Trace<'a>) -> Self {
+        let heap = trace.heap;
         Self {
-            cycle,
+            trace,
             work: Work::default(),
             fetching: FetchQueue::default(),
-            marks: heap.marks,
+            marks: heap.marks(),
             cards: heap.cards,
             old_start: heap.young.end,
-            condemned_start: cycle.condemned.start,
-            condemned_bytes: cycle.condemned.len(),
-            tenuring_age: cycle.tenuring_age,
+            condemned_start: trace.condemned.start,
+            condemned_bytes: trace.condemned.len(),
+            tenuring_age: trace.tenuring_age,
+            lists_copies: trace.lists_copies,
             survivor: Buffer::default(),
             old: if FULL { OldBuffers::default() } else { heap.old.lock().borrow_buffers() },
             findings: Findings::default(),
@@ -101,10 +112,10 @@ impl<'a, E: Encoding, const FULL: bool> Tracer<'a, E, FULL> {
     }
 
     pub fn finish(self) {
-        let heap = self.cycle.heap;
+        let heap = self.trace.heap;
         heap.nursery.lock().reserve.give_back(self.survivor.unused());
         heap.old.lock().return_buffers(self.old);
-        self.cycle.findings.lock().absorb(self.findings);
+        self.trace.findings.lock().absorb(self.findings);
     }
 
     pub fn add_task(&mut self, task: Task) {
@@ -141,7 +152,7 @@ impl<'a, E: Encoding, const FULL: bool> Tracer<'a, E, FULL> {
 
     pub fn take_references(&mut self, strength: Strength) -> Vec<usize> {
         let mut references = std::mem::take(&mut self.findings.references[strength as usize]);
-        references.append(&mut self.cycle.findings.lock().references[strength as usize]);
+        references.append(&mut self.trace.findings.lock().references[strength as usize]);
         references
     }
 
@@ -165,7 +176,7 @@ impl<'a, E: Encoding, const FULL: bool> Tracer<'a, E, FULL> {
         loop {
             self.drain();
             let is_alive = |object: ObjectAddress| self.survivor_address(object.get()).is_some();
-            let roots = if FULL { self.cycle.host.take_dependent_roots(&is_alive) } else { Vec::new() };
+            let roots = if FULL { self.trace.host.take_dependent_roots(&is_alive) } else { Vec::new() };
             if roots.is_empty() {
                 return;
             }
@@ -177,21 +188,21 @@ impl<'a, E: Encoding, const FULL: bool> Tracer<'a, E, FULL> {
         let mut batches = 0;
         while self.run_batch::<false>() {
             batches += 1;
-            if batches >= BATCHES_BEFORE_HELP && self.work.has_some_to_spare() && !self.cycle.heap.workers.is_empty() {
+            if batches >= BATCHES_BEFORE_HELP && self.work.has_some_to_spare() && !self.trace.heap.workers.is_empty() {
                 return self.drain_with_help();
             }
         }
     }
 
     fn drain_with_help(&mut self) {
-        let (cycle, pool) = (self.cycle, WorkPool::new());
+        let (trace, pool) = (self.trace, WorkPool::new());
         let help = || {
             pool.join();
-            let mut helper = Self::new(cycle);
+            let mut helper = Self::new(trace);
             helper.share_until_done(&pool);
             helper.finish();
         };
-        cycle.heap.workers.run(&help, || self.share_until_done(&pool));
+        trace.heap.workers.run(&help, || self.share_until_done(&pool));
     }
 
     fn share_until_done(&mut self, pool: &WorkPool<Work>) {
@@ -211,7 +222,7 @@ impl<'a, E: Encoding, const FULL: bool> Tracer<'a, E, FULL> {
     fn run_batch<const SHARED: bool>(&mut self) -> bool {
         for _ in 0..BATCH {
             let Some(slot) = self.work.near.pop().or_else(|| self.next_far_slot()) else {
-                let Some(task) = self.work.tasks.pop() else { return false };
+                let Some(task) = self.work.next_task(self.marks) else { return false };
                 self.run_task(task);
                 continue;
             };
@@ -249,11 +260,8 @@ impl<'a, E: Encoding, const FULL: bool> Tracer<'a, E, FULL> {
     fn run_task(&mut self, task: Task) {
         match task {
             Task::Elements { array, shape, part } => {
-                let end = part.end.min(part.start + ARRAY_STEP);
-                if end < part.end {
-                    self.work.tasks.push(Task::Elements { array, shape, part: end..part.end });
-                }
-                self.scan_part(array, shape, &(part.start..end));
+                let step = self.work.take_step(array, shape, part);
+                self.scan_part(array, shape, &step);
             }
             Task::DirtyCards(cards) => {
                 let marks = self.marks;
@@ -343,7 +351,7 @@ impl<'a, E: Encoding, const FULL: bool> Tracer<'a, E, FULL> {
                 (bytes, Alignment::of(shape, bytes))
             }
         };
-        if is_old && bytes > MAX_BUFFERED_OBJECT && bytes > self.cycle.largest_evacuated {
+        if is_old && bytes > MAX_BUFFERED_OBJECT && bytes > self.trace.largest_evacuated {
             return self.stay::<SHARED>(object, header);
         }
         self.evacuate::<SHARED>(object, header, summary, bytes, alignment)
@@ -359,8 +367,8 @@ impl<'a, E: Encoding, const FULL: bool> Tracer<'a, E, FULL> {
     #[inline(never)]
     fn meet_class(&mut self, header: u64) -> Summary {
         let hub = object::hub_in(header);
-        let mirror = ObjectAddress::or_zero(hub.mirror.load(Relaxed));
-        if FULL && hub.flags & flags::UNLOADABLE != 0 && mirror != 0 && !self.marks.is_marked(mirror) {
+        let mirror = object::mortal_mirror(hub);
+        if FULL && mirror != 0 && !self.marks.is_marked(mirror) {
             self.visit::<true>(mirror);
         }
         self.summaries.add::<E>((header >> 32) as u32, &hub.shape)
@@ -404,6 +412,9 @@ impl<'a, E: Encoding, const FULL: bool> Tracer<'a, E, FULL> {
             self.marks.count_live(copy, bytes);
         } else {
             self.findings.survived[age] += bytes;
+            if self.lists_copies {
+                self.findings.copies.push(copy);
+            }
             if copy >= self.old_start {
                 self.marks.mark::<false>(copy);
             }
@@ -424,7 +435,7 @@ impl<'a, E: Encoding, const FULL: bool> Tracer<'a, E, FULL> {
     #[cold]
     #[inline(never)]
     fn allocate_slowly(&mut self, stays_young: bool, bytes: usize, alignment: Alignment) -> Option<usize> {
-        let heap = self.cycle.heap;
+        let heap = self.trace.heap;
         if stays_young {
             let (least, is_large) = (bytes + alignment.slack(), bytes > MAX_BUFFERED_OBJECT / 4);
             match heap.nursery.lock().reserve.take(least, if is_large { least } else { BLOCK }) {
@@ -437,7 +448,8 @@ impl<'a, E: Encoding, const FULL: bool> Tracer<'a, E, FULL> {
                 None => self.tenuring_age = 0,
             }
         }
-        self.old.allocate_elsewhere(&heap.old, bytes, alignment)
+        self.findings.promoted_sample = self.old.allocate_elsewhere(&heap.old, bytes, alignment);
+        self.findings.promoted_sample
     }
 
     /// Forwards a condemned object to itself.
@@ -492,7 +504,7 @@ impl<'a, E: Encoding, const FULL: bool> Tracer<'a, E, FULL> {
             ShapeKind::Reference(strength) => self.discover(object, strength),
             _ => {}
         }
-        object::each_slot_near::<E>(object, shape, &(0..usize::MAX), |slot| self.push(slot, origin));
+        object::each_slot_near::<E>(object, shape, &object::WHOLE, |slot| self.push(slot, origin));
     }
 
     fn discover(&mut self, reference: usize, strength: Strength) {
@@ -502,8 +514,9 @@ impl<'a, E: Encoding, const FULL: bool> Tracer<'a, E, FULL> {
         }
         let is_strong = match strength {
             Strength::Soft if !FULL => true,
-            Strength::Soft | Strength::Final => ObjectAddress::new(reference)
-                .is_some_and(|reference| self.cycle.host.holds_strongly(reference, strength)),
+            Strength::Soft | Strength::Final => {
+                ObjectAddress::new(reference).is_some_and(|reference| (self.trace.holds_strongly)(reference, strength))
+            }
             Strength::Weak | Strength::Phantom => false,
         };
         if is_strong { self.push(slot, 0) } else { self.findings.references[strength as usize].push(reference) }

@@ -4,9 +4,6 @@ use std::ops::Range;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 
-use layout::ShapeKind;
-use layout::hub::REFERENT_OFFSET;
-
 use crate::encoding::{Encoding, with_encoding};
 use crate::nursery::Nursery;
 use crate::raw::{self, SideTable};
@@ -81,7 +78,7 @@ impl Verifier<'_> {
         }
         seen.store(seen.load(Relaxed) | bit, Relaxed);
         let is_live =
-            if self.heap.is_young(object) { self.nursery.holds(object) } else { self.heap.marks.is_marked(object) };
+            if self.heap.is_young(object) { self.nursery.holds(object) } else { self.heap.marks().is_marked(object) };
         if !is_live {
             return fault("is free memory");
         }
@@ -98,7 +95,7 @@ impl Verifier<'_> {
 
     fn scan<E: Encoding>(&mut self, object: usize, piece: &Range<usize>) {
         let shape = object::shape_of(object);
-        let mut check_slot = |slot: usize| {
+        let check_slot = |slot: usize| {
             let (heap, target) = (self.heap, E::load(slot));
             let mut outcome = self.reach(target);
             if heap.is_young(target) && !heap.is_young(slot) && !heap.cards.is_dirty(slot) {
@@ -113,9 +110,6 @@ impl Verifier<'_> {
                 );
             }
         };
-        object::each_slot_near::<E>(object, shape, piece, &mut check_slot);
-        if let ShapeKind::Reference(_) = shape.kind {
-            check_slot(object + REFERENT_OFFSET as usize);
-        }
+        object::each_slot_even_weak::<E>(object, shape, piece, check_slot);
     }
 }

@@ -7,11 +7,16 @@ use std::ops::Range;
 
 use layout::Shape;
 
+use crate::marks::Marks;
+
 /// Longer arrays are scanned this many bytes at a time, which bounds the stacks and lets threads share them.
 pub const ARRAY_STEP: usize = 1024;
 const NEIGHBOURHOOD: usize = 1024;
 /// About as many cache misses as a core can have under way.
 const QUEUE: usize = 16;
+
+const CARDS_AHEAD: usize = 4;
+const MAX_SPLIT: usize = 1 << 17;
 
 pub enum Task {
     /// Part of a long array.
@@ -23,7 +28,7 @@ pub enum Task {
     DirtyCards(Range<usize>),
 }
 
-/// Slots hold an object still to be looked at. A slot may be listed twice.
+/// The tracer lists slots, and the marker objects. Either may be listed twice.
 #[derive(Default)]
 pub struct Work {
     pub near: Vec<usize>,
@@ -39,9 +44,31 @@ impl Work {
         if is_near { self.near.push(slot) } else { self.far.push(slot) }
     }
 
+    /// Dirty cards are scattered, so those of a later task are fetched meanwhile.
+    #[inline]
+    pub fn next_task(&mut self, marks: Marks) -> Option<Task> {
+        if let Some(Task::DirtyCards(later)) = self.tasks.iter().rev().nth(CARDS_AHEAD) {
+            marks.prefetch_card(later.start);
+        }
+        self.tasks.pop()
+    }
+
+    /// Gives the start of a part of a long array, and leaves the rest as a task.
+    pub fn take_step(&mut self, array: usize, shape: &'static Shape, part: Range<usize>) -> Range<usize> {
+        let end = part.end.min(part.start + ARRAY_STEP);
+        if end < part.end {
+            self.tasks.push(Task::Elements { array, shape, part: end..part.end });
+        }
+        part.start..end
+    }
+
     pub fn append(&mut self, mut other: Self) {
         self.far.append(&mut other.far);
         self.tasks.append(&mut other.tasks);
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.near.is_empty() && self.far.is_empty() && self.tasks.is_empty()
     }
 
     pub fn has_some_to_spare(&self) -> bool {
@@ -62,10 +89,16 @@ impl Work {
             };
         }
         if tasks.is_empty() {
-            return Self { far: far.drain(..far.len() / 2).collect(), ..Self::default() };
+            return Self { far: far.drain(far_to_give(far.len())).collect(), ..Self::default() };
         }
         Self { tasks: tasks.drain(..tasks.len().div_ceil(2)).collect(), ..Self::default() }
     }
+}
+
+/// The older half. Of a long stack it is only a part, since moving the rest down would take long.
+fn far_to_give(count: usize) -> Range<usize> {
+    let start = count.saturating_sub(MAX_SPLIT);
+    start..start + (count - start) / 2
 }
 
 /// Slots whose objects are on their way into the cache.

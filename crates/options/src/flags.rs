@@ -52,6 +52,16 @@ flags! {
     "AlwaysPreTouch" always_pre_touch: bool = false;
     /// Off: `-Xnoclassgc`.
     "ClassUnloading" class_unloading: bool = true;
+    /// Ask `Options::pause_goal`, as for the next four.
+    "MaxGCPauseMillis" max_gc_pause_millis: Option<u32> = None;
+    "UseZGC" use_zgc: bool = false;
+    "UseShenandoahGC" use_shenandoah_gc: bool = false;
+    "UseParallelGC" use_parallel_gc: bool = false;
+    "UseSerialGC" use_serial_gc: bool = false;
+    "SoftMaxHeapSize" soft_max_heap_size: Option<usize> = None;
+    /// Zero for a quarter of those that collect in a pause.
+    "ConcGCThreads" concurrent_gc_threads: u32 = 0;
+    "ExplicitGCInvokesConcurrent" explicit_gc_invokes_concurrent: bool = false;
     "NewSize" new_size: Option<usize> = None;
     "MaxNewSize" max_new_size: Option<usize> = None;
     "MaxRAM" max_ram: Option<usize> = None;
@@ -210,6 +220,7 @@ flags! {
     "StressCompilerPanic" stress_compiler_panic: bool = false;
     "VerifyBeforeGC" verify_before_gc: bool = false;
     "VerifyAfterGC" verify_after_gc: bool = false;
+    "StressMarking" stress_marking: bool = false;
     "StressGC" stress_gc: bool = false;
     "LendValues" lend_values: bool = true;
     "DeoptimizeALot" deoptimize_a_lot: bool = false;

@@ -171,6 +171,22 @@ impl Options {
     }
 
     /// The default stack of a Java thread, in bytes.
+    /// How long a collection may stop the program, and whether the user has asked for that. `None` if only throughput
+    /// counts.
+    pub fn pause_goal(&self) -> Option<(std::time::Duration, bool)> {
+        let (milliseconds, is_asked_for) = match self.max_gc_pause_millis {
+            Some(milliseconds) => (milliseconds.max(1), true),
+            None if self.use_zgc || self.use_shenandoah_gc => (3, true),
+            None if (self.use_parallel_gc || self.use_serial_gc) && !self.stress_marking => return None,
+            None => (10, false),
+        };
+        Some((std::time::Duration::from_millis(milliseconds.into()), is_asked_for))
+    }
+
+    pub fn collects_concurrently_on_request(&self) -> bool {
+        self.explicit_gc_invokes_concurrent || self.use_zgc || self.use_shenandoah_gc
+    }
+
     pub fn stack_size(&self) -> usize {
         self.thread_stack_size * 1024
     }

@@ -133,7 +133,6 @@ fn each_missing_feature_gets_one_line() {
         -XX:StartFlightRecording:duration=1s";
     let expected = [
         "DTrace probes yet; ignoring -XX:+DTraceAllocProbes -XX:+DTraceMethodProbes",
-        "pause goals yet; ignoring -XX:MaxGCPauseMillis=200",
     ];
     assert_eq!(
         parse(line).unwrap().missing_features(),

@@ -180,6 +180,10 @@ pub enum CollectionCause {
     Request,
     /// Classes that may be dead take much memory.
     Metadata,
+    /// A cycle needs a pause to go on, and the program has caused none.
+    Cycle,
+    /// The program has long caused none, so that memory may be given back.
+    Idle,
     DiagnosticCommand,
     HeapDump,
     HeapInspection,
@@ -193,6 +197,8 @@ impl CollectionCause {
             Self::LastResort => "Last Resort",
             Self::Request => "System.gc()",
             Self::Metadata => "Metadata GC Threshold",
+            Self::Cycle => "Concurrent Cycle",
+            Self::Idle => "Periodic Collection",
             Self::DiagnosticCommand => "Diagnostic Command",
             Self::HeapDump => "Heap Dump Initiated GC",
             Self::HeapInspection => "Heap Inspection Initiated GC",

@@ -129,6 +129,10 @@ impl Table {
 
     pub(crate) fn visit(&'static self, set: RootSet, visit: &mut dyn FnMut(*mut usize)) {
         let (heap, mut undecided) = (&vm().heap, self.undecided.lock());
+        if set == RootSet::Independent {
+            // A cycle may have tried to finish marking, and failed.
+            undecided.clear();
+        }
         for segment in self.segments() {
             for (start, holds_young) in (0..segment.used.load(Relaxed)).step_by(GROUP).zip(segment.holds_young) {
                 if set == RootSet::Young && !holds_young.load(Relaxed) {

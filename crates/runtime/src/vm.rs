@@ -107,5 +107,13 @@ fn create_heap(options: &Options, memory: usize, processors: usize) -> Result<He
         stress,
         verifies: options.verifies_heap(),
         threads,
+        concurrent_threads: if options.concurrent_gc_threads == 0 {
+            threads.div_ceil(4)
+        } else {
+            options.concurrent_gc_threads as usize
+        },
+        pause_goal: options.pause_goal().map(|(time, is_strict)| heap::PauseGoal { time, is_strict }),
+        soft_max_bytes: options.soft_max_heap_size.filter(|&bytes| bytes != 0),
+        marks_always: options.stress_marking,
     })
 }

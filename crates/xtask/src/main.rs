@@ -52,6 +52,8 @@ usage: cargo xtask COMMAND
       --flags FLAGS     more options for Sleipnir
       --warm-up S, --measure S    seconds for each (default: 4 and 2)
       --write           put the table and its chart into docs/performance.md
+  bench pauses          the latency of services over a large live heap, beside G1 and ZGC; takes --flags and --write
+      --live MB         how much is alive (default: 2048)
   ecosystem [NAME...]   run real software on Sleipnir and on HotSpot, and compare; needs Maven, and micromamba for Gradle
       --jdk 25|28       this JDK instead of each item's own
       --flags FLAGS     more options for Sleipnir, and for the VMs that it starts
@@ -75,6 +77,7 @@ usage: cargo xtask COMMAND
       --hotspot         debug HotSpot, to check the test itself
   compile-all           put every method of both JDKs through the optimizer
   test-page [--debug]   drive the page of --explain in Chromium, which it installs if need be
+  soak [--minutes N]    serve requests from a heap that is 80% full, and fail on a full collection (default: 60)
   tearing               race 100 million reads on flat values, with and without their protection
   vectors               check every Vector API operation, lane type and shape, with AVX-512, AVX2 and 16 bytes
   test-install          install the last commit from a git URL into an empty folder, and run the example there
@@ -110,6 +113,7 @@ fn run(parser: &mut Parser) -> Result<()> {
         Some(Arg::Value(command)) if command == "test-page" => explain::test_page(parser),
         Some(Arg::Value(command)) if command == "fuzz" => fuzz::run(parser),
         Some(Arg::Value(command)) if command == "test-install" => no_more(parser).and_then(|()| install::run()),
+        Some(Arg::Value(command)) if command == "soak" => bench::pauses::soak(parser),
         Some(Arg::Value(command)) if command == "tearing" => no_more(parser).and_then(|()| tearing::run()),
         Some(Arg::Value(command)) if command == "vectors" => no_more(parser).and_then(|()| vectors::run()),
         Some(other) => bail!("{}\n{USAGE}", other.unexpected()),

@@ -37,6 +37,7 @@ const MODES: &[Mode] = &[
     Mode { name: "each-deopt", flags: &["-Xbatch", "-XX:+DeoptimizeEach"], groups: COMPILER_GROUPS, every_jdk: false },
     Mode { name: "comp", flags: &["-Xcomp"], groups: JAVA_GROUPS, every_jdk: false },
     Mode { name: "stress-gc", flags: &["-XX:+StressGC"], groups: JAVA_GROUPS, every_jdk: false },
+    Mode { name: "stress-marking", flags: &["-XX:+StressMarking"], groups: &["runtime", "values"], every_jdk: false },
     // The heap is only reserved. A program's own `-Xmx` comes later, and wins.
     Mode { name: "shifted", flags: &["-Xmx8g"], groups: &["values"], every_jdk: false },
     Mode { name: "wide", flags: &["-XX:-UseCompressedOops"], groups: &["values"], every_jdk: false },

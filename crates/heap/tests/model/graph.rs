@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::sync::atomic::Ordering::Relaxed;
 
-use heap::{Config, Goal};
+use heap::{Config, CycleStep, Goal, Heap};
 use layout::Strength;
 
 use crate::mutator::{Class, Mutator, id_of, read, write};
@@ -29,12 +29,28 @@ pub struct Graph {
     seed: u64,
     pub collections: [usize; 2],
     pub cleared: usize,
+    /// How many pauses have finished marking for a cycle, and how many have evacuated.
+    pub cycle_steps: [usize; 2],
 }
 
 impl Graph {
     pub fn new(config: Config, seed: u64) -> Self {
         let (vm, nodes) = (Mutator::new(config, ROOTS), HashMap::new());
-        Self { vm, nodes, roots: [0; _], weak_roots: [0; _], last_id: 0, seed, collections: [0; 2], cleared: 0 }
+        Self {
+            vm,
+            nodes,
+            roots: [0; _],
+            weak_roots: [0; _],
+            last_id: 0,
+            seed,
+            collections: [0; 2],
+            cleared: 0,
+            cycle_steps: [0; 2],
+        }
+    }
+
+    pub fn heap(&self) -> std::sync::Arc<Heap> {
+        self.vm.heap.clone()
     }
 
     fn random(&mut self, bound: usize) -> usize {
@@ -46,7 +62,8 @@ impl Graph {
         let root = self.random(ROOTS - PINS);
         match self.random(10_000) {
             0..2 => {
-                self.vm.clears_soft = self.random(2) == 0;
+                // A cycle goes by the rule that held when it began.
+                self.vm.clears_soft = self.random(2) == 0 || self.vm.clears_soft && self.vm.heap.is_in_cycle();
                 let goals = [Goal::Young, Goal::Full, Goal::Young, Goal::Gather { from: 0 }, Goal::Compact];
                 self.collect(goals[self.collections.iter().sum::<usize>() % goals.len()]);
             }
@@ -164,7 +181,10 @@ impl Graph {
     fn collect(&mut self, goal: Goal) {
         let strong = self.strongly_reachable();
         let pinned: Vec<usize> = (ROOTS - PINS..ROOTS).map(|root| self.vm.root(root)).collect();
-        let full = self.vm.collect(goal).was_full;
+        let report = self.vm.collect(goal);
+        let full = report.was_full;
+        self.cycle_steps[0] += usize::from(report.step == Some(CycleStep::FinishedMarking));
+        self.cycle_steps[1] += usize::from(report.step == Some(CycleStep::Evacuated));
         self.collections[full as usize] += 1;
         assert!(pinned.into_iter().eq((ROOTS - PINS..ROOTS).map(|root| self.vm.root(root))));
 

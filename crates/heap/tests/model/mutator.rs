@@ -2,8 +2,8 @@
 
 use layout::ObjectAddress;
 use std::ops::Range;
-use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use heap::{Config, Goal, Heap, Host, Report, RootSet};
@@ -78,7 +78,7 @@ pub fn id_of(object: usize) -> usize {
 }
 
 pub struct Mutator {
-    pub heap: Heap,
+    pub heap: Arc<Heap>,
     pub roots: Vec<AtomicUsize>,
     pub weak_roots: Vec<AtomicUsize>,
     /// The ids of the references that the collector has enqueued.
@@ -90,7 +90,7 @@ pub struct Mutator {
 
 impl Mutator {
     pub fn new(config: Config, roots: usize) -> Self {
-        let heap = Heap::new(config).unwrap();
+        let heap = Arc::new(Heap::new(config).unwrap());
         let hubs = os::address_space::Mapping::low(CLASSES.len() * size_of::<Hub>())
             .unwrap()
             .committed()
@@ -131,7 +131,7 @@ impl Mutator {
         };
         let object = if class == Class::Mirror || bytes > 1024 && self.heap.is_large(bytes) {
             let allocation =
-                self.heap.allocate_old(bytes, layout::Alignment::of(&shape, bytes), retry).ok_or(Goal::Full)?;
+                self.heap.allocate_old(bytes, layout::Alignment::of(&shape, bytes), retry).ok_or(Goal::Room(bytes))?;
             assert!((allocation.stale_bytes..bytes).step_by(8).all(|at| read::<u64>(allocation.address + at) == 0));
             allocation.address
         } else {
@@ -143,6 +143,7 @@ impl Mutator {
             object
         };
         (0..bytes).step_by(8).for_each(|at| write(object + at, 0u64));
+        self.heap.dirty_range(object, bytes);
         write(object, (self.hub(class) as u64) << 32 | (id as u64) << header::HASH_SHIFT);
         match shape.kind {
             ShapeKind::Instance | ShapeKind::Reference(_) => {}
@@ -205,8 +206,9 @@ unsafe impl Host for Mutator {
         self.weak_roots.iter().for_each(|root| visit(root.as_ptr()));
     }
 
-    fn holds_strongly(&self, _: ObjectAddress, strength: Strength) -> bool {
-        strength == Strength::Soft && !self.clears_soft
+    fn reference_rule(&self) -> heap::ReferenceRule {
+        let clears_soft = self.clears_soft;
+        Box::new(move |_, strength| strength == Strength::Soft && !clears_soft)
     }
 
     fn enqueue(&self, reference: ObjectAddress, _: Strength) {

@@ -143,6 +143,11 @@ impl Frontier {
     }
 }
 
+/// Makes the pages inside `range` resident, if they are writable and the system can. What they hold stays as it is.
+pub fn populate(range: Range<usize>) {
+    advise(range, libc::MADV_POPULATE_WRITE);
+}
+
 /// Gives back the whole pages inside `range`. They read as zero afterwards, and stay writable.
 ///
 /// # Safety

@@ -48,7 +48,7 @@ pub(crate) fn throw(t: &mut Thread) -> Thrown {
         _ = method.cell().entry.compare_exchange(throwing_stub(), stubs().compile as usize, Release, Relaxed);
     }
     // Dead classes may be what fills the space.
-    gc::collect_for_metadata(t, || true);
+    gc::collect_for_metadata(t, heap::Goal::Full, || true);
     EXHAUSTION.is_reserve_open.store(code::used_bytes() > code::SIZE - 4 * RESERVE, Relaxed);
     t.throw_out_of_memory(MESSAGE)
 }

@@ -50,7 +50,7 @@ fn resumable_code(body: &MethodBody) -> Result<NonZeroUsize, CodeSpaceFull> {
 /// Makes the code in which a deoptimized frame of `body` goes on.
 pub fn prepare_to_resume(t: &mut Thread, body: &MethodBody) -> JResult<()> {
     if resumable_code(body).is_err() {
-        gc::collect_for_metadata(t, || true);
+        gc::collect_for_metadata(t, heap::Goal::Full, || true);
         resumable_code(body).map_err(|_| t.throw_out_of_memory(exhaustion::MESSAGE))?;
     }
     Ok(())

@@ -2,6 +2,7 @@
 
 use std::sync::atomic::Ordering::Relaxed;
 
+use heap::Goal;
 use model::profile::Profile;
 use model::unloading::Dead;
 use model::{Exhausted, Loader, space};
@@ -18,13 +19,13 @@ pub(super) const MIN_HEADROOM: usize = 8 << 20;
 
 /// Comes before `loader` defines a class.
 pub(super) fn make_room(t: &mut Thread, loader: &Loader) -> JResult<()> {
-    let is_due = || space::mortal_bytes() > CLASSES.metadata_limit.load(Relaxed);
+    let is_due = || space::mortal_bytes() > CLASSES.metadata_limit.load(Relaxed) && !vm().heap.is_in_cycle();
     if is_due() {
-        gc::collect_for_metadata(t, is_due);
+        gc::collect_for_metadata(t, Goal::Old, is_due);
     }
     let is_full = || space::is_full(vm().options.max_metaspace_size);
     if !loader.is_privileged() && is_full() {
-        gc::collect_for_metadata(t, is_full);
+        gc::collect_for_metadata(t, Goal::Full, is_full);
         if is_full() {
             return Err(t.throw_failure(Exhausted.into()));
         }

@@ -23,7 +23,8 @@ impl CodeBlob {
         self.activations_of(scopes.into_iter().flatten(), bci)
     }
 
-    /// Visits the first address of each stretch of code, in rising order, with what [`Self::activations_at`] gives for it.
+    /// Visits the first address of each stretch of code, in rising order, with what [`Self::activations_at`] gives for
+    /// it.
     pub fn visit_stretches<'a>(&'a self, mut visit: impl FnMut(usize, &mut dyn Iterator<Item = JavaFrame<'a>>)) {
         let own = |bci| self.activations_of(std::iter::empty(), bci);
         match &self.tier {

@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use heap::{Goal, Host, Report, RootSet};
+use heap::{CycleStep, Goal, Host, Report, RootSet, Wish};
 use layout::{Hub, LowId, ObjectAddress, Strength};
 use model::Class;
 
@@ -46,11 +46,11 @@ pub(super) fn compact_while(
     report
 }
 
-/// Collects the whole heap in order to unload classes, unless another thread has just done so.
-pub(crate) fn collect_for_metadata(t: &mut Thread, is_due: impl Fn() -> bool) {
+/// Collects the old space in order to unload classes, unless another thread has just done so.
+pub(crate) fn collect_for_metadata(t: &mut Thread, goal: Goal, is_due: impl Fn() -> bool) {
     let world = World::lock(t);
     if is_due() {
-        world.stop(t, |stopped| run(stopped, Goal::Full, CollectionCause::Metadata));
+        world.stop(t, |stopped| run(stopped, goal, CollectionCause::Metadata));
     }
 }
 
@@ -58,8 +58,67 @@ pub(crate) fn collect_for_metadata(t: &mut Thread, is_due: impl Fn() -> bool) {
 pub fn collect_on_request(t: &mut Thread) {
     if !vm().options.disable_explicit_gc {
         let started = Instant::now();
-        collect(t);
+        if vm().options.collects_concurrently_on_request() { await_cycle(t, CollectionCause::Request) } else { collect(t) }
         post!(t, ExplicitCollectionDone(started.elapsed()));
+    }
+}
+
+/// Returns once all that is garbage now has been found, with only the calling thread waiting for that.
+pub(super) fn await_cycle(t: &mut Thread, cause: CollectionCause) {
+    const RECHECK_INTERVAL: Duration = Duration::from_millis(1);
+    let rest_while = |t: &mut Thread, is_so: fn(&heap::Heap) -> bool| {
+        while is_so(&vm().heap) {
+            t.blocking(|| std::thread::sleep(RECHECK_INTERVAL));
+        }
+    };
+    if COLLECTOR.has_thread.get() == Some(&false) {
+        return collect_for(t, cause);
+    }
+    loop {
+        // A cycle that is under way may have marked what has died since.
+        rest_while(t, heap::Heap::is_in_cycle);
+        let report = thread::at_safepoint(t, |stopped| run(stopped, Goal::Old, cause));
+        if report.was_full || report.step == Some(CycleStep::Began) {
+            return rest_while(t, |heap| heap.is_looking_for_garbage() && COLLECTOR.has_thread.get() == Some(&true));
+        }
+    }
+}
+
+/// The collector's own thread takes cycles along, and trims an idle heap.
+fn keep_collecting() {
+    const IDLE_CHECKS: Duration = Duration::from_secs(5);
+    /// The program gets so many times a pause's length to itself before the next that it has not caused.
+    const RESPITE: u32 = 3;
+    let latest = || [false, true].map(statistics).into_iter().max_by_key(|kind| kind.latest.map(|(ended, _)| ended));
+    let last_pause = || latest().and_then(|kind| Some((kind.latest?.0, kind.latest_pause))).unwrap_or_default();
+    let t = thread::attach();
+    loop {
+        let wish = t.blocking(|| vm().heap.work_in_background(IDLE_CHECKS));
+        let (ended, pause) = last_pause();
+        let quiet = vm().uptime().saturating_sub(ended);
+        let (goal, cause) = match wish {
+            Wish::Pause => (Goal::Young, CollectionCause::Cycle),
+            Wish::Rest if vm().heap.idle_time_before_trim().is_some_and(|time| quiet >= time) => {
+                (Goal::Trim, CollectionCause::Idle)
+            }
+            Wish::Rest => continue,
+        };
+        t.blocking(|| std::thread::sleep((pause * RESPITE).saturating_sub(quiet)));
+        let world = World::lock(t);
+        // Otherwise the program has caused one meanwhile.
+        if last_pause().0 == ended {
+            t.scope(|t| world.stop(t, |stopped| run(stopped, goal, cause)));
+        }
+    }
+}
+
+/// A small program never gets one. Without it, pauses do all of a cycle's work.
+fn start_thread_if_needed() {
+    let heap = &vm().heap;
+    let is_needed = || heap.is_in_cycle() || heap.config().pause_goal.and(heap.idle_time_before_trim()).is_some();
+    if COLLECTOR.has_thread.get().is_none() && is_needed() {
+        let thread = std::thread::Builder::new().name("GC Cycles".into());
+        COLLECTOR.has_thread.get_or_init(|| thread.spawn(|| os::abort_on_panic(keep_collecting)).is_ok());
     }
 }
 
@@ -89,11 +148,12 @@ pub(super) fn run(stopped: &Stopped, goal: Goal, cause: CollectionCause) -> Repo
     COLLECTOR.participants.read().iter().for_each(|each| each.before_collection(stopped));
     let host = Roots { stopped, soft: SoftPolicy::new(cause == CollectionCause::LastResort) };
     let report = vm().heap.collect(goal, stopped.time_to_stop, &host);
-    if report.was_full {
+    if report.has_marked_all() {
         COLLECTOR.participants.read().iter().for_each(|each| each.after_full_collection(stopped, &report));
     }
     let ended = vm().uptime();
     references::after_collection(ended);
+    start_thread_if_needed();
 
     let mut statistics = COLLECTOR.statistics.lock();
     let number = statistics[0].collections + statistics[1].collections;
@@ -142,11 +202,12 @@ unsafe impl Host for Roots<'_, '_, '_> {
         roots::weak_table().visit(if full { RootSet::All } else { RootSet::Young }, visit);
     }
 
-    fn holds_strongly(&self, reference: ObjectAddress, strength: Strength) -> bool {
+    fn reference_rule(&self) -> heap::ReferenceRule {
+        let soft = self.soft;
         // SAFETY: the heap passes the address of a reference of that strength.
-        unsafe {
-            if strength == Strength::Soft { self.soft.keeps(reference) } else { references::is_enqueued(reference) }
-        }
+        Box::new(move |reference, strength| unsafe {
+            if strength == Strength::Soft { soft.keeps(reference) } else { references::is_enqueued(reference) }
+        })
     }
 
     fn enqueue(&self, reference: ObjectAddress, strength: Strength) {

@@ -29,9 +29,10 @@ pub trait Participant: Sync {
 
     fn visit_roots(&self, _: &Stopped, _: RootSet, _visit: &mut dyn FnMut(*mut usize)) {}
 
-    /// During a full collection, before the owners of roots are looked at.
+    /// At the end of marking, before the owners of roots are looked at.
     fn update_root_owners(&self, _is_alive: &dyn Fn(ObjectAddress) -> bool) {}
 
+    /// Also after the pause in which a cycle has finished marking.
     fn after_full_collection(&self, _: &Stopped, _: &heap::Report) {}
 }
 
@@ -51,6 +52,8 @@ struct Collector {
     /// The references that the Reference Handler thread has yet to see, linked through `discovered`.
     pending: ObjectWord,
     pending_grew: Event,
+    /// Whether the system has let the collector start its own thread, once it has tried.
+    has_thread: std::sync::OnceLock<bool>,
     participants: RwLock<Vec<&'static dyn Participant>>,
 }
 
@@ -58,6 +61,7 @@ static COLLECTOR: Collector = Collector {
     statistics: Mutex::new([Statistics::NONE; 2]),
     pending: ObjectWord::null(),
     pending_grew: Event::new(),
+    has_thread: std::sync::OnceLock::new(),
     participants: RwLock::new(Vec::new()),
 };
 

@@ -1,5 +1,6 @@
 //! The VM's side of `java.lang.ref`: the pending list, and how long soft references last.
 
+use std::sync::atomic::AtomicI64;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
@@ -83,6 +84,7 @@ pub(super) fn after_collection(now: Duration) {
     }
 }
 
+#[derive(Clone, Copy)]
 pub(super) struct SoftPolicy {
     /// Soft references last used before this are cleared.
     oldest_kept: i64,
@@ -103,6 +105,6 @@ impl SoftPolicy {
     pub(super) unsafe fn keeps(&self, reference: ObjectAddress) -> bool {
         let timestamp = reference.slot(field_offset!("java/lang/ref/SoftReference", "timestamp") as usize);
         // SAFETY: the field is a `long` of the reference.
-        unsafe { timestamp.pointer::<i64>().read() >= self.oldest_kept }
+        unsafe { AtomicI64::from_ptr(timestamp.pointer()).load(Relaxed) >= self.oldest_kept }
     }
 }

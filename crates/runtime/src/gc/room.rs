@@ -168,13 +168,16 @@ impl Request<'_> {
 
     #[cold]
     fn make_room(&self, t: &mut Thread) -> Option<Room> {
+        if self.starts_old() && vm().heap.should_wait_for_cycle(self.bytes) {
+            collection::await_cycle(t, CollectionCause::Allocation);
+        }
         let world = World::lock(t);
         // Another thread may have collected while this one waited.
         self.find_room(t, false).or_else(|| {
             // Taking the room before the others resume means that they cannot use it up first.
             world.stop(t, |stopped| {
                 let t = stopped.caller;
-                let first = if self.starts_old() { Goal::Full } else { Goal::Young };
+                let first = if self.starts_old() { Goal::Room(self.bytes) } else { Goal::Young };
                 let mut report = self.collect(stopped, first, CollectionCause::Allocation);
                 if !report.was_full
                     && let Some(room) = self.room_after(t, &report)

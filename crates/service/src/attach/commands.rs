@@ -1,4 +1,5 @@
-//! What an attached tool can ask for. `jcmd` sends a diagnostic command, and the older tools have requests of their own.
+//! What an attached tool can ask for. `jcmd` sends a diagnostic command, and the older tools have requests of their
+//! own.
 
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;

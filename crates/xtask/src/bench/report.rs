@@ -13,8 +13,6 @@ pub const HEADER: &str = "\
 |--------------------------|------:|------------:|-----------:|------------:|-----------:|";
 
 const PAGE: &str = "docs/performance.md";
-const START: &str = "<!-- cargo xtask bench --write: start -->";
-const END: &str = "<!-- cargo xtask bench --write: end -->";
 
 pub fn line(row: &Row) -> String {
     let Row { name, ours, theirs } = row;
@@ -32,14 +30,20 @@ pub fn means(rows: &[Row]) -> String {
 
 /// Replaces the marked part of the performance page, and the chart beside it.
 pub fn write(rows: &[Row]) -> Result<()> {
-    let page = project::root().join(PAGE);
-    let text = fs::read_to_string(&page).with_context(|| format!("cannot read {PAGE}"))?;
-    let parts = text.split_once(START).and_then(|(before, rest)| Some((before, rest.split_once(END)?.1)));
-    let (before, after) = parts.with_context(|| format!("{PAGE} lacks the lines {START} and {END}"))?;
     let table = rows.iter().map(line).collect::<Vec<_>>().join("\n");
     let results = format!("![Speed against HotSpot](performance.svg)\n\n{HEADER}\n{table}\n\n{}", means(rows));
-    fs::write(page.with_extension("svg"), chart(rows)?)?;
-    Ok(fs::write(page, format!("{before}{START}\n{results}\n{END}{after}"))?)
+    fs::write(project::root().join(PAGE).with_extension("svg"), chart(rows)?)?;
+    replace_section("bench", &results)
+}
+
+/// Rewrites the part of the page that `cargo xtask COMMAND --write` keeps.
+pub fn replace_section(command: &str, content: &str) -> Result<()> {
+    let [start, end] = ["start", "end"].map(|mark| format!("<!-- cargo xtask {command} --write: {mark} -->"));
+    let page = project::root().join(PAGE);
+    let text = fs::read_to_string(&page).with_context(|| format!("cannot read {PAGE}"))?;
+    let parts = text.split_once(&start).and_then(|(before, rest)| Some((before, rest.split_once(&end)?.1)));
+    let (before, after) = parts.with_context(|| format!("{PAGE} lacks the lines {start} and {end}"))?;
+    Ok(fs::write(page, format!("{before}{start}\n{content}\n{end}{after}"))?)
 }
 
 /// Bars start at HotSpot's speed, on a log scale, so twice as slow looks as large as twice as fast.

@@ -1,5 +1,9 @@
 //! The old space's free memory: handed out from low addresses first, and found again from the line counts.
 
+mod release;
+mod sweep;
+
+use std::collections::VecDeque;
 use std::ops::Range;
 
 use layout::Alignment;
@@ -8,10 +12,12 @@ use parking_lot::Mutex;
 use crate::OldAllocation;
 use crate::buffer::Buffer;
 use crate::cards::CARD;
-use crate::evacuation::{Evacuation, MAX_COMPACTED, Selection};
+use crate::evacuation::{Evacuation, Selection};
 use crate::marks::{BLOCK, LINE, Marks};
 use crate::raw::{self, Backing};
 use os::address_space::{self, Frontier, HUGE_PAGE};
+
+pub use sweep::Census;
 
 /// Larger objects get lines of their own, and move only when free memory must be gathered.
 pub const MAX_BUFFERED_OBJECT: usize = 8 << 10;
@@ -19,18 +25,8 @@ pub const MAX_BUFFERED_OBJECT: usize = 8 << 10;
 const MIN_RUN: usize = MAX_BUFFERED_OBJECT + LINE;
 /// Enough for the mirrors of some 100,000 classes.
 const MAX_IMMOVABLE: usize = 16 << 20;
-/// Giving back less would split huge pages for little gain.
-const MIN_RELEASE: usize = 256 << 10;
-
-/// What a sweep found, in bytes.
-#[derive(Clone, Copy, Default)]
-pub struct Census {
-    pub live: usize,
-    /// The size of the blocks that hold anything.
-    pub occupied: usize,
-    /// What is free in the blocks that compaction would empty.
-    pub reclaimable: usize,
-}
+/// A request that finds no room sweeps this much at most before it takes new memory.
+const SWEPT_FOR_A_REQUEST: usize = 16 << 20;
 
 #[derive(Clone, Copy, Default)]
 pub struct OldSize {
@@ -38,6 +34,8 @@ pub struct OldSize {
     pub used: usize,
     /// The bytes in free ranges so short that they may never be used, and cannot be given back.
     pub holes: usize,
+    /// All the bytes that have ever been handed out.
+    pub taken: usize,
 }
 
 /// No two ranges that this hands out share a card, so their owners can set start bits without atomic updates.
@@ -60,9 +58,11 @@ pub struct OldSpace {
     /// At most this many free bytes outside holes are resident, nearly all of them below `spare_end`.
     spare: usize,
     spare_end: usize,
-    /// Short free ranges, the lowest last.
-    holes: Vec<Range<usize>>,
-    /// Long free ranges, the lowest first.
+    /// Free memory that is yet to be given back.
+    surplus: Vec<release::Surplus>,
+    /// Short free ranges, mostly the lowest first.
+    holes: VecDeque<Range<usize>>,
+    /// Long free ranges, likewise.
     runs: Vec<Range<usize>>,
     /// For each power of two, the first run that has not yet been too short for a request of that magnitude.
     first_fit: [usize; usize::BITS as usize],
@@ -75,10 +75,11 @@ pub struct OldSpace {
     idle_buffers: Vec<OldBuffers>,
     /// The line counts are being rebuilt.
     marking: bool,
+    sweep: sweep::Sweep,
 }
 
 impl OldSpace {
-    pub fn new(range: Range<usize>, marks: Marks, cards: Backing, heap_limit: usize) -> Self {
+    pub fn new(range: Range<usize>, both_marks: [Marks; 2], cards: Backing, heap_limit: usize) -> Self {
         let movable_start = range.start + (heap_limit / 64).next_multiple_of(HUGE_PAGE).min(MAX_IMMOVABLE);
         // A small program never fills the first huge page.
         address_space::prefer_huge_pages(movable_start + HUGE_PAGE..range.end);
@@ -89,20 +90,22 @@ impl OldSpace {
             immovable_free: std::iter::once(range.start..movable_start).collect(),
             resident_end: range.start,
             frontier: Frontier::for_objects(range.clone()),
-            tables: marks.backings(&range).into_iter().chain([cards]).collect(),
+            tables: Marks::backings(both_marks, &range).chain([cards]).collect(),
             committed: range.start,
             refused: usize::MAX,
             range,
-            marks,
+            marks: both_marks[0],
             size: OldSize::default(),
             spare: 0,
             spare_end: 0,
-            holes: Vec::new(),
+            surplus: Vec::new(),
+            holes: VecDeque::new(),
             runs: Vec::new(),
             first_fit: [0; _],
             immovable: Buffer::default(),
             idle_buffers: Vec::new(),
             marking: false,
+            sweep: sweep::Sweep::default(),
         }
     }
 
@@ -139,6 +142,11 @@ impl OldSpace {
         self.range.start..self.top.next_multiple_of(BLOCK)
     }
 
+    /// Those of them that may be evacuated.
+    pub fn movable(&self) -> Range<usize> {
+        self.movable_start..self.extent().end
+    }
+
     pub fn allocate_object(&mut self, bytes: usize, alignment: Alignment) -> Option<OldAllocation> {
         let untouched = self.untouched;
         let address = if bytes > MAX_BUFFERED_OBJECT {
@@ -173,7 +181,10 @@ impl OldSpace {
     }
 
     fn take_hole(&mut self) -> Option<Range<usize>> {
-        match self.holes.pop() {
+        self.sweep_until(SWEPT_FOR_A_REQUEST, |space| {
+            !space.holes.is_empty() || space.first_run_for(MIN_RUN).is_some()
+        });
+        match self.holes.pop_front() {
             Some(hole) => {
                 self.size.holes -= hole.len();
                 Some(self.hand_out(hole))
@@ -182,26 +193,37 @@ impl OldSpace {
         }
     }
 
-    fn take_run(&mut self, least: usize, preferred: usize) -> Option<Range<usize>> {
+    fn first_run_for(&mut self, least: usize) -> Option<usize> {
         let first_fit = &mut self.first_fit[least.ilog2() as usize];
         *first_fit += self.runs[*first_fit..].iter().take_while(|run| run.len() < least).count();
+        (*first_fit < self.runs.len()).then_some(*first_fit)
+    }
+
+    fn take_run(&mut self, least: usize, preferred: usize) -> Option<Range<usize>> {
+        // Sweeping costs less than touching as much new memory would.
+        self.sweep_until(SWEPT_FOR_A_REQUEST.max(least.saturating_mul(64)), |space| {
+            space.first_run_for(least).is_some()
+        });
         let new_top = (self.top + preferred).next_multiple_of(CARD).min(self.range.end);
-        let first_fit = *first_fit;
-        let index = match first_fit {
-            index if index < self.runs.len() => index,
-            _ if self.range.end - self.top >= least && self.commit_to(new_top) => {
+        let index = match self.first_run_for(least) {
+            Some(index) => index,
+            None if self.range.end - self.top >= least && self.commit_to(new_top) => {
                 let start = std::mem::replace(&mut self.top, new_top);
                 self.untouched = self.untouched.max(self.top);
                 return Some(self.hand_out_of_run(start..self.top));
             }
-            _ => self.runs.iter().position(|run| run.len() >= least)?,
+            None if self.is_sweeping() => {
+                self.finish_sweep();
+                return self.take_run(least, preferred);
+            }
+            None => self.runs.iter().position(|run| run.len() >= least)?,
         };
         let Range { start, end } = self.runs[index];
         let split = (start + preferred).next_multiple_of(CARD).min(end);
         self.runs[index].start = split;
         if (1..MIN_RUN).contains(&(end - split)) {
             self.size.holes += end - split;
-            self.holes.push(std::mem::replace(&mut self.runs[index], end..end));
+            self.holes.push_front(std::mem::replace(&mut self.runs[index], end..end));
         }
         Some(self.hand_out_of_run(start..split))
     }
@@ -213,6 +235,7 @@ impl OldSpace {
 
     fn hand_out(&mut self, range: Range<usize>) -> Range<usize> {
         self.size.used += range.len();
+        self.size.taken += range.len();
         if !self.marking {
             self.marks.count_as_full(range.clone());
         }
@@ -229,12 +252,12 @@ impl OldSpace {
 
     /// Chooses the blocks to evacuate and clears the marks.
     pub fn start_marking(&mut self, evacuation: Evacuation) -> Selection {
-        let movable = self.movable_start..self.extent().end;
+        let movable = self.movable();
         let mut selection = evacuation.select(self.marks, movable.clone());
         let in_runs: usize = self.runs.iter().map(Range::len).sum();
         if !self.commit_to((self.top + selection.live.saturating_sub(in_runs)).min(self.range.end)) {
             // Each object that finds no room takes memory to remember, which the system does not have either.
-            movable.clone().step_by(BLOCK).for_each(|block| self.marks.set_evacuating(block, false));
+            movable.clone().step_by(BLOCK).for_each(|block| self.marks.set_group(block, 0));
             let budget = in_runs + self.committed - self.top;
             selection =
                 Selection { gathered_to: None, ..Evacuation { budget, ..evacuation }.select(self.marks, movable) };
@@ -260,112 +283,6 @@ impl OldSpace {
         if self.top > self.range.start && marks.is_evacuating(self.top - 1) {
             self.top = self.top.next_multiple_of(BLOCK);
             self.untouched = self.untouched.max(self.top);
-        }
-    }
-
-    /// Makes every line without a marked object free.
-    pub fn sweep(&mut self, poison: Option<u8>) -> Census {
-        self.marking = false;
-        self.refused = usize::MAX;
-        self.holes.clear();
-        self.runs.clear();
-        self.immovable_free.clear();
-        self.first_fit.fill(0);
-        self.idle_buffers.clear();
-        self.immovable = Buffer::default();
-        self.size = OldSize::default();
-        let mut census = Census::default();
-        let mut free_from = self.range.start;
-        for block in self.extent().step_by(BLOCK) {
-            self.marks.set_evacuating(block, false);
-            let live = self.marks.live_bytes(block);
-            if live == 0 {
-                continue;
-            }
-            if block >= self.movable_start {
-                census.live += live;
-                census.occupied += BLOCK;
-                census.reclaimable += if live <= MAX_COMPACTED { BLOCK - live } else { 0 };
-            }
-            let lines = self.marks.lines_of(block);
-            if !lines.contains(&0) {
-                self.add_free(free_from..block, poison);
-                free_from = block + BLOCK;
-                self.size.used += BLOCK;
-                continue;
-            }
-            for (line, _) in (block..).step_by(LINE).zip(lines).filter(|&(_, words)| words != 0) {
-                self.add_free(free_from..line, poison);
-                free_from = line + LINE;
-                self.size.used += LINE;
-            }
-        }
-        self.add_free(free_from..self.movable_start, poison);
-        free_from = free_from.max(self.movable_start);
-        if let Some(byte) = poison {
-            raw::fill(free_from..self.top, byte);
-        }
-        self.top = free_from;
-        self.holes.reverse();
-        self.immovable_free.reverse();
-        census
-    }
-
-    #[inline]
-    fn add_free(&mut self, range: Range<usize>, poison: Option<u8>) {
-        if range.is_empty() {
-            return;
-        }
-        if range.start < self.movable_start {
-            self.immovable_free.push(range.start..range.end.min(self.movable_start));
-            return self.add_free(self.movable_start..range.end, poison);
-        }
-        if let Some(byte) = poison {
-            raw::fill(range.clone(), byte);
-        }
-        if range.len() < MIN_RUN {
-            self.size.holes += range.len();
-            self.holes.push(range);
-        } else {
-            self.runs.push(range);
-        }
-    }
-
-    /// Gives free memory back to the system, except for the `keep` bytes that will be used first, and short ranges.
-    pub fn release_beyond(&mut self, keep: usize) {
-        self.release(keep, MIN_RELEASE);
-    }
-
-    /// Leaves only `bytes` of free memory resident, if there is more by over `tolerance`.
-    pub fn limit_spare(&mut self, bytes: usize, tolerance: usize) {
-        if self.spare > bytes + tolerance + HUGE_PAGE {
-            self.release(bytes, 0);
-        }
-    }
-
-    fn release(&mut self, mut keep: usize, least: usize) {
-        (self.spare, self.spare_end) = (0, 0);
-        for run in &self.runs {
-            let kept = keep.min(run.len());
-            keep -= kept;
-            if kept > 0 {
-                self.spare_end = run.start + kept;
-            }
-            if run.len() - kept >= least {
-                raw::release((run.start + kept).max(self.resident_end)..run.end);
-                self.spare += kept;
-            } else {
-                self.spare += run.len();
-            }
-        }
-        let start = (self.top + keep).next_multiple_of(HUGE_PAGE).max(self.resident_end);
-        if start < self.untouched {
-            raw::release(start..self.untouched.next_multiple_of(HUGE_PAGE));
-            self.untouched = start;
-        }
-        self.spare += self.untouched.saturating_sub(self.top);
-        if keep > 0 {
-            self.spare_end = self.untouched;
         }
     }
 }

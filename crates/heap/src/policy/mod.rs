@@ -2,19 +2,31 @@
 //!
 //! Both generations start small and grow only while collecting them takes a noticeable share of the time.
 
-use std::time::{Duration, Instant};
+mod eden_cap;
+mod load;
+mod schedule;
+
+use std::time::Duration;
 
 use crate::config::{MB, Plan};
 use crate::evacuation::{Blocks, Evacuation, MAX_COMPACTED};
 use crate::footprint::Footprint;
-use crate::marks::BLOCK;
+use crate::marks::{BLOCK, Marks};
 use crate::nursery::{Nursery, NurserySizes};
-use crate::old_space::OldSize;
+use crate::old_space::{Census, OldSize};
 use crate::trace::AGES;
-use crate::{Config, Goal, SpaceUsage, Usage};
+use crate::{Config, Goal, PauseGoal, SpaceUsage, Usage};
+use eden_cap::{EdenCap, Young};
+use load::{COSTLY, NEGLIGIBLE, NOTICEABLE, Rate};
+use schedule::Forecast;
+
+pub use load::Stopwatch;
+pub use schedule::Urgency;
 
 /// Stays in the last-level cache.
 const MIN_EDEN: usize = 4 * MB;
+/// The pause goal may take it down to this.
+const MIN_CAPPED_EDEN: usize = MB;
 /// Eden outgrows this, or a quarter of the old space, only if that would give more objects the time to die.
 const MODEST_EDEN: usize = 32 * MB;
 const MIN_OLD_HEADROOM: usize = 16 * MB;
@@ -22,90 +34,73 @@ pub const MAX_TENURING_AGE: usize = 4;
 /// While survivors endure, this many collections promote them at once before one looks whether they still do.
 const DIRECT_PROMOTIONS: usize = 6;
 
-/// Shares of the time spent collecting one generation.
-const NEGLIGIBLE: f64 = 0.005;
-const NOTICEABLE: f64 = 0.025;
-const COSTLY: f64 = 0.12;
-
-/// Measures a collection in processor time, which a busy machine does not inflate.
-pub struct Stopwatch {
-    started: Duration,
-    time_to_stop: Duration,
-}
-
-impl Stopwatch {
-    pub fn start(time_to_stop: Duration) -> Self {
-        // A thread that the system had descheduled says little about the next collection.
-        Self { started: thread_time(), time_to_stop: time_to_stop.min(Duration::from_millis(1)) }
-    }
-
-    fn elapsed(&self) -> Duration {
-        thread_time() - self.started + self.time_to_stop
-    }
-}
-
-fn thread_time() -> Duration {
-    let mut time = libc::timespec { tv_sec: 0, tv_nsec: 0 };
-    // SAFETY: `time` is a valid place for the result.
-    unsafe { libc::clock_gettime(libc::CLOCK_THREAD_CPUTIME_ID, &mut time) };
-    Duration::new(time.tv_sec as u64, time.tv_nsec as u32)
-}
-
 pub struct Observation {
+    pub goal: Goal,
     pub stopwatch: Stopwatch,
     pub before: Usage,
     pub old: OldSize,
     pub young_used: usize,
     pub survived: [usize; AGES],
-    pub was_full: bool,
-    pub was_requested: bool,
+    pub promoted: usize,
+    pub promoted_sample: Option<usize>,
     pub promotion_failed: bool,
 }
 
-/// The share of recent time that one kind of collection took.
-struct Load {
-    last: Instant,
-    collecting: f64,
-    elapsed: f64,
-}
-
-impl Load {
-    fn new() -> Self {
-        Self { last: Instant::now(), collecting: 0.0, elapsed: 0.0 }
-    }
-
-    fn record(&mut self, pause: Duration, memory: f64) -> f64 {
-        let now = Instant::now();
-        self.collecting = self.collecting * memory + pause.as_secs_f64();
-        self.elapsed = self.elapsed * memory + (now - self.last).as_secs_f64();
-        self.last = now;
-        self.collecting / self.elapsed
-    }
+/// How far a cycle has come.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Stage {
+    Idle,
+    /// Marking and sweeping. It has [`OldSize::taken`] as that was at the start.
+    Looking {
+        taken_before: usize,
+    },
+    Tidying,
 }
 
 pub struct Policy {
     max: usize,
+    soft_max: usize,
     initial: usize,
     min_eden: usize,
     max_eden: usize,
     eden: usize,
+    /// `None` if there is no pause goal, or the user has bounded eden from below.
+    eden_cap: Option<EdenCap>,
     young_used: usize,
     /// A slowly falling maximum of `young_used`.
     recent_survivors: usize,
+    /// Likewise of eden, while the cap keeps changing it.
+    recent_eden: usize,
     tenuring_age: usize,
     /// The bytes that the last collection kept young, by their age before it.
     survived: [usize; AGES],
     /// Most objects that survive one collection survive the next.
     survivors_endure: bool,
+    /// The opposite, however few they are.
+    survivors_die: bool,
     direct_promotions_left: usize,
     promoted: usize,
+    has_failed_to_promote: bool,
+    /// What the last collection of the old space left of it.
+    live: usize,
     /// The old space is collected when it would pass this.
     old_limit: usize,
     /// What the old space may gain between full collections, as a multiple of what survived the last.
     old_growth: f64,
     footprint: Footprint,
-    young_load: Load,
-    full_load: Load,
+    young_load: Rate,
+    full_load: Rate,
+    pause_goal: Option<PauseGoal>,
+    stage: Stage,
+    forecast: Forecast,
+    /// What large objects may take before the next pause.
+    credit: usize,
+    /// The last collection was a [`Goal::Trim`], or part of its cycle.
+    is_trimming: bool,
+    /// A second one evacuates the blocks that the first has found thinly used.
+    trims_left: u32,
+    marks_always: bool,
+    allocated_since_cycle: usize,
     collections: usize,
     stress: Option<Stress>,
 }
@@ -121,22 +116,36 @@ impl Policy {
         let min_eden = config.min_nursery_bytes.map_or(MIN_EDEN, |bytes| bytes.max(MB / 4)).min(plan.eden_bytes);
         let mut policy = Self {
             max: config.max_bytes,
+            soft_max: config.soft_max_bytes.unwrap_or(usize::MAX),
             initial: config.initial_bytes,
             min_eden,
             max_eden: config.max_nursery_bytes.unwrap_or(usize::MAX).clamp(min_eden.min(MB / 4), plan.eden_bytes),
             eden: min_eden,
+            eden_cap: config.pause_goal.filter(|_| config.min_nursery_bytes.is_none()).map(EdenCap::new),
             young_used: 0,
             recent_survivors: 0,
+            recent_eden: 0,
             tenuring_age: 2,
             survived: [0; AGES],
             survivors_endure: false,
+            survivors_die: false,
             direct_promotions_left: 0,
+            has_failed_to_promote: false,
+            live: 0,
             promoted: 0,
             old_limit: 0,
             old_growth: 0.5,
             footprint: Footprint::new(config.max_bytes),
-            young_load: Load::new(),
-            full_load: Load::new(),
+            young_load: Rate::new(),
+            full_load: Rate::new(),
+            pause_goal: config.pause_goal,
+            stage: Stage::Idle,
+            forecast: Forecast::new(),
+            credit: 0,
+            is_trimming: false,
+            trims_left: 0,
+            marks_always: config.marks_always,
+            allocated_since_cycle: 0,
             collections: 0,
             stress: config.stress.then(Stress::default),
         };
@@ -156,20 +165,34 @@ impl Policy {
         self.tenuring_age
     }
 
+    /// By the last young collection of a full eden.
+    pub fn promoted(&self) -> usize {
+        self.promoted
+    }
+
     pub fn footprint(&self) -> &Footprint {
         &self.footprint
+    }
+
+    fn capped_eden(&self) -> usize {
+        let cap = self.eden_cap.as_ref().map_or(usize::MAX, |cap| cap.bytes().max(MIN_CAPPED_EDEN));
+        self.eden.min(cap).min((self.soft_max / 4).max(self.min_eden))
     }
 
     pub fn nursery_sizes(&self, old: OldSize) -> NurserySizes {
         // Everything in eden may survive, and then needs as much room again.
         let room = self.max.saturating_sub(old.used).min(self.footprint.room(old)).saturating_sub(self.young_used);
-        let eden = self.eden.min(room / 2);
+        let eden = self.capped_eden().min(room / 2);
         // Ever rarer, so that programs that allocate gigabytes still finish.
-        let stressed = self.stress.as_ref().map(|_| eden.min((16 << 10) + 512 * self.collections));
+        let stressed =
+            (self.stress.is_some() || self.marks_always).then(|| eden.min((16 << 10) + 512 * self.collections));
         NurserySizes {
             eden: stressed.unwrap_or(eden),
+            resident_eden: self.recent_eden.clamp(eden, room / 2),
             survivor: eden / 2,
-            resident_survivor: (2 * self.recent_survivors).min(eden / 2).min(room / 2 - eden + self.footprint.margin()),
+            resident_survivor: (2 * self.recent_survivors)
+                .min(self.recent_eden.max(eden) / 2)
+                .min(room / 2 - eden + self.footprint.margin()),
         }
     }
 
@@ -185,7 +208,7 @@ impl Policy {
     pub fn admits_old(&mut self, old: OldSize, young_used: usize, bytes: usize, after_collection: bool) -> bool {
         let wanted = old.used.saturating_add(bytes);
         if !after_collection {
-            return !self.is_outgrown(old, bytes) && wanted + young_used <= self.max;
+            return wanted.saturating_add(young_used) <= self.max && self.admits_without_pause(old, bytes);
         }
         let fits = wanted.saturating_add(young_used) <= if bytes < BLOCK { self.max } else { self.usable() };
         if fits {
@@ -199,13 +222,13 @@ impl Policy {
         old.used.saturating_add(bytes) > self.old_limit || self.footprint.is_due(old, bytes, self.old_limit)
     }
 
-    pub fn old_headroom(&self, old_used: usize) -> usize {
-        self.old_limit.saturating_sub(old_used)
+    /// How much of the old space's free memory is worth keeping resident.
+    pub fn spare_to_keep(&self, old_used: usize) -> usize {
+        if self.is_trimming { self.initial.saturating_sub(old_used + self.eden) } else { self.old_headroom(old_used) }
     }
 
-    pub fn is_full_due(&self, old: OldSize, is_checked: bool) -> bool {
-        let stressed = is_checked && self.stress.as_ref().is_some_and(|stress| stress.checks % 4 == 0);
-        stressed || self.is_outgrown(old, self.promoted) || self.is_exhausted(old.used + self.young_used)
+    fn old_headroom(&self, old_used: usize) -> usize {
+        self.old_limit.saturating_sub(old_used)
     }
 
     /// Under stress, whether to verify the heap. The time this takes stays in proportion to what the program allocates.
@@ -233,44 +256,88 @@ impl Policy {
         }
     }
 
-    pub fn observe(&mut self, seen: Observation) {
-        let pause = seen.stopwatch.elapsed();
+    fn observe_any(&mut self, seen: &Observation) {
         self.collections += 1;
         self.young_used = seen.young_used;
         self.recent_survivors = seen.young_used.max(self.recent_survivors - self.recent_survivors / 8);
-        if seen.was_full {
-            let load = self.full_load.record(pause, 0.3);
-            let was_due = seen.before.old.used > self.old_limit / 2;
-            if was_due && seen.old.used > seen.before.old.used / 8 * 7 && load <= COSTLY {
-                // The program is building up data, which marking again soon would only find alive again.
-                self.old_growth = self.old_growth.max(1.0);
-            } else if was_due && load > NOTICEABLE {
-                self.old_growth = (self.old_growth * 1.5).min(if load > COSTLY { 2.0 } else { 1.0 });
-            } else if load < NOTICEABLE / 2.0 {
-                self.old_growth = (self.old_growth / 1.5).max(0.5);
-            }
-            if seen.was_requested && seen.before.eden.used < self.eden / 2 {
-                self.shrink_eden();
-            }
-            self.set_old_limit(seen.old.used);
-            self.footprint.note_sweep(seen.old);
-            self.survived = [0; AGES];
-            self.promoted = 0;
-        } else {
-            let load = self.young_load.record(pause, 0.6);
-            self.choose_tenuring_age(seen.survived);
-            self.resize_eden(load, seen.old.used);
-            self.promoted = seen.old.used - seen.before.old.used;
+        self.has_failed_to_promote = seen.promotion_failed;
+        self.allocated_since_cycle += seen.before.eden.used;
+        self.forecast.note_pause(seen.promoted, seen.old);
+        if seen.goal == Goal::Trim {
+            (self.is_trimming, self.trims_left) = (true, self.trims_left.saturating_sub(1));
+            (self.eden, self.recent_survivors, self.recent_eden) = (self.min_eden.min(self.max_eden), 0, 0);
+        } else if seen.goal != Goal::Young || seen.before.eden.used >= seen.before.eden.capacity / 2 {
+            (self.is_trimming, self.trims_left) = (false, 2);
         }
-        if seen.promotion_failed {
-            self.old_limit = 0;
+    }
+
+    pub fn observe_full(&mut self, seen: Observation, census: Census, marks: Marks) {
+        self.observe_any(&seen);
+        if seen.goal != Goal::Young && seen.before.eden.used < self.eden / 2 {
+            self.shrink_eden();
+        }
+        (self.survived, self.promoted) = ([0; AGES], 0);
+        self.end_cycle();
+        self.observe_marks(marks);
+        self.observe_old(Census { used_before: seen.before.old.used, ..census }, seen.old, seen.stopwatch.elapsed());
+    }
+
+    /// Follows each sweep. `cost` is the processor time that it and the marking took.
+    fn observe_old(&mut self, census: Census, old: OldSize, cost: Duration) {
+        let load = self.full_load.record(cost.as_secs_f64(), 0.3);
+        let was_due = census.used_before > self.old_limit / 2;
+        if was_due && census.used_after > census.used_before / 8 * 7 && load <= COSTLY {
+            // The program is building up data, which marking again soon would only find alive again.
+            self.old_growth = self.old_growth.max(1.0);
+        } else if was_due && load > NOTICEABLE {
+            self.old_growth = (self.old_growth * 1.5).min(if load > COSTLY { 2.0 } else { 1.0 });
+        } else if load < NOTICEABLE / 2.0 {
+            self.old_growth = (self.old_growth / 1.5).max(0.5);
+        }
+        if !census.is_fragmented() && self.is_trimming {
+            self.trims_left = 0;
+        }
+        self.forecast.note_marking(cost, census, self.live);
+        self.set_old_limit(census.used_after);
+        self.footprint.note_sweep(old);
+    }
+
+    pub fn observe_young(&mut self, seen: Observation) {
+        self.observe_any(&seen);
+        let (pause, SpaceUsage { used: eden, capacity }) = (seen.stopwatch.elapsed(), seen.before.eden);
+        self.eden_cap.iter_mut().for_each(|cap| cap.note_promotion(eden, seen.promoted_sample));
+        // A pause that came early for the sake of a cycle says little about eden, or about how long objects live.
+        if eden < capacity / 2 && self.is_in_cycle() || matches!(seen.goal, Goal::Old | Goal::Trim) {
+            self.survived = [0; AGES];
+            return;
+        }
+        let load = self.young_load.record(pause.as_secs_f64(), 0.6);
+        self.choose_tenuring_age(seen.survived);
+        self.eden = self.capped_eden().max(self.min_eden).min(self.max_eden);
+        self.resize_eden(load, seen.old.used);
+        self.promoted = seen.promoted;
+        let (copied, could_grow) = (seen.survived.iter().sum(), self.eden > capacity + capacity / 8);
+        let young = Young {
+            pause: seen.stopwatch.waited(),
+            load,
+            eden,
+            copied,
+            promoted: seen.promoted,
+            survivors_die: self.survivors_die,
+            could_grow,
+        };
+        if let Some(cap) = &mut self.eden_cap {
+            cap.observe(young);
+            let is_capped = cap.bytes() < 2 * self.eden;
+            self.recent_eden = if is_capped { capacity.max(self.recent_eden - self.recent_eden / 16) } else { 0 };
         }
     }
 
     fn set_old_limit(&mut self, live: usize) {
         let headroom = (live.max(2 * MIN_OLD_HEADROOM) as f64 * self.old_growth) as usize;
         let headroom = headroom.max(self.initial.saturating_sub(live + self.eden));
-        self.old_limit = live + headroom.min(self.max.saturating_sub(live) / 4 * 3);
+        let headroom = headroom.min(self.soft_max.saturating_sub(live + self.eden).max(live / 8).max(MIN_OLD_HEADROOM));
+        (self.live, self.old_limit) = (live, live + headroom.min(self.max.saturating_sub(live) / 4 * 3));
     }
 
     fn resize_eden(&mut self, load: f64, old_used: usize) {
@@ -291,13 +358,16 @@ impl Policy {
     /// Copying objects again is wasted from the age at which most of them survive anyway.
     fn choose_tenuring_age(&mut self, survived: [usize; AGES]) {
         let earlier = std::mem::replace(&mut self.survived, survived.map(|bytes| bytes.min(self.young_used)));
-        let survivors_are_many = survived[0] > self.eden / 16;
+        let survivors_are_many = survived[0] > self.capped_eden() / 16;
         if earlier[0] > 0 {
             let endures = |&age: &usize| earlier[age - 1] > 0 && survived[age] > earlier[age - 1] / 4 * 3;
             let age = self.tenuring_age.max(1);
             self.tenuring_age = (1..=age).find(endures).unwrap_or(age + 1).min(MAX_TENURING_AGE);
             self.survivors_endure = survivors_are_many && endures(&1);
-            let is_futile = self.survivors_endure && self.eden >= MODEST_EDEN && self.stress.is_none();
+            self.survivors_die = !endures(&1);
+            let is_grown =
+                self.eden >= MODEST_EDEN || self.eden_cap.as_ref().is_some_and(|cap| cap.bytes() < 2 * self.eden);
+            let is_futile = self.survivors_endure && is_grown && self.stress.is_none();
             self.direct_promotions_left = if is_futile { DIRECT_PROMOTIONS } else { 0 };
         }
         if self.direct_promotions_left > 0 && survivors_are_many {

@@ -1,0 +1,205 @@
+//! Decides whether the old space is collected in one pause or in a cycle, when a cycle begins, and how hard pauses must
+//! work for it to end in time.
+
+use std::time::Duration;
+
+use super::load::Rate;
+use super::{Policy, Stage};
+use crate::Goal;
+use crate::config::MB;
+use crate::evacuation::{MAX_COMPACTED, Quota};
+use crate::marks::{BLOCK, Marks};
+use crate::old_space::{Census, OldSize};
+
+/// Seconds to mark a byte of small objects.
+const MARKING_PACE: f64 = 1e-9;
+/// Large objects may take this much between the pauses of a cycle, however small eden is.
+const MIN_CREDIT: usize = 8 * MB;
+/// A heap that is smaller has too little to give back.
+const WORTH_TRIMMING: usize = 32 * MB;
+const IDLE_TIME: Duration = Duration::from_secs(10);
+
+/// Foresees how long marking will take.
+pub struct Forecast {
+    last_cost: Duration,
+    /// Since then.
+    promoted: usize,
+    /// The share of what was promoted that the last marking found alive.
+    survival: f64,
+    /// Of the old space, in bytes.
+    growth: Rate,
+    taken: usize,
+}
+
+impl Forecast {
+    pub fn new() -> Self {
+        Self { last_cost: Duration::ZERO, promoted: 0, survival: 0.5, growth: Rate::new(), taken: 0 }
+    }
+
+    pub fn note_pause(&mut self, promoted: usize, old: OldSize) {
+        self.promoted += promoted;
+        self.growth.record((old.taken - std::mem::replace(&mut self.taken, old.taken)) as f64, 0.9);
+    }
+
+    pub fn note_marking(&mut self, cost: Duration, census: Census, last_live: usize) {
+        let grown = |used: usize| used.saturating_sub(last_live) as f64;
+        self.survival = (grown(census.used_after) / grown(census.used_before).max(1.0)).clamp(0.125, 1.0);
+        (self.last_cost, self.promoted) = (cost, 0);
+    }
+
+    fn cost(&self) -> Duration {
+        self.last_cost + Duration::from_secs_f64(self.promoted as f64 * self.survival * MARKING_PACE)
+    }
+}
+
+/// What a pause must do for the cycle.
+#[derive(Clone, Copy)]
+pub struct Urgency {
+    /// How long it may take in all.
+    pub pause: Duration,
+    /// Marking has not kept up with allocation.
+    pub is_behind: bool,
+    /// By now the next cycle is due.
+    pub is_late: bool,
+    /// The heap is about to be full, so that it must find what is free however long that takes.
+    pub is_desperate: bool,
+}
+
+fn bytes_asked(goal: Goal) -> usize {
+    if let Goal::Room(bytes) = goal { bytes } else { 0 }
+}
+
+impl Policy {
+    pub fn is_in_cycle(&self) -> bool {
+        self.stage != Stage::Idle
+    }
+
+    pub fn is_looking_for_garbage(&self) -> bool {
+        matches!(self.stage, Stage::Looking { .. })
+    }
+
+    /// Whether a full collection is expected to meet the pause goal.
+    fn can_afford_full(&self) -> bool {
+        !self.is_in_cycle()
+            && self.pause_goal.is_none_or(|goal| !self.marks_always && self.forecast.cost() <= goal.time)
+    }
+
+    /// What can be allocated at all.
+    fn room(&self, old: OldSize) -> usize {
+        self.usable().saturating_sub(old.used).min(self.footprint.room(old)).saturating_sub(self.young_used)
+    }
+
+    fn is_cornered(&self, old: OldSize, bytes: usize) -> bool {
+        self.room(old) < bytes.saturating_add(self.max / 128 + 2 * self.promoted)
+    }
+
+    /// What the old space may gain before it is due.
+    fn runway(&self, old: OldSize) -> usize {
+        self.old_headroom(old.used).min(self.footprint.headroom(old, self.old_limit))
+    }
+
+    /// A cycle begins so early that it should be over when the runway is.
+    fn is_cycle_due(&self, old: OldSize, bytes: usize) -> bool {
+        let growth_meanwhile = (self.forecast.growth.get() * self.forecast.cost().as_secs_f64() * 2.0) as usize;
+        let lead = growth_meanwhile.saturating_add(2 * self.promoted).min(self.old_headroom(self.live) / 4 * 3);
+        self.runway(old) <= lead.saturating_add(bytes)
+    }
+
+    pub fn needs_full_collection(&self, goal: Goal, old: OldSize, is_checked: bool) -> bool {
+        let is_stressed = is_checked && self.stress.as_ref().is_some_and(|stress| stress.checks % 4 == 0);
+        match goal {
+            Goal::Full | Goal::Compact | Goal::Gather { .. } => true,
+            _ if is_stressed || self.has_failed_to_promote => true,
+            Goal::Young if self.can_afford_full() => {
+                self.is_outgrown(old, self.promoted) || self.is_exhausted(old.used + self.young_used)
+            }
+            _ => self.can_afford_full() || !self.is_looking_for_garbage() && self.is_cornered(old, bytes_asked(goal)),
+        }
+    }
+
+    /// Whether an object can be made in the old space with no pause first.
+    pub(super) fn admits_without_pause(&mut self, old: OldSize, bytes: usize) -> bool {
+        if self.can_afford_full() {
+            return !self.is_outgrown(old, bytes);
+        }
+        let has_credit = self.credit.checked_sub(bytes).map(|rest| self.credit = rest).is_some();
+        (has_credit || !self.is_in_cycle() && !self.is_cycle_due(old, bytes)) && !self.is_cornered(old, bytes)
+    }
+
+    /// Large objects must bring about pauses too, or nothing would pace them.
+    pub fn grant_credit(&mut self, goal: Goal, old: OldSize) {
+        let stride = if self.is_in_cycle() { MIN_CREDIT.max(self.runway(old) / 8) } else { 0 };
+        self.credit = bytes_asked(goal).saturating_add(stride);
+    }
+
+    /// That is so if the wait is not much longer than it takes to clear the object.
+    pub fn should_wait_for_cycle(&self, old: OldSize, bytes: usize) -> bool {
+        let is_vast = bytes >= 2 * MIN_CREDIT && bytes as f64 * MARKING_PACE * 4.0 > self.forecast.cost().as_secs_f64();
+        is_vast && !self.can_afford_full() && self.is_outgrown(old, bytes)
+    }
+
+    /// Says how much the cycle is to evacuate.
+    pub fn begin_cycle_if_due(&mut self, goal: Goal, old: OldSize) -> Option<Quota> {
+        // What stress costs stays in proportion to what the program allocates.
+        let is_stressed = self.marks_always && self.allocated_since_cycle >= old.used / 64;
+        if goal == Goal::Young && !is_stressed && (self.can_afford_full() || !self.is_cycle_due(old, 0)) {
+            return None;
+        }
+        (self.stage, self.allocated_since_cycle) = (Stage::Looking { taken_before: old.taken }, 0);
+        // Once the heap's limit bounds the runway, each byte that is gained makes cycles rarer.
+        let is_tight = self.footprint.is_crowded(old) || self.live > self.max / 2;
+        Some(match (self.marks_always, is_tight) {
+            (true, _) => Quota { max_live: BLOCK, budget: 4 * MB },
+            (_, true) if self.live > self.max / 4 * 3 => Quota { max_live: MAX_COMPACTED, budget: self.max / 4 },
+            (_, true) => Quota { max_live: BLOCK / 4 * 3, budget: self.max / 8 },
+            (_, false) => Quota { max_live: BLOCK / 2, budget: MB + old.used / 8 },
+        })
+    }
+
+    /// The pause has taken `elapsed` so far, and the cycle has `spent` that much.
+    pub fn take_stock(&mut self, goal: Goal, old: OldSize, elapsed: Duration, spent: Duration) -> Urgency {
+        let time = self.pause_goal.map_or(Duration::ZERO, |goal| goal.time);
+        let pause = (time * 4 / 5).max(elapsed + time / 5);
+        let Stage::Looking { taken_before } = self.stage else {
+            let is_late = self.is_cycle_due(old, 0);
+            self.eden_cap.iter_mut().for_each(|cap| cap.haste = if is_late { 3 } else { 1 });
+            return Urgency { pause, is_behind: false, is_late, is_desperate: false };
+        };
+        let (consumed, runway) = ((old.taken - taken_before) as f64, self.runway(old));
+        let due_progress = (consumed / (consumed + runway as f64).max(1.0) - 0.25) / 0.75;
+        let progress = spent.div_duration_f64(self.forecast.cost().max(time)).min(0.75);
+        // Past the limit, marking must outrun even a program that does nothing but fill the old space.
+        let overshoot =
+            old.used.saturating_sub(self.old_limit) as f64 / self.old_headroom(self.live).max(MIN_CREDIT) as f64;
+        let overtime = match self.eden_cap.as_mut().filter(|cap| !cap.has_yielded) {
+            Some(cap) => {
+                cap.haste = 1 + usize::from(runway == 0) + (2.0 * overshoot).min(4.0) as usize;
+                Duration::ZERO
+            }
+            None => elapsed.mul_f64(overshoot.min(4.0)),
+        };
+        let is_desperate = self.is_cornered(old, bytes_asked(goal));
+        Urgency { pause: pause + overtime, is_behind: progress < due_progress, is_late: runway == 0, is_desperate }
+    }
+
+    pub fn observe_marks(&mut self, marks: Marks) {
+        self.eden_cap.iter_mut().for_each(|cap| cap.observe_marks(marks, self.max_eden));
+    }
+
+    /// Ends the part of a cycle that looks for garbage.
+    pub fn observe_sweep(&mut self, census: Census, old: OldSize, cost: Duration) {
+        self.stage = Stage::Tidying;
+        self.observe_old(census, old, cost);
+    }
+
+    pub fn end_cycle(&mut self) {
+        (self.stage, self.credit) = (Stage::Idle, 0);
+        self.eden_cap.iter_mut().for_each(|cap| cap.haste = 1);
+    }
+
+    /// Marking must not take more than a twentieth of an idle process's time.
+    pub fn idle_time_before_trim(&self) -> Option<Duration> {
+        let could_gain = self.trims_left > 0 && self.old_limit + self.eden > WORTH_TRIMMING.max(self.initial);
+        could_gain.then(|| IDLE_TIME.max(self.forecast.cost() * 20))
+    }
+}
