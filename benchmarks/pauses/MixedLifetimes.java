@@ -15,7 +15,7 @@ public final class MixedLifetimes implements LongUnaryOperator {
 
     public MixedLifetimes(int megabytes) {
         java.util.Arrays.setAll(shared, index -> "shared " + index);
-        entries = new Entry[megabytes * 1600];
+        entries = new Entry[megabytes * 2000];
         limit = ((long) megabytes << 20) - (long) SLOT_BYTES * entries.length;
         for (int i = 0; i < entries.length; i++) put(i, i);
     }

@@ -28,6 +28,8 @@ struct Traced {
     dirty_cards: Vec<Range<usize>>,
     /// Of a full collection.
     selection: Option<Selection>,
+    /// What finding the roots and the dirty cards took.
+    fixed_time: Duration,
 }
 
 impl Heap {
@@ -57,6 +59,7 @@ impl Heap {
         let seen = Observation {
             goal,
             stopwatch,
+            fixed_time: traced.fixed_time,
             before,
             old,
             young_used,
@@ -107,7 +110,8 @@ impl Heap {
         for (reference, strength) in traced.pending {
             host.enqueue(ObjectAddress::new(reference).expect("a reference"), strength);
         }
-        let checks_cycle = self.config.marks_always && step.is_some_and(|step| step != CycleStep::Began);
+        let checks_cycle =
+            self.config.marks_always && matches!(step, Some(CycleStep::FinishedMarking | CycleStep::Evacuated));
         if checks || checks_cycle || self.config.verifies {
             verify::check(self, host, "after");
         }
@@ -130,10 +134,10 @@ impl Heap {
             findings: <_>::default(),
         };
         let mut dirty_cards = Vec::new();
-        let pending = with_encoding!(self.geometry.references, E => {
+        let (pending, fixed_time) = with_encoding!(self.geometry.references, E => {
             if full { run::<E, true>(&trace, &mut dirty_cards) } else { run::<E, false>(&trace, &mut dirty_cards) }
         });
-        Traced { findings: trace.findings.into_inner(), pending, dirty_cards, selection }
+        Traced { findings: trace.findings.into_inner(), pending, dirty_cards, selection, fixed_time }
     }
 
     /// Returns whether an object had to stay for want of room.
@@ -181,9 +185,12 @@ impl Heap {
     }
 }
 
-/// Returns the references to enqueue.
-fn run<E: Encoding, const FULL: bool>(trace: &Trace, dirty_cards: &mut Vec<Range<usize>>) -> Vec<(usize, Strength)> {
-    let (heap, host) = (trace.heap, trace.host);
+/// Returns the references to enqueue, and the time for [`Traced::fixed_time`].
+fn run<E: Encoding, const FULL: bool>(
+    trace: &Trace,
+    dirty_cards: &mut Vec<Range<usize>>,
+) -> (Vec<(usize, Strength)>, Duration) {
+    let (heap, host, stopwatch) = (trace.heap, trace.host, Stopwatch::start(Duration::ZERO));
     let mut tracer = Tracer::<E, FULL>::new(trace);
     let old = heap.old.lock().extent();
     heap.cards.take_dirty(old, |cards| {
@@ -199,6 +206,7 @@ fn run<E: Encoding, const FULL: bool>(trace: &Trace, dirty_cards: &mut Vec<Range
         heap.nursery.lock().reserve.retained().for_each(|object| tracer.scan_retained(object));
     }
     host.visit_roots(if FULL { RootSet::Independent } else { RootSet::Young }, &mut |root| tracer.keep_root(root));
+    let fixed_time = stopwatch.elapsed();
     tracer.complete();
     let pending = references::process(&mut tracer);
     host.visit_weak_roots(FULL, &mut |root| {
@@ -208,5 +216,5 @@ fn run<E: Encoding, const FULL: bool>(trace: &Trace, dirty_cards: &mut Vec<Range
         }
     });
     tracer.finish();
-    pending
+    (pending, fixed_time)
 }

@@ -28,6 +28,8 @@ pub enum CycleStep {
     /// It is known what is alive, and dependent roots have been dropped. Memory comes free over the next moments.
     FinishedMarking,
     Evacuated,
+    /// All that it has found or made free is.
+    Ended,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -50,6 +52,11 @@ pub struct Report {
 }
 
 impl Report {
+    /// Whether [`Self::after`] tells how much of the old space is alive.
+    pub fn has_cleaned_old_space(&self) -> bool {
+        self.was_full || self.step == Some(CycleStep::Ended)
+    }
+
     /// Whether the collection has found out which old objects are dead.
     pub fn has_marked_all(&self) -> bool {
         self.was_full || self.step == Some(CycleStep::FinishedMarking)

@@ -10,7 +10,7 @@ use layout::{Hub, ShapeKind};
 
 use super::hubs::{hub_at, hub_of, is_subtype};
 use super::moves::{move_aligned, move_elements};
-use super::{Answer, Array, Bytes, Chars, DONE, Utf16};
+use super::{Answer, Array, Bytes, Chars, DONE, Utf16, if_brief};
 
 /// Copies between two flat arrays, given by address, and says whether it could.
 pub type FlatCopy = unsafe fn(ObjectAddress, i32, ObjectAddress, i32, i32) -> bool;
@@ -23,6 +23,7 @@ pub fn set_flat_copy(copy: FlatCopy) {
 
 #[inline(always)]
 pub extern "C" fn primitives<T: Copy>(source: Array<T>, from: i32, target: Array<T>, to: i32, count: i32) -> Answer {
+    if_brief::<T>(count)?;
     let (from, to) = (source.pointer(from, count)?, target.pointer(to, count)?);
     // SAFETY: `pointer` checked both ranges.
     unsafe { move_elements(from, to, count as usize) };
@@ -31,6 +32,7 @@ pub extern "C" fn primitives<T: Copy>(source: Array<T>, from: i32, target: Array
 
 /// The target is new, and its elements hold whatever was in memory.
 pub extern "C" fn initialize<T: Copy>(source: Array<T>, from: i32, target: Array<T>, to: i32, count: i32) -> Answer {
+    if_brief::<T>(target.length()?)?;
     let (from, start) = (source.pointer(from, count)?, target.pointer(to, count)?);
     let (before, after) = (to as usize, (target.length()? - to - count) as usize);
     // SAFETY: `pointer` checked both ranges, and the rest is the remainder of the target.
@@ -102,6 +104,7 @@ pub extern "C" fn any_array<H: KernelHeap, R: Copy + Into<u64>, const SHIFT: u32
         return None;
     }
 
+    if_brief::<R>(count)?;
     let (from, to) = (source.cast::<R, false>().pointer(from, count)?, target.cast::<R, false>().pointer(to, count)?);
     if count == 0 {
         return DONE;

@@ -119,3 +119,9 @@ fn from_crates(kernel: Kernel, cpu: &CpuFeatures) -> Option<*const ()> {
 fn result(answer: Answer) -> Option<i32> {
     answer.map(|bits| bits.get() as i32)
 }
+
+/// Declines work on so many elements that a safepoint would have to wait long.
+#[inline(always)]
+fn if_brief<T>(count: i32) -> Option<()> {
+    (count as usize <= layout::kernel::MOST_BYTES_AT_ONCE / size_of::<T>()).then_some(())
+}

@@ -2,6 +2,10 @@
 
 use crate::{RefEncoding, ThreadWords};
 
+/// No safepoint can come while a kernel runs. So those that copy, fill and compare decline more bytes than this, which
+/// take a millisecond or two, and the runtime works in pieces of this size.
+pub const MOST_BYTES_AT_ONCE: usize = 8 << 20;
+
 /// What the kernels that make objects or store references ask of the heap. They inline these functions.
 pub trait KernelHeap {
     fn references(&self) -> RefEncoding;

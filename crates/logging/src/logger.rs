@@ -215,8 +215,8 @@ impl Logger {
         text
     }
 
-    /// From now on a thread writes, with a backlog of at most `capacity` bytes. Beyond that a message is dropped, unless
-    /// it `stalls`.
+    /// From now on a thread writes, with a backlog of at most `capacity` bytes. Beyond that a message is dropped,
+    /// unless it `stalls`.
     pub fn write_in_background(&self, capacity: usize, stalls: bool) -> Result<(), String> {
         let background =
             Background::start(capacity, stalls).map_err(|error| format!("Cannot start the log's thread: {error}"))?;

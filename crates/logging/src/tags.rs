@@ -61,6 +61,7 @@ tag_sets! {
     GcCpu "gc,cpu" "The processor time of each collection",
     GcExit "gc,exit" "The heap at exit",
     GcHeap "gc,heap" "The generations before and after each collection",
+    GcMarking "gc,marking" "What each pause does for a concurrent cycle",
     GcInit "gc,init" "The machine and the heap's limits",
     GcMetaspace "gc,metaspace" "Class metadata before and after each collection",
     GcStart "gc,start" "The start of each collection",

@@ -1,7 +1,8 @@
 //! `System.arraycopy` and `Object.clone`.
 
 use layout::array::{BASE_OFFSET, element_offset};
-use layout::{ShapeKind, SlotAddress, header};
+use layout::kernel::MOST_BYTES_AT_ONCE;
+use layout::{ShapeKind, header};
 use model::Class;
 
 use crate::{Handle, JResult, Ref, Thread, Thrown, gc, values, vm};
@@ -27,21 +28,33 @@ pub fn array_copy(t: &mut Thread, source: Handle, from: i32, target: Handle, to:
     if source.is_special_array() || target.is_special_array() {
         return values::copy_elements(t, (source, from), (target, to), count, false);
     }
-    let shape = &target.hub().shape;
-    let start = |array: Handle, index| t.raw(array).address().slot(element_offset(index, shape.element_shift));
+    let shift = target.hub().shape.element_shift;
+    let [from, to] = [from, to].map(|index| element_offset(index, shift));
     // SAFETY: both ranges lie inside their arrays, whose elements are stored alike.
-    unsafe { move_bytes(start(source, from), start(target, to), (count as usize) << shape.element_shift, shape.kind) };
+    unsafe { move_bytes(t, (source, from), (target, to), (count as usize) << shift) };
     Ok(())
 }
 
+/// A safepoint may come between the pieces of a long move.
+///
 /// # Safety
 /// The ranges must lie in objects of one layout, and begin and end at the edges of fields or elements.
 #[inline]
-unsafe fn move_bytes(source: SlotAddress, target: SlotAddress, bytes: usize, kind: ShapeKind) {
-    // SAFETY: the caller vouches for the ranges.
-    unsafe { kernels::move_aligned(source.get(), target.get(), bytes) };
-    if kind != ShapeKind::PrimitiveArray && bytes > 0 {
-        gc::dirty_range(target, bytes);
+unsafe fn move_bytes(t: &mut Thread, (source, from): (Handle, usize), (target, to): (Handle, usize), bytes: usize) {
+    let pieces = bytes.div_ceil(MOST_BYTES_AT_ONCE);
+    for done in 0..pieces {
+        if done > 0 {
+            crate::thread::poll(t);
+        }
+        // The ranges may overlap.
+        let offset = MOST_BYTES_AT_ONCE * if to > from { pieces - 1 - done } else { done };
+        let (from, to) = (t.raw(source).address().slot(from + offset), t.raw(target).address().slot(to + offset));
+        let bytes = MOST_BYTES_AT_ONCE.min(bytes - offset);
+        // SAFETY: the caller vouches for the ranges.
+        unsafe { kernels::move_aligned(from.get(), to.get(), bytes) };
+        if target.hub().shape.kind != ShapeKind::PrimitiveArray {
+            gc::dirty_range(to, bytes);
+        }
     }
 }
 
@@ -117,9 +130,8 @@ pub fn clone<'s>(t: &mut Thread<'s>, original: Handle) -> JResult<Handle<'s>> {
     if kind == ShapeKind::FlatArray {
         return values::copy_elements(t, (original, 0), (copy, 0), copy.length(), true).map(|()| copy);
     }
-    let [from, to] = [original, copy].map(|object| t.raw(object).address().slot(start));
     // SAFETY: the objects have one class and one size.
-    unsafe { move_bytes(from, to, copy.size() - start, kind) };
+    unsafe { move_bytes(t, (original, start), (copy, start), copy.size() - start) };
     if kind == ShapeKind::Instance && vm().has_value_classes() {
         values::copy_protected_fields(t, original, copy);
     }

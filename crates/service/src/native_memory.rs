@@ -1,6 +1,7 @@
 //! Where the process's memory is, in the form of HotSpot's native memory tracking.
 //!
-//! Nothing is tracked. The kernel is asked what is mapped and resident, and the addresses tell what each mapping is for.
+//! Nothing is tracked. The kernel is asked what is mapped and resident, and the addresses tell what each mapping is
+//! for.
 
 use std::io;
 use std::ops::Range;

@@ -41,6 +41,8 @@ pub struct Compaction {
     groups: Vec<Group>,
     /// So many have had their turn.
     done: usize,
+    /// The rest stay where they are.
+    pub gives_up: bool,
 }
 
 #[derive(Default)]
@@ -213,7 +215,7 @@ impl<E: Encoding> Mover<'_, E> {
         self.compaction.done += 1;
         let group = &mut self.compaction.groups[self.compaction.done - 1];
         self.emptied.extend(group.blocks.iter().map(|&block| (block, self.marks.free_bytes(block))));
-        if group.is_popular {
+        if group.is_popular || self.compaction.gives_up {
             return self.leave_group();
         }
         let (blocks, slots, floor) = (group.blocks.clone(), std::mem::take(&mut group.slots), self.heap.young.end);

@@ -150,7 +150,6 @@ impl Cycle {
 
     fn advance_once(&mut self, heap: &Heap, helpers: usize, go_on: GoOn) -> bool {
         match &mut self.phase {
-            Phase::Evacuating if self.compaction.is_done() => self.begin_tidying(heap),
             Phase::Idle | Phase::Evacuating => return false,
             Phase::Choosing(_) if self.compaction.choose_some(heap) => {}
             Phase::Choosing(_) => {
@@ -178,12 +177,13 @@ impl Cycle {
         self.enter(Phase::Evacuating);
     }
 
-    fn begin_tidying(&mut self, heap: &Heap) {
+    fn begin_tidying(&mut self, heap: &Heap) -> CycleStep {
         std::mem::take(&mut self.compaction).disband(heap.marks());
         let (policy, mut old) = (heap.policy.lock(), heap.old.lock());
         let keep = policy.spare_to_keep(old.size().used);
         old.keep_only(keep);
         self.enter(Phase::Tidying);
+        CycleStep::Ended
     }
 
     fn tidy_some(&mut self, heap: &Heap) {
@@ -261,8 +261,9 @@ impl Cycle {
     fn step_after_marking(&mut self, pause: &mut Pause, urgency: Urgency) -> Option<CycleStep> {
         let is_evacuating = matches!(self.phase, Phase::Evacuating);
         if !self.watches_pauses() {
-            return None;
+            return is_evacuating.then(|| self.begin_tidying(pause.heap));
         }
+        self.compaction.gives_up |= is_evacuating && urgency.is_losing_ground;
         // Putting right what the program has touched comes afterwards, and takes about as long as the trace did.
         let deadline =
             is_evacuating.then(|| pause.started + urgency.pause.saturating_sub(pause.started.elapsed()) / 3 * 2);

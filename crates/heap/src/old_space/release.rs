@@ -55,7 +55,8 @@ impl OldSpace {
         }
     }
 
-    /// The huge pages among the next `bytes` to be handed out that are not resident. They count as resident from now on.
+    /// The huge pages among the next `bytes` to be handed out that are not resident. They count as resident from now
+    /// on.
     pub fn pages_needed_soon(&mut self, bytes: usize) -> Range<usize> {
         if self.size.holes >= bytes || self.is_sweeping() || self.has_surplus() {
             return 0..0;

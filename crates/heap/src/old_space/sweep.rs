@@ -161,7 +161,8 @@ impl OldSpace {
         }
     }
 
-    /// Sweeps withheld blocks, once nothing refers to what was evacuated from them. They come in ascending order, each with the bytes that were free in it before.
+    /// Sweeps withheld blocks, once nothing refers to what was evacuated from them. They come in ascending order, each
+    /// with the bytes that were free in it before.
     pub fn sweep_withheld(&mut self, blocks: impl Iterator<Item = (usize, usize)>) {
         let mut end = self.sweep.free_from;
         for (block, were_free) in blocks {

@@ -22,6 +22,8 @@ const SLOW_COPYING: f64 = 8e-9;
 /// A young collection of a full eden.
 pub struct Young {
     pub pause: Duration,
+    /// The part of it that a smaller eden would not shorten.
+    pub fixed: Duration,
     /// The share of recent time that such pauses have taken.
     pub load: f64,
     pub eden: usize,
@@ -36,8 +38,10 @@ pub struct Young {
 pub struct EdenCap {
     goal: PauseGoal,
     bytes: usize,
-    /// Of recent collections, with the older ones fading: their edens, and their pauses in seconds.
+    /// Of recent collections, with the older ones fading: their edens, and the seconds that depended on those.
     recent: (f64, f64),
+    /// Below this, most of a pause would go into what every pause costs.
+    least: usize,
     /// The goal has given way.
     pub has_yielded: bool,
     /// Eden is so many times smaller while a cycle needs most of each pause.
@@ -59,6 +63,7 @@ impl EdenCap {
             goal,
             bytes: usize::MAX,
             recent: (0.0, 0.0),
+            least: 0,
             has_yielded: false,
             haste: 1,
             allocated: 0,
@@ -70,7 +75,7 @@ impl EdenCap {
     }
 
     pub fn bytes(&self) -> usize {
-        if self.has_yielded { self.bytes } else { self.bytes / self.haste }
+        self.least.max(if self.has_yielded { self.bytes } else { self.bytes / self.haste })
     }
 
     pub fn note_promotion(&mut self, allocated: usize, sample: Option<usize>) {
@@ -96,7 +101,7 @@ impl EdenCap {
             self.disappointments = (self.disappointments + 1).min(16);
             (self.promoted_die, self.distrust) = (false, 1 << self.disappointments);
         }
-        // The load above which eden may grow regardless. Roots and cards may cost the same in each pause, however
+        // The load above which eden may grow regardless. Dirty cards may cost the same in each pause, however
         // often.
         let tolerated = match self.goal.is_strict {
             false if self.promoted_die => NOTICEABLE,
@@ -105,9 +110,11 @@ impl EdenCap {
             _ => f64::INFINITY,
         };
         // A pause far beyond the aim is no noise: the program has changed its ways.
-        let memory = if pause > 3.0 * aim { 0.0 } else { 0.75 };
-        self.recent = (self.recent.0 * memory + young.eden as f64, self.recent.1 * memory + pause);
-        let fitting = (self.recent.0 * aim / self.recent.1.max(1e-6)) as usize;
+        let (fixed, memory) = (young.fixed.as_secs_f64(), if pause > 3.0 * aim { 0.0 } else { 0.75 });
+        self.recent = (self.recent.0 * memory + young.eden as f64, self.recent.1 * memory + (pause - fixed).max(0.0));
+        let pace = self.recent.0 / self.recent.1.max(1e-6);
+        let fitting = (pace * (aim - fixed)) as usize;
+        self.least = (pace * fixed * if self.goal.is_strict { 0.5 } else { 2.0 }) as usize;
         self.bytes = if young.load > tolerated {
             fitting.max(2 * young.eden)
         } else if young.load > tolerated / 3.0 {

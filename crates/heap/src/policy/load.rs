@@ -29,6 +29,10 @@ impl Stopwatch {
         self.started_by_clock.elapsed().min(self.elapsed() * 3 / 2)
     }
 
+    pub fn time_to_stop(&self) -> Duration {
+        self.time_to_stop
+    }
+
     pub fn elapsed(&self) -> Duration {
         thread_time() - self.started + self.time_to_stop
     }

@@ -37,6 +37,8 @@ const DIRECT_PROMOTIONS: usize = 6;
 pub struct Observation {
     pub goal: Goal,
     pub stopwatch: Stopwatch,
+    /// The part of that which does not depend on the size of eden, but for stopping the threads.
+    pub fixed_time: Duration,
     pub before: Usage,
     pub old: OldSize,
     pub young_used: usize,
@@ -83,6 +85,10 @@ pub struct Policy {
     has_failed_to_promote: bool,
     /// What the last collection of the old space left of it.
     live: usize,
+    /// The part of that which lies between live objects.
+    waste: usize,
+    /// Of the old space, since the next cycle has been due.
+    least_used: usize,
     /// The old space is collected when it would pass this.
     old_limit: usize,
     /// What the old space may gain between full collections, as a multiple of what survived the last.
@@ -132,6 +138,8 @@ impl Policy {
             direct_promotions_left: 0,
             has_failed_to_promote: false,
             live: 0,
+            waste: 0,
+            least_used: 0,
             promoted: 0,
             old_limit: 0,
             old_growth: 0.5,
@@ -182,7 +190,9 @@ impl Policy {
     pub fn nursery_sizes(&self, old: OldSize) -> NurserySizes {
         // Everything in eden may survive, and then needs as much room again.
         let room = self.max.saturating_sub(old.used).min(self.footprint.room(old)).saturating_sub(self.young_used);
-        let eden = self.capped_eden().min(room / 2);
+        // A cycle needs many pauses before the room is gone.
+        let share = if self.can_afford_full() { room } else { (room / 8).max(self.min_eden) };
+        let eden = self.capped_eden().min(room / 2).min(share);
         // Ever rarer, so that programs that allocate gigabytes still finish.
         let stressed =
             (self.stress.is_some() || self.marks_always).then(|| eden.min((16 << 10) + 512 * self.collections));
@@ -299,6 +309,7 @@ impl Policy {
         }
         self.forecast.note_marking(cost, census, self.live);
         self.set_old_limit(census.used_after);
+        self.waste = census.used_after.saturating_sub(census.live);
         self.footprint.note_sweep(old);
     }
 
@@ -319,6 +330,7 @@ impl Policy {
         let (copied, could_grow) = (seen.survived.iter().sum(), self.eden > capacity + capacity / 8);
         let young = Young {
             pause: seen.stopwatch.waited(),
+            fixed: seen.fixed_time + seen.stopwatch.time_to_stop(),
             load,
             eden,
             copied,

@@ -61,6 +61,8 @@ pub struct Urgency {
     pub is_behind: bool,
     /// By now the next cycle is due.
     pub is_late: bool,
+    /// Evacuation holds up the next cycle, and gains less than the program takes.
+    pub is_losing_ground: bool,
     /// The heap is about to be full, so that it must find what is free however long that takes.
     pub is_desperate: bool,
 }
@@ -79,7 +81,7 @@ impl Policy {
     }
 
     /// Whether a full collection is expected to meet the pause goal.
-    fn can_afford_full(&self) -> bool {
+    pub(super) fn can_afford_full(&self) -> bool {
         !self.is_in_cycle()
             && self.pause_goal.is_none_or(|goal| !self.marks_always && self.forecast.cost() <= goal.time)
     }
@@ -146,14 +148,20 @@ impl Policy {
             return None;
         }
         (self.stage, self.allocated_since_cycle) = (Stage::Looking { taken_before: old.taken }, 0);
-        // Once the heap's limit bounds the runway, each byte that is gained makes cycles rarer.
-        let is_tight = self.footprint.is_crowded(old) || self.live > self.max / 2;
-        Some(match (self.marks_always, is_tight) {
-            (true, _) => Quota { max_live: BLOCK, budget: 4 * MB },
-            (_, true) if self.live > self.max / 4 * 3 => Quota { max_live: MAX_COMPACTED, budget: self.max / 4 },
-            (_, true) => Quota { max_live: BLOCK / 4 * 3, budget: self.max / 8 },
-            (_, false) => Quota { max_live: BLOCK / 2, budget: MB + old.used / 8 },
-        })
+        Some(self.quota(old))
+    }
+
+    /// The more of the free memory is lost between live objects, the fuller the blocks that are worth emptying.
+    fn quota(&self, old: OldSize) -> Quota {
+        let lost = self.waste + if self.footprint.is_crowded(old) { old.holes } else { 0 };
+        let free = self.max.saturating_sub(self.live);
+        let (max_live, budget) = match lost * 4 / free.max(1) {
+            _ if self.marks_always => (BLOCK, 4 * MB),
+            0 => (BLOCK / 2, MB + old.used / 8),
+            1..4 => (BLOCK / 4 * 3, old.used / 8),
+            _ => (MAX_COMPACTED, old.used / 4),
+        };
+        Quota { max_live, budget }
     }
 
     /// The pause has taken `elapsed` so far, and the cycle has `spent` that much.
@@ -163,7 +171,10 @@ impl Policy {
         let Stage::Looking { taken_before } = self.stage else {
             let is_late = self.is_cycle_due(old, 0);
             self.eden_cap.iter_mut().for_each(|cap| cap.haste = if is_late { 3 } else { 1 });
-            return Urgency { pause, is_behind: false, is_late, is_desperate: false };
+            // It may be late from the start, if there is much to gain.
+            self.least_used = if is_late { self.least_used.min(old.used) } else { old.used };
+            let is_losing_ground = old.used > self.least_used + self.room(old) / 16;
+            return Urgency { pause, is_behind: false, is_late, is_losing_ground, is_desperate: false };
         };
         let (consumed, runway) = ((old.taken - taken_before) as f64, self.runway(old));
         let due_progress = (consumed / (consumed + runway as f64).max(1.0) - 0.25) / 0.75;
@@ -179,7 +190,13 @@ impl Policy {
             None => elapsed.mul_f64(overshoot.min(4.0)),
         };
         let is_desperate = self.is_cornered(old, bytes_asked(goal));
-        Urgency { pause: pause + overtime, is_behind: progress < due_progress, is_late: runway == 0, is_desperate }
+        Urgency {
+            pause: pause + overtime,
+            is_behind: progress < due_progress,
+            is_late: runway == 0,
+            is_losing_ground: false,
+            is_desperate,
+        }
     }
 
     pub fn observe_marks(&mut self, marks: Marks) {
@@ -188,7 +205,7 @@ impl Policy {
 
     /// Ends the part of a cycle that looks for garbage.
     pub fn observe_sweep(&mut self, census: Census, old: OldSize, cost: Duration) {
-        self.stage = Stage::Tidying;
+        (self.stage, self.least_used) = (Stage::Tidying, old.used);
         self.observe_old(census, old, cost);
     }
 

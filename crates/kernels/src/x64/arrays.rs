@@ -3,7 +3,7 @@
 use std::slice;
 
 use super::vector::{Plain, as_bytes, first_difference, load};
-use crate::{Answer, Array, Bytes, DONE, Ints, answer};
+use crate::{Answer, Array, Bytes, DONE, Ints, answer, if_brief};
 
 #[target_feature(enable = "avx2")]
 pub extern "C" fn fill<T: Plain>(array: Array<T>, bits: u64) -> Answer {
@@ -12,12 +12,14 @@ pub extern "C" fn fill<T: Plain>(array: Array<T>, bits: u64) -> Answer {
 
 #[target_feature(enable = "avx2")]
 pub extern "C" fn fill_range<T: Plain>(array: Array<T>, from: i32, to: i32, bits: u64) -> Answer {
+    if_brief::<T>(to.checked_sub(from)?)?;
     array.part_mut(from, to.checked_sub(from)?)?.fill(load(&bits.to_le_bytes(), 0));
     DONE
 }
 
 #[target_feature(enable = "avx2")]
 pub extern "C" fn equal<T: Plain>(a: Array<T>, b: Array<T>) -> Answer {
+    if_brief::<T>(a.length()?)?;
     let (a, b) = (as_bytes(a.all()?), as_bytes(b.all()?));
     answer((a.len() == b.len() && first_difference(a, b).is_none()).into())
 }
@@ -25,7 +27,8 @@ pub extern "C" fn equal<T: Plain>(a: Array<T>, b: Array<T>) -> Answer {
 /// Takes places as `Unsafe` does. Answers the index of the first differing element, or -1 with nothing left to check.
 #[target_feature(enable = "avx2")]
 pub extern "C" fn mismatch(a: usize, a_offset: usize, b: usize, b_offset: usize, length: i32, shift: u32) -> Answer {
-    let bytes = usize::try_from(length).ok()? << shift;
+    let bytes =
+        Some(usize::try_from(length).ok()? << shift).filter(|&bytes| bytes <= layout::kernel::MOST_BYTES_AT_ONCE)?;
     if bytes == 0 {
         return answer(-1);
     }

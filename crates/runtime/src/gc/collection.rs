@@ -16,6 +16,10 @@ pub fn statistics(full: bool) -> Statistics {
     COLLECTOR.statistics.lock()[usize::from(full)]
 }
 
+pub fn usage_when_last_cleaned() -> Option<heap::Usage> {
+    *COLLECTOR.cleaned.lock()
+}
+
 pub fn time_since_full_collection() -> Duration {
     vm().uptime().saturating_sub(statistics(true).latest.map_or(Duration::ZERO, |(ended, _)| ended))
 }
@@ -165,6 +169,9 @@ pub(super) fn run(stopped: &Stopped, goal: Goal, cause: CollectionCause) -> Repo
         latest_pause: ended - started,
     };
     drop(statistics);
+    if report.has_cleaned_old_space() {
+        *COLLECTOR.cleaned.lock() = Some(report.after);
+    }
     post!(CollectionDone(&Collection { number, cause, ended, pause: ended - started, report }));
     report
 }

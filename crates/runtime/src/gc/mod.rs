@@ -18,6 +18,7 @@ pub mod sampling;
 pub(crate) use collection::collect_for_metadata;
 pub use collection::{
     collect, collect_for, collect_on_request, for_each_object, instances_of, statistics, time_since_full_collection,
+    usage_when_last_cleaned,
 };
 pub use room::allocate_in_buffer;
 pub(crate) use room::{allocate, allocate_at_hand, allocate_mirror};
@@ -49,6 +50,8 @@ pub struct Statistics {
 struct Collector {
     /// Young collections, then full ones.
     statistics: Mutex<[Statistics; 2]>,
+    /// After the latest collection that left no garbage in the old space.
+    cleaned: Mutex<Option<heap::Usage>>,
     /// The references that the Reference Handler thread has yet to see, linked through `discovered`.
     pending: ObjectWord,
     pending_grew: Event,
@@ -59,6 +62,7 @@ struct Collector {
 
 static COLLECTOR: Collector = Collector {
     statistics: Mutex::new([Statistics::NONE; 2]),
+    cleaned: Mutex::new(None),
     pending: ObjectWord::null(),
     pending_grew: Event::new(),
     has_thread: std::sync::OnceLock::new(),

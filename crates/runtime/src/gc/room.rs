@@ -6,6 +6,7 @@ use std::sync::atomic::Ordering::{Relaxed, Release};
 use std::sync::atomic::fence;
 
 use heap::{Goal, Report};
+use layout::kernel::MOST_BYTES_AT_ONCE;
 use layout::{Alignment, Hub, ObjectAddress, ShapeKind, array};
 
 use crate::events::CollectionCause;
@@ -128,11 +129,29 @@ fn allocate_slowly<'s>(t: &mut Thread<'s>, request: Request, length: u32) -> JRe
         return Err(out_of_memory(t));
     };
     let Request { hub, bytes, .. } = request;
+    if room.stale_bytes > MOST_BYTES_AT_ONCE && hub.shape.kind == ShapeKind::PrimitiveArray {
+        return Ok(initialize_in_pieces(t, room, hub, length));
+    }
     let object = initialize(t, room, hub, length);
     if !hub.shape.references.is_empty() || hub.shape.kind == ShapeKind::ReferenceArray {
         super::dirty_range(object.address().slot(0), bytes);
     }
     Ok(t.handle(object))
+}
+
+/// Safepoints may come meanwhile, since the collector does not care what an array of numbers holds.
+#[cold]
+fn initialize_in_pieces<'s>(t: &mut Thread<'s>, room: Room, hub: &Hub, length: u32) -> Handle<'s> {
+    let array = t.handle(initialize(t, Room { stale_bytes: MOST_BYTES_AT_ONCE, ..room }, hub, length));
+    let size = array.size();
+    for offset in (MOST_BYTES_AT_ONCE..room.stale_bytes).step_by(MOST_BYTES_AT_ONCE) {
+        crate::thread::poll(t);
+        let piece = t.raw(array).address().slot(offset).pointer::<u8>();
+        // SAFETY: the piece lies in the array, which no other thread has.
+        unsafe { piece.write_bytes(0, MOST_BYTES_AT_ONCE.min(size - offset)) };
+    }
+    fence(Release);
+    array
 }
 
 #[cold]

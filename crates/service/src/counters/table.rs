@@ -1,5 +1,5 @@
-//! The layout of the counters, which is version 2.0 of the JDK's `jvmstat` format: a prologue, and entries that are only
-//! ever added.
+//! The layout of the counters, which is version 2.0 of the JDK's `jvmstat` format: a prologue, and entries that are
+//! only ever added.
 
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::{Relaxed, Release};

@@ -1,7 +1,7 @@
 //! Writes classes and objects.
 //!
-//! An object's id is its address. The format knows nothing that lies in place, so a flat value appears as an instance of
-//! its class and a vector's lanes as an array, each under an id that is made up.
+//! An object's id is its address. The format knows nothing that lies in place, so a flat value appears as an instance
+//! of its class and a vector's lanes as an array, each under an id that is made up.
 
 use std::rc::Rc;
 

@@ -1,11 +1,11 @@
 //! The logs of collections and other pauses.
 //!
-//! They have the form of HotSpot's parallel collector, which is also generational and stops all threads, so that
+//! They have the form of HotSpot's parallel collector, which is also generational, so that
 //! tools for GC logs read them.
 
 use std::time::Duration;
 
-use heap::{SpaceUsage, Usage};
+use heap::{CycleStep, SpaceUsage, Usage};
 use logging::{LOGGER, Level, TagSet, log};
 use os::clock::{self, ProcessTimes};
 use parking_lot::Mutex;
@@ -48,6 +48,15 @@ pub(super) fn log_collection(&Collection { number, cause, pause, ref report, .. 
     // Only now is it known which kind it was.
     LOGGER.write_backdated(TagSet::GcStart, Level::Info, &title, pause);
 
+    if let Some(step) = report.step {
+        let news = match step {
+            CycleStep::Began => "has begun",
+            CycleStep::FinishedMarking => "has finished marking",
+            CycleStep::Evacuated => "has evacuated blocks",
+            CycleStep::Ended => "has ended",
+        };
+        log!(Info, TagSet::GcMarking, "GC({number}) The cycle {news}");
+    }
     let (before, after) = (&report.before, &report.after);
     let [whole, eden, survivor] =
         [change(young(before), young(after)), change(before.eden, after.eden), change(before.survivor, after.survivor)];

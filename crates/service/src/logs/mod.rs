@@ -25,6 +25,7 @@ const SOURCES: &[(TagSet, Level, &[EventKind])] = {
         (TagSet::Gc, Info, &[CollectionDone]),
         (TagSet::GcCpu, Info, &[CollectionStarted, CollectionDone]),
         (TagSet::GcHeap, Info, &[CollectionDone]),
+        (TagSet::GcMarking, Info, &[CollectionDone]),
         (TagSet::GcMetaspace, Info, &[CollectionStarted, CollectionDone]),
         (TagSet::GcStart, Info, &[CollectionDone]),
         (TagSet::JitCompilation, Debug, &[CodeInstalled, CompilationSkipped]),

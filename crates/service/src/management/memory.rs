@@ -94,9 +94,12 @@ fn peak_usage<'s>(t: &mut Thread<'s>, pool: Handle) -> JResult<Handle<'s>> {
 
 fn usage_after_collection<'s>(t: &mut Thread<'s>, pool: Handle) -> JResult<Option<Handle<'s>>> {
     let pool = Pool::of_bean(t, pool);
-    let of_each_kind =
-        [false, true].into_iter().filter(|&full| pool.is_collected_by(full)).filter_map(Collected::latest);
-    let after = of_each_kind.max_by_key(|latest| latest.ended).map(|latest| latest.after).unwrap_or_default();
+    let latest = [false, true].into_iter().filter_map(Collected::latest).max_by_key(|latest| latest.ended);
+    let after = match pool {
+        Pool::Old => runtime::gc::usage_when_last_cleaned().map(pools::spaces),
+        _ => latest.map(|latest| latest.after),
+    };
+    let after = after.unwrap_or_default();
     pool.is_in_heap().then(|| pool.new_usage(t, &after)).transpose()
 }
 

@@ -126,7 +126,9 @@ impl Listener for Notifier {
             pools::raise_peaks(spaces);
             state.compare(Watch::Always, spaces, Pool::has_usage_threshold);
         }
-        state.compare(Watch::AfterCollection, &collected.after, |pool| pool.is_collected_by(full));
+        state.compare(Watch::AfterCollection, &collected.after, |pool| {
+            pool.is_collected_by(collection.report.has_cleaned_old_space())
+        });
         if state.collectors[usize::from(full)].1 {
             if state.collections.len() == MOST_PENDING {
                 state.collections.pop_front();

@@ -1,4 +1,5 @@
-//! The latency of a service over a large live heap, beside G1's and ZGC's; and a long run in a heap that is nearly full.
+//! The latency of a service over a large live heap, beside G1's and ZGC's; and a long run in a heap that is nearly
+//! full.
 
 use std::path::PathBuf;
 
