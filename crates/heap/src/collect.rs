@@ -173,12 +173,10 @@ impl Heap {
             // The next evacuation of a crowded space would only fault the pages in again.
             let is_crowded = was_crowded || footprint.is_crowded(size);
             old.keep_only(if is_crowded { spare + footprint.tolerance() } else { policy.spare_to_keep(size.used) });
-            old.release_surplus();
+            old.release_surplus(true);
         }
         old.limit_spare(spare, footprint.tolerance());
-        if !policy.is_in_cycle() {
-            old.release_surplus();
-        }
+        old.release_surplus(!policy.is_in_cycle());
         if self.config.threads > 1 && policy.promoted() >= WORTH_SUPPLYING {
             self.page_supply.order(old.pages_needed_soon((2 * policy.promoted()).min(MAX_SUPPLY).min(spare)));
         }

@@ -32,8 +32,6 @@ pub struct Config {
     pub concurrent_threads: usize,
     /// With none, the old space is only ever collected in one pause.
     pub pause_goal: Option<PauseGoal>,
-    /// A size to stay below while the live objects leave room for that.
-    pub soft_max_bytes: Option<usize>,
     /// Begin a cycle as soon as the last has ended, evacuate all blocks in each, and check what each has marked.
     pub marks_always: bool,
 }

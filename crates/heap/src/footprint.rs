@@ -20,7 +20,7 @@ impl Footprint {
     pub fn new(max: usize) -> Self {
         let margin = (max / 16).max(4 * MB);
         let mut footprint = Self { bound: max + margin, margin, excused: 0, old_limit: 0 };
-        footprint.note_sweep(OldSize::default());
+        footprint.note_sweep(OldSize::default(), true);
         footprint
     }
 
@@ -33,8 +33,10 @@ impl Footprint {
         self.margin / 4
     }
 
-    pub fn note_sweep(&mut self, old: OldSize) {
-        self.excused = old.holes.saturating_sub(self.bound.saturating_sub(old.used) / 4 * 3);
+    /// Only a full collection goes on to compact all that it must.
+    pub fn note_sweep(&mut self, old: OldSize, was_full: bool) {
+        let excess = old.holes.saturating_sub(self.bound.saturating_sub(old.used) / 4 * 3);
+        self.excused = if was_full { excess } else { excess.min(self.excused) };
         self.old_limit = self.of(old) + self.room(old) / 4 * 3;
     }
 

@@ -25,6 +25,7 @@ mod policy;
 mod raw;
 mod references;
 mod summary;
+mod sync;
 mod trace;
 mod verify;
 mod work;
@@ -182,6 +183,11 @@ impl Heap {
         (self.config.stress || self.config.marks_always).then_some(0xde)
     }
 
+    /// A size to stay below while the live objects leave room for that.
+    pub fn set_soft_max(&self, bytes: Option<usize>) {
+        self.policy.lock().set_soft_max(bytes);
+    }
+
     pub fn config(&self) -> &Config {
         &self.config
     }
@@ -228,9 +234,7 @@ impl Heap {
         nursery.limit_eden(policy.nursery_sizes(old.size()).eden);
         let spare = policy.footprint().spare(old.size(), nursery.resident());
         old.limit_spare(spare, policy.footprint().tolerance());
-        if !policy.is_in_cycle() {
-            old.release_surplus();
-        }
+        old.release_surplus(!policy.is_in_cycle());
         Some(allocation)
     }
 

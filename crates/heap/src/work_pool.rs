@@ -4,12 +4,8 @@
 //! hungry.
 
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::atomic::{AtomicBool, AtomicUsize};
 
-use parking_lot::{Condvar, Mutex, MutexGuard};
-
-/// Work usually turns up sooner than a sleeping thread could be woken.
-const SPINS_BEFORE_SLEEP: usize = 2000;
+use crate::sync::{AtomicBool, AtomicUsize, Condvar, Mutex, MutexGuard, SPINS_BEFORE_SLEEP, spin_loop};
 
 struct State<T> {
     packets: Vec<T>,
@@ -87,7 +83,7 @@ impl<T> WorkPool<T> {
             if !self.is_hungry() || self.finished.load(Relaxed) {
                 return;
             }
-            std::hint::spin_loop();
+            spin_loop();
         }
     }
 

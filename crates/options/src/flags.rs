@@ -58,7 +58,6 @@ flags! {
     "UseShenandoahGC" use_shenandoah_gc: bool = false;
     "UseParallelGC" use_parallel_gc: bool = false;
     "UseSerialGC" use_serial_gc: bool = false;
-    "SoftMaxHeapSize" soft_max_heap_size: Option<usize> = None;
     /// Zero for a quarter of those that collect in a pause.
     "ConcGCThreads" concurrent_gc_threads: u32 = 0;
     "ExplicitGCInvokesConcurrent" explicit_gc_invokes_concurrent: bool = false;

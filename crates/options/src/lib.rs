@@ -183,6 +183,12 @@ impl Options {
         Some((std::time::Duration::from_millis(milliseconds.into()), is_asked_for))
     }
 
+    /// It follows what a bean has set.
+    pub fn soft_max_heap_size(&self) -> Option<usize> {
+        const NAME: &str = "SoftMaxHeapSize";
+        self.may_be_set(NAME).then(|| self.text_of(NAME).parse().ok())?.filter(|&bytes| bytes != 0)
+    }
+
     pub fn collects_concurrently_on_request(&self) -> bool {
         self.explicit_gc_invokes_concurrent || self.use_zgc || self.use_shenandoah_gc
     }

@@ -113,7 +113,6 @@ fn create_heap(options: &Options, memory: usize, processors: usize) -> Result<He
             options.concurrent_gc_threads as usize
         },
         pause_goal: options.pause_goal().map(|(time, is_strict)| heap::PauseGoal { time, is_strict }),
-        soft_max_bytes: options.soft_max_heap_size.filter(|&bytes| bytes != 0),
         marks_always: options.stress_marking,
     })
 }

@@ -1,10 +1,9 @@
 //! Lets one thread work on some state in the background, and a pause take that from it at any time.
 
-use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
-use parking_lot::{Condvar, Mutex, MutexGuard};
+use crate::sync::{AtomicBool, Condvar, Mutex, MutexGuard};
 
 #[derive(Default)]
 pub struct Gate<T> {

@@ -1,6 +1,7 @@
 //! Gives the old space's free pages back to the system, a piece at a time, and says which it will need next.
 
 use std::ops::Range;
+use std::time::{Duration, Instant};
 
 use os::address_space::HUGE_PAGE;
 
@@ -78,8 +79,10 @@ impl OldSpace {
         !self.surplus.is_empty()
     }
 
-    pub fn release_surplus(&mut self) {
-        while self.has_surplus() {
+    /// Unless it `may_take_long`, the rest is left for later.
+    pub fn release_surplus(&mut self, may_take_long: bool) {
+        let deadline = Instant::now() + Duration::from_millis(1);
+        while self.has_surplus() && (may_take_long || Instant::now() < deadline) {
             self.release_piece();
         }
     }

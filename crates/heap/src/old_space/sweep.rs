@@ -54,7 +54,7 @@ impl OldSpace {
         self.first_fit.fill(0);
         self.idle_buffers.clear();
         self.immovable = Buffer::default();
-        self.size.holes = 0;
+        (self.size.holes, self.spare) = (0, self.untouched.saturating_sub(self.top));
         self.top = self.extent().end;
         self.untouched = self.untouched.max(self.top);
         let census = Census { used_before: self.size.used, ..Census::default() };
@@ -97,7 +97,7 @@ impl OldSpace {
         let Sweep { unswept: Range { end, .. }, free_from, census, poison, .. } = self.sweep;
         if self.top == end {
             poison.inspect(|&byte| raw::fill(free_from..end, byte));
-            self.top = free_from;
+            (self.top, self.spare, self.spare_end) = (free_from, self.spare + (end - free_from), self.untouched);
         } else {
             self.end_free_range(end..end);
         }
@@ -157,6 +157,8 @@ impl OldSpace {
             self.size.holes += free.len();
             self.holes.push_back(free);
         } else {
+            // It is resident, unless an earlier sweep found it too.
+            (self.spare, self.spare_end) = (self.spare + free.len(), self.spare_end.max(free.end));
             self.runs.push(free);
         }
     }

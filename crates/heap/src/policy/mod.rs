@@ -122,7 +122,7 @@ impl Policy {
         let min_eden = config.min_nursery_bytes.map_or(MIN_EDEN, |bytes| bytes.max(MB / 4)).min(plan.eden_bytes);
         let mut policy = Self {
             max: config.max_bytes,
-            soft_max: config.soft_max_bytes.unwrap_or(usize::MAX),
+            soft_max: usize::MAX,
             initial: config.initial_bytes,
             min_eden,
             max_eden: config.max_nursery_bytes.unwrap_or(usize::MAX).clamp(min_eden.min(MB / 4), plan.eden_bytes),
@@ -176,6 +176,10 @@ impl Policy {
     /// By the last young collection of a full eden.
     pub fn promoted(&self) -> usize {
         self.promoted
+    }
+
+    pub fn set_soft_max(&mut self, bytes: Option<usize>) {
+        self.soft_max = bytes.unwrap_or(usize::MAX);
     }
 
     pub fn footprint(&self) -> &Footprint {
@@ -310,7 +314,7 @@ impl Policy {
         self.forecast.note_marking(cost, census, self.live);
         self.set_old_limit(census.used_after);
         self.waste = census.used_after.saturating_sub(census.live);
-        self.footprint.note_sweep(old);
+        self.footprint.note_sweep(old, !self.is_in_cycle());
     }
 
     pub fn observe_young(&mut self, seen: Observation) {

@@ -31,7 +31,6 @@ fn with_config(max_bytes: usize, test: impl FnOnce(Config)) {
         threads: 3,
         concurrent_threads: 2,
         pause_goal: None,
-        soft_max_bytes: None,
         marks_always: false,
     });
 }

@@ -37,7 +37,18 @@ pub(super) fn is_hidden_from_agents(method: &Method) -> bool {
 
 /// Newest first.
 pub fn visible_activations<'a>(stack: &'a CallStack) -> impl Iterator<Item = JavaFrame<'a>> {
-    stack.activations().skip_while(|activation| is_hidden_from_agents(activation.method()))
+    let own = stack.activations().skip(activations_of_yield(stack));
+    own.skip_while(|activation| is_hidden_from_agents(activation.method()))
+}
+
+/// A suspended virtual thread may still get a carrier, and come back from these. Depths must not change by that.
+fn activations_of_yield(stack: &CallStack) -> usize {
+    const DEEPEST: usize = 8;
+    let callers = stack.activations().skip(1).take(DEEPEST);
+    let is_yield = |(callee, caller): (JavaFrame, JavaFrame)| {
+        callee.class().is_boot_class(crate::frames::CONTINUATION) && caller.method().name() == "yieldContinuation"
+    };
+    stack.activations().zip(callers).position(is_yield).map_or(0, |depth| depth + 1)
 }
 
 fn find<'a>(stack: &'a CallStack, position: Position) -> Option<Activation<'a>> {

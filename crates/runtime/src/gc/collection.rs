@@ -151,6 +151,7 @@ pub(super) fn run(stopped: &Stopped, goal: Goal, cause: CollectionCause) -> Repo
     stopped.threads.iter().for_each(|thread| thread.handles.shrink());
     COLLECTOR.participants.read().iter().for_each(|each| each.before_collection(stopped));
     let host = Roots { stopped, soft: SoftPolicy::new(cause == CollectionCause::LastResort) };
+    vm().heap.set_soft_max(vm().options.soft_max_heap_size());
     let report = vm().heap.collect(goal, stopped.time_to_stop, &host);
     if report.has_marked_all() {
         COLLECTOR.participants.read().iter().for_each(|each| each.after_full_collection(stopped, &report));
