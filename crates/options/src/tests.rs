@@ -131,9 +131,7 @@ fn values_of_hints_are_checked_and_kept() {
 fn each_missing_feature_gets_one_line() {
     let line = "-XX:+DTraceAllocProbes -XX:HeapDumpPath=/x -XX:+DTraceMethodProbes -XX:MaxGCPauseMillis=200 \
         -XX:StartFlightRecording:duration=1s";
-    let expected = [
-        "DTrace probes yet; ignoring -XX:+DTraceAllocProbes -XX:+DTraceMethodProbes",
-    ];
+    let expected = ["DTrace probes yet; ignoring -XX:+DTraceAllocProbes -XX:+DTraceMethodProbes"];
     assert_eq!(
         parse(line).unwrap().missing_features(),
         expected.map(|end| format!("Warning: Sleipnir does not support {end}"))

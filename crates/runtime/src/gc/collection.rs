@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use heap::{CycleStep, Goal, Host, Report, RootSet, Wish};
+use heap::{CycleStep, Goal, Host, Report, RootSet};
 use layout::{Hub, LowId, ObjectAddress, Strength};
 use model::Class;
 
@@ -62,7 +62,11 @@ pub(crate) fn collect_for_metadata(t: &mut Thread, goal: Goal, is_due: impl Fn()
 pub fn collect_on_request(t: &mut Thread) {
     if !vm().options.disable_explicit_gc {
         let started = Instant::now();
-        if vm().options.collects_concurrently_on_request() { await_cycle(t, CollectionCause::Request) } else { collect(t) }
+        if vm().options.collects_concurrently_on_request() {
+            await_cycle(t, CollectionCause::Request)
+        } else {
+            collect(t)
+        }
         post!(t, ExplicitCollectionDone(started.elapsed()));
     }
 }
@@ -85,44 +89,6 @@ pub(super) fn await_cycle(t: &mut Thread, cause: CollectionCause) {
         if report.was_full || report.step == Some(CycleStep::Began) {
             return rest_while(t, |heap| heap.is_looking_for_garbage() && COLLECTOR.has_thread.get() == Some(&true));
         }
-    }
-}
-
-/// The collector's own thread takes cycles along, and trims an idle heap.
-fn keep_collecting() {
-    const IDLE_CHECKS: Duration = Duration::from_secs(5);
-    /// The program gets so many times a pause's length to itself before the next that it has not caused.
-    const RESPITE: u32 = 3;
-    let latest = || [false, true].map(statistics).into_iter().max_by_key(|kind| kind.latest.map(|(ended, _)| ended));
-    let last_pause = || latest().and_then(|kind| Some((kind.latest?.0, kind.latest_pause))).unwrap_or_default();
-    let t = thread::attach();
-    loop {
-        let wish = t.blocking(|| vm().heap.work_in_background(IDLE_CHECKS));
-        let (ended, pause) = last_pause();
-        let quiet = vm().uptime().saturating_sub(ended);
-        let (goal, cause) = match wish {
-            Wish::Pause => (Goal::Young, CollectionCause::Cycle),
-            Wish::Rest if vm().heap.idle_time_before_trim().is_some_and(|time| quiet >= time) => {
-                (Goal::Trim, CollectionCause::Idle)
-            }
-            Wish::Rest => continue,
-        };
-        t.blocking(|| std::thread::sleep((pause * RESPITE).saturating_sub(quiet)));
-        let world = World::lock(t);
-        // Otherwise the program has caused one meanwhile.
-        if last_pause().0 == ended {
-            t.scope(|t| world.stop(t, |stopped| run(stopped, goal, cause)));
-        }
-    }
-}
-
-/// A small program never gets one. Without it, pauses do all of a cycle's work.
-fn start_thread_if_needed() {
-    let heap = &vm().heap;
-    let is_needed = || heap.is_in_cycle() || heap.config().pause_goal.and(heap.idle_time_before_trim()).is_some();
-    if COLLECTOR.has_thread.get().is_none() && is_needed() {
-        let thread = std::thread::Builder::new().name("GC Cycles".into());
-        COLLECTOR.has_thread.get_or_init(|| thread.spawn(|| os::abort_on_panic(keep_collecting)).is_ok());
     }
 }
 
@@ -158,7 +124,7 @@ pub(super) fn run(stopped: &Stopped, goal: Goal, cause: CollectionCause) -> Repo
     }
     let ended = vm().uptime();
     references::after_collection(ended);
-    start_thread_if_needed();
+    super::background::start_thread_if_needed(run);
 
     let mut statistics = COLLECTOR.statistics.lock();
     let number = statistics[0].collections + statistics[1].collections;

@@ -10,6 +10,7 @@ use parking_lot::{Mutex, RwLock};
 use crate::thread::Stopped;
 use crate::{Ref, vm};
 
+mod background;
 mod collection;
 pub mod references;
 mod room;
