@@ -118,11 +118,10 @@ functions! {
         Error::InvalidPriority.unless((1..=10).contains(&priority))?;
         holder.set(field_offset!(FIELD_HOLDER, "priority"), priority);
         let (function, env) = (function.as_ptr().expose_provenance(), call.address());
-        // SAFETY: the agent has given a `jvmtiStartFunction`.
         let task = move |t: &mut Thread| {
-            _ = unsafe {
-                callback::call_back(t, function, &[Passed::Word(env), Passed::Environment, Passed::Word(argument)])
-            }
+            let arguments = [Passed::Word(env), Passed::Environment, Passed::Word(argument)];
+            // SAFETY: the agent has given a `jvmtiStartFunction`.
+            unsafe { callback::call_back(t, function, &arguments) };
         };
         lifecycle::start_task(t, thread, Box::new(task)).map_err(|_| Error::OutOfMemory)
     }

@@ -195,7 +195,7 @@ pub struct Edits(FrameEdits);
 #[inline]
 pub fn take_edits(t: &Thread, frame: &Frame) -> Option<Edits> {
     thread_control::with_own_orders(t, |orders| {
-        if orders.edits.is_empty() {
+        if orders.edits.is_empty() || super::stack::is_of_carrier(t, frame) {
             return None;
         }
         let height = 1 + super::stack::activations_below(t, frame);

@@ -95,3 +95,9 @@ pub(super) fn activations_below(t: &Thread, frame: &Frame) -> usize {
     let own = older.take_while(|each| !each.is_virtual_thread_entry()).filter(|each| !each.is_continuation_entry());
     own.flat_map(Frame::activations).count()
 }
+
+/// Whether it is the carrier's own, and not that of the virtual thread which is the current one already, or still.
+pub(super) fn is_of_carrier(t: &Thread, frame: &Frame) -> bool {
+    let mut older = crate::frames::on_stack(t).skip_while(|each| each.fp != frame.fp);
+    t.carries_virtual_thread() && !older.any(|each| each.is_virtual_thread_entry())
+}

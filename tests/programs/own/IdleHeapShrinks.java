@@ -1,6 +1,5 @@
 // flags: -Xmx1g
 // modes: default
-// record with: -XX:G1PeriodicGCInterval=1000 -XX:-G1PeriodicGCInvokesConcurrent -Xms8m
 import java.nio.file.Files;
 import java.nio.file.Path;
 
