@@ -103,6 +103,6 @@ impl OldSpace {
             }
             None => return,
         };
-        if piece.is_empty() { drop(self.surplus.pop()) } else { raw::release(piece) }
+        if piece.is_empty() { _ = self.surplus.pop() } else { raw::release(piece) }
     }
 }
