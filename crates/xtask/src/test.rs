@@ -25,6 +25,8 @@ struct Mode {
 const ALL_GROUPS: &[&str] = &[];
 /// Those whose output comes from HotSpot. The others count what the VM does under its default options.
 const JAVA_GROUPS: &[&str] = &["agents", "library", "optimizer", "runtime", "values", "vectors"];
+/// Agents' programs make their own code hot.
+const QUICK_JAVA_GROUPS: &[&str] = &["library", "optimizer", "runtime", "values", "vectors"];
 const COMPILER_GROUPS: &[&str] = &["optimizer", "values", "vectors"];
 
 const MODES: &[Mode] = &[
@@ -35,7 +37,7 @@ const MODES: &[Mode] = &[
     Mode { name: "no-vectors", flags: &["-XX:-EnableVectorSupport"], groups: &["vectors"], every_jdk: false },
     Mode { name: "deopt", flags: &["-XX:+DeoptimizeALot"], groups: &["optimizer", "values"], every_jdk: false },
     Mode { name: "each-deopt", flags: &["-Xbatch", "-XX:+DeoptimizeEach"], groups: COMPILER_GROUPS, every_jdk: false },
-    Mode { name: "comp", flags: &["-Xcomp"], groups: JAVA_GROUPS, every_jdk: false },
+    Mode { name: "comp", flags: &["-Xcomp"], groups: QUICK_JAVA_GROUPS, every_jdk: false },
     Mode { name: "stress-gc", flags: &["-XX:+StressGC"], groups: JAVA_GROUPS, every_jdk: false },
     Mode { name: "stress-marking", flags: &["-XX:+StressMarking"], groups: &["runtime", "values"], every_jdk: false },
     // The heap is only reserved. A program's own `-Xmx` comes later, and wins.

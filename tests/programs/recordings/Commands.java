@@ -49,7 +49,7 @@ public class Commands {
                 .anyMatch(event -> event.getEventType().getName().equals("jdk.SystemGC")));
         // A view leaves out the last second.
         Thread.sleep(1100);
-        show(bean("jfrView", "jvm-information").replace(PID, "ours"), "PID.*");
+        show(bean("jfrView", "jvm-information").replace(",", "").replace(PID, "ours"), "PID.*");
         show(bean("jfrStop", "name=third"), "Stopped.*");
         show(run("jcmd", PID, "JFR.stop", "name=fourth").replaceAll(".*(Could not stop)", "$1"), "Could not stop.*");
         show(run("jcmd", PID, "help", "JFR.dump"), "Syntax.*");

@@ -127,7 +127,10 @@ impl Sampler {
 }
 
 fn is_idle(sample: &Sample) -> bool {
-    sample.frames.first().is_none_or(|newest| IDLE_NATIVES.iter().any(|&name| newest.frame.method().name() == name))
+    let Some(method) = sample.frames.first().map(|newest| newest.frame.method()) else { return true };
+    // Foreign functions are called from hidden classes. Any other Java code is waiting for the VM.
+    let waits_for_vm = !method.is_native() && !method.class().is_hidden;
+    waits_for_vm || IDLE_NATIVES.iter().any(|&name| method.name() == name)
 }
 
 fn record(t: &Thread, kind: Kind, sample: &Sample) {

@@ -70,7 +70,7 @@ fn order_exit(
 pub fn force_return(t: &mut Thread, thread: Handle, result: Option<Value>) -> Result<(), Refusal> {
     with_activation(t, thread, Position::Depth(0), |t, stack, top| {
         let declared = top.java.method().descriptor().result();
-        if top.java.body.has_code() && declared.map(FieldType::kind) != result.map(Value::kind) {
+        if top.java.body.has_code() && stack.is_mounted() && declared.map(FieldType::kind) != result.map(Value::kind) {
             return Err(Refusal::TypeMismatch);
         }
         let narrowed = match (declared, result.unwrap_or(Value::Int(0))) {
