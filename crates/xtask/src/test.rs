@@ -13,6 +13,14 @@ use crate::programs::{self, Program};
 use crate::project::{self, Vm};
 use crate::{aarch64, advice, agents, compile_all, explain, graphs, javac, jdks, stress, stress_agents};
 
+/// Each of the two builds has long stretches that keep only one core busy.
+fn run_rust_tests_and(build: fn() -> Result<Vm>) -> Result<Vm> {
+    let building = std::thread::spawn(build);
+    let outcome = project::run(project::cargo().args(["test", "--workspace", "--quiet"]));
+    let vm = building.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic));
+    outcome.and(vm)
+}
+
 /// A set of VM options, with the groups of programs that an ordinary run tries it on.
 struct Mode {
     name: &'static str,
@@ -25,8 +33,8 @@ struct Mode {
 const ALL_GROUPS: &[&str] = &[];
 /// Those whose output comes from HotSpot. The others count what the VM does under its default options.
 const JAVA_GROUPS: &[&str] = &["agents", "library", "optimizer", "runtime", "values", "vectors"];
-/// Agents' programs make their own code hot.
-const QUICK_JAVA_GROUPS: &[&str] = &["library", "optimizer", "runtime", "values", "vectors"];
+/// The others mostly run the same start-up code, which `--mode comp` compiles again for each.
+const QUICK_JAVA_GROUPS: &[&str] = &["library", "optimizer", "values", "vectors"];
 const COMPILER_GROUPS: &[&str] = &["optimizer", "values", "vectors"];
 
 const MODES: &[Mode] = &[
@@ -147,10 +155,8 @@ fn run_with(options: Options) -> Result<()> {
         jdks.truncate(1);
         aarch64::build(jdks[0].version, options.debug)?
     } else {
-        if options.filters.is_empty() && options.mode.is_none() {
-            project::run(project::cargo().args(["test", "--workspace", "--quiet"]))?;
-        }
-        if options.debug { Vm::build_debug() } else { Vm::build_release() }?
+        let build = if options.debug { Vm::build_debug } else { Vm::build_release };
+        if options.filters.is_empty() && options.mode.is_none() { run_rust_tests_and(build) } else { build() }?
     };
     extras.retain(|(name, _)| jdks[0].version >= 28 || !name.starts_with("explain/"));
     let outcome = check_programs(&vm, &options, &programs, &jdks);

@@ -117,7 +117,7 @@ impl Sampler {
         sampler::sample_threads(t, stack_trace::max_depth(), has_turn, |t, sample| {
             if kind == Kind::Native && is_idle(&sample) {
                 found_idle.push(sample.thread.account.kernel_id.load(Relaxed));
-            } else {
+            } else if kind == Kind::Java || is_in_native_code(&sample) {
                 record(t, kind, &sample);
             }
         });
@@ -127,10 +127,13 @@ impl Sampler {
 }
 
 fn is_idle(sample: &Sample) -> bool {
-    let Some(method) = sample.frames.first().map(|newest| newest.frame.method()) else { return true };
-    // Foreign functions are called from hidden classes. Any other Java code is waiting for the VM.
-    let waits_for_vm = !method.is_native() && !method.class().is_hidden;
-    waits_for_vm || IDLE_NATIVES.iter().any(|&name| method.name() == name)
+    sample.frames.first().is_none_or(|newest| IDLE_NATIVES.iter().any(|&name| newest.frame.method().name() == name))
+}
+
+/// Foreign functions are called from hidden classes. Other Java code that is at rest is waiting for the VM.
+fn is_in_native_code(sample: &Sample) -> bool {
+    let newest = sample.frames.first().map(|newest| newest.frame.method());
+    newest.is_some_and(|method| method.is_native() || method.class().is_hidden)
 }
 
 fn record(t: &Thread, kind: Kind, sample: &Sample) {
