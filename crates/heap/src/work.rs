@@ -15,7 +15,7 @@ const NEIGHBOURHOOD: usize = 1024;
 /// About as many cache misses as a core can have under way.
 const QUEUE: usize = 16;
 
-const CARDS_AHEAD: usize = 4;
+pub const CARDS_AHEAD: usize = 4;
 const MAX_SPLIT: usize = 1 << 17;
 
 pub enum Task {

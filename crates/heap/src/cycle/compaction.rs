@@ -17,6 +17,7 @@ use crate::encoding::{Encoding, with_encoding};
 use crate::evacuation::Quota;
 use crate::marks::{BLOCK, Marks};
 use crate::old_space::{MAX_BUFFERED_OBJECT, OldBuffers};
+use crate::work::CARDS_AHEAD;
 use crate::{Heap, RootSet, object, raw};
 
 /// A group takes well under a millisecond.
@@ -204,7 +205,8 @@ impl<E: Encoding> Mover<'_, E> {
         while !self.compaction.is_done() {
             self.evacuate_next_group(&mut buffers);
             self.compaction.skip_empty_groups();
-            if Instant::now() >= deadline {
+            // Leaving a group costs next to nothing, and the next cycle waits for the last.
+            if !self.compaction.gives_up && Instant::now() >= deadline {
                 break;
             }
         }
@@ -302,7 +304,8 @@ impl<E: Encoding> Mover<'_, E> {
 
     fn catch_up(&mut self, pause: &Pause) {
         let (marks, floor) = (self.marks, self.heap.young.end);
-        for cards in &pause.dirty_cards {
+        for (index, cards) in pause.dirty_cards.iter().enumerate() {
+            pause.dirty_cards.get(index + CARDS_AHEAD).inspect(|later| marks.prefetch_card(later.start));
             marks.each_object(cards.clone(), floor, |object| self.update_object(object, cards));
         }
         let retained: Vec<_> = self.heap.nursery.lock().retained().collect();

@@ -28,6 +28,9 @@ pub(crate) type Gate = gate::Gate<Cycle>;
 /// A phase that has lasted for so many pauses gets help from them, in case no thread works in the background.
 const PATIENCE: u32 = 8;
 
+/// The program gets so many times a pause's length to itself before the next that it does not need.
+pub const RESPITE: u32 = 3;
+
 /// What the thread that works in the background should do next.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Wish {
@@ -58,6 +61,8 @@ pub(crate) struct Cycle {
     unclear: Range<usize>,
     /// The processor time that it has taken, without that of helpers.
     spent: Duration,
+    /// Pauses before then evacuate nothing, so that the program can catch up.
+    rests_until: Option<Instant>,
 }
 
 /// A young collection that has emptied the nursery.
@@ -265,9 +270,13 @@ impl Cycle {
         }
         self.compaction.gives_up |= is_evacuating && urgency.is_losing_ground;
         // Putting right what the program has touched comes afterwards, and takes about as long as the trace did.
-        let deadline =
-            is_evacuating.then(|| pause.started + urgency.pause.saturating_sub(pause.started.elapsed()) / 3 * 2);
-        let has_evacuated = self.compaction.step(pause, deadline);
+        let time = (urgency.pause.saturating_sub(2 * pause.started.elapsed()) / 3 * 2).max(urgency.pause / 6);
+        let is_resting = self.rests_until.is_some_and(|end| pause.started < end);
+        let is_due = is_evacuating && (!is_resting || urgency.is_behind || self.compaction.gives_up);
+        let has_evacuated = self.compaction.step(pause, is_due.then(|| Instant::now() + time));
+        if has_evacuated {
+            self.rests_until = Some(Instant::now() + pause.started.elapsed() * RESPITE);
+        }
         has_evacuated.then_some(CycleStep::Evacuated)
     }
 }

@@ -110,7 +110,8 @@ impl OldSpace {
     }
 
     pub fn size(&self) -> OldSize {
-        self.size
+        // Until a sweep ends, the holes that it has found still count as used.
+        if self.is_sweeping() { OldSize { holes: 0, ..self.size } } else { self.size }
     }
 
     /// Returns whether the space is usable below `address`.

@@ -67,6 +67,11 @@ impl Rate {
         self.get()
     }
 
+    /// For a change whose effect is known in advance.
+    pub fn scale(&mut self, factor: f64) {
+        self.amount *= factor;
+    }
+
     pub fn get(&self) -> f64 {
         self.amount / self.elapsed.max(1e-9)
     }

@@ -26,7 +26,9 @@ pub use schedule::Urgency;
 /// Stays in the last-level cache.
 const MIN_EDEN: usize = 4 * MB;
 /// The pause goal may take it down to this.
-const MIN_CAPPED_EDEN: usize = MB;
+const MIN_CAPPED_EDEN: usize = MB / 2;
+/// And a heap that is about to be full, to this.
+const MIN_RATIONED_EDEN: usize = MB / 4;
 /// Eden outgrows this, or a quarter of the old space, only if that would give more objects the time to die.
 const MODEST_EDEN: usize = 32 * MB;
 const MIN_OLD_HEADROOM: usize = 16 * MB;
@@ -82,6 +84,8 @@ pub struct Policy {
     survivors_die: bool,
     direct_promotions_left: usize,
     promoted: usize,
+    /// That, as a share of its eden.
+    promoted_share: f64,
     has_failed_to_promote: bool,
     /// What the last collection of the old space left of it.
     live: usize,
@@ -101,6 +105,8 @@ pub struct Policy {
     forecast: Forecast,
     /// What large objects may take before the next pause.
     credit: usize,
+    /// What the old space may gain before the next pause, if the cycle would otherwise not end before the heap is full.
+    ration: Option<usize>,
     /// The last collection was a [`Goal::Trim`], or part of its cycle.
     is_trimming: bool,
     /// A second one evacuates the blocks that the first has found thinly used.
@@ -141,6 +147,7 @@ impl Policy {
             waste: 0,
             least_used: 0,
             promoted: 0,
+            promoted_share: 0.0,
             old_limit: 0,
             old_growth: 0.5,
             footprint: Footprint::new(config.max_bytes),
@@ -150,6 +157,7 @@ impl Policy {
             stage: Stage::Idle,
             forecast: Forecast::new(),
             credit: 0,
+            ration: None,
             is_trimming: false,
             trims_left: 0,
             marks_always: config.marks_always,
@@ -191,12 +199,18 @@ impl Policy {
         self.eden.min(cap).min((self.soft_max / 4).max(self.min_eden))
     }
 
+    /// An eden of this size promotes no more than the ration.
+    fn rationed_eden(&self) -> usize {
+        let eden = |ration: usize| (ration as f64 / self.promoted_share.max(1.0 / 64.0)) as usize;
+        self.ration.map_or(usize::MAX, |ration| eden(ration).max(MIN_RATIONED_EDEN))
+    }
+
     pub fn nursery_sizes(&self, old: OldSize) -> NurserySizes {
         // Everything in eden may survive, and then needs as much room again.
         let room = self.max.saturating_sub(old.used).min(self.footprint.room(old)).saturating_sub(self.young_used);
         // A cycle needs many pauses before the room is gone.
         let share = if self.can_afford_full() { room } else { (room / 8).max(self.min_eden) };
-        let eden = self.capped_eden().min(room / 2).min(share);
+        let eden = self.capped_eden().min(room / 2).min(share).min(self.rationed_eden());
         // Ever rarer, so that programs that allocate gigabytes still finish.
         let stressed =
             (self.stress.is_some() || self.marks_always).then(|| eden.min((16 << 10) + 512 * self.collections));
@@ -330,7 +344,7 @@ impl Policy {
         self.choose_tenuring_age(seen.survived);
         self.eden = self.capped_eden().max(self.min_eden).min(self.max_eden);
         self.resize_eden(load, seen.old.used);
-        self.promoted = seen.promoted;
+        (self.promoted, self.promoted_share) = (seen.promoted, (seen.promoted as f64 / eden.max(1) as f64).min(1.0));
         let (copied, could_grow) = (seen.survived.iter().sum(), self.eden > capacity + capacity / 8);
         let young = Young {
             pause: seen.stopwatch.waited(),
@@ -360,8 +374,13 @@ impl Policy {
         if load > NOTICEABLE {
             let modest = MODEST_EDEN.max(old_used / 4).max(self.initial / 4);
             let excess = if self.survivors_endure { load / COSTLY / 2.0 } else { load / NOTICEABLE };
-            let ceiling = (modest as f64 * excess.clamp(1.0, 8.0)) as usize;
-            self.eden = self.eden.max((2 * self.eden).min(ceiling).min(self.max_eden));
+            // The load falls as eden grows, so the size that it justifies lies between the two.
+            let ceiling = modest.max((modest as f64 * excess.clamp(1.0, 8.0) * self.eden as f64).sqrt() as usize);
+            let grown = self.eden.max((2 * self.eden).min(ceiling).min(self.max_eden));
+            if self.survivors_die {
+                self.young_load.scale(self.eden as f64 / grown as f64);
+            }
+            self.eden = grown;
         } else if load < NEGLIGIBLE {
             self.shrink_eden();
         }

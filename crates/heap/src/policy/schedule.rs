@@ -15,6 +15,8 @@ use crate::old_space::{Census, OldSize};
 const MARKING_PACE: f64 = 1e-9;
 /// Large objects may take this much between the pauses of a cycle, however small eden is.
 const MIN_CREDIT: usize = 8 * MB;
+/// What is free is shared out among so many pauses, while evacuation holds up a cycle that is due.
+const PAUSES_FOR_EVACUATION: usize = 256;
 /// A heap that is smaller has too little to give back.
 const WORTH_TRIMMING: usize = 32 * MB;
 const IDLE_TIME: Duration = Duration::from_secs(10);
@@ -57,7 +59,7 @@ impl Forecast {
 pub struct Urgency {
     /// How long it may take in all.
     pub pause: Duration,
-    /// Marking has not kept up with allocation.
+    /// Marking, or evacuation that the heap cannot do without, has not kept up with allocation.
     pub is_behind: bool,
     /// By now the next cycle is due.
     pub is_late: bool,
@@ -91,8 +93,22 @@ impl Policy {
         self.usable().saturating_sub(old.used).min(self.footprint.room(old)).saturating_sub(self.young_used)
     }
 
+    /// What can be allocated before the next young collection might not find room.
+    fn slack(&self, old: OldSize) -> Option<usize> {
+        self.room(old).checked_sub(self.max / 128 + 2 * self.promoted)
+    }
+
     fn is_cornered(&self, old: OldSize, bytes: usize) -> bool {
-        self.room(old) < bytes.saturating_add(self.max / 128 + 2 * self.promoted)
+        self.slack(old).is_none_or(|slack| slack < bytes)
+    }
+
+    /// Shares the slack out among the pauses that would finish marking, if the program is about to use it up first.
+    fn choose_ration(&self, old: OldSize, spent: Duration, pause: Duration) -> Option<usize> {
+        let cost = self.forecast.cost().max(spent);
+        let (work_left, slack) = ((cost - spent).max(cost / 3), self.slack(old).unwrap_or(0) as f64);
+        let is_short = self.forecast.growth.get() * work_left.as_secs_f64() > slack * 0.8;
+        is_short
+            .then(|| (slack * pause.div_duration_f64(work_left.max(4 * pause).max(Duration::from_micros(1)))) as usize)
     }
 
     /// What the old space may gain before it is due.
@@ -104,7 +120,9 @@ impl Policy {
     fn is_cycle_due(&self, old: OldSize, bytes: usize) -> bool {
         let growth_meanwhile = (self.forecast.growth.get() * self.forecast.cost().as_secs_f64() * 2.0) as usize;
         let lead = growth_meanwhile.saturating_add(2 * self.promoted).min(self.old_headroom(self.live) / 4 * 3);
-        self.runway(old) <= lead.saturating_add(bytes)
+        // In a heap that is nearly full, the runway ends too close to the limit to leave room for a surprise.
+        let reserve = (self.usable().saturating_sub(self.live) / 2).min(self.max / 16);
+        self.runway(old) <= lead.saturating_add(bytes) || self.is_cornered(old, reserve.saturating_add(bytes))
     }
 
     pub fn needs_full_collection(&self, goal: Goal, old: OldSize, is_checked: bool) -> bool {
@@ -130,7 +148,7 @@ impl Policy {
 
     /// Large objects must bring about pauses too, or nothing would pace them.
     pub fn grant_credit(&mut self, goal: Goal, old: OldSize) {
-        let stride = if self.is_in_cycle() { MIN_CREDIT.max(self.runway(old) / 8) } else { 0 };
+        let stride = if self.is_in_cycle() { self.ration.unwrap_or(MIN_CREDIT.max(self.runway(old) / 8)) } else { 0 };
         self.credit = bytes_asked(goal).saturating_add(stride);
     }
 
@@ -169,12 +187,15 @@ impl Policy {
         let time = self.pause_goal.map_or(Duration::ZERO, |goal| goal.time);
         let pause = (time * 4 / 5).max(elapsed + time / 5);
         let Stage::Looking { taken_before } = self.stage else {
-            let is_late = self.is_cycle_due(old, 0);
-            self.eden_cap.iter_mut().for_each(|cap| cap.haste = if is_late { 3 } else { 1 });
+            // A ration slows the program down, which must not pass for having time again.
+            let is_late = self.ration.is_some() || self.is_cycle_due(old, 0);
             // It may be late from the start, if there is much to gain.
             self.least_used = if is_late { self.least_used.min(old.used) } else { old.used };
-            let is_losing_ground = old.used > self.least_used + self.room(old) / 16;
-            return Urgency { pause, is_behind: false, is_late, is_losing_ground, is_desperate: false };
+            // Where lines that are partly dead hold more than is free, only evacuation keeps the heap from filling up.
+            let (room, must_evacuate) = (self.room(old), self.waste > self.room(old));
+            self.ration = (is_late && must_evacuate).then_some(room / PAUSES_FOR_EVACUATION);
+            let is_losing_ground = old.used > self.least_used + if must_evacuate { room / 3 } else { room / 16 };
+            return Urgency { pause, is_behind: self.ration.is_some(), is_late, is_losing_ground, is_desperate: false };
         };
         let (consumed, runway) = ((old.taken - taken_before) as f64, self.runway(old));
         let due_progress = (consumed / (consumed + runway as f64).max(1.0) - 0.25) / 0.75;
@@ -190,9 +211,10 @@ impl Policy {
             None => elapsed.mul_f64(overshoot.min(4.0)),
         };
         let is_desperate = self.is_cornered(old, bytes_asked(goal));
+        self.ration = self.choose_ration(old, spent, time / 2);
         Urgency {
             pause: pause + overtime,
-            is_behind: progress < due_progress,
+            is_behind: progress < due_progress || self.ration.is_some(),
             is_late: runway == 0,
             is_losing_ground: false,
             is_desperate,
@@ -205,12 +227,14 @@ impl Policy {
 
     /// Ends the part of a cycle that looks for garbage.
     pub fn observe_sweep(&mut self, census: Census, old: OldSize, cost: Duration) {
-        (self.stage, self.least_used) = (Stage::Tidying, old.used);
+        (self.stage, self.least_used, self.ration) = (Stage::Tidying, old.used, None);
+        // A pause that evacuates goes through all that the program has touched a second time.
+        self.eden_cap.iter_mut().for_each(|cap| cap.haste = 2);
         self.observe_old(census, old, cost);
     }
 
     pub fn end_cycle(&mut self) {
-        (self.stage, self.credit) = (Stage::Idle, 0);
+        (self.stage, self.credit, self.ration) = (Stage::Idle, 0, None);
         self.eden_cap.iter_mut().for_each(|cap| cap.haste = 1);
     }
 

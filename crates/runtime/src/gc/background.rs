@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use heap::{Goal, Report, Wish};
+use heap::{Goal, RESPITE, Report, Wish};
 
 use crate::events::CollectionCause;
 use crate::gc::COLLECTOR;
@@ -14,8 +14,6 @@ type Collect = fn(&Stopped, Goal, CollectionCause) -> Report;
 
 fn keep_collecting(run: Collect) {
     const IDLE_CHECKS: Duration = Duration::from_secs(5);
-    /// The program gets so many times a pause's length to itself before the next that it has not caused.
-    const RESPITE: u32 = 3;
     let latest = || (*COLLECTOR.statistics.lock()).into_iter().max_by_key(|kind| kind.latest.map(|(ended, _)| ended));
     let last_pause = || latest().and_then(|kind| Some((kind.latest?.0, kind.latest_pause))).unwrap_or_default();
     let t = thread::attach();

@@ -164,6 +164,10 @@ impl Request<'_> {
         self.is_pinned || vm().heap.is_large(self.bytes)
     }
 
+    fn least_goal(&self) -> Goal {
+        if self.starts_old() { Goal::Room(self.bytes) } else { Goal::Young }
+    }
+
     fn find_room(&self, t: &Thread, after_full_collection: bool) -> Option<Room> {
         let (heap, bytes, alignment) = (&vm().heap, self.bytes, Alignment::of(&self.hub.shape, self.bytes));
         let padded = bytes + alignment.slack();
@@ -196,8 +200,15 @@ impl Request<'_> {
             // Taking the room before the others resume means that they cannot use it up first.
             world.stop(t, |stopped| {
                 let t = stopped.caller;
-                let first = if self.starts_old() { Goal::Room(self.bytes) } else { Goal::Young };
+                let first = self.least_goal();
                 let mut report = self.collect(stopped, first, CollectionCause::Allocation);
+                // Eden may have become too small for the object, or a cycle may be about to find room.
+                if !report.was_full && (self.least_goal() != first || vm().heap.is_looking_for_garbage()) {
+                    if let Some(room) = self.room_after(t, &report) {
+                        return Some(room);
+                    }
+                    report = self.collect(stopped, self.least_goal(), CollectionCause::Allocation);
+                }
                 if !report.was_full
                     && let Some(room) = self.room_after(t, &report)
                 {
