@@ -47,7 +47,7 @@ fn is_wanted(body: &MethodBody, tiering: &mut Tiering) -> bool {
         counts::grant_calls(body, i32::MAX);
         counts::grant_turns(body, i32::MAX);
     }
-    tiering.refusal.is_none() && !runtime::debugging::points::has_points(body)
+    tiering.refusal.is_none() && !crate::task::is_watched(body)
 }
 
 /// The invocation budget has run out, as it also does on the first call.

@@ -1,5 +1,6 @@
 //! What is to be compiled.
 
+use classfile::bytecode::Insn;
 use model::{Link, Method, MethodBody};
 use optimizer::interface::MethodId;
 use options::CompileCommand;
@@ -60,4 +61,11 @@ pub(crate) fn method_id(method: &Method) -> MethodId {
 
 pub(crate) fn is_commanded(command: CompileCommand, method: &Method) -> bool {
     vm().options.compile_commands.matches(command, method.class().name().0, method.name().0, method.descriptor().0.0)
+}
+
+/// Whether something has to watch instructions of the body, which only baseline code lets it do.
+pub(crate) fn is_watched(body: &MethodBody) -> bool {
+    let has_lock = |code: &classfile::Code| code.instructions().any(|(_, insn)| matches!(insn, Insn::MonitorEnter));
+    runtime::debugging::points::has_points(body)
+        || vm().options.diagnose_value_based_locks != 0 && body.code().is_some_and(has_lock)
 }

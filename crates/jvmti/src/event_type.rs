@@ -19,7 +19,7 @@ macro_rules! event_types {
         $name:ident = $number:literal from $phase:ident $(by $source:ident)? $(needs $capability:ident)?,
         per_thread: $is_per_thread:literal;
     )*) => {
-        #[derive(Clone, Copy, PartialEq, Eq)]
+        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
         pub(crate) enum EventType { $($name = $number,)* }
 
         impl EventType {

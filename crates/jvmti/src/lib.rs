@@ -15,6 +15,7 @@ mod method_id;
 mod phase;
 mod raw_monitor;
 mod tags;
+mod trace;
 
 mod entry;
 mod events;

@@ -92,6 +92,7 @@ tag_sets! {
     RedefineClassLoad "redefine,class,load" "Each class that an agent redefines",
     Safepoint "safepoint" "Each stop of all threads",
     StartupTime "startuptime" "The steps of start-up",
+    ValueBasedClasses "valuebasedclasses" "Each lock that -XX:DiagnoseSyncOnValueBasedClasses=2 finds",
 }
 
 impl TagSet {

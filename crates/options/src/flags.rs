@@ -136,6 +136,17 @@ flags! {
     "PrintCodeCacheOnCompilation" print_code_cache_on_compilation: bool = false;
     "PrintStringTableStatistics" print_string_table_statistics: bool = false;
     "PrintFlagsRanges" print_flags_ranges: bool = false;
+    "PrintStubCode" print_stub_code: bool = false;
+    "PrintMethodData" print_profiles: bool = false;
+    /// Locking such an object is fatal at 1, and logged at 2.
+    "DiagnoseSyncOnValueBasedClasses" diagnose_value_based_locks: u32 = 0;
+    /// `all`, or names of functions and events with commas between them.
+    "TraceJVMTI" trace_jvmti: String = String::new();
+    "VerifyStringTableAtExit" verify_string_table_at_exit: bool = false;
+    "PauseAtStartup" pause_at_startup: bool = false;
+    "PauseAtExit" pause_at_exit: bool = false;
+    /// Ask `Options::malloc_limit`.
+    "MallocLimit" malloc_limit_text: String = String::new();
     /// Ask `Options::verifies_heap`, as for the next two.
     "VerifyDuringGC" verify_during_gc: bool = false;
     "VerifyDuringStartup" verify_during_startup: bool = false;

@@ -58,6 +58,7 @@ impl Options {
             file => (file.is_some() || self.print_gc || self.print_gc_details).then_some(LogOption::Verbose(what)),
         };
         let deoptimizations = self.trace_deoptimization.then_some(LogOption::Verbose("deoptimization=debug"));
-        self.log_options.iter().cloned().chain(gc).chain(deoptimizations)
+        let locks = (self.diagnose_value_based_locks == 2).then_some(LogOption::Verbose("valuebasedclasses"));
+        self.log_options.iter().cloned().chain(gc).chain(deoptimizations).chain(locks)
     }
 }

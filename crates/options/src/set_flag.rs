@@ -1,7 +1,7 @@
 //! Reads one `-XX` option.
 
 use crate::error::invalid;
-use crate::values::{FlagError, Setting, normalize};
+use crate::values::{FlagError, FlagType, Setting, normalize};
 use crate::{Flag, OptionError, Options};
 
 /// Flags that earlier releases had, and that start scripts still pass.
@@ -48,6 +48,12 @@ impl Options {
             })
         })?;
         self.act_on(name, setting).or_else(invalid)
+    }
+
+    /// In bytes.
+    pub fn malloc_limit(&self) -> Option<usize> {
+        let text = &self.flags.malloc_limit_text;
+        usize::from_setting(Setting::Value(text.strip_suffix(":fatal").unwrap_or(text))).ok()
     }
 
     /// For an option such as `-Xmx`, which is another spelling of a flag.
@@ -97,7 +103,19 @@ impl Options {
                 return Err("Syntax error, expecting -XX:NativeMemoryTracking=[off|summary|detail]".to_owned());
             }
             ("PrintNMethods" | "PrintOptoAssembly", Setting::Switch(true)) => self.flags.print_assembly = true,
-            ("PrintIntrinsics", Setting::Switch(true)) => self.flags.print_inlining = true,
+            (
+                "PrintAdapterHandlers"
+                | "PrintInterpreter"
+                | "PrintMethodHandleStubs"
+                | "PrintNativeNMethods"
+                | "PrintSignatureHandlers",
+                Setting::Switch(true),
+            ) => self.flags.print_stub_code = true,
+            ("ShenandoahVerify", Setting::Switch(true)) => self.flags.verify_during_gc = true,
+            ("MallocLimit", Setting::Value(text)) if !text.is_empty() && self.malloc_limit().is_none() => {
+                return Err(format!("Invalid MallocLimit '{text}': expected SIZE or SIZE:fatal"));
+            }
+            ("PrintIntrinsics" | "TraceTypeProfile", Setting::Switch(true)) => self.flags.print_inlining = true,
             ("PrintCompilation2" | "PrintTieredEvents", Setting::Switch(true)) => self.flags.print_compilation = true,
             ("PrintFlatArrayLayout" | "PrintValueLayout", Setting::Switch(true)) => {
                 self.flags.print_field_layout = true

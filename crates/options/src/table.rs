@@ -9,7 +9,12 @@ const OTHER_FLAGS: &str = include_str!("other_flags.txt");
 pub(crate) const CODE_DETAILS: &str = "ShowCodeDetailsInExceptionMessages";
 
 /// The flags that take a number from zero up to this.
-const LARGEST: [(&str, u32); 3] = [("HeapDumpGzipLevel", 9), ("MaxHeapFreeRatio", 100), ("MinHeapFreeRatio", 100)];
+const LARGEST: [(&str, u32); 4] = [
+    ("DiagnoseSyncOnValueBasedClasses", 2),
+    ("HeapDumpGzipLevel", 9),
+    ("MaxHeapFreeRatio", 100),
+    ("MinHeapFreeRatio", 100),
+];
 
 #[derive(Clone, Copy, Debug)]
 pub struct Flag {

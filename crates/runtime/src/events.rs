@@ -82,6 +82,8 @@ events! {
     MonitorContended(Handle<'a>),
     /// It has got that monitor.
     MonitorEntered(Handle<'a>),
+    /// The thread is about to lock an instance of a class like `Integer`. Posted only if an option asks for it.
+    ValueBasedLocking(Handle<'a>),
     MonitorWaiting { object: Handle<'a>, milliseconds: i64 },
     MonitorWaited { object: Handle<'a>, has_timed_out: bool },
     /// The thread has come back from `Unsafe.park`, which had these arguments.

@@ -24,6 +24,7 @@ mod management;
 mod native_memory;
 mod out_of_memory;
 mod perf;
+mod profile_listing;
 mod profiler;
 mod quit_signal;
 mod thread_dump;

@@ -5,6 +5,8 @@ use std::time::Duration;
 
 use options::Options;
 
+const MALLOC_CHECK_INTERVAL: Duration = Duration::from_millis(10);
+
 pub(crate) fn start(options: &Options) -> Result<(), String> {
     if let Ok(life) = Duration::try_from_secs_f64(options.self_destruct_minutes * 60.0)
         && !life.is_zero()
@@ -22,6 +24,15 @@ pub(crate) fn start(options: &Options) -> Result<(), String> {
                 thread::sleep(interval);
                 os::process::trim_native_heap();
             }
+        })?;
+    }
+    if let Some(limit) = options.malloc_limit() {
+        os::process::malloc_bytes().ok_or("-XX:MallocLimit needs glibc 2.33")?;
+        spawn("MallocLimit", move || {
+            while os::process::malloc_bytes() <= Some(limit) {
+                thread::sleep(MALLOC_CHECK_INTERVAL);
+            }
+            crate::checks::abort(&format!("MallocLimit: reached global limit of {limit} bytes"))
         })?;
     }
     Ok(())

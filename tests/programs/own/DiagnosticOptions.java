@@ -20,6 +20,12 @@ public class DiagnosticOptions {
             return inner(x + 1) / 3;
         }
 
+        static void lock(Object object) {
+            synchronized (object) {
+                sink++;
+            }
+        }
+
         /** A critical call keeps its thread inside the VM. */
         static void stickInTheVm(boolean byHandshake) throws Exception {
             var linker = Linker.nativeLinker();
@@ -41,6 +47,8 @@ public class DiagnosticOptions {
             if (Boolean.getBoolean("virtual")) Thread.startVirtualThread(() -> new Error().printStackTrace()).join();
             if (Boolean.getBoolean("stuck")) stickInTheVm(Boolean.getBoolean("handshake"));
             for (int i = 0; i < 50_000; i++) sink = outer(sink);
+            if (Boolean.getBoolean("lock")) for (int i = 0; i <= 50_000; i++) lock(i < 50_000 ? Child.class : Optional.empty());
+            if (Boolean.getBoolean("malloc")) for (;; Thread.sleep(1)) Arena.global().allocate(1 << 20);
             try {
                 throw new IllegalStateException("planted");
             } catch (IllegalStateException e) {
@@ -58,6 +66,7 @@ public class DiagnosticOptions {
         command.addAll(List.of(options.split(" ")));
         command.addAll(List.of("-Xmx32m", "-Xbatch", "-cp", System.getProperty("java.class.path"), "DiagnosticOptions$Child"));
         Process child = new ProcessBuilder(command).redirectErrorStream(true).start();
+        child.getOutputStream().close();
         String output = new String(child.getInputStream().readAllBytes());
         pid = child.pid();
         System.out.println(options + ": exit " + child.waitFor() + ", lacks " + Arrays.stream(expected).filter(text -> !output.contains(text)).toList());
@@ -127,6 +136,17 @@ public class DiagnosticOptions {
         run("-Dstuck=true -Dhandshake=true -XX:HandshakeTimeout=50 -XX:+ExtensiveErrorReports", "not stopped for a handshake", "[stack]");
         run("-Dvirtual=true -XX:+ShowCarrierFrames", "ForkJoinWorkerThread.run");
         run("-XX:+PrintCodeCacheOnCompilation -XX:+PrintStringTableStatistics -XX:+PrintFlagsRanges", "CodeCache: size=", "Number of entries", "...  ");
+        run("-Dlock=true -XX:DiagnoseSyncOnValueBasedClasses=2", "[valuebasedclasses] Synchronizing on object of klass java.util.Optional", "Child.lock");
+        run("-Dlock=true -XX:DiagnoseSyncOnValueBasedClasses=1", "fatal error: Synchronizing on object");
+        run("-Dmalloc=true -XX:MallocLimit=100m", "MallocLimit: reached global limit");
+        run("-XX:MallocLimit=much", "Invalid MallocLimit 'much'");
+        run("-XX:+PrintStubCode -XX:+PrintMethodData -XX:+VerifyStringTableAtExit", "--- machine code of", "Child::main([Ljava/lang/String;)V", "not taken");
+        run("-agentlib:jdwp=transport=dt_socket,server=y,suspend=n,address=127.0.0.1:0 -XX:TraceJVMTI=AddCapabilities,VMInit", "JVMTI AddCapabilities returned 0", "is sent");
+        Thread remover = Thread.ofPlatform().start(() -> {
+            while (!new java.io.File("paused").delete()) java.util.concurrent.locks.LockSupport.parkNanos(10_000_000);
+        });
+        run("-XX:+PauseAtStartup -XX:PauseAtStartupFile=paused -XX:+PauseAtExit", "Press Enter");
+        remover.join();
         run("-Xlog:help", "gc+heap: ");
         perf();
     }

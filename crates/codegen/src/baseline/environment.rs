@@ -15,6 +15,11 @@ pub trait Environment {
 
     fn boolean_array(&mut self) -> ClassId;
 
+    /// Whether the runtime wants to see each `monitorenter`.
+    fn inspects_locks(&self) -> bool {
+        false
+    }
+
     /// What `Entry::Resolve` would return for the instruction, if that is known and will not change:
     ///
     /// | instruction | value |

@@ -201,7 +201,11 @@ impl<M: MacroAssembler> Compiler<'_, M> {
 
     pub(super) fn monitor_enter(&mut self) {
         let object = self.pop(Kind::Reference);
-        self.call(Callee::Helper(Helper::Lock), &self.lock_arguments(object));
+        if self.environment.inspects_locks() {
+            self.call(Callee::Entry(Entry::EnterFrameMonitor), &[(Kind::Reference, object)]);
+        } else {
+            self.call(Callee::Helper(Helper::Lock), &self.lock_arguments(object));
+        }
     }
 
     pub(super) fn monitor_exit(&mut self) {

@@ -65,7 +65,7 @@ pub(crate) fn method(body: &MethodBody) -> MethodInfo<'_> {
         // Until its class is linked, a method's code has not been verified.
         code: body.code().filter(|_| method.class().is_linked()),
         never_inline: history.is_some_and(History::has_failed_to_compile)
-            || runtime::debugging::points::has_points(body)
+            || crate::task::is_watched(body)
             || is_commanded(CompileCommand::DontInline, method)
             || is_commanded(CompileCommand::Exclude, method),
         optimized_size: history.and_then(History::optimized_size),

@@ -42,7 +42,7 @@ macro_rules! functions {
                 -> $crate::error::Result<($($result)? $(Vec<$item>)?)> $body
             let capability = None$(.or(Some($crate::capability::Capability::$capability)))?;
             // SAFETY: an agent passes arguments of the declared types, and nothing of `'s` outlasts the call.
-            unsafe {
+            let outcome = unsafe {
                 $crate::entry::$place::run::<'s>(env, $crate::phase::$phases, capability, |t, call| {
                     $(let $parameter = <$type as Argument>::from_c(call, $parameter)?;)*
                     $(let result = Out::<$result>::from_c(call, result)?;)?
@@ -54,16 +54,26 @@ macro_rules! functions {
                         $(.and_then(|answer: $result| result.set(answer)))?
                         $(.and_then(|answer: Vec<$item>| items.set_with_count(answer, count)))?
                 })
-            }
+            };
+            $crate::trace::note(stringify!($name), format_args!("returned {outcome}"));
+            outcome
         }
     )*};
 }
 
 pub(crate) use functions;
 
-fn admit(env: Option<&'static Environment>, phases: Phases) -> Result<&'static Environment> {
+/// The errors come in HotSpot's order.
+fn admit(
+    env: Option<&'static Environment>,
+    phases: Phases,
+    has_right_thread: bool,
+    capability: Option<Capability>,
+) -> Result<&'static Environment> {
     let env = env.filter(|env| !env.is_disposed()).ok_or(Error::InvalidEnvironment)?;
-    Error::WrongPhase.unless(phases.iter().any(|range| range.contains(&env.phase()))).map(|()| env)
+    Error::WrongPhase.unless(phases.iter().any(|range| range.contains(&env.phase())))?;
+    Error::UnattachedThread.unless(has_right_thread)?;
+    capability.map_or(Ok(()), |capability| env.require(capability)).map(|()| env)
 }
 
 fn guard(body: impl FnOnce() -> Result) -> i32 {
@@ -107,8 +117,7 @@ pub(crate) mod anywhere {
         body: impl FnOnce(Access<'_, 's>, &Call) -> Result,
     ) -> i32 {
         guard(|| {
-            let env = admit(env, phases)?;
-            capability.map_or(Ok(()), |capability| env.require(capability))?;
+            let env = admit(env, phases, true, capability)?;
             body(Access::default(), &Call::outside(env))
         })
     }
@@ -128,8 +137,7 @@ pub(crate) mod in_vm_if_attached {
         body: impl FnOnce(Access<'_, 's>, &Call) -> Result,
     ) -> i32 {
         guard(|| {
-            let env = admit(env, phases)?;
-            capability.map_or(Ok(()), |capability| env.require(capability))?;
+            let env = admit(env, phases, true, capability)?;
             match thread::current() {
                 // SAFETY: the caller's promise.
                 Some(mut t) => unsafe { inside(t.as_mut(), env, |t, call| body(Some(t), call)) },
@@ -153,9 +161,8 @@ pub(crate) mod in_vm {
         body: impl FnOnce(Access<'_, 's>, &Call) -> Result,
     ) -> i32 {
         guard(|| {
-            let env = admit(env, phases)?;
+            let env = admit(env, phases, thread::current().is_some(), capability)?;
             let mut t = thread::current().ok_or(Error::UnattachedThread)?;
-            capability.map_or(Ok(()), |capability| env.require(capability))?;
             // SAFETY: the caller's promise.
             unsafe { inside(t.as_mut(), env, body) }
         })

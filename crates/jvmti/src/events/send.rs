@@ -14,6 +14,7 @@ pub(super) fn to(t: &mut Thread, env: &Environment, event: EventType, arguments:
     let Some(function) = env.callback(event, thread).filter(|_| !t.is_in_transition()) else { return false };
     let all: SmallVec<[Passed; 10]> =
         [Passed::Word(env.address())].into_iter().chain(arguments.iter().copied()).collect();
+    crate::trace::note(format_args!("{event:?}"), format_args!("is sent"));
     // SAFETY: the agent has given the function for this event, whose parameters the callers here pass.
     unsafe { callback::call_back(t, function, &all) };
     true

@@ -34,6 +34,16 @@ pub fn trim_native_heap() {
     unsafe { libc::malloc_trim(0) };
 }
 
+/// The bytes that `malloc` has handed out and not got back. `None` before glibc 2.33.
+pub fn malloc_bytes() -> Option<usize> {
+    // SAFETY: that is the function's type, and it has no preconditions.
+    let totals = unsafe {
+        let function = libc::dlsym(libc::RTLD_DEFAULT, c"mallinfo2".as_ptr());
+        std::mem::transmute::<*mut libc::c_void, Option<extern "C" fn() -> libc::mallinfo2>>(function)?()
+    };
+    Some(totals.uordblks + totals.hblkhd)
+}
+
 /// Fills in the system's load over 1, 5 and 15 minutes, and says how many it knows, or -1.
 pub fn load_averages(samples: &mut [f64]) -> i32 {
     // SAFETY: no more samples are asked for than the slice holds.

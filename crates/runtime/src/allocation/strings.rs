@@ -76,6 +76,20 @@ impl<'s> Thread<'s> {
         (table.len(), table.capacity())
     }
 
+    /// How many entries of the intern table a look-up of their text does not lead to.
+    pub fn count_misplaced_interned(&mut self) -> usize {
+        let table = INTERNED.table.lock();
+        let mut is_misplaced = |root: &WeakRoot| {
+            self.scope(|t| {
+                root.get(t).is_some_and(|string| {
+                    let found = t.find_interned(&table, INTERNED.hasher.hash_one(t.text(string)), t.text(string));
+                    found.is_none_or(|found| t.raw(found) != t.raw(string))
+                })
+            })
+        };
+        table.iter().filter(|(_, root)| is_misplaced(root)).count()
+    }
+
     pub fn intern_name(&mut self, name: Name) -> JResult<Handle<'s>> {
         let text = Text::Latin1(name.0);
         if name.0.is_ascii()

@@ -43,6 +43,10 @@ impl<'a> MethodEnvironment<'a> {
 }
 
 impl Environment for MethodEnvironment<'_> {
+    fn inspects_locks(&self) -> bool {
+        crate::vm().options.diagnose_value_based_locks != 0
+    }
+
     fn new_cell(&mut self) -> u32 {
         self.allocate(8).0
     }

@@ -18,7 +18,7 @@ use crate::{WeakRoot, vm};
 mod space;
 
 pub(crate) use space::{SIZE, contains, install, install_stub_in, release_free_pages, reserve};
-pub use space::{all, at, extent_bytes, install_optimized, install_stub, reserved, used_bytes};
+pub use space::{all, at, extent_bytes, install_optimized, install_stub, list_stub, reserved, used_bytes};
 
 /// One compilation of a method body. Baseline code is freed with its class, and optimized code once it is retired and
 /// has no frame.

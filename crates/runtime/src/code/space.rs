@@ -108,6 +108,19 @@ fn place(code: &Code, limit: usize) -> Result<usize, CodeSpaceFull> {
     Ok(start)
 }
 
+/// The instructions of a stub, a line each. `None` if the range is not in use.
+pub fn list_stub(stub: Range<usize>) -> Option<String> {
+    let is_in_use = stub.start >= reserved().start && stub.end <= reserved().start + extent_bytes();
+    // SAFETY: the space is readable up to its extent.
+    let bytes = is_in_use.then(|| unsafe { std::slice::from_raw_parts(stub.start as *const u8, stub.len()) })?;
+    let mut address = stub.start;
+    let line = |(length, text): (u32, String)| {
+        address += length as usize;
+        format!("{:#x}  {text}\n", address - length as usize)
+    };
+    Some(codegen::target::disassemble(bytes, stub.start).into_iter().map(line).collect())
+}
+
 /// Places code that has no Java frame, and returns its address.
 pub fn install_stub(name: &str, code: &Code) -> Result<usize, CodeSpaceFull> {
     place(code, SIZE).inspect(|&start| post!(StubPlaced { name, code: start..start + code.len() }))

@@ -1,12 +1,13 @@
 //! The monitors of a baseline frame, and the rule that a method releases exactly those that it took (JVMS 2.11.10).
 
+use classfile::VmAnnotations;
 use layout::Bits;
 use smallvec::SmallVec;
 
 use crate::frames::{Frame, Jump};
 use crate::sync::monitor_list;
 use crate::thread::java_value::IntoBits;
-use crate::{Handle, JResult, Thread, Thrown, sync};
+use crate::{Handle, JResult, Thread, Thrown, post, sync, vm};
 
 fn held(frame: &Frame) -> u16 {
     frame.read(frame.baseline().frame.monitor_count()).0 as u16
@@ -32,6 +33,10 @@ fn throw_unbalanced(t: &mut Thread) -> Thrown {
 
 /// The jump unmounts a virtual thread, which holds the monitor when it goes on.
 pub(super) fn enter(t: &mut Thread, frame: &Frame, object: Handle) -> JResult<Option<Jump>> {
+    if vm().options.diagnose_value_based_locks != 0 && object.class().annotations().contains(VmAnnotations::VALUE_BASED)
+    {
+        post!(t, ValueBasedLocking(object));
+    }
     let (layout, count) = (frame.baseline().frame, held(frame));
     let (index, entry) = match count == layout.monitors {
         true => (count - 1, monitor_list::prepend(t, object, content(t, frame, count - 1))?),
