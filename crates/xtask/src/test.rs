@@ -58,6 +58,7 @@ const STRICT: &str = "-XX:+AbortVMOnCompilationFailure";
 
 /// docs/aarch64.md has the reasons.
 const BEYOND_QEMU: &[&str] = &[
+    "agents/CallTraces",
     "runtime/Embedding",
     "runtime/LargeThreadLocals",
     "runtime/SignalChaining",

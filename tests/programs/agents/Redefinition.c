@@ -35,7 +35,7 @@ NATIVE(void, hook, jboolean retransforms, jint mode) {
     jvmtiEnv *ti = hooking[retransforms];
     modes[retransforms] = mode;
     ENABLE(CLASS_FILE_LOAD_HOOK, NULL);
-    if (!retransforms) TRY(AddCapabilities, &(jvmtiCapabilities) {.can_retransform_classes = 1});
+    if (!retransforms) TRY(AddCapabilities, CAPABILITIES(.can_retransform_classes = 1));
 }
 
 NATIVE(jstring, retransform, jclass class) {
