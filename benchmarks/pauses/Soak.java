@@ -10,7 +10,8 @@ public final class Soak {
         GarbageCollectorMXBean full = ManagementFactory.getGarbageCollectorMXBeans().stream()
             .filter(collector -> collector.getName().endsWith("Old Generation")).findFirst().orElseThrow();
         long whileSmall = full.getCollectionCount(), request = 0, longest = 0;
-        for (long burst = 1; burst <= Long.parseLong(args[1]) * BURSTS_A_SECOND; burst++) {
+        long end = System.nanoTime() + Long.parseLong(args[1]) * 1_000_000_000;
+        for (long burst = 1; System.nanoTime() < end; burst++) {
             long started = System.nanoTime();
             for (int i = 0; i < REQUESTS_IN_BURST; i++) workload.applyAsLong(request++);
             long taken = System.nanoTime() - started;

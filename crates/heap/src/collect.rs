@@ -93,6 +93,7 @@ impl Heap {
         let old_end = self.old.lock().extent().end;
         let after = policy.usage(&self.nursery.lock(), old.used);
         let report = Report {
+            sharing: traced.findings.sharing,
             was_full: full,
             step,
             before,

@@ -32,8 +32,20 @@ pub enum CycleStep {
     Ended,
 }
 
+/// How the threads of a pause have shared its tracing, which they do in batches of equal size.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Sharing {
+    /// Those that have done any.
+    pub threads: usize,
+    pub batches: usize,
+    pub most_by_one: usize,
+    /// How often one has taken a lock: to give or take work, or for room to copy into.
+    pub locks: usize,
+}
+
 #[derive(Clone, Copy, Debug)]
 pub struct Report {
+    pub sharing: Sharing,
     pub was_full: bool,
     /// What a pause that was not full did for a cycle.
     pub step: Option<CycleStep>,

@@ -42,7 +42,7 @@ use parking_lot::Mutex;
 
 pub use config::{Config, PauseGoal};
 pub use cycle::{RESPITE, Wish};
-pub use goal::{CycleStep, Goal, Report};
+pub use goal::{CycleStep, Goal, Report, Sharing};
 pub use host::{Host, ReferenceRule, RootSet};
 pub use object::size_of_object;
 

@@ -22,7 +22,7 @@ use crate::old_space::{MAX_BUFFERED_OBJECT, OldBuffers};
 use crate::summary::{Summaries, Summary};
 use crate::work::{ARRAY_STEP, FetchQueue, Task, Work};
 use crate::work_pool::WorkPool;
-use crate::{Heap, Host, ReferenceRule, raw};
+use crate::{Heap, Host, ReferenceRule, Sharing, raw};
 
 pub const AGES: usize = (AGE_MASK >> AGE_SHIFT) as usize + 1;
 
@@ -59,10 +59,15 @@ pub struct Findings {
     pub copies: Vec<usize>,
     /// Any one object that was promoted.
     pub promoted_sample: Option<usize>,
+    pub sharing: Sharing,
 }
 
 impl Findings {
+    /// Adds those of one thread.
     fn absorb(&mut self, mut other: Self) {
+        let (all, Sharing { batches, locks, .. }) = (&mut self.sharing, other.sharing);
+        (all.threads, all.most_by_one) = (all.threads + usize::from(batches > 0), all.most_by_one.max(batches));
+        (all.batches, all.locks) = (all.batches + batches, all.locks + locks);
         self.references.iter_mut().zip(&mut other.references).for_each(|(all, more)| all.append(more));
         self.stayed.append(&mut other.stayed);
         self.copies.append(&mut other.copies);
@@ -210,8 +215,10 @@ impl<'a, E: Encoding, const FULL: bool> Tracer<'a, E, FULL> {
             while self.run_batch::<true>() {
                 if pool.is_hungry() && self.work.has_some_to_spare() {
                     pool.give(self.work.split());
+                    self.findings.sharing.locks += 1;
                 }
             }
+            self.findings.sharing.locks += 1;
             let Some(work) = pool.take() else { return };
             self.work.append(work);
         }
@@ -232,6 +239,7 @@ impl<'a, E: Encoding, const FULL: bool> Tracer<'a, E, FULL> {
                 self.update(slot, moved);
             }
         }
+        self.findings.sharing.batches += 1;
         true
     }
 
@@ -436,6 +444,7 @@ impl<'a, E: Encoding, const FULL: bool> Tracer<'a, E, FULL> {
     #[inline(never)]
     fn allocate_slowly(&mut self, stays_young: bool, bytes: usize, alignment: Alignment) -> Option<usize> {
         let heap = self.trace.heap;
+        self.findings.sharing.locks += 1;
         if stays_young {
             let (least, is_large) = (bytes + alignment.slack(), bytes > MAX_BUFFERED_OBJECT / 4);
             match heap.nursery.lock().reserve.take(least, if is_large { least } else { BLOCK }) {

@@ -65,6 +65,7 @@ tag_sets! {
     GcInit "gc,init" "The machine and the heap's limits",
     GcMetaspace "gc,metaspace" "Class metadata before and after each collection",
     GcStart "gc,start" "The start of each collection",
+    GcTask "gc,task" "How the threads of each collection have shared its work",
     Jfr "jfr" "Flight Recorder",
     JfrDcmd "jfr,dcmd" "Flight Recorder's commands",
     JfrEvent "jfr,event" "Flight Recorder's events",

@@ -17,6 +17,8 @@ const MARKING_PACE: f64 = 1e-9;
 const MIN_CREDIT: usize = 8 * MB;
 /// What is free is shared out among so many pauses, while evacuation holds up a cycle that is due.
 const PAUSES_FOR_EVACUATION: usize = 256;
+/// A pause may take so many times the goal on top, where the heap would otherwise fill up before marking ends.
+const LONGEST_CATCH_UP: u32 = 3;
 /// A heap that is smaller has too little to give back.
 const WORTH_TRIMMING: usize = 32 * MB;
 const IDLE_TIME: Duration = Duration::from_secs(10);
@@ -109,6 +111,14 @@ impl Policy {
         let is_short = self.forecast.growth.get() * work_left.as_secs_f64() > slack * 0.8;
         is_short
             .then(|| (slack * pause.div_duration_f64(work_left.max(4 * pause).max(Duration::from_micros(1)))) as usize)
+    }
+
+    /// By how much marking lags behind a pace that would end it with room to spare. A ration goes by time, and is too
+    /// generous on a machine that is so busy that little gets done in a pause.
+    fn arrears(&self, old: OldSize, consumed: f64, spent: Duration) -> Duration {
+        let cost = self.forecast.cost().max(spent + spent / 8);
+        let share_gone = consumed / (consumed + self.slack(old).unwrap_or(0) as f64).max(1.0);
+        cost.mul_f64(((share_gone - 0.25) * 2.0).clamp(0.0, 1.0)).saturating_sub(spent)
     }
 
     /// What the old space may gain before it is due.
@@ -212,9 +222,10 @@ impl Policy {
         };
         let is_desperate = self.is_cornered(old, bytes_asked(goal));
         self.ration = self.choose_ration(old, spent, time / 2);
+        let arrears = self.arrears(old, consumed, spent).min(time * LONGEST_CATCH_UP);
         Urgency {
-            pause: pause + overtime,
-            is_behind: progress < due_progress || self.ration.is_some(),
+            pause: pause + overtime.max(arrears),
+            is_behind: progress < due_progress || self.ration.is_some() || !arrears.is_zero(),
             is_late: runway == 0,
             is_losing_ground: false,
             is_desperate,

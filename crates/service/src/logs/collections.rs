@@ -5,7 +5,7 @@
 
 use std::time::Duration;
 
-use heap::{CycleStep, SpaceUsage, Usage};
+use heap::{CycleStep, Sharing, SpaceUsage, Usage};
 use logging::{LOGGER, Level, TagSet, log};
 use os::clock::{self, ProcessTimes};
 use parking_lot::Mutex;
@@ -57,6 +57,12 @@ pub(super) fn log_collection(&Collection { number, cause, pause, ref report, .. 
         };
         log!(Info, TagSet::GcMarking, "GC({number}) The cycle {news}");
     }
+    let Sharing { threads, batches, most_by_one, locks } = report.sharing;
+    log!(
+        Debug,
+        TagSet::GcTask,
+        "GC({number}) {threads} threads traced {batches} batches, the busiest {most_by_one}, and took {locks} locks"
+    );
     let (before, after) = (&report.before, &report.after);
     let [whole, eden, survivor] =
         [change(young(before), young(after)), change(before.eden, after.eden), change(before.survivor, after.survivor)];

@@ -28,6 +28,7 @@ const SOURCES: &[(TagSet, Level, &[EventKind])] = {
         (TagSet::GcMarking, Info, &[CollectionDone]),
         (TagSet::GcMetaspace, Info, &[CollectionStarted, CollectionDone]),
         (TagSet::GcStart, Info, &[CollectionDone]),
+        (TagSet::GcTask, Debug, &[CollectionDone]),
         (TagSet::JitCompilation, Debug, &[CodeInstalled, CompilationSkipped]),
         (TagSet::JniResolve, Debug, &[NativeBound]),
         (TagSet::ModuleLoad, Info, &[ModuleDefined]),
