@@ -48,7 +48,7 @@ usage: cargo xtask COMMAND
       --edges           print every use of a module by its sibling
   aarch64 [FILTER...]   build for AArch64, and run the programs, javac, stress and compile-all under qemu;
                         takes the options of test
-  bench [FILTER...]     time the programs of benchmarks/ beside HotSpot 28; apps/ needs Maven
+  bench [FILTER...]     time the programs of benchmarks/ beside HotSpot 28 with -XX:+UseParallelGC; apps/ needs Maven
       --flags FLAGS     more options for Sleipnir
       --warm-up S, --measure S    seconds for each (default: 4 and 2)
       --write           put the table and its chart into docs/performance.md

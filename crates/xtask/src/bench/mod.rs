@@ -8,7 +8,7 @@ use std::io;
 use std::path::Path;
 use std::process::{Command, Stdio};
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
 use lexopt::{Arg, Parser, ValueExt};
 use sleipnir::jdk::Jdk;
 
@@ -17,6 +17,11 @@ use crate::jdks;
 use crate::project::{self, Source, Vm};
 
 const FLAGS: [&str; 3] = ["--enable-preview", "--add-modules=jdk.incubator.vector", "-Xmx2g"];
+
+/// The peer for warm speed is HotSpot as one sets it up for throughput.
+const PEER_FLAGS: &str = "-XX:+UseParallelGC";
+/// In these, each public method of a class is a benchmark, which gets a quarter of the usual times.
+const GROUPS_OF_METHODS: [&str; 2] = ["cliffs", "sweep"];
 
 struct Options {
     filters: Vec<String>,
@@ -38,11 +43,17 @@ struct Row {
     name: String,
     ours: Run,
     theirs: Run,
+    /// HotSpot's time with no option, where that is not the peer's.
+    default_ms: Option<f64>,
 }
 
 impl Row {
     fn group(&self) -> &str {
         self.name.split('/').next().unwrap_or_default()
+    }
+
+    fn is_method(&self) -> bool {
+        GROUPS_OF_METHODS.contains(&self.group())
     }
 
     /// Above 1, Sleipnir is faster.
@@ -62,9 +73,8 @@ pub fn run(parser: &mut Parser) -> Result<()> {
     sources.retain(|source| source.group != pauses::GROUP);
     let jdk = jdks::obtain(28)?;
     let vm = Vm::build_release()?;
-    let harness = project::root().join("benchmarks/Harness.java");
     let unit = |source: &Source| Unit {
-        sources: vec![harness.clone(), source.path.clone()],
+        sources: vec![project::root().join(format!("benchmarks/{}.java", harness_of(source))), source.path.clone()],
         vm_flags: FLAGS.map(str::to_owned).to_vec(),
         lint: true,
     };
@@ -72,21 +82,26 @@ pub fn run(parser: &mut Parser) -> Result<()> {
 
     println!("{}", report::HEADER);
     let mut rows = Vec::new();
-    let mut compare = |name: String, time: &dyn Fn(&Vm, &str) -> Result<Run>| {
-        let time = |vm, flags| time(vm, flags).with_context(|| name.clone());
-        let (ours, theirs) = (time(&vm, &options.flags)?, time(&Vm::HotSpot, "")?);
-        ensure!(ours.checksum == theirs.checksum, "{name}: the result differs from HotSpot's");
-        let row = Row { name, ours, theirs };
+    let mut add = |row: Row| {
+        ensure!(row.ours.checksum == row.theirs.checksum, "{}: the result differs from HotSpot's", row.name);
         println!("{}", report::line(&row));
         rows.push(row);
         Ok(())
     };
-    for (source, classes) in sources.into_iter().zip(folders) {
-        compare(source.name(), &|vm, flags| measure(vm, &jdk, flags, &classes, &source, &options))?;
+    for (source, classes) in sources.iter().zip(folders) {
+        let time = |vm, flags| measure(vm, &jdk, flags, &classes, source, &options).with_context(|| source.name());
+        let (ours, theirs) = (time(&vm, &options.flags)?, time(&Vm::HotSpot, PEER_FLAGS)?);
+        let is_headline = options.write && harness_of(source) == "Harness";
+        let default_ms = if is_headline { Some(time(&Vm::HotSpot, "")?[0].1.round_ms) } else { None };
+        ours.into_iter()
+            .zip(theirs)
+            .try_for_each(|((name, ours), (_, theirs))| add(Row { name, ours, theirs, default_ms }))?;
     }
     for app in apps {
         let arguments = app.prepare(&jdk)?;
-        compare(app.name.to_owned(), &|vm, flags| app.measure(vm, &jdk, flags, &arguments))?;
+        let time = |vm, flags| app.measure(vm, &jdk, flags, &arguments).context(app.name);
+        let (ours, theirs) = (time(&vm, &options.flags)?, time(&Vm::HotSpot, "")?);
+        add(Row { name: app.name.to_owned(), ours, theirs, default_ms: None })?;
     }
     println!("\n{}", report::means(&rows));
     if options.write { report::write(&rows) } else { Ok(()) }
@@ -119,15 +134,33 @@ fn output_of(mut command: Command) -> Result<(String, project::Usage)> {
     Ok((io::read_to_string(reader)?, project::wait_with_usage(child)?))
 }
 
-fn measure(vm: &Vm, jdk: &Jdk, flags: &str, classes: &Path, source: &Source, options: &Options) -> Result<Run> {
-    let mut command = vm.command(jdk, 120 + (options.warm_up + options.measure) as u32);
+fn harness_of(source: &Source) -> &'static str {
+    if GROUPS_OF_METHODS.contains(&source.group.as_str()) { "Rows" } else { "Harness" }
+}
+
+/// Each of the source's benchmarks, with its name.
+fn measure(
+    vm: &Vm,
+    jdk: &Jdk,
+    flags: &str,
+    classes: &Path,
+    source: &Source,
+    options: &Options,
+) -> Result<Vec<(String, Run)>> {
+    const MOST_METHODS: u32 = 100;
+    let has_methods = harness_of(source) == "Rows";
+    let seconds = [options.warm_up, options.measure].map(|seconds| if has_methods { seconds / 4.0 } else { seconds });
+    let mut command = vm.command(jdk, 120 + MOST_METHODS * seconds.iter().sum::<f64>().ceil() as u32);
     command.args(FLAGS).args(flags.split_whitespace()).arg("-cp").arg(classes);
-    command.args(["Harness", &source.class, &options.warm_up.to_string(), &options.measure.to_string()]);
+    command.args([harness_of(source), &source.class]).args(seconds.map(|seconds| seconds.to_string()));
     let (output, project::Usage { succeeded, peak_mb, .. }) = output_of(command)?;
-    match output.lines().last().unwrap_or_default().split(' ').collect::<Vec<_>>()[..] {
-        [checksum, _first_round, round_ns] if succeeded => {
-            Ok(Run { checksum: checksum.to_owned(), round_ms: round_ns.parse::<f64>()? / 1e6, peak_mb })
-        }
-        _ => bail!("the run failed\n{output}"),
-    }
+    let run = |line: &str| {
+        let [first, second, round_ns] = line.split(' ').collect::<Vec<_>>().try_into().ok()?;
+        let (name, checksum) =
+            if has_methods { (format!("{}.{first}", source.name()), second) } else { (source.name(), first) };
+        Some((name, Run { checksum: checksum.to_owned(), round_ms: round_ns.parse::<f64>().ok()? / 1e6, peak_mb }))
+    };
+    let runs: Vec<_> = output.lines().filter_map(run).collect();
+    ensure!(succeeded && !runs.is_empty(), "the run failed\n{output}");
+    Ok(runs)
 }

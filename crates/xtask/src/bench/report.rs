@@ -9,30 +9,59 @@ use super::Row;
 use crate::project;
 
 pub const HEADER: &str = "\
-| benchmark                | speed | Sleipnir ms | HotSpot ms | Sleipnir MB | HotSpot MB |
-|--------------------------|------:|------------:|-----------:|------------:|-----------:|";
+| benchmark                | speed | against the defaults | Sleipnir ms | HotSpot ms | Sleipnir MB | HotSpot MB |
+|--------------------------|------:|---------------------:|------------:|-----------:|------------:|-----------:|";
 
 const PAGE: &str = "docs/performance.md";
 
+fn speed_against_defaults(row: &Row) -> Option<f64> {
+    Some(row.default_ms? / row.ours.round_ms)
+}
+
 pub fn line(row: &Row) -> String {
-    let Row { name, ours, theirs } = row;
-    let times = format!("{:11.2} | {:10.2}", ours.round_ms, theirs.round_ms);
-    format!("| {name:24} | {:5.2} | {times} | {:11} | {:10} |", row.speed(), ours.peak_mb, theirs.peak_mb)
+    let Row { name, ours, theirs, .. } = row;
+    let other_speed = speed_against_defaults(row).map(|speed| format!("{speed:.2}")).unwrap_or_default();
+    let (speeds, times) = (
+        format!("{:5.2} | {other_speed:>20}", row.speed()),
+        format!("{:11.2} | {:10.2}", ours.round_ms, theirs.round_ms),
+    );
+    format!("| {name:24} | {speeds} | {times} | {:11} | {:10} |", ours.peak_mb, theirs.peak_mb)
 }
 
 pub fn means(rows: &[Row]) -> String {
+    let mean = |speeds: Vec<f64>| (speeds.iter().map(|speed| speed.ln()).sum::<f64>() / speeds.len() as f64).exp();
     let groups = rows.chunk_by(|a, b| a.group() == b.group()).map(|group| {
-        let mean = (group.iter().map(|row| row.speed().ln()).sum::<f64>() / group.len() as f64).exp();
-        format!("{} {mean:.2}", group[0].group())
+        let others = group.iter().map(speed_against_defaults).collect::<Option<_>>();
+        let other = others.map(|speeds| format!(" ({:.2} against the defaults)", mean(speeds))).unwrap_or_default();
+        format!("{} {:.2}{other}", group[0].group(), mean(group.iter().map(Row::speed).collect()))
     });
     format!("Geometric mean of the speeds: {}.", groups.collect::<Vec<_>>().join(", "))
 }
 
+/// A line for each class, with its methods from the slowest to the fastest.
+fn table_of_methods(mut rows: Vec<&Row>) -> String {
+    let part = |row: &Row, index: usize| row.name.split('.').nth(index).unwrap_or_default().to_owned();
+    rows.sort_by(|a, b| part(a, 0).cmp(&part(b, 0)).then(a.speed().total_cmp(&b.speed())));
+    let line = |class: &[&Row]| {
+        let speeds: Vec<_> = class.iter().map(|row| format!("{} {:.2}", part(row, 1), row.speed())).collect();
+        format!("| {} | {} |\n", part(class[0], 0), speeds.join(", "))
+    };
+    format!(
+        "| class | speeds |\n|---|---|\n{}",
+        rows.chunk_by(|a, b| part(a, 0) == part(b, 0)).map(line).collect::<String>()
+    )
+}
+
 /// Replaces the marked part of the performance page, and the chart beside it.
 pub fn write(rows: &[Row]) -> Result<()> {
-    let table = rows.iter().map(line).collect::<Vec<_>>().join("\n");
-    let results = format!("![Speed against HotSpot](performance.svg)\n\n{HEADER}\n{table}\n\n{}", means(rows));
-    fs::write(project::root().join(PAGE).with_extension("svg"), chart(rows)?)?;
+    let (methods, programs): (Vec<&Row>, Vec<&Row>) = rows.iter().partition(|row| row.is_method());
+    let table = programs.iter().map(|row| line(row)).collect::<Vec<_>>().join("\n");
+    let results = format!(
+        "![Speed against HotSpot](performance.svg)\n\n{HEADER}\n{table}\n\n{}\n{}",
+        table_of_methods(methods),
+        means(rows)
+    );
+    fs::write(project::root().join(PAGE).with_extension("svg"), chart(&programs)?)?;
     replace_section("bench", &results)
 }
 
@@ -47,7 +76,7 @@ pub fn replace_section(command: &str, content: &str) -> Result<()> {
 }
 
 /// Bars start at HotSpot's speed, on a log scale, so twice as slow looks as large as twice as fast.
-fn chart(rows: &[Row]) -> Result<String> {
+fn chart(rows: &[&Row]) -> Result<String> {
     const ROW_HEIGHT: usize = 20;
     const PARITY: f64 = 440.0;
     let widest = rows.iter().map(|row| row.speed().log2().abs()).fold(1.0, f64::max);
