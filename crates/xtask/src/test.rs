@@ -59,6 +59,7 @@ const STRICT: &str = "-XX:+AbortVMOnCompilationFailure";
 /// docs/aarch64.md has the reasons.
 const BEYOND_QEMU: &[&str] = &[
     "agents/CallTraces",
+    "agents/ManyRedefinitions",
     "runtime/Embedding",
     "runtime/LargeThreadLocals",
     "runtime/SignalChaining",

@@ -37,7 +37,7 @@ script "$root/bin/cc" <<'END'
 exec "$root/emulate" "$root/system/usr/bin/tcc" "$@"
 END
 # qemu does not follow a program into those that it starts, so a script stands in for each.
-for program in "$home"/{bin/java,lib/jspawnhelper}; do
+for program in "$home"/{bin/*,lib/jspawnhelper}; do
   mv "$program" "$program.arm64"
   script "$program" <<<'exec "$root/emulate" "$0.arm64" "$@"'
 done

@@ -26,7 +26,7 @@ void load(const char *options) {
          .can_generate_breakpoint_events = 1);
     for (int retransforms = 1; retransforms >= 0; retransforms--) {
         jvmtiEnv *ti = hooking[retransforms] = new_environment();
-        NEED(.can_retransform_classes = retransforms);
+        if (retransforms) NEED(.can_retransform_classes = 1);
         DO(SetEventCallbacks, &(jvmtiEventCallbacks) {.ClassFileLoadHook = on_ClassFileLoadHook}, sizeof callbacks);
     }
 }
