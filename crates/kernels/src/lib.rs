@@ -16,6 +16,8 @@ mod functions;
 mod hubs;
 mod md5;
 mod moves;
+mod prime_fields;
+mod remainder;
 mod sha;
 mod sort;
 #[cfg(test)]
@@ -26,6 +28,7 @@ pub use copy::set_flat_copy;
 pub use cpu::wide;
 pub use hubs::is_subtype;
 pub use moves::move_aligned;
+pub use remainder::{double_remainder, float_remainder};
 use std::num::NonZeroU64;
 
 use array::{Array, Bytes, Chars, Ints, Longs, Utf16};
@@ -79,11 +82,12 @@ fn without_heap(kernel: Kernel, cpu: &CpuFeatures) -> Option<*const ()> {
         Kernel::Sort(element) => cpu::function(kernel, cpu).or(sort::function::<sort::Scalar>(element))?,
         Kernel::ArraysEqual { shift } => cpu::function(kernel, cpu).unwrap_or(by_shift!(shift, compare::equal)),
         Kernel::Md5 => md5::block as _,
-        Kernel::Multiply => big_integer::multiply as _,
-        Kernel::Square => big_integer::square as _,
         Kernel::MultiplyAdd => big_integer::multiply_add as _,
-        Kernel::MontgomeryMultiply => big_integer::montgomery_multiply as _,
-        Kernel::MontgomerySquare => big_integer::montgomery_square as _,
+        Kernel::MultiplySubtract => big_integer::multiply_subtract as _,
+        Kernel::Poly1305 => prime_fields::poly1305 as _,
+        Kernel::MultiplyP256 => prime_fields::multiply_p256 as _,
+        Kernel::Multiply25519 => prime_fields::multiply_25519 as _,
+        Kernel::Square25519 => prime_fields::square_25519 as _,
         Kernel::Function(Function::NanoTime) => functions::nano_time as _,
         Kernel::Function(Function::CurrentTimeMillis) => functions::current_time_millis as _,
         Kernel::Function(Function::Sin) => functions::sine as _,
@@ -93,7 +97,9 @@ fn without_heap(kernel: Kernel, cpu: &CpuFeatures) -> Option<*const ()> {
         Kernel::Function(Function::Log) => functions::logarithm as _,
         Kernel::Function(Function::Log10) => functions::decimal_logarithm as _,
         Kernel::Function(Function::Pow) => functions::power as _,
-        _ => cpu::function(kernel, cpu).or_else(|| from_crates(kernel, cpu))?,
+        _ => cpu::function(kernel, cpu)
+            .or_else(|| big_integer::function::<big_integer::Portable>(kernel))
+            .or_else(|| from_crates(kernel, cpu))?,
     })
 }
 

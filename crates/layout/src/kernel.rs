@@ -82,6 +82,8 @@ pub enum Kernel {
     Multiply,
     Square,
     MultiplyAdd,
+    /// `MutableBigInteger.mulsub`, without the receiver.
+    MultiplySubtract,
     MontgomeryMultiply,
     MontgomerySquare,
     ShiftLeft,
@@ -112,7 +114,11 @@ pub enum Kernel {
     AesDecryptChained,
     ChaCha20,
     Ghash,
-    /// The arguments after the receiver.
+    /// The arguments after the receiver, as for the next five.
+    Poly1305,
+    MultiplyP256,
+    Multiply25519,
+    Square25519,
     Base64Encode,
     Base64Decode,
 

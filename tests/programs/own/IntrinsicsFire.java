@@ -11,7 +11,7 @@ public class IntrinsicsFire {
         "Object.getClass", "Object.clone", "System.identityHashCode", "System.arraycopy", "Arrays.copyOf", "Array.getLength",
         "Preconditions.checkIndex", "Unsafe.getAndAddLong", "Class.cast", "Class.isInstance", "Thread.currentThread", "Reference.refersTo0",
         "Integer.valueOf", "Long.reverseBytes", "Math.max", "Math.sin", "Double.doubleToRawLongBits", "StringLatin1.equals", "BigInteger.implMultiplyToLen",
-        "SHA5.implCompress0", "SHA3.keccak");
+        "SHA5.implCompress0", "SHA3.keccak", "MutableBigInteger.mulsub", "Float.float16ToFloat", "Float.floatToFloat16");
 
     static class Work {
         static final AtomicLong COUNTER = new AtomicLong();
@@ -22,6 +22,8 @@ public class IntrinsicsFire {
             sink = Arrays.copyOf(objects, 3);
             sink = n;
             sink = big.multiply(big.negate());
+            sink = big.multiply(big).divide(big);
+            sink = Float.float16ToFloat(Float.floatToFloat16(n));
             long sum = System.identityHashCode(objects[0].getClass()) + java.lang.reflect.Array.getLength(ints) + COUNTER.incrementAndGet();
             if (text.equals(String.class.cast(objects[0])) | Number.class.isInstance(sink) | weak.refersTo(Thread.currentThread())) sum++;
             return sum + Long.reverseBytes(Math.max(n, 3)) + Double.doubleToRawLongBits(Math.sin(n));

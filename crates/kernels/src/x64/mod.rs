@@ -8,6 +8,7 @@ mod bits;
 mod chacha;
 mod moves;
 mod quicksort;
+mod rows;
 mod sha;
 mod strings;
 #[cfg(test)]
@@ -65,6 +66,7 @@ pub(crate) fn function(kernel: Kernel, cpu: &CpuFeatures) -> Option<*const ()> {
         Kernel::Function(Function::CompressLong) if cpu.bmi2 => bits::compress_long as _,
         Kernel::Function(Function::ExpandInt) if cpu.bmi2 => bits::expand_int as _,
         Kernel::Function(Function::ExpandLong) if cpu.bmi2 => bits::expand_long as _,
+        _ if cpu.adx && cpu.bmi2 => crate::big_integer::function::<rows::TwoCarries>(kernel)?,
         _ => return None,
     })
 }

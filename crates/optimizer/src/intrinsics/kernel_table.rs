@@ -12,6 +12,9 @@ const INTS: Alias = Alias::element(Access::I32);
 const LONGS: Alias = Alias::element(Access::I64);
 const NOTHING: Alias = Alias::IMMUTABLE;
 
+const P256: &[u8] = b"sun/security/util/math/intpoly/MontgomeryIntegerPolynomialP256";
+const CURVE_25519: &[u8] = b"sun/security/util/math/intpoly/IntegerPolynomial25519";
+
 /// JDK 28's name comes first.
 pub const AES_CLASSES: [&str; 2] = ["com/sun/crypto/provider/AES_Crypt", "com/sun/crypto/provider/AESCrypt"];
 pub const ENCRYPTION_KEYS: &[&str] = &["sessionKe", "K"];
@@ -173,6 +176,15 @@ fn other(Signature { class, name, descriptor }: Signature) -> Option<Entry> {
         (b"sun/security/provider/SHA2", b"implCompress0", _) => (Kernel::Sha256, INTS, Fit::WithField(&["state"])),
         (b"sun/security/provider/SHA5", b"implCompress0", _) => (Kernel::Sha512, LONGS, Fit::WithField(&["state"])),
         (b"sun/security/provider/SHA3", b"keccak", b"([J)V") => (Kernel::Keccak, LONGS, Fit::Same),
+        (b"java/math/MutableBigInteger", b"mulsub", b"([I[IIII)I") => {
+            (Kernel::MultiplySubtract, INTS, Fit::WithoutReceiver)
+        }
+        (b"com/sun/crypto/provider/Poly1305", b"processMultipleBlocks", b"([BII[J[J)V") => {
+            (Kernel::Poly1305, LONGS, Fit::WithoutReceiver)
+        }
+        (P256, b"mult", _) => (Kernel::MultiplyP256, LONGS, Fit::WithoutReceiver),
+        (CURVE_25519, b"mult", _) => (Kernel::Multiply25519, LONGS, Fit::WithoutReceiver),
+        (CURVE_25519, b"square", _) => (Kernel::Square25519, LONGS, Fit::WithoutReceiver),
         (_, b"implEncryptBlock", _) if is_aes => (Kernel::AesEncrypt, BYTES, Fit::WithField(ENCRYPTION_KEYS)),
         (_, b"implDecryptBlock", _) if is_aes => (Kernel::AesDecrypt, BYTES, Fit::WithField(DECRYPTION_KEYS)),
         (b"com/sun/crypto/provider/GHASH", b"processBlocks", b"([BII[J[J)V") => (Kernel::Ghash, LONGS, Fit::Same),

@@ -1,5 +1,6 @@
 //! Calls a kernel in a method's place.
 
+use classfile::VmAnnotations;
 use layout::kernel::Kernel;
 use smallvec::SmallVec;
 
@@ -16,6 +17,12 @@ pub fn find(signature: Signature) -> Option<Intrinsic> {
 pub fn call_kernel(b: &mut Builder, call: &Invocation) -> Step<Node> {
     let Entry { kernel, writes, fit } = entry(Signature::of(b.env, call.method)).expect("the method has a kernel");
     let (address, info) = (address(b, kernel)?, b.env.method(call.method));
+    // In JDK 25 these methods work on ten limbs, and lack the annotation.
+    if matches!(kernel, Kernel::Multiply25519 | Kernel::Square25519)
+        && !info.annotations.contains(VmAnnotations::INTRINSIC_CANDIDATE)
+    {
+        return Err(Stop::Decline);
+    }
     let result = info.descriptor.result().map_or(Kind::Void, |result| result.kind().into());
     if let Kernel::Function(_) = kernel {
         let value = b.call_leaf(address, writes, result, &call.arguments);

@@ -5,6 +5,7 @@ mod boxes;
 mod ciphers;
 mod classes;
 mod fallback;
+mod half_floats;
 mod kernel_table;
 mod kernels;
 mod method_handles;

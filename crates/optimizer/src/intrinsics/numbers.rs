@@ -1,7 +1,7 @@
 //! `Math`, and the arithmetic in the box classes.
 
 use super::fallback::speculate;
-use super::{Intrinsic, Signature, arguments, boxes, kernels};
+use super::{Intrinsic, Signature, arguments, boxes, half_floats, kernels};
 use crate::builder::{Builder, Invocation, Step, Stop};
 use crate::emit::Test;
 use crate::ir::*;
@@ -37,6 +37,8 @@ pub fn find_in_box(signature: Signature) -> Option<Intrinsic> {
             |b, call| unary(b, call, UnaryOp::Reinterpret, true)
         }
         (b"valueOf", [b'(', b'I' | b'J' | b'S' | b'C', b')', ..]) => boxes::value_of,
+        (b"float16ToFloat", _) => half_floats::widen,
+        (b"floatToFloat16", _) => half_floats::narrow,
         (b"divideUnsigned", _) => |b, call| unsigned_division(b, call, BinaryOp::UnsignedDiv),
         (b"remainderUnsigned", _) => |b, call| unsigned_division(b, call, BinaryOp::UnsignedRem),
         (b"compare", b"(II)I" | b"(JJ)I") => |b, call| {

@@ -223,21 +223,9 @@ entries! {
 }
 
 pub(crate) fn address_of_leaf(leaf: Leaf) -> usize {
-    extern "C" fn float_remainder(dividend: f32, divisor: f32) -> f32 {
-        dividend % divisor
-    }
-    extern "C" fn double_remainder(dividend: f64, divisor: f64) -> f64 {
-        // Script languages hold their integers as doubles. The general case takes a step for each bit.
-        let (whole_dividend, whole_divisor) = (dividend as i64, divisor as i64);
-        let is_whole = |whole: i64, number: f64| whole > 0 && whole < i64::MAX && whole as f64 == number;
-        if is_whole(whole_dividend, dividend) && is_whole(whole_divisor, divisor) {
-            return (whole_dividend % whole_divisor) as f64;
-        }
-        dividend % divisor
-    }
     match leaf {
-        Leaf::FloatRemainder => float_remainder as *const () as usize,
-        Leaf::DoubleRemainder => double_remainder as *const () as usize,
+        Leaf::FloatRemainder => kernels::float_remainder as *const () as usize,
+        Leaf::DoubleRemainder => kernels::double_remainder as *const () as usize,
     }
 }
 
