@@ -24,6 +24,7 @@ use crate::code::Optimized;
 extern crate os;
 
 mod assumptions;
+mod busy_calls;
 mod code;
 mod compile_all;
 mod compiler;

@@ -3,7 +3,7 @@
 use std::sync::atomic::AtomicU8;
 
 use std::mem::offset_of;
-use std::sync::atomic::{AtomicU32, AtomicU64, AtomicUsize};
+use std::sync::atomic::{AtomicI32, AtomicU32, AtomicU64, AtomicUsize};
 
 use crate::ObjectWord;
 
@@ -57,6 +57,8 @@ pub struct ThreadWords {
     pub lent: [AtomicUsize; LENT_IMAGES],
     /// The random number that decides which guard fails under `-XX:+DeoptimizeALot`.
     pub dice: AtomicU32,
+    /// Counts down the calls that optimized code has taken for rare. Below zero, it asks whether the one at hand is.
+    pub rare_calls: AtomicI32,
     /// By [`Hook`]. Debuggable code calls the runtime at the hooks that are not zero here.
     pub hooks: [AtomicU8; 3],
     /// Names the thread in the monitors that it owns. A virtual thread brings its own.
@@ -83,3 +85,4 @@ pub const LOCK_COUNT_OFFSET: u32 = offset_of!(ThreadWords, lock_count) as u32;
 pub const LOCK_STACK_OFFSET: u32 = offset_of!(ThreadWords, lock_stack) as u32;
 pub const LENT_OFFSET: u32 = offset_of!(ThreadWords, lent) as u32;
 pub const DICE_OFFSET: u32 = offset_of!(ThreadWords, dice) as u32;
+pub const RARE_CALLS_OFFSET: u32 = offset_of!(ThreadWords, rare_calls) as u32;

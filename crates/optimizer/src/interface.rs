@@ -391,6 +391,8 @@ pub enum Leaf {
     CopyFlatRange,
     /// `==` on two references.
     Substitutable,
+    /// Takes the thread and a number that stands for a call. Gives zero unless that call has proved busy.
+    SampleRareCall,
     FloatRemainder,
     DoubleRemainder,
 }

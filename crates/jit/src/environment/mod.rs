@@ -391,6 +391,7 @@ impl Environment for Compilation<'_, '_> {
             Leaf::StoreFlatElement => values::quick::store as *const () as u64,
             Leaf::CopyFlatRange => values::quick::copy_range as *const () as u64,
             Leaf::Substitutable => values::substitutable_leaf as *const () as u64,
+            Leaf::SampleRareCall => crate::busy_calls::sample as *const () as u64,
             Leaf::FloatRemainder => runtime::code::stubs().leaf(codegen::abi::Leaf::FloatRemainder).into(),
             Leaf::DoubleRemainder => runtime::code::stubs().leaf(codegen::abi::Leaf::DoubleRemainder).into(),
         }

@@ -98,6 +98,14 @@ impl Builder<'_> {
         names.any(|name| name.windows(LAMBDA_MARK.len()).any(|part| part == LAMBDA_MARK))
     }
 
+    /// Whether a call that is too rare to inline would gain much by it, should it become frequent.
+    pub(super) fn is_worth_watching(&self, invocation: &Invocation) -> bool {
+        let is_value =
+            |&argument: &Node| self.graph.stamp(argument).object().class.is_some_and(|it| self.cx.is_value_class(it));
+        let allocates = self.has_telling_argument(invocation) || invocation.arguments.iter().any(is_value);
+        self.spent < BUDGET && (allocates || self.passes_lambda(invocation))
+    }
+
     /// The callee's blocks, or the reason not to inline it.
     pub(super) fn inlining_plan(&mut self, invocation: &Invocation) -> Result<Rc<BlockMap>, Why> {
         let method = invocation.method;

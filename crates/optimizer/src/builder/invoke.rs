@@ -5,7 +5,7 @@ use classfile::{Access as Flags, FieldType, Name};
 use layout::hub::{self, flags};
 use smallvec::SmallVec;
 
-use super::{Builder, Path, Step, Stop, finished};
+use super::{Builder, Path, Step, Stop, finished, refusals};
 use crate::emit::Test;
 use crate::interface::{Constant, Dispatch};
 use crate::ir::*;
@@ -123,7 +123,17 @@ impl Builder<'_> {
     }
 
     fn follow_plan(&mut self, invocation: &Invocation, exits: &mut Exits) -> Step {
-        match self.inlining_plan(invocation) {
+        let mut plan = self.inlining_plan(invocation);
+        if matches!(plan, Err(refusals::TOO_COLD)) && self.path.frequency < 1.0 && self.is_worth_watching(invocation) {
+            if self.may_speculate(Reason::BusyCall) {
+                self.watch_rare_call()?;
+            } else {
+                // The whole path is busy, with the calls inside this one and after it.
+                self.path.frequency = 1.0;
+                plan = self.inlining_plan(invocation);
+            }
+        }
+        match plan {
             Ok(map) => {
                 self.trace_inlining(invocation.method, Inlining::Inlined);
                 self.inline(invocation, map, exits)?;

@@ -20,6 +20,7 @@ mod lending;
 mod library;
 mod linkers;
 mod path;
+mod rare_calls;
 mod refusals;
 mod special;
 mod species;

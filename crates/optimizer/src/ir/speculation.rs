@@ -35,6 +35,8 @@ pub enum Reason {
     ValueObject,
     /// Another thread was writing a flat value.
     Race,
+    /// A call that the profile had found too rare to inline is made millions of times a second.
+    BusyCall,
     /// A rare case that the optimizer always leaves to baseline code. The optimized code stays valid.
     Unhandled,
 }
@@ -60,6 +62,7 @@ impl Reason {
         Self::Intrinsic,
         Self::ValueObject,
         Self::Race,
+        Self::BusyCall,
         Self::Unhandled,
     ];
 }

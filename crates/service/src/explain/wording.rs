@@ -48,6 +48,7 @@ pub fn deoptimization(root: &Method, place: &[JavaFrame], reason: Reason) -> Opt
         Reason::NegativeLength => ("an array's length was negative", TEST_FIRST),
         Reason::Unreached => ("it keeps reaching code that had never run", WARM_UP),
         Reason::TypeProfile | Reason::ValueObject => ("it keeps meeting objects of new classes", WARM_UP),
+        Reason::BusyCall => ("calls that had been rare became frequent", WARM_UP),
         Reason::NullProfile => ("it met null where it never had", WARM_UP),
         Reason::Unresolved => {
             ("it uses classes that were not yet loaded or initialized", "Use them once before the hot code runs.")

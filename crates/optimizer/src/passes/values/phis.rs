@@ -289,7 +289,10 @@ fn take_apart(e: &mut Emitter, object: Node, model: Node, state: Option<State>) 
             let stamp = e.part_stamp(shape.class, offset, access);
             e.pin(Op::Load(Mem::immutable(access, offset)), kind, stamp, &[base, Node::NO_INDEX])
         });
-        loads.chain([Node::ONE, object]).collect()
+        let slots: SmallVec<[Node; 8]> = loads.collect();
+        // The object may be a phi that a later round splits, and that must then not be allocated for this use.
+        let existing = e.pin(Op::HeapCopy, Kind::Ref, Stamp::Any, &[object]);
+        slots.into_iter().chain([Node::ONE, existing]).collect()
     };
     if stamp.non_null {
         return load(e);
