@@ -64,6 +64,8 @@ const BEYOND_QEMU: &[&str] = &[
     "runtime/LargeThreadLocals",
     "runtime/SignalChaining",
     "own/HeapRefusedBySystem",
+    "own/LiveReports",
+    "own/ProfileCommand",
     "runtime/ResidentPastHeapLimit",
     "runtime/ResidentWithMixedSizes",
 ];

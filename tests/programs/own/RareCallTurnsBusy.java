@@ -1,4 +1,4 @@
-// flags: -Xbatch
+// flags: -Xbatch -XX:CompileCommand=dontinline,RareCallTurnsBusy::step
 // modes: default
 // A call that is too rare to inline at first, and later the only path, stops allocating its argument.
 import java.lang.management.ManagementFactory;
