@@ -105,10 +105,10 @@ impl Policy {
     }
 
     /// Shares the slack out among the pauses that would finish marking, if the program is about to use it up first.
-    fn choose_ration(&self, old: OldSize, spent: Duration, pause: Duration) -> Option<usize> {
+    fn choose_ration(&self, old: OldSize, spent: Duration, pause: Duration, is_in_arrears: bool) -> Option<usize> {
         let cost = self.forecast.cost().max(spent);
         let (work_left, slack) = ((cost - spent).max(cost / 3), self.slack(old).unwrap_or(0) as f64);
-        let is_short = self.forecast.growth.get() * work_left.as_secs_f64() > slack * 0.8;
+        let is_short = is_in_arrears || self.forecast.growth.get() * work_left.as_secs_f64() > slack * 0.8;
         is_short
             .then(|| (slack * pause.div_duration_f64(work_left.max(4 * pause).max(Duration::from_micros(1)))) as usize)
     }
@@ -221,11 +221,11 @@ impl Policy {
             None => elapsed.mul_f64(overshoot.min(4.0)),
         };
         let is_desperate = self.is_cornered(old, bytes_asked(goal));
-        self.ration = self.choose_ration(old, spent, time / 2);
         let arrears = self.arrears(old, consumed, spent).min(time * LONGEST_CATCH_UP);
+        self.ration = self.choose_ration(old, spent, time / 2, !arrears.is_zero());
         Urgency {
             pause: pause + overtime.max(arrears),
-            is_behind: progress < due_progress || self.ration.is_some() || !arrears.is_zero(),
+            is_behind: progress < due_progress || self.ration.is_some(),
             is_late: runway == 0,
             is_losing_ground: false,
             is_desperate,
