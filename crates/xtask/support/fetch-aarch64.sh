@@ -10,8 +10,9 @@ version=$1 root=$2
 home=$root/system/usr/lib/jvm/java-$version-openjdk-arm64
 
 claim "$root"
-unpack arm64 "$root/system" "openjdk-$version"-{jre,jdk}-headless libc6 libc6-dev linux-libc-dev libgcc-s1 libstdc++6 zlib1g tcc
+unpack arm64 "$root/system" "openjdk-$version"-{jre,jdk}-headless libc6 libc6-dev linux-libc-dev libgcc-s1 libstdc++6 zlib1g
 unpack amd64 "$root/qemu" qemu-user
+micromamba create --quiet --yes --prefix "$root/gcc" --channel conda-forge gcc_impl_linux-aarch64 sysroot_linux-aarch64=2.28
 keep_configuration_inside "$root/system" "$home"
 ln -sfn usr/lib "$root/system/lib"
 ln -sfn libgcc_s.so.1 "$root/system/usr/lib/aarch64-linux-gnu/libgcc_s.so"
@@ -34,7 +35,7 @@ export QEMU_RTSIG_MAP="32 36 8,60 50 5" QEMU_CPU=${QEMU_CPU:-max,sve=off,sme=off
 exec "$root/qemu/usr/bin/qemu-aarch64" -L "$root/system" "$@"
 END
 script "$root/bin/cc" <<'END'
-exec "$root/emulate" "$root/system/usr/bin/tcc" "$@"
+exec "$root/gcc/bin/aarch64-conda-linux-gnu-gcc" "$@"
 END
 # qemu does not follow a program into those that it starts, so a script stands in for each.
 for program in "$home"/{bin/*,lib/jspawnhelper}; do

@@ -150,7 +150,7 @@ static void environments(void) {
     (*first)->GetEnvironmentLocalStorage(first, &stored);
     FACT(stored == NULL);
 
-    jvmtiCapabilities suspending = *CAPABILITIES(.can_suspend = 1), tagging = *CAPABILITIES(.can_tag_objects = 1), capabilities;
+    jvmtiCapabilities suspending = {.can_suspend = 1}, tagging = {.can_tag_objects = 1}, capabilities;
     say("one environment at a time may suspend");
     TRY(AddCapabilities, &suspending);
     (*first)->RelinquishCapabilities(first, &suspending);

@@ -26,7 +26,7 @@ void load(const char *options) {
          .can_generate_breakpoint_events = 1);
     for (int retransforms = 1; retransforms >= 0; retransforms--) {
         jvmtiEnv *ti = hooking[retransforms] = new_environment();
-        if (retransforms) NEED(.can_retransform_classes = 1);
+        NEED(.can_retransform_classes = retransforms);
         DO(SetEventCallbacks, &(jvmtiEventCallbacks) {.ClassFileLoadHook = on_ClassFileLoadHook}, sizeof callbacks);
     }
 }
@@ -35,7 +35,7 @@ NATIVE(void, hook, jboolean retransforms, jint mode) {
     jvmtiEnv *ti = hooking[retransforms];
     modes[retransforms] = mode;
     ENABLE(CLASS_FILE_LOAD_HOOK, NULL);
-    if (!retransforms) TRY(AddCapabilities, CAPABILITIES(.can_retransform_classes = 1));
+    if (!retransforms) TRY(AddCapabilities, &(jvmtiCapabilities) {.can_retransform_classes = 1});
 }
 
 NATIVE(jstring, retransform, jclass class) {

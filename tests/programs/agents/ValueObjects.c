@@ -111,7 +111,7 @@ static void on_SampledObjectAlloc(IN_THREAD, jobject object, jclass class, jlong
 NATIVE(jint, samples, jclass class, jboolean supports_values, jobject action) {
     sampled = JNI(NewGlobalRef, class);
     samples = 0;
-    if (supports_values) NEED(.can_support_value_objects = 1);
+    NEED(.can_support_value_objects = supports_values);
     LISTEN(SampledObjectAlloc);
     DO(SetHeapSamplingInterval, 4096);
     ENABLE(SAMPLED_OBJECT_ALLOC, NULL);

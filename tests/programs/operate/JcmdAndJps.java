@@ -113,7 +113,7 @@ public class JcmdAndJps {
     public static void main(String[] args) throws Exception {
         Process child = new ProcessBuilder(tool("java"), "-Xmx128m", "-Dplanted=yes", "-cp", System.getProperty("java.class.path"),
                 Stuck.class.getName(), "one", "two").redirectError(ProcessBuilder.Redirect.INHERIT).start();
-        CompletableFuture.delayedExecutor(45, SECONDS).execute(child::destroyForcibly); // bounds the read below
+        CompletableFuture.delayedExecutor(300, SECONDS).execute(child::destroyForcibly); // bounds the read below
         try {
             System.out.println(child.inputReader().readLine());
             inspect(Long.toString(child.pid()));

@@ -22,9 +22,7 @@ void load(const char *options);
 // Prints a condition with its truth.
 #define FACT(condition) say("%s: %s", #condition, truth(condition))
 #define JNI(function, ...) (*jni())->function(jni(), __VA_ARGS__)
-// Static, because tcc, which compiles the agents for AArch64, does not clear the other bits of a local.
-#define CAPABILITIES(...) ({ static const jvmtiCapabilities named = {__VA_ARGS__}; &named; })
-#define NEED(...) DO(AddCapabilities, CAPABILITIES(__VA_ARGS__))
+#define NEED(...) DO(AddCapabilities, &(jvmtiCapabilities) {__VA_ARGS__})
 #define LISTEN(event) (callbacks.event = on_##event, DO(SetEventCallbacks, &callbacks, sizeof callbacks))
 #define ENABLE(event, thread) DO(SetEventNotificationMode, JVMTI_ENABLE, JVMTI_EVENT_##event, thread)
 #define DISABLE(event, thread) DO(SetEventNotificationMode, JVMTI_DISABLE, JVMTI_EVENT_##event, thread)
