@@ -66,13 +66,18 @@ impl Cards {
             raw::write(entries, [0u64; GROUP / 8]);
             // The multiplication gathers the lowest bit of each of eight bytes.
             let gather = |word: &u64| word.wrapping_mul(0x0102_0408_1020_4080) >> 56;
-            let mut dirty = words.iter().rev().fold(0, |bits, word| bits << 8 | gather(word));
-            while dirty != 0 {
-                let first = dirty.trailing_zeros() as usize;
-                let count = (dirty >> first).trailing_ones() as usize;
-                report(group + first * CARD..group + (first + count) * CARD);
-                dirty &= dirty.wrapping_add(1 << first);
-            }
+            each_stretch(group, words.iter().rev().fold(0, |bits, word| bits << 8 | gather(word)), &mut report);
         }
+    }
+}
+
+/// Reports each run of the cards from `start` that have their bit set.
+#[inline(always)]
+pub fn each_stretch(start: usize, mut bits: u64, mut report: impl FnMut(Range<usize>)) {
+    while bits != 0 {
+        let first = bits.trailing_zeros() as usize;
+        let count = (bits >> first).trailing_ones() as usize;
+        report(start + first * CARD..start + (first + count) * CARD);
+        bits &= bits.wrapping_add(1 << first);
     }
 }

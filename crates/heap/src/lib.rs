@@ -41,7 +41,7 @@ use layout::reference::HeapGeometry;
 use parking_lot::Mutex;
 
 pub use config::{Config, PauseGoal};
-pub use cycle::{RESPITE, Wish};
+pub use cycle::Wish;
 pub use goal::{CycleStep, Goal, Report, Sharing};
 pub use host::{Host, ReferenceRule, RootSet};
 pub use object::size_of_object;

@@ -9,6 +9,7 @@ use layout::{ObjectAddress, Shape, ShapeKind, Strength};
 use parking_lot::Mutex;
 
 use super::GoOn;
+use super::card_set::CardSet;
 use super::compaction::{self, Compaction};
 use crate::encoding::{Encoding, with_encoding};
 use crate::marks::Marks;
@@ -28,6 +29,8 @@ const REMEMBERED_AT_ONCE: usize = 2048;
 /// What is left to do.
 pub struct Marking {
     packets: Vec<Work>,
+    /// These wait until nothing else is left, since the program may well dirty them again.
+    dirty_cards: CardSet,
     /// Old references whose referents were unmarked when they were found. One may be listed twice.
     pub references: Vec<(usize, Strength)>,
     /// So many at the start of that list have been looked at a second time.
@@ -42,18 +45,26 @@ struct Team<'a> {
     heap: &'a Heap,
     holds_strongly: &'a ReferenceRule,
     packets: Mutex<&'a mut Vec<Work>>,
+    dirty_cards: Mutex<&'a mut CardSet>,
     references: Mutex<&'a mut Vec<(usize, Strength)>>,
     compaction: Mutex<&'a mut Compaction>,
     go_on: GoOn<'a>,
 }
 
 impl Marking {
-    pub fn new(holds_strongly: ReferenceRule) -> Self {
-        Self { packets: Vec::new(), references: Vec::new(), sifted: 0, holds_strongly, tries: 0 }
+    pub fn new(holds_strongly: ReferenceRule, old_start: usize) -> Self {
+        Self {
+            packets: Vec::new(),
+            dirty_cards: CardSet::new(old_start),
+            references: Vec::new(),
+            sifted: 0,
+            holds_strongly,
+            tries: 0,
+        }
     }
 
     pub fn is_dry(&self) -> bool {
-        self.packets.is_empty()
+        self.packets.is_empty() && self.dirty_cards.is_empty()
     }
 
     /// They must be old.
@@ -63,9 +74,8 @@ impl Marking {
 
     pub fn look_again_at(&mut self, dirty_cards: Vec<Range<usize>>) {
         // Before the first try, nothing is marked.
-        if self.tries > 0 && !dirty_cards.is_empty() {
-            self.packets
-                .push(Work { tasks: dirty_cards.into_iter().map(Task::DirtyCards).collect(), ..Work::default() });
+        if self.tries > 0 {
+            dirty_cards.into_iter().for_each(|cards| self.dirty_cards.add(cards));
         }
     }
 
@@ -77,7 +87,8 @@ impl Marking {
     pub fn mark_while(&mut self, heap: &Heap, compaction: &mut Compaction, helpers: usize, go_on: GoOn) -> bool {
         let (packets, references) = (Mutex::new(&mut self.packets), Mutex::new(&mut self.references));
         let (holds_strongly, compaction) = (&self.holds_strongly, Mutex::new(compaction));
-        let team = Team { heap, holds_strongly, packets, references, compaction, go_on };
+        let dirty_cards = Mutex::new(&mut self.dirty_cards);
+        let team = Team { heap, holds_strongly, packets, dirty_cards, references, compaction, go_on };
         with_encoding!(heap.geometry.references, E => Marker::<E>::new(&team).lead(helpers));
         self.is_dry()
     }
@@ -170,7 +181,12 @@ impl<'a, 't, E: Encoding> Marker<'a, 't, E> {
     }
 
     fn take_packet(&mut self) -> bool {
-        self.team.packets.lock().pop().map(|work| self.work = work).is_some()
+        let packet = self.team.packets.lock().pop();
+        self.work = packet.unwrap_or_else(|| {
+            let cards = self.team.dirty_cards.lock().take_some();
+            Work { tasks: cards.into_iter().map(Task::DirtyCards).collect(), ..Work::default() }
+        });
+        !self.work.is_empty()
     }
 
     fn hand_in(&mut self) {
@@ -230,7 +246,7 @@ impl<'a, 't, E: Encoding> Marker<'a, 't, E> {
                 let marks = self.marks;
                 marks.each_object(cards.clone(), self.old_start, |object| {
                     let shape = &object::hub_in(object::header_of(object).load(Relaxed)).shape;
-                    self.scan_part(object, shape, &cards);
+                    self.scan_part::<true>(object, shape, &cards);
                 });
             }
         }
@@ -271,28 +287,37 @@ impl<'a, 't, E: Encoding> Marker<'a, 't, E> {
             ShapeKind::ReferenceArray | ShapeKind::FlatArray if object::elements(object, shape).len() > ARRAY_STEP => {
                 self.work.tasks.push(Task::Elements { array: object, shape, part: object::elements(object, shape) });
             }
-            _ => self.scan_part(object, shape, &object::WHOLE),
+            _ => self.scan_part::<false>(object, shape, &object::WHOLE),
         }
     }
 
+    /// If it is scanned `AGAIN`, nearly all that it refers to is marked, and not worth fetching.
     #[inline(always)]
-    fn scan_part(&mut self, object: usize, shape: &Shape, window: &Range<usize>) {
+    fn scan_part<const AGAIN: bool>(&mut self, object: usize, shape: &Shape, window: &Range<usize>) {
         let holder = compaction::as_holder(object, shape);
         if let ShapeKind::Reference(strength) = shape.kind {
             self.discover(object, strength);
         }
-        object::each_slot_near::<E>(object, shape, window, |slot| self.follow(slot, holder));
+        object::each_slot_near::<E>(object, shape, window, |slot| {
+            let target = self.load_old(slot, holder).filter(|&target| !AGAIN || !self.marks.is_marked(target));
+            target.into_iter().for_each(|target| self.work.push(target, target, holder));
+        });
     }
 
     /// `holder` is as [`compaction::as_holder`] gives it.
     #[inline(always)]
     fn follow(&mut self, slot: usize, holder: usize) {
-        let object = E::load(slot);
-        if object >= self.old_start {
-            self.remembered
-                .extend(compaction::group_to_remember(self.marks, holder, object).map(|group| (slot, group)));
+        if let Some(object) = self.load_old(slot, holder) {
             self.work.push(object, object, holder);
         }
+    }
+
+    /// Remembers the slot, if its object may be evacuated.
+    #[inline(always)]
+    fn load_old(&mut self, slot: usize, holder: usize) -> Option<usize> {
+        let object = Some(E::load(slot)).filter(|&object| object >= self.old_start)?;
+        self.remembered.extend(compaction::group_to_remember(self.marks, holder, object).map(|group| (slot, group)));
+        Some(object)
     }
 
     fn discover(&mut self, reference: usize, strength: Strength) {

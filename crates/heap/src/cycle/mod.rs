@@ -5,6 +5,7 @@
 //! it finishes those within the pause goal, all that is alive is marked. If not, it goes on, and a later pause tries
 //! again. New objects start unmarked, like any other.
 
+mod card_set;
 mod compaction;
 mod gate;
 mod marker;
@@ -29,13 +30,15 @@ pub(crate) type Gate = gate::Gate<Cycle>;
 const PATIENCE: u32 = 8;
 
 /// The program gets so many times a pause's length to itself before the next that it does not need.
-pub const RESPITE: u32 = 3;
+const RESPITE: u32 = 3;
 
 /// What the thread that works in the background should do next.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Wish {
-    /// The cycle can go on only in a young collection.
-    Pause,
+    /// The cycle can go on only in a young collection. First the program gets so many times the last pause to itself.
+    Pause {
+        respite: u32,
+    },
     Rest,
 }
 
@@ -85,12 +88,18 @@ impl Heap {
     /// Works on the cycle until that needs a pause, or until there has been none for `patience`.
     pub fn work_in_background(&self, patience: Duration) -> Wish {
         let helpers = self.config.concurrent_threads.saturating_sub(1);
+        let respite = std::cell::Cell::new(RESPITE);
         let work = |cycle: &mut Cycle, go_on: GoOn| match (cycle.advance(self, helpers, go_on), &cycle.phase) {
             (false, _) => Progress::Unfinished,
             (true, Phase::Idle) => Progress::Idle,
-            (true, _) => Progress::Stuck,
+            (true, phase) => {
+                // The sooner a pause comes, the less the program has left it to mark.
+                let has_failed = matches!(phase, Phase::Marking(marking) if marking.tries > 1);
+                respite.set(if has_failed { 1 } else { RESPITE });
+                Progress::Stuck
+            }
         };
-        if self.cycle.work(patience, work) { Wish::Pause } else { Wish::Rest }
+        if self.cycle.work(patience, work) { Wish::Pause { respite: respite.get() } } else { Wish::Rest }
     }
 
     pub fn is_in_cycle(&self) -> bool {
@@ -231,7 +240,7 @@ impl Cycle {
         let (mut policy, old) = (pause.heap.policy.lock(), pause.heap.old.lock());
         let Some(quota) = policy.begin_cycle_if_due(pause.goal, old.size()) else { return false };
         self.compaction = Compaction::new(old.movable(), quota);
-        self.enter(Phase::Choosing(Marking::new(pause.host.reference_rule())));
+        self.enter(Phase::Choosing(Marking::new(pause.host.reference_rule(), pause.heap.young.end)));
         true
     }
 

@@ -118,7 +118,7 @@ impl Policy {
     fn arrears(&self, old: OldSize, consumed: f64, spent: Duration) -> Duration {
         let cost = self.forecast.cost().max(spent + spent / 8);
         let share_gone = consumed / (consumed + self.slack(old).unwrap_or(0) as f64).max(1.0);
-        cost.mul_f64(((share_gone - 0.25) * 2.0).clamp(0.0, 1.0)).saturating_sub(spent)
+        cost.mul_f64(((share_gone - 0.45) * 2.5).clamp(0.0, 1.0)).saturating_sub(spent)
     }
 
     /// What the old space may gain before it is due.
@@ -201,8 +201,9 @@ impl Policy {
             let is_late = self.ration.is_some() || self.is_cycle_due(old, 0);
             // It may be late from the start, if there is much to gain.
             self.least_used = if is_late { self.least_used.min(old.used) } else { old.used };
-            // Where lines that are partly dead hold more than is free, only evacuation keeps the heap from filling up.
-            let (room, must_evacuate) = (self.room(old), self.waste > self.room(old));
+            // Where little is free and much is lost in partly dead lines, only evacuation keeps the heap from filling up.
+            let (room, free) = (self.room(old), self.usable().saturating_sub(self.live));
+            let must_evacuate = self.waste > free / 2 && free < self.max / 8;
             self.ration = (is_late && must_evacuate).then_some(room / PAUSES_FOR_EVACUATION);
             let is_losing_ground = old.used > self.least_used + if must_evacuate { room / 3 } else { room / 16 };
             return Urgency { pause, is_behind: self.ration.is_some(), is_late, is_losing_ground, is_desperate: false };

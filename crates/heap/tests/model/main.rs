@@ -119,7 +119,7 @@ fn matches_the_model_while_another_thread_marks() {
 
 fn run_cycle(vm: &mut Mutator) {
     assert_eq!(vm.collect(Goal::Old).step, Some(CycleStep::Began));
-    while vm.heap.work_in_background(Duration::ZERO) == heap::Wish::Pause {
+    while vm.heap.work_in_background(Duration::ZERO) != heap::Wish::Rest {
         assert!(!vm.collect(Goal::Young).was_full);
     }
 }

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use heap::{Goal, RESPITE, Report, Wish};
+use heap::{Goal, Report, Wish};
 
 use crate::events::CollectionCause;
 use crate::gc::COLLECTOR;
@@ -21,14 +21,14 @@ fn keep_collecting(run: Collect) {
         let wish = t.blocking(|| vm().heap.work_in_background(IDLE_CHECKS));
         let (ended, pause) = last_pause();
         let quiet = vm().uptime().saturating_sub(ended);
-        let (goal, cause) = match wish {
-            Wish::Pause => (Goal::Young, CollectionCause::Cycle),
+        let (goal, cause, respite) = match wish {
+            Wish::Pause { respite } => (Goal::Young, CollectionCause::Cycle, respite),
             Wish::Rest if vm().heap.idle_time_before_trim().is_some_and(|time| quiet >= time) => {
-                (Goal::Trim, CollectionCause::Idle)
+                (Goal::Trim, CollectionCause::Idle, 0)
             }
             Wish::Rest => continue,
         };
-        t.blocking(|| std::thread::sleep((pause * RESPITE).saturating_sub(quiet)));
+        t.blocking(|| std::thread::sleep((pause * respite).saturating_sub(quiet)));
         let world = World::lock(t);
         // Otherwise the program has caused one meanwhile.
         if last_pause().0 == ended {
