@@ -6,6 +6,9 @@
 use crate::config::MB;
 use crate::old_space::OldSize;
 
+/// What a cycle's own lists take comes out of the two margins.
+const WORKING_LISTS: usize = 12 * MB;
+
 pub struct Footprint {
     /// The heap's limit and one margin.
     bound: usize,
@@ -18,7 +21,7 @@ pub struct Footprint {
 
 impl Footprint {
     pub fn new(max: usize) -> Self {
-        let margin = (max / 16).max(4 * MB);
+        let margin = (max / 16).saturating_sub(WORKING_LISTS / 2).max(4 * MB);
         let mut footprint = Self { bound: max + margin, margin, excused: 0, old_limit: 0 };
         footprint.note_sweep(OldSize::default(), true);
         footprint

@@ -231,10 +231,15 @@ impl Heap {
             return None;
         }
         let allocation = old.allocate_object(bytes, alignment)?;
+        // The program may touch all of it before a cycle has found the pages to give back.
+        let is_vast = bytes > policy.footprint().margin();
+        if is_vast {
+            old.finish_sweep();
+        }
         nursery.limit_eden(policy.nursery_sizes(old.size()).eden);
         let spare = policy.footprint().spare(old.size(), nursery.resident());
         old.limit_spare(spare, policy.footprint().tolerance());
-        old.release_surplus(!policy.is_in_cycle());
+        old.release_surplus(is_vast || !policy.is_in_cycle());
         Some(allocation)
     }
 

@@ -116,7 +116,8 @@ impl<'a, E: Encoding, const FULL: bool> Tracer<'a, E, FULL> {
         }
     }
 
-    pub fn finish(self) {
+    pub fn finish(mut self) {
+        self.findings.sharing.locks += std::mem::take(&mut self.old.refills);
         let heap = self.trace.heap;
         heap.nursery.lock().reserve.give_back(self.survivor.unused());
         heap.old.lock().return_buffers(self.old);
@@ -444,8 +445,8 @@ impl<'a, E: Encoding, const FULL: bool> Tracer<'a, E, FULL> {
     #[inline(never)]
     fn allocate_slowly(&mut self, stays_young: bool, bytes: usize, alignment: Alignment) -> Option<usize> {
         let heap = self.trace.heap;
-        self.findings.sharing.locks += 1;
         if stays_young {
+            self.findings.sharing.locks += 1;
             let (least, is_large) = (bytes + alignment.slack(), bytes > MAX_BUFFERED_OBJECT / 4);
             match heap.nursery.lock().reserve.take(least, if is_large { least } else { BLOCK }) {
                 Some(range) if is_large => return Buffer::new(range).allocate(bytes, alignment),

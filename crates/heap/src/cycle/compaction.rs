@@ -24,6 +24,9 @@ use crate::{Heap, RootSet, object, raw};
 const BLOCKS_IN_GROUP: usize = 8;
 /// A group that more slots refer to has a popular object, and stays where it is.
 const MAX_SLOTS: usize = 1 << 15;
+/// A slot is remembered again whenever its card is dirtied. Groups are given up before all their slots together pass one
+/// for so many bytes of the quota, which bounds the memory that they take.
+const BYTES_FOR_A_SLOT: usize = 48;
 /// Blocks that are looked at at once.
 const PIECE: usize = 256;
 /// Blocks are sorted by their live bytes into so many classes.
@@ -40,6 +43,8 @@ pub struct Compaction {
     unseen: Range<usize>,
     /// The first has the number one.
     groups: Vec<Group>,
+    /// Those of all groups.
+    slots: usize,
     /// So many have had their turn.
     done: usize,
     /// The rest stay where they are.
@@ -137,9 +142,11 @@ impl Compaction {
     #[inline]
     fn remember(&mut self, slot: usize, number: u16) {
         let group = &mut self.groups[usize::from(number) - 1];
-        if group.slots.len() == MAX_SLOTS {
+        if group.slots.len() == MAX_SLOTS || self.slots > (self.quota.budget / BYTES_FOR_A_SLOT).max(8 * MAX_SLOTS) {
+            self.slots -= group.slots.len();
             (group.is_popular, group.slots) = (true, Vec::new());
         } else if !group.is_popular {
+            self.slots += 1;
             group.slots.push(Remembered(slot | self.done << Remembered::ADDRESS_BITS));
         }
     }
@@ -221,6 +228,7 @@ impl<E: Encoding> Mover<'_, E> {
             return self.leave_group();
         }
         let (blocks, slots, floor) = (group.blocks.clone(), std::mem::take(&mut group.slots), self.heap.young.end);
+        self.compaction.slots -= slots.len();
         let mut objects = Vec::new();
         for &block in blocks.iter().rev() {
             self.marks

@@ -23,6 +23,8 @@ pub use sweep::Census;
 pub const MAX_BUFFERED_OBJECT: usize = 8 << 10;
 /// A free range this long has room for any buffered object, however it is aligned.
 const MIN_RUN: usize = MAX_BUFFERED_OBJECT + LINE;
+/// In bytes.
+const HOLES_AT_ONCE: usize = 16 << 10;
 /// Enough for the mirrors of some 100,000 classes.
 const MAX_IMMOVABLE: usize = 16 << 20;
 /// A request that finds no room sweeps this much at most before it takes new memory.
@@ -110,8 +112,8 @@ impl OldSpace {
     }
 
     pub fn size(&self) -> OldSize {
-        // Until a sweep ends, the holes that it has found still count as used.
-        if self.is_sweeping() { OldSize { holes: 0, ..self.size } } else { self.size }
+        // Until a sweep ends, the new holes that it has found still count as used.
+        if self.is_sweeping() { OldSize { holes: self.sweep.holes_before, ..self.size } } else { self.size }
     }
 
     /// Returns whether the space is usable below `address`.
@@ -179,6 +181,19 @@ impl OldSpace {
         let start = alignment.place(self.take_run(padded, padded)?.start);
         self.marks.record_cover(start..start + bytes);
         Some(start)
+    }
+
+    /// Several at a time, or threads would queue for the space. The lowest comes last.
+    fn take_holes(&mut self, holes: &mut Vec<Range<usize>>) {
+        let mut bytes = 0;
+        while bytes < HOLES_AT_ONCE
+            && (bytes == 0 || !self.holes.is_empty())
+            && let Some(hole) = self.take_hole()
+        {
+            bytes += hole.len();
+            holes.push(hole);
+        }
+        holes.reverse();
     }
 
     fn take_hole(&mut self) -> Option<Range<usize>> {
@@ -292,6 +307,9 @@ impl OldSpace {
 #[derive(Default)]
 pub struct OldBuffers {
     pub hole: Buffer,
+    next_holes: Vec<Range<usize>>,
+    /// How often it has gone to the space for more.
+    pub refills: usize,
     /// Takes objects longer than a line that do not fit, so that the rest of the hole is not wasted.
     overflow: Buffer,
 }
@@ -300,15 +318,21 @@ impl OldBuffers {
     /// Finds room for an object that does not fit the current hole.
     pub fn allocate_elsewhere(&mut self, space: &Mutex<OldSpace>, bytes: usize, alignment: Alignment) -> Option<usize> {
         if bytes > MAX_BUFFERED_OBJECT {
+            self.refills += 1;
             return space.lock().take_for_large_object(bytes, alignment);
         }
         if bytes <= LINE || self.hole.unused().len() < LINE {
-            self.hole = Buffer::new(space.lock().take_hole()?);
+            if self.next_holes.is_empty() {
+                self.refills += 1;
+                space.lock().take_holes(&mut self.next_holes);
+            }
+            self.hole = Buffer::new(self.next_holes.pop()?);
             if let Some(address) = self.hole.allocate(bytes, alignment) {
                 return Some(address);
             }
         }
         self.overflow.allocate(bytes, alignment).or_else(|| {
+            self.refills += 1;
             self.overflow = Buffer::new(space.lock().take_run(MIN_RUN, BLOCK)?);
             self.overflow.allocate(bytes, alignment)
         })

@@ -37,6 +37,7 @@ pub(super) struct Sweep {
     /// Where the free range began that reaches `unswept`.
     free_from: usize,
     census: Census,
+    pub holes_before: usize,
     /// A block that is in a group stays in it if it has at most so many live bytes. Its free lines are then *withheld*
     /// until it has been evacuated.
     max_withheld: usize,
@@ -54,12 +55,13 @@ impl OldSpace {
         self.first_fit.fill(0);
         self.idle_buffers.clear();
         self.immovable = Buffer::default();
-        (self.size.holes, self.spare) = (0, self.untouched.saturating_sub(self.top));
+        let holes_before = std::mem::take(&mut self.size.holes);
+        self.spare = self.untouched.saturating_sub(self.top);
         self.top = self.extent().end;
         self.untouched = self.untouched.max(self.top);
         let census = Census { used_before: self.size.used, ..Census::default() };
         let (unswept, free_from) = (self.movable(), self.range.start);
-        self.sweep = Sweep { unswept, free_from, census, max_withheld, poison };
+        self.sweep = Sweep { unswept, free_from, census, holes_before, max_withheld, poison };
 
         (self.range.start..self.movable_start).step_by(BLOCK).for_each(|block| self.sweep_block(block));
         self.end_free_range(self.movable_start..self.movable_start);
