@@ -244,25 +244,16 @@ impl<'a, E: Encoding, const FULL: bool> Tracer<'a, E, FULL> {
         true
     }
 
-    /// `None` while a task could fill the queue.
     #[inline(always)]
     fn next_far_slot(&mut self) -> Option<usize> {
-        while self.fetching.has_room() {
-            match self.work.far.pop() {
-                Some(slot) => {
-                    let object = E::load(slot);
-                    raw::prefetch(object);
-                    raw::prefetch(object + 24);
-                    if FULL {
-                        self.marks.prefetch(object);
-                    }
-                    self.fetching.add(slot);
-                }
-                None if self.work.tasks.is_empty() => break,
-                None => return None,
+        self.fetching.next(&mut self.work, |slot| {
+            let object = E::load(slot);
+            raw::prefetch(object);
+            raw::prefetch(object + 24);
+            if FULL {
+                self.marks.prefetch(object);
             }
-        }
-        self.fetching.take()
+        })
     }
 
     #[inline(never)]

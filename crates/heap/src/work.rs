@@ -110,13 +110,30 @@ pub struct FetchQueue {
 }
 
 impl FetchQueue {
+    /// Fills up from the far work, calling `prefetch` for each, and gives the oldest. `None` while a task could fill
+    /// the queue.
     #[inline(always)]
-    pub fn has_room(&self) -> bool {
+    pub fn next(&mut self, work: &mut Work, prefetch: impl Fn(usize)) -> Option<usize> {
+        while self.has_room() {
+            match work.far.pop() {
+                Some(entry) => {
+                    prefetch(entry);
+                    self.add(entry);
+                }
+                None if work.tasks.is_empty() => break,
+                None => return None,
+            }
+        }
+        self.take()
+    }
+
+    #[inline(always)]
+    fn has_room(&self) -> bool {
         self.added - self.taken < QUEUE
     }
 
     #[inline(always)]
-    pub fn add(&mut self, slot: usize) {
+    fn add(&mut self, slot: usize) {
         self.slots[self.added % QUEUE] = slot;
         self.added += 1;
     }

@@ -218,21 +218,12 @@ impl<'a, 't, E: Encoding> Marker<'a, 't, E> {
         true
     }
 
-    /// `None` while a task could fill the queue.
     #[inline(always)]
     fn next_far_object(&mut self) -> Option<usize> {
-        while self.fetching.has_room() {
-            match self.work.far.pop() {
-                Some(object) => {
-                    raw::prefetch(object);
-                    self.marks.prefetch(object);
-                    self.fetching.add(object);
-                }
-                None if self.work.tasks.is_empty() => break,
-                None => return None,
-            }
-        }
-        self.fetching.take()
+        self.fetching.next(&mut self.work, |object| {
+            raw::prefetch(object);
+            self.marks.prefetch(object);
+        })
     }
 
     #[inline(never)]
