@@ -34,7 +34,9 @@ pub(crate) enum Failure {
 
 pub(crate) fn run(t: &mut Thread, task: Task) {
     let (history, started) = (History::of(task.body()), Instant::now());
-    let discards = history.tiering.lock().discards;
+    let tiering = history.tiering.lock();
+    let discards = task.example().map_or(tiering.discards, |number| tiering.examples[number].discards);
+    drop(tiering);
     let refusal = match compile(t, task, Outlook::Profiled { discards }) {
         Ok(product) => install(t, task, product, started),
         Err(Failure::TooLarge) => {
@@ -104,7 +106,9 @@ pub(crate) fn compile<'s>(t: &mut Thread<'s>, task: Task, outlook: Outlook) -> R
         trace: is_commanded(CompileCommand::Print, body.method()),
     };
     let observer = observation::watcher().map(|watcher| watcher.begin(task.described()));
-    let compilation = Compilation::begin(t, body, outlook, observer.as_deref());
+    let mut compilation = Compilation::begin(t, body, outlook, observer.as_deref());
+    compilation.example =
+        task.example().map(|number| History::of(body).tiering.lock().examples[number].example.clone());
     let outcome = panic::catch_unwind(AssertUnwindSafe(|| translate(&compilation, request)));
 
     let lacks_roots = compilation.lacks_roots();

@@ -74,8 +74,12 @@ fn learn_from(frame: &Frame, state: &FrameState, code: &Optimized, speculation: 
         watcher.guard_failed(frame.method(), &place, reason);
     }
     let is_forced = vm().options.deoptimize_a_lot || vm().options.deoptimize_each;
-    let is_tolerated = reason == Reason::Unhandled
-        && (is_forced || !code.note_rare_case() || speculations::has_failed(body, speculation, 0));
+    let is_rare = || is_forced || !code.note_rare_case() || speculations::has_failed(body, speculation, 0);
+    let is_tolerated = match reason {
+        Reason::Unhandled => is_rare(),
+        Reason::ShortLoop => crate::tailoring::request(body, bci.into()),
+        _ => reason == Reason::Boxing,
+    };
     let (class, name) = (body.class(), body.method().name());
     let at = JavaFrame { body, bci: bci.into() };
     let (number, retires_code) = (code.number, !is_tolerated);
@@ -149,7 +153,9 @@ impl<'a, 's> Values<'a, 's> {
         }
         let mask_keys = Optimized::in_blob(frame.code).expect("an optimized frame").mask_keys.lock().clone();
         for (description, object) in unfilled {
-            description.fields.iter().for_each(|field| values.fill(t, object, field));
+            // A union has words for its largest case.
+            let own_fields = description.fields.iter().filter(|field| (field.offset as usize) < object.size());
+            own_fields.for_each(|field| values.fill(t, object, field));
             for (class, key) in mask_keys.iter().filter(|(class, key)| class.mask_key() != *key) {
                 runtime::values::mask_again(t.raw(object), class, key ^ class.mask_key());
             }

@@ -32,6 +32,13 @@ pub(crate) struct Tiering {
     pub heat_at_discard: u64,
     /// Its counts when the present stretch of looping began, in which there has been no call.
     pub stretch: Counts,
+    pub examples: Vec<Tailored>,
+}
+
+pub(crate) struct Tailored {
+    pub example: std::sync::Arc<optimizer::example::Example>,
+    /// How often the code for it was thrown away, which is not held against the method.
+    pub discards: u32,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -44,7 +51,13 @@ pub(crate) enum Refusal {
 
 impl Tiering {
     pub fn code_for(&self, osr_bci: Option<u32>) -> Option<Link<Optimized>> {
-        self.installed.iter().copied().find(|code| code.task.osr_bci() == osr_bci && code.task.lending.is_none())
+        self.tailored_code_for(osr_bci, None)
+    }
+
+    pub fn tailored_code_for(&self, osr_bci: Option<u32>, example: Option<usize>) -> Option<Link<Optimized>> {
+        let is_wanted =
+            |task: crate::task::Task| (task.osr_bci(), task.example(), task.lending) == (osr_bci, example, None);
+        self.installed.iter().copied().find(|code| is_wanted(code.task))
     }
 }
 

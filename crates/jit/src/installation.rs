@@ -47,7 +47,12 @@ pub(crate) fn retire(code: &Optimized, reason: fmt::Arguments) -> bool {
     let ordinary = task.lending.and_then(|_| tiering.code_for(None));
     tiering.is_lending_claimed &= task.lending.is_none();
     let counts = Counts::of(body);
-    (tiering.discards, tiering.heat_at_discard, tiering.stretch) = (tiering.discards + 1, counts.heat(), counts);
+    match task.example() {
+        Some(number) => tiering.examples[number].discards += 1,
+        None => {
+            (tiering.discards, tiering.heat_at_discard, tiering.stretch) = (tiering.discards + 1, counts.heat(), counts)
+        }
+    }
     drop(tiering);
     discard(code, reason);
     ordinary.inspect(|code| _ = retire(code, reason));

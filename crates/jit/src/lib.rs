@@ -40,6 +40,7 @@ pub mod observation;
 mod policy;
 mod queue;
 mod speculations;
+mod tailoring;
 mod task;
 mod unloading;
 mod workers;

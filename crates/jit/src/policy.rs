@@ -1,5 +1,6 @@
 //! Decides when a method is optimized, and when a running loop moves into optimized code.
 
+use crate::tailoring;
 use std::cell::RefCell;
 
 use layout::Bits;
@@ -88,6 +89,9 @@ pub(crate) fn on_hot_loop(t: &mut Thread, frame: &Frame) -> Option<Jump> {
     if body.is_obsolete() {
         return None;
     }
+    if tailoring::is_requested(body, bci) {
+        return enter_tailored_loop(t, frame);
+    }
     let counts = Counts::of(body);
     if counts.heat() < threshold(0) / 2 {
         return None;
@@ -105,6 +109,27 @@ pub(crate) fn on_hot_loop(t: &mut Thread, frame: &Frame) -> Option<Jump> {
     enter_loop(t, frame, code.task.entry?, code.blob().start)
 }
 
+/// The loop has proved long already, so it waits for nothing but the compiler.
+fn enter_tailored_loop(t: &mut Thread, frame: &Frame) -> Option<Jump> {
+    let (body, bci, example) = (frame.code.body(), frame.bci(), tailoring::example_in(t, frame));
+    let mut tiering = History::of(body).tiering.lock();
+    let example = tailoring::number_of(&mut tiering, example);
+    if example.is_none() || !is_wanted(body, &mut tiering) {
+        tailoring::end_request();
+        return None;
+    }
+    if let Some(code) = tiering.tailored_code_for(Some(bci), example) {
+        drop(tiering);
+        tailoring::end_request();
+        return enter_loop(t, frame, code.task.entry?, code.blob().start);
+    }
+    if !std::mem::replace(&mut tiering.is_loop_queued, true) {
+        drop(tiering);
+        submit(t, body, Some(LoopEntry { bci, locks: frame.image().locks.len(), example }));
+    }
+    None
+}
+
 /// A loop gets an entry of its own only if it goes on for long with no new call, which could use the method's code.
 fn consider_loop(t: &mut Thread, frame: &Frame, counts: Counts) {
     let (body, bci) = (frame.code.body(), frame.bci());
@@ -120,7 +145,7 @@ fn consider_loop(t: &mut Thread, frame: &Frame, counts: Counts) {
     if image.stack.is_empty() {
         tiering.is_loop_queued = true;
         drop(tiering);
-        submit(t, body, Some(LoopEntry { bci, locks: image.locks.len() }));
+        submit(t, body, Some(LoopEntry { bci, locks: image.locks.len(), example: None }));
     }
 }
 

@@ -22,7 +22,7 @@ fn allowance(reason: Reason) -> u32 {
 /// At how many places of one method a kind of speculation may fail before it is given up for all of them. Generic code
 /// that has met values or flat arrays in a few places will meet them in the others, and each would cost a compilation.
 fn places_allowed(reason: Reason) -> usize {
-    if reason == Reason::ValueObject { 2 } else { usize::MAX }
+    if matches!(reason, Reason::ValueObject | Reason::PackedArray) { 2 } else { usize::MAX }
 }
 
 /// The log is kept with the method whose bytecode the speculation was about, so every method that inlines it learns

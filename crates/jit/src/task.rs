@@ -20,6 +20,8 @@ pub(crate) struct Task {
 pub(crate) struct LoopEntry {
     pub bci: u32,
     pub locks: usize,
+    /// For tailored code, an index into the method's examples.
+    pub example: Option<usize>,
 }
 
 impl Task {
@@ -43,6 +45,10 @@ impl Task {
 
     pub fn body(&self) -> &MethodBody {
         &self.body
+    }
+
+    pub fn example(self) -> Option<usize> {
+        self.entry?.example
     }
 
     pub fn osr_bci(self) -> Option<u32> {

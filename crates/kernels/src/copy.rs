@@ -4,15 +4,15 @@ use layout::ObjectAddress;
 use std::ptr;
 use std::sync::OnceLock;
 
+use layout::ShapeKind;
 use layout::hub::flags;
 use layout::kernel::KernelHeap;
-use layout::{Hub, ShapeKind};
 
 use super::hubs::{hub_at, hub_of, is_subtype};
 use super::moves::{move_aligned, move_elements};
 use super::{Answer, Array, Bytes, Chars, DONE, Utf16, if_brief};
 
-/// Copies between two flat arrays, given by address, and says whether it could.
+/// Copies between two arrays of objects of which one is special, given by address, and says whether it could.
 pub type FlatCopy = unsafe fn(ObjectAddress, i32, ObjectAddress, i32, i32) -> bool;
 
 static FLAT_COPY: OnceLock<FlatCopy> = OnceLock::new();
@@ -92,15 +92,15 @@ pub extern "C" fn any_array<H: KernelHeap, R: Copy + Into<u64>, const SHIFT: u32
             _ => primitives::<u64>(source.cast(), from, target.cast(), to, count),
         };
     }
-    if target_hub.shape.kind == ShapeKind::FlatArray && ptr::eq(source_hub, target_hub) {
+    let is_of_objects = source_hub.flags & target_hub.flags & flags::REFERENCE_ARRAY != 0;
+    if is_of_objects && (source_hub.flags | target_hub.flags) & flags::SPECIAL_ARRAY != 0 {
         let copy = FLAT_COPY.get()?;
         let [source, target] = [source, target].map(|array| ObjectAddress::new(array.0.expose_provenance()));
         // SAFETY: both are arrays, as their hub shows.
         let is_copied = unsafe { copy(source?, from, target?, to, count) };
         return if is_copied { DONE } else { None };
     }
-    let is_plain = |hub: &Hub| hub.flags & (flags::REFERENCE_ARRAY | flags::SPECIAL_ARRAY) == flags::REFERENCE_ARRAY;
-    if !is_plain(source_hub) || !is_plain(target_hub) {
+    if !is_of_objects {
         return None;
     }
 

@@ -83,6 +83,14 @@ pub mod flags {
     pub const NULL_RESTRICTED_ARRAY: u32 = 1 << 8;
     /// Some field or element is flat, so what `Unsafe` takes for a reference may be none.
     pub const HOLDS_FLAT: u32 = 1 << 9;
+    /// These three are the parts of [adaptive arrays](crate::adaptive).
+    pub const UNDECIDED: u32 = 1 << 10;
+    pub const FACADE: u32 = 1 << 11;
+    pub const STORAGE: u32 = 1 << 12;
+    /// Storage whose elements are [tagged](crate::adaptive::tagged).
+    pub const TAGGED: u32 = 1 << 13;
+    /// A value class that fits such an element, and that is unloaded no sooner than its sealed supertypes.
+    pub const TAGGABLE: u32 = 1 << 14;
 }
 
 /// The value of `Hub::state` once the class is fully initialized.

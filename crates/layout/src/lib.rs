@@ -4,6 +4,7 @@
 
 #![forbid(unsafe_code)]
 
+pub mod adaptive;
 mod address;
 pub mod alignment;
 pub mod array;

@@ -162,6 +162,8 @@ pub struct TypeProfile {
     pub others: u32,
     /// For an `aastore`, as the value.
     pub null_seen: bool,
+    /// An adaptive array that had no layout yet. It is not among `classes`, where a facade appears as its storage.
+    pub undecided_seen: bool,
 }
 
 impl TypeProfile {
@@ -199,8 +201,10 @@ pub enum Lent {
     No,
     /// Of its declared class.
     Declared,
-    /// Of this class of the boot loader. A parameter is then never of another.
+    /// Of this class, which is never unloaded. A parameter is then never of another.
     Exactly(ClassId),
+    /// A parameter of a sealed type that is a taggable case of it, or null.
+    Union,
 }
 
 /// The signature of a lending variant. Its receiver may be an image whenever the method's class allows that.
@@ -225,6 +229,14 @@ pub trait Environment {
     fn is_subtype(&self, class: ClassId, of: ClassId) -> bool;
     /// The hub that `anewarray` gives an array of `element`. It may make the array class.
     fn array_of(&self, element: ClassId) -> Option<ClassId>;
+    /// From which length on a new array of this class is adaptive.
+    fn least_adaptive_length(&self, _array: ClassId) -> Option<u32> {
+        None
+    }
+    /// The hub of the flat or tagged storage for elements of this class, once an adaptive array has had such.
+    fn packed_storage(&self, _element: ClassId) -> Option<ClassId> {
+        None
+    }
     fn mirror(&self, class: ClassId) -> ObjectId;
     /// The instance field, maybe inherited, that starts at `offset`.
     fn field_at(&self, class: ClassId, offset: u32) -> Option<FieldInfo>;
@@ -295,6 +307,10 @@ pub trait Environment {
     fn request_lending(&self, method: MethodId, lending: &Lending, is_virtual: bool) -> u32;
     fn lending(&self, key: u32) -> Lending;
 
+    /// For a loop's entry that is to be tailored.
+    fn example(&self) -> Option<&crate::example::Example> {
+        None
+    }
     /// Who is to hear of the compilation's decisions.
     fn observer(&self) -> Option<&dyn crate::remarks::Observer> {
         None

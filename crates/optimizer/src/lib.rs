@@ -9,6 +9,7 @@ mod census;
 pub mod context;
 mod edit;
 mod emit;
+pub mod example;
 mod findings;
 pub mod interface;
 pub mod intrinsics;

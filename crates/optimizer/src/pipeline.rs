@@ -61,6 +61,9 @@ fn remove_allocations(unit: &mut Unit) {
     if repeat(unit, Pass::Duplication, "duplication", 1) {
         take_objects_apart(unit, 1);
     }
+    if unit.cx.target.has_value_classes {
+        repeat(unit, Pass::UnionSplitting, "making unions", 1);
+    }
     // Every graph's text is checked at the end. That is slow, so only those with objects or loops are checked earlier
     // too.
     if !unit.graph.shapes.is_empty() {

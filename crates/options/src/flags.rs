@@ -83,6 +83,7 @@ flags! {
     "OnOutOfMemoryError" on_out_of_memory_error: String = String::new();
     "UseFieldFlattening" use_field_flattening: bool = true;
     "UseArrayFlattening" use_array_flattening: bool = true;
+    "UseAdaptiveArrays" use_adaptive_arrays: bool = true;
 
     // The process.
     "AdjustStackSizeForTLS" adjust_stack_size_for_tls: bool = false;
@@ -225,6 +226,7 @@ flags! {
     /// Optimized code treats about half of all class and object constants as having no 32-bit form.
     "StressNarrowConstants" stress_narrow_constants: bool = false;
     /// The optimizer adds the fences that a CPU needs if it reorders stores.
+    "StressAdaptiveArrays" stress_adaptive_arrays: bool = false;
     "StressStoreFences" stress_store_fences: bool = false;
     /// Every optimization ends in a panic.
     "StressCompilerPanic" stress_compiler_panic: bool = false;

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use jzon::{JsonValue, object};
 
-use crate::{Call, Collection, Compilation, Details, Finding, Layout, Report, Row};
+use crate::{Call, Collection, Compilation, Details, Finding, FlatArrays, Layout, Report, Row};
 
 /// Raise it when a member changes its meaning or goes away.
 const FORMAT_VERSION: u32 = 1;
@@ -17,6 +17,7 @@ pub fn of(report: &Report) -> JsonValue {
         findings: list(&report.findings, finding),
         sources: report.sources.clone(),
         layouts: list(&report.layouts, layout),
+        flat_arrays: list(&report.flat_arrays, flat_arrays),
         compilations: list(&report.compilations, compilation),
         collections: list(&report.collections, collection),
     };
@@ -50,6 +51,19 @@ fn finding(finding: &Finding) -> JsonValue {
         bytes: finding.bytes,
         cause: statement.cause.as_str(),
         advice: statement.advice.as_str(),
+    }
+}
+
+fn flat_arrays(flat: &FlatArrays) -> JsonValue {
+    object! {
+        title: flat.title(),
+        container: flat.container.as_str(),
+        element: flat.element.as_str(),
+        file: flat.location.file.as_str(),
+        line: flat.location.line,
+        method: flat.location.method.as_str(),
+        arrays: flat.arrays,
+        elements: flat.elements,
     }
 }
 

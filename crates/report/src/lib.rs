@@ -41,6 +41,8 @@ pub struct Report {
     /// The text of the findings' files, by `Location::file`.
     pub sources: BTreeMap<String, String>,
     pub layouts: Vec<Layout>,
+    /// Those with the most elements first.
+    pub flat_arrays: Vec<FlatArrays>,
     pub compilations: Vec<Compilation>,
     pub collections: Vec<Collection>,
     /// Only with `--profile`.
@@ -75,6 +77,7 @@ pub enum Kind {
     NotInlined,
     NotVectorized,
     Deoptimized,
+    PointerArray,
 }
 
 impl Kind {
@@ -85,6 +88,7 @@ impl Kind {
             Self::NotInlined => "not-inlined",
             Self::NotVectorized => "not-vectorized",
             Self::Deoptimized => "deoptimized",
+            Self::PointerArray => "pointer-array",
         }
     }
 }
@@ -120,7 +124,7 @@ impl Finding {
     /// A rough figure that only ranks findings.
     pub fn cost(&self) -> Duration {
         let nanoseconds_each = match self.statement.kind {
-            Kind::Boxed => 5.0,
+            Kind::Boxed | Kind::PointerArray => 5.0,
             Kind::VectorFallback => 100.0,
             Kind::NotInlined => 2.0,
             Kind::NotVectorized => 0.2,
@@ -136,8 +140,26 @@ impl Finding {
             Kind::VectorFallback => format!("{subject} ran {count} times as Java code, lane by lane"),
             Kind::NotInlined => format!("{subject} was called {count} times without being inlined"),
             Kind::NotVectorized => format!("a loop ran {count} times, one element at a time"),
+            Kind::PointerArray => format!("{count} elements of {subject} are pointers to boxes"),
             Kind::Deoptimized => format!("the optimized code of {subject} was left {count} times"),
         }
+    }
+}
+
+/// The arrays of generic code that were given flat elements of one class at one place.
+#[derive(Clone)]
+pub struct FlatArrays {
+    pub location: Location,
+    /// As `ArrayList` or `Object[]`.
+    pub container: String,
+    pub element: String,
+    pub arrays: u64,
+    pub elements: u64,
+}
+
+impl FlatArrays {
+    fn title(&self) -> String {
+        format!("{} of {}, {} elements in all", self.container, self.element, text::grouped(self.elements))
     }
 }
 

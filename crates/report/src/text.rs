@@ -2,13 +2,14 @@
 
 use std::fmt::Write;
 
-use crate::{Finding, Report, Statement};
+use crate::{Finding, FlatArrays, Location, Report, Statement};
 
 const MOST_FINDINGS: usize = 10;
 const LONGEST_SOURCE_LINE: usize = 160;
 
 pub fn render(report: &Report) -> String {
     let mut text: String = report.findings.iter().take(MOST_FINDINGS).map(|it| describe(report, it) + "\n").collect();
+    text.extend(report.flat_arrays.iter().take(MOST_FINDINGS).map(describe_flat));
     _ = match report.findings.len() {
         0 => writeln!(text, "sleipnir: found nothing to fix in the program's hot code"),
         1 => writeln!(text, "sleipnir: 1 finding"),
@@ -40,6 +41,12 @@ fn describe(report: &Report, finding: &Finding) -> String {
     lines.extend((!advice.is_empty()).then(|| format!("{:width$} = advice: {advice}", "")));
     // Names and source text must not steer the terminal.
     lines.iter().map(|line| line.replace(char::is_control, "\u{fffd}") + "\n").collect()
+}
+
+fn describe_flat(flat: &FlatArrays) -> String {
+    let Location { file, line, method } = &flat.location;
+    let line = line.map(|line| format!(":{line}")).unwrap_or_default();
+    format!("flat: {}, at {file}{line} in {method}", flat.title()).replace(char::is_control, "\u{fffd}") + "\n"
 }
 
 pub fn grouped(number: u64) -> String {

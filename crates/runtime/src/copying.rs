@@ -26,7 +26,7 @@ pub fn array_copy(t: &mut Thread, source: Handle, from: i32, target: Handle, to:
         return copy_checking_elements(t, source, from, target, to, count);
     }
     if source.is_special_array() || target.is_special_array() {
-        return values::copy_elements(t, (source, from), (target, to), count, false);
+        return values::copy_elements(t, (source, from), (target, to), count, false, |_, _| Ok(()));
     }
     let shift = target.hub().shape.element_shift;
     let [from, to] = [from, to].map(|index| element_offset(index, shift));
@@ -75,7 +75,7 @@ fn copy_checking_elements(
         ),
         false => format!("arraycopy: type mismatch: can not copy {source_element}[] into {target_element}[]"),
     };
-    values::convert_elements(t, (source, from), (target, to), count, |t, value| {
+    values::copy_elements(t, (source, from), (target, to), count, false, |t, value| {
         if value.is_instance_of(target_element) {
             Ok(())
         } else {
@@ -123,13 +123,14 @@ pub fn clone<'s>(t: &mut Thread<'s>, original: Handle) -> JResult<Handle<'s>> {
     if original.is_value() {
         return Ok(t.local(original));
     }
+    if original.is_special_array() {
+        return values::copy_of(t, original, 0, original.length() as i32);
+    }
     let (copy, start) = match class.is_array() {
         true => (t.allocate_array(original.hub(), original.length() as i32)?, BASE_OFFSET as usize),
         false => (t.allocate_instance(class)?, header::SIZE as usize),
     };
-    if kind == ShapeKind::FlatArray {
-        return values::copy_elements(t, (original, 0), (copy, 0), copy.length(), true).map(|()| copy);
-    }
+
     // SAFETY: the objects have one class and one size.
     unsafe { move_bytes(t, (original, start), (copy, start), copy.size() - start) };
     if kind == ShapeKind::Instance && vm().has_value_classes() {

@@ -97,6 +97,8 @@ events! {
     /// By reflection or cloning, where no instruction shows it.
     ObjectMadeByVm(Handle<'a>),
     OutOfMemory(&'a str),
+    /// An adaptive array that has to do with values has got a layout.
+    ArrayLaidOut(&'a ArrayLayout<'a>),
     /// The runtime is about to look for a handler. Optimized code finds those in its own frame without it.
     ExceptionRaised(Handle<'a>),
 
@@ -322,4 +324,31 @@ mod tests {
         post!(OutOfMemory(text("of another kind")));
         assert_eq!((made.get(), STEPS.0.lock().join(",")), (1, "heard".to_owned()));
     }
+}
+
+#[derive(Clone, Copy)]
+pub struct ArrayLayout<'a> {
+    pub array: &'a Class,
+    pub length: u32,
+    /// Names the place where the array was made.
+    pub site: u32,
+    pub outcome: Result<&'a Class, Hindrance<'a>>,
+}
+
+/// Why an adaptive array holds pointers.
+#[derive(Clone, Copy)]
+pub enum Hindrance<'a> {
+    /// It held values of the first class, and got an object of the second.
+    Misfit(&'a Class, &'a Class),
+    /// Values of this class would take more room in place.
+    TooLarge(&'a Class),
+    /// Most elements are null or alike, or the first store suggests so.
+    Sparse,
+    /// Its elements were boxed more often than they were stored.
+    Boxed,
+    /// `Unsafe` or a variable handle has accessed it.
+    RawAccess,
+    NoRoom,
+    /// An earlier array from its site had one of these.
+    Learnt,
 }

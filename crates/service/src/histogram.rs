@@ -21,9 +21,11 @@ pub(crate) fn text(t: &mut Thread, collects_first: bool) -> String {
     let mut rows: Vec<(String, Row)> = thread::at_safepoint(t, |stopped| {
         let mut rows = HashMap::<&Class, Row>::new();
         gc::for_each_object(stopped, |object| {
-            let row = rows.entry(object.class()).or_default();
-            row.instances += 1;
-            row.bytes += object.size();
+            if !runtime::values::is_storage(object) {
+                let row = rows.entry(object.class()).or_default();
+                row.instances += 1;
+                row.bytes += runtime::values::whole_size(object);
+            }
         });
         rows.into_iter().map(|(class, row)| (title(class), row)).collect()
     });

@@ -58,6 +58,8 @@ numbered! {
         LoadElement,
         /// `(array, index, value)`, likewise. Checks the value.
         StoreElement,
+        /// `(hub, length) -> array` of that hub's class, which may be adaptive.
+        NewAdaptiveArray,
         /// `(holder, address of the runtime's field) -> bits or object`. The holder of a static field is ignored.
         LoadField,
         /// `(holder, address of the runtime's field, bits or object)`.

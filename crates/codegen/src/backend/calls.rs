@@ -41,6 +41,7 @@ pub fn entry_of(call: RuntimeCall) -> Entry {
         RuntimeCall::Throw => Entry::Throw,
         RuntimeCall::LoadElement => Entry::LoadElement,
         RuntimeCall::StoreElement => Entry::StoreElement,
+        RuntimeCall::NewAdaptiveArray => Entry::NewAdaptiveArray,
         RuntimeCall::LoadField => Entry::LoadField,
         RuntimeCall::StoreField => Entry::StoreField,
     }

@@ -52,6 +52,7 @@ pub(crate) struct Compilation<'t, 's> {
     /// It has looked at a `@Scoped` method, and so may have inlined one.
     has_scoped_access: Cell<bool>,
     reports_exceptions: bool,
+    pub example: Option<std::sync::Arc<optimizer::example::Example>>,
 }
 
 /// What a compilation's code depends on.
@@ -88,6 +89,7 @@ impl<'t, 's> Compilation<'t, 's> {
             assumptions: RefCell::default(),
             has_scoped_access: Cell::default(),
             reports_exceptions: debugging::reports_exceptions(),
+            example: None,
         }
     }
 
@@ -185,6 +187,15 @@ impl Environment for Compilation<'_, '_> {
     fn array_of(&self, element: ClassId) -> Option<ClassId> {
         let hub = self.names.class(element).known_array_class()?.instance_hub();
         Some(hub.id())
+    }
+
+    fn least_adaptive_length(&self, array: ClassId) -> Option<u32> {
+        values::adaptive::least_length(self.names.class(array))
+    }
+
+    fn packed_storage(&self, element: ClassId) -> Option<ClassId> {
+        use model::build::adaptive::{Part, known_hub};
+        known_hub(self.names.class(element).known_array_class()?, Part::Packed).map(layout::Hub::id)
     }
 
     fn mirror(&self, id: ClassId) -> ObjectId {
@@ -325,17 +336,23 @@ impl Environment for Compilation<'_, '_> {
     fn type_profile(&self, method: MethodId, bci: u32) -> Option<TypeProfile> {
         let profile = self.profile(method)?;
         self.in_vm(|t, objects| {
-            let ClassProfile { classes, others, nulls } = profile.arrays(bci).or_else(|| profile.classes(bci))?;
+            let ClassProfile { mut classes, mut others, nulls } =
+                profile.arrays(bci).or_else(|| profile.classes(bci))?;
+            // No code may count on a hub that changes.
+            let undecided =
+                classes.iter().position(|&(id, _)| self.names.hub(id).flags & layout::hub::flags::UNDECIDED != 0);
+            let undecided_seen = undecided.map(|index| classes.remove(index)).is_some();
+            others += u32::from(undecided_seen && profile.arrays(bci).is_none());
             classes.iter().for_each(|&(id, _)| _ = objects.need(t, self.names.class(id)));
             let stored_nulls = profile.classes(bci).map_or(0, |stored| stored.nulls);
-            Some(TypeProfile { classes, others, null_seen: nulls > 0 || stored_nulls > 0 })
+            Some(TypeProfile { classes, others, null_seen: nulls > 0 || stored_nulls > 0, undecided_seen })
         })
     }
 
     fn species_profiles(&self, method: MethodId, bci: u32) -> Vec<(usize, TypeProfile)> {
         let profile = self.profile(method);
         let observed = profile.as_ref().and_then(|profile| profile.species(bci));
-        let convert = |ClassProfile { classes, others, .. }| TypeProfile { classes, others, null_seen: false };
+        let convert = |ClassProfile { classes, others, .. }| TypeProfile { classes, others, ..TypeProfile::default() };
         observed.into_iter().flatten().map(|(number, seen)| (number, convert(seen))).collect()
     }
 
@@ -358,6 +375,10 @@ impl Environment for Compilation<'_, '_> {
 
     fn lending(&self, key: u32) -> Lending {
         lending::signature(key)
+    }
+
+    fn example(&self) -> Option<&optimizer::example::Example> {
+        self.example.as_deref()
     }
 
     fn observer(&self) -> Option<&dyn optimizer::remarks::Observer> {

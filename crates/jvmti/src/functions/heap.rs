@@ -13,8 +13,8 @@ use crate::heap::{self, Callbacks, Filter, old_style};
 
 functions! {
     #[in_vm(STARTED)]
-    fn GetObjectSize(_, _, object: Handle) -> i64 {
-        Ok(object.size() as i64)
+    fn GetObjectSize(t, _, object: Handle) -> i64 {
+        Ok(runtime::values::whole_size(t.raw(object)) as i64)
     }
 
     #[in_vm(STARTED)]

@@ -91,14 +91,20 @@ impl Visitor<'_> {
         }
         if let Some(callback) = self.callbacks.on_object {
             obey(walk.lend_tag(object, |tag| {
-                callback(walk.class_tag(object), object.size() as i64, tag, length_of(object), self.data)
+                callback(
+                    walk.class_tag(object),
+                    runtime::values::whole_size(object) as i64,
+                    tag,
+                    length_of(object),
+                    self.data,
+                )
             }))?;
         }
         self.primitives(walk, object)
     }
 
     fn primitives(&self, walk: &Walk, object: Ref) -> Step {
-        let (class_tag, size) = (walk.class_tag(object), object.size() as i64);
+        let (class_tag, size) = (walk.class_tag(object), runtime::values::whole_size(object) as i64);
         if let Some(callback) = self.callbacks.on_primitive {
             for (edge, field) in edges::fields(object) {
                 let Storage::Primitive(primitive) = field.slot.storage else { continue };
@@ -139,7 +145,7 @@ impl Follower for Visitor<'_> {
                     info,
                     class_tags.0,
                     class_tags.1,
-                    to.size() as i64,
+                    runtime::values::whole_size(to) as i64,
                     tag,
                     from_tag,
                     length_of(to),

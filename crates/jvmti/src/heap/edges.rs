@@ -5,6 +5,7 @@ use layout::Storage;
 use layout::hub::{ShapeKind, flags};
 use model::resolve;
 use model::{Class, Field, Form, field_offset};
+use runtime::values;
 use runtime::values::DetachedValue;
 use runtime::{Mirrored, Ref, Thread};
 
@@ -115,15 +116,11 @@ fn stored<'t>(object: Ref<'t>) -> impl Iterator<Item = (Edge, Target<'t>)> {
         Storage::Flat(flat) => DetachedValue::of_field(object, field.slot.offset, flat).map(Target::Flat),
         Storage::Primitive(_) => None,
     };
-    let in_element = move |index| match object.hub().flat {
-        Some(_) => DetachedValue::of_element(object, index).map(Target::Flat),
-        None => object.element(index).load().map(Target::Object),
+    let in_element = move |index| match values::storage_of(object) {
+        storage if values::holds_pointers(storage) => storage.element(index).load().map(Target::Object),
+        storage => DetachedValue::of_element(storage, index).map(Target::Flat),
     };
-    let length = if matches!(object.hub().shape.kind, ShapeKind::ReferenceArray | ShapeKind::FlatArray) {
-        object.length()
-    } else {
-        0
-    };
+    let length = if object.hub().flags & flags::REFERENCE_ARRAY != 0 { object.length() } else { 0 };
     let elements = (0..length).filter_map(move |index| Some((Edge::ArrayElement(index as i32), in_element(index)?)));
     fields(object).filter_map(move |(edge, field)| Some((edge, in_field(field)?))).chain(elements)
 }

@@ -35,7 +35,9 @@ pub(crate) fn visit_each(t: &mut Thread, env: &Environment, visit: impl Fn(&Walk
     walk::run(t, env, |walk| {
         // Tagging makes roots, and the heap is reading those.
         let mut objects = Vec::new();
-        gc::for_each_object(walk.stopped, |object| objects.push(object));
+        gc::for_each_object(walk.stopped, |object| {
+            objects.extend((!runtime::values::is_storage(object)).then_some(object))
+        });
         objects.into_iter().try_for_each(|object| with_flat_values(object, &|object| visit(walk, object)))
     })
 }

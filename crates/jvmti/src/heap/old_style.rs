@@ -47,7 +47,9 @@ fn obey(result: i32) -> Step<bool> {
 
 pub(crate) fn object(walk: &Walk, object: Ref, selection: i32, callback: OnObject, data: usize) -> Step {
     if selection & if walk.tag(object) == 0 { UNTAGGED } else { TAGGED } != 0 {
-        obey(walk.lend_tag(object, |tag| callback(walk.class_tag(object), object.size() as i64, tag, data)))?;
+        obey(walk.lend_tag(object, |tag| {
+            callback(walk.class_tag(object), runtime::values::whole_size(object) as i64, tag, data)
+        }))?;
     }
     Ok(())
 }
@@ -61,7 +63,8 @@ pub(crate) struct Visitor {
 
 impl Follower for Visitor {
     fn reference(&self, walk: &Walk, edge: Edge, from: Option<Ref>, to: Ref) -> Step<bool> {
-        let (class_tag, size, root_kind) = (walk.class_tag(to), to.size() as i64, edge.kind() - ROOT_KIND_OFFSET);
+        let (class_tag, size, root_kind) =
+            (walk.class_tag(to), runtime::values::whole_size(to) as i64, edge.kind() - ROOT_KIND_OFFSET);
         let result = walk.lend_tag(to, |tag| match (edge, from) {
             (Edge::StackLocal(local) | Edge::JniLocal(local), _) => Some(self.on_stack?(
                 root_kind,

@@ -1,5 +1,6 @@
 //! Makes classes: from a parsed file and its loaded supertypes, for arrays and primitives, and in a new version.
 
+pub mod adaptive;
 mod arrays;
 mod fields;
 mod versions;
@@ -45,10 +46,13 @@ pub unsafe fn class<'a>(
     let vtable = vtable::plan(&file, loader, superclass)?;
     let fields = fields::plan(&file, loader, superclass);
     let secondary: Vec<_> = interfaces.iter().flat_map(|interface| interface.secondary_types()).collect();
+    let shape = shape(&file, loader, arena, superclass, &fields.instance);
+    let supertypes = superclass.into_iter().chain(interfaces.iter().copied());
+    let taggable = adaptive::taggable_flag(&file, loader, &shape, name != file.name, supertypes);
     let hub = HubPlan {
         arena,
-        shape: shape(&file, loader, arena, superclass, &fields.instance),
-        flags: hub_flags(&file, superclass, &secondary, fields.has_flat_field()),
+        shape,
+        flags: hub_flags(&file, superclass, &secondary, fields.has_flat_field()) | taggable,
         parent: superclass,
         secondary,
         is_secondary: file.is_interface(),

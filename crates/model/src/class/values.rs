@@ -16,6 +16,8 @@ pub(crate) struct ValueState {
     leaves: OnceLock<Box<[FieldSlot]>>,
     /// Of an array of values.
     pub arrays: OnceLock<Box<ArrayHubs>>,
+    /// Of an array class, by `build::adaptive::Part`.
+    pub adaptive: OnceLock<Box<[OnceLock<Link<Hub>>; 4]>>,
     /// One of the constants below, or the mark of the only thread that has stored values behind version words.
     writers: AtomicUsize,
     key: Key,

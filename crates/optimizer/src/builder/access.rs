@@ -73,6 +73,7 @@ impl Builder<'_> {
                 Storage::Flat(_) => self.load_flat_field(object, &field)?,
                 _ => self.load_field(object, &field),
             };
+            let value = self.follow_example_field(object, &field, value)?;
             self.pop(1);
             return Ok(value);
         }
@@ -259,7 +260,7 @@ impl Builder<'_> {
         let (class, length) = (self.resolved(class)?, self.peek(1));
         let test = Test(Cond::Ge, length, Node::ZERO);
         self.check(test, Reason::NegativeLength, RuntimeCall::NewNegativeSizeException, &[length])?;
-        let array = self.new_array(class, length);
+        let array = self.new_array_of_any_layout(class, length)?;
         self.pop(1);
         Ok(array)
     }

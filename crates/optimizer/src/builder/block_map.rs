@@ -112,6 +112,10 @@ impl BlockMap {
         self.innermost[block].is_some()
     }
 
+    pub fn outermost_header(&self, block: usize) -> Option<usize> {
+        self.enclosing(block).last().map(|id| self.loops[id].header)
+    }
+
     pub fn has_loops(&self) -> bool {
         !self.loops.is_empty()
     }

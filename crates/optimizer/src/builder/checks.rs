@@ -27,7 +27,11 @@ impl Builder<'_> {
 
     /// Ends the path, with a state that the caller knows to hold still.
     pub fn deoptimize_to<T>(&mut self, state: State, reason: Reason) -> Step<T> {
-        let (block, speculation) = (self.block, self.speculation(reason));
+        self.deoptimize_for(state, self.speculation(reason))
+    }
+
+    fn deoptimize_for<T>(&mut self, state: State, speculation: Speculation) -> Step<T> {
+        let block = self.block;
         let end = self.graph.set_end(block, Op::Deoptimize(speculation), &[]);
         self.graph.set_state(end, Some(state));
         Err(Stop::Ended)
@@ -40,11 +44,19 @@ impl Builder<'_> {
 
     /// Deoptimizes unless the test holds. Gives the anchor for casts that rely on it.
     pub fn guard(&mut self, test: Test, reason: Reason) -> Step<Node> {
+        self.guard_for(test, self.speculation(reason))
+    }
+
+    /// The same for a speculation that may be about another instruction.
+    pub(super) fn guard_for(&mut self, test: Test, speculation: Speculation) -> Step<Node> {
         match self.judge(test) {
             Verdict::Holds(anchor) => Ok(anchor),
-            Verdict::Fails => self.deoptimize(reason),
+            Verdict::Fails => {
+                let state = self.checkpoint();
+                self.deoptimize_for(state, speculation)
+            }
             Verdict::Open(test) => {
-                let (state, speculation) = (self.checkpoint(), self.speculation(reason));
+                let state = self.checkpoint();
                 let guard = self.effect(Op::Guard(test.0, speculation), &[test.1, test.2]);
                 self.graph.set_state(guard, Some(state));
                 self.assume(test, guard);

@@ -19,11 +19,14 @@ const GUESSED_TRIPS: f32 = 8.0;
 pub struct OpenLoop {
     part: u32,
     header: Block,
+    poll: Node,
     /// The frame slot of each of the header's phis.
     slots: SmallVec<[u16; 8]>,
     /// The slots that are assumed to hold vectors of one class on every trip.
     vectors: Vec<(u16, layout::ClassId)>,
     locks: usize,
+    /// The phi that counts trips, if there is one, and what it is on the next.
+    counter: Option<(Node, Node)>,
 }
 
 pub(super) fn cond_of(condition: Condition) -> Cond {
@@ -56,12 +59,23 @@ impl Builder<'_> {
             self.forks = paths;
             if let Some(assigned) = map.assigned_in_loop(block) {
                 self.merge_forks()?;
-                self.open_loop(assigned);
+                self.open_loop(assigned)?;
             }
             self.charge(map.blocks[block].end - map.blocks[block].start);
             finished(self.parse_block(map.blocks[block].end))?;
         }
+        self.drop_idle_polls();
         Ok(())
+    }
+
+    /// A loop that is never gone round, like that of most pattern switches, needs no poll.
+    fn drop_idle_polls(&mut self) {
+        let graph = &mut *self.emitter.graph;
+        for open in &self.scopes.last().expect("a method is being parsed").loops {
+            if graph[open.header].preds.len() == 1 {
+                graph.set_op(open.poll, Op::Checkpoint);
+            }
+        }
     }
 
     fn parse_block(&mut self, end: u32) -> Step {
@@ -69,8 +83,9 @@ impl Builder<'_> {
         while self.scope().bci < end {
             let (insn, next) = bytecode::decode(&code.bytecode, self.scope().bci);
             self.note_origin();
-            if self.forks.len() > 1 {
-                self.steer_forks(insn, next)?;
+            if self.forks.len() > 1 && self.steer_forks(insn, next)? {
+                self.scope_mut().bci = next;
+                continue;
             }
             if !self.forks.is_empty() {
                 self.merge_forks()?;
@@ -112,22 +127,29 @@ impl Builder<'_> {
     }
 
     /// Sends on, unmerged, each path for which the instruction needs no code. So a method that returns `true` or
-    /// `false` jumps straight to where its caller's test leads.
-    fn steer_forks(&mut self, insn: Insn, next: u32) -> Step {
+    /// `false` jumps straight to where its caller's test leads. Says whether the instruction is done for all paths.
+    fn steer_forks(&mut self, insn: Insn, next: u32) -> Step<bool> {
         match insn {
             Insn::Goto(target) if target > self.scope().bci => self.for_each_fork(|builder| builder.goto(target)),
             Insn::Return(_) if self.scopes.len() > 1 && !self.scope().info.access.contains(Flags::SYNCHRONIZED) => {
                 self.for_each_fork(|builder| builder.parse_instruction(insn, next))
             }
-            Insn::If(..) | Insn::IfNull(..) => {
+            Insn::Load(..) | Insn::Store(..) if self.scope().is_forced() => {
+                for path in std::mem::take(&mut self.forks) {
+                    self.resume(path);
+                    self.parse_instruction(insn, next)?;
+                    let path = self.suspend();
+                    self.forks.push(path);
+                }
+                return Ok(true);
+            }
+            Insn::If(..) | Insn::IfNull(..) | Insn::Switch(_) => {
                 let mut undecided = Vec::new();
                 for path in std::mem::take(&mut self.forks) {
                     self.resume(path);
-                    let test = self.branch_test(insn);
-                    let test = self.simplify_test(test);
-                    match self.decide(test) {
-                        Some(_) => finished(self.parse_instruction(insn, next))?,
-                        None => undecided.push(self.suspend()),
+                    match self.is_decided(insn) {
+                        true => finished(self.parse_instruction(insn, next))?,
+                        false => undecided.push(self.suspend()),
                     }
                 }
                 self.forks = undecided;
@@ -135,6 +157,17 @@ impl Builder<'_> {
             }
             _ => Ok(()),
         }
+        .map(|()| false)
+    }
+
+    /// Whether it is known where a branch or a switch leads.
+    fn is_decided(&mut self, insn: Insn) -> bool {
+        if let Insn::Switch(_) = insn {
+            return self.graph.as_constant(self.peek(1)).is_some();
+        }
+        let test = self.branch_test(insn);
+        let test = self.simplify_test(test);
+        self.decide(test).is_some()
     }
 
     /// Hands the current path to the block at `bci`.
@@ -162,6 +195,7 @@ impl Builder<'_> {
                 let (phi, value) = (graph[open.header].phis[index], path.frame.values[usize::from(slot)]);
                 graph.push_input(phi, if graph.kind(value) == graph.kind(phi) { value } else { phi });
             }
+            open.counter.inspect(|&(phi, next)| graph.push_input(phi, next));
             return Err(Stop::Ended);
         }
         let live = scope.map.liveness.live_in(scope.map.parts[part as usize].block);
@@ -175,8 +209,9 @@ impl Builder<'_> {
     }
 
     /// The block before a loop ends with a checkpoint at the header, for checks that are moved out of the loop.
-    fn open_loop(&mut self, assigned: &[bool]) {
+    fn open_loop(&mut self, assigned: &[bool]) -> Step {
         self.exact_checkpoint();
+        let counts_trips = self.may_want_tailoring();
         let preheader = self.block;
         let header = self.join([preheader]);
         let (mut slots, mut vectors) = (SmallVec::new(), Vec::new());
@@ -194,13 +229,24 @@ impl Builder<'_> {
                 self.has_allocated |= kind == Kind::Ref;
             }
         }
-        let open = OpenLoop { part: self.scope().part, header, slots, vectors, locks: self.path.frame.locks.len() };
-        self.scope_mut().loops.push(open);
+        let trips = counts_trips.then(|| self.graph.add_phi(header, Kind::Int, Stamp::Any, &[Node::ZERO]));
         self.path.memory = KnownMemory::default();
         self.path.frequency *= GUESSED_TRIPS;
         let state = self.exact_checkpoint();
         let poll = self.effect(Op::Poll, &[]);
         self.graph.set_state(poll, Some(state));
+        let counter = trips.map(|trips| Ok((trips, self.leave_if_long(trips)?))).transpose()?;
+        let open = OpenLoop {
+            part: self.scope().part,
+            header,
+            poll,
+            slots,
+            vectors,
+            locks: self.path.frame.locks.len(),
+            counter,
+        };
+        self.scope_mut().loops.push(open);
+        Ok(())
     }
 
     fn branch_test(&mut self, insn: Insn) -> Test {

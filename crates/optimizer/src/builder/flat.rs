@@ -1,5 +1,6 @@
 //! Loads and stores of values that lie flat in a field or an element, in each encoding of [`layout::flat`].
 
+use crate::emit::words::{Placed, WIDE, lane_of};
 use layout::flat::Encoding;
 use layout::{Flat, Primitive, header};
 use smallvec::SmallVec;
@@ -11,12 +12,8 @@ use crate::ir::BinaryOp::*;
 use crate::ir::*;
 
 pub(super) type Parts = SmallVec<[Node; 8]>;
-/// A part, after its offset into the payload and its access.
-pub(super) type Placed = ((u32, Access), Node);
 /// Does the access in the runtime.
 pub(super) type Slow<'s> = &'s dyn Fn(&mut Builder) -> Node;
-
-const WIDE: Kind = Kind::vector(16);
 
 #[derive(Clone, Copy)]
 pub(super) struct FlatPlace {
@@ -47,17 +44,6 @@ impl FlatPlace {
             _ => self.mem.order,
         };
         self.at(access, 0, order)
-    }
-}
-
-fn lane_of(access: Access) -> Primitive {
-    match access {
-        Access::I8 | Access::U8 => Primitive::Byte,
-        Access::I16 | Access::U16 => Primitive::Short,
-        Access::I32 => Primitive::Int,
-        Access::F32 => Primitive::Float,
-        Access::F64 => Primitive::Double,
-        _ => Primitive::Long,
     }
 }
 
@@ -128,7 +114,16 @@ impl Builder<'_> {
     }
 
     fn split_word(&mut self, flat: Flat, word: Node) -> Parts {
-        self.payload_slots(flat).into_iter().map(|(offset, access)| self.extract(word, offset, access)).collect()
+        let slots = self.payload_slots(flat);
+        let marked_half = flat.marker().filter(|_| self.graph.kind(word) == WIDE).map(|marker| marker & 8);
+        let part = |(offset, access): (u32, Access)| match marked_half {
+            Some(start) if offset & 8 == start && access.kind().is_integer() => {
+                let half = self.extract(word, start, Access::I64);
+                self.extract(half, offset - start, access)
+            }
+            _ => self.extract(word, offset, access),
+        };
+        slots.into_iter().map(part).collect()
     }
 
     /// An `Int` that is zero for null.
@@ -137,44 +132,12 @@ impl Builder<'_> {
             Kind::Int => self.binary_with(And, word, 1 << (8 * offset)),
             // Null is all zeros.
             Kind::Long => self.truth(Test(Cond::Ne, word, Node::NO_INDEX)),
-            _ => self.extract(word, offset, Access::I8),
+            // The parts beside the marker are taken from the same half.
+            _ => {
+                let half = self.extract(word, offset & 8, Access::I64);
+                self.extract(half, offset & 4, Access::I32)
+            }
         }
-    }
-
-    /// What lies `offset` bytes into a number or a vector.
-    fn extract(&mut self, word: Node, offset: u32, access: Access) -> Node {
-        if self.graph.kind(word) == WIDE {
-            let lane = lane_of(access);
-            let op = VectorOp::Extract(lane, (offset / lane.size()) as u8);
-            let part = self.value(Op::Vector(op), access.kind(), &[word]);
-            return if matches!(access, Access::U8 | Access::U16) { self.narrow(access, part) } else { part };
-        }
-        let shifted = self.binary_with(UShr, word, i64::from(8 * offset));
-        let bits = self.convert(shifted, access.kind().as_integer());
-        let bits = self.narrow(access, bits);
-        self.unary(UnaryOp::Reinterpret, access.kind(), bits)
-    }
-
-    /// The bits of a primitive, zero-extended to `kind`.
-    pub(super) fn bits_of(&mut self, part: Node, access: Access, kind: Kind) -> Node {
-        let bits = self.unary(UnaryOp::Reinterpret, access.kind().as_integer(), part);
-        let bits = match access {
-            Access::I8 | Access::U8 => self.narrow(Access::U8, bits),
-            Access::I16 | Access::U16 => self.narrow(Access::U16, bits),
-            _ => bits,
-        };
-        if self.graph.kind(bits) == kind { bits } else { self.unary(UnaryOp::ZeroExtend, kind, bits) }
-    }
-
-    /// The number whose bytes are the parts that lie within 8 bytes from `start`.
-    fn pack(&mut self, parts: &[Placed], start: u32, kind: Kind) -> Node {
-        let mut word = self.graph.constant(kind, 0);
-        for &((offset, access), part) in parts.iter().filter(|((offset, _), _)| (start..start + 8).contains(offset)) {
-            let bits = self.bits_of(part, access, kind);
-            let placed = self.binary_with(Shl, bits, i64::from(8 * (offset - start)));
-            word = self.binary(Or, placed, word);
-        }
-        word
     }
 
     /// The vector that the parts have just been taken from, if there is one.
@@ -196,9 +159,34 @@ impl Builder<'_> {
         }
     }
 
+    /// Floating-point parts stay in vector registers this way.
+    fn pack_by_lanes(&mut self, parts: &[Placed]) -> Node {
+        let (mut bytes, mut varying) = ([0; 16], SmallVec::<[Placed; 5]>::new());
+        for &((offset, access), part) in parts {
+            let size = lane_of(access).size() as usize;
+            match self.graph.as_constant(part) {
+                Some(bits) => bytes[offset as usize..][..size].copy_from_slice(&bits.to_le_bytes()[..size]),
+                None => varying.push(((offset, access), part)),
+            }
+        }
+        let fills_all = varying.iter().map(|((_, access), _)| lane_of(*access).size()).sum::<u32>() == 16;
+        varying.into_iter().fold(self.graph.vector_constant(&bytes), |vector, ((offset, access), part)| {
+            let lane = lane_of(access);
+            match offset {
+                0 if fills_all => self.value(Op::Vector(VectorOp::FromScalar(lane)), WIDE, &[part]),
+                _ => {
+                    self.value(Op::Vector(VectorOp::Insert(lane, (offset / lane.size()) as u8)), WIDE, &[vector, part])
+                }
+            }
+        })
+    }
+
     fn pack_wide(&mut self, parts: &[Placed]) -> Node {
         if let Some(source) = self.source_of(parts) {
             return source;
+        }
+        if parts.len() <= 5 && parts.iter().any(|&((_, access), _)| access == Access::F32) {
+            return self.pack_by_lanes(parts);
         }
         let (low_lane, low) = self.pack_half(parts, 0);
         let (high_lane, high) = self.pack_half(parts, 8);
@@ -209,7 +197,7 @@ impl Builder<'_> {
     /// Reads the parts of an object that is cast to not null.
     pub(super) fn read_parts(&mut self, object: Node, shape: &Shape, order: Order) -> Parts {
         let alias = if order == Order::Plain { Alias::IMMUTABLE } else { Alias::THREAD };
-        let object = self.cast_to(object, Stamp::exactly(shape.class));
+        let object = self.cast_to(object, shape.stamp());
         let parts = shape.slots.iter().map(|&(offset, access)| {
             let stamp = self.part_stamp(shape.class, offset, access);
             self.load(Mem::new(access, offset, alias).ordered(order), stamp, object, Node::NO_INDEX)

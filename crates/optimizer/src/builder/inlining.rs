@@ -1,5 +1,6 @@
 //! Decides which calls to inline, and parses their targets in place.
 
+use crate::ir::Op;
 use std::rc::Rc;
 
 use classfile::{Access as Flags, VmAnnotations};
@@ -40,7 +41,7 @@ const MAX_FORCED_NODES: usize = 150_000;
 const ALWAYS: VmAnnotations = VmAnnotations::FORCE_INLINE.union(VmAnnotations::LAMBDA_FORM_COMPILED);
 
 impl Scope<'_> {
-    fn is_forced(&self) -> bool {
+    pub(super) fn is_forced(&self) -> bool {
         self.info.annotations.intersects(ALWAYS)
     }
 }
@@ -86,13 +87,17 @@ impl Builder<'_> {
 
     /// Whether the callee would learn something that it cannot know when compiled alone.
     fn has_telling_argument(&self, invocation: &Invocation) -> bool {
-        let is_new = |&argument: &Node| self.is_new(argument);
+        let is_unboxed = |argument: Node| {
+            let is_apart = matches!(self.graph.op(self.graph.uncast(argument)), Op::Value(_) | Op::Phi);
+            is_apart && self.value_class_of(argument).is_some() || self.is_union(argument)
+        };
+        let is_new = |&argument: &Node| self.is_new(argument) || is_unboxed(argument);
         invocation.arguments.iter().any(is_new)
     }
 
     /// Whether an argument is a known lambda. Compiled alone, the callee would see those of all its callers.
-    fn passes_lambda(&self, invocation: &Invocation) -> bool {
-        let stamps = invocation.arguments.iter().map(|&argument| self.graph.stamp(argument).object());
+    pub(super) fn passes_lambda(&self, arguments: &[Node]) -> bool {
+        let stamps = arguments.iter().map(|&argument| self.graph.stamp(argument).object());
         let mut names =
             stamps.filter(|stamp| stamp.exact).filter_map(|stamp| Some(self.env.class(stamp.class?).name.0));
         names.any(|name| name.windows(LAMBDA_MARK.len()).any(|part| part == LAMBDA_MARK))
@@ -103,7 +108,7 @@ impl Builder<'_> {
         let is_value =
             |&argument: &Node| self.graph.stamp(argument).object().class.is_some_and(|it| self.cx.is_value_class(it));
         let allocates = self.has_telling_argument(invocation) || invocation.arguments.iter().any(is_value);
-        self.spent < BUDGET && (allocates || self.passes_lambda(invocation))
+        self.spent < BUDGET && (allocates || self.passes_lambda(&invocation.arguments))
     }
 
     /// The callee's blocks, or the reason not to inline it.
@@ -136,7 +141,9 @@ impl Builder<'_> {
     fn allowed_recursion(&self, invocation: &Invocation, size: usize) -> Result<usize, Why> {
         // Method handle code is shared, so it is recursive only if it runs on the same handle.
         let receiver = invocation.arguments.first().map_or(Node::NONE, |&first| self.graph.uncast(first));
-        let is_shared = self.env.method(invocation.method).annotations.intersects(ALWAYS) || self.is_new(receiver);
+        let is_shared = self.env.method(invocation.method).annotations.intersects(ALWAYS)
+            || self.is_new(receiver)
+            || self.example_of(receiver).is_some();
         let same_method = || self.scopes.iter().filter(|scope| scope.method == invocation.method);
         let copies = same_method().filter(|scope| !is_shared || scope.receiver == receiver).count();
         // A copy of the method itself must leave enough of the budget for what it calls.
@@ -160,11 +167,12 @@ impl Builder<'_> {
     /// Decides on a callee that is inlined only by choice.
     fn weigh(&self, invocation: &Invocation, size: usize, copies: usize) -> Result<(), Why> {
         let info = self.env.method(invocation.method);
-        let passes_lambda = size > TRIVIAL_SIZE && self.passes_lambda(invocation);
-        let is_telling = passes_lambda || self.has_telling_argument(invocation);
+        let passes_lambda = size > TRIVIAL_SIZE && self.passes_lambda(&invocation.arguments);
+        let has_example = invocation.arguments.iter().any(|&argument| self.example_of(argument).is_some());
+        let is_telling = passes_lambda || has_example || self.has_telling_argument(invocation);
         let frequency = self.path.frequency * if is_telling { 4.0 } else { 1.0 };
         let size_limit = match self.size_limit(frequency) {
-            HOT_SIZE if passes_lambda => HIGHER_ORDER_SIZE,
+            HOT_SIZE if passes_lambda || invocation.arguments.iter().any(|&it| self.is_union(it)) => HIGHER_ORDER_SIZE,
             limit => limit,
         };
         let is_value_method = size <= VALUE_METHOD_SIZE && copies == 0 && self.cx.is_value_class(info.holder);

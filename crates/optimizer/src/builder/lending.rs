@@ -17,6 +17,8 @@ use crate::ir::*;
 
 /// A call that is rarer than this, per entry to the root method, is not worth a second compilation of its target.
 const LEAST_FREQUENCY: f32 = 0.01;
+/// The same for a target that takes values as objects, and may well keep them.
+const GENERIC_FREQUENCY: f32 = 0.5;
 
 impl Builder<'_> {
     /// The shape in which a parameter, or the result for `None`, is lent.
@@ -25,6 +27,7 @@ impl Builder<'_> {
             Lent::No => return None,
             Lent::Declared => self.env.signature_class(method, parameter)?,
             Lent::Exactly(class) => class,
+            Lent::Union => return Some(Shape::union(self.cx.object_class)),
         })
     }
 
@@ -50,6 +53,7 @@ impl Builder<'_> {
         }
         match self.declared_class(method, Some(index)) {
             Some(class) if self.is_lendable(class) => return Lent::Declared,
+            Some(class) if self.is_union(argument) && self.env.packed_storage(class).is_some() => return Lent::Union,
             // The method's loader may never have been asked for `VectorMask` itself.
             None if !self.is_vector_parameter(method, index) => return Lent::No,
             _ => {}
@@ -81,7 +85,25 @@ impl Builder<'_> {
             room -= usize::from(lent != Lent::No);
             parameters.push(lent);
         }
-        Lending { result: self.lent_result(invocation, &parameters), parameters }
+        let result = self.lent_result(invocation, &parameters);
+        // A method has one variant, so callers that agree by their declared types come first.
+        if result == Lent::No
+            && parameters.iter().all(|&lent| lent == Lent::No)
+            && self.path.frequency >= GENERIC_FREQUENCY
+        {
+            let arguments = parameters.iter_mut().zip(&invocation.arguments[first..]).take(room);
+            arguments.for_each(|(lent, &argument)| *lent = self.lent_as_object(argument));
+        }
+        Lending { result, parameters }
+    }
+
+    /// How a call could lend a value that it passes as an `Object` or an interface.
+    fn lent_as_object(&self, argument: Node) -> Lent {
+        let is_unboxed = matches!(self.graph.op(self.graph.uncast(argument)), Op::New { .. } | Op::Value(_) | Op::Phi);
+        let lasts = |class| !self.env.class(class).has(layout::hub::flags::UNLOADABLE);
+        let class =
+            self.value_class_of(argument).filter(|&class| is_unboxed && self.is_lendable(class) && lasts(class));
+        class.map_or(Lent::No, Lent::Exactly)
     }
 
     /// Makes a call through `cell` that lends what it can, if there is anything. Else it does nothing.
@@ -192,8 +214,7 @@ impl Builder<'_> {
             parts.extend([Node::ONE, builder.select(Test(Cond::Eq, status, lent), Node::NULL, object)]);
             parts
         })?;
-        let stamp =
-            ObjectStamp { non_null: inputs[inputs.len() - 2] == Node::ONE, ..Stamp::exactly(shape.class).object() };
+        let stamp = ObjectStamp { non_null: inputs[inputs.len() - 2] == Node::ONE, ..shape.stamp().object() };
         let shape = self.graph.shape(shape);
         self.has_allocated = true;
         Ok(self.pin(Op::Value(shape), Kind::Ref, Stamp::Object(stamp), &inputs))

@@ -6,16 +6,20 @@
 //! An instruction makes its checks while its operands are still on the stack, so that a failed guard can run it again.
 
 mod access;
+mod adaptive;
 mod block_map;
 mod bytecodes;
 mod checks;
 mod control;
 mod dispatch;
+mod elements;
 mod equality;
 mod exceptions;
+mod expectation;
 mod flat;
 mod inlining;
 mod invoke;
+mod layouts;
 mod lending;
 mod library;
 mod linkers;
@@ -25,6 +29,8 @@ mod refusals;
 mod special;
 mod species;
 mod switches;
+mod tagged;
+mod tailoring;
 mod types;
 mod versioned;
 
@@ -76,6 +82,8 @@ struct Scope<'a> {
     map: Rc<BlockMap>,
     /// The first argument, without casts.
     receiver: Node,
+    /// The class of the last argument that is known to be a value.
+    value_argument: Option<layout::ClassId>,
     part: u32,
     bci: u32,
     /// How often the method is entered for each entry to the root.
@@ -106,6 +114,8 @@ pub struct Builder<'a> {
     maps: HashMap<MethodId, Rc<BlockMap>>,
     /// What was stored into the final fields of new objects, and where.
     final_fields: HashMap<(Node, u32), (Node, Block)>,
+    /// The objects that are known to be like those of the example, with their indexes there.
+    examples: HashMap<Node, u16>,
     /// Escape analysis needs checkpoints only after the first allocation.
     has_allocated: bool,
     /// The object whose outermost constructor the current instruction has called.
@@ -145,6 +155,7 @@ pub fn build(cx: &Context, library: Library) -> Result<(Graph, u32), Bailout> {
         scopes: Vec::new(),
         maps: HashMap::new(),
         final_fields: HashMap::new(),
+        examples: HashMap::new(),
         has_allocated: false,
         constructed: None,
         bytecodes: 0,
@@ -216,6 +227,7 @@ impl<'a> Builder<'a> {
             info,
             code,
             receiver: Node::NONE,
+            value_argument: None,
             part: 0,
             bci: map.blocks[map.parts[0].block].start,
             frequency: self.path.frequency,
@@ -238,7 +250,10 @@ impl<'a> Builder<'a> {
         self.push_scope(request.method, Rc::new(map));
         self.peak_frequency = self.busiest_loop();
         match request.osr {
-            Some((_, locks)) => self.load_running_frame(locks),
+            Some((_, locks)) => {
+                self.load_running_frame(locks);
+                self.follow_example_locals()?;
+            }
             None => {
                 let mut arguments = self.parameters();
                 let values = self.take_parameters(&mut arguments)?;
@@ -270,6 +285,7 @@ impl<'a> Builder<'a> {
     fn enter_method(&mut self, arguments: &[Node]) {
         self.path.frame = path::Frame::default();
         self.scope_mut().receiver = arguments.first().map_or(Node::NONE, |&first| self.graph.uncast(first));
+        self.scope_mut().value_argument = arguments.iter().rev().find_map(|&argument| self.value_class_of(argument));
         arguments.iter().for_each(|&argument| self.push(argument));
         let Scope { info, code, .. } = *self.scope();
         self.path.frame.values.resize(code.max_locals.into(), Node::NONE);

@@ -4,9 +4,10 @@ use layout::flat::version::{NON_NULL, STEP, WRITING};
 use layout::thread;
 
 use super::checks::RARELY;
-use super::flat::{FlatPlace, Placed, Slow};
+use super::flat::{FlatPlace, Slow};
 use super::{Builder, Step};
 use crate::emit::Test;
+use crate::emit::words::Placed;
 use crate::interface::Writers;
 use crate::ir::BinaryOp::*;
 use crate::ir::*;
@@ -26,7 +27,7 @@ impl Builder<'_> {
         self.guard(Test(Cond::Eq, own, mark), Reason::Race).map(drop)
     }
 
-    fn order_on_weak_cpus(&mut self, fence: Fence) {
+    pub(super) fn order_on_weak_cpus(&mut self, fence: Fence) {
         if self.cx.target.reorders_stores {
             let fence = self.effect(Op::Fence(fence), &[]);
             self.note_effects(fence);
@@ -94,7 +95,20 @@ impl Builder<'_> {
         let take = Op::Atomic(AtomicOp::CompareAndExchange, word);
         let found = self.pin(take, Kind::Long, Stamp::Any, &[place.base, place.index, settled, held]);
         self.note_effects(found);
-        let [taken, missed] = self.split(Test(Cond::Eq, found, settled), 1.0 - RARELY * RARELY);
+        self.finish_if_taken(Test(Cond::Eq, found, settled), state, slow, |builder| {
+            builder.finish_versioned_store(place, parts, Order::Opaque, [seen, present]);
+        })
+    }
+
+    /// After the compare-and-swap of a version word. `state` is from before that.
+    pub(super) fn finish_if_taken(
+        &mut self,
+        is_taken: Test,
+        state: crate::ir::State,
+        slow: Slow,
+        finish: impl FnOnce(&mut Self),
+    ) -> Step {
+        let [taken, missed] = self.split(is_taken, 1.0 - RARELY * RARELY);
         let mut exits = Vec::new();
         self.run_arm(missed, &mut exits, |builder| {
             if builder.may_speculate(Reason::Race) {
@@ -104,7 +118,7 @@ impl Builder<'_> {
             Ok(Node::NONE)
         })?;
         self.run_arm(taken, &mut exits, |builder| {
-            builder.finish_versioned_store(place, parts, Order::Opaque, [seen, present]);
+            finish(builder);
             Ok(Node::NONE)
         })?;
         self.merge_exits(exits).map(drop)

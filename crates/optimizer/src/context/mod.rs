@@ -92,6 +92,12 @@ impl<'a> Context<'a> {
         })
     }
 
+    /// A facade's count of the boxes that its elements may still be given.
+    pub fn credit(&self) -> crate::ir::Mem {
+        let offset = layout::adaptive::CREDIT_OFFSET;
+        crate::ir::Mem::new(Access::I32, offset, crate::ir::Alias::field(self.object_class, offset))
+    }
+
     /// Whether every instance of the type has this very hub.
     pub fn is_leaf(&self, class: ClassId) -> bool {
         let info = self.env.class(class);

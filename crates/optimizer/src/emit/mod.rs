@@ -9,7 +9,9 @@ mod facts;
 mod memory;
 mod objects;
 mod ranges;
+mod unions;
 mod vectors;
+pub mod words;
 
 use cranelift_entity::SecondaryMap;
 use hashbrown::HashMap;

@@ -78,7 +78,7 @@ impl Emitter<'_> {
 
     pub(super) fn fold_hub(&mut self, object: Node) -> Option<Node> {
         let stamp = self.known(object).object();
-        stamp.exact_class().map(|class| self.graph.hub(class))
+        stamp.exact_class().map(|class| self.graph.hub(class)).or_else(|| self.fold_tag(object))
     }
 
     pub(super) fn fold_length(&mut self, array: Node) -> Option<Node> {
@@ -101,7 +101,7 @@ impl Emitter<'_> {
             Op::Const(_) => Some(self.cx.env.is_subtype(self.as_hub(hub)?, class)),
             Op::HubOf => self.cx.is_instance(self.known(self.graph.input(hub, 0)).object(), class),
             // Any hub may be meant, even that of a primitive type.
-            _ => return None,
+            _ => None,
         };
         match is_instance {
             Some(is_instance) => Some(if is_instance { Node::ONE } else { Node::ZERO }),
@@ -129,13 +129,20 @@ impl Emitter<'_> {
         let offset = u32::try_from(self.constant_offset(mem, index)?).ok()?;
         match self.graph.op(base) {
             Op::Value(shape) if offset == layout::header::STATUS_OFFSET => {
-                let class = self.graph.shapes[shape].class;
-                let status = layout::header::initial(class, self.cx.is_value_class(class));
+                let shape = &self.graph.shapes[shape];
+                let status =
+                    layout::header::initial(shape.class, shape.is_union() || self.cx.is_value_class(shape.class));
                 (mem.alias == Alias::IMMUTABLE).then(|| self.graph.int(status as i32))
             }
             Op::Value(shape) => {
-                let slot = self.graph.shapes[shape].slots.iter().position(|&slot| slot == (offset, mem.access))?;
-                Some(self.graph.resolve(self.graph.input(base, slot)))
+                match self.graph.shapes[shape].slots.iter().position(|&slot| slot == (offset, mem.access)) {
+                    Some(slot) => Some(self.graph.resolve(self.graph.input(base, slot))),
+                    None => self.fold_across_words(base, &self.graph.shapes[shape].clone(), offset, mem.access),
+                }
+            }
+            Op::Const(_) if mem == Mem::immutable(Access::I32, hub::FLAGS_OFFSET) => {
+                let flags = self.cx.env.class(self.as_hub(base)?).flags;
+                Some(self.graph.int(flags as i32))
             }
             Op::Object(object) => self.fold_constant_object(object, offset, mem.access),
             _ => None,
@@ -188,7 +195,9 @@ impl Emitter<'_> {
         } else {
             return None;
         };
-        Some(self.constant(value))
+        // The hub of a constant must not change.
+        let is_undecided = |object| self.cx.env.class(self.cx.env.class_of(object)).has(flags::UNDECIDED);
+        (!matches!(value, Constant::Object(object) if is_undecided(object))).then(|| self.constant(value))
     }
 
     fn fold_element(&mut self, array: ObjectId, offset: u32, access: Access, shift: u8) -> Option<Node> {
@@ -232,7 +241,7 @@ impl Emitter<'_> {
 
     /// An immutable object that is given by its parts. It is null if `present` is zero.
     pub fn make_value(&mut self, shape: Shape, slots: &[Node], present: Node, state: State) -> Node {
-        let stamp = ObjectStamp { non_null: present == Node::ONE, ..Stamp::exactly(shape.class).object() };
+        let stamp = ObjectStamp { non_null: present == Node::ONE, ..shape.stamp().object() };
         let (shape, inputs) = (self.graph.shape(shape), [slots, &[present, Node::NULL]].concat());
         let value = self.pin(Op::Value(shape), Kind::Ref, Stamp::Object(stamp), &inputs);
         self.graph.set_state(value, Some(state));

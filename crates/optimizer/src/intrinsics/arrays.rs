@@ -286,10 +286,39 @@ fn copy_of_range(b: &mut Builder, call: &Invocation, [original, from, end, class
             if b.graph.range(length).0 < 0 { b.cast_here(length, Stamp::Range(0, i32::MAX.into())) } else { length };
         let available = b.binary(BinaryOp::Sub, source_length, from);
         let count = b.binary(BinaryOp::Min, available, length);
+        leave_values_to_runtime(b, fallback, [source, from, count], length)?;
         let target = new_reference_array(b, hub, length, stamp);
         copy_references(b, fallback, Copy { source, from, target, to: Node::ZERO, count }, any_array)?;
         Ok(target)
     })
+}
+
+/// A long copy of values may become an adaptive array. `from` is not negative, and `count` elements follow it.
+fn leave_values_to_runtime(
+    b: &mut Builder,
+    fallback: &mut Fallback,
+    [source, from, count]: [Node; 3],
+    length: Node,
+) -> Step {
+    if !b.cx.may_be_value(b.element_stamp(source).object()) {
+        return Ok(());
+    }
+    let look_at_first = |b: &mut Builder| {
+        let hub = b.hub_of(source);
+        let is_special = b.has_flag(hub, flags::SPECIAL_ARRAY);
+        fallback.unless(b, is_special.negated(), 0.9)?;
+        fallback.unless(b, Test(Cond::Gt, count, Node::ZERO), 0.99)?;
+        let index = b.cast_here(from, Stamp::LENGTH);
+        let first = b.load(b.element_mem(Access::Reference), Stamp::Any, source, index);
+        let check = |b: &mut Builder| {
+            let first = b.cast_non_null(first);
+            let is_value = b.value_test(first);
+            fallback.unless(b, is_value.negated(), 0.9).map(|()| Node::NONE)
+        };
+        b.choose(Test::is_null(first), 0.1, |_| Ok(Node::NONE), check)
+    };
+    let is_long = b.is_long(length);
+    b.choose(is_long, 0.05, look_at_first, |_| Ok(Node::NONE)).map(drop)
 }
 
 fn new_array(b: &mut Builder, call: &Invocation) -> Step<Node> {
@@ -298,7 +327,11 @@ fn new_array(b: &mut Builder, call: &Invocation) -> Step<Node> {
     with_fallback(b, call, |b, fallback| {
         fallback.require(b, Test(Cond::Ge, length, Node::ZERO))?;
         if let Some(class) = class {
-            return Ok(b.new_array(class, length));
+            return b.new_array_of_any_layout(class, length);
+        }
+        if b.cx.target.has_value_classes {
+            let is_long = b.is_long(length);
+            fallback.unless(b, is_long.negated(), 0.95)?;
         }
         let element = fallback.require_non_null(b, element)?;
         let element = hub_of_mirror(b, element);

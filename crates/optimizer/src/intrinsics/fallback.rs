@@ -61,13 +61,7 @@ impl Fallback {
 
     /// Requires that a hub has `wanted` among the flags in `mask`.
     pub fn require_flags(&mut self, b: &mut Builder, hub: Node, mask: u32, wanted: u32) -> Step {
-        let flags = match b.as_hub(hub) {
-            Some(class) => {
-                let flags = b.env.class(class).flags;
-                b.graph.int(flags as i32)
-            }
-            None => b.load_fixed(Access::I32, hub, layout::hub::FLAGS_OFFSET),
-        };
+        let flags = b.load_fixed(Access::I32, hub, layout::hub::FLAGS_OFFSET);
         let test = Test(Cond::Eq, b.binary_with(BinaryOp::And, flags, mask.into()), b.graph.int(wanted as i32));
         self.require(b, test)
     }

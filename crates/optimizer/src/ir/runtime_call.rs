@@ -29,6 +29,8 @@ pub enum RuntimeCall {
     LoadField,
     /// (object, field, object)
     StoreField,
+    /// (hub, length) -> array of that hub's class, which may be adaptive
+    NewAdaptiveArray,
     /// (exception) Throws it.
     Throw,
 }

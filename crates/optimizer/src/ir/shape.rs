@@ -24,9 +24,22 @@ pub struct Shape {
 }
 
 impl Shape {
+    /// A *union*: a value of any taggable class, given by its class id and the words of its payload. `object` is the
+    /// class `Object`.
+    pub fn union(object: ClassId) -> Self {
+        let words = layout::adaptive::tagged::WORDS.map(|offset| (offset, Access::I64));
+        let slots = [(layout::header::CLASS_OFFSET, Access::U32)].into_iter().chain(words).collect();
+        Self { class: object, length: None, slots, nullable: false, cache: None }
+    }
+
+    pub fn is_union(&self) -> bool {
+        self.slots.first().is_some_and(|slot| slot.0 == layout::header::CLASS_OFFSET)
+    }
+
     /// All that the shape itself says of an object.
-    pub const fn stamp(&self) -> Stamp {
-        Stamp::Object(ObjectStamp { class: Some(self.class), exact: true, non_null: !self.nullable })
+    pub fn stamp(&self) -> Stamp {
+        let exact = !self.is_union();
+        Stamp::Object(ObjectStamp { class: exact.then_some(self.class), exact, non_null: !self.nullable })
     }
 }
 

@@ -37,6 +37,16 @@ pub enum Reason {
     Race,
     /// A call that the profile had found too rare to inline is made millions of times a second.
     BusyCall,
+    /// The arrays that this caller gives to shared code are all facades of one class of values.
+    PackedArray,
+    /// They are such facades, or ordinary arrays.
+    ArrayLayout,
+    /// A new array is too short to be adaptive.
+    LongArray,
+    /// An adaptive array's elements have been boxed so often that the runtime is to review it. The code stays valid.
+    Boxing,
+    /// A loop of shared code ends before tailored code would pay. The code stays valid.
+    ShortLoop,
     /// A rare case that the optimizer always leaves to baseline code. The optimized code stays valid.
     Unhandled,
 }
@@ -63,6 +73,11 @@ impl Reason {
         Self::ValueObject,
         Self::Race,
         Self::BusyCall,
+        Self::PackedArray,
+        Self::ArrayLayout,
+        Self::LongArray,
+        Self::Boxing,
+        Self::ShortLoop,
         Self::Unhandled,
     ];
 }

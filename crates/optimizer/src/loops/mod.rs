@@ -5,6 +5,7 @@
 
 mod addresses;
 mod body;
+mod carrying;
 mod counter;
 mod duplicate;
 mod empty;
@@ -62,6 +63,7 @@ passes!(LoopPass {
     RangeChecks,
     EmptyLoops,
     StoreSinking,
+    Carrying,
     Vectorization,
     Unrolling,
     IndexWidening,
@@ -331,6 +333,11 @@ impl Optimizer<'_> {
         {
             promotion::sink_stores(e.graph, body, exit.leave);
             verify_step(e, LoopPass::StoreSinking);
+        }
+        let carries = self.runs(LoopPass::Carrying) && carrying::run(e, body, &counted.checked);
+        if carries {
+            self.is_changed = true;
+            verify_step(e, LoopPass::Carrying);
         }
         let size = body.size(e.graph);
         if self.runs(LoopPass::Vectorization) && self.vectorize(e, counted, size) {

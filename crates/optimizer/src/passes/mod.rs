@@ -46,6 +46,7 @@ passes!(Pass {
     EscapeAnalysis,
     PhiSplitting,
     Duplication,
+    UnionSplitting,
     Boxing,
     IfConversion,
     DotProducts,
@@ -66,7 +67,8 @@ impl Pass {
         match self {
             Self::Tidying | Self::Simplification => Parsed..=Boxed,
             Self::DeadCode => Parsed..=Lowered,
-            Self::EscapeAnalysis | Self::PhiSplitting | Self::Duplication | Self::Boxing => Parsed..=Parsed,
+            Self::EscapeAnalysis | Self::PhiSplitting | Self::Duplication => Parsed..=Parsed,
+            Self::UnionSplitting | Self::Boxing => Parsed..=Parsed,
             Self::IfConversion | Self::DotProducts | Self::Lowering => Boxed..=Boxed,
             Self::KeepAlive | Self::RangeTests | Self::JumpThreading => Lowered..=Lowered,
             Self::NarrowLoads | Self::Scheduling => Lowered..=Lowered,
@@ -78,7 +80,8 @@ impl Pass {
     pub(crate) fn run(self, cx: &Context, graph: &mut Graph, cfg: &mut Cfg) -> Outcome {
         match self {
             Self::EscapeAnalysis => return escape::run(cx, graph, cfg),
-            Self::PhiSplitting => return values::split_phis(cx, graph, cfg).into(),
+            Self::PhiSplitting => return values::split_phis(cx, graph, cfg, values::Merging::OneClass).into(),
+            Self::UnionSplitting => return values::split_phis(cx, graph, cfg, values::Merging::Unions).into(),
             Self::Duplication => return duplication::run(cx, graph, cfg).into(),
             Self::Boxing => return values::box_where_needed(cx, graph, cfg).into(),
             Self::IfConversion => return selects::run(cx, graph, cfg).into(),

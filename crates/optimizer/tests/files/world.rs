@@ -24,7 +24,7 @@ const fn array(name: &'static str, element: Primitive) -> Class {
 }
 
 /// All extend `Object`, and only that is not final. An instance has 8 bytes of fields, from offset 8 on.
-const CLASSES: [Class; 10] = [
+const CLASSES: [Class; 13] = [
     instance("java/lang/Object", 0),
     instance("Point", 0),
     instance("Link", 0),
@@ -35,6 +35,9 @@ const CLASSES: [Class; 10] = [
     array("[B", Primitive::Byte),
     array("[I", Primitive::Int),
     array("[F", Primitive::Float),
+    array("[J", Primitive::Long),
+    instance("Move", flags::VALUE | flags::TAGGABLE),
+    instance("Turn", flags::VALUE | flags::TAGGABLE),
 ];
 
 const FIRST_HUB: usize = 0x7100_0000;

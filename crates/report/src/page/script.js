@@ -147,6 +147,7 @@ function methodCard({ method, loop_line: loopLine, code_size: size, details }) {
 document.getElementById("summary").append(
   make("code", "", report.command), ` ran for ${time(report.milliseconds)}: ${counted(report.findings.length, "finding")}.`);
 fill("findings", report.findings.map(findingCard), "There is nothing to fix in the program's hot code.");
-fill("layouts", report.layouts.length ? [make("div", "layouts", ...report.layouts.map(layoutCard))] : [], "The hot code uses no value class.");
+const flatArrays = (report.flat_arrays ?? []).map(it => make("p", "", `Flat: ${it.title}, at `, make("code", "", `${it.file}:${it.line ?? "?"}`)));
+fill("layouts", [...flatArrays, ...report.layouts.length ? [make("div", "layouts", ...report.layouts.map(layoutCard))] : []], "The hot code uses no value class.");
 fill("timeline", [timeline()], "");
 fill("methods", report.compilations.filter(it => it.details).map(methodCard), "No method of the application became hot.");

@@ -66,22 +66,6 @@ impl<'s> Thread<'s> {
         let mirrors: Vec<_> = classes.iter().map(|class| class.mirror()).collect();
         self.new_object_array(loaded_class!("java/lang/Class"), &mirrors)
     }
-
-    /// Does what `multianewarray` does.
-    pub fn new_multi_array(&mut self, array_class: &Class, lengths: &[i32]) -> JResult<Handle<'s>> {
-        if let Some(negative) = lengths.iter().find(|&&length| length < 0) {
-            return Err(self.throw("java/lang/NegativeArraySizeException", negative.to_string()));
-        }
-        let array = self.new_array(array_class, lengths[0])?;
-        if let ([_, inner @ ..], Some(element)) = (lengths, array_class.element())
-            && !inner.is_empty()
-        {
-            for index in 0..array.length() {
-                self.scope(|t| t.new_multi_array(element, inner).map(|row| t.set_element(array, index, row)))?;
-            }
-        }
-        Ok(array)
-    }
 }
 
 /// Saturates, so that too long a length is refused like any other.

@@ -2,6 +2,7 @@
 
 use crate::debugging;
 use crate::gc::sampling;
+use crate::values::adaptive;
 use model::later::Loans;
 
 mod class_wait;
@@ -124,12 +125,20 @@ macro_rules! throws {
 entries! {
     Poll(t) => polls::optimized(t, &top_frame(t))?,
     NewInstance(t, hub: &Hub) => t.allocate_instance(Class::of_hub(hub)).map(|new| sampling::consider(t, new))?,
-    NewArray(t, hub: &Hub, length: i32) => t.allocate_array(hub, length).map(|new| sampling::consider(t, new))?,
+    NewArray(t, hub: &Hub, length: i32) => {
+        // Optimized code counts on getting this very hub.
+        let may_adapt = adaptive::is_long_enough(Class::of_hub(hub), length) && top_frame(t).optimized_site().is_none();
+        let new = if may_adapt { adaptive::new_array(t, Class::of_hub(hub), length) } else { t.allocate_array(hub, length) };
+        sampling::consider(t, new?)
+    },
+    NewAdaptiveArray(t, hub: &Hub, length: i32) => {
+        adaptive::new_array(t, Class::of_hub(hub), length).map(|new| sampling::consider(t, new))?
+    },
     NewMultiArray(t, hub: &Hub, rank: i32, first: u64, stride: i32) => {
         let length = |index: i32| (first as *const i32).wrapping_byte_offset((index * stride) as isize);
         // SAFETY: the caller's frame holds `rank` lengths there.
         let lengths: SmallVec<[i32; 4]> = (0..rank).map(|index| unsafe { length(index).read() }).collect();
-        t.new_multi_array(Class::of_hub(hub), &lengths)?
+        adaptive::new_multi_array(t, Class::of_hub(hub), &lengths)?
     },
     Throw(t, exception: Option<Handle>) => {
         let exception = non_null(t, exception)?;
@@ -184,7 +193,7 @@ entries! {
     },
     NewMultiArrayOfLengths(t, hub: &Hub, lengths: Handle) => {
         let lengths: SmallVec<[i32; 4]> = t.elements::<i32>(lengths).into();
-        t.new_multi_array(Class::of_hub(hub), &lengths)?
+        adaptive::new_multi_array(t, Class::of_hub(hub), &lengths)?
     },
     Initialize(t, hub: &Hub) => {
         let again = (Entry::Initialize, LowId::of(hub).0);

@@ -111,6 +111,10 @@ pub fn for_each_object<'p>(stopped: &Stopped<'p, '_>, mut visit: impl FnMut(Ref<
 }
 
 pub(super) fn run(stopped: &Stopped, goal: Goal, cause: CollectionCause) -> Report {
+    if matches!(cause, CollectionCause::Request | CollectionCause::Metadata) && goal != Goal::Compact {
+        let participants = COLLECTOR.participants.read().clone();
+        participants.iter().for_each(|each| each.release_classes(stopped));
+    }
     let started = vm().uptime();
     post!(CollectionStarted);
     stopped.threads.iter().for_each(|thread| thread.retire_buffer());

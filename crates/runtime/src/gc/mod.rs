@@ -22,7 +22,7 @@ pub use collection::{
     usage_when_last_cleaned,
 };
 pub use room::allocate_in_buffer;
-pub(crate) use room::{allocate, allocate_at_hand, allocate_mirror};
+pub(crate) use room::{allocate, allocate_at_hand, allocate_mirror, allocate_while_stopped, take_back, try_allocate};
 
 /// A part of the VM that holds objects in its own way, or has work to do in a collection. All other threads are
 /// stopped.
@@ -33,6 +33,18 @@ pub trait Participant: Sync {
 
     /// At the end of marking, before the owners of roots are looked at.
     fn update_root_owners(&self, _is_alive: &dyn Fn(ObjectAddress) -> bool) {}
+
+    fn may_shrink_objects(&self) -> bool {
+        false
+    }
+
+    /// The heap is full. Says whether it has made objects smaller, for which it may allocate and collect.
+    fn shrink_objects(&self, _: &Stopped) -> bool {
+        false
+    }
+
+    /// Before a collection that is to unload classes, or that the program has asked for.
+    fn release_classes(&self, _: &Stopped) {}
 
     /// Also after the pause in which a cycle has finished marking.
     fn after_full_collection(&self, _: &Stopped, _: &heap::Report) {}

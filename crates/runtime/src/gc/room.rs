@@ -79,6 +79,12 @@ pub fn allocate_at_hand<'t>(t: &'t Thread, hub: &Hub) -> Option<Ref<'t>> {
     }
 }
 
+/// Undoes the latest [`allocate_at_hand`], whose object nothing refers to.
+#[inline]
+pub fn take_back(t: &Thread, object: Ref) {
+    t.words.tlab_top.store(object.address().get(), Relaxed);
+}
+
 /// As [`allocate`], if the thread's buffer has room. The object is young, and nothing collects.
 #[inline]
 pub fn allocate_in_buffer<'t>(t: &'t Thread, hub: &Hub, bytes: usize, length: u32) -> Option<Ref<'t>> {
@@ -125,18 +131,53 @@ fn initialize<'t>(_: &'t Thread, Room { address, stale_bytes }: Room, hub: &Hub,
 
 #[inline(never)]
 fn allocate_slowly<'s>(t: &mut Thread<'s>, request: Request, length: u32) -> JResult<Handle<'s>> {
-    let Some(room) = request.find_room(t, false).or_else(|| request.make_room(t)) else {
+    let room = request.find_room(t, false).or_else(|| request.make_room(t));
+    let Some(room) = room.or_else(|| request.make_room_by_shrinking(t)) else {
         return Err(out_of_memory(t));
     };
-    let Request { hub, bytes, .. } = request;
-    if room.stale_bytes > MOST_BYTES_AT_ONCE && hub.shape.kind == ShapeKind::PrimitiveArray {
-        return Ok(initialize_in_pieces(t, room, hub, length));
+    Ok(fill_room(t, room, request, length))
+}
+
+/// As [`allocate`], but a heap that is full is no error. If the array has no references, the caller may ask that its first
+/// `unzeroed` elements be left as they are.
+pub fn try_allocate<'s>(t: &mut Thread<'s>, hub: &Hub, bytes: usize, length: u32, unzeroed: u32) -> Option<Handle<'s>> {
+    let request = Request { hub, bytes, is_pinned: false };
+    let at_hand = t.bump(bytes, Alignment::of(&hub.shape, bytes)).map(|address| Room { address, stale_bytes: bytes });
+    let room = at_hand.or_else(|| request.find_room(t, false)).or_else(|| request.make_room(t))?;
+    if unzeroed == 0 {
+        return Some(fill_room(t, room, request, length));
     }
+    assert!(hub.shape.kind == ShapeKind::FlatArray && hub.shape.references.is_empty() && unzeroed <= length);
+    let rest = array::element_offset(unzeroed, hub.shape.element_shift);
+    // SAFETY: that is the end of the room.
+    unsafe { std::ptr::write_bytes((room.address + rest) as *mut u8, 0, room.stale_bytes.saturating_sub(rest)) };
+    Some(t.handle(initialize(t, Room { stale_bytes: array::BASE_OFFSET as usize, ..room }, hub, length)))
+}
+
+/// The same at a safepoint. It may collect, so no [`Ref`] may be kept across it.
+pub fn allocate_while_stopped<'t>(stopped: &Stopped<'t, '_>, hub: &Hub, bytes: usize, length: u32) -> Option<Ref<'t>> {
+    let (t, request) = (stopped.caller, Request { hub, bytes, is_pinned: false });
+    allocate_in_buffer(t, hub, bytes, length).or_else(|| {
+        let room = request.find_room(t, false).or_else(|| request.make_room_while_stopped(stopped))?;
+        Some(initialize_anywhere(t, room, &request, length))
+    })
+}
+
+fn fill_room<'s>(t: &mut Thread<'s>, room: Room, request: Request, length: u32) -> Handle<'s> {
+    let hub = request.hub;
+    if room.stale_bytes > MOST_BYTES_AT_ONCE && hub.shape.kind == ShapeKind::PrimitiveArray {
+        return initialize_in_pieces(t, room, hub, length);
+    }
+    t.handle(initialize_anywhere(t, room, &request, length))
+}
+
+/// The room may be in the old space.
+fn initialize_anywhere<'t>(t: &'t Thread, room: Room, &Request { hub, bytes, .. }: &Request, length: u32) -> Ref<'t> {
     let object = initialize(t, room, hub, length);
     if !hub.shape.references.is_empty() || hub.shape.kind == ShapeKind::ReferenceArray {
         super::dirty_range(object.address().slot(0), bytes);
     }
-    Ok(t.handle(object))
+    object
 }
 
 /// Safepoints may come meanwhile, since the collector does not care what an array of numbers holds.
@@ -198,27 +239,43 @@ impl Request<'_> {
         // Another thread may have collected while this one waited.
         self.find_room(t, false).or_else(|| {
             // Taking the room before the others resume means that they cannot use it up first.
-            world.stop(t, |stopped| {
-                let t = stopped.caller;
-                let first = self.least_goal();
-                let mut report = self.collect(stopped, first, CollectionCause::Allocation);
-                // Eden may have become too small for the object, or a cycle may be about to find room.
-                if !report.was_full && (self.least_goal() != first || vm().heap.is_looking_for_garbage()) {
-                    if let Some(room) = self.room_after(t, &report) {
-                        return Some(room);
-                    }
-                    report = self.collect(stopped, self.least_goal(), CollectionCause::Allocation);
-                }
-                if !report.was_full
-                    && let Some(room) = self.room_after(t, &report)
-                {
-                    return Some(room);
-                }
-                if !report.was_full {
-                    report = self.collect(stopped, Goal::Full, CollectionCause::Allocation);
-                }
-                self.room_after(t, &report).or_else(|| self.make_room_at_any_price(t, stopped))
-            })
+            world.stop(t, |stopped| self.make_room_while_stopped(stopped))
+        })
+    }
+
+    fn make_room_while_stopped(&self, stopped: &Stopped) -> Option<Room> {
+        let t = stopped.caller;
+        let first = self.least_goal();
+        let mut report = self.collect(stopped, first, CollectionCause::Allocation);
+        // Eden may have become too small for the object, or a cycle may be about to find room.
+        if !report.was_full && (self.least_goal() != first || vm().heap.is_looking_for_garbage()) {
+            if let Some(room) = self.room_after(t, &report) {
+                return Some(room);
+            }
+            report = self.collect(stopped, self.least_goal(), CollectionCause::Allocation);
+        }
+        if !report.was_full
+            && let Some(room) = self.room_after(t, &report)
+        {
+            return Some(room);
+        }
+        if !report.was_full {
+            report = self.collect(stopped, Goal::Full, CollectionCause::Allocation);
+        }
+        self.room_after(t, &report).or_else(|| self.make_room_at_any_price(t, stopped))
+    }
+
+    /// The last thing to try before an `OutOfMemoryError`.
+    #[cold]
+    fn make_room_by_shrinking(&self, t: &mut Thread) -> Option<Room> {
+        let participants = super::COLLECTOR.participants.read().clone();
+        let able: Vec<_> = participants.into_iter().filter(|each| each.may_shrink_objects()).collect();
+        if able.is_empty() {
+            return None;
+        }
+        crate::thread::at_safepoint(t, |stopped| {
+            let has_gained = able.iter().any(|each| each.shrink_objects(stopped));
+            has_gained.then(|| self.make_room_while_stopped(stopped))?
         })
     }
 

@@ -1,104 +1,117 @@
 //! Element accesses that work on every layout of an array of objects.
 
-use layout::array::element_offset;
+use layout::hub::flags;
 
-use crate::values::storage::{Place, Sharing};
-use crate::values::{FlatSlot, class_in, quick, writers};
-use crate::{Handle, JResult, Thread, gc};
+use super::facade::{Facade, holds_pointers, storage_of};
+use super::quick::{self, Range};
+use super::{DetachedValue, FlatSlot, adaptive, class_in, writers};
+use crate::thread::Thread;
+use crate::{Handle, JResult};
+
+/// A safepoint may come after so many elements of a copy.
+const ELEMENTS_AT_ONCE: u32 = 1 << 16;
+
+fn is_adaptive(array: Handle) -> bool {
+    array.hub().flags & (flags::UNDECIDED | flags::FACADE) != 0
+}
 
 impl<'s> Thread<'s> {
     /// An element of any array of objects. The index must be in range.
     pub fn load_element(&mut self, array: Handle, index: u32) -> JResult<Option<Handle<'s>>> {
-        let Some(slot) = FlatSlot::of_element(array, index) else { return Ok(self.get_element(array, index)) };
-        match quick::load_for(self, self.raw(array), index) {
-            Some(boxed) => Ok(Some(self.handle(boxed))),
-            None => slot.load(self),
+        if is_adaptive(array) {
+            adaptive::before_load(self, array);
         }
+        if let Some(element) = quick::load_for(self, self.raw(array), index) {
+            return Ok(self.handle_or_null(element));
+        }
+        if let Some(slot) = FlatSlot::of_element(array, index) {
+            return slot.load(self);
+        }
+        let value = DetachedValue::of_element(self.raw(array), index).map(|value| value.keep(self));
+        value.map(|value| value.allocate(self)).transpose()
     }
 
     /// Does what `aastore` does, for an index that is in range.
     pub fn store_element(&mut self, array: Handle, index: u32, value: Option<Handle>) -> JResult<()> {
-        if quick::store_for(self, self.raw(array), index, self.raw_or_null(value)) {
-            return Ok(());
-        }
-        match value {
-            Some(value) if !array.class().element().is_some_and(|element| value.is_instance_of(element)) => {
-                return Err(self.throw("java/lang/ArrayStoreException", value.class().to_string()));
+        while !quick::store_for(self, self.raw(array), index, self.raw_or_null(value)) {
+            match value {
+                Some(value) if !array.class().element().is_some_and(|element| value.is_instance_of(element)) => {
+                    return Err(self.throw("java/lang/ArrayStoreException", value.class().to_string()));
+                }
+                None if array.is_null_restricted_array() => {
+                    let message = "Cannot store null in a null-restricted array";
+                    return Err(self.throw("java/lang/NullPointerException", message));
+                }
+                _ => {}
             }
-            None if array.is_null_restricted_array() => {
-                return Err(
-                    self.throw("java/lang/NullPointerException", "Cannot store null in a null-restricted array")
-                );
+            if let Some(slot) = FlatSlot::of_element(array, index) {
+                return slot.store(self, value);
             }
-            _ => {}
-        }
-        match FlatSlot::of_element(array, index) {
-            Some(slot) => slot.store(self, value)?,
-            None => self.set_element(array, index, value),
+            if !admit_writer(self, array) {
+                adaptive::make_way_for(self, array, index, value)?;
+            }
         }
         Ok(())
     }
 }
 
+/// Lets this thread store to the array. Says whether it could not before.
+fn admit_writer(t: &mut Thread, array: Handle) -> bool {
+    let hub = storage_of(t.raw(array)).hub();
+    let Some(flat) = hub.flat.filter(|&flat| writers::admission(t, class_in(hub, flat), flat).is_none()) else {
+        return false;
+    };
+    let class = t.hold(class_in(hub, flat));
+    writers::admit(t, class, flat);
+    true
+}
+
 /// Copies between arrays of objects of any layouts, as `System.arraycopy` does once it has checked the ranges.
-/// `is_private` says that no other thread can see `to` yet.
+/// `is_private` says that no other thread can see `to` yet. `check` sees each value that may not fit.
 pub fn copy_elements(
     t: &mut Thread,
     (from, from_start): (Handle, u32),
     (to, to_start): (Handle, u32),
     count: u32,
     is_private: bool,
+    check: impl Fn(&mut Thread, Handle) -> JResult<()>,
 ) -> JResult<()> {
-    let Some(flat) = to.hub().flat.filter(|&flat| from.hub().flat == Some(flat)) else {
-        if from.is_same(to) {
-            // Only a null-restricted array of references comes here, and none of its elements is null.
-            let backwards = from_start < to_start;
-            let mut order = (0..count).map(|step| if backwards { count - 1 - step } else { step });
-            return order.try_for_each(|index| {
-                t.scope(|t| {
-                    let element = t.get_element(from, from_start + index);
-                    t.store_element(to, to_start + index, element)
-                })
-            });
+    let is_any_adaptive = is_adaptive(from) || is_adaptive(to);
+    if count > 0 && is_any_adaptive && adaptive::before_copy(t, (from, from_start), (to, to_start), count) {
+        return Ok(());
+    }
+    let (backwards, mut left) = (from.is_same(to) && from_start < to_start, count);
+    while left > 0 {
+        let piece = left.min(ELEMENTS_AT_ONCE);
+        let offset = if backwards { left - piece } else { count - left };
+        let range = |array, start: u32| Range::of(t.raw(array), start + offset, piece).expect("a checked range");
+        let done = range(from, from_start).copy_to(t, range(to, to_start), piece, is_private);
+        if holds_pointers(storage_of(t.raw(to))) {
+            Facade::of(t.raw(from)).inspect(|facade| facade.charge(done));
         }
-        return convert_elements(t, (from, from_start), (to, to_start), count, |_, _| Ok(()));
-    };
-    let sharing = if is_private { Sharing::OnlyWriter } else { writers::admit(t, class_in(to.hub(), flat), flat) };
-    let shift = flat.element_shift();
-    let bytes = (count as usize) << shift;
-    let (source, target) = (
-        t.raw(from).inside(element_offset(from_start, shift), bytes),
-        t.raw(to).inside(element_offset(to_start, shift), bytes),
-    );
-    // SAFETY: both ranges lie inside arrays of this layout, and nothing here reaches a safepoint.
-    let (source_place, target_place) = unsafe { (Place::new(source, flat), Place::new(target, flat)) };
-    // SAFETY: as above.
-    unsafe { source_place.copy_elements(target_place, count as usize, sharing) };
-    if flat.has_references {
-        gc::dirty_range(target, bytes);
+        left -= done;
+        if done == piece {
+            crate::thread::poll(t);
+        } else if !admit_writer(t, to) {
+            let step = if backwards { left - 1 } else { count - left };
+            t.scope(|t| {
+                let value = t.load_element(from, from_start + step)?;
+                value.map_or(Ok(()), |value| check(t, value))?;
+                t.store_element(to, to_start + step, value)
+            })?;
+            left -= 1;
+        }
     }
     Ok(())
 }
 
-/// Copies between two arrays of objects that differ in class or layout. `check` sees each value that may not fit.
-pub fn convert_elements(
-    t: &mut Thread,
-    (from, from_start): (Handle, u32),
-    (to, to_start): (Handle, u32),
-    count: u32,
-    check: impl Fn(&mut Thread, Handle) -> JResult<()>,
-) -> JResult<()> {
-    let mut done = 0;
-    loop {
-        done += quick::convert(t, (t.raw(from), from_start + done), (t.raw(to), to_start + done), count - done);
-        if done == count {
-            return Ok(());
-        }
-        t.scope(|t| {
-            let value = t.load_element(from, from_start + done)?;
-            value.map_or(Ok(()), |value| check(t, value))?;
-            t.store_element(to, to_start + done, value)
-        })?;
-        done += 1;
-    }
+/// A new array of the same class and guarantees, which begins with the elements from `start` on.
+pub fn copy_of<'s>(t: &mut Thread<'s>, original: Handle, start: u32, length: i32) -> JResult<Handle<'s>> {
+    let hub = original.hub();
+    let may_adapt = hub.flags & (flags::UNDECIDED | flags::FACADE) != 0
+        || std::ptr::eq(hub, original.class().instance_hub()) && adaptive::is_long_enough(original.class(), length);
+    let copy =
+        if may_adapt { adaptive::new_array(t, original.class(), length) } else { t.allocate_array(hub, length) }?;
+    let count = (original.length() - start).min(copy.length());
+    copy_elements(t, (original, start), (copy, 0), count, true, |_, _| Ok(())).map(|()| copy)
 }

@@ -1,5 +1,6 @@
 //! Copies of values outside the heap, for walks of the heap, which can allocate no box.
 
+use super::tagged::{Element, Tagged};
 use std::cell::UnsafeCell;
 use std::marker::PhantomData;
 
@@ -57,8 +58,15 @@ impl<'t> DetachedValue<'t> {
         Self::of_storage(holder, offset as usize, flat)
     }
 
-    /// `None` for null, and if the array is not flat.
+    /// `None` for null, and if the array holds pointers.
     pub fn of_element(array: Ref<'t>, index: u32) -> Option<Self> {
+        let array = super::facade::storage_of(array);
+        if array.hub().flags & layout::hub::flags::TAGGED != 0 {
+            let Tagged { class, words } = Element::all_of(array)[index as usize].read()?;
+            let bytes = class.hub().shape.size - header::SIZE;
+            // SAFETY: the words begin with the payload.
+            return Some(unsafe { Self::new(class, words.as_ptr().expose_provenance(), bytes) });
+        }
         let flat = array.hub().flat?;
         Self::of_storage(array, array::element_offset(index, flat.element_shift()), flat)
     }
@@ -96,16 +104,24 @@ impl<'t> DetachedValue<'t> {
 
 impl KeptValue<'_> {
     pub fn allocate<'s>(self, t: &mut Thread<'s>) -> JResult<Handle<'s>> {
-        let boxed = t.allocate_instance(self.class)?;
+        t.allocate_instance(self.class).inspect(|&boxed| self.fill(t, t.raw(boxed)))
+    }
+
+    pub(super) fn class(&self) -> &Class {
+        self.class
+    }
+
+    /// `boxed` must be a new instance of the class.
+    pub(super) fn fill(&self, t: &Thread, boxed: Ref) {
         let payload = &self.words[1..];
         // SAFETY: the box has that room, and the stale references that this writes are replaced before any collection.
         unsafe {
-            t.raw(boxed)
+            boxed
                 .inside(header::SIZE as usize, size_of_val(payload))
                 .pointer::<u64>()
                 .copy_from_nonoverlapping(payload.as_ptr(), payload.len())
         };
-        self.references.into_iter().for_each(|(offset, object)| t.set_ref(boxed, offset, object));
-        Ok(boxed)
+        self.references.iter().for_each(|&(offset, object)| boxed.field(offset).store(t.raw_or_null(object)));
+        std::sync::atomic::fence(std::sync::atomic::Ordering::Release);
     }
 }

@@ -3,19 +3,23 @@
 use layout::{Flat, Hub};
 use model::Class;
 
+pub mod adaptive;
 mod arrays;
 mod detached;
 mod equality;
+mod facade;
 mod images;
 mod masking;
 pub mod quick;
 mod slot;
 mod storage;
+mod tagged;
 mod writers;
 
-pub use arrays::{convert_elements, copy_elements};
+pub use arrays::{copy_elements, copy_of};
 pub use detached::{DetachedValue, KeptValue};
 pub use equality::{are_substitutable, hash_code, substitutable_leaf};
+pub use facade::{holds_pointers, is_storage, storage_of, whole_size};
 pub use images::take_result;
 pub use masking::mask_again;
 pub use slot::FlatSlot;

@@ -1,97 +1,223 @@
-//! Accesses to flat arrays of any layout that reach no safepoint, so that optimized code can call them as leaves.
+//! Accesses to arrays of objects of any layout that reach no safepoint, so that optimized code can call them as leaves.
 //! Each declines what it cannot do that way.
 
 use std::sync::atomic::Ordering::Release;
 use std::sync::atomic::fence;
 
 use layout::array::{element_offset, size_in_bytes};
+use layout::hub::flags;
 use layout::{Flat, ObjectAddress, SlotAddress};
 
-use crate::values::class_in;
-use crate::values::storage::{Place, Sharing};
-use crate::values::writers::admission;
-use crate::{Ref, Thread, gc};
+use super::class_in;
+use super::facade::{Facade, holds_pointers, storage_of};
+use super::storage::{Place, Sharing, Transit};
+use super::tagged::{Element, Tagged};
+use super::writers::admission;
+use crate::thread::Thread;
+use crate::{Ref, gc};
 
-/// Where a flat array's elements are, from `start` to `start + count`. `None` for other arrays, and other ranges.
-#[inline]
-fn elements(array: Ref, start: u32, count: u32) -> Option<(SlotAddress, Flat)> {
-    let flat = array.hub().flat.filter(|_| u64::from(start) + u64::from(count) <= array.length().into())?;
-    Some((array.address().slot(element_offset(start, flat.element_shift())), flat))
+/// Some elements of what [`storage_of`] gives.
+#[derive(Clone, Copy)]
+pub(super) struct Range<'t> {
+    storage: Ref<'t>,
+    start: u32,
 }
 
-#[inline]
-fn record_stores(first: SlotAddress, flat: Flat, count: usize) {
-    if flat.has_references && count > 0 {
-        gc::dirty_range(first, count << flat.element_shift());
+impl<'t> Range<'t> {
+    /// `None` unless the array has so many elements from there on.
+    #[inline]
+    pub fn of(array: Ref<'t>, start: u32, count: u32) -> Option<Self> {
+        let is_inside = u64::from(start) + u64::from(count) <= array.length().into();
+        is_inside.then(|| Self { storage: storage_of(array), start })
+    }
+
+    #[inline]
+    fn address(self, step: u32) -> SlotAddress {
+        self.storage.address().slot(element_offset(self.start + step, self.storage.hub().shape.element_shift))
+    }
+
+    /// `step` must be within the range.
+    #[inline]
+    fn place(self, step: u32, flat: Flat) -> Place {
+        // SAFETY: the range has been checked, and `flat` is the storage's.
+        unsafe { Place::new(self.address(step), flat) }
+    }
+
+    #[inline]
+    fn is_tagged(self) -> bool {
+        self.storage.hub().flags & flags::TAGGED != 0
+    }
+
+    #[inline]
+    fn tagged(self, step: u32) -> &'t Element {
+        &Element::all_of(self.storage)[(self.start + step) as usize]
+    }
+
+    #[inline]
+    fn record_stores(self, count: u32) {
+        let shape = &self.storage.hub().shape;
+        if count > 0 && (!shape.references.is_empty() || holds_pointers(self.storage)) {
+            gc::dirty_range(self.address(0), (count as usize) << shape.element_shift);
+        }
+    }
+
+    /// The element, boxed if need be. The outer `None` says that there is no room at hand, or that the array is undecided.
+    #[inline(always)]
+    fn load<'b>(self, t: &'b Thread, step: u32) -> Option<Option<Ref<'b>>>
+    where
+        't: 'b,
+    {
+        let hub = self.storage.hub();
+        if let Some(flat) = hub.flat {
+            let boxed = gc::allocate_at_hand(t, class_in(hub, flat).hub())?;
+            // SAFETY: the box is a new instance of the value's class.
+            if unsafe { self.place(step, flat).read_into_box(boxed) } {
+                return Some(Some(boxed));
+            }
+            gc::take_back(t, boxed);
+            return flat.kind.is_nullable().then_some(None).filter(|_| flat.kind.is_atomic());
+        }
+        if self.is_tagged() {
+            let Some(value) = self.tagged(step).read() else { return Some(None) };
+            return gc::allocate_at_hand(t, value.class.hub()).inspect(|&boxed| value.fill(boxed)).map(Some);
+        }
+        holds_pointers(self.storage).then(|| self.storage.element(self.start + step).load())
+    }
+
+    /// Says whether it could. The caller dirties the cards of flat storage.
+    #[inline(always)]
+    fn store(self, t: &Thread, step: u32, value: Option<Ref>) -> bool {
+        let hub = self.storage.hub();
+        if value.is_none() && hub.flags & flags::NULL_RESTRICTED_ARRAY != 0 {
+            return false;
+        }
+        if let Some(flat) = hub.flat {
+            let Some(sharing) = admission(t, class_in(hub, flat), flat) else { return false };
+            let place = self.place(step, flat);
+            let Some(value) = value else { return place.write(&mut Transit::null(), None) };
+            // SAFETY: the class of the box has been checked.
+            return value.hub().type_id == flat.class.get() && unsafe { place.write_from_box(value, sharing) };
+        }
+        if self.is_tagged() {
+            let tagged = value.map_or(Some(None), |value| Tagged::of(value, self.storage).map(Some));
+            return tagged.inspect(|&tagged| self.tagged(step).write(tagged)).is_some();
+        }
+        let fits = |value: Ref| self.storage.class().element().is_some_and(|it| value.class().is_subtype_of(it));
+        let can_store = holds_pointers(self.storage) && value.is_none_or(fits);
+        can_store.then(|| self.storage.element(self.start + step).store(value)).is_some()
+    }
+
+    /// Copies between two ranges whose elements are stored alike, as if through a temporary array. Says whether they are.
+    fn copy_alike(self, t: &Thread, target: Range, count: u32, is_private: bool) -> bool {
+        let (own, other) = (self.storage.hub(), target.storage.hub());
+        let fits = || own.type_id == other.type_id || self.storage.class().is_subtype_of(target.storage.class());
+        match own.flat {
+            Some(flat) if own.flat == other.flat => {
+                let sharing =
+                    if is_private { Some(Sharing::OnlyWriter) } else { admission(t, class_in(own, flat), flat) };
+                let Some(sharing) = sharing else { return false };
+                // SAFETY: the ranges have been checked, and an empty one is not touched.
+                unsafe { self.place(0, flat).copy_elements(target.place(0, flat), count as usize, sharing) };
+            }
+            None if self.is_tagged() && std::ptr::eq(own, other) => {
+                let from = &Element::all_of(self.storage)[self.start as usize..][..count as usize];
+                let pairs = Element::all_of(target.storage)[target.start as usize..][..count as usize].iter().zip(from);
+                match is_private {
+                    true => pairs.for_each(|(to, from)| to.initialize_from(from)),
+                    false if self.start < target.start => pairs.rev().for_each(|(to, from)| to.write(from.read())),
+                    false => pairs.for_each(|(to, from)| to.write(from.read())),
+                }
+            }
+            None if holds_pointers(self.storage) && holds_pointers(target.storage) && fits() => {
+                if other.flags & !own.flags & flags::NULL_RESTRICTED_ARRAY != 0 {
+                    return false;
+                }
+                let bytes = (count as usize) << own.shape.element_shift;
+                // SAFETY: the ranges have been checked.
+                unsafe { kernels::move_aligned(self.address(0).get(), target.address(0).get(), bytes) };
+            }
+            _ => return false,
+        }
+        target.record_stores(count);
+        true
+    }
+
+    /// Copies to another array of any layout, and says how many elements it could. `is_private` says that no other
+    /// thread can see the target yet.
+    pub fn copy_to(self, t: &Thread, target: Range, count: u32, is_private: bool) -> u32 {
+        if self.copy_alike(t, target, count, is_private) {
+            return count;
+        }
+        if self.storage == target.storage {
+            return 0;
+        }
+        let (mut last, shares_boxes) = (None, holds_pointers(target.storage) && !holds_pointers(self.storage));
+        let copy = |&step: &u32| {
+            let Some(mut value) = self.load(t, step) else { return false };
+            // An array that repeats one value must not become so many boxes.
+            if let Some(boxed) = value.filter(|_| shares_boxes) {
+                match last.filter(|&last| have_same_bits(last, boxed)) {
+                    Some(same) => (value, ()) = (Some(same), gc::take_back(t, boxed)),
+                    None => last = value,
+                }
+            }
+            target.store(t, step, value)
+        };
+        let done = (0..count).take_while(copy).count() as u32;
+        target.record_stores(done);
+        done
     }
 }
 
-/// A new box of the element. `None` if it is null, or there is no room at hand.
+/// For boxes, whose unused bytes are zero.
 #[inline]
-pub(super) fn load_for<'t>(t: &'t Thread, array: Ref, index: u32) -> Option<Ref<'t>> {
-    let (element, flat) = elements(array, index, 1)?;
-    let boxed = gc::allocate_at_hand(t, class_in(array.hub(), flat).hub())?;
-    // SAFETY: the element has been checked, and the box is a new instance of the value's class.
-    unsafe { Place::new(element, flat).read_into_box(boxed) }.then_some(boxed)
+pub(super) fn have_same_bits(one: Ref, other: Ref) -> bool {
+    let word = |boxed: Ref, offset: u32| {
+        // SAFETY: the offset is below the size of both boxes.
+        unsafe { boxed.address().slot(offset as usize).pointer::<u64>().read() }
+    };
+    let mut offsets = (layout::header::SIZE..one.hub().shape.size).step_by(8);
+    std::ptr::eq(one.hub(), other.hub()) && offsets.all(|offset| word(one, offset) == word(other, offset))
+}
+
+#[inline]
+pub(super) fn load_for<'t>(t: &'t Thread, array: Ref<'t>, index: u32) -> Option<Option<Ref<'t>>> {
+    Range::of(array, index, 1)?.load(t, 0)
 }
 
 #[inline]
 pub(super) fn store_for(t: &Thread, array: Ref, index: u32, value: Option<Ref>) -> bool {
-    let Some((element, flat)) = elements(array, index, 1) else { return false };
-    let Some(value) = value.filter(|value| value.hub().type_id == flat.class.get()) else { return false };
-    // SAFETY: the element has been checked, and so has the class of the box.
-    let write = |sharing| unsafe { Place::new(element, flat).write_from_box(value, sharing) };
-    let is_done = admission(t, value.class(), flat).is_some_and(write);
-    record_stores(element, flat, is_done.into());
+    let Some(range) = Range::of(array, index, 1) else { return false };
+    let is_done = range.store(t, 0, value);
+    range.record_stores(is_done.into());
     is_done
 }
 
+/// Whether a store to what [`storage_of`] gives could succeed with no change of layout.
+pub(super) fn would_store(storage: Ref, value: Option<Ref>) -> bool {
+    let (hub, Some(value)) = (storage.hub(), value) else { return true };
+    let Some(flat) = hub.flat else { return holds_pointers(storage) || Tagged::of(value, storage).is_some() };
+    let is_key = || {
+        let payload = || u128::from(value.get::<u64>(16)) << 64 | u128::from(value.get::<u64>(8));
+        flat.encoding == layout::flat::Encoding::Masked && payload() == value.class().mask_key()
+    };
+    value.hub().type_id == flat.class.get() && !is_key()
+}
+
+/// Null to decline, as it does for an element that is null.
 pub extern "C" fn load(array: Ref<'_>, index: u32) -> Option<Ref<'_>> {
-    load_for(array.thread(), array, index)
+    if let Some(facade) = Facade::of(array).filter(|facade| !holds_pointers(facade.storage())) {
+        facade.charge(1);
+        if facade.is_overdrawn() {
+            return None;
+        }
+    }
+    load_for(array.thread(), array, index)?
 }
 
 /// 1 if it stored.
 pub extern "C" fn store(array: Ref, index: u32, value: Option<Ref>) -> i32 {
     store_for(array.thread(), array, index, value).into()
-}
-
-/// Copies from a flat array to one of references that may hold its values, or the other way. It stops at the first
-/// element that it cannot copy, such as a null, and says how many it has copied.
-pub(super) fn convert(t: &Thread, (source, from): (Ref, u32), (target, to): (Ref, u32), count: u32) -> u32 {
-    let done = match (source.hub().flat, target.hub().flat) {
-        (Some(_), None) => box_elements(t, (source, from), (target, to), count),
-        (None, Some(_)) => unbox_elements(t, (source, from), (target, to), count),
-        _ => None,
-    };
-    done.unwrap_or(0) as u32
-}
-
-fn box_elements(t: &Thread, (source, from): (Ref, u32), (target, to): (Ref, u32), count: u32) -> Option<usize> {
-    let (first, flat) = elements(source, from, count)?;
-    let class = Some(class_in(source.hub(), flat))
-        .filter(|class| target.class().element().is_some_and(|it| class.is_subtype_of(it)))?;
-    let copy = |&index: &u32| {
-        // SAFETY: the range has been checked.
-        let place = unsafe { Place::new(first.plus((index as usize) << flat.element_shift()), flat) };
-        // SAFETY: the box is a new instance of the value's class.
-        let boxed = gc::allocate_at_hand(t, class.hub()).filter(|&boxed| unsafe { place.read_into_box(boxed) });
-        boxed.inspect(|&boxed| target.element(to + index).store(Some(boxed))).is_some()
-    };
-    Some((0..count).take_while(copy).count())
-}
-
-fn unbox_elements(t: &Thread, (source, from): (Ref, u32), (target, to): (Ref, u32), count: u32) -> Option<usize> {
-    let (first, flat) = elements(target, to, count)?;
-    let sharing = admission(t, class_in(target.hub(), flat), flat)?;
-    let copy = |&index: &u32| {
-        let value = source.element(from + index).load().filter(|value| value.hub().type_id == flat.class.get());
-        let element = first.plus((index as usize) << flat.element_shift());
-        // SAFETY: the range has been checked, and so has the class of the box.
-        value.is_some_and(|value| unsafe { Place::new(element, flat).write_from_box(value, sharing) })
-    };
-    let done = (0..count).take_while(copy).count();
-    record_stores(first, flat, done);
-    Some(done)
 }
 
 /// `Arrays.copyOfRange` of a flat array. Null for other arrays and bad ranges, and if there is no room at hand.
@@ -111,21 +237,17 @@ pub extern "C" fn copy_range(array: Ref<'_>, from: i32, to: i32) -> Option<Ref<'
     Some(copy)
 }
 
-/// `System.arraycopy` between two arrays with one flat layout, for the kernel. Says whether it was done.
+/// `System.arraycopy` between two arrays of objects whose elements are stored alike, for the kernel. Says whether it
+/// was done.
 ///
 /// # Safety
-/// Both must be the current addresses of arrays, from a thread that is inside the VM.
+/// Both must be the current addresses of such arrays, from a thread that is inside the VM.
 pub(crate) unsafe fn copy(source: ObjectAddress, from: i32, target: ObjectAddress, to: i32, count: i32) -> bool {
     // SAFETY: the caller's promise.
     let (source, target) = unsafe { (Ref::new(source), Ref::new(target)) };
-    if (from | to | count) < 0 || !std::ptr::eq(source.hub(), target.hub()) {
+    if (from | to | count) < 0 || !source.class().is_subtype_of(target.class()) {
         return false;
     }
-    let ranges = elements(source, from as u32, count as u32).zip(elements(target, to as u32, count as u32));
-    let Some(((source_start, flat), (target_start, _))) = ranges else { return false };
-    let Some(sharing) = admission(target.thread(), class_in(target.hub(), flat), flat) else { return false };
-    // SAFETY: the ranges have been checked, and an empty one is not touched.
-    unsafe { Place::new(source_start, flat).copy_elements(Place::new(target_start, flat), count as usize, sharing) };
-    record_stores(target_start, flat, count as usize);
-    true
+    let ranges = Range::of(source, from as u32, count as u32).zip(Range::of(target, to as u32, count as u32));
+    ranges.is_some_and(|(from, to)| from.copy_alike(target.thread(), to, count as u32, false))
 }

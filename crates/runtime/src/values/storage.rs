@@ -94,6 +94,21 @@ unsafe fn copy_words(from: usize, to: usize, bytes: u32) {
     }
 }
 
+/// Copies 16 bytes at a time, as if through a temporary array.
+///
+/// # Safety
+/// Both ranges must be valid and aligned, and the CPU must have indivisible accesses of that size.
+#[inline]
+unsafe fn copy_wide(from: usize, to: usize, bytes: usize) {
+    // SAFETY: the caller's promise.
+    let copy = |offset: usize| unsafe { wide::store(to + offset, wide::load(from + offset)) };
+    if to.wrapping_sub(from) < bytes {
+        (0..bytes / 16).rev().for_each(|index| copy(16 * index));
+    } else {
+        (0..bytes / 16).for_each(|index| copy(16 * index));
+    }
+}
+
 /// Runs `$body` with `$word` as the atomic of `$size` bytes at `$address`.
 macro_rules! with_atomic {
     ($address:expr, $size:expr, |$word:ident| $body:expr) => {
@@ -110,6 +125,21 @@ macro_rules! with_atomic {
             _ => unreachable!("atomic storage has a power-of-two size"),
         }
     };
+}
+
+/// Waits for any writer to finish with a version word, and gives that.
+#[inline]
+pub(super) fn settled(version: &AtomicU64) -> u64 {
+    const SPINS_BEFORE_YIELDING: u32 = 200;
+    let mut spins = 0;
+    loop {
+        let word = version.load(Acquire);
+        if word & version::WRITING == 0 {
+            return word;
+        }
+        spins += 1;
+        if spins < SPINS_BEFORE_YIELDING { std::hint::spin_loop() } else { std::thread::yield_now() }
+    }
 }
 
 /// Flat storage at an address that is good until the next safepoint.
@@ -198,19 +228,9 @@ impl Place {
         }
     }
 
-    /// Waits for any writer to finish.
     #[inline]
     fn settled_version(self) -> u64 {
-        const SPINS_BEFORE_YIELDING: u32 = 200;
-        let mut spins = 0;
-        loop {
-            let word = self.version().load(Acquire);
-            if word & version::WRITING == 0 {
-                return word;
-            }
-            spins += 1;
-            if spins < SPINS_BEFORE_YIELDING { std::hint::spin_loop() } else { std::thread::yield_now() }
-        }
+        settled(self.version())
     }
 
     /// Writes `value`, unless `expected` is given and the storage has changed since. The caller dirties cards.
@@ -273,10 +293,10 @@ impl Place {
                     unsafe { to.write_words(value.address(), before, non_null) };
                 }
             }
-            Encoding::Atomic { .. } | Encoding::Masked if shift == 4 => offsets.for_each(|offset| {
-                // SAFETY: both elements are valid and aligned, and have this layout only if the CPU has the accesses.
-                unsafe { wide::store(target.address + offset, wide::load(self.address + offset)) }
-            }),
+            // SAFETY: the elements are valid and aligned, and have this layout only if the CPU has the accesses.
+            Encoding::Atomic { .. } | Encoding::Masked if shift == 4 => unsafe {
+                copy_wide(self.address, target.address, count << shift)
+            },
             // SAFETY: the caller vouches for the ranges.
             _ => unsafe { kernels::move_aligned(self.address, target.address, count << shift) },
         }

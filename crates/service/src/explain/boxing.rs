@@ -61,7 +61,7 @@ fn in_library(boxed: &Class, method: &Method) -> Words {
     match diagram::why_no_flat_array(boxed).as_deref().map(split_remedy) {
         None => (
             cause,
-            format!("Generic code cannot hold a value flat. Keep it in a {name}[], or pass its fields instead."),
+            format!("Only a long list or queue of one class holds values flat. Keep it in one, or in a {name}[]."),
         ),
         Some((reason, remedy)) => {
             let advice = (!remedy.is_empty()).then(|| format!("{remedy} Use an array in place of the generic class."));

@@ -3,6 +3,7 @@
 //!
 //! Everything is put into words at once, because a class may be unloaded before the report is written.
 
+mod arrays;
 mod boxing;
 mod observer;
 pub(crate) mod places;
@@ -37,8 +38,13 @@ const LEAST_COST: Duration = Duration::from_millis(1);
 /// The timeline keeps this many compilations and this many collections.
 const MOST_EVENTS: usize = 50_000;
 
-const FOLLOWED: &[EventKind] =
-    &[EventKind::CodeInstalled, EventKind::CodeRetired, EventKind::CollectionDone, EventKind::VmEnding];
+const FOLLOWED: &[EventKind] = &[
+    EventKind::CodeInstalled,
+    EventKind::CodeRetired,
+    EventKind::CollectionDone,
+    EventKind::ArrayLaidOut,
+    EventKind::VmEnding,
+];
 
 static JOURNAL: Mutex<Option<Journal>> = Mutex::new(None);
 static SUBSCRIPTION: LazyLock<Subscription> = LazyLock::new(|| events::listen(&[], &Explainer));
@@ -52,6 +58,7 @@ struct Journal {
     /// The counter that code raises, and the bytes that are allocated each time.
     tallies: BTreeMap<Statement, (&'static AtomicU64, u32)>,
     layouts: BTreeMap<String, Layout>,
+    arrays: arrays::Arrays,
     /// By their numbers.
     compilations: BTreeMap<u32, Compilation>,
     /// The last compilation of each method and loop, which alone keeps its details.
@@ -117,8 +124,9 @@ fn with_journal<T>(action: impl FnOnce(&mut Journal) -> T) -> Option<T> {
 struct Explainer;
 
 impl Listener for Explainer {
-    fn on_event(&self, event: &Event, _: Option<&mut Thread>) {
+    fn on_event(&self, event: &Event, t: Option<&mut Thread>) {
         with_journal(|journal| match *event {
+            Event::ArrayLaidOut(layout) => journal.arrays.add(layout, t.and_then(|t| arrays::place_of(t))),
             Event::CodeInstalled { task, number, code_bytes, time, .. } => {
                 journal.add_compilation(task, number, code_bytes, time)
             }
@@ -193,7 +201,7 @@ impl Journal {
             let count = counter.load(Relaxed);
             Finding { statement: statement.clone(), count, bytes: count.saturating_mul((*bytes_each).into()) }
         };
-        let mut findings = merge_deoptimizations(self.tallies.iter().map(finding));
+        let mut findings = merge_deoptimizations(self.tallies.iter().map(finding).chain(self.arrays.findings()));
         findings.retain(|finding| finding.cost() >= LEAST_COST);
         findings.sort_by_key(|finding| std::cmp::Reverse(finding.cost()));
         findings
@@ -216,6 +224,7 @@ impl Journal {
             findings,
             sources,
             layouts: self.layouts.values().cloned().collect(),
+            flat_arrays: self.arrays.flat(),
             compilations: self.compilations.values().cloned().collect(),
             collections: self.collections.clone(),
             profile,

@@ -3,6 +3,7 @@
 //! An object's id is its address. The format knows nothing that lies in place, so a flat value appears as an instance
 //! of its class and a vector's lanes as an array, each under an id that is made up.
 
+use runtime::values;
 use std::rc::Rc;
 
 use hashbrown::{HashMap, HashSet};
@@ -166,11 +167,11 @@ impl<'a, 't> Dump<'a, 't> {
 
     /// For each object of the heap.
     pub fn reachable(&mut self, object: Ref<'t>) {
-        if self.records.has_failed() {
+        if self.records.has_failed() || values::is_storage(object) {
             return;
         }
-        let (id, class) = (id_of(object), object.class());
-        match object.hub().shape.kind {
+        let (id, class, storage) = (id_of(object), object.class(), values::storage_of(object));
+        match storage.hub().shape.kind {
             ShapeKind::Mirror if !object.mirrored_class().is_primitive() => self.class(object.mirrored_class(), &[]),
             ShapeKind::Instance | ShapeKind::Reference(_) | ShapeKind::Mirror => self.instance(id, class, object),
             ShapeKind::PrimitiveArray => {
@@ -179,7 +180,7 @@ impl<'a, 't> Dump<'a, 't> {
                 }
             }
             ShapeKind::ReferenceArray => {
-                let element = |index| id_or_null(object.element(index as u32).load());
+                let element = |index| id_or_null(storage.element(index as u32).load());
                 self.object_array(id, class, object.length() as usize, element);
             }
             ShapeKind::FlatArray => self.flat_array(object),

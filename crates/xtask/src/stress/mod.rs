@@ -34,14 +34,22 @@ struct Mode {
 
 const MODES: &[Mode] = &[
     Mode { flags: "-Xint", passes: 1, stride: 1 },
-    Mode { flags: "-Xbatch -XX:CompileThreshold=18 -XX:+VerifyIR -Xmn1m", passes: 3, stride: 1 },
+    Mode {
+        flags: "-Xbatch -XX:CompileThreshold=18 -XX:+VerifyIR -Xmn1m -XX:+StressAdaptiveArrays",
+        passes: 3,
+        stride: 1,
+    },
     Mode { flags: "-Xbatch -XX:CompileThreshold=18 -XX:+StressStoreFences -XX:MaxVectorSize=16", passes: 3, stride: 3 },
     Mode {
         flags: "-Xbatch -XX:CompileThreshold=40 -XX:+DeoptimizeALot -XX:UseAVX=2 -XX:-UseCompressedOops",
         passes: 3,
         stride: 2,
     },
-    Mode { flags: "-Xbatch -XX:CompileThreshold=18 -XX:+DeoptimizeEach", passes: 8, stride: 2 },
+    Mode {
+        flags: "-Xbatch -XX:CompileThreshold=18 -XX:+DeoptimizeEach -XX:+StressAdaptiveArrays",
+        passes: 8,
+        stride: 2,
+    },
     Mode { flags: "-Xcomp", passes: 2, stride: 5 },
     Mode { flags: "-Xmixed", passes: 100, stride: 25 },
 ];

@@ -19,6 +19,31 @@ final class Values {
         return of(new Class<?>[] { Tiny.class, Pair.class, Wide.class, Line.class }[in.choose(4)], in.nextInt());
     }
 
+    static Token nextToken(Inputs in) { return in.surprises(12) ? null : token(in.nextInt()); }
+
+    static Token token(int n) {
+        return switch (n & 3) {
+            case 0 -> new Word((byte) n, (char) n, n / 2f);
+            case 1 -> new Span(n, ~n, n / 4.0);
+            case 2 -> new Blank();
+            default -> new Word((byte) 1, 'a', n);
+        };
+    }
+
+    /** Long enough to be adaptive: a union, flat, or not yet decided. */
+    static Token[] nextTokens(Inputs in) {
+        Token[] array = new Token[256];
+        for (int i = in.surprises(6) ? array.length : 0, first = in.nextInt(); i < array.length; i++) array[i] = token(first + i);
+        return in.handOut(array);
+    }
+
+    static Object[] nextErased(Inputs in) {
+        Class<?> type = new Class<?>[] { Pair.class, Pair.class, Wide.class, Named.class }[in.choose(4)];
+        Object[] array = new Object[256];
+        for (int i = in.surprises(6) ? array.length : 0, first = in.nextInt(); i < array.length; i++) array[i] = of(type, first + i);
+        return in.handOut(array);
+    }
+
     private static Measured of(Class<?> type, int n) {
         if (type == Tiny.class) return Tiny.of(n);
         if (type == Pair.class) return Pair.of(n);
@@ -43,6 +68,33 @@ final class Values {
 
 interface Measured extends Digestible {
     default int size() { return (int) digest(); }
+}
+
+sealed interface Token extends Measured {}
+
+value record Word(byte kind, char letter, float weight) implements Token {
+    Word {
+        if (weight != weight) weight = 1;
+    }
+
+    public long digest() { return Case.mix(kind * 65536L + letter, weight); }
+}
+
+value record Span(long from, int to, double share) implements Token {
+    Span {
+        if (share != share) share = 1;
+    }
+
+    public long digest() { return Case.mix(from * 31 + to, share); }
+}
+
+value record Blank() implements Token {
+    public long digest() { return 5; }
+}
+
+/** The case that no union holds. */
+record Mark(int number) implements Token {
+    public long digest() { return number; }
 }
 
 value record Tiny(byte small, boolean odd) implements Measured {

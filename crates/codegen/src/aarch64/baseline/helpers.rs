@@ -2,6 +2,7 @@
 //!
 //! Beyond the argument registers they use `x19` to `x24`, so they keep the compiler's pools.
 
+use layout::adaptive;
 use std::mem::offset_of;
 
 use asm::aarch64::*;
@@ -118,7 +119,8 @@ impl Generator<'_> {
         self.go_to_if(Cond::Ne, slow);
         if is_array {
             self.a.mov(S32, X1, X1);
-            self.a.cmp_imm(S32, X1, MAX_INLINE_LENGTH);
+            let longest = if self.settings.values { i64::from(adaptive::MIN_LENGTH) - 1 } else { MAX_INLINE_LENGTH };
+            self.a.cmp_imm(S32, X1, longest);
             self.go_to_if(Cond::Hi, slow);
             self.a.load(S8, TEMP, at(X0, hub::ELEMENT_SHIFT_OFFSET));
             self.a.shift(Shift::Lsl, S64, X2, X1, TEMP);
@@ -191,6 +193,9 @@ impl Generator<'_> {
         self.a.load(S32, TEMP, at(X0, array::LENGTH_OFFSET));
         self.a.cmp(S32, X1, TEMP);
         self.go_to_if(Cond::Hs, Entry::ThrowIndexOutOfBounds);
+        if self.settings.values {
+            self.count_storage_of_facade(record, special);
+        }
         self.profiled_hub(HUB, X0, at(record, 0));
         if self.settings.values {
             self.a.load(S32, TEMP, at(HUB, hub::FLAGS_OFFSET));
@@ -199,6 +204,21 @@ impl Generator<'_> {
         }
         let shift = emit::reference_size(self.settings.geometry.references) as u8;
         Mem::indexed(X0, X1, Extend::Uxtw, shift, array::BASE_OFFSET as i32)
+    }
+
+    /// A facade's hub says nothing, so the profile gets that of its storage. The runtime makes the access.
+    fn count_storage_of_facade(&mut self, record: Gpr, special: Entry) {
+        let other = self.a.new_label();
+        emit::load_hub(self.a, HUB, X0);
+        self.a.load(S32, TEMP, at(HUB, hub::FLAGS_OFFSET));
+        self.a.tst_imm(S32, TEMP, hub::flags::FACADE.into());
+        self.a.jcc(Cond::Eq, other);
+        emit::load_reference(self.a, self.settings.geometry.references, HUB, at(X0, adaptive::STORAGE_OFFSET));
+        // Another thread's new facade may be seen before its storage.
+        self.go_to_if_zero(HUB, special);
+        self.profiled_hub(HUB, HUB, at(record, 0));
+        self.go_to(special);
+        self.a.bind(other);
     }
 
     fn load_element(&mut self) {

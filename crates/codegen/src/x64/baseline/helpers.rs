@@ -1,5 +1,6 @@
 //! The stubs that baseline code shares. They push no frame, and their slow paths jump to runtime entries.
 
+use layout::adaptive;
 use std::mem::offset_of;
 
 use asm::Label;
@@ -131,7 +132,8 @@ impl Generator<'_> {
         self.a.cmp_imm(S8, at(RDI, ALIGN_16_OFFSET), 0);
         self.go_to_if(Cond::NotEqual, slow);
         if is_array {
-            self.a.cmp_imm(S32, RSI, MAX_INLINE_LENGTH);
+            let longest = if self.settings.values { adaptive::MIN_LENGTH as i32 - 1 } else { MAX_INLINE_LENGTH };
+            self.a.cmp_imm(S32, RSI, longest);
             self.go_to_if(Cond::Above, slow);
             self.a.movzx(S8, RCX, at(RDI, hub::ELEMENT_SHIFT_OFFSET));
             self.a.mov(S32, RDX, RSI);
@@ -207,6 +209,9 @@ impl Generator<'_> {
         self.a.cmp(S32, RSI, at(RDI, array::LENGTH_OFFSET));
         self.go_to_if(Cond::AboveEqual, Entry::ThrowIndexOutOfBounds);
         emit::load_hub(self.a, RAX, RDI);
+        if self.settings.values {
+            self.count_storage_of_facade(record, special);
+        }
         self.count_class(RAX, at(record, 0));
         if self.settings.values {
             self.a.test_imm(S32, at(RAX, hub::FLAGS_OFFSET), hub::flags::SPECIAL_ARRAY as i32);
@@ -214,6 +219,18 @@ impl Generator<'_> {
         }
         self.a.mov(S32, RSI, RSI);
         Mem::indexed(RDI, RSI, self.settings.geometry.references.size() as u8, array::BASE_OFFSET as i32)
+    }
+
+    /// A facade's hub says nothing, so the profile gets that of its storage. The runtime makes the access.
+    fn count_storage_of_facade(&mut self, record: Gpr, special: Entry) {
+        let other = self.a.new_label();
+        self.a.test_imm(S32, at(RAX, hub::FLAGS_OFFSET), hub::flags::FACADE as i32);
+        self.a.jcc(Cond::ZERO, other);
+        emit::load_reference(self.a, self.settings.geometry.references, RAX, at(RDI, adaptive::STORAGE_OFFSET));
+        emit::load_hub(self.a, RAX, RAX);
+        self.count_class(RAX, at(record, 0));
+        self.go_to(special);
+        self.a.bind(other);
     }
 
     fn load_element(&mut self) {

@@ -1,6 +1,8 @@
 //! The code that turns the parts of a value into a pointer.
 
+use layout::adaptive::tagged;
 use layout::hub::flags;
+use layout::{array, header};
 use smallvec::SmallVec;
 
 use super::Parts;
@@ -40,14 +42,14 @@ pub fn allocate_unless_existing(e: &mut Emitter, parts: &Parts, state: State) ->
         let length = e.graph.constant(e.graph.kind(index), cache.length.into());
         ways.add_if(e, Test(Cond::Below, index, length), 0.5, |e| load_cached(e, &shape, cache, index));
     }
-    let object = allocate(e, &shape, &parts.slots, state);
+    let object = if shape.is_union() { allocate_union } else { allocate }(e, &shape, &parts.slots, state);
     if ways.blocks.is_empty() {
         return object;
     }
     ways.blocks.push(e.block);
     ways.pointers.push(object);
     let merge = e.join(ways.blocks);
-    let stamp = ObjectStamp { non_null: !ways.pointers.contains(&Node::NULL), ..Stamp::exactly(shape.class).object() };
+    let stamp = ObjectStamp { non_null: !ways.pointers.contains(&Node::NULL), ..shape.stamp().object() };
     e.graph.add_phi(merge, Kind::Ref, Stamp::Object(stamp), &ways.pointers)
 }
 
@@ -68,6 +70,24 @@ fn allocate(e: &mut Emitter, shape: &Shape, slots: &[Node], state: State) -> Nod
     for (&(offset, access), &slot) in shape.slots.iter().zip(slots) {
         let mem = Mem::new(access, offset, Alias::field(shape.class, offset)).ordered(Order::Initializing);
         e.effect(Op::Store(mem), &[object, Node::NO_INDEX, slot]);
+    }
+    if e.cx.target.reorders_stores {
+        e.effect(Op::Publish, &[object]);
+    }
+    object
+}
+
+/// Takes room for the largest case as a `long[]`, and then makes that the value. What is left over stays unused.
+fn allocate_union(e: &mut Emitter, shape: &Shape, slots: &[Node], state: State) -> Node {
+    let longs = e.cx.env.boot_class("[J").expect("the primitive arrays are loaded");
+    let inputs = [e.graph.hub(longs), e.graph.int(((tagged::SIZE - array::BASE_OFFSET) / 8) as i32)];
+    let object = e.pin(Op::NewArray { shift: 3, zeroed: false }, Kind::Ref, Stamp::NON_NULL, &inputs);
+    e.graph.set_state(object, Some(state));
+    let class = e.binary_with(BinaryOp::Shl, slots[0], (8 * header::CLASS_OFFSET).into());
+    let head = e.binary_with(BinaryOp::Or, class, header::VALUE_BIT.into());
+    for (offset, &word) in [0].into_iter().chain(tagged::WORDS).zip([head].iter().chain(&slots[1..])) {
+        let mem = Mem::new(Access::I64, offset, Alias::field(shape.class, offset)).ordered(Order::Initializing);
+        e.effect(Op::Store(mem), &[object, Node::NO_INDEX, word]);
     }
     if e.cx.target.reorders_stores {
         e.effect(Op::Publish, &[object]);

@@ -1,6 +1,7 @@
 //! Allocates the values that are needed as pointers: at each such use, or where the value is made if that is rarer.
 //! The others are left only in frame states.
 
+use super::tolls;
 use cranelift_entity::{EntitySet, SecondaryMap};
 use hashbrown::HashMap;
 use layout::method_cell;
@@ -18,19 +19,24 @@ use crate::passes::{dead_code, tidy};
 /// Says whether there were any values. Leaves the graph tidy.
 pub fn box_where_needed(cx: &Context, graph: &mut Graph, cfg: &mut Cfg) -> bool {
     let had_values = has_values(graph, cfg);
+    let had_tolls = !had_values && cx.target.has_value_classes && tolls::waive(cx, graph, cfg, std::iter::empty());
     if had_values {
         dead_code::run(graph, cfg);
         remove_values(cx, graph, cfg);
         *cfg = tidy::run(cx, graph);
     }
     graph.stage = Stage::Boxed;
-    had_values
+    had_values || had_tolls
 }
 
 fn remove_values(cx: &Context, graph: &mut Graph, cfg: &Cfg) {
     let checkpoints = Checkpoints::new(graph, cfg);
     let mut early = EntitySet::new();
-    while Plan::default().find_early(cx, graph, cfg, &checkpoints, &mut early) {}
+    let mut plan = Plan::default();
+    while plan.find_early(cx, graph, cfg, &checkpoints, &mut early) {
+        plan = Plan::default();
+    }
+    tolls::waive(cx, graph, cfg, plan.copies.keys().map(|&value| (value, plan.costs[value])));
     let mut pass =
         Boxer { checkpoints, state: None, early, copies: HashMap::new(), values: Vec::new(), casts: Vec::new() };
     rewrite(cx, graph, cfg, &mut pass);
@@ -61,6 +67,9 @@ fn make_virtual(graph: &mut Graph, value: Node) {
     }
     let shape = graph.shape(shape);
     graph.set_op(value, Op::Virtual(shape));
+    if graph.shapes[shape].is_union() {
+        graph.set_stamp(value, graph.shapes[shape].stamp());
+    }
     graph.set_inputs(value, &slots);
     graph.set_state(value, None);
 }
@@ -95,7 +104,7 @@ struct Plan {
 impl Plan {
     /// Adds the values that had better be allocated where they are made, and says whether there were any.
     fn find_early(
-        mut self,
+        &mut self,
         cx: &Context,
         graph: &Graph,
         cfg: &Cfg,

@@ -30,7 +30,7 @@ fn lent_inputs(cx: &Context, graph: &Graph, node: Node) -> u64 {
 
 fn lent_result(cx: &Context) -> Option<ClassId> {
     match cx.lending.as_ref()?.result {
-        Lent::No => None,
+        Lent::No | Lent::Union => None,
         Lent::Declared => cx.env.signature_class(cx.request.method, None),
         Lent::Exactly(class) => Some(class),
     }

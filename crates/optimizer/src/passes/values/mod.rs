@@ -6,9 +6,10 @@ mod allocation;
 mod boxing;
 mod images;
 mod phis;
+mod tolls;
 
 pub use boxing::box_where_needed;
-pub use phis::split_phis;
+pub use phis::{Merging, split_phis};
 
 use crate::ir::*;
 

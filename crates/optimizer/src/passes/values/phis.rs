@@ -1,7 +1,9 @@
 //! Turns a phi of values into a value of phis, where that saves allocations.
 
+use crate::ir::BinaryOp;
 use cranelift_entity::SecondaryMap;
 use hashbrown::HashMap;
+use layout::hub::{self, flags};
 use smallvec::SmallVec;
 
 use super::{has_identity, has_values, images, parts};
@@ -25,7 +27,17 @@ enum Verdict {
     Pointer,
 }
 
+/// Which values may meet in a phi that is split.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Merging {
+    OneClass,
+    /// Those of different classes become a union.
+    Unions,
+}
+
 struct Splitter<'a> {
+    /// A union that is in no block, if phis may become such.
+    union: Option<Node>,
     cx: &'a Context<'a>,
     cfg: &'a Cfg,
     checkpoints: Checkpoints,
@@ -34,18 +46,26 @@ struct Splitter<'a> {
 }
 
 /// Says whether it changed the graph. Leaves it tidy.
-pub fn split_phis(cx: &Context, graph: &mut Graph, cfg: &mut Cfg) -> bool {
-    let is_changed = has_values(graph, cfg) && split_chosen_phis(cx, graph, cfg);
+pub fn split_phis(cx: &Context, graph: &mut Graph, cfg: &mut Cfg, merging: Merging) -> bool {
+    let is_changed = has_values(graph, cfg) && split_chosen_phis(cx, graph, cfg, merging);
     if is_changed {
         *cfg = tidy::run(cx, graph);
     }
     is_changed
 }
 
-fn split_chosen_phis(cx: &Context, graph: &mut Graph, cfg: &Cfg) -> bool {
+fn union_model(cx: &Context, graph: &mut Graph) -> Node {
+    let shape = graph.shape(Shape::union(cx.object_class));
+    let word = Node::NO_INDEX;
+    graph.add(Op::Value(shape), Kind::Ref, Stamp::Any, &[word, word, word, word, Node::ONE, Node::NULL])
+}
+
+fn split_chosen_phis(cx: &Context, graph: &mut Graph, cfg: &Cfg, merging: Merging) -> bool {
+    let union = (merging == Merging::Unions).then(|| union_model(cx, graph));
     let phis =
         cfg.order.iter().flat_map(|&block| &graph[block].phis).copied().filter(|&phi| graph.kind(phi) == Kind::Ref);
     let mut splitter = Splitter {
+        union,
         cx,
         cfg,
         checkpoints: Checkpoints::new(graph, cfg),
@@ -111,6 +131,10 @@ impl Splitter<'_> {
         if let Verdict::Like(model) = self.verdicts[phi] { Some(model) } else { None }
     }
 
+    fn fits_union(&self, shape: &Shape) -> bool {
+        shape.is_union() || self.cx.env.class(shape.class).has(flags::TAGGABLE)
+    }
+
     /// Passes the shapes of values on to the phis that they reach, and says whether any was news.
     fn propagate(&mut self, graph: &Graph) -> bool {
         let mut is_changed = false;
@@ -123,6 +147,9 @@ impl Splitter<'_> {
                 verdict = match verdict {
                     Verdict::NoValue => Verdict::Like(model),
                     Verdict::Like(other) if graph.op(other) == graph.op(model) => verdict,
+                    Verdict::Like(other) if [other, model].iter().all(|&it| self.fits_union(shape_of(graph, it))) => {
+                        self.union.map_or(Verdict::Pointer, Verdict::Like)
+                    }
                     _ => Verdict::Pointer,
                 };
             }
@@ -157,10 +184,13 @@ impl Splitter<'_> {
         if let Some(cache) = shape.cache {
             return graph.as_object(root).is_some_and(|object| self.is_cached(object, shape, cache));
         }
-        if stamp.exact && stamp.class == Some(shape.class) {
+        if is_known_to_fit(self.cx, stamp, shape) {
             return true;
         }
-        let may_fit = self.cx.is_instance(stamp, shape.class) != Some(false);
+        let may_fit = match shape.is_union() {
+            true => !stamp.exact && self.cx.may_be_value(stamp),
+            false => self.cx.is_instance(stamp, shape.class) != Some(false),
+        };
         let is_rare = self.cfg.frequency(pred) <= RARE_WAY * self.cfg.frequency(block);
         let may_guard = |state| !self.cx.env.has_failed(graph.speculation_at(state, Reason::ValueObject));
         may_fit && is_rare && self.checkpoints.at_end(pred).is_some_and(may_guard)
@@ -238,9 +268,15 @@ impl Splitter<'_> {
         let stamps = shape.slots.iter().map(|&(_, access)| access.stamp()).chain([Stamp::Any; 2]);
         let inputs: SmallVec<[Node; 8]> =
             kinds.into_iter().zip(stamps).map(|(kind, stamp)| graph.add_phi(block, kind, stamp, &[])).collect();
-        let stamp =
-            ObjectStamp { non_null: graph.stamp(phi).object().non_null, ..Stamp::exactly(shape.class).object() };
+        let stamp = match (graph.stamp(phi).object(), shape.is_union()) {
+            (own, true) => own,
+            (own, false) => ObjectStamp { non_null: own.non_null, ..shape.stamp().object() },
+        };
+        // Tolls know a value by where it was loaded.
+        let outer = graph.current_position;
+        graph.current_position = graph.position(model);
         let value = graph.add(graph.op(model), Kind::Ref, Stamp::Object(stamp), &inputs);
+        graph.current_position = outer;
         graph.set_state(value, self.checkpoints.at_start(block));
         graph.set_block(value, block);
         graph[block].nodes.insert(0, value);
@@ -259,7 +295,9 @@ fn fill(e: &mut Emitter, phi: Node, value: Node, states: &[Option<State>]) {
         let values: SmallVec<[Node; 8]> = match parts(e.graph, input) {
             Some(parts) => {
                 let copy = e.pin(Op::HeapCopy, Kind::Ref, Stamp::Any, &[input]);
-                parts.slots.into_iter().chain([parts.present, copy]).collect()
+                let is_alike = e.graph.op(value) == Op::Value(parts.shape);
+                let slots = if is_alike { parts.slots } else { SmallVec::from_slice(&e.union_slots(input)) };
+                slots.into_iter().chain([parts.present, copy]).collect()
             }
             None if e.graph.uncast(input) == Node::NULL => {
                 phis.iter().map(|&phi| e.graph.zero(e.graph.kind(phi))).collect()
@@ -275,15 +313,14 @@ fn take_apart(e: &mut Emitter, object: Node, model: Node, state: Option<State>) 
     let shape = shape_of(e.graph, model).clone();
     let kinds: SmallVec<[Kind; 8]> = e.graph.inputs(model).iter().map(|&input| e.graph.kind(input)).collect();
     let stamp = e.graph.stamp(object).object();
-    let is_known = stamp.exact && stamp.class == Some(shape.class);
+    let is_known = is_known_to_fit(e.cx, stamp, &shape);
     let load = |e: &mut Emitter| -> SmallVec<[Node; 8]> {
         let mut base = e.cast_here(object, Stamp::NON_NULL);
         if let Some(state) = state.filter(|_| !is_known) {
-            let (hub, expected) = (e.pin(Op::HubOf, Kind::Long, Stamp::Any, &[base]), e.graph.hub(shape.class));
-            let guard =
-                e.effect(Op::Guard(Cond::Eq, e.graph.speculation_at(state, Reason::ValueObject)), &[hub, expected]);
+            let operands = fitness(e, base, &shape);
+            let guard = e.effect(Op::Guard(Cond::Eq, e.graph.speculation_at(state, Reason::ValueObject)), &operands);
             e.graph.set_state(guard, Some(state));
-            base = e.pin(Op::Cast, Kind::Ref, Stamp::exactly(shape.class), &[base, guard]);
+            base = e.pin(Op::Cast, Kind::Ref, shape.stamp(), &[base, guard]);
         }
         let loads = shape.slots.iter().zip(&kinds).map(|(&(offset, access), &kind)| {
             let stamp = e.part_stamp(shape.class, offset, access);
@@ -310,4 +347,24 @@ fn take_apart(e: &mut Emitter, object: Node, model: Node, state: Option<State>) 
         e.graph.add_phi(merge, kind, stamp, &[zero, value])
     });
     merged.collect()
+}
+
+fn is_known_to_fit(cx: &Context, stamp: ObjectStamp, shape: &Shape) -> bool {
+    let fits = |class| if shape.is_union() { cx.env.class(class).has(flags::TAGGABLE) } else { class == shape.class };
+    stamp.exact_class().is_some_and(fits)
+}
+
+/// Two numbers that are equal if the object, which is cast to not null, can be given by parts of this shape.
+fn fitness(e: &mut Emitter, object: Node, shape: &Shape) -> [Node; 2] {
+    let hub = e.pin(Op::HubOf, Kind::Long, Stamp::Any, &[object]);
+    if !shape.is_union() {
+        return [hub, e.graph.hub(shape.class)];
+    }
+    // A class id in a register keeps no class loaded.
+    let all =
+        e.pin(Op::Load(Mem::immutable(Access::I32, hub::FLAGS_OFFSET)), Kind::Int, Stamp::Any, &[hub, Node::NO_INDEX]);
+    [
+        e.binary_with(BinaryOp::And, all, (flags::TAGGABLE | flags::UNLOADABLE).into()),
+        e.graph.int(flags::TAGGABLE as i32),
+    ]
 }

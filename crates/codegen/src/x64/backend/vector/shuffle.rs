@@ -86,6 +86,12 @@ impl Sequence<'_, '_> {
     }
 
     pub(super) fn insert(&mut self, lane: Primitive, x: In, scalar: Node, index: u32) -> VReg {
+        if self.bytes <= CHUNK && lane == Primitive::Float {
+            return self.op2_imm(INSERTPS, x, scalar, (index as u8) << 4);
+        }
+        if self.bytes == CHUNK && (lane, index) == (Primitive::Double, 1) {
+            return self.op2(PUNPCKLQDQ, x, scalar);
+        }
         if self.bytes > CHUNK || lane.is_floating() {
             let mask = match self.is_avx512 {
                 true => self.scalar_constant(Rep::Mask, 1 << index),

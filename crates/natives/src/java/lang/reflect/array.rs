@@ -112,7 +112,7 @@ pub fn new<'s>(t: &mut Thread<'s>, element: &Class, lengths: &[i32]) -> JResult<
         return Err(t.throw_plain("java/lang/IllegalArgumentException"));
     }
     let class = lengths.iter().try_fold(element, |class, _| t.array_class(class))?;
-    t.new_multi_array(class, lengths)
+    runtime::values::adaptive::new_multi_array(t, class, lengths)
 }
 /// Decodes the numbers that `newarray` gives the types.
 pub fn primitive_with_code(t: &mut Thread, code: u8) -> JResult<Primitive> {

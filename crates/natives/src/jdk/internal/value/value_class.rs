@@ -5,7 +5,7 @@ use std::sync::atomic::Ordering::Release;
 use layout::FlatKind;
 use model::build::ArrayKind;
 use model::{Class, build};
-use runtime::values::copy_elements;
+use runtime::values::copy_of;
 use runtime::{Handle, JResult, OrThrow, Thread};
 
 pub fn new_array<'s>(t: &mut Thread<'s>, element: &Class, length: i32, kind: ArrayKind) -> JResult<Handle<'s>> {
@@ -58,9 +58,7 @@ pub fn copy_of_special_array<'s>(t: &mut Thread<'s>, original: Handle, from: i32
     if original.is_null_restricted_array() && to - from > available {
         return Err(t.throw_illegal_argument("Copying of null-free array with uninitialized elements"));
     }
-    let copy = t.allocate_array(original.hub(), to - from)?;
-    copy_elements(t, (original, from as u32), (copy, 0), available.min(to - from) as u32, true)?;
-    Ok(copy)
+    copy_of(t, original, from as u32, to - from)
 }
 
 pub fn is_atomic_array(_: &mut Thread, array: Handle) -> JResult<bool> {

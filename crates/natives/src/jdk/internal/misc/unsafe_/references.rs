@@ -16,12 +16,19 @@ fn flat_slot(base: Object<'_>, offset: i64) -> Option<FlatSlot<'_>> {
     FlatSlot::taken_for_reference(base?, offset)
 }
 
+/// An adaptive array's references lie in its storage.
+fn holder<'s: 'a, 'a>(t: &mut Thread<'s>, base: Object<'a>) -> JResult<Object<'a>> {
+    let Some(object) = base else { return Ok(None) };
+    Ok(runtime::values::adaptive::with_pointers(t, object)?.or(base))
+}
+
 fn slot<'t>(t: &'t Thread, base: Object, offset: i64) -> Slot<'t> {
     // SAFETY: Java code vouches that a reference is stored there.
     unsafe { Slot::new(memory::address(t, base, offset)) }
 }
 
 pub(super) fn get<'s>(t: &mut Thread<'s>, _: Handle, base: Object, offset: i64) -> JResult<Object<'s>> {
+    let base = holder(t, base)?;
     match flat_slot(base, offset) {
         Some(slot) => slot.load(t),
         None => Ok(t.handle_or_null(slot(t, base, offset).load())),
@@ -34,6 +41,7 @@ pub(super) fn get_volatile<'s>(t: &mut Thread<'s>, this: Handle, base: Object, o
 }
 
 pub(super) fn put(t: &mut Thread, _: Handle, base: Object, offset: i64, value: Object) -> JResult<()> {
+    let base = holder(t, base)?;
     if let Some(slot) = flat_slot(base, offset) {
         return slot.store(t, value);
     }
@@ -54,6 +62,7 @@ fn try_exchange<'s>(
     expected: Object,
     new: Object,
 ) -> JResult<(Object<'s>, bool)> {
+    let base = holder(t, base)?;
     if let Some(slot) = flat_slot(base, offset) {
         return slot.compare_and_exchange(t, expected, new).inspect(|_| fence(SeqCst));
     }
