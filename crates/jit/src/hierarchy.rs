@@ -16,7 +16,7 @@ pub(crate) enum Claim {
     },
     Is(Link<Class>),
     HasNoFinalizer,
-    /// Only one thread has stored its values behind version words.
+    /// Only one thread has stored its values behind version words. For an array class: into its tagged storage.
     HasOneWriter,
     /// Masked storage XORs its values with this.
     HasMaskKey(u128),
@@ -24,7 +24,8 @@ pub(crate) enum Claim {
 
 impl Claim {
     pub fn admits(self, class: &Class) -> bool {
-        !class.is_instantiable()
+        let stands_for_storage = class.is_array() && self == Self::HasOneWriter;
+        !class.is_instantiable() && !stands_for_storage
             || match self {
                 Self::Selects { declared, target } => class.select(&declared) == Some(&target),
                 Self::Is(only) => *class == *only,

@@ -101,11 +101,13 @@ pub enum Encoding {
     /// A [`version`] word, then the payload. Writers take the word with a compare-and-swap; readers check that it
     /// has not changed.
     Versioned,
+    /// As a [tagged](crate::adaptive::tagged) element, but only as long as the largest case of a sealed type needs.
+    Tagged,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Flat {
-    /// The value class.
+    /// The value class, or the sealed type of tagged storage.
     pub class: ClassId,
     pub kind: FlatKind,
     pub encoding: Encoding,
@@ -143,6 +145,19 @@ impl Flat {
         })
     }
 
+    /// For the cases of a sealed type, whose boxes take at most `largest` bytes.
+    pub const fn tagged(sealed: ClassId, largest: u32) -> Self {
+        let (kind, encoding) = (FlatKind::NullableAtomic, Encoding::Tagged);
+        let (size, alignment) = (largest as u8, version::SIZE as u8);
+        Self { class: sealed, kind, encoding, size, alignment, payload_size: size - alignment, has_references: false }
+    }
+
+    /// Whether the class library knows of such storage. It takes any other for a reference.
+    #[inline]
+    pub const fn is_of_one_class(self) -> bool {
+        !matches!(self.encoding, Encoding::Tagged)
+    }
+
     #[inline]
     pub const fn size(self) -> u32 {
         self.size as u32
@@ -161,7 +176,7 @@ impl Flat {
     /// Where the payload starts in the storage.
     #[inline]
     pub const fn payload_offset(self) -> u32 {
-        if matches!(self.encoding, Encoding::Versioned) { version::SIZE } else { 0 }
+        if matches!(self.encoding, Encoding::Versioned | Encoding::Tagged) { version::SIZE } else { 0 }
     }
 
     #[inline]

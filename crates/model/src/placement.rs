@@ -2,6 +2,7 @@
 
 use classfile::{Access, ClassFile, FieldInfo, FieldType, Name, VmAnnotations};
 use layout::flat::{Encoding, MAX_PAYLOAD};
+use layout::hub::flags;
 use layout::{Flat, FlatKind};
 
 use crate::settings::settings;
@@ -54,7 +55,48 @@ pub fn flat_candidate<'a>(file: &ClassFile<'a>, field: &FieldInfo<'a>) -> Option
 }
 
 pub(crate) fn choose_field_layout(file: &ClassFile, loader: &Loader, field: &FieldInfo) -> Option<Flat> {
-    file.version.has_value_classes().then(|| field_layout(file, loader, field).ok())?
+    let flat = file.version.has_value_classes().then(|| field_layout(file, loader, field).ok())?;
+    flat.or_else(|| union_layout(loader.peek(union_candidate(file, field)?)?))
+}
+
+/// The field's type, if the field would be a union should that be sealed.
+pub fn union_candidate<'a>(file: &ClassFile<'a>, field: &FieldInfo<'a>) -> Option<Name<'a>> {
+    let FieldType::Object(name) = field.field_type() else { return None };
+    let options = &settings().options;
+    let is_allowed = file.version.has_value_classes() && options.use_field_flattening && !options.tear_flat_values;
+    // A field that never changes gains no more than its box, and a union takes more room.
+    let is_plain =
+        !field.access.intersects(Access::STATIC | Access::FINAL | Access::VOLATILE) && !is_null_restricted(file, field);
+    (is_allowed && is_plain).then_some(name)
+}
+
+/// Whether the file lists the class as a nested interface or value class. Loading one of those cannot need a class with
+/// mutable fields, so it leads into no cycle.
+pub fn lists_without_identity(file: &ClassFile, name: Name) -> bool {
+    let is_it = |inner: &classfile::InnerClass| file.pool.class_name(inner.inner_class) == name;
+    file.version.has_value_classes()
+        && file.inner_classes.iter().any(|inner| is_it(inner) && !inner.access.contains(Access::IDENTITY))
+}
+
+/// The names of a sealed class's cases.
+pub fn cases_of(class: &Class) -> impl Iterator<Item = Name<'_>> {
+    let cases = crate::build::adaptive::is_sealed(class).then(|| class.file().permitted_subclasses.iter().flatten());
+    cases.into_iter().flatten().map(|&index| class.file().pool.class_name(index))
+}
+
+/// `None` unless every instance of the class is taggable. Its array class, which knows its writers, must exist.
+fn union_layout(sealed: &Class) -> Option<Flat> {
+    let size = |name| {
+        sealed
+            .loader()
+            .peek(name)
+            .map(Class::hub)
+            .filter(|hub| hub.flags & flags::TAGGABLE != 0)
+            .map(|hub| hub.shape.size)
+    };
+    let sizes: Vec<u32> = cases_of(sealed).map(size).collect::<Option<_>>()?;
+    let is_ready = !sealed.is_instantiable() && sealed.known_array_class().is_some();
+    Some(Flat::tagged(sealed.id(), sizes.into_iter().max().filter(|_| is_ready)?))
 }
 
 pub fn field_layout(file: &ClassFile, loader: &Loader, field: &FieldInfo) -> Result<Flat, Obstacle> {

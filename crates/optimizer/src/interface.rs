@@ -53,6 +53,7 @@ pub struct ClassInfo<'a> {
     pub element: Option<ElementInfo>,
     /// It is a `java.lang.ref.Reference`, which the collector must see, so its allocation is never removed.
     pub is_reference: bool,
+    pub is_sealed: bool,
     pub initialization: Initialization,
     /// For a flat array.
     pub flat: Option<layout::Flat>,

@@ -117,8 +117,16 @@ fn field_rows(field: &Field, offset: u32, depth: usize) -> Vec<Row> {
     let inner = |part: &Field| field_rows(part, payload + part.slot.offset - header::SIZE, depth + 1);
     let mut parts: Vec<_> = Class::of_flat_field(field).expect("a flat field").instance_fields().map(inner).collect();
     parts.extend(flat.marker().map(|marker| word(offset + marker, 1, "(null marker)")));
-    if flat.encoding == Encoding::Versioned {
-        parts.push(word(offset, version::SIZE, "(version word)"));
+    match flat.encoding {
+        Encoding::Versioned => parts.push(word(offset, version::SIZE, "(version word)")),
+        Encoding::Tagged => {
+            parts.push(word(offset, version::SIZE, "(version and class)"));
+            parts.extend(
+                (size > version::SIZE)
+                    .then(|| word(offset + version::SIZE, size - version::SIZE, "(the fields of one case)")),
+            );
+        }
+        _ => {}
     }
     let mut rows = vec![row(format!("{title}: {}", describe_flat(flat)))];
     rows.extend(with_padding(parts, offset, offset + size, depth + 1));
@@ -132,6 +140,7 @@ fn describe_flat(flat: Flat) -> String {
         Encoding::Atomic { .. } => "accessed whole",
         Encoding::Masked => "accessed whole and masked so that zero means null",
         Encoding::Versioned => "guarded by a version word",
+        Encoding::Tagged => "a union of its cases, with a tag and a version",
     };
     format!("flat, {nulls}, {access}")
 }

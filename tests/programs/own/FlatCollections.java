@@ -27,6 +27,8 @@ public class FlatCollections {
         T at(int i) { return (T) cells[i]; }
     }
 
+    static final class Pen { Shape shape = new Dot(); }
+
     static final int MANY = 1_000_000, FEW = 1000;
     static long sink;
 
@@ -93,6 +95,7 @@ public class FlatCollections {
         Grid<Point> grid = new Grid<>(FEW, i -> new Point(i, 1));
         Shape[] shapes = new Shape[FEW];
         Arrays.setAll(shapes, FlatCollections::shape);
+        Pen pen = new Pen();
         allocatesNothing("three lists", () -> {
             for (int i = 0; i < FEW; i++) {
                 points.set(i, new Point(points.get(i).y + names.get(i).length(), grid.at(i).x));
@@ -114,6 +117,7 @@ public class FlatCollections {
                     case Dot dot -> dot;
                 };
                 shapes[i] = last;
+                pen.shape = pen.shape instanceof Dot ? last : next;
                 last = next;
             }
         });

@@ -6,7 +6,6 @@ use layout::{ClassId, array};
 use super::expectation::Expectation;
 use super::flat::{FlatPlace, Slow};
 use super::layouts::Layout;
-use super::tagged::TaggedPlace;
 use super::{Builder, Step, finished};
 use crate::emit::Test;
 use crate::interface::Leaf;
@@ -29,13 +28,11 @@ impl Builder<'_> {
     }
 
     fn flat_place(&self, Element { holder, index, .. }: Element, hub: ClassId) -> Option<FlatPlace> {
-        let flat = self.env.class(hub).flat?;
+        let info = self.env.class(hub);
+        let tagged = info.element.and_then(|element| element.class).filter(|_| info.has(flags::TAGGED));
+        let flat = tagged.map(|sealed| layout::Flat::tagged(sealed, layout::adaptive::tagged::SIZE)).or(info.flat)?;
         let mem = Mem { shift: flat.element_shift(), ..Mem::new(Access::I8, array::BASE_OFFSET, Alias::field(hub, 0)) };
         Some(FlatPlace { flat, base: holder, index, mem })
-    }
-
-    fn tagged_place(&self, Element { holder, index, .. }: Element, hub: ClassId) -> Option<TaggedPlace> {
-        self.env.class(hub).has(flags::TAGGED).then_some(TaggedPlace { hub, storage: holder, index })
     }
 
     /// What `check` gives for the object, which it gets cast to not null, or else null.
@@ -94,9 +91,6 @@ impl Builder<'_> {
             if let Some(place) = self.flat_place(element, hub) {
                 return self.load_flat(&place, &slow);
             }
-            if let Some(place) = self.tagged_place(element, hub) {
-                return self.load_tagged(place, &slow);
-            }
         }
         let index = if self.may_be_special(holder) { self.tied(index) } else { index };
         Ok(self.load(self.element_mem(Access::Reference), stamp, holder, index))
@@ -144,9 +138,10 @@ impl Builder<'_> {
         if self.decide(Test::is_null(value)).is_none() && self.may_speculate(Reason::NullProfile) {
             self.guard(Test::is_null(value).negated(), Reason::NullProfile)?;
         }
-        let Some(place) = self.flat_place(element, hub) else {
-            return self.store_tagged(self.tagged_place(element, hub).expect("packed storage"), value, slow);
-        };
+        let place = self.flat_place(element, hub).expect("packed storage");
+        if !place.flat.is_of_one_class() {
+            return self.store_flat(&place, value, slow);
+        }
         self.guard_unless_null(value, |builder, object| {
             builder.guard_class(object, place.flat.class, Reason::Unhandled)
         })?;

@@ -58,7 +58,7 @@ impl Builder<'_> {
             Encoding::Atomic { .. } | Encoding::Masked => {
                 place.flat.size() == 16 && (self.cx.target.vector_bytes < 16 || self.cx.target.whole_16_bytes.is_none())
             }
-            Encoding::Plain { .. } | Encoding::Versioned => place.mem.order == Order::Volatile,
+            Encoding::Plain { .. } | Encoding::Versioned | Encoding::Tagged => place.mem.order == Order::Volatile,
         }
     }
 
@@ -108,6 +108,7 @@ impl Builder<'_> {
                 (self.split_word(flat, plain), Some(self.truth(Test(Cond::Ne, any, Node::NO_INDEX))))
             }
             Encoding::Versioned => return self.load_versioned(place, slow),
+            Encoding::Tagged => return self.load_tagged(place, slow),
         };
         let shape = self.cx.value_shape(flat.class);
         Ok(self.make_value(shape, &parts, present.unwrap_or(Node::ONE), state))
@@ -239,6 +240,9 @@ impl Builder<'_> {
         }
         if self.decide(Test::is_null(value)).is_none() && self.may_speculate(Reason::NullProfile) {
             self.guard(Test::is_null(value).negated(), Reason::NullProfile)?;
+        }
+        if place.flat.encoding == Encoding::Tagged {
+            return self.store_tagged(place, value, slow);
         }
         let (flat, shape) = (place.flat, self.cx.value_shape(place.flat.class));
         let mut slots = self.payload_slots(flat);

@@ -53,7 +53,7 @@ impl Builder<'_> {
         }
         match self.declared_class(method, Some(index)) {
             Some(class) if self.is_lendable(class) => return Lent::Declared,
-            Some(class) if self.is_union(argument) && self.env.packed_storage(class).is_some() => return Lent::Union,
+            Some(class) if self.is_union(argument) && self.env.class(class).is_sealed => return Lent::Union,
             // The method's loader may never have been asked for `VectorMask` itself.
             None if !self.is_vector_parameter(method, index) => return Lent::No,
             _ => {}

@@ -20,7 +20,7 @@ impl FlatPlace {
 
 impl Builder<'_> {
     /// Guards that this is the one thread that writes such values.
-    fn guard_thread(&mut self, mark: u64) -> Step {
+    pub(super) fn guard_thread(&mut self, mark: u64) -> Step {
         let words = self.value(Op::Thread, Kind::Long, &[]);
         let mem = Mem::new(Access::I64, thread::LENT_OFFSET, Alias::THREAD);
         let (own, mark) = (self.load(mem, Stamp::Any, words, Node::NO_INDEX), self.graph.long(mark as i64));

@@ -37,7 +37,7 @@ fn flat_field(b: &mut Builder, call: &Invocation) -> Step<(Node, FieldInfo)> {
     let [object, offset, kind] = [1, 2, 3].map(|index| call.arguments[index]);
     let find = || {
         let field = b.env.field_at(b.known(object).object().class?, b.graph.as_constant(offset)?.try_into().ok()?)?;
-        matches!(field.slot.storage, Storage::Flat(flat) if Some(flat.kind as i64) == b.graph.as_constant(kind))
+        matches!(field.slot.storage, Storage::Flat(flat) if flat.is_of_one_class() && Some(flat.kind as i64) == b.graph.as_constant(kind))
             .then_some(field)
     };
     let field = find().ok_or(Stop::Decline)?;

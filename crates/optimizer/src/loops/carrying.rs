@@ -52,7 +52,7 @@ fn can_load_before(e: &Emitter, body: &Body, checked: &[Node], node: Node) -> bo
         && is_element
         && is_checked
         && body.is_invariant(graph, array)
-        && graph.block_of(node) == body.header
+        && body.always_passes(graph, graph.block_of(node))
         && is_simple()
 }
 

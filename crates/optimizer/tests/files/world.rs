@@ -150,6 +150,7 @@ impl Environment for World {
             element: class.element.map(element_info),
             is_reference: class.name.starts_with("java/lang/ref/"),
             initialization: Initialization::Done,
+            is_sealed: false,
             flat: None,
             align_16: false,
             vector: None,

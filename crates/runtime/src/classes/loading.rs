@@ -235,8 +235,26 @@ pub(super) fn load_each<'a>(t: &mut Thread, loader: &'a Loader, file: &ClassFile
 /// Loads the classes of fields that might be flat. That is only a hint, so cycles and failures are ignored.
 fn preload_field_classes(t: &mut Thread, loader: &Loader, file: &ClassFile) {
     for name in file.fields.iter().filter_map(|field| placement::flat_candidate(file, field)) {
-        if !is_defining(t, loader, name) && t.load_class(loader, name).is_err() {
-            t.take_exception();
+        preload(t, loader, name);
+    }
+    for name in file.fields.iter().filter_map(|field| placement::union_candidate(file, field)) {
+        if placement::lists_without_identity(file, name) && !name.0.starts_with(b"java/") {
+            preload(t, loader, name);
         }
+        loader.peek(name).inspect(|class| preload_cases(t, class));
+    }
+}
+
+fn preload(t: &mut Thread, loader: &Loader, name: Name) {
+    if !is_defining(t, loader, name) && t.load_class(loader, name).is_err() {
+        t.take_exception();
+    }
+}
+
+fn preload_cases(t: &mut Thread, class: &Class) {
+    let cases: Vec<Name> = placement::cases_of(class).collect();
+    if !cases.is_empty() && cases.iter().all(|&case| placement::lists_without_identity(class.file(), case)) {
+        cases.into_iter().for_each(|case| preload(t, class.loader(), case));
+        t.array_class(class).map_or_else(|thrown| _ = t.catch(thrown), drop);
     }
 }

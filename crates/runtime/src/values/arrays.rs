@@ -4,7 +4,7 @@ use layout::hub::flags;
 
 use super::facade::{Facade, holds_pointers, storage_of};
 use super::quick::{self, Range};
-use super::{DetachedValue, FlatSlot, adaptive, class_in, writers};
+use super::{DetachedValue, FlatSlot, adaptive, writers};
 use crate::thread::Thread;
 use crate::{Handle, JResult};
 
@@ -57,13 +57,9 @@ impl<'s> Thread<'s> {
 
 /// Lets this thread store to the array. Says whether it could not before.
 fn admit_writer(t: &mut Thread, array: Handle) -> bool {
-    let hub = storage_of(t.raw(array)).hub();
-    let Some(flat) = hub.flat.filter(|&flat| writers::admission(t, class_in(hub, flat), flat).is_none()) else {
-        return false;
-    };
-    let class = t.hold(class_in(hub, flat));
-    writers::admit(t, class, flat);
-    true
+    let class = writers::versioned_class(storage_of(t.raw(array)));
+    let closed = class.filter(|class| writers::versioned_admission(t, class).is_none()).map(|class| t.hold(class));
+    closed.inspect(|class| writers::admit_another(t, class)).is_some()
 }
 
 /// Copies between arrays of objects of any layouts, as `System.arraycopy` does once it has checked the ranges.

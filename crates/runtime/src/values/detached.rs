@@ -8,7 +8,6 @@ use layout::flat::Flat;
 use layout::{ObjectAddress, Storage, array, header};
 use model::Class;
 
-use super::class_in;
 use super::storage::{Place, Transit, copy_fieldwise};
 use crate::{Handle, JResult, Ref, Thread};
 
@@ -49,7 +48,8 @@ impl<'t> DetachedValue<'t> {
         // SAFETY: the storage lies inside the holder, and `bits` gets a payload of its class.
         unsafe {
             Place::new(holder.inside(offset, flat.size() as usize), flat).read(&mut bits);
-            (!bits.is_null).then(|| Self::new(class_in(holder.hub(), flat), bits.address(), flat.payload_size()))
+            let class = (!bits.is_null).then(|| bits.class(holder.hub(), flat))?;
+            Some(Self::new(class, bits.address(), super::storage::payload_size(class, flat)))
         }
     }
 

@@ -12,7 +12,7 @@ use super::class_in;
 use super::facade::{Facade, holds_pointers, storage_of};
 use super::storage::{Place, Sharing, Transit};
 use super::tagged::{Element, Tagged};
-use super::writers::admission;
+use super::writers::{admission, versioned_admission};
 use crate::thread::Thread;
 use crate::{Ref, gc};
 
@@ -99,6 +99,9 @@ impl<'t> Range<'t> {
             return value.hub().type_id == flat.class.get() && unsafe { place.write_from_box(value, sharing) };
         }
         if self.is_tagged() {
+            if versioned_admission(t, self.storage.class()).is_none() {
+                return false;
+            }
             let tagged = value.map_or(Some(None), |value| Tagged::of(value, self.storage).map(Some));
             return tagged.inspect(|&tagged| self.tagged(step).write(tagged)).is_some();
         }
@@ -108,11 +111,12 @@ impl<'t> Range<'t> {
     }
 
     /// Copies between two ranges whose elements are stored alike, as if through a temporary array. Says whether they are.
+    #[inline(always)]
     fn copy_alike(self, t: &Thread, target: Range, count: u32, is_private: bool) -> bool {
         let (own, other) = (self.storage.hub(), target.storage.hub());
         let fits = || own.type_id == other.type_id || self.storage.class().is_subtype_of(target.storage.class());
         match own.flat {
-            Some(flat) if own.flat == other.flat => {
+            Some(flat) if std::ptr::eq(own, other) || own.flat == other.flat => {
                 let sharing =
                     if is_private { Some(Sharing::OnlyWriter) } else { admission(t, class_in(own, flat), flat) };
                 let Some(sharing) = sharing else { return false };
@@ -123,6 +127,7 @@ impl<'t> Range<'t> {
                 let from = &Element::all_of(self.storage)[self.start as usize..][..count as usize];
                 let pairs = Element::all_of(target.storage)[target.start as usize..][..count as usize].iter().zip(from);
                 match is_private {
+                    false if versioned_admission(t, self.storage.class()).is_none() => return false,
                     true => pairs.for_each(|(to, from)| to.initialize_from(from)),
                     false if self.start < target.start => pairs.rev().for_each(|(to, from)| to.write(from.read())),
                     false => pairs.for_each(|(to, from)| to.write(from.read())),
@@ -245,7 +250,8 @@ pub extern "C" fn copy_range(array: Ref<'_>, from: i32, to: i32) -> Option<Ref<'
 pub(crate) unsafe fn copy(source: ObjectAddress, from: i32, target: ObjectAddress, to: i32, count: i32) -> bool {
     // SAFETY: the caller's promise.
     let (source, target) = unsafe { (Ref::new(source), Ref::new(target)) };
-    if (from | to | count) < 0 || !source.class().is_subtype_of(target.class()) {
+    let fits = || source.hub().type_id == target.hub().type_id || source.class().is_subtype_of(target.class());
+    if (from | to | count) < 0 || !fits() {
         return false;
     }
     let ranges = Range::of(source, from as u32, count as u32).zip(Range::of(target, to as u32, count as u32));

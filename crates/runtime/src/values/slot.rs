@@ -1,5 +1,6 @@
 //! Moves values between their boxed form and flat storage in the heap.
 
+use super::storage::payload_size;
 use std::sync::atomic::{Ordering, fence};
 
 use layout::flat::Encoding;
@@ -74,7 +75,8 @@ impl<'h> FlatSlot<'h> {
         if bits.is_null {
             return Ok((None, seen));
         }
-        let boxed = t.allocate_instance(self.class())?;
+        let class = bits.class(self.holder.hub(), self.flat);
+        let boxed = t.allocate_instance(class)?;
         let payload = t.raw(boxed).address().slot(header::SIZE as usize);
         if self.flat.has_references {
             // The allocation may have moved what they point at.
@@ -82,7 +84,7 @@ impl<'h> FlatSlot<'h> {
             gc::dirty_range(payload, self.flat.payload_size() as usize);
         }
         // SAFETY: the box is an instance of the value's class.
-        unsafe { copy_fieldwise(bits.address(), payload.get(), self.flat.payload_size(), OBJECT_ALIGNMENT) };
+        unsafe { copy_fieldwise(bits.address(), payload.get(), payload_size(class, self.flat), OBJECT_ALIGNMENT) };
         fence(Ordering::Release);
         Ok(((!bits.is_null).then_some(boxed), seen))
     }
@@ -117,17 +119,17 @@ impl<'h> FlatSlot<'h> {
         writers::admit(t, self.class(), flat);
         let mut bits = Transit::null();
         match value {
-            Some(value) if value.class().id() != flat.class => {
+            Some(value) if !value.is_instance_of(self.class()) => {
                 return Err(t.throw_class_cast(value.class(), self.class()));
             }
             Some(value) => {
-                bits.is_null = false;
+                (bits.is_null, bits.tag) = (false, value.class().id().get());
                 // SAFETY: the box is an instance of the value's class.
                 unsafe {
                     copy_fieldwise(
                         t.raw(value).address().slot(header::SIZE as usize).get(),
                         bits.address(),
-                        flat.payload_size(),
+                        payload_size(value.class(), flat),
                         OBJECT_ALIGNMENT,
                     )
                 };

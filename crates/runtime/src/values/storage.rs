@@ -22,6 +22,8 @@ fn mask_key(flat: Flat) -> u128 {
 pub(super) struct Transit {
     bytes: [u8; MAX_PAYLOAD as usize + 16],
     pub is_null: bool,
+    /// The class id, for tagged storage.
+    pub tag: u32,
 }
 
 /// The state in which a reader found the storage, so that a writer can tell that it has not changed.
@@ -38,7 +40,16 @@ pub(super) enum Sharing {
 impl Transit {
     #[inline]
     pub fn null() -> Self {
-        Self { bytes: [0; _], is_null: true }
+        Self { bytes: [0; _], is_null: true, tag: 0 }
+    }
+
+    /// The class of the value, which has been read from such storage in an object with the hub `holder`.
+    pub fn class<'h>(&self, holder: &'h layout::Hub, flat: Flat) -> &'h Class {
+        match flat.encoding {
+            // SAFETY: the holder's loader has the sealed type, which keeps its cases loaded.
+            Encoding::Tagged => Class::of_hub(unsafe { Class::hub_at(self.tag) }),
+            _ => super::class_in(holder, flat),
+        }
     }
 
     pub fn address(&mut self) -> usize {
@@ -61,6 +72,12 @@ impl Transit {
     fn set_marker(&mut self, flat: Flat, value: u8) -> Option<u8> {
         flat.marker().map(|marker| std::mem::replace(&mut self.bytes[marker as usize], value))
     }
+}
+
+/// The bytes of a value of `class` that such storage holds.
+#[inline]
+pub(super) fn payload_size(class: &Class, flat: Flat) -> u32 {
+    flat.payload_size().min(class.hub().shape.size - header::SIZE)
 }
 
 /// Copies in pieces as wide as `alignment` allows, so that no primitive or reference tears.
@@ -125,6 +142,11 @@ macro_rules! with_atomic {
             _ => unreachable!("atomic storage has a power-of-two size"),
         }
     };
+}
+
+#[inline]
+pub(super) fn next_tagged_head(head: u64, tag: u32) -> u64 {
+    u64::from(tag) << 32 | u64::from((head as u32).wrapping_add(version::STEP as u32))
 }
 
 /// Waits for any writer to finish with a version word, and gives that.
@@ -208,7 +230,7 @@ impl Place {
                 value.set_marker(flat, 0);
                 Seen(word)
             }
-            Encoding::Versioned => loop {
+            Encoding::Versioned | Encoding::Tagged => loop {
                 let before = self.settled_version();
                 // SAFETY: the place is valid, and `value` has room for any payload.
                 unsafe {
@@ -221,7 +243,11 @@ impl Place {
                 };
                 fence(Acquire);
                 if self.version().load(Relaxed) == before {
-                    value.is_null = flat.kind.is_nullable() && before & version::NON_NULL == 0;
+                    value.tag = (before >> 32) as u32;
+                    value.is_null = match flat.encoding {
+                        Encoding::Tagged => value.tag == 0,
+                        _ => flat.kind.is_nullable() && before & version::NON_NULL == 0,
+                    };
                     return Seen(before.into());
                 }
             },
@@ -258,7 +284,7 @@ impl Place {
                     None => self.store_whole(word),
                 }
             }
-            Encoding::Versioned => loop {
+            Encoding::Versioned | Encoding::Tagged => loop {
                 let before = self.settled_version();
                 if expected.is_some_and(|expected| expected != Seen(before.into())) {
                     return false;
@@ -277,6 +303,7 @@ impl Place {
     ///
     /// # Safety
     /// Both places must be followed by that many elements.
+    #[inline]
     pub unsafe fn copy_elements(self, target: Self, count: usize, sharing: Sharing) {
         let (flat, backwards) = (self.flat, self.address < target.address);
         let shift = flat.element_shift();
@@ -354,7 +381,7 @@ impl Place {
     pub unsafe fn read_into_box(self, boxed: Ref) -> bool {
         let (flat, payload) = (self.flat, boxed.address().slot(header::SIZE as usize).get());
         let is_present = match flat.encoding {
-            Encoding::Plain { .. } => false,
+            Encoding::Plain { .. } | Encoding::Tagged => false,
             // SAFETY: an object's size is a multiple of 8.
             Encoding::Versioned => (unsafe { self.read_words(payload) }) & version::NON_NULL != 0,
             Encoding::Atomic { .. } | Encoding::Masked => {
@@ -379,7 +406,7 @@ impl Place {
     pub unsafe fn write_from_box(self, boxed: Ref, sharing: Sharing) -> bool {
         let (flat, payload) = (self.flat, boxed.address().slot(header::SIZE as usize).get());
         match flat.encoding {
-            Encoding::Plain { .. } => return false,
+            Encoding::Plain { .. } | Encoding::Tagged => return false,
             // SAFETY: an object's size is a multiple of 8.
             Encoding::Versioned => unsafe { self.write_words(payload, self.take(sharing), version::NON_NULL) },
             Encoding::Atomic { .. } | Encoding::Masked => {
@@ -411,7 +438,7 @@ impl Place {
     /// Writes to storage that no other thread can see yet.
     #[inline]
     pub fn initialize(self, value: &mut Transit) {
-        if self.flat.encoding == Encoding::Versioned {
+        if self.flat.payload_offset() == version::SIZE {
             self.finish_versioned_write(value, 0);
         } else {
             self.write(value, None);
@@ -423,6 +450,9 @@ impl Place {
         let payload = self.address + version::SIZE as usize;
         // SAFETY: the place is valid, and `value` has room for any payload.
         unsafe { copy_fieldwise(value.address(), payload, self.flat.payload_size(), version::SIZE) };
+        if self.flat.encoding == Encoding::Tagged {
+            return self.version().store(next_tagged_head(before, value.tag), Release);
+        }
         let non_null = if value.is_null { 0 } else { version::NON_NULL };
         self.version().store((before & !version::NON_NULL).wrapping_add(version::STEP) | non_null, Release);
     }

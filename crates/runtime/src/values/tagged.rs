@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicU64, fence};
 
 use layout::adaptive::tagged::{SHIFT, WORDS};
 use layout::array::element_offset;
-use layout::flat::version::{STEP, WRITING};
+use layout::flat::version::WRITING;
 use layout::hub::flags;
 use model::Class;
 
@@ -111,6 +111,6 @@ impl Element {
     fn finish(&self, value: Option<Tagged>, head: u64) {
         let (id, words) = value.map_or((0, [0; 3]), |value| (value.class.id().get(), value.words));
         self.0[1..].iter().zip(words).for_each(|(place, word)| place.store(word, Relaxed));
-        self.0[0].store(u64::from(id) << 32 | u64::from((head as u32).wrapping_add(STEP as u32)), Release);
+        self.0[0].store(super::storage::next_tagged_head(head, id), Release);
     }
 }

@@ -117,7 +117,7 @@ fn field_at(holder: Option<&Class>, offset: u32) -> Option<&Field> {
     };
     let field = holder.instance_fields().find(covers)?;
     match field.slot.storage {
-        Storage::Flat(flat) => {
+        Storage::Flat(flat) if flat.is_of_one_class() => {
             field_at(Class::of_flat_field(field), offset - field.slot.offset - flat.payload_offset() + header::SIZE)
         }
         _ => Some(field),

@@ -70,7 +70,9 @@ pub(super) fn for_copy<'s>(
     count: u32,
     lesson: Lesson,
 ) -> Choice<'s> {
-    let survey = Survey::of(t.raw(from), start, count);
+    // A few elements say less than the array that has been found worth packing.
+    let is_short = count < layout::adaptive::MIN_LENGTH && !crate::values::holds_pointers(storage_of(t.raw(from)));
+    let survey = if is_short { Survey::of_all(t.raw(from)) } else { Survey::of(t.raw(from), start, count) };
     let classes: Vec<&Class> = survey.classes.iter().map(|&class| t.hold(class)).collect();
     let fits = |class: &&Class| to.class().element().is_some_and(|element| class.is_subtype_of(element));
     let storage = storage_of(t.raw(from));

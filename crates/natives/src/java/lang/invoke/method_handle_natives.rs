@@ -91,7 +91,13 @@ fn set_field(t: &Thread, member: Handle, field: &Field, is_setter: bool) {
     };
     let trusted = if field.is_trusted_final() { TRUSTED_FINAL } else { 0 };
     let null_restricted = if field.slot.null_restricted { NULL_RESTRICTED } else { 0 };
-    let layout = if let Storage::Flat(flat) = field.slot.storage { (flat.kind as i32) << LAYOUT_SHIFT } else { 0 };
+    let layout = if let Storage::Flat(flat) = field.slot.storage
+        && flat.is_of_one_class()
+    {
+        (flat.kind as i32) << LAYOUT_SHIFT
+    } else {
+        0
+    };
     let flags = field::modifiers(field) | IS_FIELD | trusted | null_restricted | layout;
     set(t, member, field.class(), flags, kind, std::ptr::from_ref(field).expose_provenance(), field.slot.offset.into());
 }

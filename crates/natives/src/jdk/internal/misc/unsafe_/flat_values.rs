@@ -17,7 +17,11 @@ pub(super) fn kind_number(flat: Option<Flat>) -> i32 {
 }
 
 pub(super) fn flat_field(t: &Thread, field: Handle) -> Option<Flat> {
-    if let Storage::Flat(flat) = field::of(t, field).slot.storage { Some(flat) } else { None }
+    if let Storage::Flat(flat) = field::of(t, field).slot.storage {
+        flat.is_of_one_class().then_some(flat)
+    } else {
+        None
+    }
 }
 
 pub(super) fn null_marker_offset(t: &mut Thread, _: Handle, field: Handle) -> JResult<i32> {
