@@ -95,9 +95,9 @@ pub extern "C" fn any_array<H: KernelHeap, R: Copy + Into<u64>, const SHIFT: u32
     let is_of_objects = source_hub.flags & target_hub.flags & flags::REFERENCE_ARRAY != 0;
     if is_of_objects && (source_hub.flags | target_hub.flags) & flags::SPECIAL_ARRAY != 0 {
         let copy = FLAT_COPY.get()?;
-        let [source, target] = [source, target].map(|array| ObjectAddress::new(array.0.expose_provenance()));
+        let address = |array: Bytes| ObjectAddress::new(array.0.expose_provenance());
         // SAFETY: both are arrays, as their hub shows.
-        let is_copied = unsafe { copy(source?, from, target?, to, count) };
+        let is_copied = unsafe { copy(address(source)?, from, address(target)?, to, count) };
         return if is_copied { DONE } else { None };
     }
     if !is_of_objects {

@@ -4,18 +4,19 @@
 //! Needs: a lowered graph without dead nodes. Nothing is copied, so the merge must hold only phis and its branch, and a
 //! successor is open to others only if none of those phis is used from there on.
 
+use crate::edit::copier::jump_with;
 use cranelift_entity::SecondaryMap;
 
 use crate::edit::unreachable::drop_unreachable_edges;
-use crate::emit::decide_by_ranges;
+use crate::emit::{Test, decide_by_ranges};
 use crate::ir::*;
 
 /// What a predecessor's value says of the branch.
 #[derive(Clone, Copy)]
 enum Way {
     Known(usize),
-    /// The first successor if this holds of the first two inputs of the `Select`.
-    Depends(Cond, Node),
+    /// The first successor if this holds.
+    Depends(Test),
 }
 
 /// Returns whether the control flow has changed.
@@ -52,17 +53,34 @@ fn is_test_of_phi(graph: &Graph, block: Block) -> bool {
 
 /// The successor that `merge` picks if its phi is `value`.
 fn successor_for(graph: &Graph, merge: Block, value: Node) -> Option<usize> {
-    let end = graph[merge].end;
-    let (Op::Branch(cond), Some(constant)) = (graph.op(end), graph.as_constant(graph.input(end, 1))) else {
-        return None;
-    };
     let range = match graph.kind(value) {
         Kind::Int | Kind::Long => graph.range(value),
         Kind::Ref if value == Node::NULL => (0, 0),
         Kind::Ref if graph.stamp(value).object().non_null => (1, 1),
         _ => return None,
     };
+    successor_for_range(graph, merge, range)
+}
+
+fn successor_for_range(graph: &Graph, merge: Block, range: (i64, i64)) -> Option<usize> {
+    let end = graph[merge].end;
+    let (Op::Branch(cond), Some(constant)) = (graph.op(end), graph.as_constant(graph.input(end, 1))) else {
+        return None;
+    };
     decide_by_ranges(cond, range, (constant, constant)).map(|holds| usize::from(!holds))
+}
+
+/// The tests under which a lowered three-way comparison is 1, and -1.
+fn as_comparison(graph: &Graph, value: Node) -> Option<[Test; 2]> {
+    let as_test = |truth: Node| match (graph.op(truth), graph.inputs(truth)) {
+        (Op::Select(cond), &[x, y, Node::ONE, Node::ZERO]) => Some(Test(cond, x, y)),
+        _ => None,
+    };
+    let (Op::Binary(BinaryOp::Sub), &[greater, less]) = (graph.op(value), graph.inputs(value)) else { return None };
+    let (greater, less) = (as_test(greater)?, as_test(less)?);
+    let opposite = Test(greater.0.swapped(), greater.1, greater.2);
+    let is_comparison = matches!(greater.0, Cond::Gt | Cond::Lt) && (less == opposite || less == opposite.swapped());
+    is_comparison.then_some([greater, less])
 }
 
 fn way(graph: &Graph, merge: Block, index: usize) -> Option<Way> {
@@ -70,11 +88,25 @@ fn way(graph: &Graph, merge: Block, index: usize) -> Option<Way> {
     if let Some(side) = successor_for(graph, merge, value) {
         return Some(Way::Known(side));
     }
-    let (Op::Select(cond), &[x, _, then, otherwise]) = (graph.op(value), graph.inputs(value)) else { return None };
-    let is_at_hand = graph.block_of(value) == graph[merge].preds[index] && graph.kind(x) != Kind::Narrow;
-    match (successor_for(graph, merge, then)?, successor_for(graph, merge, otherwise)?) {
-        (0, 1) if is_at_hand => Some(Way::Depends(cond, value)),
-        (1, 0) if is_at_hand => Some(Way::Depends(cond.negated(), value)),
+    let (test, sides) = match (as_comparison(graph, value), graph.op(value), graph.inputs(value)) {
+        (Some([greater, less]), ..) => {
+            let side = |sign: i64| successor_for_range(graph, merge, (sign, sign));
+            match [side(-1)?, side(0)?, side(1)?] {
+                [below, equal, above] if equal == above => (less, [below, equal]),
+                [below, equal, above] if equal == below => (greater, [above, equal]),
+                [unequal, equal, _] => (Test(Cond::Eq, less.1, less.2), [equal, unequal]),
+            }
+        }
+        (None, Op::Select(cond), &[x, y, then, otherwise])
+            if graph.block_of(value) == graph[merge].preds[index] && graph.kind(x) != Kind::Narrow =>
+        {
+            (Test(cond, x, y), [successor_for(graph, merge, then)?, successor_for(graph, merge, otherwise)?])
+        }
+        _ => return None,
+    };
+    match sides {
+        [0, 1] => Some(Way::Depends(test)),
+        [1, 0] => Some(Way::Depends(Test(test.0.negated(), test.1, test.2))),
         _ => None,
     }
 }
@@ -123,7 +155,9 @@ fn thread(graph: &mut Graph, cfg: &Cfg, merge: Block, users: Option<Block>) -> b
                 flows[side] -= cfg.frequency(pred);
                 arrivals.push((pred, side));
             }
-            Some(Way::Depends(cond, select)) if is_open == [true; 2] => undecided.push((pred, cond, select)),
+            Some(Way::Depends(test)) if is_open != [false; 2] => {
+                undecided.push((pred, test, graph.phi_inputs(merge, index)))
+            }
             _ => continue,
         }
         graph.remove_pred(merge, index);
@@ -136,14 +170,15 @@ fn thread(graph: &mut Graph, cfg: &Cfg, merge: Block, users: Option<Block>) -> b
     // The counts are estimates, so no side is taken to be impossible.
     let flows = flows.map(|flow| flow.max(0.0) + 0.001 * cfg.frequency(merge));
     let probabilities = flows.map(|flow| flow / (flows[0] + flows[1]));
-    let mut fork = |graph: &mut Graph, from: Block| {
-        arrivals.extend([0, 1].map(|side| (graph.add_successor(from, probabilities[side]), side)));
-    };
+    let fork =
+        |graph: &mut Graph, from: Block| [0, 1].map(|side| (graph.add_successor(from, probabilities[side]), side));
     graph[merge].succs.clear();
-    fork(graph, merge);
-    for (pred, cond, select) in undecided {
-        graph.set_end(pred, Op::Branch(cond), &[graph.input(select, 0), graph.input(select, 1)]);
-        fork(graph, pred);
+    arrivals.extend(fork(graph, merge));
+    for (pred, Test(cond, x, y), values) in undecided {
+        graph.set_end(pred, Op::Branch(cond), &[x, y]);
+        for (from, side) in fork(graph, pred) {
+            if is_open[side] { arrivals.push((from, side)) } else { jump_with(graph, from, merge, &values) }
+        }
     }
     succs.into_iter().for_each(|succ| graph[succ].preds.clear());
     arrivals.into_iter().for_each(|(from, side)| graph.jump(from, succs[side]));
