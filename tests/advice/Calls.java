@@ -3,6 +3,7 @@ public class Calls {
     static final int ROUNDS = 3, TRIPS = 400_000;
 
     value record Point(long x, long y) {}
+    value record Size(long width, long height) {}
 
     static class LongMethodCase {
         // advice: Move its rare cases into methods of their own
@@ -38,11 +39,14 @@ public class Calls {
     static class ParameterCase {
         // advice: Declare the parameter as Point.
         static long loose(int depth, Object point) {
+            if (point instanceof Size size) return depth == 0 ? size.width : loose(depth - 1, new Size(size.width, depth));
             return depth == 0 ? ((Point) point).x : 1 + loose(depth - 1, new Point(((Point) point).x + 1, 1));
         }
 
         static long flawed() {
             long sum = 0;
+            // The first class that is passed needs no declaration.
+            for (int i = 0; i < TRIPS / 2; i++) sum += loose(12, new Size(0, i));
             for (int i = 0; i < TRIPS / 2; i++) sum += loose(12, new Point(i, 1));
             return sum;
         }

@@ -28,7 +28,7 @@ public class Storage {
     }
 
     static class GenericListCase {
-        // advice: Keep it in a Point[]
+        // advice: or in a Point[]
         static long flawed() {
             List<Point> list = keep(new ArrayList<>(Collections.nCopies(64, null)));
             for (int i = 0; i < TRIPS; i++) list.set(i & 63, new Point(i, 1));
@@ -40,6 +40,23 @@ public class Storage {
             Point[] array = keep(new Point[64]);
             for (int i = 0; i < TRIPS; i++) array[i & 63] = new Point(i, 1);
             return array[5].x;
+        }
+    }
+
+    static class MisfitCase {
+        // advice: Keep each class in a collection of its own
+        static long flawed() {
+            List<Object> list = keep(new ArrayList<>(TRIPS));
+            for (int i = 1; i < TRIPS; i++) list.add(new Point(i, 1));
+            list.add("end");
+            return list.size();
+        }
+
+        // followed
+        static long mended() {
+            List<Point> list = keep(new ArrayList<>(TRIPS));
+            for (int i = 1; i < TRIPS; i++) list.add(new Point(i, 1));
+            return list.size() + List.of("end").size();
         }
     }
 

@@ -62,6 +62,26 @@ public class FlatCollections {
         throw new AssertionError(name + " still allocates");
     }
 
+    /** The loop of a stream is shared, so this holds only where it is tailored to each pipeline. */
+    static void streams() {
+        List<Point> points = filled(new ArrayList<>(), MANY, i -> new Point(i, i));
+        List<Runnable> pipelines = List.of(
+            () -> sink += points.stream().map(point -> new Point(point.y, 1)).mapToLong(Point::x).sum(),
+            () -> sink += points.stream().filter(point -> point.x % 3 == 0).mapToInt(Point::y).sum(),
+            () -> sink += (long) points.stream().map(point -> point.x / 2.0).mapToDouble(half -> half).sum(),
+            () -> points.stream().filter(point -> point.y > 5).map(point -> (long) point.x).forEach(x -> sink += x));
+        var threads = (ThreadMXBean) ManagementFactory.getThreadMXBean();
+        for (long deadline = System.nanoTime() + 20_000_000_000L; System.nanoTime() < deadline;) {
+            long before = threads.getCurrentThreadAllocatedBytes();
+            pipelines.forEach(Runnable::run);
+            if (threads.getCurrentThreadAllocatedBytes() - before < MANY) {
+                System.out.println("streams: less than a byte an element");
+                return;
+            }
+        }
+        throw new AssertionError("streams still allocate");
+    }
+
     static <T, C extends Collection<T>> C filled(C collection, int count, IntFunction<T> make) {
         for (int i = 0; i < count; i++) collection.add(make.apply(i));
         return collection;
@@ -126,5 +146,6 @@ public class FlatCollections {
     public static void main(String[] args) {
         sizes();
         loops();
+        streams();
     }
 }

@@ -134,7 +134,8 @@ impl Class {
     /// It holds until the next safepoint.
     #[inline]
     pub fn mask_key(&self) -> u128 {
-        whole(self.values.key.halves.each_ref().map(|half| half.load(Relaxed)))
+        let [low, high] = &self.values.key.halves;
+        whole([low.load(Relaxed), high.load(Relaxed)])
     }
 
     /// Whether new code may have this key built in.

@@ -55,10 +55,10 @@ impl Builder<'_> {
     /// `anchor` shows that the array is a facade. The runtime leaves no frame in its code that has loaded a storage which
     /// it then replaces.
     pub(super) fn storage_of(&mut self, facade: Node, anchor: Node) -> Step<Node> {
-        let (mem, index) = (
-            Mem::new(Access::Reference, STORAGE_OFFSET, self.layout_alias()),
-            self.cast(Node::ZERO, anchor, Stamp::Any),
-        );
+        let mem = Mem::new(Access::Reference, STORAGE_OFFSET, self.layout_alias());
+        let exact = self.graph.stamp(facade).object().exact_class();
+        let is_shown_by_stamp = exact.is_some_and(|hub| self.env.class(hub).has(flags::FACADE));
+        let index = if is_shown_by_stamp { Node::NO_INDEX } else { self.cast(Node::ZERO, anchor, Stamp::Any) };
         // Another thread's new facade may be seen before its storage.
         let stamp = ObjectStamp { non_null: !self.cx.target.reorders_stores, ..self.array_type(facade) };
         let storage = self.load(mem, Stamp::Object(stamp), facade, index);

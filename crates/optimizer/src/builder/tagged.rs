@@ -70,8 +70,10 @@ impl Builder<'_> {
     pub(super) fn store_tagged(&mut self, place: &FlatPlace, value: Node, slow: Slow) -> Step {
         self.guard_unless_null(value, |builder, object| {
             let (hub, sealed) = (builder.hub_of(object), place.flat.class);
-            let is_taggable = builder.has_flag(hub, flags::TAGGABLE);
-            builder.guard(is_taggable, Reason::Unhandled)?;
+            if !builder.is_union(object) {
+                let is_taggable = builder.has_flag(hub, flags::TAGGABLE);
+                builder.guard(is_taggable, Reason::Unhandled)?;
+            }
             let is_case = builder.instance_test(object, sealed);
             builder.guard(is_case, Reason::Unhandled).map(|_| object)
         })?;

@@ -201,15 +201,16 @@ pub fn clone(b: &mut Builder, call: &Invocation, class: ClassId) -> Step<Node> {
             return Ok(target);
         }
         let (hub, mut exits) = (b.hub_of(source), Vec::new());
-        if b.may_be_special(source) {
+        let plain = if b.may_be_special(source) {
             let bits = b.load_fixed(Access::I32, hub, hub::FLAGS_OFFSET);
             let is_special = Test::is_true(b.binary_with(BinaryOp::And, bits, flags::SPECIAL_ARRAY.into()));
             let [special, plain] = b.split(is_special, 0.5);
             b.run_arm(special, &mut exits, |b| copy_flat(b, fallback, [source, Node::ZERO, count]))?;
-            b.resume(plain.ok_or(Stop::Ended)?);
-        }
-        let plain = b.suspend();
-        b.run_arm(Some(plain), &mut exits, |b| {
+            plain
+        } else {
+            Some(b.suspend())
+        };
+        b.run_arm(plain, &mut exits, |b| {
             let stamp = b.graph.stamp(source);
             let target = new_reference_array(b, hub, count, stamp);
             copy_references(b, fallback, copy_to(target), any_array)?;

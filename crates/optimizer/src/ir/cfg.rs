@@ -10,6 +10,8 @@ use super::{Block, Dominators, Graph, Node};
 
 /// A loop that is never seen to end counts as this many trips.
 const MAX_TRIPS: f32 = 1000.0;
+/// An exit that is rarer than this for each trip counts as never taken.
+const RAREST_EXIT: f32 = 1e-8;
 const UNREACHABLE: u32 = u32::MAX;
 
 /// An inner loop has a lower number than the loops around it.
@@ -28,6 +30,8 @@ pub struct LoopData {
     pub positions: Range<u32>,
     /// How often the header runs for each entry.
     pub trips: f32,
+    /// How many times likelier its exits count as, to make up for a cap on `trips`. What follows is then reached once.
+    exit_weight: f32,
 }
 
 #[derive(Clone)]
@@ -130,7 +134,15 @@ impl Cfg {
             if pending.is_empty() {
                 continue;
             }
-            let data = LoopData { header, parent: None, depth: 1, is_innermost: true, positions: 0..0, trips: 1.0 };
+            let data = LoopData {
+                header,
+                parent: None,
+                depth: 1,
+                is_innermost: true,
+                positions: 0..0,
+                trips: 1.0,
+                exit_weight: 1.0,
+            };
             let id = self.loops.push(data);
             self.innermost[header] = id.into();
             while let Some(mut block) = pending.pop() {
@@ -190,8 +202,26 @@ impl Cfg {
             let back_edges = graph[header].preds.iter().filter(|&&pred| self.contains(id, pred));
             let repeats: f32 = back_edges.map(|&pred| self.frequency[pred]).sum();
             self.loops[id].trips = 1.0 / (1.0 - repeats).max(1.0 / MAX_TRIPS);
+            if 1.0 - repeats < 1.0 / MAX_TRIPS {
+                self.loops[id].exit_weight = (1.0 / MAX_TRIPS / self.flow_out_of(graph, id).max(RAREST_EXIT)).max(1.0);
+            }
         }
         self.propagate(graph, 0..self.order.len() as u32);
+    }
+
+    /// For each trip. That is 1 less what repeats, but more exact.
+    fn flow_out_of(&self, graph: &Graph, id: Loop) -> f32 {
+        let edges = self.blocks_of(id).iter().flat_map(|&from| graph[from].succs.iter().map(move |&to| (from, to)));
+        edges.filter(|&(_, to)| !self.contains(id, to)).map(|(from, to)| self.flow(graph, from, to)).sum()
+    }
+
+    fn flow(&self, graph: &Graph, from: Block, to: Block) -> f32 {
+        if graph[from].succs.len() == 1 {
+            return self.frequency[from];
+        }
+        let around = std::iter::successors(self.loop_of(from), |&id| self.loops[id].parent);
+        let left = around.take_while(|&id| !self.contains(id, to));
+        left.fold(self.frequency[from] * graph[to].probability, |flow, id| flow * self.loops[id].exit_weight)
     }
 
     /// Gives the blocks at `positions` their frequencies relative to the first.
@@ -200,8 +230,7 @@ impl Cfg {
         for position in positions.skip(1) {
             let block = self.order[position as usize];
             let forward = graph[block].preds.iter().filter(|&&pred| self.position[pred] < position);
-            let share = |pred: Block| if graph[pred].succs.len() > 1 { graph[block].probability } else { 1.0 };
-            let entries: f32 = forward.map(|&pred| self.frequency[pred] * share(pred)).sum();
+            let entries: f32 = forward.map(|&pred| self.flow(graph, pred, block)).sum();
             let trips = self.loop_at(block).map_or(1.0, |id| self.loops[id].trips);
             self.frequency[block] = (entries * trips).clamp(1e-12, 1e12);
         }

@@ -38,7 +38,8 @@ fn can_load_before(e: &Emitter, body: &Body, checked: &[Node], node: Node) -> bo
     // A narrow store would have to be cut to size.
     let is_whole = graph.kind(node) != Kind::Ref && mem.access.stamp() == Stamp::Any;
     let is_element = mem.access.size(e.cx.target.heap.references) == 1 << mem.shift && graph.kind(index) == Kind::Int;
-    let is_checked = graph.op(index) == Op::Cast && checked.contains(&graph.input(index, 1));
+    let is_checked =
+        graph.op(index) == Op::Cast && checked.contains(&graph.input(index, 1)) || comes_first(e, body, node);
     let is_simple = || {
         Linear::of(graph, index)
             .terms
@@ -54,6 +55,12 @@ fn can_load_before(e: &Emitter, body: &Body, checked: &[Node], node: Node) -> bo
         && body.is_invariant(graph, array)
         && body.always_passes(graph, graph.block_of(node))
         && is_simple()
+}
+
+/// Whether nothing can keep the first trip from reaching the node.
+fn comes_first(e: &Emitter, body: &Body, node: Node) -> bool {
+    let mut nodes = e.graph[body.header].nodes.iter().copied();
+    nodes.find(|&other| other == node || matches!(e.graph.op(other), Op::Guard(..) | Op::Call(_))) == Some(node)
 }
 
 fn is_header_phi(e: &Emitter, body: &Body, node: Node) -> bool {

@@ -208,7 +208,18 @@ pub fn is_guarded_by_casts(graph: &Graph, load: Node, mem: Mem) -> bool {
         (Kind::Ref, _) => graph.kind(index) == Kind::Int && graph.op(index) == Op::Cast,
         _ => {
             let is_fixed_part = index == Node::NO_INDEX && (mem.offset as u32) < layout::hub::vtable_offset(0);
-            graph.op(base) == Op::HubOf && is_fixed_part
+            let is_class_word =
+                |mem: Mem| mem.access == Access::U32 && mem.offset as u32 == layout::header::CLASS_OFFSET;
+            let is_hub = match graph.op(base) {
+                Op::Load(mem) => {
+                    is_class_word(mem)
+                        && mem.alias != Alias::ANY
+                        && graph.kind(graph.input(base, 0)) == Kind::Ref
+                        && graph.input(base, 1) == Node::NO_INDEX
+                }
+                op => op == Op::HubOf,
+            };
+            is_hub && is_fixed_part
         }
     }
 }

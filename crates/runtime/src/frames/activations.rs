@@ -13,10 +13,18 @@ pub fn java_frames<'s>(t: &Thread<'s>) -> impl Iterator<Item = JavaFrame<'s>> {
 /// As [`java_frames`], but faster, and `with_carrier` they go on into the carrier's. Stops when `visit` returns false.
 #[inline]
 pub fn visit_java_frames<'s>(t: &Thread<'s>, with_carrier: bool, mut visit: impl FnMut(JavaFrame<'s>) -> bool) {
-    machine_frames(t, with_carrier).all(|frame| match frame.optimized_site() {
-        None => visit(JavaFrame { body: frame.code.body(), bci: frame.bci() }),
-        Some(site) => site.scopes().all(|scope| visit(frame.activation_of(scope))),
-    });
+    machine_frames(t, with_carrier).all(|frame| frame.visit_activations(&mut visit));
+}
+
+impl<'s> Frame<'s> {
+    /// Newest first. Stops when `visit` returns false, and says whether it never did.
+    #[inline]
+    pub fn visit_activations(&self, mut visit: impl FnMut(JavaFrame<'s>) -> bool) -> bool {
+        match self.optimized_site() {
+            None => visit(JavaFrame { body: self.code.body(), bci: self.bci() }),
+            Some(site) => site.scopes().all(|scope| visit(self.activation_of(scope))),
+        }
+    }
 }
 
 /// With those in the heap, which are good only for their methods, and without those of a virtual thread's carrier.

@@ -6,7 +6,7 @@ use crate::context::Context;
 use crate::ir::{Cfg, Graph, Node, Op, Position, Reason};
 
 /// A load pays if its value is boxed at least this often.
-const LEAST_SHARE: f32 = 0.25;
+const LEAST_SHARE: f32 = 0.5;
 
 /// `boxed` has the values that will be allocated, with how often. Says whether there were tolls.
 pub fn waive(cx: &Context, graph: &mut Graph, cfg: &Cfg, boxed: impl Iterator<Item = (Node, f32)>) -> bool {

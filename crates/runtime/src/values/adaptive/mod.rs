@@ -1,5 +1,6 @@
 //! Chooses the layouts of [adaptive arrays](layout::adaptive), and changes one that has proved wrong.
 
+mod callers;
 mod choice;
 mod sites;
 mod survey;
@@ -179,7 +180,7 @@ fn review_boxing(t: &mut Thread, array: Handle) {
     facade.grant(REVIEW_DISTANCE);
     let contents = survey::contents(t.raw(array));
     let is_rewritten = survey::differ_mostly(contents, facade.note_contents(contents));
-    if !holds_pointers(facade.storage()) && !is_rewritten && Site::of(t.raw(array)).keeps_boxing() {
+    if !holds_pointers(facade.storage()) && !is_rewritten && Site::of(t.raw(array)).keeps_boxing(t) {
         // Without room for the boxes it stays as it is.
         unpack(t, array, Hindrance::Boxed, Lesson::Pointers);
     }

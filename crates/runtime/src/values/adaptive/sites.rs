@@ -6,21 +6,21 @@
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicU8, AtomicU32};
 
-use layout::flat::hash;
 use parking_lot::Mutex;
 
+use super::callers;
 use super::survey::Survey;
 use crate::roots::WeakRoot;
 use crate::thread::Thread;
 use crate::values::facade;
-use crate::{Handle, Ref, frames};
+use crate::{Handle, Ref};
 
-const APPLICATION_CALLS: u32 = 2;
-const MOST_CALLS: u32 = 24;
 /// After so many arrays in a row that were mostly null or alike, a site makes arrays of pointers.
 const WASTE_LIMIT: u8 = 3;
 /// Overdrafts count if they are so far apart.
 const OVERDRAFT_MILLISECONDS: u32 = 100;
+/// The same while the loop that boxes is not optimized yet, and may still come to do without the boxes.
+const WARMING_OVERDRAFT_MILLISECONDS: u32 = 1000;
 const OVERDRAFT_LIMIT: u8 = 4;
 /// An array that has lived through so many collections is taken to be as full as it will get.
 const RIPE_AGE: u32 = 8;
@@ -71,14 +71,7 @@ pub(super) struct Site(u32);
 
 impl Site {
     pub fn of_caller(t: &Thread) -> Self {
-        let (mut state, mut calls, mut own_calls) = (0, 0, 0);
-        frames::visit_java_frames(t, false, |frame| {
-            state = hash::step(state, u64::from(frame.method().id().0) << 16 | u64::from(frame.bci));
-            calls += 1;
-            own_calls += u32::from(!frame.class().loader().is_boot());
-            own_calls < APPLICATION_CALLS && calls < MOST_CALLS
-        });
-        Self((state >> 33) as u32)
+        Self(callers::chain_of(t))
     }
 
     /// Of an adaptive array.
@@ -117,12 +110,13 @@ impl Site {
         }
     }
 
-    /// One of its arrays has been boxed too often. Says whether that has gone on for too long to be a part of warming up,
-    /// when small methods are optimized and their callers not yet.
-    pub fn keeps_boxing(self) -> bool {
+    /// One of its arrays has been boxed too often. Says whether that has gone on for too long to be a part of warming up.
+    pub fn keeps_boxing(self, t: &Thread) -> bool {
+        let distance =
+            if callers::is_in_baseline_loop(t) { WARMING_OVERDRAFT_MILLISECONDS } else { OVERDRAFT_MILLISECONDS };
         let (record, now) = (self.record(), crate::vm().uptime().as_millis() as u32);
         let overdrafts = record.overdrafts.load(Relaxed);
-        if overdrafts == 0 || now.wrapping_sub(record.last_overdraft.load(Relaxed)) >= OVERDRAFT_MILLISECONDS {
+        if overdrafts == 0 || now.wrapping_sub(record.last_overdraft.load(Relaxed)) >= distance {
             record.last_overdraft.store(now, Relaxed);
             record.overdrafts.store(overdrafts.saturating_add(1), Relaxed);
         }
