@@ -5,20 +5,21 @@
 //! cards and the objects that it has copied. A group's blocks are used again as soon as its pause has
 //! ended.
 
-use std::marker::PhantomData;
 use std::ops::Range;
+use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Instant;
 
-use layout::{Alignment, Shape, ShapeKind};
+use layout::Alignment;
+use parking_lot::Mutex;
 
 use super::Pause;
+use super::updater::{Updater, as_holder};
 use crate::encoding::{Encoding, with_encoding};
 use crate::evacuation::Quota;
 use crate::marks::{BLOCK, Marks};
-use crate::old_space::{MAX_BUFFERED_OBJECT, OldBuffers};
-use crate::work::CARDS_AHEAD;
-use crate::{Heap, RootSet, object, raw};
+use crate::old_space::OldBuffers;
+use crate::{Heap, object, raw};
 
 /// A group takes well under a millisecond.
 const BLOCKS_IN_GROUP: usize = 8;
@@ -32,6 +33,12 @@ const PIECE: usize = 256;
 /// Blocks are sorted by their live bytes into so many classes.
 const CLASSES: usize = 32;
 const PREFETCH_DISTANCE: usize = 16;
+/// Groups that are given up at once, in well under a tenth of a millisecond.
+const LEFT_AT_ONCE: usize = 8;
+/// A thread takes so many stretches of dirty cards at a time, or sixteen times as many copies.
+const SHARE: usize = 64;
+/// Fewer shares are done before a helper would wake.
+const WORTH_HELP: usize = 16;
 
 #[derive(Default)]
 pub struct Compaction {
@@ -75,18 +82,6 @@ impl Remembered {
     fn is_stale(self, marks: Marks, done: usize) -> bool {
         ((self.0 >> Self::ADDRESS_BITS) + 1..=done).contains(&marks.group(self.slot()).into())
     }
-}
-
-/// The object, if it is sure to be looked at when its own block is evacuated, and otherwise zero.
-#[inline(always)]
-pub fn as_holder(object: usize, shape: &Shape) -> usize {
-    if shape.kind != ShapeKind::Mirror && object::size(object, shape) <= MAX_BUFFERED_OBJECT { object } else { 0 }
-}
-
-/// The group of the old `object`, if a slot of `holder` that refers to it must be remembered.
-#[inline(always)]
-pub fn group_to_remember(marks: Marks, holder: usize, object: usize) -> Option<u16> {
-    if holder ^ object < BLOCK { None } else { Some(marks.group(object)).filter(|&group| group != 0) }
 }
 
 impl Compaction {
@@ -180,20 +175,27 @@ impl Compaction {
         self.groups.iter().flat_map(|group| &group.blocks).for_each(|&block| marks.set_group(block, 0));
     }
 
-    /// Catches up with the program. With a deadline, it also evacuates groups until then, and at least one. Returns
-    /// whether it has.
-    pub fn step(&mut self, pause: &mut Pause, deadline: Option<Instant>) -> bool {
+    /// Returns the free lines of the lowest groups to the space. This needs no pause.
+    pub fn leave_some(&mut self, heap: &Heap) {
+        let (marks, mut old) = (heap.marks(), heap.old.lock());
+        let left = self.groups.split_off(self.groups.len().saturating_sub(LEFT_AT_ONCE).max(self.done));
+        let blocks = left.into_iter().flat_map(|group| group.blocks).rev().inspect(|&block| marks.set_group(block, 0));
+        old.sweep_withheld(blocks.map(|block| (block, marks.free_bytes(block))));
+    }
+
+    /// Catches up with the program. With a deadline, it also evacuates groups until then, and at least one.
+    pub fn step(&mut self, pause: &mut Pause, deadline: Option<Instant>) {
         let heap = pause.heap;
         with_encoding!(heap.geometry.references, E => {
-            let mut mover = Mover::<E> { heap, marks: heap.marks(), compaction: self, emptied: Vec::new(), encoding: PhantomData };
+            let updater = Updater::<E>::new(heap, self.done);
+            let mut mover = Mover { heap, marks: heap.marks(), compaction: self, emptied: Vec::new(), updater };
             deadline.inspect(|&deadline| mover.evacuate_until(deadline));
             mover.catch_up(pause);
             if deadline.is_some() {
-                mover.update_roots(pause);
+                mover.updater.update_roots(pause);
                 heap.old.lock().sweep_withheld(mover.emptied.into_iter().rev());
             }
         });
-        deadline.is_some()
     }
 }
 
@@ -203,7 +205,7 @@ struct Mover<'a, E> {
     compaction: &'a mut Compaction,
     /// The blocks whose turn has come in this pause, descending, with the bytes that were free in each.
     emptied: Vec<(usize, usize)>,
-    encoding: PhantomData<E>,
+    updater: Updater<'a, E>,
 }
 
 impl<E: Encoding> Mover<'_, E> {
@@ -212,8 +214,7 @@ impl<E: Encoding> Mover<'_, E> {
         while !self.compaction.is_done() {
             self.evacuate_next_group(&mut buffers);
             self.compaction.skip_empty_groups();
-            // Leaving a group costs next to nothing, and the next cycle waits for the last.
-            if !self.compaction.gives_up && Instant::now() >= deadline {
+            if Instant::now() >= deadline {
                 break;
             }
         }
@@ -222,9 +223,10 @@ impl<E: Encoding> Mover<'_, E> {
 
     fn evacuate_next_group(&mut self, buffers: &mut OldBuffers) {
         self.compaction.done += 1;
+        self.updater.done = self.compaction.done;
         let group = &mut self.compaction.groups[self.compaction.done - 1];
         self.emptied.extend(group.blocks.iter().map(|&block| (block, self.marks.free_bytes(block))));
-        if group.is_popular || self.compaction.gives_up {
+        if group.is_popular {
             return self.leave_group();
         }
         let (blocks, slots, floor) = (group.blocks.clone(), std::mem::take(&mut group.slots), self.heap.young.end);
@@ -239,18 +241,19 @@ impl<E: Encoding> Mover<'_, E> {
         for object in objects.iter_mut().filter(|object| !pins.contains_key(object)) {
             *object = self.copy(*object, buffers).unwrap_or(*object);
         }
-        objects.into_iter().for_each(|object| self.update_object(object, &object::WHOLE));
+        objects.into_iter().for_each(|object| self.updater.update_object(object, &object::WHOLE));
         for (index, remembered) in slots.iter().enumerate() {
             slots.get(index + PREFETCH_DISTANCE).inspect(|later| raw::prefetch(later.slot()));
             if !remembered.is_stale(self.marks, self.compaction.done) {
-                self.update_slot(remembered.slot());
+                self.updater.update_slot(remembered.slot());
             }
         }
         for block in blocks {
             let (marks, whole) = (self.marks, block..block + BLOCK);
-            marks.each_object(whole.clone(), floor, |stayed| self.update_object(stayed, &whole));
+            marks.each_object(whole.clone(), floor, |stayed| self.updater.update_object(stayed, &whole));
             marks.recount(block, floor);
         }
+        self.compaction.remember_all(&mut self.updater.remembered);
     }
 
     /// Without a number, its blocks are like any others.
@@ -273,61 +276,21 @@ impl<E: Encoding> Mover<'_, E> {
         Some(copy)
     }
 
-    /// `None` unless the object, which may be null or young, has been evacuated.
-    #[inline(always)]
-    fn new_address(&self, object: usize) -> Option<usize> {
-        let has_had_turn = || usize::from(self.marks.group(object)).wrapping_sub(1) < self.compaction.done;
-        if object < self.heap.young.end || !has_had_turn() {
-            return None;
-        }
-        object::forwarding_address(object::header_of(object).load(Relaxed))
-    }
-
-    #[inline(always)]
-    fn update_slot(&self, slot: usize) {
-        if let Some(moved) = self.new_address(E::load(slot)) {
-            E::store(slot, moved);
-        }
-    }
-
-    /// Updates its slots near `window`, and remembers those that a later group or young collection must update.
-    fn update_object(&mut self, object: usize, window: &Range<usize>) {
-        let (shape, old_start) = (object::shape_of(object), self.heap.young.end);
-        let holder = as_holder(object, shape);
-        object::each_slot_even_weak::<E>(object, shape, window, |slot| {
-            self.update_slot(slot);
-            match E::load(slot) {
-                // Young objects are looked at in every pause.
-                target if target == 0 || slot < old_start => {}
-                target if target < old_start => self.heap.cards.dirty(slot),
-                target => {
-                    let group = group_to_remember(self.marks, holder, target);
-                    if let Some(group) = group.filter(|&group| usize::from(group) > self.compaction.done) {
-                        self.compaction.remember(slot, group);
-                    }
-                }
-            }
-        });
-    }
-
+    /// Goes through what the program has written since the last pause.
     fn catch_up(&mut self, pause: &Pause) {
-        let (marks, floor) = (self.marks, self.heap.young.end);
-        for (index, cards) in pause.dirty_cards.iter().enumerate() {
-            pause.dirty_cards.get(index + CARDS_AHEAD).inspect(|later| marks.prefetch_card(later.start));
-            marks.each_object(cards.clone(), floor, |object| self.update_object(object, cards));
-        }
-        let retained: Vec<_> = self.heap.nursery.lock().retained().collect();
-        pause.copies.iter().chain(&retained).for_each(|&object| self.update_object(object, &object::WHOLE));
-    }
-
-    fn update_roots(&self, pause: &mut Pause) {
-        let mut update = |root: *mut usize| {
-            if let Some(moved) = self.new_address(raw::read(root as usize)) {
-                raw::write(root as usize, moved);
+        let (heap, done, next) = (self.heap, self.compaction.done, AtomicUsize::new(0));
+        let retained: Vec<_> = heap.nursery.lock().retained().collect();
+        let cards = pause.dirty_cards.chunks(SHARE).map(|cards| (cards, &[][..]));
+        let objects = pause.copies.chunks(16 * SHARE).chain([&retained[..]]).map(|objects| (&[][..], objects));
+        let (shares, compaction) = (cards.chain(objects).collect::<Vec<_>>(), Mutex::new(&mut *self.compaction));
+        let work = || {
+            let mut updater = Updater::<E>::new(heap, done);
+            while let Some(&(cards, objects)) = shares.get(next.fetch_add(1, Relaxed)) {
+                updater.update_cards(cards);
+                objects.iter().for_each(|&object| updater.update_object(object, &object::WHOLE));
+                compaction.lock().remember_all(&mut updater.remembered);
             }
         };
-        pause.host.visit_roots(RootSet::All, &mut update);
-        pause.host.visit_weak_roots(true, &mut update);
-        pause.pending.iter_mut().for_each(|(reference, _)| update(reference));
+        if shares.len() < WORTH_HELP { work() } else { heap.workers.run(&work, work) }
     }
 }

@@ -10,7 +10,8 @@ use parking_lot::Mutex;
 
 use super::GoOn;
 use super::card_set::CardSet;
-use super::compaction::{self, Compaction};
+use super::compaction::Compaction;
+use super::updater;
 use crate::encoding::{Encoding, with_encoding};
 use crate::marks::Marks;
 use crate::summary::{Summaries, Summary};
@@ -285,7 +286,7 @@ impl<'a, 't, E: Encoding> Marker<'a, 't, E> {
     /// If it is scanned `AGAIN`, nearly all that it refers to is marked, and not worth fetching.
     #[inline(always)]
     fn scan_part<const AGAIN: bool>(&mut self, object: usize, shape: &Shape, window: &Range<usize>) {
-        let holder = compaction::as_holder(object, shape);
+        let holder = updater::as_holder(object, shape);
         if let ShapeKind::Reference(strength) = shape.kind {
             self.discover(object, strength);
         }
@@ -295,7 +296,7 @@ impl<'a, 't, E: Encoding> Marker<'a, 't, E> {
         });
     }
 
-    /// `holder` is as [`compaction::as_holder`] gives it.
+    /// `holder` is as [`updater::as_holder`] gives it.
     #[inline(always)]
     fn follow(&mut self, slot: usize, holder: usize) {
         if let Some(object) = self.load_old(slot, holder) {
@@ -307,7 +308,7 @@ impl<'a, 't, E: Encoding> Marker<'a, 't, E> {
     #[inline(always)]
     fn load_old(&mut self, slot: usize, holder: usize) -> Option<usize> {
         let object = Some(E::load(slot)).filter(|&object| object >= self.old_start)?;
-        self.remembered.extend(compaction::group_to_remember(self.marks, holder, object).map(|group| (slot, group)));
+        self.remembered.extend(updater::group_to_remember(self.marks, holder, object).map(|group| (slot, group)));
         Some(object)
     }
 
@@ -317,7 +318,7 @@ impl<'a, 't, E: Encoding> Marker<'a, 't, E> {
         if holds_strongly(self.team.holds_strongly, reference, strength) {
             self.follow(slot, 0);
         } else if referent >= self.old_start {
-            self.remembered.extend(compaction::group_to_remember(self.marks, 0, referent).map(|group| (slot, group)));
+            self.remembered.extend(updater::group_to_remember(self.marks, 0, referent).map(|group| (slot, group)));
             self.references.extend((!self.marks.is_marked(referent)).then_some((reference, strength)));
         }
     }

@@ -10,6 +10,7 @@ mod compaction;
 mod gate;
 mod marker;
 mod remark;
+mod updater;
 
 use std::ops::Range;
 use std::sync::atomic::Ordering::Relaxed;
@@ -117,7 +118,7 @@ impl Cycle {
     pub fn watches_pauses(&self) -> bool {
         match self.phase {
             Phase::Choosing(_) | Phase::Marking(_) => true,
-            Phase::Sweeping | Phase::Evacuating => !self.compaction.is_done(),
+            Phase::Sweeping | Phase::Evacuating => !self.compaction.is_done() && !self.compaction.gives_up,
             Phase::Idle | Phase::Tidying => false,
         }
     }
@@ -164,6 +165,9 @@ impl Cycle {
 
     fn advance_once(&mut self, heap: &Heap, helpers: usize, go_on: GoOn) -> bool {
         match &mut self.phase {
+            Phase::Evacuating if self.compaction.gives_up && !self.compaction.is_done() => {
+                self.compaction.leave_some(heap)
+            }
             Phase::Idle | Phase::Evacuating => return false,
             Phase::Choosing(_) if self.compaction.choose_some(heap) => {}
             Phase::Choosing(_) => {
@@ -193,7 +197,8 @@ impl Cycle {
 
     fn begin_tidying(&mut self, heap: &Heap) -> CycleStep {
         std::mem::take(&mut self.compaction).disband(heap.marks());
-        let (policy, mut old) = (heap.policy.lock(), heap.old.lock());
+        let (mut policy, mut old) = (heap.policy.lock(), heap.old.lock());
+        policy.observe_evacuation(old.size());
         let keep = policy.spare_to_keep(old.size().used);
         old.keep_only(keep);
         self.enter(Phase::Tidying);
@@ -268,24 +273,27 @@ impl Cycle {
         policy.observe_marks(heap.marks());
         self.unclear = old.extent();
         old.begin_sweep(heap.marks(), self.compaction.end_marking(heap.marks()), heap.poison());
+        policy.set_evacuating(!self.compaction.is_done());
         self.enter(Phase::Sweeping);
         CycleStep::FinishedMarking
     }
 
     fn step_after_marking(&mut self, pause: &mut Pause, urgency: Urgency) -> Option<CycleStep> {
         let is_evacuating = matches!(self.phase, Phase::Evacuating);
-        if !self.watches_pauses() {
-            return is_evacuating.then(|| self.begin_tidying(pause.heap));
-        }
         self.compaction.gives_up |= is_evacuating && urgency.is_losing_ground;
+        if !self.watches_pauses() {
+            // The next cycle waits for the blocks that are left.
+            self.advance(pause.heap, 0, &|| is_evacuating && pause.started.elapsed() < urgency.pause);
+            return (is_evacuating && self.compaction.is_done()).then(|| self.begin_tidying(pause.heap));
+        }
         // Putting right what the program has touched comes afterwards, and takes about as long as the trace did.
         let time = (urgency.pause.saturating_sub(2 * pause.started.elapsed()) / 3 * 2).max(urgency.pause / 6);
         let is_resting = self.rests_until.is_some_and(|end| pause.started < end);
-        let is_due = is_evacuating && (!is_resting || urgency.is_behind || self.compaction.gives_up);
-        let has_evacuated = self.compaction.step(pause, is_due.then(|| Instant::now() + time));
-        if has_evacuated {
+        let is_due = is_evacuating && (!is_resting || urgency.is_behind);
+        self.compaction.step(pause, is_due.then(|| Instant::now() + time));
+        if is_due {
             self.rests_until = Some(Instant::now() + pause.started.elapsed() * RESPITE);
         }
-        has_evacuated.then_some(CycleStep::Evacuated)
+        is_due.then_some(CycleStep::Evacuated)
     }
 }

@@ -201,8 +201,7 @@ impl Policy {
 
     /// An eden of this size promotes no more than the ration.
     fn rationed_eden(&self) -> usize {
-        let eden = |ration: usize| (ration as f64 / self.promoted_share.max(1.0 / 64.0)) as usize;
-        self.ration.map_or(usize::MAX, |ration| eden(ration).max(MIN_RATIONED_EDEN))
+        self.ration.map_or(usize::MAX, |ration| (ration as f64 / self.promoted_share.max(1.0 / 64.0)) as usize)
     }
 
     pub fn nursery_sizes(&self, old: OldSize) -> NurserySizes {
@@ -210,7 +209,7 @@ impl Policy {
         let room = self.max.saturating_sub(old.used).min(self.footprint.room(old)).saturating_sub(self.young_used);
         // A cycle needs many pauses before the room is gone.
         let share = if self.can_afford_full() { room } else { (room / 8).max(self.min_eden) };
-        let eden = self.capped_eden().min(room / 2).min(share).min(self.rationed_eden());
+        let eden = self.capped_eden().min(room / 2).min(share).min(self.rationed_eden().max(MIN_RATIONED_EDEN));
         // Ever rarer, so that programs that allocate gigabytes still finish.
         let stressed =
             (self.stress.is_some() || self.marks_always).then(|| eden.min((16 << 10) + 512 * self.collections));

@@ -4,7 +4,7 @@
 use std::time::Duration;
 
 use super::load::Rate;
-use super::{Policy, Stage};
+use super::{MIN_RATIONED_EDEN, Policy, Stage};
 use crate::Goal;
 use crate::config::MB;
 use crate::evacuation::{MAX_COMPACTED, Quota};
@@ -18,7 +18,7 @@ const MIN_CREDIT: usize = 8 * MB;
 /// What is free is shared out among so many pauses, while evacuation holds up a cycle that is due.
 const PAUSES_FOR_EVACUATION: usize = 256;
 /// A pause may take so many times the goal on top, where the heap would otherwise fill up before marking ends.
-const LONGEST_CATCH_UP: u32 = 3;
+const LONGEST_CATCH_UP: f64 = 3.0;
 /// A heap that is smaller has too little to give back.
 const WORTH_TRIMMING: usize = 32 * MB;
 const IDLE_TIME: Duration = Duration::from_secs(10);
@@ -33,11 +33,22 @@ pub struct Forecast {
     /// Of the old space, in bytes.
     growth: Rate,
     taken: usize,
+    /// What the cycle had spent at the last pause.
+    spent: Duration,
+    stride: Duration,
 }
 
 impl Forecast {
     pub fn new() -> Self {
-        Self { last_cost: Duration::ZERO, promoted: 0, survival: 0.5, growth: Rate::new(), taken: 0 }
+        let (last_cost, spent, stride) = Default::default();
+        Self { last_cost, promoted: 0, survival: 0.5, growth: Rate::new(), taken: 0, spent, stride }
+    }
+
+    /// What a pause under a ration gets done: `usual`, or less on a machine that is busy.
+    fn stride(&mut self, spent: Duration, was_rationed: bool, usual: Duration) -> Duration {
+        let progress = spent.saturating_sub(std::mem::replace(&mut self.spent, spent));
+        self.stride = if was_rationed { (3 * self.stride + progress.min(usual)) / 4 } else { usual };
+        self.stride.max(usual / 8).max(Duration::from_micros(1))
     }
 
     pub fn note_pause(&mut self, promoted: usize, old: OldSize) {
@@ -105,20 +116,20 @@ impl Policy {
     }
 
     /// Shares the slack out among the pauses that would finish marking, if the program is about to use it up first.
-    fn choose_ration(&self, old: OldSize, spent: Duration, pause: Duration, is_in_arrears: bool) -> Option<usize> {
-        let cost = self.forecast.cost().max(spent);
-        let (work_left, slack) = ((cost - spent).max(cost / 3), self.slack(old).unwrap_or(0) as f64);
-        let is_short = is_in_arrears || self.forecast.growth.get() * work_left.as_secs_f64() > slack * 0.8;
-        is_short
-            .then(|| (slack * pause.div_duration_f64(work_left.max(4 * pause).max(Duration::from_micros(1)))) as usize)
+    /// `stride` is what one of them gets done.
+    fn choose_ration(&self, old: OldSize, consumed: f64, spent: Duration, stride: Duration) -> Option<usize> {
+        let (cost, slack) = (self.forecast.cost().max(spent + spent / 8), self.slack(old).unwrap_or(0) as f64);
+        let work_left = (cost - spent).max(cost / 3).max(4 * stride);
+        // The rate alone misleads on a busy machine, and once a ration has slowed the program down.
+        let due = cost.mul_f64(((consumed / (consumed + slack).max(1.0) - 0.45) * 2.5).clamp(0.0, 1.0));
+        let is_short = due > spent || self.forecast.growth.get() * work_left.as_secs_f64() > slack * 0.8;
+        is_short.then(|| (slack * stride.div_duration_f64(work_left)) as usize)
     }
 
-    /// By how much marking lags behind a pace that would end it with room to spare. A ration goes by time, and is too
-    /// generous on a machine that is so busy that little gets done in a pause.
-    fn arrears(&self, old: OldSize, consumed: f64, spent: Duration) -> Duration {
-        let cost = self.forecast.cost().max(spent + spent / 8);
-        let share_gone = consumed / (consumed + self.slack(old).unwrap_or(0) as f64).max(1.0);
-        cost.mul_f64(((share_gone - 0.45) * 2.5).clamp(0.0, 1.0)).saturating_sub(spent)
+    /// By how many goals a pause must be longer, because eden cannot shrink to the ration.
+    fn shortfall(&self) -> f64 {
+        (MIN_RATIONED_EDEN as f64 / (2 * self.rationed_eden().clamp(1, MIN_RATIONED_EDEN)) as f64 - 1.0)
+            .clamp(0.0, LONGEST_CATCH_UP)
     }
 
     /// What the old space may gain before it is due.
@@ -216,16 +227,16 @@ impl Policy {
             old.used.saturating_sub(self.old_limit) as f64 / self.old_headroom(self.live).max(MIN_CREDIT) as f64;
         let overtime = match self.eden_cap.as_mut().filter(|cap| !cap.has_yielded) {
             Some(cap) => {
-                cap.haste = 1 + usize::from(runway == 0) + (2.0 * overshoot).min(4.0) as usize;
+                cap.haste = cap.haste.max(1 + usize::from(runway == 0) + (2.0 * overshoot).min(4.0) as usize);
                 Duration::ZERO
             }
             None => elapsed.mul_f64(overshoot.min(4.0)),
         };
         let is_desperate = self.is_cornered(old, bytes_asked(goal));
-        let arrears = self.arrears(old, consumed, spent).min(time * LONGEST_CATCH_UP);
-        self.ration = self.choose_ration(old, spent, time / 2, !arrears.is_zero());
+        let stride = self.forecast.stride(spent, self.ration.is_some(), time / 2);
+        self.ration = self.choose_ration(old, consumed, spent, stride);
         Urgency {
-            pause: pause + overtime.max(arrears),
+            pause: pause + overtime.max(time.mul_f64(self.shortfall())),
             is_behind: progress < due_progress || self.ration.is_some(),
             is_late: runway == 0,
             is_losing_ground: false,
@@ -237,17 +248,28 @@ impl Policy {
         self.eden_cap.iter_mut().for_each(|cap| cap.observe_marks(marks, self.max_eden));
     }
 
+    /// From now on, a pause goes through all that the program has touched a second time, or no longer does.
+    pub fn set_evacuating(&mut self, is_evacuating: bool) {
+        self.eden_cap.iter_mut().for_each(|cap| cap.haste = 1 + usize::from(is_evacuating));
+    }
+
     /// Ends the part of a cycle that looks for garbage.
     pub fn observe_sweep(&mut self, census: Census, old: OldSize, cost: Duration) {
         (self.stage, self.least_used, self.ration) = (Stage::Tidying, old.used, None);
-        // A pause that evacuates goes through all that the program has touched a second time.
-        self.eden_cap.iter_mut().for_each(|cap| cap.haste = 2);
         self.observe_old(census, old, cost);
+    }
+
+    /// What evacuation has gained moves the limit down, or the next cycle would begin too close to a full heap.
+    pub fn observe_evacuation(&mut self, old: OldSize) {
+        if let Some(gain) = self.live.checked_sub(old.used) {
+            self.waste = self.waste.saturating_sub(gain);
+            self.set_old_limit(old.used);
+        }
     }
 
     pub fn end_cycle(&mut self) {
         (self.stage, self.credit, self.ration) = (Stage::Idle, 0, None);
-        self.eden_cap.iter_mut().for_each(|cap| cap.haste = 1);
+        self.set_evacuating(false);
     }
 
     /// Marking must not take more than a twentieth of an idle process's time.
