@@ -1,5 +1,7 @@
 //! Base64 (RFC 4648) of whole three-byte groups.
 
+use crate::answer;
+use crate::cpu::lanes;
 use base64_simd::Out;
 
 use crate::{Answer, Bytes, DONE};
@@ -10,4 +12,25 @@ pub extern "C" fn encode(source: Bytes, from: i32, end: i32, target: Bytes, to: 
     let alphabet = if for_urls != 0 { &base64_simd::URL_SAFE } else { &base64_simd::STANDARD };
     _ = alphabet.encode(source.part(from, count)?, Out::from_slice(target));
     DONE
+}
+
+/// Decodes whole groups up to the first character outside the alphabet, and answers how many bytes they gave.
+#[cfg_attr(target_arch = "x86_64", target_feature(enable = "avx2"))]
+pub extern "C" fn decode(source: Bytes, from: i32, end: i32, target: Bytes, to: i32, for_urls: i32) -> Answer {
+    let target = target.apart_from(source)?.part_mut(to, target.length()?.checked_sub(to)?)?;
+    let (whole, rest) = source.part(from, end.checked_sub(from)?)?.as_chunks::<32>();
+    let extra = if for_urls != 0 { *b"-_" } else { *b"+/" };
+    let (mut written, mut last) = (0, [0u8; 32]);
+    last[..rest.len()].copy_from_slice(rest);
+    for characters in whole.iter().chain([&last]) {
+        let ((bytes, groups), room) = (lanes::decode_base64(characters, extra), &mut target[written..]);
+        if groups < 8 || room.len() < 24 {
+            let count = 3 * groups.min(room.len() / 3);
+            room[..count].copy_from_slice(&bytes[..count]);
+            return answer((written + count) as i32);
+        }
+        room[..24].copy_from_slice(&bytes[..24]);
+        written += 24;
+    }
+    unreachable!("the last characters end in a zero")
 }

@@ -35,11 +35,18 @@ pub extern "C" fn initialize<T: Copy>(source: Array<T>, from: i32, target: Array
     if_brief::<T>(target.length()?)?;
     let (from, start) = (source.pointer(from, count)?, target.pointer(to, count)?);
     let (before, after) = (to as usize, (target.length()? - to - count) as usize);
-    // SAFETY: `pointer` checked both ranges, and the rest is the remainder of the target.
+    // SAFETY: `pointer` checked both ranges, and the rest is the remainder of the target, which is whole words.
     unsafe {
-        if before | after != 0 {
-            start.sub(before).write_bytes(0, before);
-            start.add(count as usize).write_bytes(0, after);
+        match (before + count as usize + after).div_ceil(8 / size_of::<T>()) {
+            _ if before | after == 0 => {}
+            // Calling the C library would take longer.
+            words @ ..=8 => {
+                (0..words).for_each(|index| start.sub(before).cast::<u64>().add(index).write_volatile(0));
+            }
+            _ => {
+                start.sub(before).write_bytes(0, before);
+                start.add(count as usize).write_bytes(0, after);
+            }
         }
         move_elements(from, start, count as usize);
     }

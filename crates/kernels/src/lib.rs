@@ -1,7 +1,8 @@
 //! Kernels: the leaf functions behind intrinsics. Those at the top are portable; a CPU's folder adds the rest.
 
-#[allow(dead_code, reason = "some CPUs have no kernels of their own")]
+mod aes;
 mod array;
+mod arrays;
 mod base64;
 mod big_integer;
 mod checksums;
@@ -9,9 +10,10 @@ mod ciphers;
 mod clone;
 mod compare;
 mod copy;
-#[cfg_attr(target_arch = "aarch64", path = "aarch64.rs")]
+#[cfg_attr(target_arch = "aarch64", path = "aarch64/mod.rs")]
 #[cfg_attr(target_arch = "x86_64", path = "x64/mod.rs")]
 mod cpu;
+mod elementary;
 mod functions;
 mod hubs;
 mod md5;
@@ -20,8 +22,12 @@ mod prime_fields;
 mod remainder;
 mod sha;
 mod sort;
+mod strings;
 #[cfg(test)]
 mod test_array;
+#[cfg(test)]
+mod tests;
+mod vector;
 
 pub use clone::try_clone;
 pub use copy::set_flat_copy;
@@ -34,7 +40,7 @@ use std::num::NonZeroU64;
 use array::{Array, Bytes, Chars, Ints, Longs, Utf16};
 use cpu::CpuFeatures;
 use layout::RefEncoding;
-use layout::kernel::{Function, Kernel, KernelHeap};
+use layout::kernel::{Function, Kernel, KernelHeap, Text};
 
 /// A kernel's result, as [`Kernel`] describes it.
 type Answer = Option<NonZeroU64>;
@@ -56,8 +62,6 @@ macro_rules! by_shift {
         }
     };
 }
-#[allow(unused_imports, reason = "some CPUs have no kernels of their own")]
-use by_shift;
 
 /// The C function for a kernel, if this CPU has one.
 pub fn address<H: KernelHeap>(kernel: Kernel, cpu: &CpuFeatures, heap: H) -> Option<u64> {
@@ -80,7 +84,7 @@ fn without_heap(kernel: Kernel, cpu: &CpuFeatures) -> Option<*const ()> {
         Kernel::SetMemory => copy::set_memory as _,
         Kernel::GetChars => copy::get_chars as _,
         Kernel::Sort(element) => cpu::function(kernel, cpu).or(sort::function::<sort::Scalar>(element))?,
-        Kernel::ArraysEqual { shift } => cpu::function(kernel, cpu).unwrap_or(by_shift!(shift, compare::equal)),
+        Kernel::ArraysEqual { shift } => with_vectors(kernel, cpu).unwrap_or(by_shift!(shift, compare::equal)),
         Kernel::Md5 => md5::block as _,
         Kernel::MultiplyAdd => big_integer::multiply_add as _,
         Kernel::MultiplySubtract => big_integer::multiply_subtract as _,
@@ -90,16 +94,67 @@ fn without_heap(kernel: Kernel, cpu: &CpuFeatures) -> Option<*const ()> {
         Kernel::Square25519 => prime_fields::square_25519 as _,
         Kernel::Function(Function::NanoTime) => functions::nano_time as _,
         Kernel::Function(Function::CurrentTimeMillis) => functions::current_time_millis as _,
-        Kernel::Function(Function::Sin) => functions::sine as _,
-        Kernel::Function(Function::Cos) => functions::cosine as _,
+        Kernel::Function(Function::Sin) => with_vectors(kernel, cpu).unwrap_or(functions::sine as _),
+        Kernel::Function(Function::Cos) => with_vectors(kernel, cpu).unwrap_or(functions::cosine as _),
+        Kernel::Function(Function::Tanh) => elementary::hyperbolic_tangent as _,
+        Kernel::Function(Function::Cbrt) => elementary::cube_root as _,
         Kernel::Function(Function::Tan) => functions::tangent as _,
         Kernel::Function(Function::Exp) => functions::exponential as _,
         Kernel::Function(Function::Log) => functions::logarithm as _,
         Kernel::Function(Function::Log10) => functions::decimal_logarithm as _,
         Kernel::Function(Function::Pow) => functions::power as _,
         _ => cpu::function(kernel, cpu)
+            .or_else(|| with_vectors(kernel, cpu))
             .or_else(|| big_integer::function::<big_integer::Portable>(kernel))
             .or_else(|| from_crates(kernel, cpu))?,
+    })
+}
+
+/// Which of the modules in its folder a CPU can run, and whether it has fused multiplication and addition.
+struct Abilities {
+    lanes: bool,
+    rounds: bool,
+    fma: bool,
+}
+
+/// The kernels that are written once, over a few steps that each CPU's folder has.
+fn with_vectors(kernel: Kernel, cpu: &CpuFeatures) -> Option<*const ()> {
+    use Text::{Chars, Latin1, Utf16};
+
+    let has = Some(cpu::abilities(cpu)).filter(|has| has.lanes)?;
+    Some(match kernel {
+        Kernel::Fill { shift } => by_shift!(shift, arrays::fill),
+        Kernel::FillRange { shift } => by_shift!(shift, arrays::fill_range),
+        Kernel::ArraysEqual { shift } => by_shift!(shift, arrays::equal),
+        Kernel::Mismatch => arrays::mismatch as _,
+        Kernel::HashArray => arrays::hash_any as _,
+        Kernel::ShiftLeft => arrays::shift_left as _,
+        Kernel::ShiftRight => arrays::shift_right as _,
+        Kernel::Compare(Latin1) => strings::compare::<u8, false> as _,
+        Kernel::Compare(Utf16) => strings::compare::<u16, true> as _,
+        Kernel::IndexOfChar(Latin1) => strings::index_of_char::<u8, false> as _,
+        Kernel::IndexOfChar(Utf16) => strings::index_of_char::<u16, true> as _,
+        Kernel::IndexOf(Latin1, Latin1) => strings::index_of::<u8, false, u8, false> as _,
+        Kernel::IndexOfFrom(Latin1, Latin1) => strings::index_of_from::<u8, false, u8, false> as _,
+        Kernel::IndexOf(Utf16, Utf16) => strings::index_of::<u16, true, u16, true> as _,
+        Kernel::IndexOfFrom(Utf16, Utf16) => strings::index_of_from::<u16, true, u16, true> as _,
+        Kernel::IndexOf(Utf16, Latin1) => strings::index_of::<u16, true, u8, false> as _,
+        Kernel::IndexOfFrom(Utf16, Latin1) => strings::index_of_from::<u16, true, u8, false> as _,
+        Kernel::Inflate(Chars) => strings::inflate::<false> as _,
+        Kernel::Inflate(Utf16) => strings::inflate::<true> as _,
+        Kernel::Compress(Chars) => strings::compress::<false, 0xff> as _,
+        Kernel::Compress(Utf16) => strings::compress::<true, 0xff> as _,
+        Kernel::EncodeAscii => strings::compress::<false, 0x7f> as _,
+        Kernel::CountPositives => strings::count_positives as _,
+        Kernel::Function(Function::Sin) if has.fma => elementary::sine as _,
+        Kernel::Function(Function::Cos) if has.fma => elementary::cosine as _,
+        Kernel::AesEncrypt if has.rounds => aes::one_block::<false> as _,
+        Kernel::AesDecrypt if has.rounds => aes::one_block::<true> as _,
+        Kernel::AesCounter if has.rounds => aes::counter_mode as _,
+        Kernel::AesEncryptChained if has.rounds => aes::encrypt_chained as _,
+        Kernel::AesDecryptChained if has.rounds => aes::decrypt_chained as _,
+        Kernel::Base64Decode => base64::decode as _,
+        _ => return None,
     })
 }
 
@@ -112,6 +167,7 @@ fn from_crates(kernel: Kernel, cpu: &CpuFeatures) -> Option<*const ()> {
         Kernel::Sha1 => sha::sha1 as _,
         Kernel::Sha256 => sha::sha256 as _,
         Kernel::Sha512 => sha::sha512 as _,
+        Kernel::Sha256Blocks => sha::sha256_blocks as _,
         Kernel::Keccak => sha::keccak as _,
         Kernel::Ghash => ciphers::ghash as _,
         Kernel::ChaCha20 => ciphers::chacha20 as _,

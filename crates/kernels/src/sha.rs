@@ -12,6 +12,20 @@ pub extern "C" fn sha256(state: Ints, bytes: Bytes, offset: i32) -> Answer {
     DONE
 }
 
+/// The blocks that start from `offset` to `last`, unless they would hold up a safepoint, and the offset after them.
+#[inline(always)]
+pub fn blocks_up_to<'a>(bytes: Bytes, offset: i32, last: i32) -> Option<(&'a [[u8; 64]], Answer)> {
+    let length = (last.checked_sub(offset).filter(|&distance| distance >= 0)? / 64 + 1).checked_mul(64)?;
+    crate::if_brief::<u32>(length)?;
+    Some((bytes.part(offset, length)?.as_chunks().0, crate::answer(offset + length)))
+}
+
+pub extern "C" fn sha256_blocks(state: Ints, bytes: Bytes, offset: i32, last: i32) -> Answer {
+    let (blocks, end) = blocks_up_to(bytes, offset, last)?;
+    sha2::block_api::compress256(state.first_mut()?, blocks);
+    end
+}
+
 pub extern "C" fn sha512(state: Longs, bytes: Bytes, offset: i32) -> Answer {
     sha2::block_api::compress512(state.first_mut()?, bytes.part(offset, 128)?.as_chunks().0);
     DONE

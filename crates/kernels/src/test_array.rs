@@ -27,3 +27,20 @@ impl Random {
         (0..length).map(|_| from_bits(self.next())).collect()
     }
 }
+
+/// Defines tests that run only on a CPU that has the kernel's instructions.
+macro_rules! tests_needing {
+    ($($kernel:ident: fn $name:ident() $body:block)*) => {$(
+        #[test]
+        fn $name() {
+            let (kernel, cpu) = (layout::kernel::Kernel::$kernel, &crate::CpuFeatures::detect());
+            if crate::cpu::function(kernel, cpu).or(crate::with_vectors(kernel, cpu)).is_some() {
+                #[allow(unused_unsafe, reason = "not on every CPU")]
+                // SAFETY: the CPU has the features.
+                unsafe { $body }
+            }
+        }
+    )*};
+}
+
+pub(crate) use tests_needing;

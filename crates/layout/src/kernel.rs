@@ -98,6 +98,8 @@ pub enum Kernel {
     Sha1,
     /// `(state, bytes, offset)`
     Sha256,
+    /// `(state, bytes, offset, the greatest offset of a block)`. The result is the offset after the last block.
+    Sha256Blocks,
     /// `(state, bytes, offset)`
     Sha512,
     /// The permutation of SHA-3.
@@ -133,6 +135,8 @@ pub enum Function {
     Sin,
     Cos,
     Tan,
+    Tanh,
+    Cbrt,
     Exp,
     Log,
     Log10,

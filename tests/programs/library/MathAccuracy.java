@@ -88,13 +88,17 @@ public class MathAccuracy {
     }
 
     static void check(String name, DoubleUnaryOperator function, UnaryOperator<BigInteger> truth, DoubleSupplier arguments) {
+        check(name, 1, function, truth, arguments);
+    }
+
+    static void check(String name, double ulps, DoubleUnaryOperator function, UnaryOperator<BigInteger> truth, DoubleSupplier arguments) {
         int inexact = 0, unordered = 0;
         for (int i = 0; i < 60; i++) {
             double x = arguments.getAsDouble(), result = function.applyAsDouble(x);
             BigInteger wanted = truth.apply(exact(x));
-            if (exact(result).subtract(wanted).abs().compareTo(exact(Math.ulp(result))) >= 0) inexact++;
+            if (exact(result).subtract(wanted).abs().compareTo(exact(ulps * Math.ulp(result))) >= 0) inexact++;
             int rise = truth.apply(exact(Math.nextUp(x))).compareTo(wanted);
-            if (rise * Double.compare(function.applyAsDouble(Math.nextUp(x)), result) < 0) unordered++;
+            if (ulps == 1 && rise * Double.compare(function.applyAsDouble(Math.nextUp(x)), result) < 0) unordered++;
         }
         System.out.println(name + ": " + inexact + " inexact, " + unordered + " out of order");
     }
@@ -112,8 +116,20 @@ public class MathAccuracy {
             check("log10", Math::log10, x -> over(log(x), LOG_10), numbers);
         }
         check("log10", Math::log10, x -> over(log(x), LOG_10), () -> 0x1.de02157073b31p-1);
+        for (DoubleSupplier angles : new DoubleSupplier[] {() -> -ofAnySize(-30, 20), () -> RANDOM.nextInt(1, 999) * Math.PI / 128}) {
+            check("sin", Math::sin, MathAccuracy::sin, angles);
+            check("cos", Math::cos, MathAccuracy::cos, angles);
+        }
+        for (DoubleSupplier numbers : new DoubleSupplier[] {() -> ofAnySize(-40, 6), () -> RANDOM.nextDouble(0.5, 1.2)}) {
+            check("tanh", 2.5, Math::tanh, x -> over(exp(x.shiftLeft(1)).subtract(ONE), exp(x.shiftLeft(1)).add(ONE)), numbers);
+            check("cbrt", Math::cbrt, x -> exp(log(x).divide(BigInteger.valueOf(3))), numbers);
+        }
+        for (double x : new double[] {0.0, -0.0, Double.MIN_VALUE, -0x1p-1022, -0x1p1023, Double.NEGATIVE_INFINITY, Double.NaN}) {
+            System.out.println((float) Math.sin(x) + " " + (float) Math.cos(x) + " " + Math.tanh(x) + " " + (float) Math.log(Math.cbrt(-x)));
+        }
 
         int wrong = 0;
+        for (long root = -200_000; root < 200_000; root += 97) if (Math.cbrt(root * root * root) != root) wrong++;
         for (int n = 0; n <= 22; n++) if (Math.log10(Double.parseDouble("1e" + n)) != n) wrong++;
         for (long base = 2; base < 200; base++) {
             for (long power = base, n = 1; power < 1L << 53; power *= base, n++) if (Math.pow(base, n) != power) wrong++;

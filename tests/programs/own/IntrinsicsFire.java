@@ -11,7 +11,7 @@ public class IntrinsicsFire {
         "Object.getClass", "Object.clone", "System.identityHashCode", "System.arraycopy", "Arrays.copyOf", "Array.getLength",
         "Preconditions.checkIndex", "Unsafe.getAndAddLong", "Class.cast", "Class.isInstance", "Thread.currentThread", "Reference.refersTo0",
         "Integer.valueOf", "Long.reverseBytes", "Math.max", "Math.sin", "Double.doubleToRawLongBits", "StringLatin1.equals", "BigInteger.implMultiplyToLen",
-        "SHA5.implCompress0", "SHA3.keccak", "MutableBigInteger.mulsub", "Float.float16ToFloat", "Float.floatToFloat16");
+        "SHA5.implCompress0", "SHA3.keccak", "DigestBase.implCompressMultiBlock0", "MutableBigInteger.mulsub", "Float.float16ToFloat", "Float.floatToFloat16");
 
     static class Work {
         static final AtomicLong COUNTER = new AtomicLong();
@@ -32,6 +32,7 @@ public class IntrinsicsFire {
         public static void main(String[] args) throws Exception {
             for (int n = 0; n < 4000; n++) step(n, new int[9], new Object[] {"text"}, "test", new WeakReference<>(sink), BigInteger.TEN.pow(30));
             for (String name : List.of("SHA-512", "SHA3-256")) MessageDigest.getInstance(name).digest(new byte[1 << 20]);
+            for (int n = 0; n < 4000; n++) MessageDigest.getInstance("SHA-256").digest(new byte[200]);
         }
     }
 

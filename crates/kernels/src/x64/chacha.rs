@@ -2,7 +2,7 @@
 
 use std::arch::x86_64::*;
 
-use super::vector::store;
+use crate::vector::store;
 use crate::{Answer, Bytes, Ints, answer};
 
 const BLOCKS: usize = 8;

@@ -1,78 +1,56 @@
-//! Quicksort with AVX-512: it partitions by compressing vectors, and sorts short parts in registers.
-
-use std::arch::x86_64::*;
+//! Quicksort that partitions a vector at a time, and sorts short parts in registers.
 
 use crate::sort::Sorts;
 
 /// Only for a CPU that has it.
 pub enum Avx512 {}
+/// Likewise.
+pub enum Avx2 {}
 
 /// Parts of up to this many vectors go through a sorting network.
 const MOST_VECTORS: usize = 8;
 
 macro_rules! quicksort {
-    ($module:ident: $int:ty, $mask:ty, $splat:ident $load:ident $store:ident $less:ident $compress:ident $permute:ident
-        $min:ident $max:ident $blend:ident) => {
-        impl Sorts<$int> for Avx512 {
+    ($set:ident $features:literal, $module:ident: $int:ty) => {
+        impl Sorts<$int> for $set {
             const LONGEST: i32 = 1 << 20;
 
             fn sort(part: &mut [$int]) {
-                let mut scratch = vec![0; if part.len() > MOST_VECTORS * $module::LANES { part.len() } else { 0 }];
-                // SAFETY: this type is used only where the CPU has AVX-512.
+                let mut scratch = vec![0; if part.len() > MOST_VECTORS * super::sort_steps::$module::LANES { part.len() } else { 0 }];
+                // SAFETY: this type is used only where the CPU has the instructions.
                 unsafe { $module::sort(part, &mut scratch, 2 * (part.len() + 1).ilog2()) }
             }
         }
 
         mod $module {
-            use super::*;
-
-            pub const LANES: usize = 64 / size_of::<$int>();
-
-            fn first_lanes(count: usize) -> $mask {
-                ((1u32 << count.min(LANES)) - 1) as $mask
-            }
-
-            /// Lanes past the end get the greatest number.
-            #[inline]
-            #[target_feature(enable = "avx512f")]
-            fn load(from: &[$int]) -> __m512i {
-                // SAFETY: the mask leaves out the lanes past the end.
-                unsafe { $load($splat(<$int>::MAX), first_lanes(from.len()), from.as_ptr()) }
-            }
-
-            #[inline]
-            #[target_feature(enable = "avx512f")]
-            fn store(to: &mut [$int], vector: __m512i) {
-                // SAFETY: the mask leaves out the lanes past the end.
-                unsafe { $store(to.as_mut_ptr(), first_lanes(to.len()), vector) }
-            }
+            use super::MOST_VECTORS;
+            use crate::cpu::sort_steps::$module::*;
 
             /// Orders each lane with the one whose number differs in the bits of `DISTANCE`, counting through all
             /// vectors.
             #[inline]
-            #[target_feature(enable = "avx512f")]
-            fn exchange<const COUNT: usize, const DISTANCE: usize>(vectors: &mut [__m512i; COUNT]) {
+            #[target_feature(enable = $features)]
+            fn exchange<const COUNT: usize, const DISTANCE: usize>(vectors: &mut [Vector; COUNT]) {
                 if DISTANCE >= COUNT * LANES {
                     return;
                 }
-                let order = load(&std::array::from_fn::<$int, LANES, _>(|lane| (lane ^ DISTANCE % LANES) as $int));
                 let is_upper = |lane: usize| lane > lane ^ DISTANCE;
-                let upper_lanes = (0..LANES).fold(0, |mask, lane| mask | <$mask>::from(is_upper(lane)) << lane);
+                let upper_lanes = (0..LANES).fold(0, |mask, lane| mask | u32::from(is_upper(lane)) << lane);
                 let before = *vectors;
                 for (index, own) in vectors.iter_mut().enumerate() {
-                    let other = $permute(order, before[index ^ DISTANCE / LANES]);
+                    let other = swap(before[index ^ DISTANCE / LANES], DISTANCE % LANES);
                     *own = match (DISTANCE < LANES, is_upper(index * LANES)) {
-                        (true, _) => $blend(upper_lanes, $min(*own, other), $max(*own, other)),
-                        (false, false) => $min(*own, other),
-                        (false, true) => $max(*own, other),
+                        (true, _) => blend(upper_lanes, min(*own, other), max(*own, other)),
+                        (false, false) => min(*own, other),
+                        (false, true) => max(*own, other),
                     };
                 }
             }
 
             /// A bitonic network.
-            #[target_feature(enable = "avx512f")]
+            #[target_feature(enable = $features)]
             fn sort_short<const COUNT: usize>(part: &mut [$int]) {
-                let mut vectors = [_mm512_setzero_si512(); COUNT];
+                let mut vectors = [load(&[]); COUNT];
                 for (index, vector) in vectors.iter_mut().enumerate() {
                     *vector = load(part.get(index * LANES..).unwrap_or_default());
                 }
@@ -82,26 +60,7 @@ macro_rules! quicksort {
                 }
             }
 
-            /// Moves the elements below `pivot` to the front, and says how many they are.
-            #[target_feature(enable = "avx512f,popcnt")]
-            fn partition(part: &mut [$int], scratch: &mut [$int], pivot: $int) -> usize {
-                let (mut low, mut high, length) = (0, 0, part.len());
-                let mut step = |start: usize, count: usize| {
-                    let vector = load(&part[start..][..count]);
-                    let less = $less(vector, $splat(pivot));
-                    // Neither store reaches an element that is yet to be read.
-                    store(&mut part[low..][..count], $compress(less, vector));
-                    store(&mut scratch[high..][..count], $compress(!less, vector));
-                    low += less.count_ones() as usize;
-                    high += count - less.count_ones() as usize;
-                };
-                (0..length / LANES).for_each(|index| step(index * LANES, LANES));
-                step(length - length % LANES, length % LANES);
-                part[low..].copy_from_slice(&scratch[..high]);
-                low
-            }
-
-            #[target_feature(enable = "avx512f,popcnt")]
+            #[target_feature(enable = $features)]
             pub fn sort(part: &mut [$int], scratch: &mut [$int], depth_left: u32) {
                 match part.len().div_ceil(LANES) {
                     0..=1 => return sort_short::<1>(part),
@@ -138,7 +97,7 @@ macro_rules! network {
     )*};
 }
 
-quicksort!(ints: i32, u16, _mm512_set1_epi32 _mm512_mask_loadu_epi32 _mm512_mask_storeu_epi32 _mm512_cmplt_epi32_mask
-    _mm512_maskz_compress_epi32 _mm512_permutexvar_epi32 _mm512_min_epi32 _mm512_max_epi32 _mm512_mask_blend_epi32);
-quicksort!(longs: i64, u8, _mm512_set1_epi64 _mm512_mask_loadu_epi64 _mm512_mask_storeu_epi64 _mm512_cmplt_epi64_mask
-    _mm512_maskz_compress_epi64 _mm512_permutexvar_epi64 _mm512_min_epi64 _mm512_max_epi64 _mm512_mask_blend_epi64);
+quicksort!(Avx512 "avx512f,popcnt", ints_512: i32);
+quicksort!(Avx512 "avx512f,popcnt", longs_512: i64);
+quicksort!(Avx2 "avx2,popcnt", ints_256: i32);
+quicksort!(Avx2 "avx2,popcnt", longs_256: i64);

@@ -1,4 +1,4 @@
-//! Whole modes of a block cipher, where that cipher is AES.
+//! Whole modes of a block cipher, where that cipher is AES, and runs of blocks of a digest, where that is SHA-256.
 
 use layout::kernel::Kernel;
 
@@ -15,7 +15,21 @@ pub fn find(signature: Signature) -> Option<Intrinsic> {
         }
         b"implEncrypt" => |b, call| mode(b, call, Kernel::AesEncryptChained, ENCRYPTION_KEYS, &["r"]),
         b"implDecrypt" => |b, call| mode(b, call, Kernel::AesDecryptChained, DECRYPTION_KEYS, &["r"]),
+        b"implCompressMultiBlock0" => digest_blocks,
         _ => return None,
+    })
+}
+
+/// The state stays in registers from block to block, which only counts where the CPU has instructions for the rounds.
+fn digest_blocks(b: &mut Builder, call: &Invocation) -> Step<Node> {
+    let (kernel, sha2) = (address(b, Kernel::Sha256Blocks)?, b.env.boot_class("sun/security/provider/SHA2"));
+    let (sha2, state) = sha2.and_then(|sha2| Some((sha2, b.env.field_named(sha2, "state")?))).ok_or(Stop::Decline)?;
+    with_fallback(b, call, |b, fallback| {
+        let (is_sha2, mut arguments) = (b.instance_test(call.arguments[0], sha2), call.arguments.clone());
+        fallback.unless(b, is_sha2, 0.5)?;
+        let digest = b.cast_to(arguments[0], Stamp::Object(ObjectStamp { non_null: true, ..b.cx.instance_of(sha2) }));
+        arguments[0] = b.load_field(digest, &state);
+        fallback.call_kernel(b, kernel, Alias::element(Access::I32), &arguments)
     })
 }
 

@@ -69,6 +69,8 @@ fn function(Signature { class, name, .. }: Signature) -> Option<(Kernel, Alias)>
         (_, b"sin") => Function::Sin,
         (_, b"cos") => Function::Cos,
         (_, b"tan") => Function::Tan,
+        (_, b"tanh") => Function::Tanh,
+        (_, b"cbrt") => Function::Cbrt,
         (_, b"exp") => Function::Exp,
         (_, b"log") => Function::Log,
         (_, b"log10") => Function::Log10,

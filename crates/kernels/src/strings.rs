@@ -1,8 +1,8 @@
 //! Comparing, searching and recoding the arrays inside strings.
 
-use std::arch::x86_64::*;
-
-use super::vector::{Plain, as_bytes, first_difference, first_set, load, scan, store};
+use crate::arrays::first_difference;
+use crate::cpu::lanes::{self, matches};
+use crate::vector::{Plain, as_bytes, first_set, load, scan, store};
 use crate::{Answer, Array, Bytes, DONE, answer};
 
 /// A Latin-1 or UTF-16 code unit.
@@ -11,19 +11,7 @@ pub trait Unit: Plain + Into<u16> {}
 impl Unit for u8 {}
 impl Unit for u16 {}
 
-/// One bit for each byte of the 32 at `index`: set at the start of each unit that equals `wanted`.
-#[inline]
-#[target_feature(enable = "avx2")]
-fn matches<T: Unit>(text: &[T], index: usize, wanted: u16) -> u32 {
-    if size_of::<T>() == 1 {
-        _mm256_movemask_epi8(_mm256_cmpeq_epi8(load(text, index), _mm256_set1_epi8(wanted as i8))) as u32
-    } else {
-        _mm256_movemask_epi8(_mm256_cmpeq_epi16(load(text, index), _mm256_set1_epi16(wanted as i16))) as u32
-            & 0x5555_5555
-    }
-}
-
-#[target_feature(enable = "avx2")]
+#[cfg_attr(target_arch = "x86_64", target_feature(enable = "avx2"))]
 pub extern "C" fn compare<T: Unit, const P: bool>(a: Array<T, P>, b: Array<T, P>) -> Answer {
     let (words, (a, b)) = ([a.words()?, b.words()?], (a.all()?, b.all()?));
     let bytes = size_of_val(a).min(size_of_val(b));
@@ -46,7 +34,7 @@ pub extern "C" fn compare<T: Unit, const P: bool>(a: Array<T, P>, b: Array<T, P>
     })
 }
 
-#[target_feature(enable = "avx2")]
+#[cfg_attr(target_arch = "x86_64", target_feature(enable = "avx2"))]
 pub extern "C" fn index_of_char<T: Unit, const P: bool>(text: Array<T, P>, wanted: i32, from: i32, end: i32) -> Answer {
     let wanted = if size_of::<T>() == 1 { Ok(u16::from(wanted as u8)) } else { u16::try_from(wanted) };
     let (Ok(wanted), true) = (wanted, from < end) else { return answer(-1) };
@@ -54,13 +42,9 @@ pub extern "C" fn index_of_char<T: Unit, const P: bool>(text: Array<T, P>, wante
     let (text, width) = (array.part(from, end.wrapping_sub(from))?, 32 >> shift);
     let half = |end: usize| {
         // SAFETY: `part` checked the range, and an array's header is 16 bytes, so these lie inside the object.
-        let units = unsafe { array.pointer(from, 0)?.add(end).cast::<__m128i>().sub(1).read_unaligned() };
-        let equal = match shift {
-            0 => _mm_cmpeq_epi8(units, _mm_set1_epi8(wanted as i8)),
-            _ => _mm_cmpeq_epi16(units, _mm_set1_epi16(wanted as i16)),
-        };
+        let units = unsafe { array.pointer(from, 0)?.add(end).cast::<u128>().sub(1).read_unaligned() };
         // Moves the bit of each byte to its place in the text. Those before the text drop out.
-        Some((_mm_movemask_epi8(equal) as u64) << (end << shift) >> 16)
+        Some(u64::from(lanes::matches_in_half::<T>(units, wanted)) << (end << shift) >> 16)
     };
     let found = if text.len() >= width {
         scan(text.len(), width, |i| first_set(i, matches(text, i, wanted).into(), shift))
@@ -70,7 +54,7 @@ pub extern "C" fn index_of_char<T: Unit, const P: bool>(text: Array<T, P>, wante
     answer(found.map_or(-1, |index| from + index as i32))
 }
 
-#[target_feature(enable = "avx2")]
+#[cfg_attr(target_arch = "x86_64", target_feature(enable = "avx2"))]
 pub extern "C" fn index_of<T: Unit, const P: bool, U: Unit, const Q: bool>(
     text: Array<T, P>,
     pattern: Array<U, Q>,
@@ -79,7 +63,7 @@ pub extern "C" fn index_of<T: Unit, const P: bool, U: Unit, const Q: bool>(
 }
 
 /// Compares the whole pattern only where its first and last units both match.
-#[target_feature(enable = "avx2")]
+#[cfg_attr(target_arch = "x86_64", target_feature(enable = "avx2"))]
 pub extern "C" fn index_of_from<T: Unit, const P: bool, U: Unit, const Q: bool>(
     text: Array<T, P>,
     end: i32,
@@ -108,7 +92,7 @@ pub extern "C" fn index_of_from<T: Unit, const P: bool, U: Unit, const Q: bool>(
     answer(found.map_or(-1, |index| from + index as i32))
 }
 
-#[target_feature(enable = "avx2")]
+#[cfg_attr(target_arch = "x86_64", target_feature(enable = "avx2"))]
 pub extern "C" fn inflate<const P: bool>(
     source: Bytes,
     from: i32,
@@ -119,11 +103,11 @@ pub extern "C" fn inflate<const P: bool>(
     let (source, target) = (source.part(from, count)?, target.apart_from(source)?.part_mut(to, count)?);
     let _: Option<()> = match source.len() {
         16.. => scan(source.len(), 16, |i| {
-            store(target, i, _mm256_cvtepu8_epi16(load(source, i)));
+            lanes::widen(source, target, i);
             None
         }),
         4.. => scan(source.len(), 4, |i| {
-            store(target, i, _mm_cvtsi128_si64(_mm_cvtepu8_epi16(_mm_cvtsi32_si128(load(source, i)))) as u64);
+            store(target, i, lanes::widen_four(load(source, i)));
             None
         }),
         _ => {
@@ -135,7 +119,7 @@ pub extern "C" fn inflate<const P: bool>(
 }
 
 /// Narrows units up to the first above `MAX`, and answers how many there were.
-#[target_feature(enable = "avx2")]
+#[cfg_attr(target_arch = "x86_64", target_feature(enable = "avx2"))]
 pub extern "C" fn compress<const P: bool, const MAX: u16>(
     source: Array<u16, P>,
     from: i32,
@@ -144,22 +128,14 @@ pub extern "C" fn compress<const P: bool, const MAX: u16>(
     count: i32,
 ) -> Answer {
     let (source, target) = (source.part(from, count)?, target.apart_from(source)?.part_mut(to, count)?);
-    let too_wide = _mm256_set1_epi16(!MAX as i16);
     let stopped = match source.len() {
-        16.. => scan(source.len(), 16, |i| {
-            let units = load(source, i);
-            if _mm256_testz_si256(units, too_wide) == 0 {
-                return Some(i);
-            }
-            store(target, i, _mm_packus_epi16(_mm256_castsi256_si128(units), _mm256_extracti128_si256::<1>(units)));
-            None
-        }),
+        16.. => scan(source.len(), 16, |i| (!lanes::narrow::<MAX>(source, target, i)).then_some(i)),
         4.. => scan(source.len(), 4, |i| {
-            let units = _mm_cvtsi64_si128(load::<u64, _>(source, i) as i64);
-            if _mm_testz_si128(units, _mm256_castsi256_si128(too_wide)) == 0 {
+            let units: u64 = load(source, i);
+            if units & (u64::from(!MAX) * 0x0001_0001_0001_0001) != 0 {
                 return Some(i);
             }
-            store(target, i, _mm_cvtsi128_si32(_mm_packus_epi16(units, units)));
+            store(target, i, lanes::narrow_four(units));
             None
         }),
         _ => Some(0),
@@ -174,11 +150,11 @@ pub extern "C" fn compress<const P: bool, const MAX: u16>(
     answer(count)
 }
 
-#[target_feature(enable = "avx2")]
+#[cfg_attr(target_arch = "x86_64", target_feature(enable = "avx2"))]
 pub extern "C" fn count_positives(bytes: Bytes, from: i32, count: i32) -> Answer {
     let bytes = bytes.part(from, count)?;
     let negative = match bytes.len() {
-        32.. => scan(bytes.len(), 32, |i| first_set(i, u64::from(_mm256_movemask_epi8(load(bytes, i)) as u32), 0)),
+        32.. => scan(bytes.len(), 32, |i| first_set(i, lanes::signs(bytes, i).into(), 0)),
         8.. => scan(bytes.len(), 8, |i| first_set(i, load::<u64, _>(bytes, i) & 0x8080_8080_8080_8080, 3)),
         _ => bytes.iter().position(|byte| !byte.is_ascii()),
     };

@@ -1,35 +1,9 @@
-//! One block of AES with the library's round keys, and the GHASH of GCM.
+//! The GHASH of GCM.
 
 use std::arch::x86_64::*;
 
-use super::vector::{load, store};
-use crate::{Answer, Bytes, DONE, Ints, Longs};
-
-/// The library keeps a round key as four big-endian words.
-#[inline]
-#[target_feature(enable = "avx2")]
-pub fn round_key(words: &[u32; 4]) -> __m128i {
-    _mm_shuffle_epi8(load(words, 0), _mm_set_epi64x(0x0c0d_0e0f_0809_0a0b, 0x0405_0607_0001_0203))
-}
-
-#[target_feature(enable = "avx2,aes")]
-pub extern "C" fn encrypt(keys: Ints, input: Bytes, from: i32, output: Bytes, to: i32) -> Answer {
-    let [first, middle @ .., last] = keys.all()?.as_chunks().0 else { return None };
-    let block = _mm_xor_si128(load(input.part(from, 16)?, 0), round_key(first));
-    let block = middle.iter().fold(block, |block, key| _mm_aesenc_si128(block, round_key(key)));
-    store(output.part_mut(to, 16)?, 0, _mm_aesenclast_si128(block, round_key(last)));
-    DONE
-}
-
-/// The library's decryption keys start with the one for the last round.
-#[target_feature(enable = "avx2,aes")]
-pub extern "C" fn decrypt(keys: Ints, input: Bytes, from: i32, output: Bytes, to: i32) -> Answer {
-    let [last, first, middle @ ..] = keys.all()?.as_chunks().0 else { return None };
-    let block = _mm_xor_si128(load(input.part(from, 16)?, 0), round_key(first));
-    let block = middle.iter().fold(block, |block, key| _mm_aesdec_si128(block, round_key(key)));
-    store(output.part_mut(to, 16)?, 0, _mm_aesdeclast_si128(block, round_key(last)));
-    DONE
-}
+use crate::vector::load;
+use crate::{Answer, Bytes, DONE, Longs};
 
 #[inline]
 #[target_feature(enable = "avx2")]

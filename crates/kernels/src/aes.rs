@@ -1,54 +1,68 @@
-//! AES over many blocks: counter mode, which GCM uses too, and cipher block chaining.
+//! AES with the library's round keys: single blocks, counter mode, which GCM uses too, and cipher block chaining.
 
-use std::arch::x86_64::*;
-
-use super::aes::round_key;
-use super::vector::{load, store};
-use crate::{Answer, Bytes, Ints, answer};
+use crate::cpu::rounds::{self, Block, round_key, xor};
+use crate::vector::{load, store};
+use crate::{Answer, Bytes, DONE, Ints, answer};
 
 /// Independent blocks that go through the rounds together, to hide the instructions' latency.
 const WIDTH: usize = 8;
 
 struct Schedule {
-    keys: [__m128i; 15],
+    keys: [Block; 15],
     rounds: usize,
 }
 
 impl Schedule {
     #[inline]
-    #[target_feature(enable = "avx2")]
+    #[target_feature(enable = "aes")]
+    #[cfg_attr(target_arch = "x86_64", target_feature(enable = "avx2"))]
     fn new(words: Ints) -> Option<Self> {
         let given = words.all()?.as_chunks().0;
         if !(11..=15).contains(&given.len()) {
             return None;
         }
-        let mut keys = [_mm_setzero_si128(); 15];
+        let mut keys = [load(&[0u128], 0); 15];
         keys.iter_mut().zip(given).for_each(|(key, words)| *key = round_key(words));
         Some(Self { keys, rounds: given.len() - 1 })
     }
 
     #[inline]
-    #[target_feature(enable = "avx2,aes")]
-    fn encrypt<const N: usize>(&self, mut blocks: [__m128i; N]) -> [__m128i; N] {
-        blocks.iter_mut().for_each(|block| *block = _mm_xor_si128(*block, self.keys[0]));
-        for &key in &self.keys[1..self.rounds] {
-            blocks.iter_mut().for_each(|block| *block = _mm_aesenc_si128(*block, key));
-        }
-        blocks.iter_mut().for_each(|block| *block = _mm_aesenclast_si128(*block, self.keys[self.rounds]));
-        blocks
+    #[target_feature(enable = "aes")]
+    #[cfg_attr(target_arch = "x86_64", target_feature(enable = "avx2"))]
+    fn encrypt<const N: usize>(&self, blocks: [Block; N]) -> [Block; N] {
+        rounds::run::<false, N>(blocks, self.keys[0], self.keys[1..self.rounds].iter().copied(), self.keys[self.rounds])
     }
 
     /// The library's decryption keys start with the one for the last round.
     #[inline]
-    #[target_feature(enable = "avx2,aes")]
-    fn decrypt<const N: usize>(&self, mut blocks: [__m128i; N]) -> [__m128i; N] {
-        blocks.iter_mut().for_each(|block| *block = _mm_xor_si128(*block, self.keys[1]));
-        for &key in &self.keys[2..=self.rounds] {
-            blocks.iter_mut().for_each(|block| *block = _mm_aesdec_si128(*block, key));
-        }
-        blocks.iter_mut().for_each(|block| *block = _mm_aesdeclast_si128(*block, self.keys[0]));
-        blocks
+    #[target_feature(enable = "aes")]
+    #[cfg_attr(target_arch = "x86_64", target_feature(enable = "avx2"))]
+    fn decrypt<const N: usize>(&self, blocks: [Block; N]) -> [Block; N] {
+        rounds::run::<true, N>(blocks, self.keys[1], self.keys[2..=self.rounds].iter().copied(), self.keys[0])
     }
+}
+
+#[target_feature(enable = "aes")]
+#[cfg_attr(target_arch = "x86_64", target_feature(enable = "avx2"))]
+pub extern "C" fn one_block<const DECRYPTS: bool>(
+    keys: Ints,
+    input: Bytes,
+    from: i32,
+    output: Bytes,
+    to: i32,
+) -> Answer {
+    let (first, middle, last) = match keys.all()?.as_chunks().0 {
+        [last, first, middle @ ..] if DECRYPTS => (first, middle, last),
+        [first, middle @ .., last] => (first, middle, last),
+        _ => return None,
+    };
+    let (block, middle) = (load(input.part(from, 16)?, 0), middle.iter().map(|key| round_key(key)));
+    store(
+        output.part_mut(to, 16)?,
+        0,
+        rounds::run::<DECRYPTS, 1>([block], round_key(first), middle, round_key(last))[0],
+    );
+    DONE
 }
 
 /// The input and the output, which may share an array as long as writing does not overtake reading.
@@ -83,7 +97,8 @@ impl Stream {
 
 /// Answers how many bytes of `pad`, the last block of the key stream, are used up afterwards.
 #[allow(clippy::too_many_arguments)]
-#[target_feature(enable = "avx2,aes")]
+#[target_feature(enable = "aes")]
+#[cfg_attr(target_arch = "x86_64", target_feature(enable = "avx2"))]
 pub extern "C" fn counter_mode(
     keys: Ints,
     input: Bytes,
@@ -107,12 +122,12 @@ pub extern "C" fn counter_mode(
         while used < 16 && stream.step(|byte: u8| byte ^ pad[used]) {
             used += 1;
         }
-        while stream.step(|mut blocks: [__m128i; WIDTH]| {
+        while stream.step(|mut blocks: [Block; WIDTH]| {
             let pads = schedule.encrypt::<WIDTH>(std::array::from_fn(|_| next()));
-            blocks.iter_mut().zip(pads).for_each(|(block, pad)| *block = _mm_xor_si128(*block, pad));
+            blocks.iter_mut().zip(pads).for_each(|(block, pad)| *block = xor(*block, pad));
             blocks
         }) {}
-        while stream.step(|block| _mm_xor_si128(block, schedule.encrypt([next()])[0])) {}
+        while stream.step(|block| xor(block, schedule.encrypt([next()])[0])) {}
         if stream.left == 0 {
             break;
         }
@@ -123,7 +138,8 @@ pub extern "C" fn counter_mode(
     answer(used as i32)
 }
 
-#[target_feature(enable = "avx2,aes")]
+#[target_feature(enable = "aes")]
+#[cfg_attr(target_arch = "x86_64", target_feature(enable = "avx2"))]
 pub extern "C" fn encrypt_chained(
     keys: Ints,
     input: Bytes,
@@ -137,14 +153,15 @@ pub extern "C" fn encrypt_chained(
     let chain = chain.part_mut(0, 16).filter(|_| count % 16 == 0)?;
     let mut previous = load(chain, 0);
     while stream.step(|block| {
-        [previous] = schedule.encrypt([_mm_xor_si128(block, previous)]);
+        [previous] = schedule.encrypt([xor(block, previous)]);
         previous
     }) {}
     store(chain, 0, previous);
     answer(count)
 }
 
-#[target_feature(enable = "avx2,aes")]
+#[target_feature(enable = "aes")]
+#[cfg_attr(target_arch = "x86_64", target_feature(enable = "avx2"))]
 pub extern "C" fn decrypt_chained(
     keys: Ints,
     input: Bytes,
@@ -157,8 +174,8 @@ pub extern "C" fn decrypt_chained(
     let (schedule, mut stream) = (Schedule::new(keys)?, Stream::new(input, from, count, output, to)?);
     let chain = chain.part_mut(0, 16).filter(|_| count % 16 == 0)?;
     let mut previous = load(chain, 0);
-    let mut unchain = |plain, cipher| _mm_xor_si128(plain, std::mem::replace(&mut previous, cipher));
-    while stream.step(|blocks: [__m128i; WIDTH]| {
+    let mut unchain = |plain, cipher| xor(plain, std::mem::replace(&mut previous, cipher));
+    while stream.step(|blocks: [Block; WIDTH]| {
         let plain = schedule.decrypt(blocks);
         std::array::from_fn(|index| unchain(plain[index], blocks[index]))
     }) {}

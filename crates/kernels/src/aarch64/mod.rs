@@ -1,7 +1,16 @@
-//! AArch64 has only the portable kernels. In place of the others, the library's own code runs.
+//! What the shared kernels need of AArch64. Its digests, GHASH and ChaCha20 are those of crates.
+
+pub(crate) mod lanes;
+pub(crate) mod rounds;
 
 pub(crate) use asm::aarch64::CpuFeatures;
 use layout::kernel::Kernel;
+
+use crate::Abilities;
+
+pub(crate) fn abilities(_: &CpuFeatures) -> Abilities {
+    Abilities { lanes: true, rounds: std::arch::is_aarch64_feature_detected!("aes"), fma: true }
+}
 
 pub(crate) fn function(_: Kernel, _: &CpuFeatures) -> Option<*const ()> {
     None

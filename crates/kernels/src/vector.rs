@@ -1,6 +1,4 @@
-//! Checked moves between slices and vector registers, and the search for a differing byte that many kernels share.
-
-use std::arch::x86_64::*;
+//! Checked moves between slices and vector registers, and the search in blocks that many kernels share.
 
 /// A type for which any bits are a value.
 pub trait Plain: Copy {}
@@ -9,7 +7,11 @@ macro_rules! plain {
     ($($type:ty)*) => { $(impl Plain for $type {})* };
 }
 
-plain!(u8 i8 u16 i16 u32 i32 u64 u128 __m128i __m256i);
+plain!(u8 i8 u16 i16 u32 i32 u64 i64 u128);
+#[cfg(target_arch = "x86_64")]
+plain!(std::arch::x86_64::__m128i std::arch::x86_64::__m256i);
+#[cfg(target_arch = "aarch64")]
+plain!(std::arch::aarch64::uint8x16_t std::arch::aarch64::uint16x8_t);
 
 /// Reads a `V` from the elements that start at `index`.
 #[inline(always)]
@@ -52,19 +54,8 @@ pub fn first_set(start: usize, bits: u64, shift: u32) -> Option<usize> {
     (bits != 0).then(|| start + (bits.trailing_zeros() >> shift) as usize)
 }
 
-/// The index of the first byte at which the slices differ, within the shorter one.
-#[inline]
-#[target_feature(enable = "avx2")]
-pub fn first_difference(a: &[u8], b: &[u8]) -> Option<usize> {
-    let length = a.len().min(b.len());
-    let (a, b) = (&a[..length], &b[..length]);
-    match length {
-        32.. => scan(length, 32, |i| {
-            let equal = _mm256_movemask_epi8(_mm256_cmpeq_epi8(load(a, i), load(b, i)));
-            first_set(i, u64::from(!equal as u32), 0)
-        }),
-        8.. => scan(length, 8, |i| first_set(i, load::<u64, _>(a, i) ^ load::<u64, _>(b, i), 3)),
-        4.. => scan(length, 4, |i| first_set(i, (load::<u32, _>(a, i) ^ load::<u32, _>(b, i)).into(), 3)),
-        _ => a.iter().zip(b).position(|(a, b)| a != b),
-    }
+/// The runs of Base64's alphabet: the first character, the length, and the first digit.
+#[inline(always)]
+pub fn base64_alphabet(extra: [u8; 2]) -> [(u8, u8, u8); 5] {
+    [(b'A', 26, 0), (b'a', 26, 26), (b'0', 10, 52), (extra[0], 1, 62), (extra[1], 1, 63)]
 }

@@ -2,30 +2,45 @@
 
 use std::slice;
 
-use super::vector::{Plain, as_bytes, first_difference, load};
+use crate::cpu::lanes;
+use crate::vector::{Plain, as_bytes, first_set, load, scan};
 use crate::{Answer, Array, Bytes, DONE, Ints, answer, if_brief};
 
-#[target_feature(enable = "avx2")]
+#[cfg_attr(target_arch = "x86_64", target_feature(enable = "avx2"))]
 pub extern "C" fn fill<T: Plain>(array: Array<T>, bits: u64) -> Answer {
     fill_range(array, 0, array.length()?, bits)
 }
 
-#[target_feature(enable = "avx2")]
+#[cfg_attr(target_arch = "x86_64", target_feature(enable = "avx2"))]
 pub extern "C" fn fill_range<T: Plain>(array: Array<T>, from: i32, to: i32, bits: u64) -> Answer {
     if_brief::<T>(to.checked_sub(from)?)?;
     array.part_mut(from, to.checked_sub(from)?)?.fill(load(&bits.to_le_bytes(), 0));
     DONE
 }
 
-#[target_feature(enable = "avx2")]
+#[cfg_attr(target_arch = "x86_64", target_feature(enable = "avx2"))]
 pub extern "C" fn equal<T: Plain>(a: Array<T>, b: Array<T>) -> Answer {
     if_brief::<T>(a.length()?)?;
     let (a, b) = (as_bytes(a.all()?), as_bytes(b.all()?));
     answer((a.len() == b.len() && first_difference(a, b).is_none()).into())
 }
 
+/// The index of the first byte at which the slices differ, within the shorter one.
+#[inline]
+#[cfg_attr(target_arch = "x86_64", target_feature(enable = "avx2"))]
+pub fn first_difference(a: &[u8], b: &[u8]) -> Option<usize> {
+    let length = a.len().min(b.len());
+    let (a, b) = (&a[..length], &b[..length]);
+    match length {
+        32.. => scan(length, 32, |i| first_set(i, lanes::differences(a, b, i).into(), 0)),
+        8.. => scan(length, 8, |i| first_set(i, load::<u64, _>(a, i) ^ load::<u64, _>(b, i), 3)),
+        4.. => scan(length, 4, |i| first_set(i, (load::<u32, _>(a, i) ^ load::<u32, _>(b, i)).into(), 3)),
+        _ => a.iter().zip(b).position(|(a, b)| a != b),
+    }
+}
+
 /// Takes places as `Unsafe` does. Answers the index of the first differing element, or -1 with nothing left to check.
-#[target_feature(enable = "avx2")]
+#[cfg_attr(target_arch = "x86_64", target_feature(enable = "avx2"))]
 pub extern "C" fn mismatch(a: usize, a_offset: usize, b: usize, b_offset: usize, length: i32, shift: u32) -> Answer {
     let bytes =
         Some(usize::try_from(length).ok()? << shift).filter(|&bytes| bytes <= layout::kernel::MOST_BYTES_AT_ONCE)?;
@@ -69,7 +84,7 @@ fn hash_blocks<T: Copy + Into<i32>, const N: usize>(hash: i32, elements: &[T]) -
 }
 
 /// The element type is given as the operand of `newarray`, where that of `boolean` stands for unsigned bytes.
-#[target_feature(enable = "avx2")]
+#[cfg_attr(target_arch = "x86_64", target_feature(enable = "avx2"))]
 pub extern "C" fn hash_any(array: Bytes, from: i32, count: i32, seed: i32, element: i32) -> Answer {
     match element {
         4 => hash(array, from, count, seed),
@@ -82,7 +97,7 @@ pub extern "C" fn hash_any(array: Bytes, from: i32, count: i32, seed: i32, eleme
     }
 }
 
-#[target_feature(enable = "avx2")]
+#[cfg_attr(target_arch = "x86_64", target_feature(enable = "avx2"))]
 pub extern "C" fn hash<T: Copy + Into<i32>, const P: bool>(
     array: Array<T, P>,
     from: i32,
@@ -95,7 +110,7 @@ pub extern "C" fn hash<T: Copy + Into<i32>, const P: bool>(
 }
 
 /// Each of `count` ints from `to` on takes bits from two neighbours in `source`, which may be the same array.
-#[target_feature(enable = "avx2")]
+#[cfg_attr(target_arch = "x86_64", target_feature(enable = "avx2"))]
 pub extern "C" fn shift_left(target: Ints, source: Ints, to: i32, shift: u32, count: i32) -> Answer {
     let (to, from) = (target.pointer(to, count)?, source.pointer(0, count.checked_add(1)?)?);
     for index in 0..count as usize {
@@ -106,7 +121,7 @@ pub extern "C" fn shift_left(target: Ints, source: Ints, to: i32, shift: u32, co
 }
 
 /// Likewise, but from the last int to the first. `to` is 0 or 1.
-#[target_feature(enable = "avx2")]
+#[cfg_attr(target_arch = "x86_64", target_feature(enable = "avx2"))]
 pub extern "C" fn shift_right(target: Ints, source: Ints, to: i32, shift: u32, count: i32) -> Answer {
     if to > 1 {
         return None;
