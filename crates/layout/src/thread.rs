@@ -65,7 +65,7 @@ pub struct ThreadWords {
     pub monitor_owner: AtomicU64,
     /// The address of a table of monitors' addresses, by the index in a header.
     pub monitors: AtomicUsize,
-    /// The number of entries in `lock_stack`.
+    /// The number of entries in `lock_stack`. Generated code also clears the four bytes after it.
     pub lock_count: AtomicU32,
     /// Roots: the objects that this thread has thin-locked, oldest first. Re-entering the newest one repeats it.
     pub lock_stack: [ObjectWord; LOCK_STACK_CAPACITY],

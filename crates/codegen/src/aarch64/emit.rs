@@ -231,7 +231,8 @@ fn replace_status(a: &mut Assembler, object: Gpr, expected: Gpr, order: Order, s
 
 fn change_lock_count(a: &mut Assembler, count: Gpr, by: i64) {
     a.add_imm(S32, count, count, by);
-    a.store(S32, count, thread_word(thread::LOCK_COUNT_OFFSET));
+    // As a whole word, or reading it as an entry would have to wait until the store has reached the cache.
+    a.store(S64, count, thread_word(thread::LOCK_COUNT_OFFSET));
 }
 
 /// Locks a non-null object, or changes nothing and jumps to `slow`, as it does for a value object.

@@ -9,8 +9,9 @@ use super::mir::{Block, Rep, Role};
 use super::select::Selector;
 use super::selection::Opd;
 
-/// Fewer ranges are compared one by one.
-const MIN_TABLE_RANGES: usize = 6;
+/// Fewer ranges are compared one by one, which CPUs predict better than a jump through a table.
+const MIN_TABLE_RANGES: usize = 8;
+const MOST_EQUALITIES: usize = 4;
 const MAX_ENTRIES_PER_RANGE: i64 = 8;
 /// A key with this share of the frequency is tested before the others.
 const DOMINANT: f32 = 0.55;
@@ -79,11 +80,18 @@ impl<C: Machine> Emitter<'_, C> {
         match *ranges {
             [only] if is_last => return self.jump(only.target),
             [only] => return self.asm.jmp(self.label(only.target)),
-            [below, middle, above] if middle.first == middle.last && below.target == above.target => {
-                C::branch_on_key(self, key, Cond::Eq, middle.first as i32, self.label(middle.target));
-                return self.dispatch(&[above], registers, is_last);
-            }
             _ => {}
+        }
+        // A few keys that stand alone are tested for one by one, the most frequent first.
+        let widest = *ranges.iter().max_by_key(|range| range.last - range.first).expect("a range");
+        let mut apart: Vec<&Range> = ranges.iter().filter(|range| range.target != widest.target).collect();
+        let are_scattered = ranges.len() >= 2 * apart.len() && apart.iter().all(|range| range.first == range.last);
+        if are_scattered && apart.len() <= MOST_EQUALITIES {
+            apart.sort_by(|a, b| b.frequency.total_cmp(&a.frequency));
+            for range in apart {
+                C::branch_on_key(self, key, Cond::Eq, range.first as i32, self.label(range.target));
+            }
+            return self.dispatch(&[widest], registers, is_last);
         }
         let total: f32 = ranges.iter().map(|range| range.frequency).sum();
         let is_dominant = |range: &Range| range.first == range.last && range.frequency > DOMINANT * total;

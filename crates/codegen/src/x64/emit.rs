@@ -116,6 +116,11 @@ fn lock_stack_entry(count: Gpr, back: i32) -> Mem {
     Mem::indexed(THREAD, count, 8, thread::LOCK_STACK_OFFSET as i32 - 8 * back)
 }
 
+/// As a whole word, or reading it as an entry would have to wait until the store has reached the cache.
+fn store_lock_count(a: &mut Assembler, count: Gpr) {
+    a.store(S64, thread_word(thread::LOCK_COUNT_OFFSET), count);
+}
+
 /// Locks a non-null object, or changes nothing and jumps to `slow`, as it does for a value object. Uses `rax` too.
 pub fn thin_lock(a: &mut Assembler, object: Gpr, [count, temp]: [Gpr; 2], slow: Label) {
     let locked = a.new_label();
@@ -132,7 +137,7 @@ pub fn thin_lock(a: &mut Assembler, object: Gpr, [count, temp]: [Gpr; 2], slow: 
     a.bind(locked);
     a.store(S64, lock_stack_entry(count, 0), object);
     a.unary(Unary::Inc, S32, count);
-    a.store(S32, thread_word(thread::LOCK_COUNT_OFFSET), count);
+    store_lock_count(a, count);
 }
 
 /// Unlocks a non-null object, or changes nothing and jumps to `slow`. Uses `rax` too.
@@ -150,7 +155,7 @@ pub fn thin_unlock(a: &mut Assembler, object: Gpr, [count, temp]: [Gpr; 2], slow
     a.jcc(Cond::NotEqual, slow);
     a.bind(unlocked);
     a.unary(Unary::Dec, S32, count);
-    a.store(S32, thread_word(thread::LOCK_COUNT_OFFSET), count);
+    store_lock_count(a, count);
 }
 
 /// Loads the address of the object's monitor, and the thread's name as an owner.

@@ -53,6 +53,8 @@ impl Builder<'_> {
                 self.narrow(access_of(element), value)
             }
             Insn::Compare(kind, unordered) => {
+                // Otherwise the state for the branch after it would hold the result, which would have to be computed.
+                self.checkpoint();
                 let (y, x) = (self.pop(kind.slots()), self.pop(kind.slots()));
                 self.value(Op::Compare(unordered), Kind::Int, &[x, y])
             }

@@ -20,7 +20,9 @@ fn ones(value: i128) -> i128 {
 
 pub fn of_unary(graph: &Graph, op: UnaryOp, kind: Kind, x: Node) -> Stamp {
     let from = graph.kind(x);
-    if !from.is_integer() {
+    if op == UnaryOp::ToHalf {
+        return Stamp::Range(i16::MIN.into(), i16::MAX.into());
+    } else if !from.is_integer() {
         return Stamp::Any;
     }
     let (min, max) = wide(graph, x);

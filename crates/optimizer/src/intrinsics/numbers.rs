@@ -77,7 +77,12 @@ fn unsigned_division(b: &mut Builder, call: &Invocation, op: BinaryOp) -> Step<N
 }
 
 fn multiply_exact(b: &mut Builder, call: &Invocation) -> Step<Node> {
-    let (low, high) = (binary(b, call, BinaryOp::Mul)?, binary(b, call, BinaryOp::MulHigh)?);
+    let [x, y] = arguments(call).map(|operand| b.graph.range(operand)).map(|(min, max)| [min, max]);
+    let low = binary(b, call, BinaryOp::Mul)?;
+    if x.iter().all(|x| y.iter().all(|&y| x.checked_mul(y).is_some())) {
+        return Ok(low);
+    }
+    let high = binary(b, call, BinaryOp::MulHigh)?;
     let sign = b.binary_with(BinaryOp::Shr, low, 63);
     speculate(b, Test(Cond::Eq, high, sign))?;
     Ok(low)

@@ -183,6 +183,10 @@ pub enum UnaryOp {
     ZeroExtend,
     /// The same bits as another kind of the same width.
     Reinterpret,
+    /// From the binary16 number in an `Int`'s low bits to a `Float`. A NaN becomes quiet. Only for CPUs with vectors.
+    FromHalf,
+    /// The other way, to the nearest, and sign-extended.
+    ToHalf,
     /// From `Ref` to `Narrow`.
     Encode,
     /// From `Narrow` to `Ref`.

@@ -117,14 +117,16 @@ pub fn sink_stores(graph: &mut Graph, body: &Body, exit: Block) {
     let is_sinkable = |&store: &Node| {
         let Op::Store(mem) = graph.op(store) else { return false };
         let is_apart = |node: Node| graph.op(node).mem().is_none_or(|other| !other.alias.is_changed_by(mem.alias));
+        // Those go after the loop together, in their order.
+        let place = |node: Node| (graph.op(node), graph.block_of(node), graph.inputs(node).get(..2));
         graph.inputs(store)[..2].iter().all(|&input| body.is_invariant(graph, input))
             && body.always_passes(graph, graph.block_of(store))
-            && body.nodes(graph).all(|node| node == store || is_apart(node))
+            && body.nodes(graph).all(|node| place(node) == place(store) || is_apart(node))
     };
     if body.exits(graph)[..] != [exit] || !body.nodes(graph).all(is_quiet) {
         return;
     }
-    let stores: SmallVec<[Node; 2]> = body.nodes(graph).filter(is_sinkable).collect();
+    let stores: SmallVec<[Node; 4]> = body.nodes(graph).filter(is_sinkable).collect();
     if stores.is_empty() {
         return;
     }

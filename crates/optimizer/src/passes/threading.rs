@@ -1,6 +1,6 @@
 //! Sends a predecessor of a merge straight to the successor that its value of a tested phi would pick.
 //!
-//! Inlined methods that return a `boolean`, a null or a sign leave many such merges.
+//! Inlined methods that return a `boolean`, a null or a sign leave many such merges, and so does a switch on strings.
 //! Needs: a lowered graph without dead nodes. Nothing is copied, so the merge must hold only phis and its branch, and a
 //! successor is open to others only if none of those phis is used from there on.
 
@@ -44,10 +44,13 @@ pub fn run(graph: &mut Graph, cfg: &mut Cfg) -> bool {
 
 fn is_test_of_phi(graph: &Graph, block: Block) -> bool {
     let data = &graph[block];
+    let has_constant_choices = match graph.op(data.end) {
+        Op::Branch(_) => graph.as_constant(graph.input(data.end, 1)).is_some(),
+        op => matches!(op, Op::Switch(_)),
+    };
     data.nodes.is_empty()
-        && matches!(graph.op(data.end), Op::Branch(_))
+        && has_constant_choices
         && data.phis.contains(&graph.input(data.end, 0))
-        && graph.as_constant(graph.input(data.end, 1)).is_some()
         && data.succs.iter().all(|&succ| graph[succ].phis.is_empty())
 }
 
@@ -64,6 +67,10 @@ fn successor_for(graph: &Graph, merge: Block, value: Node) -> Option<usize> {
 
 fn successor_for_range(graph: &Graph, merge: Block, range: (i64, i64)) -> Option<usize> {
     let end = graph[merge].end;
+    if let Op::Switch(cases) = graph.op(end) {
+        let case = graph.switches[cases].iter().find(|case| i64::from(case.0) == range.0);
+        return (range.0 == range.1).then(|| case.map_or(graph[merge].succs.len() - 1, |case| case.1 as usize));
+    }
     let (Op::Branch(cond), Some(constant)) = (graph.op(end), graph.as_constant(graph.input(end, 1))) else {
         return None;
     };
@@ -89,6 +96,7 @@ fn way(graph: &Graph, merge: Block, index: usize) -> Option<Way> {
         return Some(Way::Known(side));
     }
     let (test, sides) = match (as_comparison(graph, value), graph.op(value), graph.inputs(value)) {
+        _ if matches!(graph.op(graph[merge].end), Op::Switch(_)) => return None,
         (Some([greater, less]), ..) => {
             let side = |sign: i64| successor_for_range(graph, merge, (sign, sign));
             match [side(-1)?, side(0)?, side(1)?] {
@@ -142,20 +150,21 @@ fn users_of_phis(graph: &Graph, cfg: &Cfg, merges: &[Block]) -> SecondaryMap<Blo
 }
 
 fn thread(graph: &mut Graph, cfg: &Cfg, merge: Block, users: Option<Block>) -> bool {
-    let succs = [0, 1].map(|side| graph[merge].succs[side]);
-    // A side can be reached without the merge if only the other side uses its phis.
-    let is_open = [1, 0].map(|other| users.is_none_or(|users| cfg.dominators.dominates(succs[other], users)));
-    let mut flows = succs.map(|succ| cfg.frequency(succ));
+    let succs = graph[merge].succs.to_vec();
+    // A side can be reached without the merge if only another side uses its phis.
+    let using_side = users.map(|users| succs.iter().position(|&succ| cfg.dominators.dominates(succ, users)));
+    let is_open = |side: usize| using_side.is_none_or(|using| using.is_some_and(|using| using != side));
+    let mut flows: Vec<f32> = succs.iter().map(|&succ| cfg.frequency(succ)).collect();
     let mut undecided = Vec::new();
     let mut arrivals = Vec::new();
     for index in (0..graph[merge].preds.len()).rev() {
         let pred = graph[merge].preds[index];
         match way(graph, merge, index) {
-            Some(Way::Known(side)) if is_open[side] => {
+            Some(Way::Known(side)) if is_open(side) => {
                 flows[side] -= cfg.frequency(pred);
                 arrivals.push((pred, side));
             }
-            Some(Way::Depends(test)) if is_open != [false; 2] => {
+            Some(Way::Depends(test)) if is_open(0) || is_open(1) => {
                 undecided.push((pred, test, graph.phi_inputs(merge, index)))
             }
             _ => continue,
@@ -168,19 +177,20 @@ fn thread(graph: &mut Graph, cfg: &Cfg, merge: Block, users: Option<Block>) -> b
     }
 
     // The counts are estimates, so no side is taken to be impossible.
-    let flows = flows.map(|flow| flow.max(0.0) + 0.001 * cfg.frequency(merge));
-    let probabilities = flows.map(|flow| flow / (flows[0] + flows[1]));
-    let fork =
-        |graph: &mut Graph, from: Block| [0, 1].map(|side| (graph.add_successor(from, probabilities[side]), side));
+    flows.iter_mut().for_each(|flow| *flow = flow.max(0.0) + 0.001 * cfg.frequency(merge));
+    let total: f32 = flows.iter().sum();
+    let fork = |graph: &mut Graph, from: Block| -> Vec<_> {
+        flows.iter().enumerate().map(|(side, flow)| (graph.add_successor(from, flow / total), side)).collect()
+    };
     graph[merge].succs.clear();
     arrivals.extend(fork(graph, merge));
     for (pred, Test(cond, x, y), values) in undecided {
         graph.set_end(pred, Op::Branch(cond), &[x, y]);
         for (from, side) in fork(graph, pred) {
-            if is_open[side] { arrivals.push((from, side)) } else { jump_with(graph, from, merge, &values) }
+            if is_open(side) { arrivals.push((from, side)) } else { jump_with(graph, from, merge, &values) }
         }
     }
-    succs.into_iter().for_each(|succ| graph[succ].preds.clear());
+    succs.iter().for_each(|&succ| graph[succ].preds.clear());
     arrivals.into_iter().for_each(|(from, side)| graph.jump(from, succs[side]));
     true
 }

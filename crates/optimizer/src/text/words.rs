@@ -61,7 +61,7 @@ opcodes!(VectorOpcode for VectorOp:
 
 words!(UnaryOp:
     Neg Not Abs Sqrt Floor Ceil Rint LeadingZeros TrailingZeros BitCount ReverseBytes SignExtend8 SignExtend16 Convert
-    ZeroExtend Reinterpret Encode Decode);
+    ZeroExtend Reinterpret FromHalf ToHalf Encode Decode);
 words!(BinaryOp:
     Add Sub Mul Div Rem UnsignedDiv UnsignedRem MulHigh UnsignedMulHigh And Or Xor Shl Shr UShr RotateLeft Min Max);
 words!(LaneOp:

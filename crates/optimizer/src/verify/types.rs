@@ -100,6 +100,8 @@ fn is_unary(op: UnaryOp, from: Kind, to: Kind) -> bool {
         Convert => is_number(from) && is_number(to),
         ZeroExtend => (from, to) == (Int, Long),
         Reinterpret => is_java(from) && is_number(to) && from.bits() == to.bits(),
+        FromHalf => (from, to) == (Int, Float),
+        ToHalf => (from, to) == (Float, Int),
         Encode => (from, to) == (Ref, Narrow),
         Decode => (from, to) == (Narrow, Ref),
     }

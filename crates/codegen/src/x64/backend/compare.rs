@@ -7,7 +7,7 @@ use optimizer::ir::{self, Access, BinaryOp, Kind, Node, Op, UnaryOp};
 use super::Selector;
 use super::address::Source;
 use super::{Emitter, precision_of, size_of};
-use crate::backend::mir::{Role, Site, SiteKind};
+use crate::backend::mir::{Rep, Role, Site, SiteKind};
 use crate::backend::selection::{Handler, Opd};
 
 /// What the flags must say.
@@ -62,6 +62,13 @@ enum Instruction {
     },
     /// Whether a mask register is zero.
     Mask(Opd),
+    /// Does the operation again, for its overflow flag.
+    Overflow {
+        op: BinaryOp,
+        size: Size,
+        operands: [Opd; 2],
+        temp: Opd,
+    },
 }
 
 #[derive(Clone, Copy)]
@@ -167,6 +174,41 @@ impl Selector<'_> {
             && matches!(self.plan(cond, x, y), Plan { left, folds_left: true, .. } if left == load)
     }
 
+    fn operands_of(&self, node: Node, op: BinaryOp) -> Option<[Node; 2]> {
+        (self.graph.op(node) == Op::Binary(op)).then(|| [0, 1].map(|index| self.graph.input(node, index)))
+    }
+
+    /// The operation whose overflow this comparison asks about, in the way of the library's exact arithmetic, and what
+    /// the flags must then say.
+    fn overflow_test(&self, cond: ir::Cond, x: Node, y: Node) -> Option<(Node, Cond)> {
+        use BinaryOp::*;
+        let is_of =
+            |node: Node, op, [a, b]: [Node; 2]| [Some([a, b]), Some([b, a])].contains(&self.operands_of(node, op));
+        let of_product = |(high, sign): (Node, Node)| {
+            let (low, count) = self.with_constant(sign, Shr)?;
+            (count == 63 && is_of(low, Mul, self.operands_of(high, MulHigh)?)).then_some(low)
+        };
+        let of_sum = |(first, second): (Node, Node)| {
+            self.operands_of(second, Xor)?.into_iter().find(|&result| match self.graph.inputs(result) {
+                &[a, b] if is_of(second, Xor, [a, result]) => match self.graph.op(result) {
+                    Op::Binary(Add) => is_of(first, Xor, [b, result]),
+                    Op::Binary(Sub) => is_of(first, Xor, [a, b]),
+                    _ => false,
+                },
+                _ => false,
+            })
+        };
+        let operation = match cond {
+            ir::Cond::Eq | ir::Cond::Ne => of_product((x, y)).or(of_product((y, x)))?,
+            ir::Cond::Ge | ir::Cond::Lt if self.graph.as_constant(y) == Some(0) => {
+                let [first, second] = self.operands_of(x, And)?;
+                of_sum((first, second)).or(of_sum((second, first)))?
+            }
+            _ => return None,
+        };
+        Some((operation, if matches!(cond, ir::Cond::Eq | ir::Cond::Ge) { Cond::NoOverflow } else { Cond::Overflow }))
+    }
+
     /// Compares the first two inputs of `node`.
     fn comparison(&mut self, node: Node, cond: ir::Cond) -> Comparison {
         let (x, y) = (self.graph.input(node, 0), self.graph.input(node, 1));
@@ -180,6 +222,13 @@ impl Selector<'_> {
         {
             let (instruction, flags) = (Instruction::Mask(self.input(mask)), Flags::Plain(integer_condition(cond)));
             return Comparison { instruction, flags, null_check: None };
+        }
+        if let Some((operation, flags)) = self.overflow_test(cond, x, y)
+            && let (Op::Binary(op), &[a, b]) = (self.graph.op(operation), self.graph.inputs(operation))
+        {
+            let (operands, temp) = ([self.input(a), self.late_input(b)], self.temp(Rep::Int64));
+            let instruction = Instruction::Overflow { op, size: size_of(self.graph.kind(a)), operands, temp };
+            return Comparison { instruction, flags: Flags::Plain(flags), null_check: None };
         }
         let Plan { cond, size, left, right, is_test, folds_left } = self.plan(cond, x, y);
         let null_check = if folds_left { self.null_check_site(left) } else { None };
@@ -305,6 +354,15 @@ impl Emitter<'_> {
         self.may_fault(comparison.null_check);
         match comparison.instruction {
             Instruction::Mask(mask) => self.asm.vop2(ops::KORTESTQ, VecLen::L128, self.mask(mask), self.mask(mask)),
+            Instruction::Overflow { op, size, operands: [left, right], temp } => {
+                let (temp, right) = (self.gpr(temp), self.gpr(right));
+                self.asm.mov(size, temp, self.gpr(left));
+                match op {
+                    BinaryOp::Add => self.asm.add(size, temp, right),
+                    BinaryOp::Sub => self.asm.sub(size, temp, right),
+                    _ => self.asm.imul(size, temp, right),
+                }
+            }
             Instruction::Float { precision, left, right } => {
                 self.asm.compare_float(precision, self.xmm(left), self.source(right))
             }

@@ -53,7 +53,7 @@ impl Selector<'_> {
                 self.shift_reference(node, x, Shift::Shl, shift);
                 self.last_decoded = node;
             }
-            UnaryOp::Sqrt | UnaryOp::Floor | UnaryOp::Ceil | UnaryOp::Rint => unreachable!("{op:?} of an integer"),
+            _ => unreachable!("{op:?} of an integer"),
         }
     }
 

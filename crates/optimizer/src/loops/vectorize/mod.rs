@@ -38,6 +38,8 @@ const TRIPS_BETWEEN_POLLS: i32 = 1 << 16;
 /// In vector operations.
 const MAX_UNROLLED_SIZE: usize = 48;
 const MAX_UNROLLED_STEPS: usize = 4;
+/// A scalar loop does so many operations while it waits for one addition of a floating-point sum.
+const WORK_FOR_AN_OPERAND: usize = 10;
 
 /// What one point of the vector code knows: a value for each phi of the header, then the number of trips that are left.
 type Progress = Values;
@@ -85,14 +87,19 @@ impl Vectorizer<'_, '_> {
         step.run(self.counter.node, None, Node::ONE)?;
         let (widest, graph) = (step.widest, &*self.e.graph);
         let made = (before..graph.node_count()).map(|index| Node::from_u32(index as u32));
-        let size = made.filter(|&node| graph.kind(node).has_lanes() && !graph.op(node).is_floating()).count();
+        let ops = made.filter(|&node| graph.kind(node).has_lanes()).map(|node| graph.op(node));
+        let is_slow = |op: &Op| matches!(op, Op::Vector(VectorOp::Lanewise(LaneOp::Div | LaneOp::Sqrt, _)));
+        let (size, slow) = (ops.clone().filter(|op| !op.is_floating()).count(), ops.filter(is_slow).count());
         self.e.block = preheader;
-        Ok((widest, size))
+        let in_order =
+            |carried: &Carried| if let Carried::InOrder(operations) = carried { operations.len() } else { 0 };
+        let extracted: usize = self.plan.carried.iter().map(in_order).sum();
+        if size / WORK_FOR_AN_OPERAND + slow < extracted { Err(plan::ORDERED) } else { Ok((widest, size)) }
     }
 
     fn has_masked_tail(&self) -> bool {
-        let is_polynomial = |carried: &Carried| matches!(carried, Carried::Polynomial(..));
-        self.e.cx.target.has_mask_registers && !self.plan.carried.iter().any(is_polynomial)
+        let needs_all_lanes = |carried: &Carried| matches!(carried, Carried::Polynomial(..) | Carried::InOrder(_));
+        self.e.cx.target.has_mask_registers && !self.plan.carried.iter().any(needs_all_lanes)
     }
 
     /// Takes as many lanes as the trips fill and the distances between accesses allow. Gives the tests for that.
@@ -288,7 +295,7 @@ impl Vectorizer<'_, '_> {
             let lane = lane_of(self.e.graph.kind(*value)).expect("a number");
             let kind = Kind::vector(self.lanes * lane.size());
             *value = match carried {
-                Carried::Induction(_) => *value,
+                Carried::Induction(_) | Carried::InOrder(_) => *value,
                 Carried::Reduction(BinaryOp::Add | BinaryOp::Xor) | Carried::Polynomial(..) => self.e.graph.zero(kind),
                 Carried::Reduction(BinaryOp::Mul) => constant_lanes(self.e, lane, self.lanes, |_| 1),
                 // It does no harm to count the first value in every lane.
@@ -312,7 +319,7 @@ impl Vectorizer<'_, '_> {
             let lane = lane_of(kind).expect("a number");
             let reduce = |op: BinaryOp| Op::Vector(VectorOp::Reduce(as_reduction(op), lane));
             match *carried {
-                Carried::Induction(_) => value,
+                Carried::Induction(_) | Carried::InOrder(_) => value,
                 Carried::Reduction(op) => {
                     let gathered = e.value(reduce(op), kind, &[value]);
                     e.binary(op, first, gathered)

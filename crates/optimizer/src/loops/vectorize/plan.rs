@@ -13,6 +13,7 @@ use crate::loops::linear::Linear;
 use crate::loops::range_checks::Ends;
 
 const MAX_OVERLAP_TESTS: usize = 10;
+pub const ORDERED: Refusal = "a floating-point sum depends on its order";
 const SCATTERED: Refusal = "it does not go through memory element by element";
 
 /// What a phi of the header does from trip to trip.
@@ -23,6 +24,20 @@ pub enum Carried {
     Reduction(BinaryOp),
     /// It is multiplied by a constant and this sum is added, as for a hash code.
     Polynomial(i64, Linear),
+    /// It is a floating-point number to which these operations are applied in turn. Only their operands can be vectors.
+    InOrder(SmallVec<[(BinaryOp, Node); 2]>),
+}
+
+/// The operations that lead from `phi` to `next`, if there is no choice among them.
+fn operations_in_order(graph: &Graph, phi: Node, mut next: Node, dependent: &HashSet<Node>) -> Option<Carried> {
+    let mut operations = SmallVec::new();
+    while next != phi {
+        let (Op::Binary(op), &[x, y]) = (graph.op(next), graph.inputs(next)) else { return None };
+        let operand;
+        (next, operand) = if dependent.contains(&x) { (x, y) } else { (y, x) };
+        operations.insert(0, (op, operand));
+    }
+    Some(Carried::InOrder(operations))
 }
 
 /// A load or a store whose address moves by its own size, or a load whose address is fixed.
@@ -196,7 +211,9 @@ impl Plan {
             && let Some(op) = chain.op
         {
             return match op {
-                BinaryOp::Add | BinaryOp::Mul if kind.is_floating() => Err("a floating-point sum depends on its order"),
+                BinaryOp::Add | BinaryOp::Mul if kind.is_floating() => {
+                    operations_in_order(graph, phi, next, dependent).ok_or(ORDERED)
+                }
                 _ => Ok(Carried::Reduction(op)),
             };
         }

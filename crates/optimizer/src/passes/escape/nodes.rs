@@ -85,7 +85,9 @@ impl Analysis<'_> {
             Op::Load(mem) if mem == Mem::immutable(Access::I32, header::STATUS_OFFSET) => {
                 self.graph.int(header::initial(class, self.cx.is_value_class(class)) as i32)
             }
-            Op::Load(mem) => self.read(block, &fields, node, mem)?,
+            Op::Load(mem) => {
+                self.read(block, &fields, node, mem).or_else(|| self.pick_element(flow, block, &fields, node, mem))?
+            }
             Op::Store(mem) => {
                 let (index, value) = (self.resolve(self.graph.input(node, 1)), self.resolve(self.graph.input(node, 2)));
                 let offset = self.offset(&fields, node, mem, self.graph.kind(value))?;
@@ -147,6 +149,35 @@ impl Analysis<'_> {
             Some(slot) => self.narrow(block, mem.access, slot.value),
             None => self.graph.zero(kind),
         })
+    }
+
+    /// The same for any element of a short array that has just been filled, as in `values()[index]`. One that is made
+    /// further away may serve many loads, and is better kept in memory.
+    fn pick_element(&mut self, flow: &Flow, block: Block, fields: &Fields, load: Node, mem: Mem) -> Option<Node> {
+        const MOST_CHOICES: u32 = 8;
+        let Op::NewArray { shift, .. } = self.graph.op(fields.allocation) else { return None };
+        let length = self.class_and_length(fields).1.filter(|length| (2..=MOST_CHOICES).contains(length))?;
+        let (kind, stamp, index) =
+            (self.graph.kind(load), self.graph.stamp(load), self.resolve(self.graph.input(load, 1)));
+        let is_element = (mem.offset, mem.shift) == (array::BASE_OFFSET as i32, shift)
+            && mem.access.size(self.cx.target.heap.references) == 1 << shift;
+        let element = |at: u32| {
+            let slot = fields.slot(array::BASE_OFFSET + (at << shift)).filter(|slot| slot.mem.access == mem.access)?;
+            Some(self.resolve(slot.value)).filter(|&value| self.graph.kind(value) == kind && flow.get(value).is_none())
+        };
+        let elements: SmallVec<[Node; 8]> = (0..length).map(element).collect::<Option<_>>()?;
+        let is_value =
+            kind == Kind::Ref && elements.iter().any(|&it| self.cx.may_be_value(self.graph.stamp(it).object()));
+        if !is_element || is_value || self.graph.block_of(fields.allocation) != block {
+            return None;
+        }
+        let mut picked = elements[0];
+        for (at, &element) in elements.iter().enumerate().skip(1) {
+            let at = self.graph.constant(self.graph.kind(index), at as i64);
+            let stamp = if kind == Kind::Ref { stamp } else { Stamp::Any };
+            picked = self.add(block, Op::Select(Cond::Eq), kind, stamp, &[index, at, element, picked]);
+        }
+        Some(self.narrow(block, mem.access, picked))
     }
 
     fn write(&mut self, flow: &mut Flow, name: Node, slot: Slot) {

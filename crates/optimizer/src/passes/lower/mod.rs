@@ -5,6 +5,7 @@ mod division;
 
 use crate::interface::Leaf;
 use hashbrown::HashMap;
+use layout::Primitive::{self, Float, Short};
 use layout::{array, header, hub, thread};
 use smallvec::SmallVec;
 
@@ -225,6 +226,13 @@ impl Lowering {
         e.truth(Test(Cond::Eq, found, id))
     }
 
+    /// Converts a scalar by an operation on four lanes.
+    fn in_first_lane(e: &mut Emitter, op: VectorOp, x: Node, [from, to]: [Primitive; 2]) -> Node {
+        let vector = e.value(Op::Vector(VectorOp::FromScalar(from)), Kind::vector(4 * from.size()), &[x]);
+        let converted = e.value(Op::Vector(op), Kind::vector(4 * to.size()), &[vector]);
+        e.value(Op::Vector(VectorOp::Extract(to, 0)), Kind::of_lane(to), &[converted])
+    }
+
     fn compare(e: &mut Emitter, unordered: i8, x: Node, y: Node) -> Node {
         let conds = match unordered {
             _ if !e.graph.kind(x).is_floating() => [Cond::Gt, Cond::Lt],
@@ -266,6 +274,8 @@ impl Rewrite for Lowering {
                 result
             }
             Op::Compare(unordered) => Self::compare(e, unordered, x, y),
+            Op::Unary(UnaryOp::FromHalf) => Self::in_first_lane(e, VectorOp::FromHalf, x, [Short, Float]),
+            Op::Unary(UnaryOp::ToHalf) => Self::in_first_lane(e, VectorOp::ToHalf, x, [Float, Short]),
             Op::Binary(BinaryOp::Rem) if kind.is_floating() => {
                 let leaf =
                     e.cx.env.leaf(if kind == Kind::Float { Leaf::FloatRemainder } else { Leaf::DoubleRemainder });

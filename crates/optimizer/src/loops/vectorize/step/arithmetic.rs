@@ -66,6 +66,15 @@ impl Step<'_, '_> {
                 let whole = if op == UnaryOp::Convert { self.convert(source, from, to) } else { source };
                 Ok(self.convert(whole, to, lane))
             }
+            UnaryOp::FromHalf => {
+                let halves = self.vector(x, Short)?;
+                Ok(self.op(VectorOp::FromHalf, to, &[halves]))
+            }
+            UnaryOp::ToHalf => {
+                let floats = self.vector(x, from)?;
+                let halves = self.op(VectorOp::ToHalf, Short, &[floats]);
+                Ok(self.convert(halves, Short, lane))
+            }
             UnaryOp::Not => {
                 let inputs = [self.vector(x, lane)?, self.splat(lane, -1)];
                 Ok(self.op(VectorOp::Bitwise(BitwiseOp::Xor), lane, &inputs))

@@ -124,6 +124,19 @@ impl<'h, 'a> Step<'h, 'a> {
                 let next = self.vector(self.e.graph.input(phi, 1), lane)?;
                 Ok(active.map_or(next, |mask| self.blend(lane, value, next, mask)))
             }
+            Carried::InOrder(operations) => {
+                let operands = operations.iter().map(|&(_, operand)| self.vector(operand, lane));
+                let (operands, mut result) = (operands.collect::<Result<Values, _>>()?, value);
+                for trip in 0..self.lanes {
+                    let at = if self.plan.is_descending { self.lanes - 1 - trip } else { trip };
+                    for (&(op, _), &vector) in operations.iter().zip(&operands) {
+                        let extract = Op::Vector(VectorOp::Extract(lane, at as u8));
+                        let operand = self.e.value(extract, Kind::of_lane(lane), &[vector]);
+                        result = self.e.binary(op, result, operand);
+                    }
+                }
+                Ok(result)
+            }
             Carried::Polynomial(factor, rest) => {
                 let mut sum = self.times(value, lane, factor.wrapping_pow(self.lanes));
                 let constant = (rest.constant != 0).then(|| self.splat(lane, rest.constant));

@@ -1,0 +1,40 @@
+// Work that the optimizer finds a way around.
+public class Shortcuts {
+    enum Suit { CLUBS, DIAMONDS, HEARTS, SPADES }
+
+    // final: no NewArray
+    static Suit suit(int index) {
+        return Suit.values()[index];
+    }
+
+    // One is on the hash, and one is in hashCode. None is left on the number of the case.
+    // final: 2 Switch
+    static int verb(String name) {
+        return switch (name) { case "get" -> 3; case "put" -> 17; case "delete" -> 5; default -> 11; };
+    }
+
+    // final: some Vector
+    static double roots(double[] numbers) {
+        double sum = 0;
+        for (double number : numbers) sum += Math.sqrt(number);
+        return sum;
+    }
+
+    // final: no Vector
+    static double total(double[] numbers) {
+        double sum = 0;
+        for (double number : numbers) sum += number;
+        return sum;
+    }
+
+    public static void main(String[] args) {
+        String[] names = {"get", "put", "delete", "other"};
+        double[] numbers = new double[100];
+        for (int i = 0; i < 1000; i++) {
+            suit(i % 4);
+            verb(names[i % 4]);
+            roots(numbers);
+            total(numbers);
+        }
+    }
+}
