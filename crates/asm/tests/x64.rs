@@ -67,6 +67,7 @@ fn integer_instructions() {
         lzcnt(S32, RAX, RAX) => "lzcnt eax,eax",
         adox(S64, RAX, RBX) => "adox rax,rbx",
         lock_cmpxchg(S8, m, RSI) => "lock cmpxchg byte[r12+8h],sil",
+        stmxcsr(m) => "stmxcsr dword[r12+8h]",
         lock_xadd(S64, m, RAX) => "lock xadd qword[r12+8h],rax",
         lock_cmpxchg16b(m) => "lock cmpxchg16b xmmword[r12+8h]",
         push(R8) => "push r8",

@@ -66,7 +66,7 @@ entry! {
     }
 
     fn JVM_SetCurrentThread(t, _carrier: Reference, thread: Handle) -> JResult<()> {
-        sync::set_current_thread(t, thread);
+        sync::set_current_thread(t, t.raw(thread));
         Ok(())
     }
 

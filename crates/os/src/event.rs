@@ -36,14 +36,22 @@ impl Event {
     /// Waits until the flag is set, and clears it. Returns false if the deadline came first.
     /// It sleeps even if the deadline is too near for that: callers that back off count on giving up the processor.
     pub fn wait(&self, deadline: Option<Instant>) -> bool {
+        self.wait_briefly() || self.sleep(deadline)
+    }
+
+    /// As [`Self::wait`], for only as long as spinning pays.
+    pub fn wait_briefly(&self) -> bool {
         let is_set = || self.state.load(Relaxed) == SET;
-        if !is_set() && !self.spinner.spin(2, is_set) {
-            while self.state.compare_exchange(CLEAR, SLEEPING, SeqCst, SeqCst) != Err(SET) {
-                let timeout = deadline.map(|deadline| deadline.saturating_duration_since(Instant::now()));
-                futex::wait(&self.state, SLEEPING, timeout);
-                if deadline.is_some_and(|deadline| deadline <= Instant::now()) {
-                    break;
-                }
+        (is_set() || self.spinner.spin(2, is_set)) && self.take()
+    }
+
+    /// As [`Self::wait`], with no spinning.
+    pub fn sleep(&self, deadline: Option<Instant>) -> bool {
+        while self.state.compare_exchange(CLEAR, SLEEPING, SeqCst, SeqCst) != Err(SET) {
+            let timeout = deadline.map(|deadline| deadline.saturating_duration_since(Instant::now()));
+            futex::wait(&self.state, SLEEPING, timeout);
+            if deadline.is_some_and(|deadline| deadline <= Instant::now()) {
+                break;
             }
         }
         self.take()

@@ -48,8 +48,8 @@ mod register {
     }
 }
 
-/// Sets Java's mode, and returns the one before if that was another. Writing the register is slow, and reading it is
-/// not.
+/// Sets Java's mode, and returns the one before if that was another. Writing the register is slower than reading
+/// it.
 #[inline]
 fn replace() -> Option<register::Bits> {
     Some(register::read())
@@ -74,21 +74,27 @@ pub fn as_in_java<R>(body: impl FnOnce() -> R) -> R {
 
 /// The mode that a thread's C code has chosen, if that is not Java's. It holds during calls to C, and only then.
 #[derive(Default)]
-pub struct ForeignMode(Option<register::Bits>);
+#[repr(C)]
+pub struct ForeignMode {
+    /// Zero or one. Generated code reads it.
+    is_set: u32,
+    bits: register::Bits,
+}
 
 impl ForeignMode {
     #[inline]
     pub fn before_call(&mut self) {
-        if let Some(bits) = self.0 {
-            self.0 = None;
-            register::write(bits);
+        if self.is_set != 0 {
+            self.is_set = 0;
+            register::write(self.bits);
         }
     }
 
     /// `is_dropped` is asked only if C has left a mode of its own.
     #[inline]
     pub fn after_call(&mut self, is_dropped: impl FnOnce() -> bool) {
-        self.0 = replace().filter(|_| !is_dropped());
+        let bits = replace().filter(|_| !is_dropped());
+        *self = Self { is_set: bits.is_some().into(), bits: bits.unwrap_or_default() };
     }
 }
 

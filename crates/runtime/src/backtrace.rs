@@ -1,6 +1,9 @@
 //! Stack traces: recorded compactly when a throwable is made, and spelled out only if someone asks.
 
 use crate::class_roots;
+use crate::frames::Frame;
+use crate::thread::site_cache::SiteCache;
+use model::Class;
 
 use classfile::Name;
 use layout::{LowId, Primitive, ShapeKind};
@@ -31,10 +34,17 @@ impl PackedFrame {
         Self(u64::from(frame.method().id().0) << 32 | body | u64::from(frame.bci as u16))
     }
 
+    /// # Safety
+    /// Something must keep its class loaded during `'a`.
+    unsafe fn method<'a>(self) -> &'a Method {
+        // SAFETY: the caller's promise.
+        unsafe { Method::at(LowId((self.0 >> 32) as u32)) }
+    }
+
     fn unpack<'a>(self, _backtrace: Handle<'a>) -> JavaFrame<'a> {
         // SAFETY: only `fill_in` writes backtraces, which keep their classes. The library hides the field from
         // reflection.
-        let method = unsafe { Method::at(LowId((self.0 >> 32) as u32)) };
+        let method = unsafe { self.method() };
         let number = (self.0 >> Self::BCI_BITS) as u16 & model::later::MAX_NUMBER;
         let body = method.class().version_numbered(number).expect("a backtrace keeps its versions").body_of(method);
         JavaFrame { body, bci: (self.0 as u16).into() }
@@ -69,39 +79,97 @@ pub fn capture_thread<'s>(t: &mut Thread<'s>, object: Handle) -> Option<Vec<Java
     CallStack::inspect(t, object, |t, stack| shown_frames(t, stack))
 }
 
+/// Stands for a frame that is not shown, among those that a thread remembers.
+const HIDDEN: u64 = 0;
+const MAKERS: &[Name] = &[Name::new("fillInStackTrace"), Name::INIT];
+
+struct Recorder<'s> {
+    /// Of the throwable.
+    class: &'s Class,
+    /// The names of its own methods that may still come first.
+    to_skip: &'static [Name<'static>],
+    packed: SmallVec<[u64; 128]>,
+    parts: Vec<Handle<'s>>,
+    mark: u64,
+    limit: usize,
+}
+
+impl<'s> Recorder<'s> {
+    fn new(class: &'s Class) -> Self {
+        Self { class, to_skip: MAKERS, packed: SmallVec::new(), parts: Vec::new(), mark: 0, limit: depth_limit() }
+    }
+
+    /// Returns whether there is room for more.
+    #[inline]
+    fn add_frame(&mut self, t: &Thread<'s>, frame: Frame<'s>, sites: &mut SiteCache<u64>) -> bool {
+        // A hidden class's own constructors are skipped too, which takes more than `HIDDEN` says.
+        let is_plain = |frame: JavaFrame| match is_shown(&frame) {
+            true => !frame.class().is_unloadable() && frame.body.version().later.is_none(),
+            false => !MAKERS.contains(&frame.method().name()),
+        };
+        let pack = |all: &mut Vec<u64>| {
+            let bits = |frame: JavaFrame| if is_shown(&frame) { PackedFrame::new(frame).0 } else { HIDDEN };
+            all.extend(frame.activations().map(bits));
+            frame.activations().all(is_plain)
+        };
+        match sites.get(frame.pc, pack) {
+            Some(known) => known.iter().all(|&bits| {
+                // SAFETY: the frame keeps its methods.
+                let is_skipped = self.skips(|| (bits != HIDDEN).then(|| unsafe { PackedFrame(bits).method() }));
+                is_skipped || self.add(bits)
+            }),
+            None => frame.activations().all(|frame| self.add_activation(t, frame)),
+        }
+    }
+
+    fn add_activation(&mut self, t: &Thread<'s>, frame: JavaFrame<'s>) -> bool {
+        if self.skips(|| Some(frame.method())) {
+            return true;
+        } else if !is_shown(&frame) {
+            return self.add(HIDDEN);
+        }
+        self.parts.extend(frame.class().is_unloadable().then(|| frame.class().mirror()));
+        self.parts.extend(class_roots::token_of(t, frame.body.version()));
+        self.add(PackedFrame::new(frame).0)
+    }
+
+    #[inline]
+    fn skips(&mut self, method: impl Fn() -> Option<&'s Method>) -> bool {
+        while let [name, rest @ ..] = self.to_skip {
+            if method().is_some_and(|method| method.name() == *name && self.class.is_subtype_of(method.class())) {
+                return true;
+            }
+            self.to_skip = rest;
+        }
+        false
+    }
+
+    #[inline]
+    fn add(&mut self, bits: u64) -> bool {
+        if bits != HIDDEN {
+            self.packed.push(bits | std::mem::take(&mut self.mark));
+        } else if self.packed.is_empty() {
+            self.mark = PackedFrame::BELOW_HIDDEN;
+        }
+        self.packed.len() < self.limit
+    }
+}
+
 /// Records the current stack in `throwable`, less the frames that are making it.
 pub fn fill_in(t: &mut Thread, throwable: Handle) -> JResult<()> {
     if !vm().options.stack_trace_in_throwable {
         return Ok(());
     }
-    let class = throwable.class();
-    let is_own = |frame: &JavaFrame, name: Name| frame.method().name() == name && class.is_subtype_of(frame.class());
-    let mut to_skip: &[Name] = &[Name::new("fillInStackTrace"), Name::INIT];
-    let (mut packed, mut parts) = (SmallVec::<[u64; 128]>::new(), Vec::new());
-    let (limit, mut mark) = (depth_limit(), 0);
-    frames::visit_java_frames(t, vm().options.show_carrier_frames, |frame| {
-        while let [name, rest @ ..] = to_skip {
-            if is_own(&frame, *name) {
-                return true;
-            }
-            to_skip = rest;
-        }
-        if is_shown(&frame) {
-            packed.push(PackedFrame::new(frame).0 | std::mem::take(&mut mark));
-            if frame.class().is_unloadable() {
-                parts.push(frame.class().mirror());
-            }
-            parts.extend(class_roots::token_of(t, frame.body.version()));
-        } else if packed.is_empty() {
-            mark = PackedFrame::BELOW_HIDDEN;
-        }
-        packed.len() < limit
-    });
-    let mut backtrace = t.new_primitive_array(Primitive::Long, &packed)?;
+    let mut sites = std::mem::take(&mut t.execution.traced_sites);
+    let mut recorder = Recorder::new(t.hold(throwable.class()));
+    frames::machine_frames(t, vm().options.show_carrier_frames).all(|frame| recorder.add_frame(t, frame, &mut sites));
+    t.execution.traced_sites = sites;
+    let Recorder { packed, parts, .. } = &mut recorder;
+    let mut backtrace = t.new_primitive_array(Primitive::Long, packed)?;
     if !parts.is_empty() {
         parts.dedup_by(|mirror, earlier| mirror.is_same(*earlier));
         parts.insert(0, backtrace);
-        backtrace = t.new_object_array(loaded_class!("java/lang/Object"), &parts)?;
+        backtrace = t.new_object_array(loaded_class!("java/lang/Object"), parts)?;
     }
     t.set_ref(throwable, field_offset!(THROWABLE, "backtrace"), backtrace);
     throwable.set(field_offset!(THROWABLE, "depth"), packed.len() as i32);

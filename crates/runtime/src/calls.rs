@@ -53,9 +53,16 @@ impl<'s> Thread<'s> {
     }
 
     fn call_for_bits(&mut self, method: &Method, arguments: &[Value]) -> JResult<Bits> {
-        let is_float = |value: &Value| matches!(value, Value::Float(_) | Value::Double(_));
-        let Placed { registers, stack } =
-            &Placed::new(arguments.iter().map(|value| (is_float(value), value.into_bits())));
+        let mut placed = Placed::default();
+        for value in arguments {
+            placed.push(matches!(value, Value::Float(_) | Value::Double(_)), value.into_bits());
+        }
+        self.call_placed(method, &placed)
+    }
+
+    /// Nothing may have collected since the references among the arguments were read.
+    #[inline]
+    pub(crate) fn call_placed(&mut self, method: &Method, Placed { registers, stack, .. }: &Placed) -> JResult<Bits> {
         self.execution.outer_anchors.push(self.words.anchor.load(Relaxed));
         // Every way from C into Java leads through here: new threads, JNI callbacks and upcalls.
         // SAFETY: the stub has this type and takes a method's id, and nothing has collected since the handles were

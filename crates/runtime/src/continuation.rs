@@ -45,6 +45,9 @@ fn resume(t: &mut Thread, entry: &Frame) -> JResult<Option<Jump>> {
         return Err(t.throw_stack_overflow());
     }
     let mut resumption = chunk.resumption();
+    if !thread_control::is_active() && !unmounted::wants_monitor(chunk) {
+        return Ok(Some(thaw(t, entry, resumption, Bits(0))));
+    }
     // The library tells of the end of a transition only if the thread has yielded by itself.
     let ends_transition =
         thread_control::is_active() && (unmounted::wants_monitor(chunk) || matches!(resumption, Resumption::Call(..)));

@@ -357,6 +357,10 @@ impl Assembler {
         self.integer(Legacy::new(S32, 0x0f0d), 1, address.into(), Imm::NONE);
     }
 
+    pub fn stmxcsr(&mut self, to: Mem) {
+        self.integer(Legacy::new(S32, 0x0fae), 3, to.into(), Imm::NONE);
+    }
+
     /// Copies rcx elements from rsi to rdi.
     pub fn rep_movs(&mut self, size: Size) {
         self.repeated(size, 0xa4);

@@ -23,6 +23,7 @@ pub struct ArgumentPlacer {
 }
 
 impl Default for ArgumentPlacer {
+    #[inline]
     fn default() -> Self {
         Self::with_int_registers(INT_ARGUMENT_COUNT)
     }
@@ -30,10 +31,12 @@ impl Default for ArgumentPlacer {
 
 impl ArgumentPlacer {
     /// For C, which may have more of them.
+    #[inline]
     pub fn with_int_registers(count: usize) -> Self {
         Self { int_registers: count as u8, ints: 0, floats: 0, stack: 0 }
     }
 
+    #[inline]
     pub fn place(&mut self, is_float: bool) -> ArgumentPlace {
         if is_float && usize::from(self.floats) < FLOAT_ARGUMENT_COUNT {
             self.floats += 1;

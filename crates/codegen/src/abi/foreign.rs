@@ -51,6 +51,19 @@ pub struct Downcall {
     pub results: Vec<Place>,
     /// These run just before and after the C function. While they may, the stub's frame is the thread's anchor.
     pub hooks: Option<[DowncallHook; 2]>,
+    /// If the hooks only leave and enter the VM, the stub may do their usual case itself. They can be run after that.
+    pub transition: Option<Transition>,
+}
+
+/// Offsets in a thread.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Transition {
+    /// A byte that is cleared to leave the VM, and set to enter it.
+    pub is_running: u32,
+    /// A byte that is read after that. The hook must run unless it is zero.
+    pub must_stop: u32,
+    /// Four bytes. The first hook must run unless they are zero, and the second unless C has left Java's mode.
+    pub has_foreign_mode: u32,
 }
 
 impl Downcall {

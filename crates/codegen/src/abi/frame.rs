@@ -49,6 +49,7 @@ impl BaselineFrame {
     }
 
     /// The distance from the frame pointer down to the stack pointer.
+    #[inline]
     pub const fn size(self) -> u32 {
         ((-self.operand(self.operands) - SLOT_SIZE) as u32).next_multiple_of(STACK_ALIGNMENT)
     }

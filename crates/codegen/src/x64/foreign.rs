@@ -2,12 +2,13 @@
 
 use std::mem::offset_of;
 
+use asm::Label;
 use asm::x64::*;
 use layout::thread;
 
 use super::emit::{at, thread_word};
 use super::{INT_ARGUMENTS, THREAD};
-use crate::abi::foreign::{CELL_OFFSET, Downcall, Place, UpcallFrame, UpcallHandler};
+use crate::abi::foreign::{CELL_OFFSET, Downcall, Place, Transition, UpcallFrame, UpcallHandler};
 use crate::abi::{
     ArgumentPlace, ArgumentPlacer, FLOAT_ARGUMENT_COUNT, SLOT_SIZE, STACK_ALIGNMENT, STACK_ARGUMENTS_OFFSET,
 };
@@ -81,10 +82,15 @@ pub fn downcall_stub(features: CpuFeatures, downcall: &Downcall, cell: u32) -> C
             _ => store(a, slot(index), register),
         }
     }
+    let (leave_slowly, has_left) = (a.new_label(), a.new_label());
     if let Some([before, _]) = downcall.hooks {
         a.store(S64, thread_word(thread::ANCHOR_OFFSET), RBP);
-        call_hook(a, before);
+        match downcall.transition {
+            Some(transition) => leave_vm(a, transition, leave_slowly),
+            None => call_hook(a, before),
+        }
     }
+    a.bind(has_left);
     for (place, slot) in places() {
         match place {
             Place::Int(_) | Place::Float(_) => load(a, place, slot),
@@ -107,6 +113,14 @@ pub fn downcall_stub(features: CpuFeatures, downcall: &Downcall, cell: u32) -> C
         }
     }
     if let Some([_, after]) = downcall.hooks {
+        let slow = a.new_label();
+        if let Some(transition) = downcall.transition {
+            enter_vm(a, transition, result_slot, slow);
+            a.store_imm(S64, thread_word(thread::ANCHOR_OFFSET), 0);
+            a.leave();
+            a.ret();
+        }
+        a.bind(slow);
         result.into_iter().for_each(|register| store(a, result_slot, register));
         call_hook(a, after);
         a.store_imm(S64, thread_word(thread::ANCHOR_OFFSET), 0);
@@ -114,7 +128,36 @@ pub fn downcall_stub(features: CpuFeatures, downcall: &Downcall, cell: u32) -> C
     }
     a.leave();
     a.ret();
+    if let Some([before, _]) = downcall.hooks.filter(|_| downcall.transition.is_some()) {
+        a.bind(leave_slowly);
+        call_hook(a, before);
+        a.jmp(has_left);
+    }
     assembler.finish()
+}
+
+fn leave_vm(a: &mut Assembler, transition: Transition, slow: Label) {
+    a.cmp_imm(S32, thread_word(transition.has_foreign_mode), 0);
+    a.jcc(Cond::NotEqual, slow);
+    a.store_imm(S8, thread_word(transition.is_running), 0);
+    a.cmp_imm(S8, thread_word(transition.must_stop), 0);
+    a.jcc(Cond::NotEqual, slow);
+}
+
+/// Keeps the result registers.
+fn enter_vm(a: &mut Assembler, transition: Transition, scratch: Mem, slow: Label) {
+    const JAVA_MODE: i32 = 0x1f80;
+    const STATUS_BITS: u8 = 6;
+    // Some CPUs take twenty cycles to read the mode. A fence overlaps with that, and an exchange does not.
+    a.stmxcsr(scratch);
+    a.store_imm(S8, thread_word(transition.is_running), 1);
+    a.store_load_fence();
+    a.load(S32, R10, scratch);
+    a.shift_imm(Shift::Shr, S32, R10, STATUS_BITS);
+    a.cmp_imm(S32, R10, JAVA_MODE >> STATUS_BITS);
+    a.jcc(Cond::NotEqual, slow);
+    a.cmp_imm(S8, thread_word(transition.must_stop), 0);
+    a.jcc(Cond::NotEqual, slow);
 }
 
 /// What all upcall entries jump to, with their data in `r10`.

@@ -1,6 +1,8 @@
 //! Compiled code: what is known about each piece, the space that holds it, and the stubs.
 
+use crate::Thread;
 use std::ops::Range;
+use std::sync::atomic::AtomicUsize;
 
 use std::fmt;
 use std::sync::OnceLock;
@@ -61,7 +63,7 @@ pub struct OptimizedCode {
     bodies: Box<[Link<MethodBody>]>,
     is_dead: AtomicBool,
     /// An object that each suspended continuation with a frame of this code refers to.
-    pub(crate) token: OnceLock<WeakRoot>,
+    token: OnceLock<WeakRoot>,
 }
 
 /// What optimized code was made from. Its maker must keep all of it loaded until the code is installed.
@@ -143,6 +145,11 @@ impl OptimizedCode {
 
     pub fn mark_dead(&self) {
         self.is_dead.store(true, Release);
+        DEATHS.fetch_add(1, Release);
+    }
+
+    pub(crate) fn token(&self, t: &Thread) -> &WeakRoot {
+        self.token.get_or_init(|| WeakRoot::new(t, None))
     }
 
     pub fn may_have_suspended_frames(&self) -> bool {
@@ -154,6 +161,14 @@ impl Drop for OptimizedCode {
     fn drop(&mut self) {
         self.token.take().into_iter().for_each(WeakRoot::release);
     }
+}
+
+static DEATHS: AtomicUsize = AtomicUsize::new(0);
+
+/// Changes whenever optimized code is marked dead.
+#[inline]
+pub(crate) fn deaths() -> usize {
+    DEATHS.load(Acquire)
 }
 
 pub const STUBS_NAME: &str = "runtime stubs";

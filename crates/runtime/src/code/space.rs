@@ -87,6 +87,7 @@ impl Space {
     /// # Safety
     /// The code must not run again.
     unsafe fn free(&self, start: usize, size: usize) {
+        crate::thread::site_cache::forget_all_sites();
         // SAFETY: the caller's promise.
         unsafe { self.memory.lock().0.give_back(start..start + room_for(size)) }
     }

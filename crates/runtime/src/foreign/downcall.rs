@@ -40,6 +40,7 @@ pub fn downcall_target(
             (true, true) => Some(hooks::<false, true>()),
             (true, false) => vm().options.restores_float_mode().then(hooks::<false, false>),
         },
+        transition: (!is_critical && !captures_errno).then_some(crate::thread::TRANSITION),
     };
     let descriptor = format!("({}){}", classes.into_iter().map(basic_type).collect::<String>(), basic_type(result));
     let method = invoke::hidden_native_method(t, "jdk/internal/foreign/abi/Downcall", &descriptor)?;
@@ -59,6 +60,7 @@ pub fn free_downcall(_: &Thread, cell: LowId) -> bool {
 impl gc::Participant for Foreign {
     /// Lets the next full collection unload the freed stubs that no thread is in.
     fn before_collection(&self, stopped: &Stopped) {
+        FOREIGN.upcalls.lock().free_closed_targets(stopped);
         let mut freed = FOREIGN.freed_downcalls.lock();
         if freed.is_empty() {
             return;

@@ -31,8 +31,11 @@ pub fn await_scoped_accesses(t: &mut Thread) {
 
 /// Whether the thread is between a check and its access.
 pub(crate) fn is_in_scoped_access(thread: &Thread) -> bool {
-    let is_scoped =
-        |frame: Frame| frame.activations().any(|each| each.method().annotations.contains(VmAnnotations::SCOPED));
+    let is_marked = |method: &model::Method| method.annotations.contains(VmAnnotations::SCOPED);
+    let is_scoped = |frame: Frame| match frame.code.as_optimized() {
+        Some(code) => code.has_scoped_access && frame.activations().any(|each| is_marked(each.method())),
+        None => is_marked(frame.method()),
+    };
     frames::runs_on_stack(thread).any(|run| run.take(SCOPED_CALL_DEPTH).any(is_scoped))
 }
 

@@ -1,39 +1,53 @@
 //! Calls from C to a method handle, on any thread.
 
+use crate::frames::arguments::Placed;
+use crate::thread::{IntoBits, Stopped};
 use std::cell::OnceCell;
 use std::num::NonZeroUsize;
 use std::ptr::NonNull;
+use std::sync::atomic::AtomicPtr;
+use std::sync::atomic::Ordering::{Acquire, Release};
 
 use codegen::abi::foreign::{Place, UpcallFrame};
 use codegen::target::foreign::{upcall_entry, upcall_stub};
 use hashbrown::HashMap;
-use layout::Bits;
-use model::field_offset;
-use parking_lot::RwLock;
-use smallvec::SmallVec;
+use layout::{Bits, LowId};
+use model::{Method, field_offset};
 
 use crate::code::CodeSpaceFull;
 use crate::foreign::{FOREIGN, is_float, places, signature, throw_full};
 use crate::invoke::member_name;
-use crate::{Handle, JResult, Root, Thread, Value, code, exit, invoke, lifecycle, thread, throwables, vm};
+use crate::{Handle, JResult, Root, Thread, code, exit, invoke, lifecycle, thread, throwables, vm};
 
 /// Four vector registers, the most that any CPU returns a structure in.
 type ReturnBuffer = [u64; 8];
 
 struct Target {
     handle: Root,
+    /// The `MemberName` of the method that runs the handle, which keeps `method`.
+    member: Root,
+    method: LowId,
     /// Whether each is floating-point to Java, and where C has it.
     parameters: Vec<(bool, Place)>,
-    results: Vec<Place>,
+    results: [Option<Place>; 4],
 }
 
 /// What one entry in the code space leads to. Both are used again once the arena has closed.
-type Slot = RwLock<Option<Target>>;
+/// A target is freed only at a safepoint, so a thread inside the VM needs no lock to read it.
+type Slot = AtomicPtr<Target>;
 
 #[derive(Default)]
 pub(super) struct Entries {
     in_use: HashMap<usize, &'static Slot>,
     free: Vec<(usize, &'static Slot)>,
+    #[expect(clippy::vec_box, reason = "another thread may still be reading one")]
+    closed: Vec<Box<Target>>,
+}
+
+impl Entries {
+    pub fn free_closed_targets(&mut self, _: &Stopped) {
+        self.closed.drain(..).flat_map(|target| [target.handle, target.member]).for_each(Root::release);
+    }
 }
 
 /// The address of a C function that calls `handle`, whose parameters and result are primitive.
@@ -41,10 +55,14 @@ pub fn new_upcall(t: &mut Thread, handle: Handle, [arguments, results]: [Handle;
     let method_type = t.get_ref(handle, field_offset!("java/lang/invoke/MethodHandle", "type")).expect("a type");
     let floats = signature(t, method_type).0.into_iter().map(is_float);
     let parameters = floats.zip(places(t, arguments)?.into_iter().flatten()).collect();
-    let results = places(t, results)?.into_iter().flatten().collect();
+    let mut registers = places(t, results)?.into_iter().flatten();
+    let (results, offsets) = (std::array::from_fn(|_| registers.next()), invoke::offsets());
+    let member = t.get_ref(handle, offsets.form).and_then(|form| t.get_ref(form, offsets.vmentry));
+    let method = member.and_then(member_name::target).expect("a prepared method handle").id();
     let reused = FOREIGN.upcalls.lock().free.pop();
     let (entry, slot) = reused.map_or_else(new_entry, Ok).map_err(|full| throw_full(t, full))?;
-    *slot.write() = Some(Target { handle: Root::new(t, Some(handle)), parameters, results });
+    let (handle, member) = (Root::new(t, Some(handle)), Root::new(t, member));
+    slot.store(Box::into_raw(Box::new(Target { handle, member, method, parameters, results })), Release);
     FOREIGN.upcalls.lock().in_use.insert(entry, slot);
     Ok(entry)
 }
@@ -60,9 +78,10 @@ fn new_entry() -> Result<(usize, &'static Slot), CodeSpaceFull> {
 
 /// Returns false if `entry` is not in use.
 pub fn free_upcall(_: &Thread, entry: usize) -> bool {
-    let Entries { in_use, free } = &mut *FOREIGN.upcalls.lock();
+    let Entries { in_use, free, closed } = &mut *FOREIGN.upcalls.lock();
     let Some(slot) = in_use.remove(&entry) else { return false };
-    slot.write().take().into_iter().for_each(|target| target.handle.release());
+    // SAFETY: a slot that is in use owns a box.
+    closed.push(unsafe { Box::from_raw(slot.swap(std::ptr::null_mut(), Release)) });
     free.push((entry, slot));
     true
 }
@@ -126,33 +145,24 @@ extern "C" fn upcall(frame: &mut UpcallFrame, slot: &Slot) {
 
 fn call_target(t: &mut Thread, frame: &mut UpcallFrame, slot: &Slot) -> JResult<()> {
     let mut buffer = ReturnBuffer::default();
-    // The lock must not be held while Java code runs, which may close the arena.
-    let guard = slot.read();
-    let Some(target) = guard.as_ref() else { fail("an upcall stub was called after its arena had closed") };
-    let handle = target.handle.get(t).expect("a method handle");
-    let mut arguments = SmallVec::<[Value; 10]>::new();
-    arguments.push(handle.into());
-    for &(is_float, place) in &target.parameters {
-        let bits = if place == Place::ReturnBuffer {
-            buffer.as_mut_ptr().expose_provenance() as u64
-        } else {
-            read(frame, place)
-        };
-        arguments.push(if is_float { Value::Double(f64::from_bits(bits)) } else { Value::Long(bits as i64) });
-    }
-    let results = SmallVec::<[Place; 4]>::from_slice(&target.results);
-    drop(guard);
-
-    let offsets = invoke::offsets();
-    let entry = t.get_ref(handle, offsets.form).and_then(|form| t.get_ref(form, offsets.vmentry));
-    let method = entry.and_then(member_name::target).expect("a prepared method handle");
-    let Bits(result) = t.call(method, &arguments)?;
-    if let [only] = results[..] {
+    // SAFETY: the target is not used past the next safepoint.
+    let target = unsafe { slot.load(Acquire).as_ref() };
+    let Some(target) = target else { fail("an upcall stub was called after its arena had closed") };
+    let (handle, results) = (target.handle.get(t).expect("a method handle"), target.results);
+    // SAFETY: the target keeps the method until then, and the method's frame from then on.
+    let method = unsafe { Method::at(target.method) };
+    let buffer_address = buffer.as_mut_ptr().expose_provenance() as u64;
+    let bits_at = |place| Bits(if place == Place::ReturnBuffer { buffer_address } else { read(frame, place) });
+    let mut placed = Placed::default();
+    placed.push(false, handle.into_bits());
+    target.parameters.iter().for_each(|&(is_float, place)| placed.push(is_float, bits_at(place)));
+    let Bits(result) = t.call_placed(method, &placed)?;
+    if let [Some(only), None, ..] = results {
         write(frame, only, result);
         return Ok(());
     }
     let mut offset = 0;
-    for place in results {
+    for place in results.into_iter().flatten() {
         write(frame, place, buffer[offset / size_of::<u64>()]);
         offset += place.buffer_bytes() as usize;
     }

@@ -26,7 +26,7 @@ pub fn own_frames<'s>(t: &Thread<'s>) -> impl Iterator<Item = Frame<'s>> {
 }
 
 #[inline]
-fn machine_frames<'s>(t: &Thread<'s>, with_carrier: bool) -> impl Iterator<Item = Frame<'s>> {
+pub(crate) fn machine_frames<'s>(t: &Thread<'s>, with_carrier: bool) -> impl Iterator<Item = Frame<'s>> {
     let (mut stacked, mut in_heap, mut is_at_carrier) = (on_stack(t), None::<OlderFrames>, false);
     std::iter::from_fn(move || {
         loop {

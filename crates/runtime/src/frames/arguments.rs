@@ -9,20 +9,24 @@ use smallvec::SmallVec;
 pub(crate) struct Placed {
     pub registers: ArgumentRegisters,
     pub stack: SmallVec<[u64; 8]>,
+    placer: ArgumentPlacer,
 }
 
 impl Placed {
     /// Takes whether each argument is floating-point, and its bits.
     #[inline]
     pub fn new(arguments: impl IntoIterator<Item = (bool, Bits)>) -> Self {
-        let (mut placed, mut placer) = (Self::default(), ArgumentPlacer::default());
-        for (is_float, Bits(bits)) in arguments {
-            match placer.place(is_float) {
-                ArgumentPlace::Int(index) => placed.registers.ints[usize::from(index)] = bits,
-                ArgumentPlace::Float(index) => placed.registers.floats[usize::from(index)] = bits,
-                ArgumentPlace::Stack(_) => placed.stack.push(bits),
-            }
-        }
+        let mut placed = Self::default();
+        arguments.into_iter().for_each(|(is_float, bits)| placed.push(is_float, bits));
         placed
+    }
+
+    #[inline]
+    pub fn push(&mut self, is_float: bool, Bits(bits): Bits) {
+        match self.placer.place(is_float) {
+            ArgumentPlace::Int(index) => self.registers.ints[usize::from(index)] = bits,
+            ArgumentPlace::Float(index) => self.registers.floats[usize::from(index)] = bits,
+            ArgumentPlace::Stack(_) => self.stack.push(bits),
+        }
     }
 }

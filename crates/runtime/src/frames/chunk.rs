@@ -1,12 +1,13 @@
 //! The frames of a suspended continuation, as ordinary heap objects: the collector needs to know nothing about them.
 //!
 //! A `StackChunk` holds a copy of the stack in a `long[]`, and its references in an `Object[]`. In the copy, each saved
-//! frame pointer is an index, and each reference slot holds the index of the next one, so resuming needs no stack maps.
+//! frame pointer is an index, and each reference slot holds the index of the one before, so resuming needs no stack maps.
 //!
 //! A deep stack is cut into a list of chunks, the newest first. Each but the first begins with the saved frame pointer
 //! and return address of the frame that it called, as the first does with those of a stub. Each ends with its oldest
 //! frame's stack arguments.
 
+use std::cell::Cell;
 use std::sync::atomic::Ordering::Relaxed;
 
 use codegen::abi::{self, Entry, SLOT_SIZE};
@@ -15,7 +16,7 @@ use model::field_offset;
 
 use crate::code::{CodeBlob, stubs};
 use crate::frames::{CONTINUATION, Frame};
-use crate::{Ref, Thread, code};
+use crate::{Ref, Slot, Thread, code};
 
 pub(crate) const CHUNK: &str = "jdk/internal/vm/StackChunk";
 pub(crate) const WORD: usize = SLOT_SIZE as usize;
@@ -39,7 +40,7 @@ pub(crate) enum Resumption {
 }
 
 impl Resumption {
-    pub fn to_bits(self) -> u64 {
+    fn to_bits(self) -> u64 {
         match self {
             Self::Return => 0,
             Self::ReturnFloat => 1,
@@ -62,12 +63,37 @@ impl Resumption {
 #[derive(Clone, Copy)]
 pub(crate) struct Chunk<'t>(pub Ref<'t>);
 
-/// The library takes a chunk for empty while this field is zero.
-pub(crate) fn word_count_offset() -> u32 {
-    field_offset!(CHUNK, "sp")
+/// Where things are among a chunk's words and references.
+pub(crate) struct Index {
+    /// The last of the slots that hold references.
+    pub chain: u32,
+    /// The index of its reference, plus one.
+    pub slots_end: u32,
+    /// The frame pointers of the stub, and of the oldest frame.
+    pub stub: u32,
+    pub oldest: u32,
+    pub words: u32,
+    /// The words that older chunks take on the stack.
+    pub below: u32,
+    pub locks: u32,
+    pub references: u32,
+    pub resumption: Resumption,
+}
+
+/// A field of a chunk. A switch between threads reads dozens, and would spend most of its time on checking them.
+macro_rules! field {
+    ($chunk:expr, $name:literal as $type:ty) => {
+        // SAFETY: a `Chunk` is a `StackChunk`, whose field of that name has this type. One thread at a time uses it.
+        unsafe { &*$chunk.0.address().slot(field_offset!(CHUNK, $name) as usize).pointer::<Cell<$type>>() }
+    };
+    ($chunk:expr, $name:literal) => {
+        // SAFETY: a `Chunk` is a `StackChunk`, whose field of that name holds a reference.
+        unsafe { Slot::new($chunk.0.address().slot(field_offset!(CHUNK, $name) as usize)) }
+    };
 }
 
 impl<'t> Chunk<'t> {
+    #[inline]
     pub fn of(continuation: Ref<'t>) -> Option<Self> {
         continuation.field(field_offset!(CONTINUATION, "tail")).load().map(Self)
     }
@@ -77,64 +103,117 @@ impl<'t> Chunk<'t> {
     }
 
     /// The chunk with the callers of this one's frames.
+    #[inline]
     pub fn older(self) -> Option<Self> {
-        self.0.field(field_offset!(CHUNK, "parent")).load().map(Self)
+        field!(self, "parent").load().map(Self)
     }
 
     /// Puts `older` next in the list.
     pub fn insert(self, older: Self) {
-        older.0.field(field_offset!(CHUNK, "parent")).store(self.older().map(|chunk| chunk.0));
-        self.0.field(field_offset!(CHUNK, "parent")).store(Some(older.0));
+        field!(older, "parent").store(self.older().map(|chunk| chunk.0));
+        field!(self, "parent").store(Some(older.0));
     }
 
+    /// The fields for [`Self::words`] and [`Self::references`].
+    #[inline]
+    pub fn arrays(self) -> [Slot<'t>; 2] {
+        [field!(self, "vmwords"), field!(self, "vmreferences")]
+    }
+
+    /// Their lengths.
+    #[inline]
+    pub fn capacities(self) -> [usize; 2] {
+        let length = |array: Slot| array.load().map_or(0, |array| array.length() as usize);
+        [length(field!(self, "vmwords")), length(field!(self, "vmreferences"))]
+    }
+
+    #[inline]
     pub fn words(self) -> Ref<'t> {
-        self.0.field(field_offset!(CHUNK, "vmwords")).load().expect("a chunk's array")
+        field!(self, "vmwords").load().expect("a chunk's array")
     }
 
-    /// The thin locks, then the references of the slots from last to first, then what keeps the code.
+    /// The thin locks, then the references of the slots from first to last, then what keeps the code.
+    #[inline]
     pub fn references(self) -> Ref<'t> {
-        self.0.field(field_offset!(CHUNK, "vmreferences")).load().expect("a chunk's array")
+        field!(self, "vmreferences").load().expect("a chunk's array")
     }
 
     /// The index of the oldest frame's pointer among the words.
+    #[inline]
     pub fn oldest(self) -> usize {
-        self.0.get::<u32>(field_offset!(CHUNK, "vmoldest")) as usize
+        field!(self, "vmoldest" as u32).get() as usize
     }
 
+    /// The library takes a chunk for empty while this is zero.
+    #[inline]
     pub fn bytes(self) -> usize {
-        self.0.get::<u32>(word_count_offset()) as usize * WORD
+        field!(self, "sp" as u32).get() as usize * WORD
     }
 
-    /// How far below the entry the frames begin. Those of older chunks keep their room on the stack, so that its limit
-    /// counts them.
+    /// What older chunks take of the stack. They keep their room, so that its limit counts them.
+    #[inline]
+    pub fn bytes_below(self) -> usize {
+        field!(self, "vmdepth" as u32).get() as usize * WORD
+    }
+
+    /// How far below the entry the frames begin.
+    #[inline]
     pub fn depth(self) -> usize {
-        self.0.get::<u32>(field_offset!(CHUNK, "vmdepth")) as usize * WORD + self.bytes()
+        self.bytes_below() + self.bytes()
     }
 
+    #[inline]
     pub fn resumption(self) -> Resumption {
-        Resumption::from_bits(self.0.get(field_offset!(CHUNK, "vmresumption")))
+        Resumption::from_bits(field!(self, "vmresumption" as u64).get())
+    }
+
+    /// What the chunk's thread is waiting for. Only monitors know what that means.
+    #[inline]
+    pub fn ticket(self) -> &'t Cell<usize> {
+        field!(self, "vmticket" as usize)
+    }
+
+    /// How often it will be filled again before its older frames are tried in a chunk of their own.
+    #[inline]
+    pub fn patience(self) -> &'t Cell<u32> {
+        field!(self, "vmpatience" as u32)
+    }
+
+    #[inline]
+    pub fn set_index(self, index: Index) {
+        field!(self, "vmchain" as u32).set(index.chain);
+        field!(self, "vmslots" as u32).set(index.slots_end);
+        field!(self, "vmstub" as u32).set(index.stub);
+        field!(self, "vmoldest" as u32).set(index.oldest);
+        field!(self, "vmdepth" as u32).set(index.below);
+        field!(self, "vmresumption" as u64).set(index.resumption.to_bits());
+        field!(self, "vmlocks" as u32).set(index.locks);
+        field!(self, "size" as u32).set(index.references);
+        field!(self, "sp" as u32).set(index.words);
+        field!(self, "vmdeaths" as usize).set(code::deaths());
     }
 
     /// Puts into `words` the frames as they would be at the address `base`, called by `entry`.
     /// Those whose code has died meanwhile are invalidated. Returns the index of the stub's frame pointer.
     pub fn copy_frames(self, words: &mut Vec<u64>, base: usize, entry: Option<&Frame>, invalidates_all: bool) -> usize {
-        let references = self.references();
+        let references = self.references().element_reader();
         words.clear();
         words.extend_from_slice(&self.words().elements()[..self.bytes() / WORD]);
-        let mut slot: u32 = self.0.get(field_offset!(CHUNK, "vmchain"));
-        let mut index = self.0.get::<u32>(field_offset!(CHUNK, "vmlocks"));
+        let mut slot = field!(self, "vmchain" as u32).get();
+        let mut index = field!(self, "vmslots" as u32).get();
         while slot != NO_SLOT {
-            let Bits(object) = Bits::of_object(references.element(index).load().map(Ref::address));
+            index -= 1;
+            let Bits(object) = Bits::of_object(references(index).map(Ref::address));
             slot = std::mem::replace(&mut words[slot as usize], object) as u32;
-            index += 1;
         }
-        let stub = self.0.get::<u32>(field_offset!(CHUNK, "vmstub")) as usize;
+        let stub = field!(self, "vmstub" as u32).get() as usize;
         let (mut frame, oldest) = (stub, self.oldest());
+        let may_have_died = invalidates_all || field!(self, "vmdeaths" as usize).get() != code::deaths();
         while frame != oldest {
             let (caller, pc) = (words[frame] as usize, words[frame + RETURN_ADDRESS]);
             words[frame] = (base + caller * WORD) as u64;
             // SAFETY: a chunk keeps the code of its frames.
-            let code = unsafe { code::at(pc as usize) };
+            let code = may_have_died.then(|| unsafe { code::at(pc as usize) }).flatten();
             if code.and_then(CodeBlob::as_optimized).is_some_and(|code| invalidates_all || code.is_dead()) {
                 words[caller.wrapping_add_signed(ORIGINAL_PC)] = pc;
                 words[frame + RETURN_ADDRESS] = stubs().deoptimize_on_return.into();
@@ -153,17 +232,17 @@ impl<'t> Chunk<'t> {
     /// Gives the thin locks to the thread, and empties the chunk.
     pub fn hand_over(self, t: &Thread) {
         let references = self.references();
-        let locks: u32 = self.0.get(field_offset!(CHUNK, "vmlocks"));
+        let locks = field!(self, "vmlocks" as u32).get();
         for (index, lock) in (0..locks).zip(&t.words.lock_stack) {
             lock.store(references.element(index).load().map(Ref::address), Relaxed);
         }
         if locks != 0 {
             t.words.lock_count.store(locks, Relaxed);
         }
-        let count: u32 = self.0.get(field_offset!(CHUNK, "size"));
+        let count = field!(self, "size" as u32).get();
         let bytes = (count as usize) << references.hub().shape.element_shift;
         // SAFETY: the bytes are elements of the array, and null needs no barrier.
         unsafe { references.inside(array::BASE_OFFSET as usize, bytes).pointer::<u8>().write_bytes(0, bytes) };
-        self.0.set(word_count_offset(), 0u32);
+        field!(self, "sp" as u32).set(0);
     }
 }

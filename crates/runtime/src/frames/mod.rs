@@ -28,6 +28,7 @@ pub(crate) mod resume;
 mod virtual_objects;
 pub(crate) mod walk;
 
+pub(crate) use activations::machine_frames;
 pub use activations::{java_frames, own_frames, visit_java_frames};
 pub use frozen::FrozenStack;
 pub(crate) use references::visit_roots;
@@ -279,6 +280,7 @@ impl Frame<'_> {
     }
 
     /// Of an entry: its stack pointer, which the frame that seems to be its callee need not adjoin.
+    #[inline]
     pub(crate) fn base(&self) -> usize {
         self.fp - self.baseline().frame.size() as usize
     }

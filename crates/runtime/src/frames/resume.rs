@@ -65,6 +65,7 @@ impl FrameImage<'_> {
 
 impl Thread<'_> {
     /// Continues at `resume`, with `self.execution.new_frames` copied to its stack pointer if `with_frames` is set.
+    #[inline]
     pub(crate) fn jump(&mut self, resume: Resume, with_frames: bool) -> Jump {
         let frames = if with_frames { &self.execution.new_frames[..] } else { &[] };
         self.execution.resume =

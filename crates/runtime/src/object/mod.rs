@@ -10,6 +10,7 @@ use model::Class;
 
 use crate::vm;
 
+mod elements;
 pub(crate) mod handle;
 mod handle_stack;
 pub(crate) mod text;

@@ -1,29 +1,29 @@
 //! What is to be copied from a stack into one chunk.
 
-use crate::class_roots;
-
+use std::ops::Range;
 use std::sync::atomic::Ordering::Relaxed;
 
 use codegen::abi;
 use codegen::abi::ArgumentPlacer;
 use layout::{Bits, ObjectWord, Primitive};
-use model::{Class, field_offset, loaded_class};
-use smallvec::SmallVec;
+use model::{Class, loaded_class};
 
 use crate::code::OptimizedCode;
 use crate::frames::Frame;
-use crate::frames::chunk::{CHUNK, Chunk, NO_SLOT, Resumption, WORD, word_count_offset};
+use crate::frames::chunk::{CHUNK, Chunk, Index, NO_SLOT, Resumption, WORD};
 use crate::object::handle::Mirrored;
-use crate::{Handle, JResult, Thread, WeakRoot};
+use crate::thread::{FrameNeed, SuspensionBuffers};
+use crate::{Handle, JResult, Ref, Thread};
 
 /// What a saving stub keeps below its frame pointer.
 const SAVED_BYTES: usize = (-abi::STACK_ARGUMENTS_OFFSET - codegen::target::saved::LOWEST) as usize;
 
-pub(super) struct Contents<'s> {
-    /// The addresses of the slots that hold an object.
-    slots: Vec<usize>,
-    /// The objects that keep the frames' code and classes.
-    kept: SmallVec<[Handle<'s>; 8]>,
+pub(super) struct Contents {
+    /// Its parts of the [`SuspensionBuffers`].
+    slots: Range<usize>,
+    kept: Range<usize>,
+    /// The address of one more slot, for which there is always room.
+    pub late_slot: Option<usize>,
     /// The code of the frame that was added last.
     last_code: usize,
     start: usize,
@@ -33,120 +33,126 @@ pub(super) struct Contents<'s> {
     /// The frame pointer of the oldest frame.
     oldest: usize,
     /// From `end` to the entry, in bytes.
-    depth: usize,
+    below: usize,
     resumption: Resumption,
     /// A virtual thread takes its thin locks with it.
     locks: usize,
 }
 
-impl<'s> Contents<'s> {
-    /// Begins with the caller of the stub or frame at `stub`. `slots` is a buffer to use.
-    pub fn new(stub: usize, resumption: Resumption, locks: usize, mut slots: Vec<usize>) -> Self {
+impl Contents {
+    /// Begins with the caller of the stub or frame at `stub`.
+    #[inline]
+    pub fn new(stub: usize, resumption: Resumption, locks: usize, buffers: &SuspensionBuffers) -> Self {
         let saved = if matches!(resumption, Resumption::RestoreRegisters) { SAVED_BYTES } else { 0 };
-        slots.clear();
-        let (kept, start) = (SmallVec::new(), stub - saved);
-        Self { slots, kept, last_code: 0, start, end: 0, stub, oldest: 0, depth: 0, resumption, locks }
-    }
-
-    pub fn into_buffer(self) -> Vec<usize> {
-        self.slots
+        let next_of = |all: &Vec<usize>| all.len()..all.len();
+        let (slots, kept, start) = (next_of(&buffers.slots), next_of(&buffers.kept), stub - saved);
+        Self { slots, kept, late_slot: None, last_code: 0, start, end: 0, stub, oldest: 0, below: 0, resumption, locks }
     }
 
     #[inline]
-    pub fn add_frame(&mut self, t: &mut Thread<'s>, frame: &Frame<'s>) -> JResult<()> {
-        frame.for_each_reference(|offset| {
-            if frame.read(offset) != Bits(0) {
-                self.slots.push(frame.slot(offset).addr());
-            }
-        });
-        if std::mem::replace(&mut self.last_code, frame.code.start) != frame.code.start {
-            self.kept.extend(frame.code.needs().map(|class| class.mirror()));
-            self.kept.extend(class_roots::token_of(t, frame.code.body().version()));
-            self.kept.extend(frame.code.as_optimized().map(|code| token_of(t, code)).transpose()?);
+    pub fn add_frame(&mut self, t: &Thread, frame: &Frame, buffers: &mut SuspensionBuffers) {
+        let SuspensionBuffers { slots, kept, needs, .. } = buffers;
+        let is_new_code = std::mem::replace(&mut self.last_code, frame.code.start) != frame.code.start;
+        let mut add = |need| match need {
+            FrameNeed::Slot(offset) if frame.read(offset) != Bits(0) => slots.push(frame.slot(offset).addr()),
+            FrameNeed::Root(root) if is_new_code => kept.push(root),
+            _ => {}
+        };
+        let list_needs = |list: &mut Vec<FrameNeed>| {
+            each_need(t, frame, &mut |need| list.push(need));
+            // How many monitors a baseline frame holds does not follow from its site.
+            frame.code.as_baseline().is_none_or(|code| code.frame.monitors == 0)
+        };
+        match needs.get(frame.pc, list_needs) {
+            Some(needs) => needs.iter().for_each(|&need| add(need)),
+            None => each_need(t, frame, &mut add),
         }
-        Ok(())
-    }
-
-    /// There is room for one.
-    pub fn add_slot(&mut self, slot: *mut usize) {
-        self.slots.push(slot.addr());
+        (self.slots.end, self.kept.end) = (slots.len(), kept.len());
     }
 
     /// The size of the frames up to `oldest`.
+    #[inline]
     pub fn bytes_up_to(&self, oldest: &Frame) -> usize {
         oldest.fp - self.stub
     }
 
-    /// `base` is the entry's stack pointer.
-    pub fn finish(&mut self, oldest: &Frame, base: usize) {
-        self.oldest = oldest.fp;
-        self.end = oldest.fp + abi::STACK_ARGUMENTS_OFFSET as usize;
-        if self.end != base {
-            let mut placer = ArgumentPlacer::default();
-            oldest.method().parameter_locals().for_each(|(kind, _)| _ = placer.place(kind.is_floating()));
-            self.end += WORD * usize::from(placer.stack_slots());
-        }
-        self.depth = base - self.end;
+    /// Ends `below` bytes from the entry's stack pointer, which is `base`.
+    #[inline]
+    pub fn finish(&mut self, oldest: &Frame, base: usize, below: usize) {
+        (self.oldest, self.end, self.below) = (oldest.fp, base - below, below);
+    }
+
+    /// Ends after the stack arguments of `oldest`.
+    pub fn cut(&mut self, oldest: &Frame, base: usize) {
+        let mut placer = ArgumentPlacer::default();
+        oldest.method().parameter_locals().for_each(|(kind, _)| _ = placer.place(kind.is_floating()));
+        let end = oldest.fp + abi::STACK_ARGUMENTS_OFFSET as usize + WORD * usize::from(placer.stack_slots());
+        self.finish(oldest, base, base - end);
+    }
+
+    /// What they need of each of [`Chunk::arrays`].
+    #[inline]
+    fn lengths(&self) -> [usize; 2] {
+        [self.words(), self.references() + 1]
+    }
+
+    #[inline]
+    pub fn fit(&self, chunk: Chunk) -> bool {
+        let ([words, references], lengths) = (chunk.capacities(), self.lengths());
+        suits(words, lengths[0]) && suits(references, lengths[1])
     }
 
     /// A chunk that these contents fit into.
-    pub fn make_room(&self, t: &mut Thread<'s>, reused: Option<Handle<'s>>) -> JResult<Handle<'s>> {
-        let chunk = match reused {
-            Some(chunk) => chunk,
-            None => t.allocate_instance(loaded_class!(CHUNK))?,
-        };
-        let objects = t.array_class(loaded_class!("java/lang/Object"))?;
-        for (offset, class, length) in [
-            (field_offset!(CHUNK, "vmwords"), Class::primitive_array(Primitive::Long), self.words()),
-            (field_offset!(CHUNK, "vmreferences"), objects, self.references() + 1),
-        ] {
-            let fits = |array: Handle| (length..=2 * length + 64).contains(&(array.length() as usize));
-            if !t.get_ref(chunk, offset).is_some_and(fits) {
-                let array = t.allocate_array(class.hub(), length as i32)?;
-                t.set_ref(chunk, offset, array);
+    pub fn make_room<'s>(&self, t: &mut Thread<'s>, reused: Option<Handle<'s>>) -> JResult<Handle<'s>> {
+        let chunk = reused.map_or_else(|| t.allocate_instance(loaded_class!(CHUNK)), Ok)?;
+        let classes = [Class::primitive_array(Primitive::Long), t.array_class(loaded_class!("java/lang/Object"))?];
+        for (index, (class, length)) in classes.into_iter().zip(self.lengths()).enumerate() {
+            let present = Chunk(t.raw(chunk)).capacities()[index];
+            if !suits(present, length) {
+                // A stack that has grown once is likely to go on.
+                let spare = if (1..length).contains(&present) { length / 2 } else { 0 };
+                let array = t.allocate_array(class.hub(), (length + spare) as i32)?;
+                Chunk(t.raw(chunk)).arrays()[index].store(Some(t.raw(array)));
             }
         }
         Ok(chunk)
     }
 
-    pub fn copy_into(&self, t: &mut Thread, chunk: Handle) {
-        let references = Chunk(t.raw(chunk)).references();
-        // SAFETY: the slots and the range are parts of this thread's frames, which have not changed since they were
-        // listed.
-        let (objects, stack) = unsafe {
-            let objects = self.slots.iter().rev().map(|&slot| t.peek(&*(slot as *const ObjectWord)));
-            (objects, std::slice::from_raw_parts(self.start as *const u64, self.words()))
+    #[inline]
+    pub fn copy_into(&self, t: &mut Thread, chunk: Handle, buffers: &SuspensionBuffers) {
+        let (chunk, slots) = (Chunk(t.raw(chunk)), &buffers.slots[self.slots.clone()]);
+        // SAFETY: the range is a part of this thread's frames, which have not changed since they were listed. Nothing
+        // else uses the chunk's words.
+        let (stack, words) = unsafe {
+            (std::slice::from_raw_parts(self.start as *const u64, self.words()), &mut *chunk.words().contents::<u64>())
         };
-        let locks = t.words.lock_stack[..self.locks].iter().map(|lock| t.peek(lock));
-        let kept = self.kept.iter().map(|&object| Some(t.raw(object)));
-        for (index, object) in (0..).zip(locks.chain(objects).chain(kept)) {
-            references.element(index).store(object);
-        }
-        if self.locks != 0 {
+        let copy = &mut words[..stack.len()];
+        copy.copy_from_slice(stack);
+
+        let (mut references, mut chain) = (chunk.references().element_writer(), NO_SLOT);
+        for lock in &t.words.lock_stack[..self.locks] {
+            references.push(t.peek(lock));
             t.words.lock_count.store(0, Relaxed);
         }
+        let mut add_slot = |slot: usize| {
+            references.push(object_at(t, slot));
+            copy[self.index_of(slot)] = std::mem::replace(&mut chain, self.index_of(slot) as u32).into();
+        };
+        slots.iter().for_each(|&slot| add_slot(slot));
+        self.late_slot.into_iter().for_each(add_slot);
+        let slots_end = (self.locks + slots.len() + usize::from(self.late_slot.is_some())) as u32;
+        buffers.kept[self.kept.clone()].iter().for_each(|&root| references.push(object_at(t, root)));
+        let count = references.finish();
 
-        let words = t.handle(Chunk(t.raw(chunk)).words());
-        let copy = &mut t.elements_mut::<u64>(words)[..stack.len()];
-        copy.copy_from_slice(stack);
-        let mut chain = NO_SLOT;
-        for index in self.slots.iter().map(|&slot| self.index_of(slot)) {
-            copy[index] = std::mem::replace(&mut chain, index as u32).into();
-        }
         let (mut frame, oldest) = (self.index_of(self.stub), self.index_of(self.oldest));
         while frame != oldest {
-            let caller = self.index_of(copy[frame] as usize);
+            let caller = self.index_of(stack[frame] as usize);
             copy[frame] = caller as u64;
             frame = caller;
         }
-        chunk.set(field_offset!(CHUNK, "vmchain"), chain);
-        chunk.set(field_offset!(CHUNK, "vmstub"), self.index_of(self.stub) as u32);
-        chunk.set(field_offset!(CHUNK, "vmoldest"), oldest as u32);
-        chunk.set(field_offset!(CHUNK, "vmdepth"), (self.depth / WORD) as u32);
-        chunk.set(field_offset!(CHUNK, "vmresumption"), self.resumption.to_bits());
-        chunk.set(field_offset!(CHUNK, "vmlocks"), self.locks as u32);
-        chunk.set(field_offset!(CHUNK, "size"), self.references() as u32);
-        chunk.set(word_count_offset(), stack.len() as u32);
+        let (stub, oldest, words) = (self.index_of(self.stub) as u32, oldest as u32, stack.len() as u32);
+        let (below, locks, resumption) = ((self.below / WORD) as u32, self.locks as u32, self.resumption);
+        chunk.set_index(Index { chain, slots_end, stub, oldest, words, below, locks, references: count, resumption });
     }
 
     fn words(&self) -> usize {
@@ -162,14 +168,33 @@ impl<'s> Contents<'s> {
     }
 }
 
-/// The object that keeps optimized code from being freed while a frame of it is in the heap.
 #[inline]
-fn token_of<'s>(t: &mut Thread<'s>, code: &OptimizedCode) -> JResult<Handle<'s>> {
-    code.token.get().and_then(|token| token.get(t)).map_or_else(|| new_token(t, code), Ok)
+fn suits(capacity: usize, length: usize) -> bool {
+    (length..=2 * length + 64).contains(&capacity)
 }
 
-#[cold]
-fn new_token<'s>(t: &mut Thread<'s>, code: &OptimizedCode) -> JResult<Handle<'s>> {
-    let fresh = t.allocate_instance(loaded_class!("java/lang/Object"))?;
-    Ok(code.token.get_or_init(|| WeakRoot::new(t, None)).get_or_set(t, fresh))
+/// `address` must come from the thread's [`SuspensionBuffers`].
+#[inline]
+pub(super) fn object_at<'t>(t: &'t Thread, address: usize) -> Option<Ref<'t>> {
+    // SAFETY: the buffers list slots of frames that are still on the stack, and roots that those frames keep.
+    t.peek(unsafe { &*(address as *const ObjectWord) })
+}
+
+#[inline(never)]
+fn each_need(t: &Thread, frame: &Frame, visit: &mut dyn FnMut(FrameNeed)) {
+    frame.for_each_reference(|offset| visit(FrameNeed::Slot(offset)));
+    let mirrors = frame.code.needs().map(|class| class.mirror().root());
+    let version = frame.code.body().version().later.as_ref().map(|later| later.token);
+    let code = frame.code.as_optimized().map(|code| code.token(t).cell());
+    mirrors.chain(version).chain(code).for_each(|root| visit(FrameNeed::Root(root.as_ptr().addr())));
+}
+
+/// Makes sure that optimized code has the object that keeps it from being freed while a frame of it is in the heap,
+/// until the scope ends.
+pub(super) fn hold_token(t: &mut Thread, code: &OptimizedCode) -> JResult<()> {
+    if code.token(t).get(t).is_none() {
+        let fresh = t.allocate_instance(loaded_class!("java/lang/Object"))?;
+        code.token(t).get_or_set(t, fresh);
+    }
+    Ok(())
 }

@@ -67,14 +67,15 @@ static MONITORS: Monitors = Monitors {
 
 /// Makes `thread` the current thread and the owner of the locks that are taken from now on. It is virtual, or the
 /// carrier.
-pub fn set_current_thread(t: &Thread, thread: Handle) {
-    t.store_root(&t.words.current_thread, Some(thread));
+#[inline]
+pub fn set_current_thread(t: &Thread, thread: Ref) {
+    t.words.current_thread.store(Some(thread.address()), Release);
     // Thin locks name no owner, so the next one must not find any.
     while let Some(object) = LockStack(t).top() {
         owns(t, object, inflate(object));
     }
     let owner = match t.carries_virtual_thread() {
-        true => VIRTUAL_OWNER | java_thread::id_of(t.raw(thread)) as u64,
+        true => VIRTUAL_OWNER | java_thread::id_of(thread) as u64,
         false => t.locking.platform_owner,
     };
     t.words.monitor_owner.store(owner, Relaxed);

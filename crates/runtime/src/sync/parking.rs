@@ -1,6 +1,8 @@
 //! Parking, sleeping and interrupts.
 
+use crate::Ref;
 use crate::post;
+use std::sync::atomic::Ordering::Relaxed;
 
 use std::sync::atomic::Ordering::SeqCst;
 use std::sync::atomic::fence;
@@ -12,6 +14,9 @@ use crate::events::{self, EventKind};
 use crate::java_thread::Status;
 use crate::thread::wakeups::Wakeups;
 use crate::{Handle, JResult, Thread, Thrown};
+
+/// In pause instructions: about what being woken from sleep takes.
+const MOST_COURTESY: u32 = 2048;
 
 fn wakeups_of(thread: Handle) -> Option<&'static Wakeups> {
     let address = thread.get::<usize>(field_offset!("java/lang/Thread", "eetop"));
@@ -77,14 +82,54 @@ pub fn park(t: &mut Thread, is_absolute: bool, time: i64) {
     };
     let status = if timeout.is_some() { Status::TimedParked } else { Status::Parked };
     let started = events::is_wanted(EventKind::Parked).then(Instant::now);
-    t.blocking_as(status, || permit.wait(timeout.and_then(deadline_after)));
+    let (own, courtesy) = (t.locking.wakeups.0, courtesy(t));
+    t.blocking_as(status, || {
+        own.is_parked.store(true, Relaxed);
+        let has_spun = permit.wait_briefly();
+        if !has_spun {
+            permit.sleep(timeout.and_then(deadline_after));
+        }
+        own.is_parked.store(false, Relaxed);
+        if let Some(waker) = own.unparker().filter(|_| has_spun) {
+            (0..courtesy).take_while(|_| !waker.is_parked.load(Relaxed)).for_each(|_| std::hint::spin_loop());
+        }
+    });
+    if courtesy != 0 {
+        t.locking.courtesy.1 = Some(Instant::now());
+    }
     if let Some(started) = started {
         post!(t, Parked { is_absolute, time, waited: started.elapsed() });
     }
 }
 
-pub fn unpark(thread: Handle) {
+/// For how many pause instructions the thread will hold back after it is woken, while its waker goes on running.
+///
+/// Two threads that keep taking a lock from each other spend their time on moving its cache line. It is faster to
+/// let one go on alone for a while, as it would if the other had to be woken from sleep.
+fn courtesy(t: &mut Thread) -> u32 {
+    const BARGING_LOCKS: [&str; 2] = [
+        "java/util/concurrent/locks/ReentrantLock$NonfairSync",
+        "java/util/concurrent/locks/ReentrantReadWriteLock$NonfairSync",
+    ];
+    /// A thread that waits for a lock again so soon has gained little from its turn.
+    const SHORT_TURN: Duration = Duration::from_micros(100);
+    let blocker = |thread: Ref| {
+        let blocker = thread.field(field_offset!("java/lang/Thread", "parkBlocker")).load();
+        blocker.is_some_and(|blocker| BARGING_LOCKS.iter().any(|name| blocker.class().is_boot_class(name)))
+    };
+    if !t.peek(&t.words.carrier_thread).is_some_and(blocker) {
+        return 0;
+    }
+    let (pauses, last_woken) = &mut t.locking.courtesy;
+    let now = Instant::now();
+    let was_short = last_woken.replace(now).is_some_and(|woken| now - woken < SHORT_TURN);
+    *pauses = if was_short { (2 * *pauses + 64).min(MOST_COURTESY) } else { *pauses / 2 };
+    *pauses
+}
+
+pub fn unpark(t: &Thread, thread: Handle) {
     if let Some(wakeups) = wakeups_of(thread) {
+        wakeups.set_unparker(t.locking.wakeups.0);
         wakeups.permit.set();
     }
 }

@@ -12,7 +12,7 @@ use std::sync::atomic::{AtomicBool, AtomicI64, fence};
 use layout::monitor::{LOCKED, UNMOUNTED_QUEUED, UNMOUNTED_WAKING};
 use model::field_offset;
 
-use crate::frames::chunk::{CHUNK, Chunk};
+use crate::frames::chunk::Chunk;
 use crate::java_thread::virtual_thread;
 use crate::java_thread::virtual_thread::State;
 use crate::suspension::Suspension;
@@ -247,7 +247,7 @@ pub(crate) fn wants_monitor(chunk: Chunk) -> bool {
 }
 
 fn ticket_pointer(chunk: Chunk) -> Option<*const Ticket> {
-    Some(chunk.0.get::<usize>(field_offset!(CHUNK, "vmticket")) as *const Ticket).filter(|ticket| !ticket.is_null())
+    Some(chunk.ticket().get() as *const Ticket).filter(|ticket| !ticket.is_null())
 }
 
 fn ticket_of(chunk: Chunk) -> Option<Arc<Ticket>> {
@@ -263,7 +263,7 @@ fn set_ticket(chunk: Chunk, ticket: Option<Arc<Ticket>>) {
     // SAFETY: the field owns a count of the ticket, and is overwritten here.
     drop(ticket_pointer(chunk).map(|ticket| unsafe { Arc::from_raw(ticket) }));
     let address = ticket.map_or(0, |ticket| Arc::into_raw(ticket).expose_provenance());
-    chunk.0.set(field_offset!(CHUNK, "vmticket"), address);
+    chunk.ticket().set(address);
 }
 
 /// The object whose monitor the virtual thread with this chunk is entering or waiting on.

@@ -1,7 +1,9 @@
 //! A thread's state inside the VM. Holding a `&mut Thread` proves that no collection is in progress.
 
+use codegen::abi::foreign::Transition;
 use std::cell::Cell;
 use std::marker::{PhantomData, PhantomPinned};
+use std::mem::offset_of;
 use std::ops::{Deref, DerefMut, Range};
 use std::sync::OnceLock;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
@@ -25,6 +27,7 @@ pub(crate) mod exceptions;
 pub(crate) mod images;
 pub(crate) mod java_value;
 mod safepoint;
+pub(crate) mod site_cache;
 mod stack;
 mod starting;
 mod waiting_times;
@@ -85,6 +88,13 @@ pub(crate) struct Control {
     _shared: PhantomPinned,
 }
 
+/// For the stubs that call C.
+pub(crate) const TRANSITION: Transition = Transition {
+    is_running: offset_of!(Thread, control.is_running) as u32,
+    must_stop: offset_of!(Thread, control.must_stop) as u32,
+    has_foreign_mode: offset_of!(Thread, native.float_mode) as u32,
+};
+
 /// What agents want of the Java thread that it runs, as `thread_control` has last worked it out.
 #[derive(Default)]
 pub(crate) struct Supervision {
@@ -122,6 +132,8 @@ pub(crate) struct LockState {
     /// The root of the object whose monitor it is entering or waiting on.
     pub blocked_on: AtomicPtr<ObjectWord>,
     pub thin_spinner: Spinner,
+    /// How long it last held back after being woken for one of the library's locks, and when that was.
+    pub courtesy: (u32, Option<std::time::Instant>),
     /// The id of the Java thread that has ended its latest wait for a monitor, or for a notification.
     pub waker: AtomicI64,
     /// The places in the order of identity hashes that it has claimed.
@@ -139,8 +151,30 @@ pub(crate) struct ExecutionState {
     pub outer_anchors: Vec<usize>,
     /// Calls of `Continuation.pin` that have not been undone.
     pub pins: u32,
-    /// A buffer that suspending a continuation uses again.
-    pub spare_slots: Vec<usize>,
+    pub suspending: Option<Box<SuspensionBuffers>>,
+    /// What each frame adds to a backtrace.
+    pub traced_sites: site_cache::SiteCache<u64>,
+}
+
+/// What suspending a continuation uses again.
+#[derive(Default)]
+pub(crate) struct SuspensionBuffers {
+    /// The addresses of the frames' slots that hold an object.
+    pub slots: Vec<usize>,
+    /// Those of the roots of the objects that keep the frames' code and classes.
+    pub kept: Vec<usize>,
+    pub needs: site_cache::SiteCache<FrameNeed>,
+    /// How often it has cut a stack that is not deep.
+    pub cuts: usize,
+}
+
+/// An object that a suspended frame needs.
+#[derive(Clone, Copy)]
+pub(crate) enum FrameNeed {
+    /// Unless the slot at this offset is null.
+    Slot(i32),
+    /// The address of a root, which lasts as long as the frame's code. That of a token is weak.
+    Root(usize),
 }
 
 /// What native code has begun through JNI and not yet ended.

@@ -1,6 +1,7 @@
 //! How other threads wake one thread.
 
-use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::{Acquire, Release};
+use std::sync::atomic::{AtomicBool, AtomicPtr};
 
 use os::Event;
 
@@ -18,6 +19,20 @@ pub(crate) struct Wakeups {
     pub wakeup: Event,
     /// A monitor has taken the thread off its entry queue.
     pub is_chosen: AtomicBool,
+    pub is_parked: AtomicBool,
+    unparker: AtomicPtr<Wakeups>,
+}
+
+impl Wakeups {
+    /// Those of the thread that has last given it the permit.
+    pub fn unparker(&self) -> Option<&'static Self> {
+        // SAFETY: wakeups are never freed.
+        unsafe { self.unparker.load(Acquire).as_ref() }
+    }
+
+    pub fn set_unparker(&self, unparker: &'static Self) {
+        self.unparker.store(std::ptr::from_ref(unparker).cast_mut(), Release);
+    }
 }
 
 /// `Thread.eetop` leads here. async-profiler takes that for a C++ object, and reads the start of its table of methods.

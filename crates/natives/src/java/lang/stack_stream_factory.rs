@@ -1,6 +1,6 @@
 //! Feeds frames to `StackWalker`, a batch at a time.
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 
 use model::{Class, loaded_class};
 use runtime::call_stack::CallStack;
@@ -24,9 +24,20 @@ pub struct Batch<'a> {
     pub end: i32,
 }
 
-/// The frames that a walk has yet to deliver, each after its height. The library knows it by its address, as the
-/// "anchor".
-type Remaining<'a> = Cell<&'a [(usize, JavaFrame<'a>)]>;
+/// Most walks end after a few frames, so only so many are listed until more are asked for.
+const FIRST_FRAMES: usize = 40;
+
+/// The frames that a walk has yet to deliver. The library knows it by its address, as the "anchor".
+struct Remaining<'a> {
+    /// Each after its height, which is right only if all have been listed at once.
+    listed: RefCell<std::vec::IntoIter<(usize, JavaFrame<'a>)>>,
+    /// If there may be more: the frame pointer where the walk began. The walk pins a virtual thread, so that stays.
+    start: Cell<Option<usize>>,
+}
+
+fn is_wanted(frame: &JavaFrame, mode: i32) -> bool {
+    mode & SHOW_HIDDEN_FRAMES != 0 || backtrace::is_shown(frame)
+}
 
 fn is_walker_class(class: &Class) -> bool {
     let walker = loaded_class!(WALKER);
@@ -49,8 +60,20 @@ pub fn walk<'s>(
             "Sleipnir has no LiveStackFrame of a suspended continuation",
         ));
     }
+    let (mut start, is_lazy) = (None, batch.mode & FILL_LIVE_STACK_FRAMES == 0);
     let all: Vec<_> = match continuation {
-        None => frames::java_frames(t).collect(),
+        None => {
+            let first: Vec<_> = frames::java_frames(t).take(FIRST_FRAMES).collect();
+            let skipped = first.iter().take_while(|frame| is_walker_class(frame.class())).count() + skip as usize;
+            match first.len() {
+                ..FIRST_FRAMES => first,
+                _ if is_lazy && skipped < FIRST_FRAMES => {
+                    start = frames::own_frames(t).next().map(|frame| frame.fp);
+                    first
+                }
+                _ => frames::java_frames(t).collect(),
+            }
+        }
         Some(continuation) => {
             let stack = CallStack::of_continuation(t.raw(continuation), t.raw_or_null(scope));
             stack.activations().map(|frame| frame.held_by(t)).collect()
@@ -61,9 +84,9 @@ pub fn walk<'s>(
         .zip(all)
         .skip_while(|(_, frame)| is_walker_class(frame.class()))
         .skip(skip as usize)
-        .filter(|(_, frame)| batch.mode & SHOW_HIDDEN_FRAMES != 0 || backtrace::is_shown(frame))
+        .filter(|(_, frame)| is_wanted(frame, batch.mode))
         .collect();
-    let remaining: Remaining = Cell::new(&frames);
+    let remaining = Remaining { listed: RefCell::new(frames.into_iter()), start: Cell::new(start) };
     let count = deliver(t, &remaining, batch)?;
     let anchor = std::ptr::from_ref(&remaining).expose_provenance() as i64;
     let consume = known_method!(t, WALKER, "doStackWalk", "(JIIII)Ljava/lang/Object;")?;
@@ -82,11 +105,16 @@ pub unsafe fn fetch(t: &mut Thread, anchor: i64, batch: Batch) -> JResult<i32> {
     deliver(t, unsafe { &*(anchor as usize as *const Remaining) }, batch)
 }
 
-fn deliver(t: &mut Thread, remaining: &Remaining, batch: Batch) -> JResult<i32> {
+fn deliver<'s>(t: &mut Thread<'s>, remaining: &Remaining<'s>, batch: Batch) -> JResult<i32> {
     let room = (batch.end - batch.start).max(0) as usize;
-    let (frames, rest) = remaining.get().split_at(room.min(remaining.get().len()));
-    remaining.set(rest);
-    for (index, &(height, frame)) in (batch.start as u32..).zip(frames) {
+    if let Some(start) = remaining.start.get().filter(|_| remaining.listed.borrow().len() < room) {
+        let own = frames::own_frames(t).skip_while(|frame| frame.fp != start).flat_map(|frame| frame.activations());
+        let rest = own.skip(FIRST_FRAMES).filter(|frame| is_wanted(frame, batch.mode)).map(|frame| (0, frame));
+        remaining.listed.replace_with(|listed| listed.chain(rest).collect::<Vec<_>>().into_iter());
+        remaining.start.set(None);
+    }
+    let frames: Vec<_> = remaining.listed.borrow_mut().by_ref().take(room).collect();
+    for (index, &(height, frame)) in (batch.start as u32..).zip(&frames) {
         t.scope(|t| {
             let info = t.get_element(batch.frames, index).ok_or_else(|| t.throw_null_pointer())?;
             if batch.mode & FILL_LIVE_STACK_FRAMES != 0 {

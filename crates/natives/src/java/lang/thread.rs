@@ -11,7 +11,7 @@ use crate::support::QuickInt;
 pub(crate) static NATIVES: ClassNatives = class_natives!("java/lang/Thread", {
     "currentThread" => current,
     "currentCarrierThread" => current_carrier,
-    "setCurrentThread" => |t: &mut Thread, _carrier: Handle, thread: Handle| sync::set_current_thread(t, thread),
+    "setCurrentThread" => |t: &mut Thread, _carrier: Handle, thread: Handle| sync::set_current_thread(t, t.raw(thread)),
     "holdsLock" => |t: &mut Thread, object: Handle| sync::holds_lock(t, t.raw(object)),
     "scopedValueCache" => scoped_value_cache,
     "setScopedValueCache" => set_scoped_value_cache,
@@ -20,6 +20,7 @@ pub(crate) static NATIVES: ClassNatives = class_natives!("java/lang/Thread", {
     "yield0" => sync::yield_now,
 }, quick {
     "holdsLock" => quick_holds_lock,
+    "setCurrentThread" => quick_set_current,
 });
 
 fn current<'s>(t: &mut Thread<'s>) -> Option<Handle<'s>> {
@@ -28,6 +29,10 @@ fn current<'s>(t: &mut Thread<'s>) -> Option<Handle<'s>> {
 
 fn current_carrier<'s>(t: &mut Thread<'s>) -> Option<Handle<'s>> {
     t.carrier_thread()
+}
+
+extern "C" fn quick_set_current(_carrier: Ref, thread: Option<Ref>) -> u64 {
+    thread.inspect(|&thread| sync::set_current_thread(thread.thread(), thread)).is_some().into()
 }
 
 extern "C" fn quick_holds_lock(object: Option<Ref>) -> QuickInt {

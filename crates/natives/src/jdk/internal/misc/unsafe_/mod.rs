@@ -19,7 +19,7 @@ mod references;
 pub(crate) static NATIVES: ClassNatives = class_natives!("jdk/internal/misc/Unsafe", {
     "registerNatives" => |_: &mut Thread| (),
     "park" => |t: &mut Thread, _: Handle, is_absolute: bool, time: i64| sync::park(t, is_absolute, time),
-    "unpark" => |_: &mut Thread, _: Handle, thread: Option<Handle>| thread.into_iter().for_each(sync::unpark),
+    "unpark" => |t: &mut Thread, _: Handle, thread: Option<Handle>| thread.into_iter().for_each(|it| sync::unpark(t, it)),
     "fullFence" => |_: &mut Thread| fence(SeqCst),
     "throwException" => |t: &mut Thread, _: Handle, exception: Handle| Err::<(), _>(t.throw_object(exception)),
     "getBoolean" => memory::get::<bool, false>,
