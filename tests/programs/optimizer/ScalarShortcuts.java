@@ -1,4 +1,4 @@
-// Floating-point sums whose terms are vectors, short arrays that are never made, overflow flags, and binary16.
+// Floating-point sums whose terms are vectors, short arrays that are never made, overflow flags, bits, known classes and binary16.
 import java.util.Random;
 import java.util.function.LongBinaryOperator;
 
@@ -53,6 +53,16 @@ public class ScalarShortcuts {
         System.out.println(name + " " + digest);
     }
 
+    static class Late {
+        static {
+            System.out.print("initialized ");
+        }
+    }
+
+    static void flip(int[] numbers, int addend) {
+        for (int i = 0; i < numbers.length; i++) numbers[i] = Integer.reverse(numbers[i]) + addend;
+    }
+
     static void widen(short[] halves, float[] floats) {
         for (int i = 0; i < halves.length; i++) floats[i] = Float.float16ToFloat(halves[i]);
     }
@@ -92,6 +102,24 @@ public class ScalarShortcuts {
         exactly("int difference", (x, y) -> Math.subtractExact((int) x, (int) y));
         exactly("widened product", (x, y) -> Math.multiplyExact((long) (int) x, (long) (int) y) + Math.multiplyExact((long) (int) x, 1L << 33));
         exactly("near misses", (x, y) -> ((x ^ x - y) & (y ^ x - y)) < 0 ? 1 : ((x ^ y) & (x ^ x + y)) < 0 ? 2 : ((x ^ y) & (y ^ x - y)) < 0 ? 3 : 4);
+
+        exactly("reversed", (x, y) -> Long.reverse(x) + Integer.reverse((int) y));
+        double[] odd = {0.0, -0.0, Double.NaN, Double.MIN_VALUE, -3, 0.1, 0.3, 1e15, 1e300, Double.NEGATIVE_INFINITY, -Double.MAX_VALUE};
+        exactly("signs", (x, y) -> Double.doubleToLongBits(Math.signum(odd[Math.floorMod(x, 11)])) + Float.floatToIntBits(Math.signum((float) odd[Math.floorMod(y, 11)])));
+        exactly("remainders", (x, y) -> Double.doubleToLongBits(odd[Math.floorMod(x, 11)] * (x >> 3 | 1) % odd[Math.floorMod(y, 11)]));
+        int[] numbers = random.ints(300).toArray();
+        for (int i = 0; i < 3000; i++) flip(numbers, i);
+        System.out.println(java.util.Arrays.hashCode(numbers));
+        for (String name : new String[] {"java.util.List", "java/util/List", "java.util.List.", "", "int", "ScalarShortcuts$Suit", "ScalarShortcuts$Late"}) {
+            for (int i = 0; i < 4; i++) {
+                try {
+                    System.out.print(Class.forName(name, i > 1, i == 3 ? null : Suit.class.getClassLoader()).getName() + " ");
+                } catch (ClassNotFoundException e) {
+                    System.out.print("none ");
+                }
+            }
+            System.out.println();
+        }
 
         short[] halves = new short[2 * 0x7c01], back = halves.clone();
         float[] wide = new float[halves.length];

@@ -49,6 +49,7 @@ pub fn unary(op: UnaryOp, from: Kind, to: Kind, x: i64) -> Option<i64> {
         (TrailingZeros, _) => bits.trailing_zeros().min(from.bits()).into(),
         (BitCount, _) => bits.count_ones().into(),
         (ReverseBytes, _) => (bits.swap_bytes() >> spare) as i64,
+        (ReverseBits, _) => (bits.reverse_bits() >> spare) as i64,
         (SignExtend8, _) => (x as i8).into(),
         (SignExtend16, _) => (x as i16).into(),
         _ => return None,

@@ -20,6 +20,7 @@ pub fn find_in_math(signature: Signature) -> Option<Intrinsic> {
         b"multiplyExact" if signature.descriptor == b"(JJ)J" => multiply_exact,
         b"fma" => fused_multiply_add,
         b"round" => round,
+        b"signum" => sign,
         b"pow" if signature.class == b"java/lang/Math" => power,
         _ => return None,
     })
@@ -31,6 +32,7 @@ pub fn find_in_box(signature: Signature) -> Option<Intrinsic> {
         (b"numberOfTrailingZeros", _) => |b, call| unary(b, call, UnaryOp::TrailingZeros, b.cx.target.has_bit_counts),
         (b"bitCount", _) => |b, call| unary(b, call, UnaryOp::BitCount, b.cx.target.has_bit_counts),
         (b"reverseBytes", b"(I)I" | b"(J)J") => |b, call| unary(b, call, UnaryOp::ReverseBytes, true),
+        (b"reverse", b"(I)I" | b"(J)J") => |b, call| unary(b, call, UnaryOp::ReverseBits, true),
         (b"reverseBytes", b"(S)S") => |b, call| reverse_two_bytes(b, call, BinaryOp::Shr),
         (b"reverseBytes", b"(C)C") => |b, call| reverse_two_bytes(b, call, BinaryOp::UShr),
         (b"floatToRawIntBits" | b"intBitsToFloat" | b"doubleToRawLongBits" | b"longBitsToDouble", _) => {
@@ -101,6 +103,16 @@ fn round(b: &mut Builder, call: &Invocation) -> Step<Node> {
     let carry = b.truth(Test(Cond::FGe, fraction, half));
     let (floor, carry) = (b.convert(floor, result), b.convert(carry, result));
     Ok(b.binary(BinaryOp::Add, floor, carry))
+}
+
+/// With no branch, so that a loop can be vectorized whatever its profile.
+fn sign(b: &mut Builder, call: &Invocation) -> Step<Node> {
+    let [x] = arguments(call);
+    let [zero, one, minus_one] = [0.0, 1.0, -1.0].map(|number| {
+        if b.graph.kind(x) == Kind::Float { b.graph.float(number) } else { b.graph.double(number.into()) }
+    });
+    let unless_positive = b.select(Test(Cond::FLt, x, zero), minus_one, x);
+    Ok(b.select(Test(Cond::FGt, x, zero), one, unless_positive))
 }
 
 fn power(b: &mut Builder, call: &Invocation) -> Step<Node> {

@@ -173,6 +173,8 @@ pub enum UnaryOp {
     TrailingZeros,
     BitCount,
     ReverseBytes,
+    /// Lowering removes it.
+    ReverseBits,
     /// `i2b`
     SignExtend8,
     /// `i2s`

@@ -60,7 +60,7 @@ opcodes!(VectorOpcode for VectorOp:
     Permute Compress Expand Slide Lower Upper Concat Convert ZeroExtend FromHalf ToHalf);
 
 words!(UnaryOp:
-    Neg Not Abs Sqrt Floor Ceil Rint LeadingZeros TrailingZeros BitCount ReverseBytes SignExtend8 SignExtend16 Convert
+    Neg Not Abs Sqrt Floor Ceil Rint LeadingZeros TrailingZeros BitCount ReverseBytes ReverseBits SignExtend8 SignExtend16 Convert
     ZeroExtend Reinterpret FromHalf ToHalf Encode Decode);
 words!(BinaryOp:
     Add Sub Mul Div Rem UnsignedDiv UnsignedRem MulHigh UnsignedMulHigh And Or Xor Shl Shr UShr RotateLeft Min Max);

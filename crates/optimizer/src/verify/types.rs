@@ -93,7 +93,7 @@ fn is_unary(op: UnaryOp, from: Kind, to: Kind) -> bool {
     use UnaryOp::*;
     match op {
         Neg | Abs => from == to && is_number(to),
-        Not | ReverseBytes => from == to && to.is_integer(),
+        Not | ReverseBytes | ReverseBits => from == to && to.is_integer(),
         Sqrt | Floor | Ceil | Rint => from == to && to.is_floating(),
         LeadingZeros | TrailingZeros | BitCount => from.is_integer() && to == Int,
         SignExtend8 | SignExtend16 => (from, to) == (Int, Int),

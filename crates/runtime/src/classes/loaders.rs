@@ -6,7 +6,7 @@ use std::sync::atomic::fence;
 use model::{Loader, LoaderKind, field_offset};
 
 use crate::classes::CLASSES;
-use crate::{Handle, JResult, Root, Thread, class_roots, sync};
+use crate::{Handle, JResult, Ref, Root, Thread, class_roots, sync};
 
 impl Thread<'_> {
     /// The VM's record of a `java.lang.ClassLoader`; null is the boot loader.
@@ -23,6 +23,14 @@ impl Thread<'_> {
         }
         // SAFETY: the injected field holds the address of a record, which lives as long as the object.
         unsafe { &*(object.get::<usize>(offset) as *const Loader) }
+    }
+
+    /// The same, if it has been asked for before.
+    pub fn known_loader<'t>(&self, object: Option<Ref<'t>>) -> Option<&'t Loader> {
+        let Some(object) = object else { return Some(Loader::boot()) };
+        let record = object.get::<usize>(field_offset!("java/lang/ClassLoader", "vmloader")) as *const Loader;
+        // SAFETY: the injected field is zero, or as above.
+        unsafe { record.as_ref() }
     }
 }
 

@@ -8,7 +8,7 @@ use classfile::{Access, InnerClass, Name, Version};
 use model::{Class, Failure, Field, Method, field_offset, loaded_class};
 use runtime::classes::resolve;
 use runtime::native::ClassNatives;
-use runtime::{Handle, JResult, Mirrored, Ref, Thread, class_natives, known_class, vm};
+use runtime::{Handle, JResult, Mirrored, Ref, Text, Thread, class_natives, known_class, vm};
 
 use crate::java::lang::reflect::{executable, field};
 use crate::support::optional_string;
@@ -21,6 +21,7 @@ pub(crate) static NATIVES: ClassNatives = class_natives!("java/lang/Class", {
     "desiredAssertionStatus0" => |_: &mut Thread, class: &Class| wants_assertions(class),
 }, quick {
     "getSuperclass" => quick_superclass,
+    "forName0" => quick_for_name,
 });
 
 fn superclass<'a>(_: &mut Thread, class: &'a Class) -> Option<&'a Class> {
@@ -29,6 +30,22 @@ fn superclass<'a>(_: &mut Thread, class: &'a Class) -> Option<&'a Class> {
 
 extern "C" fn quick_superclass(mirror: Ref<'_>) -> Option<Ref<'_>> {
     Some(mirror.thread().raw(mirror.mirrored_class().visible_superclass()?.mirror()))
+}
+
+/// For a class that the loader is known to give.
+extern "C" fn quick_for_name<'t>(name: Option<Ref<'t>>, initialize: i32, loader: Option<Ref<'t>>) -> Option<Ref<'t>> {
+    let (t, mut buffer) = (name?.thread(), [0; 256]);
+    let Text::Latin1(dotted) = Text::of(name?) else { return None };
+    let slashed = buffer.get_mut(..dotted.len())?;
+    for (to, &byte) in slashed.iter_mut().zip(dotted) {
+        *to = match byte {
+            b'.' => b'/',
+            b'/' | b'[' | 0 | 0x80.. => return None,
+            _ => byte,
+        };
+    }
+    let class = t.known_loader(loader)?.peek(Name(slashed))?;
+    (initialize == 0 || class.is_initialized()).then(|| t.raw(class.mirror()))
 }
 
 pub fn wants_assertions(class: &Class) -> bool {

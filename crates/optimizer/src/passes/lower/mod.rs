@@ -226,6 +226,18 @@ impl Lowering {
         e.truth(Test(Cond::Eq, found, id))
     }
 
+    fn reverse_bits(e: &mut Emitter, x: Node) -> Node {
+        let kind = e.graph.kind(x);
+        let bytes = e.unary(UnaryOp::ReverseBytes, kind, x);
+        [(4, 0x0f), (2, 0x33), (1, 0x55)].into_iter().fold(bytes, |x, (distance, lower): (i64, i64)| {
+            let lower = kind.wrap(lower * 0x0101_0101_0101_0101);
+            let (low, shifted) = (e.binary_with(BinaryOp::And, x, lower), e.binary_with(BinaryOp::UShr, x, distance));
+            let (up, down) =
+                (e.binary_with(BinaryOp::Shl, low, distance), e.binary_with(BinaryOp::And, shifted, lower));
+            e.binary(BinaryOp::Or, up, down)
+        })
+    }
+
     /// Converts a scalar by an operation on four lanes.
     fn in_first_lane(e: &mut Emitter, op: VectorOp, x: Node, [from, to]: [Primitive; 2]) -> Node {
         let vector = e.value(Op::Vector(VectorOp::FromScalar(from)), Kind::vector(4 * from.size()), &[x]);
@@ -274,6 +286,7 @@ impl Rewrite for Lowering {
                 result
             }
             Op::Compare(unordered) => Self::compare(e, unordered, x, y),
+            Op::Unary(UnaryOp::ReverseBits) => Self::reverse_bits(e, x),
             Op::Unary(UnaryOp::FromHalf) => Self::in_first_lane(e, VectorOp::FromHalf, x, [Short, Float]),
             Op::Unary(UnaryOp::ToHalf) => Self::in_first_lane(e, VectorOp::ToHalf, x, [Float, Short]),
             Op::Binary(BinaryOp::Rem) if kind.is_floating() => {

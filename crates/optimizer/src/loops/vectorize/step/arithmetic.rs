@@ -91,6 +91,7 @@ impl Step<'_, '_> {
             UnaryOp::BitCount => self.whole(LaneOp::BitCount, &[x], from, lane),
             UnaryOp::LeadingZeros => self.whole(LaneOp::LeadingZeros, &[x], from, lane),
             UnaryOp::TrailingZeros => self.whole(LaneOp::TrailingZeros, &[x], from, lane),
+            UnaryOp::ReverseBits => self.whole(LaneOp::ReverseBits, &[x], from, lane),
             UnaryOp::ReverseBytes => self.whole(LaneOp::ReverseBytes, &[x], from, lane),
             _ => Err(UNSUPPORTED),
         }
