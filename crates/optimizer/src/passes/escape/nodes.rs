@@ -168,7 +168,7 @@ impl Analysis<'_> {
         let elements: SmallVec<[Node; 8]> = (0..length).map(element).collect::<Option<_>>()?;
         let is_value =
             kind == Kind::Ref && elements.iter().any(|&it| self.cx.may_be_value(self.graph.stamp(it).object()));
-        if !is_element || is_value || self.graph.block_of(fields.allocation) != block {
+        if !is_element || is_value || kind.has_lanes() || self.graph.block_of(fields.allocation) != block {
             return None;
         }
         let mut picked = elements[0];
