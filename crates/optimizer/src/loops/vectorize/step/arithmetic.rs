@@ -66,6 +66,15 @@ impl Step<'_, '_> {
                 let whole = if op == UnaryOp::Convert { self.convert(source, from, to) } else { source };
                 Ok(self.convert(whole, to, lane))
             }
+            UnaryOp::FromHalf => {
+                let halves = self.vector(x, Short)?;
+                Ok(self.op(VectorOp::FromHalf, to, &[halves]))
+            }
+            UnaryOp::ToHalf => {
+                let floats = self.vector(x, from)?;
+                let halves = self.op(VectorOp::ToHalf, Short, &[floats]);
+                Ok(self.convert(halves, Short, lane))
+            }
             UnaryOp::Not => {
                 let inputs = [self.vector(x, lane)?, self.splat(lane, -1)];
                 Ok(self.op(VectorOp::Bitwise(BitwiseOp::Xor), lane, &inputs))
@@ -82,6 +91,7 @@ impl Step<'_, '_> {
             UnaryOp::BitCount => self.whole(LaneOp::BitCount, &[x], from, lane),
             UnaryOp::LeadingZeros => self.whole(LaneOp::LeadingZeros, &[x], from, lane),
             UnaryOp::TrailingZeros => self.whole(LaneOp::TrailingZeros, &[x], from, lane),
+            UnaryOp::ReverseBits => self.whole(LaneOp::ReverseBits, &[x], from, lane),
             UnaryOp::ReverseBytes => self.whole(LaneOp::ReverseBytes, &[x], from, lane),
             _ => Err(UNSUPPORTED),
         }
