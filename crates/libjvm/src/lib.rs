@@ -18,3 +18,6 @@ mod stacks;
 mod start;
 mod system;
 mod threads;
+
+#[global_allocator]
+static ALLOCATOR: os::small_blocks::SmallBlocks = os::small_blocks::SmallBlocks;

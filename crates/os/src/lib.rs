@@ -6,6 +6,7 @@ pub mod console;
 mod event;
 pub mod float_mode;
 mod panics;
+pub mod small_blocks;
 pub mod spin;
 #[cfg_attr(target_os = "linux", path = "linux/mod.rs")]
 mod system;

@@ -9,18 +9,22 @@ use crate::space::ranges::Ranges;
 /// Free pages are given back once this much has been freed, so that a little churn causes no page faults.
 const RELEASE_AFTER: usize = 4 << 20;
 const MIN_RELEASE: usize = 64 << 10;
+/// New pages are made resident this many bytes at a time, which costs less than a fault for each.
+const RESIDENT_STEP: usize = 128 << 10;
 
 pub struct Region {
     range: Range<usize>,
     frontier: Frontier,
     ranges: Ranges,
     freed_since_release: usize,
+    /// The offset up to which pages have been made resident once.
+    populated: usize,
 }
 
 impl Region {
     /// `frontier` must be that of `range`, which nothing else may use.
     pub fn new(range: Range<usize>, frontier: Frontier) -> Self {
-        Self { range, frontier, ranges: Ranges::new(), freed_since_release: 0 }
+        Self { range, frontier, ranges: Ranges::new(), freed_since_release: 0, populated: 0 }
     }
 
     pub fn used(&self) -> usize {
@@ -43,6 +47,12 @@ impl Region {
         if !self.frontier.commit_to(start + bytes) {
             self.ranges.give_back(offset, bytes);
             return None;
+        }
+        // A program that stays small should not pay for a whole step.
+        if offset + bytes > self.populated.max(RESIDENT_STEP / 4) {
+            let from = self.populated.max(offset + bytes - bytes.min(RESIDENT_STEP));
+            self.populated = (offset + bytes).next_multiple_of(RESIDENT_STEP);
+            address_space::populate(self.range.start + from..self.range.start + self.populated);
         }
         Some(start..start + bytes)
     }
