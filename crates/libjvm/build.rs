@@ -2,5 +2,7 @@
 
 fn main() {
     println!("cargo:rustc-link-arg-cdylib=-Wl,-soname=libjvm.so");
+    // It keeps what one build has left in the cache from the others.
+    println!("cargo:rustc-link-arg-cdylib=-Wl,--build-id=sha1");
     println!("cargo:rerun-if-changed=build.rs");
 }

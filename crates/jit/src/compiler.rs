@@ -112,6 +112,10 @@ pub(crate) fn compile<'s>(t: &mut Thread<'s>, task: Task, outlook: Outlook) -> R
     let outcome = panic::catch_unwind(AssertUnwindSafe(|| translate(&compilation, request)));
 
     let lacks_roots = compilation.lacks_roots();
+    if task.entry.is_none() && task.lending.is_none() && matches!(outcome, Ok(Ok(_))) {
+        let needs = compilation.needs_of_later_runs();
+        History::of(body).tiering.lock().needs = Some(needs);
+    }
     let findings = compilation.end();
     let failure = match outcome {
         _ if lacks_roots => Failure::TooLarge,

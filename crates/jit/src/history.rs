@@ -1,8 +1,10 @@
 //! What the optimizing tier remembers about one method body.
 
+use crate::past::{Needs, PastProfile};
 use model::{Link, MethodBody};
 use optimizer::interface::Reason;
 use parking_lot::Mutex;
+use std::sync::OnceLock;
 
 use crate::code::Optimized;
 use crate::counts::Counts;
@@ -12,6 +14,8 @@ use crate::counts::Counts;
 pub(crate) struct History {
     pub tiering: Mutex<Tiering>,
     pub failures: Mutex<Vec<FailedSpeculation>>,
+    /// From earlier runs, once the optimizer has asked.
+    pub past: OnceLock<Option<Box<PastProfile>>>,
 }
 
 #[derive(Default)]
@@ -32,6 +36,8 @@ pub(crate) struct Tiering {
     pub heat_at_discard: u64,
     /// Its counts when the present stretch of looping began, in which there has been no call.
     pub stretch: Counts,
+    /// Those of its latest ordinary compilation, if it has had one.
+    pub needs: Option<Option<Needs>>,
     pub examples: Vec<Tailored>,
 }
 

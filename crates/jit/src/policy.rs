@@ -1,6 +1,6 @@
 //! Decides when a method is optimized, and when a running loop moves into optimized code.
 
-use crate::tailoring;
+use crate::{past, recollection, tailoring};
 use std::cell::RefCell;
 
 use layout::Bits;
@@ -18,6 +18,8 @@ const CALLS_PER_REPORT: i32 = 250;
 const TURNS_PER_REPORT: i32 = 2003;
 /// Once a method has code for entering one of its loops, a frame should find it soon.
 const TURNS_PER_REPORT_WITH_ENTRY: i32 = 101;
+/// The first calls link call sites and set lazy constants, which the code of a remembered method should see too.
+const CALLS_OF_REMEMBERED: i32 = 16;
 /// Each this many waiting compilations raise the threshold by its base value. Profiles ripen meanwhile.
 const BACKLOG_PER_STEP: u64 = 64;
 /// The Vector API's own methods wait this many times longer, as they go cold once their callers are optimized.
@@ -57,7 +59,28 @@ pub(crate) fn on_hot_method(t: &mut Thread, body: &MethodBody) {
         return;
     }
     counts::grant_calls(body, CALLS_PER_REPORT.min(vm().options.compile_threshold as i32).max(0));
-    consider_method(t, body, Counts::of(body));
+    let counts = Counts::of(body);
+    consider_remembered(t, body, counts);
+    consider_method(t, body, counts);
+}
+
+/// A method that an earlier run has optimized has its profile, and waits only for the classes that its code needs.
+fn consider_remembered(t: &mut Thread, body: &MethodBody, counts: Counts) {
+    if counts.heat() >= threshold(0) || !past::archive().is_some_and(|archive| archive.was_optimized(body)) {
+        return;
+    }
+    counts::grant_calls(body, (counts.calls as i32 / 4).clamp(CALLS_OF_REMEMBERED, CALLS_PER_REPORT));
+    if counts.calls < CALLS_OF_REMEMBERED as u64 {
+        return;
+    }
+    let needs = recollection::recall(body).and_then(|past| past.needs.as_ref());
+    let mut tiering = History::of(body).tiering.lock();
+    let is_first = tiering.discards == 0 && !tiering.is_queued && tiering.code_for(None).is_none();
+    if is_first && needs.is_some_and(|needs| needs.are_met(t.no_unloading())) && is_wanted(body, &mut tiering) {
+        tiering.is_queued = true;
+        drop(tiering);
+        submit(t, body, None);
+    }
 }
 
 fn consider_method(t: &mut Thread, body: &MethodBody, counts: Counts) {

@@ -116,9 +116,11 @@ fn start<'s>(options: Options) -> Result<&'s mut Thread<'s>, String> {
     jfr::start();
     natives::jdk::internal::misc::signal::install();
     jvmti::load_at_start()?;
+    warm::start();
     let classes = natives::ALL.iter().chain(service::NATIVES).chain(jfr::NATIVES).copied().collect();
     let t = boot::start(Natives { classes, jni_bridge: jni::call_native }, jit::tier());
     service::answer_options(t);
+    warm::obey_options(t);
     jfr::obey_options(t)?;
     Ok(t)
 }

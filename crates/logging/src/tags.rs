@@ -50,6 +50,7 @@ macro_rules! tag_sets {
 }
 
 tag_sets! {
+    Aot "aot" "What is read from the cache for warm starts, and written to it",
     Arguments "arguments" "The options that the VM was started with",
     ClassInit "class,init" "Each class that is initialized",
     ClassLoad "class,load" "Each class that is loaded",

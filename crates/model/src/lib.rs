@@ -19,7 +19,7 @@ pub mod space;
 pub mod unloading;
 pub mod vectors;
 
-pub use class::version::{dynamic, later};
+pub use class::version::{Digest, dynamic, later};
 pub use class::{
     Baseline, Class, ClassVersion, Dispatch, Field, Form, Loader, LoaderKind, Method, MethodBody, NativeBinding,
     Signature, State, strict_statics,

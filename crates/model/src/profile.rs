@@ -45,6 +45,11 @@ impl<'a> Profile<'a> {
         }
     }
 
+    /// The bytecode indices that have records, ascending.
+    pub fn indices(&self) -> impl Iterator<Item = u32> {
+        self.code.records.iter().map(|record| record.0)
+    }
+
     /// How often a conditional branch was taken, and how often not.
     pub fn branch(&self, bci: u32) -> Option<(u32, u32)> {
         let (Insn::If(..) | Insn::IfInts(..) | Insn::IfNull(..) | Insn::IfReferences(..), address) =

@@ -111,6 +111,18 @@ flags! {
     "DisplayVMOutputToStdout" display_vm_output_to_stdout: bool = false;
     "PrintWarnings" print_warnings: bool = true;
 
+    // Warm starts.
+    /// Or `off`.
+    "CacheFolder" cache_folder: Option<String> = None;
+    /// This and the next six name HotSpot's files, and say what to do with them.
+    "AOTCache" aot_cache: Option<String> = None;
+    "AOTCacheOutput" aot_cache_output: Option<String> = None;
+    "AOTConfiguration" aot_configuration: Option<String> = None;
+    "AOTMode" aot_mode: String = String::new();
+    "SharedArchiveFile" shared_archive_file: Option<String> = None;
+    "ArchiveClassesAtExit" archive_classes_at_exit: Option<String> = None;
+    "AutoCreateSharedArchive" auto_create_shared_archive: bool = false;
+
     // Logs. Ask `Options::logs`.
     "PrintGC" print_gc: bool = false;
     "PrintGCDetails" print_gc_details: bool = false;

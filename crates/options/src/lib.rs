@@ -38,8 +38,8 @@ pub struct Options {
     given: Vec<(&'static str, String)>,
     /// Those that a bean or a tool has set since.
     changed: parking_lot::Mutex<Vec<(&'static str, (String, Origin))>>,
-    /// The missing features that options other than `-XX` flags ask for, each with its option.
-    unmet: Vec<(&'static str, String)>,
+    /// `-Xshare`.
+    pub sharing: Sharing,
     /// `-Xinternalversion`.
     pub print_internal_version: bool,
     pub enable_preview: bool,
@@ -61,6 +61,15 @@ pub struct Options {
     pub boot_class_path: Vec<std::path::PathBuf>,
     /// `--patch-module`: a module's name and the folders or jars that override it.
     pub patches: Vec<(String, Vec<std::path::PathBuf>)>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Sharing {
+    #[default]
+    On,
+    Off,
+    /// Fill the cache with the JDK's start-up, and run no program.
+    Dump,
 }
 
 /// `-ea`, `-da`, `-esa` and `-dsa`. Names have dots; later entries override earlier ones.

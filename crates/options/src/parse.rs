@@ -1,5 +1,6 @@
 //! Reads option strings into [`Options`]. Refusals use HotSpot's words, since scripts and people know them.
 
+use crate::Sharing;
 use crate::agents::{Agent, INSTRUMENT};
 
 use std::ffi::OsStr;
@@ -32,17 +33,8 @@ const PROPERTY_OPTIONS: [(&str, &str); 13] = [
 ];
 
 /// Options that tune what Sleipnir does not have, or that do nothing on HotSpot either.
-const HINTS: [&str; 9] = [
-    "-Xshare:",
-    "-Xdebug",
-    "-Xnoagent",
-    "--illegal-access=",
-    "-Xminf",
-    "-Xmaxf",
-    "-Xmaxjitcodesize",
-    "-Xprof",
-    "-Xconcurrentio",
-];
+const HINTS: [&str; 8] =
+    ["-Xdebug", "-Xnoagent", "--illegal-access=", "-Xminf", "-Xmaxf", "-Xmaxjitcodesize", "-Xprof", "-Xconcurrentio"];
 
 /// Properties through which the launcher talks to the VM. They are not options that the user gave.
 const LAUNCHER_PROPERTIES: [&str; 3] = ["-Djava.class.path", "-Dsun.java.command", "-Dsun.java.launcher"];
@@ -195,6 +187,9 @@ impl Options {
                 self.switch("BytecodeVerificationLocal", matches!(detail, "" | "all"));
                 self.switch("BytecodeVerificationRemote", detail != "none");
             }
+            ("-Xshare", "on" | "auto") => self.sharing = Sharing::On,
+            ("-Xshare", "off") => self.sharing = Sharing::Off,
+            ("-Xshare", "dump") => self.sharing = Sharing::Dump,
             ("-Xinternalversion", "") => self.print_internal_version = true,
             ("--enable-preview", "") => self.enable_preview = true,
             ("--finalization=enabled" | "--finalization=disabled", "") => {
@@ -205,7 +200,7 @@ impl Options {
             ("-esa" | "-enablesystemassertions", "") => self.assertions.system = true,
             ("-dsa" | "-disablesystemassertions", "") => self.assertions.system = false,
             _ if self.note_if_log(option) => {}
-            _ if self.note_if_missing(option) || HINTS.iter().any(|hint| option.starts_with(hint)) => {}
+            _ if HINTS.iter().any(|hint| option.starts_with(hint)) => {}
             _ => return Err(OptionError::Unrecognized(format!("Unrecognized option: {option}"))),
         }
         Ok(())

@@ -84,6 +84,7 @@ fn initialize(t: &mut Thread, name: &str) -> JResult<&'static Class> {
 
 fn start_library(t: &mut Thread) -> JResult<()> {
     classes::load_core_classes(t)?;
+    post!(t, FirstClassesLoaded);
     set_unsafe_constants(t)?;
     for name in ["java/lang/String", "java/lang/System", "java/lang/Class"] {
         initialize(t, name)?;

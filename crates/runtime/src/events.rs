@@ -37,6 +37,8 @@ macro_rules! events {
 events! {
     /// A step of start-up is done.
     StartupStep(&'a str),
+    /// Any thread can load classes from now on. None is initialized yet.
+    FirstClassesLoaded,
     PhaseReached(Phase),
     ModuleDefined { name: &'a str, location: Option<&'a str> },
     /// Posted once, after the program's shutdown hooks, while Java code can still run.

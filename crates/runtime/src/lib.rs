@@ -37,6 +37,8 @@ mod calls;
 
 pub mod tier;
 
+pub mod warm_start;
+
 // The heap.
 pub mod gc;
 

@@ -4,27 +4,19 @@ use std::fs::{self, DirBuilder, File};
 use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
-use std::{env, io, process};
+use std::{io, process};
+
+use store::trust;
 
 use crate::home::{self, Library};
 use crate::jdk::Jdk;
-use crate::{system, trust, user_cache};
+use crate::system;
 
 /// A file in each folder. Its time is that of the last start, and a running VM holds a shared lock on it.
 pub const IN_USE: &str = "sleipnir-in-use";
 
 /// A script may have kept the output of `--home`, so a folder is not old just because a newer one exists.
 const KEPT_FOR: Duration = Duration::from_secs(30 * 24 * 60 * 60);
-
-/// The places for the cache, best first.
-pub fn places() -> Vec<PathBuf> {
-    let temporary =
-        [env::temp_dir(), "/tmp".into(), "/var/tmp".into()].into_iter().filter(|folder| folder.is_absolute());
-    let own = temporary.map(|folder| folder.join(format!("sleipnir-{}", system::user_id())));
-    let mut places: Vec<PathBuf> = user_cache().map(|folder| folder.join("sleipnir")).into_iter().chain(own).collect();
-    places.dedup();
-    places
-}
 
 /// The folder for this JDK and VM in the first of `places` that will do. The error says what is wrong with each.
 pub fn ensure_in_any(places: &[PathBuf], jdk: &Jdk, library: Library) -> io::Result<PathBuf> {
@@ -41,10 +33,7 @@ pub fn ensure_in_any(places: &[PathBuf], jdk: &Jdk, library: Library) -> io::Res
 
 /// The folder under `cache` for this JDK and VM, which is made if it is missing or damaged.
 pub fn ensure(cache: &Path, jdk: &Jdk, library: Library) -> io::Result<PathBuf> {
-    let cache = trust::trusted(cache).or_else(|_| {
-        DirBuilder::new().recursive(true).mode(0o700).create(cache)?;
-        trust::trusted(cache)
-    })?;
+    let cache = trust::trusted_or_new(cache)?;
     let home = cache.join(home::name(jdk, library)?);
     if claim(&home) {
         return Ok(home);

@@ -3,7 +3,8 @@
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
-use crate::{trust, user_cache};
+use store::places::user_cache;
+use store::trust;
 
 /// The feature releases whose class library the VM knows, best first.
 pub const SUPPORTED: [u32; 2] = [28, 25];

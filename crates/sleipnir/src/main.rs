@@ -3,6 +3,8 @@
 #![no_main]
 #![deny(unsafe_code)]
 
+mod warm_cache;
+
 use std::env;
 use std::ffi::OsString;
 use std::io::{self, Write};
@@ -24,6 +26,9 @@ extern "C" fn main() -> std::ffi::c_int {
 }
 
 fn run(arguments: Vec<OsString>) -> Result<(), String> {
+    if let Some(index) = find_option(&arguments, "--cache") {
+        return warm_cache::run(&arguments[..index], &arguments[index + 1..]);
+    }
     let jdk = jdk::find()?;
     let home = prepare_home(&jdk)?;
     if arguments.first().is_some_and(|first| first == "--home") {
@@ -104,7 +109,7 @@ fn expand_compile_all(mut arguments: Vec<OsString>, home: &Path, jdk: &Jdk) -> R
 }
 
 fn prepare_home(jdk: &Jdk) -> Result<PathBuf, String> {
-    with_library(|library| cache::ensure_in_any(&cache::places(), jdk, library))
+    with_library(|library| cache::ensure_in_any(&store::places::all(), jdk, library))
         .map_err(|error| format!("cannot set up a folder for the JDK at {}: {error}", jdk.home.display()))
 }
 

@@ -5,11 +5,6 @@
 use std::fs::File;
 use std::os::fd::AsRawFd;
 
-pub fn user_id() -> u32 {
-    // SAFETY: `geteuid` has no preconditions.
-    unsafe { libc::geteuid() }
-}
-
 /// Whether the file system that has `file` is mounted `noexec`.
 pub fn forbids_programs(file: &File) -> bool {
     // SAFETY: zeros are a valid record, and the call writes only that.

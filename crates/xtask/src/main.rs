@@ -25,6 +25,7 @@ mod suites;
 mod tearing;
 mod test;
 mod vectors;
+mod warm_starts;
 
 use std::process::ExitCode;
 
@@ -75,6 +76,9 @@ usage: cargo xtask COMMAND
       --flags FLAGS     options instead of -XX:+StressGC -XX:+DeoptimizeALot
       --debug           use a development build of the VM
       --hotspot         debug HotSpot, to check the test itself
+  stress-cache          damage the cache for warm starts, swap classes under it and kill its writers
+      --rounds N, --seed N        how many (default: 1000), and the seed of the choices
+      --jdk 25|28, --command PATH    as for ecosystem (default: JDK 28)
   compile-all           put every method of both JDKs through the optimizer
   test-page [--debug]   drive the page of --explain in Chromium, which it installs if need be
   soak [--minutes N]    serve requests from a heap that is 80% full, and fail on a full collection (default: 60)
@@ -109,6 +113,7 @@ fn run(parser: &mut Parser) -> Result<()> {
         Some(Arg::Value(command)) if command == "suites" => suites::run(parser),
         Some(Arg::Value(command)) if command == "stress" => stress::run(parser),
         Some(Arg::Value(command)) if command == "stress-agents" => stress_agents::run(parser),
+        Some(Arg::Value(command)) if command == "stress-cache" => warm_starts::run(parser),
         Some(Arg::Value(command)) if command == "compile-all" => no_more(parser).and_then(|()| compile_all::run()),
         Some(Arg::Value(command)) if command == "test-page" => explain::test_page(parser),
         Some(Arg::Value(command)) if command == "fuzz" => fuzz::run(parser),

@@ -111,6 +111,8 @@ impl Vm {
         let seconds = if matches!(self, Self::Emulated { .. }) { EMULATION_SLOWDOWN * seconds } else { seconds };
         let mut command = Command::new("timeout");
         command.args(["--foreground", "--kill-after=5", &seconds.to_string()]);
+        // A run must not depend on earlier ones. An option can name a cache all the same.
+        command.env("SLEIPNIR_CACHE", "off");
         match self {
             Self::Emulated { command: path, root } => {
                 let mut tools = root.join("bin:").into_os_string();

@@ -11,7 +11,7 @@ use sleipnir::jdk::{self, Jdk};
 
 use crate::programs::{self, Program};
 use crate::project::{self, Vm};
-use crate::{aarch64, advice, agents, compile_all, explain, graphs, javac, jdks, stress, stress_agents};
+use crate::{aarch64, advice, agents, compile_all, explain, graphs, javac, jdks, stress, stress_agents, warm_starts};
 
 /// Each of the two builds has long stretches that keep only one core busy.
 fn run_rust_tests_and(build: fn() -> Result<Vm>) -> Result<Vm> {
@@ -37,6 +37,9 @@ const JAVA_GROUPS: &[&str] = &["agents", "library", "optimizer", "runtime", "val
 const QUICK_JAVA_GROUPS: &[&str] = &["library", "optimizer", "values", "vectors"];
 const COMPILER_GROUPS: &[&str] = &["optimizer", "values", "vectors"];
 
+/// Runs a program twice, with a cache of its own. All other modes have none.
+const WARM: &str = "warm";
+
 const MODES: &[Mode] = &[
     Mode { name: "default", flags: &[], groups: ALL_GROUPS, every_jdk: true },
     Mode { name: "baseline", flags: &["-Xint"], groups: &["runtime", "optimizer", "values"], every_jdk: false },
@@ -48,6 +51,7 @@ const MODES: &[Mode] = &[
     Mode { name: "comp", flags: &["-Xcomp"], groups: QUICK_JAVA_GROUPS, every_jdk: false },
     Mode { name: "stress-gc", flags: &["-XX:+StressGC"], groups: JAVA_GROUPS, every_jdk: false },
     Mode { name: "stress-marking", flags: &["-XX:+StressMarking"], groups: &["runtime", "values"], every_jdk: false },
+    Mode { name: WARM, flags: &[], groups: &["library"], every_jdk: false },
     // The heap is only reserved. A program's own `-Xmx` comes later, and wins.
     Mode { name: "shifted", flags: &["-Xmx8g"], groups: &["values"], every_jdk: false },
     Mode { name: "wide", flags: &["-XX:-UseCompressedOops"], groups: &["values"], every_jdk: false },
@@ -188,6 +192,7 @@ fn extras(is_emulated: bool) -> Vec<Extra> {
     extras.push(("stress".into(), Box::new(move |vm, jdks| stress::sample(vm, jdks, programs, methods))));
     if !is_emulated {
         extras.push(("stress-agents".into(), Box::new(stress_agents::sample)));
+        extras.push(("stress-cache".into(), Box::new(warm_starts::sample)));
     }
     extras.push(("agents/coverage".into(), Box::new(|_, jdks| agents::check_coverage(&jdks[0]))));
     extras.push(("compile-all".into(), Box::new(|vm, jdks| compile_all::check_base(vm, &jdks[0]))));
@@ -268,10 +273,19 @@ fn check(vm: &Vm, case: &Case) -> bool {
     let start = Instant::now();
     let result = if case.program.is_about_graphs() {
         graphs::check(vm, case.jdk, case.program, &case.classes, false)
+    } else if case.mode.name == WARM {
+        check_twice(vm, case)
     } else {
         case.program.check(vm, case.jdk, &case.classes, &[&[STRICT], case.mode.flags].concat())
     };
     announce(&format!("{} (JDK {}, {})", case.program.source.name(), case.jdk.version, case.mode.name), start, result)
+}
+
+fn check_twice(vm: &Vm, case: &Case) -> Result<()> {
+    let cache = tempfile::tempdir()?;
+    let flag = format!("-XX:CacheFolder={}", cache.path().display());
+    let run = |which| case.program.check(vm, case.jdk, &case.classes, &[STRICT, &flag]).context(which);
+    ["the first run", "the second run"].into_iter().try_for_each(run)
 }
 
 fn announce(name: &str, start: Instant, result: Result<()>) -> bool {

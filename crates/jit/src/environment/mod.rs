@@ -12,10 +12,10 @@ pub(crate) mod sites;
 use std::cell::{Cell, RefCell};
 
 use classfile::{Name, VmAnnotations};
-use hashbrown::HashMap;
+use hashbrown::{HashMap, HashSet};
 use layout::ClassId;
 use layout::kernel::Kernel;
-use model::profile::{ClassProfile, Profile};
+use model::profile::ClassProfile;
 use model::{Class, Loader, Method, MethodBody, RootCell};
 use objects::ObjectTable;
 use optimizer::interface::*;
@@ -26,6 +26,8 @@ use crate::assumptions::Assumption;
 use crate::counts::Counts;
 use crate::hierarchy::Claim;
 use crate::observation::{Names, Observer};
+use crate::past::Needs;
+use crate::recollection::{self, WholeProfile};
 use crate::task::method_id;
 use crate::{assumptions, hierarchy, lending, speculations};
 
@@ -49,6 +51,8 @@ pub(crate) struct Compilation<'t, 's> {
     bodies: RefCell<HashMap<MethodId, &'s MethodBody>>,
     objects: RefCell<ObjectTable<'s>>,
     assumptions: RefCell<Vec<Assumption<'s>>>,
+    /// The hubs that it has asked about.
+    hubs: RefCell<HashSet<ClassId>>,
     /// It has looked at a `@Scoped` method, and so may have inlined one.
     has_scoped_access: Cell<bool>,
     reports_exceptions: bool,
@@ -76,6 +80,7 @@ impl<'t, 's> Compilation<'t, 's> {
     ) -> Self {
         let mut objects = ObjectTable::default();
         objects.need(t, body.class());
+        recollection::recall(body);
         // SAFETY: handles are used only through `in_vm`, and all metadata is kept by the table of objects.
         unsafe { t.leave_vm() };
         Self {
@@ -87,6 +92,7 @@ impl<'t, 's> Compilation<'t, 's> {
             bodies: RefCell::new([(method_id(body.method()), body)].into()),
             objects: RefCell::new(objects),
             assumptions: RefCell::default(),
+            hubs: RefCell::default(),
             has_scoped_access: Cell::default(),
             reports_exceptions: debugging::reports_exceptions(),
             example: None,
@@ -95,6 +101,12 @@ impl<'t, 's> Compilation<'t, 's> {
 
     pub fn lacks_roots(&self) -> bool {
         self.objects.borrow().lacks_roots
+    }
+
+    /// What a later run must wait for before it makes this compilation.
+    pub fn needs_of_later_runs(&self) -> Option<Needs> {
+        crate::past::archive()?;
+        Needs::of(self.hubs.borrow().iter().map(|&hub| (self.names.class(hub), hub)))
     }
 
     pub fn end(self) -> Findings<'s> {
@@ -106,7 +118,11 @@ impl<'t, 's> Compilation<'t, 's> {
     }
 
     fn body(&self, method: MethodId) -> &'s MethodBody {
-        self.bodies.borrow_mut().entry(method).or_insert_with(|| self.names.method(method).body())
+        self.bodies.borrow_mut().entry(method).or_insert_with(|| {
+            let body = self.names.method(method).body();
+            recollection::recall(body);
+            body
+        })
     }
 
     fn in_vm<R>(&self, body: impl FnOnce(&mut Thread<'s>, &mut ObjectTable<'s>) -> R) -> R {
@@ -140,8 +156,8 @@ impl<'t, 's> Compilation<'t, 's> {
         self.in_vm(|t, objects| Some(objects.need(t, hierarchy::first_instantiable(root, t.no_unloading())?)))
     }
 
-    fn profile(&self, method: MethodId) -> Option<Profile<'s>> {
-        Profile::of(self.body(method)).filter(|_| self.invocations(method) > 0)
+    fn profile(&self, method: MethodId) -> Option<WholeProfile<'s>> {
+        (self.invocations(method) > 0).then(|| WholeProfile::of(self.body(method)))
     }
 }
 
@@ -173,6 +189,7 @@ impl Environment for Compilation<'_, '_> {
     }
 
     fn class(&self, class: ClassId) -> ClassInfo<'_> {
+        self.hubs.borrow_mut().insert(class);
         describe::class(self.names.hub(class))
     }
 
@@ -320,7 +337,8 @@ impl Environment for Compilation<'_, '_> {
     }
 
     fn invocations(&self, method: MethodId) -> u64 {
-        let calls = Counts::of(self.body(method)).calls;
+        let body = self.body(method);
+        let calls = Counts::of(body).calls + WholeProfile::of(body).past_calls();
         // Under `-Xcomp` a method's first call is waiting for this compilation, and has counted nothing yet.
         if self.outlook == Outlook::Blind || vm().options.optimize_first_call && calls <= 1 { 0 } else { calls }
     }
@@ -337,21 +355,20 @@ impl Environment for Compilation<'_, '_> {
         let profile = self.profile(method)?;
         self.in_vm(|t, objects| {
             let ClassProfile { mut classes, mut others, nulls } =
-                profile.arrays(bci).or_else(|| profile.classes(bci))?;
+                profile.arrays(bci, t.no_unloading()).or_else(|| profile.classes(bci, t.no_unloading()))?;
             // No code may count on a hub that changes.
             let undecided =
                 classes.iter().position(|&(id, _)| self.names.hub(id).flags & layout::hub::flags::UNDECIDED != 0);
             let undecided_seen = undecided.map(|index| classes.remove(index)).is_some();
-            others += u32::from(undecided_seen && profile.arrays(bci).is_none());
+            others += u32::from(undecided_seen && profile.arrays(bci, t.no_unloading()).is_none());
             classes.iter().for_each(|&(id, _)| _ = objects.need(t, self.names.class(id)));
-            let stored_nulls = profile.classes(bci).map_or(0, |stored| stored.nulls);
+            let stored_nulls = profile.classes(bci, t.no_unloading()).map_or(0, |stored| stored.nulls);
             Some(TypeProfile { classes, others, null_seen: nulls > 0 || stored_nulls > 0, undecided_seen })
         })
     }
 
     fn species_profiles(&self, method: MethodId, bci: u32) -> Vec<(usize, TypeProfile)> {
-        let profile = self.profile(method);
-        let observed = profile.as_ref().and_then(|profile| profile.species(bci));
+        let observed = self.profile(method).map(|profile| self.in_vm(|t, _| profile.species(bci, t.no_unloading())));
         let convert = |ClassProfile { classes, others, .. }| TypeProfile { classes, others, ..TypeProfile::default() };
         observed.into_iter().flatten().map(|(number, seen)| (number, convert(seen))).collect()
     }

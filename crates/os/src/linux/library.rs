@@ -68,6 +68,50 @@ pub fn global_symbol(name: &CStr) -> Option<usize> {
     NonNull::new(unsafe { libc::dlsym(libc::RTLD_DEFAULT, name.as_ptr()) }).map(|address| address.addr().get())
 }
 
+/// What the linker has derived from the contents of the library that holds `address`.
+pub fn build_id(address: usize) -> Option<Vec<u8>> {
+    struct Search {
+        address: usize,
+        id: Option<Vec<u8>>,
+    }
+
+    unsafe extern "C" fn visit(library: *mut libc::dl_phdr_info, _: usize, search: *mut c_void) -> i32 {
+        // SAFETY: the system describes a loaded library, whose notes are mapped, and `search` is the one below.
+        unsafe {
+            let (library, search) = (&*library, &mut *search.cast::<Search>());
+            let segments = |kind| {
+                let headers = std::slice::from_raw_parts(library.dlpi_phdr, library.dlpi_phnum.into()).iter();
+                let of_kind = headers.filter(move |header| header.p_type == kind);
+                of_kind.map(|header| ((library.dlpi_addr + header.p_vaddr) as usize, header.p_memsz as usize))
+            };
+            if !segments(libc::PT_LOAD).any(|(start, bytes)| (start..start + bytes).contains(&search.address)) {
+                return 0;
+            }
+            let notes = |(start, bytes)| std::slice::from_raw_parts(std::ptr::with_exposed_provenance(start), bytes);
+            search.id = segments(libc::PT_NOTE).map(notes).find_map(build_id_among).map(<[u8]>::to_vec);
+            1
+        }
+    }
+
+    let mut search = Search { address, id: None };
+    // SAFETY: `visit` takes this pointer as what it is.
+    unsafe { libc::dl_iterate_phdr(Some(visit), (&raw mut search).cast()) };
+    search.id
+}
+
+fn build_id_among(mut notes: &[u8]) -> Option<&[u8]> {
+    const GNU_BUILD_ID: usize = 3;
+    loop {
+        let (header, rest) = notes.split_first_chunk::<12>()?;
+        let [name_bytes, bytes, kind] = [0, 1, 2].map(|index| u32::from_ne_bytes(header.as_chunks().0[index]) as usize);
+        let (name, rest) = rest.split_at_checked(name_bytes.next_multiple_of(4))?;
+        if kind == GNU_BUILD_ID && name == b"GNU\0" {
+            return rest.get(..bytes);
+        }
+        notes = rest.get(bytes.next_multiple_of(4)..)?;
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -12,6 +12,10 @@ fn own() -> (u32, u32) {
     unsafe { (libc::geteuid(), libc::getegid()) }
 }
 
+pub fn own_id() -> u32 {
+    own().0
+}
+
 pub fn is_own(user: u32) -> bool {
     user == own().0
 }

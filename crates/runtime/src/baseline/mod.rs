@@ -1,6 +1,7 @@
 //! Compiles method bodies with the baseline compiler.
 
 use crate::debugging::points;
+use crate::warm_start;
 
 mod environment;
 pub(crate) mod exhaustion;
@@ -25,11 +26,18 @@ use crate::{JResult, Thread, code, events, gc, post};
 
 pub(crate) extern "C" fn compile_on_first_call(cell: &MethodCell) {
     let method = Method::of_cell(cell);
+    warm_start::cache().inspect(|cache| cache.note_first_call(method.body()));
     match ordinary_code(method.body(), exhaustion::code_limit()) {
         // Optimized code may have got there first.
         Ok(code) => _ = cell.entry.compare_exchange(stubs().compile as usize, code.entry, Release, Relaxed),
         Err(CodeSpaceFull) => exhaustion::refuse(method),
     }
+}
+
+/// Makes the code that the first call will find ready. The body's class must be linked.
+pub fn compile_ahead(body: &MethodBody) -> Result<(), CodeSpaceFull> {
+    assert!(body.class().is_linked());
+    ordinary_code(body, code::SIZE / 2).map(drop)
 }
 
 fn ordinary_code(body: &MethodBody, limit: usize) -> Result<&Baseline, CodeSpaceFull> {

@@ -1,5 +1,7 @@
 //! Derives a class from its bytes, once its supertypes are loaded (JVMS 5.3.5).
 
+use crate::warm_start;
+use model::Digest;
 use std::sync::atomic::Ordering::Relaxed;
 
 use classfile::{ClassFile, Name, ParseOptions};
@@ -41,6 +43,8 @@ pub(super) struct Parsed<'a> {
     name: Name<'a>,
     pub loader: &'a Loader,
     pub arena: &'a Arena,
+    /// That of the file's bytes.
+    pub digest: Option<Digest>,
 }
 
 /// The boot loader's own classes are `trusted` to be well formed.
@@ -56,6 +60,18 @@ pub(super) fn parse_file<'a>(
     parsed.map_err(|error| t.throw(error.kind.java_class(), error.message))
 }
 
+/// As [`parse_file`], but leaves out the checks that the same bytes have passed in an earlier run.
+pub(super) fn recognize_and_parse<'a>(
+    t: &mut Thread,
+    bytes: &'a [u8],
+    definition: Definition,
+    trusted: bool,
+) -> JResult<(ClassFile<'a>, Option<Digest>)> {
+    let recognition = warm_start::cache().map(|cache| cache.recognize(bytes, trusted));
+    let is_checked = recognition.as_ref().is_some_and(|it| it.is_well_formed);
+    Ok((parse_file(t, bytes, definition, trusted || is_checked)?, recognition.map(|it| it.digest)))
+}
+
 impl<'a> Parsed<'a> {
     /// # Safety
     /// `file` must borrow only what lasts as long as `arena`, which must go no later than `loader`.
@@ -69,7 +85,7 @@ impl<'a> Parsed<'a> {
         if definition.hidden.is_some() {
             let suffix = format!("+0x{:016x}", CLASSES.hidden_count.fetch_add(1, Relaxed) + 1);
             let name = Name(arena.keep([definition.name.unwrap_or(file.name).0, suffix.as_bytes()].concat().into()));
-            return Ok(Self { file, name, loader, arena });
+            return Ok(Self { file, name, loader, arena, digest: None });
         }
         if let Some(expected) = definition.name.filter(|expected| expected.0 != file.name.0) {
             return Err(t.throw("java/lang/NoClassDefFoundError", format!("{expected} (wrong name: {})", file.name)));
@@ -78,7 +94,7 @@ impl<'a> Parsed<'a> {
             let message = format!("Prohibited package name: {}", file.name.package().dotted());
             return Err(t.throw("java/lang/SecurityException", message));
         }
-        Ok(Self { name: file.name, file, loader, arena })
+        Ok(Self { name: file.name, file, loader, arena, digest: None })
     }
 
     /// The supertypes must be what the loader has loaded. The class has no mirror yet.
@@ -88,12 +104,13 @@ impl<'a> Parsed<'a> {
         (superclass, interfaces): Supertypes<'a>,
         definition: Definition,
     ) -> JResult<&'a Class> {
-        let Self { file, name, loader, arena } = self;
+        let Self { file, name, loader, arena, digest } = self;
         supertypes::check_kinds(&file, superclass, &interfaces).map_err(Failure::incompatible).or_throw(t)?;
         let privileged = loader.is_privileged() || definition.hidden.is_some_and(|hidden| hidden.privileged);
         let origin = Origin { loader, privileged, arena };
         // SAFETY: `new` was promised that for the file and the loader, and a loader keeps what it has loaded.
         let class = unsafe { build::class(file, name, origin, superclass, &interfaces) }.or_throw(t)?;
+        digest.map(|digest| class.first_version().digest.set(digest));
         if let Some(host) = definition.hidden.and_then(|hidden| hidden.nest_host) {
             // SAFETY: the definition keeps the host until `give_mirror` makes the class do so.
             unsafe { nest::set_host(class, host) };

@@ -1,6 +1,7 @@
 //! Links a class: verifies it, fills its interface tables, and adds it to the class hierarchy (JVMS 5.4).
 
 use crate::post;
+use crate::warm_start;
 
 use classfile::{ClassFile, ClassFileError, Hierarchy, Name, VerifyFailure};
 use model::{Class, ClassVersion, MethodBody};
@@ -53,10 +54,17 @@ pub(super) fn verify(t: &mut Thread, version: &ClassVersion) -> JResult<()> {
     if !vm().options.verifies(version.class().loader().is_boot() && version.later.is_none()) {
         return Ok(());
     }
-    classfile::verify(version.file(), &mut LoadedClasses { t, version }).map_err(|failure| match failure {
-        VerifyFailure::Rejected(error) => refuse(t, error),
+    let cache = warm_start::cache();
+    if cache.map_or(Ok(false), |cache| cache.vouches_for(t, version))? {
+        return Ok(());
+    }
+    let mut hierarchy = LoadedClasses { t, version, loaded: Vec::new() };
+    classfile::verify(version.file(), &mut hierarchy).map_err(|failure| match failure {
+        VerifyFailure::Rejected(error) => refuse(hierarchy.t, error),
         VerifyFailure::Load(thrown) => thrown,
-    })
+    })?;
+    cache.inspect(|cache| cache.note_verified(version, &hierarchy.loaded));
+    Ok(())
 }
 
 /// Rewrites the old methods that have subroutines.
@@ -67,8 +75,10 @@ pub(super) fn inline_subroutines<'a>(t: &mut Thread, mut bodies: impl Iterator<I
 struct LoadedClasses<'t, 's, 'a> {
     t: &'t mut Thread<'s>,
     version: &'a ClassVersion,
+    loaded: Vec<(Name<'a>, &'a Class)>,
 }
 
+/// The cache relies on these being all that the verifier asks: see `warm::verdicts`.
 impl<'a> Hierarchy<'a> for LoadedClasses<'_, '_, 'a> {
     type Class = &'a Class;
     type Error = Thrown;
@@ -82,7 +92,7 @@ impl<'a> Hierarchy<'a> for LoadedClasses<'_, '_, 'a> {
     }
 
     fn load(&mut self, name: Name<'a>) -> JResult<&'a Class> {
-        self.t.resolve_class(self.version.class().loader(), name)
+        self.t.resolve_class(self.version.class().loader(), name).inspect(|&class| self.loaded.push((name, class)))
     }
 
     fn superclass(&self, class: &'a Class) -> Option<&'a Class> {

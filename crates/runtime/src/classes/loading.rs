@@ -1,6 +1,8 @@
 //! Loads and defines classes (JVMS 5.3). Each needs the other, since a class is defined with its supertypes loaded.
 
+use super::derivation::recognize_and_parse;
 use super::transformation::{EVENT_BASE, Occasion, amend, transform};
+use crate::warm_start;
 
 use classfile::{ClassFile, FieldType, Name};
 use layout::Primitive;
@@ -159,9 +161,10 @@ fn derive_from_copy<'s>(
     let is_mortal = loader.is_unloadable() || definition.hidden.is_some_and(|hidden| hidden.stands_alone);
     let trusted = loader.is_boot() && definition.hidden.is_some();
     in_new_arena(is_mortal, |arena| {
-        let file = parse_file(t, arena.keep(bytes.into()), definition, trusted)?;
+        let (file, digest) = recognize_and_parse(t, arena.keep(bytes.into()), definition, trusted)?;
         // SAFETY: the bytes are in the arena, which is freed no later than the loader.
-        let parsed = unsafe { Parsed::new(t, file, loader, arena, definition) }?;
+        let mut parsed = unsafe { Parsed::new(t, file, loader, arena, definition) }?;
+        parsed.digest = digest;
         let class = build_with_supertypes(t, parsed, definition)?;
         if !class.is_hidden {
             require_first(class, constraints::foresee(loader, class)).or_throw(t)?;
@@ -178,9 +181,10 @@ fn define_from_boot_path(t: &mut Thread, name: Name, bytes: &'static [u8]) -> JR
     let is_trusted = is_of_jdk && !transformed.is_changed();
     let mut derive = |arena: &Arena| {
         let bytes = if transformed.is_changed() { arena.keep((*transformed.bytes).into()) } else { bytes };
-        let file = parse_file(t, bytes, definition, is_trusted)?;
+        let (file, digest) = recognize_and_parse(t, bytes, definition, is_trusted)?;
         // SAFETY: the bytes last as long as the arena, and the loader for ever.
-        let parsed = unsafe { Parsed::new(t, file, loader, arena, definition) }?;
+        let mut parsed = unsafe { Parsed::new(t, file, loader, arena, definition) }?;
+        parsed.digest = digest;
         let class = build_with_supertypes(t, parsed, definition)?;
         give_mirror(t, class, definition)
     };
@@ -200,12 +204,14 @@ fn build_with_supertypes<'a>(t: &mut Thread, mut parsed: Parsed<'a>, definition:
         && let Some(amended) = amend(t, loader, bytes, None)
     {
         parsed.file = parse_file(t, parsed.arena.keep(amended.bytes.into()), definition, true)?;
+        parsed.digest = None;
     }
     parsed.build(t, supertypes, definition)
 }
 
 fn announce(t: &mut Thread, class: &Class, source: Option<&str>) {
     class.loader().add_defined(class);
+    warm_start::cache().inspect(|cache| cache.note_defined(class));
     post!(t, ClassLoaded { class, source: source.unwrap_or("unknown") });
 }
 

@@ -28,9 +28,11 @@ const CRATES: &[(&str, &[&str])] = &[
     ("heap", &["layout", "os"]),
     ("options", &[]),
     ("logging", &["options", "os"]),
+    ("store", &["os"]),
     ("model", &["classfile", "codegen", "kernels", "layout", "options", "os"]),
     ("runtime", &["classfile", "codegen", "heap", "kernels", "layout", "model", "options", "os"]),
     ("jit", &["classfile", "codegen", "heap", "kernels", "layout", "model", "optimizer", "options", "os", "runtime"]),
+    ("warm", &["classfile", "jit", "layout", "logging", "model", "options", "os", "runtime", "store"]),
     ("natives", &["classfile", "kernels", "layout", "model", "os", "runtime"]),
     ("jni", &["classfile", "layout", "model", "natives", "os", "runtime"]),
     ("jvmti", &["classfile", "jni", "layout", "model", "natives", "options", "os", "runtime"]),
@@ -67,9 +69,10 @@ const CRATES: &[(&str, &[&str])] = &[
             "os",
             "runtime",
             "service",
+            "warm",
         ],
     ),
-    ("sleipnir", &[]),
+    ("sleipnir", &["store"]),
     ("xtask", &["sleipnir"]),
 ];
 

@@ -30,9 +30,13 @@ pub struct ClassVersion {
     pub outcomes: Outcomes,
     /// The file as it was before those agents saw it that can be asked again, if one of them has changed it.
     pub untransformed: OnceLock<Box<[u8]>>,
+    /// Names the bytes of a first version from one run to the next, if this run has a cache.
+    pub digest: OnceLock<Digest>,
     /// `None` in the first version.
     pub later: Option<Later>,
 }
+
+pub type Digest = [u8; 32];
 
 static NO_FILE: LazyLock<ClassFile> = LazyLock::new(ClassFile::default);
 
@@ -50,8 +54,8 @@ impl ClassVersion {
         let file = file.map_or_else(|| &*NO_FILE, |file| arena.keep(Box::new(file)));
         // SAFETY: the version lies in the arena, with its file.
         let (class, own_arena, file) = unsafe { (Link::new(class), Link::new(arena), Link::new(file)) };
-        let (resolved, outcomes, untransformed) = Default::default();
-        arena.keep(Box::new(Self { class, arena: own_arena, file, resolved, outcomes, untransformed, later }))
+        let (resolved, outcomes, untransformed, digest) = Default::default();
+        arena.keep(Box::new(Self { class, arena: own_arena, file, resolved, outcomes, untransformed, digest, later }))
     }
 
     /// Holds the version's bodies, with their code and profiles.

@@ -36,7 +36,7 @@ pub fn define(
     }
     let text = |string: Option<Handle>| string.map(|string| std::sync::Arc::<str>::from(t.read_string(string)));
     let (version, location) = (text(version), text(location));
-    runtime::post!(ModuleDefined { name: &name, location: Option::as_deref(&location) });
+    runtime::post!(t, ModuleDefined { name: &name, location: Option::as_deref(&location) });
     let module = NamedModule {
         name: name.as_str().into(),
         version,

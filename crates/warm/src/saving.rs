@@ -1,0 +1,140 @@
+//! Writes what the run has learnt, together with what it has begun with.
+
+use std::borrow::Cow;
+use std::sync::atomic::Ordering::Relaxed;
+use std::time::Instant;
+
+use hashbrown::HashMap;
+use jit::past::Tag;
+use logging::{TagSet, log};
+use model::{Class, Digest, Loader, modules};
+use parking_lot::Mutex;
+use runtime::{Thread, classes, thread};
+
+use crate::files::Likeness;
+use crate::records::{self, BootName, Moment, Record};
+use crate::run::{Journal, Run};
+use crate::{digests, profiles};
+
+/// A class that so many writers in a row have not loaded is forgotten.
+const MOST_AGE: u8 = 3;
+/// Less news than this, or than this share of the methods that have run, is not worth a write.
+const LEAST_NEWS: usize = 32;
+const METHODS_PER_NEWS: usize = 20;
+
+type Records = HashMap<Digest, Record<'static>>;
+
+/// Held by the one thread that is saving, which may wait for a safepoint meanwhile.
+static SAVING: Mutex<()> = Mutex::new(());
+
+fn has_news(run: &Run) -> bool {
+    let least = LEAST_NEWS.max(run.journal.lock().first_calls.len() / METHODS_PER_NEWS);
+    !run.is_settled.load(Relaxed) && run.news.load(Relaxed) >= least
+}
+
+/// Beside the program, so that little is left for its exit, and a server that is killed has left something.
+pub(crate) fn save_if_due(t: &mut Thread, run: &Run) {
+    if let Some(_saving) = SAVING.try_lock().filter(|_| has_news(run)) {
+        save(t, run, false);
+    }
+}
+
+pub(crate) fn save_at_exit(t: &mut Thread, run: &Run) {
+    // A write that is under way would be cut short.
+    t.blocking(|| drop(SAVING.lock()));
+    if has_news(run) || run.files.has_output() {
+        save(t, run, true);
+    }
+    run.is_settled.store(true, Relaxed);
+    log!(Info, TagSet::Aot, "Spared {} verifications", run.vouched.load(Relaxed));
+}
+
+fn save(t: &mut Thread, run: &Run, is_last: bool) {
+    let started = Instant::now();
+    run.news.store(0, Relaxed);
+    let journal = run.journal.lock().clone();
+    let started_at = journal.started_at;
+    let records = t.scope(|t| gather(t, run, journal));
+    t.blocking(|| {
+        let contents = records::encode(records.iter());
+        if !run.files.write_to_folder(&contents, || Some(start_up(&records, started_at?))) {
+            run.is_settled.store(true, Relaxed);
+        }
+        if is_last {
+            run.files.write_output(&contents);
+        }
+    });
+    log!(Info, TagSet::Aot, "Saving {} classes took {:.1?}", records.len(), started.elapsed());
+}
+
+fn gather(t: &mut Thread, run: &Run, mut journal: Journal) -> Records {
+    let mut first_calls = HashMap::<Tag, Vec<(u16, Moment)>>::new();
+    for (&(tag, index), moment) in journal.first_calls.iter().zip(0..) {
+        first_calls.entry(tag).or_default().push((index, moment));
+    }
+    let loaders = Loader::all(t.no_unloading()).into_iter();
+    let all = loaders.flat_map(|loader| loader.defined_classes(t.no_unloading()));
+    let all: Vec<&Class> = all.map(|class| t.hold(class)).collect();
+
+    let mut records = Records::with_capacity(all.len());
+    for class in all {
+        thread::poll(t);
+        let Some(digest) = class.first_version().digest.get() else { continue };
+        let tag = Tag::of_digest(digest);
+        let Some(&defined_at) = journal.definitions.get(&tag) else { continue };
+        let (earlier, calls) = (run.earlier.find(digest).map(|known| known.record()), first_calls.get(&tag));
+        // It may have been loaded only because another program has used it.
+        let is_idle = calls.is_none() && !class.is_initialized() && !class.is_interface();
+        if is_idle && run.likeness != Likeness::Same && earlier.is_some_and(|it| it.boot_name.is_some()) {
+            continue;
+        }
+        let record = records.entry(*digest).or_insert_with(|| match earlier {
+            Some(earlier) => inherit(earlier, run.likeness),
+            None => Record { loaded_at: defined_at, boot_name: boot_name(class, digest), ..Record::default() },
+        });
+        if let Some(verdict) = journal.verdicts.remove(digest) {
+            record.verdict = verdict.into();
+        }
+        for &(index, moment) in calls.into_iter().flatten().rev() {
+            record.method_mut(index).first_called_at = Some(moment);
+        }
+        for method in class.methods() {
+            if let Some(profile) = jit::recollection::to_remember(method.first_body(), t.no_unloading()) {
+                record.method_mut(method.index).profile = profiles::encode(&profile).into();
+            }
+        }
+    }
+    for known in run.earlier.classes.iter().filter(|_| run.likeness == Likeness::Same) {
+        if known.record().age < MOST_AGE {
+            let aged = || Record { age: known.record().age + 1, ..known.record().clone() };
+            records.entry(*known.digest).or_insert_with(aged);
+        }
+    }
+    records
+}
+
+/// What another program has called is no part of this one's record.
+fn inherit(earlier: &Record<'static>, likeness: Likeness) -> Record<'static> {
+    let methods = if likeness == Likeness::Same { earlier.methods.clone() } else { Vec::new() };
+    Record { age: 0, methods, boot_name: earlier.boot_name.clone(), verdict: earlier.verdict.clone(), ..*earlier }
+}
+
+fn boot_name(class: &Class, digest: &Digest) -> Option<BootName<'static>> {
+    // Loading an event runs Java code while a recording is on.
+    if !digests::is_of_trusted_file(digest) || class.is_hidden || class.extends_boot_class(classes::EVENT_BASE) {
+        return None;
+    }
+    let is_in_java_base = *modules::boot_module_name(class.package().0)? == *modules::JAVA_BASE;
+    Some(BootName { name: class.name().0.to_vec().into(), is_in_java_base })
+}
+
+/// What the JDK does before any program begins.
+fn start_up(records: &Records, end: Moment) -> Vec<u8> {
+    let early = records.iter().filter(|(_, record)| record.boot_name.is_some() && record.loaded_at <= end);
+    let mut early: Vec<_> = early.map(|(digest, record)| (digest, record.clone())).collect();
+    for (_, record) in &mut early {
+        record.methods.retain(|method| method.first_called_at.is_some_and(|moment| moment <= end));
+        record.methods.iter_mut().for_each(|method| method.profile = Cow::default());
+    }
+    records::encode(early.iter().map(|(digest, record)| (*digest, record)))
+}

@@ -1,0 +1,4 @@
+/** Anything passes for an interface, but not for a class. */
+class Tag {}
+
+class Label {}

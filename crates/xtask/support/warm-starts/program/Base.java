@@ -1,0 +1,7 @@
+package library;
+
+public class Base {
+    public long size() {
+        return 5;
+    }
+}

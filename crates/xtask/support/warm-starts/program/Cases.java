@@ -1,0 +1,87 @@
+import java.util.function.LongSupplier;
+import java.util.function.LongUnaryOperator;
+
+public class Cases {
+    public static class Upcast implements LongSupplier {
+        static long area(Shape shape) {
+            return shape.area();
+        }
+
+        public long getAsLong() {
+            return area(new Square()) + area(new Circle());
+        }
+    }
+
+    public static class Tagging implements LongSupplier {
+        static long count(Tag tag) {
+            return tag == null ? 0 : 1;
+        }
+
+        public long getAsLong() {
+            return count(new Label());
+        }
+    }
+
+    public static class Peeking extends library.Base implements LongSupplier {
+        public long getAsLong() {
+            return new library.Base().size();
+        }
+    }
+
+    /** It is hot, so the cache has its profile. */
+    public static class Summing implements LongSupplier {
+        static long step(long sum, int index, LongUnaryOperator mix) {
+            Shape shape = Rates.shape(index);
+            return mix.applyAsLong(sum) + (shape == null ? -1 : shape.area()) + Rates.TABLE[index % 4] / Rates.rate(index);
+        }
+
+        public long getAsLong() {
+            long sum = 0;
+            for (int index = 0; index < 300_000; index++) {
+                try {
+                    sum = step(sum, index, value -> value * 31 + 7);
+                } catch (RuntimeException e) {
+                    sum ^= index;
+                }
+            }
+            return sum;
+        }
+    }
+}
+
+class Shape {
+    long area() {
+        return 1;
+    }
+}
+
+class Polygon extends Shape {}
+
+class Square extends Polygon {
+    long area() {
+        return 4;
+    }
+}
+
+interface Tag {}
+
+class Label implements Tag {}
+
+class Circle extends Shape {
+    long area() {
+        return 3;
+    }
+}
+
+class Rates {
+    static final long[] TABLE = {10, 20, 30, 40};
+    static final Shape CIRCLE = new Circle();
+
+    static Shape shape(int index) {
+        return CIRCLE;
+    }
+
+    static long rate(int index) {
+        return 2;
+    }
+}

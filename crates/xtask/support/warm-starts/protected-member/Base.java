@@ -1,0 +1,7 @@
+package library;
+
+public class Base {
+    protected long size() {
+        return 5;
+    }
+}
