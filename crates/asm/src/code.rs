@@ -1,5 +1,7 @@
 //! Finished code of any CPU, and placing it at an address.
 
+use codec::{Reader, Writer};
+
 use crate::Label;
 
 /// The offset of a label that has no place yet.
@@ -64,6 +66,39 @@ impl Code {
             };
             *field = placed.to_le_bytes();
         }
+    }
+
+    /// The bytes before they are placed, in which only the fields that name a place in the code space are incomplete.
+    pub fn unplaced(&self) -> &[u8] {
+        &self.bytes
+    }
+
+    pub fn unplaced_mut(&mut self) -> &mut [u8] {
+        &mut self.bytes
+    }
+
+    /// Leaves the labels out. The addresses of other code stay as they are.
+    pub fn write(&self, w: &mut Writer) {
+        w.bytes(&self.bytes);
+        w.list(&self.relocations, |w, relocation| {
+            w.number(relocation.at);
+            w.number(match relocation.kind {
+                RelocationKind::Internal32 => 0,
+                RelocationKind::Distance32 => 1,
+                RelocationKind::Words26(target) => target,
+            });
+        });
+    }
+
+    pub fn read(r: &mut Reader) -> Option<Self> {
+        let kind = |number| match number {
+            0 => RelocationKind::Internal32,
+            1 => RelocationKind::Distance32,
+            target => RelocationKind::Words26(target),
+        };
+        let bytes = r.bytes()?.to_vec();
+        let relocations = r.list(|r| Some(Relocation { at: r.number()?, kind: kind(r.number()?) }))?;
+        Some(Self { bytes, labels: Vec::new(), relocations })
     }
 
     /// The bytes as they would be at `address`.

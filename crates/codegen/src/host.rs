@@ -25,6 +25,22 @@ pub fn compile_optimized(scheduled: &Scheduled, context: &Context<Host>) -> Resu
 }
 
 impl CompiledCode {
+    /// For [`backend::portable::restore`]. `None` if the code cannot be moved to another run. That is so for all code
+    /// on AArch64, where an address is spread over several instructions.
+    pub fn save(
+        &self,
+        scheduled: &Scheduled,
+        heap: &layout::HeapGeometry,
+        number: impl Fn(u64) -> Option<u32>,
+        w: &mut codec::Writer,
+    ) -> Option<()> {
+        let instructions = &self.code.unplaced()[..self.instruction_bytes as usize];
+        let fields = Self::CAN_BE_SAVED.then(|| crate::x64::backend::fields(instructions))??;
+        backend::portable::save(self, scheduled, heap, &fields, number, w)
+    }
+
+    pub const CAN_BE_SAVED: bool = cfg!(target_arch = "x86_64");
+
     /// The instructions as they would be at `address`, with their sites.
     pub fn listing(&self, address: usize) -> String {
         let bytes = self.code.to_vec(address);

@@ -3,21 +3,24 @@
 use std::any::Any;
 use std::fmt;
 use std::panic::{self, AssertUnwindSafe};
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::Instant;
 
 use codegen::backend::{self, CompiledCode};
 use optimizer::Bailout;
-use optimizer::interface::{Request, Target};
+use optimizer::interface::{Environment, Request, Target};
 use options::CompileCommand;
 use runtime::code::Sources;
 use runtime::{Root, Thread, code, post, vm};
 
 use crate::code::Optimized;
 use crate::environment::{Compilation, Findings, Outlook};
-use crate::history::{History, Refusal};
+use crate::history::{History, Kept, Refusal};
+use crate::kept::{self, Miss, Recorder};
 use crate::observation::Observer;
 use crate::task::{Task, is_commanded, method_id};
-use crate::{assumptions, installation, lending, observation, unloading};
+use crate::{assumptions, installation, lending, observation, past, unloading};
 
 pub(crate) struct Product<'s> {
     compiled: CompiledCode,
@@ -37,7 +40,12 @@ pub(crate) fn run(t: &mut Thread, task: Task) {
     let tiering = history.tiering.lock();
     let discards = task.example().map_or(tiering.discards, |number| tiering.examples[number].discards);
     drop(tiering);
-    let refusal = match compile(t, task, Outlook::Profiled { discards }) {
+    let product = match restore(t, task) {
+        Some(Ok(product)) => Ok(product),
+        Some(Err(Miss::Early)) if history.postpone(task.body()) => return,
+        _ => compile(t, task, Outlook::Profiled { discards }),
+    };
+    let refusal = match product {
         Ok(product) => install(t, task, product, started),
         Err(Failure::TooLarge) => {
             skip(task, Bailout::TooLarge, false);
@@ -92,6 +100,36 @@ fn install(t: &Thread, task: Task, product: Product, started: Instant) -> Option
     None
 }
 
+/// Tries the code that an earlier run has kept, if there is any.
+fn restore<'s>(t: &mut Thread<'s>, task: Task) -> Option<Result<Product<'s>, Miss>> {
+    let (body, history) = (t.hold(task.body()), History::of(task.body()));
+    let is_wanted = task.is_ordinary() && kept::is_possible() && observation::watcher().is_none();
+    let kept = past::archive()?.code(body).filter(|_| is_wanted && history.tiering.lock().kept == Kept::Untried)?;
+    // It asks about no profile.
+    let compilation = Compilation::begin(t, body, Outlook::Blind, None);
+    let attempt = || kept::restore(kept, &compilation, &target(), method_id(body.method()));
+    let outcome = panic::catch_unwind(AssertUnwindSafe(attempt)).ok().filter(|_| !compilation.lacks_roots());
+    let findings = compilation.end();
+    Some(match outcome.unwrap_or(Err(Miss::Different)) {
+        Ok((compiled, bytecodes)) => {
+            history.tiering.lock().kept = Kept::Restored;
+            RESTORED.fetch_add(1, Relaxed);
+            Ok(Product { compiled, bytecodes, findings, observer: None })
+        }
+        Err(miss) => {
+            findings.roots.into_iter().for_each(Root::release);
+            Err(miss)
+        }
+    })
+}
+
+static RESTORED: AtomicUsize = AtomicUsize::new(0);
+
+/// How many methods have got the code of an earlier run.
+pub fn restored_count() -> usize {
+    RESTORED.load(Relaxed)
+}
+
 /// Runs outside the VM but for moments, so it holds up no safepoint.
 pub(crate) fn compile<'s>(t: &mut Thread<'s>, task: Task, outlook: Outlook) -> Result<Product<'s>, Failure> {
     let body = t.hold(task.body());
@@ -109,13 +147,9 @@ pub(crate) fn compile<'s>(t: &mut Thread<'s>, task: Task, outlook: Outlook) -> R
     let mut compilation = Compilation::begin(t, body, outlook, observer.as_deref());
     compilation.example =
         task.example().map(|number| History::of(body).tiering.lock().examples[number].example.clone());
-    let outcome = panic::catch_unwind(AssertUnwindSafe(|| translate(&compilation, request)));
+    let outcome = panic::catch_unwind(AssertUnwindSafe(|| translate(&compilation, task, request)));
 
     let lacks_roots = compilation.lacks_roots();
-    if task.entry.is_none() && task.lending.is_none() && matches!(outcome, Ok(Ok(_))) {
-        let needs = compilation.needs_of_later_runs();
-        History::of(body).tiering.lock().needs = Some(needs);
-    }
     let findings = compilation.end();
     let failure = match outcome {
         _ if lacks_roots => Failure::TooLarge,
@@ -130,8 +164,12 @@ pub(crate) fn compile<'s>(t: &mut Thread<'s>, task: Task, outlook: Outlook) -> R
     Err(failure)
 }
 
-fn translate(compilation: &Compilation, request: Request) -> Result<(CompiledCode, u32), Bailout> {
-    let scheduled = optimizer::compile(compilation, &target(), request)?;
+fn translate(compilation: &Compilation, task: Task, request: Request) -> Result<(CompiledCode, u32), Bailout> {
+    let (target, archive) = (target(), past::archive().filter(|archive| task.is_ordinary() && archive.is_listening()));
+    let recorder =
+        archive.filter(|_| kept::is_possible() && !request.verify).map(|_| Recorder::new(compilation, request.method));
+    let env = recorder.as_ref().map_or(compilation as &dyn Environment, |recorder| recorder);
+    let scheduled = optimizer::compile(env, &target, request)?;
     let context = backend::Context {
         features: vm().cpu,
         heap: vm().geometry,
@@ -143,7 +181,18 @@ fn translate(compilation: &Compilation, request: Request) -> Result<(CompiledCod
             panics: vm().options.flags.stress_compiler_panic,
         },
     };
-    Ok((codegen::compile_optimized(&scheduled, &context)?, scheduled.bytecodes))
+    let compiled = codegen::compile_optimized(&scheduled, &context)?;
+    if let Some(archive) = archive {
+        let kept = recorder.and_then(|recorder| kept::keep(recorder, compilation, &target, &scheduled, &compiled));
+        if kept.is_some() || !archive.was_optimized(task.body()) {
+            archive.note_news();
+        }
+        let needs = compilation.needs_of_later_runs();
+        let mut tiering = History::of(task.body()).tiering.lock();
+        tiering.needs = Some(needs);
+        tiering.kept = kept.map_or(Kept::Nothing, Kept::New);
+    }
+    Ok((compiled, scheduled.bytecodes))
 }
 
 fn target() -> Target {

@@ -1,5 +1,6 @@
 //! What the optimizing tier remembers about one method body.
 
+use crate::counts::HEAT_PER_CALL;
 use crate::past::{Needs, PastProfile};
 use model::{Link, MethodBody};
 use optimizer::interface::Reason;
@@ -39,6 +40,20 @@ pub(crate) struct Tiering {
     /// Those of its latest ordinary compilation, if it has had one.
     pub needs: Option<Option<Needs>>,
     pub examples: Vec<Tailored>,
+    pub kept: Kept,
+    /// Before this many calls, the code of an earlier run is not tried again.
+    pub next_attempt: u64,
+}
+
+/// What a later run is to have of a method's code.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub(crate) enum Kept {
+    /// That of an earlier run, if there is any. This one has not installed it.
+    #[default]
+    Untried,
+    Restored,
+    New(&'static [u8]),
+    Nothing,
 }
 
 pub(crate) struct Tailored {
@@ -74,6 +89,16 @@ impl History {
 
     pub fn peek(body: &MethodBody) -> Option<&Self> {
         body.history.get()?.downcast_ref()
+    }
+
+    /// Takes the method out of the queue until it has been called four times as often, unless it is hot by now.
+    pub fn postpone(&self, body: &MethodBody) -> bool {
+        let (counts, mut tiering) = (Counts::of(body), self.tiering.lock());
+        let is_hot = counts.heat() >= u64::from(runtime::vm().options.compile_threshold) * HEAT_PER_CALL;
+        if !is_hot {
+            (tiering.is_queued, tiering.next_attempt) = (false, 4 * counts.calls);
+        }
+        !is_hot
     }
 
     pub fn has_failed_to_compile(&self) -> bool {

@@ -1,5 +1,6 @@
 //! Leads calls to optimized code, and away from it again.
 
+use crate::history::Kept;
 use std::fmt;
 use std::sync::atomic::Ordering::Release;
 
@@ -42,6 +43,9 @@ pub(crate) fn retire(code: &Optimized, reason: fmt::Arguments) -> bool {
             (None, Some(_)) => body.cell().lending_key.store(0, Release),
             (Some(_), _) => {}
         }
+    }
+    if task.is_ordinary() && tiering.kept != Kept::Untried {
+        tiering.kept = Kept::Nothing;
     }
     // Only baseline code can add to the profile, and the next variant follows the next ordinary code.
     let ordinary = task.lending.and_then(|_| tiering.code_for(None));

@@ -35,6 +35,7 @@ mod hierarchy;
 mod history;
 mod installation;
 mod invalidation;
+mod kept;
 mod lending;
 pub mod observation;
 pub mod past;
@@ -48,6 +49,7 @@ mod unloading;
 mod workers;
 
 pub use compile_all::{ClassOutcome, compile_class};
+pub use compiler::restored_count;
 pub use invalidation::recompile_everything;
 
 /// The tier's state.

@@ -104,6 +104,15 @@ pub trait Archive: Sync {
     /// Whether its profile has needs. It is quick, since each method is asked about.
     fn was_optimized(&self, body: &MethodBody) -> bool;
 
+    /// What [`crate::recollection::code_to_remember`] has given.
+    fn code(&self, body: &MethodBody) -> Option<&'static [u8]>;
+
+    /// Whether anything will still be saved.
+    fn is_listening(&self) -> bool;
+
+    /// A method has been optimized in a way that a later run would gain from knowing.
+    fn note_news(&self);
+
     /// The latest class with this tag that is loaded, if the earlier run had one too.
     fn class<'t>(&self, tag: Tag, proof: NoUnloading<'t>) -> Option<&'t Class>;
 }

@@ -76,7 +76,11 @@ fn consider_remembered(t: &mut Thread, body: &MethodBody, counts: Counts) {
     let needs = recollection::recall(body).and_then(|past| past.needs.as_ref());
     let mut tiering = History::of(body).tiering.lock();
     let is_first = tiering.discards == 0 && !tiering.is_queued && tiering.code_for(None).is_none();
-    if is_first && needs.is_some_and(|needs| needs.are_met(t.no_unloading())) && is_wanted(body, &mut tiering) {
+    if is_first
+        && counts.calls >= tiering.next_attempt
+        && needs.is_some_and(|needs| needs.are_met(t.no_unloading()))
+        && is_wanted(body, &mut tiering)
+    {
         tiering.is_queued = true;
         drop(tiering);
         submit(t, body, None);

@@ -7,7 +7,7 @@ use model::{Class, MethodBody, NoUnloading};
 use optimizer::interface::Reason;
 
 use crate::counts::Counts;
-use crate::history::{FailedSpeculation, History};
+use crate::history::{FailedSpeculation, History, Kept};
 use crate::past::{self, Needs, Operand, PastClass, PastClasses, PastFailure, PastProfile, Tag};
 
 /// The profile tells of these failures, and they may be for want of a class that the next run has in time.
@@ -174,5 +174,15 @@ fn add_instruction(profile: &mut PastProfile, live: &Profile, bci: u32, _: NoUnl
         let PastClasses { classes, others, nulls } = entry(&mut profile.classes, (bci, operand));
         *others = add_classes(classes, named).saturating_add(*others).saturating_add(seen.others);
         *nulls = nulls.saturating_add(seen.nulls);
+    }
+}
+
+/// What a later run should have of the body's optimized code, which is empty for none. `None` if that is what the
+/// archive has.
+pub fn code_to_remember(body: &MethodBody) -> Option<&'static [u8]> {
+    match History::peek(body)?.tiering.lock().kept {
+        Kept::Untried | Kept::Restored => None,
+        Kept::New(code) => Some(code),
+        Kept::Nothing => Some(&[]),
     }
 }

@@ -51,6 +51,12 @@ impl Task {
         self.entry?.example
     }
 
+    /// Whether it makes the code that calls reach.
+    pub fn is_ordinary(self) -> bool {
+        // SAFETY: the task is only compared.
+        self == unsafe { Self::of(self.body()) }
+    }
+
     pub fn osr_bci(self) -> Option<u32> {
         self.entry.map(|entry| entry.bci)
     }

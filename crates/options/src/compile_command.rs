@@ -80,6 +80,10 @@ impl CompileCommands {
         })
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
     /// Whether the optimizer must leave a method alone, by `exclude` or `compileonly`.
     pub fn excludes(&self, class: &[u8], method: &[u8], descriptor: &[u8]) -> bool {
         let restricted = self.0.iter().any(|entry| entry.0 == CompileCommand::CompileOnly);

@@ -15,7 +15,7 @@ use crate::trust;
 const MAGIC: &[u8; 16] = b"Sleipnir cache\n\0";
 const HEADER_BYTES: usize = MAGIC.len() + size_of::<u128>();
 /// No larger file is written or read.
-pub const MAX_BYTES: usize = 32 << 20;
+pub const MAX_BYTES: usize = 48 << 20;
 /// Ends the name of a file that is being written.
 pub(crate) const DRAFT: &str = ".draft";
 
@@ -63,7 +63,8 @@ pub fn write(path: &Path, edition: u64, contents: &[u8]) -> io::Result<()> {
     let mut draft = path.as_os_str().to_owned();
     draft.push(format!(".{}-{moment}{DRAFT}", std::process::id()));
     let mut file = File::options().write(true).create_new(true).mode(0o644).open(&draft)?;
-    let written = file.write_all(&[MAGIC.as_slice(), &checksum(contents, edition), contents].concat());
+    let written =
+        file.write_all(&[*MAGIC, checksum(contents, edition)].concat()).and_then(|()| file.write_all(contents));
     written.and_then(|()| fs::rename(&draft, path)).inspect_err(|_| _ = fs::remove_file(&draft))
 }
 

@@ -9,7 +9,7 @@ use options::{Options, Sharing};
 use runtime::vm;
 use store::{Folder, Limits, sealed, trust};
 
-use crate::encoding::Writer;
+use codec::Writer;
 
 /// How like this run the one was that wrote a file.
 #[derive(Clone, Copy, PartialEq, Eq)]

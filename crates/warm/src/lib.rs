@@ -3,7 +3,6 @@
 
 mod ahead;
 mod digests;
-mod encoding;
 mod files;
 mod profiles;
 mod records;
@@ -15,7 +14,6 @@ use std::sync::OnceLock;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
-use jit::past::Archive;
 use logging::{TagSet, log};
 use options::{Options, Sharing};
 use runtime::events::{self, Event, EventKind, Listener, Phase};
@@ -42,7 +40,6 @@ pub fn start() {
     events::listen(&[FirstClassesLoaded, ModuleDefined, PhaseReached, ClassUnloaded, ProgramEnded], run);
     if keeps_profiles(&vm().options) {
         jit::past::install(run);
-        events::listen(&[CodeInstalled], run);
     }
 }
 
@@ -73,9 +70,6 @@ impl Listener for Run {
                 journal.started_at = Some(journal.first_calls.len() as Moment);
             }
             (Event::ClassUnloaded(class), _) => self.note_unloaded(class),
-            (Event::CodeInstalled { task, .. }, _) if task.loop_bci.is_none() && !self.was_optimized(task.body) => {
-                self.news.fetch_add(run::WORTH_OF_PROFILE, Relaxed);
-            }
             (Event::ProgramEnded, Some(t)) => saving::save_at_exit(t, self),
             _ => {}
         }

@@ -2,7 +2,7 @@
 
 use jit::past::{Needs, Operand, PastClass, PastClasses, PastFailure, PastProfile, Tag};
 
-use crate::encoding::{Reader, Writer};
+use codec::{Reader, Writer};
 
 pub(crate) fn encode(profile: &PastProfile) -> Vec<u8> {
     let mut w = Writer::default();

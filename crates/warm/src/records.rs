@@ -8,7 +8,7 @@ use hashbrown::HashMap;
 use jit::past::Tag;
 use model::{ClassVersion, Digest, MethodBody};
 
-use crate::encoding::{Reader, Writer};
+use codec::{Reader, Writer};
 
 /// A time in a run: how many methods had had their first call.
 pub(crate) type Moment = u32;
@@ -38,6 +38,8 @@ pub(crate) struct MethodRecord<'a> {
     pub first_called_at: Option<Moment>,
     /// Empty if there is none.
     pub profile: Cow<'a, [u8]>,
+    /// Likewise.
+    pub code: &'a [u8],
 }
 
 impl<'a> Record<'a> {
@@ -66,6 +68,7 @@ impl<'a> Record<'a> {
             w.number(method.index);
             w.number(method.first_called_at.map_or(0, |moment| moment + 1));
             w.bytes(&method.profile);
+            w.bytes(method.code);
         });
     }
 
@@ -78,7 +81,7 @@ impl<'a> Record<'a> {
             verdict: r.bytes()?.into(),
             methods: r.list(|r| {
                 let (index, first_called_at) = (r.number()?, r.number::<Moment>()?.checked_sub(1));
-                Some(MethodRecord { index, first_called_at, profile: r.bytes()?.into() })
+                Some(MethodRecord { index, first_called_at, profile: r.bytes()?.into(), code: r.bytes()? })
             })?,
         })
     }

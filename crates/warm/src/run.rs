@@ -23,7 +23,7 @@ const MOST_CLASSES: usize = 100_000;
 const MOST_CALLS: usize = 500_000;
 /// What a later run gains from knowing of these, where a method's first call counts as one.
 const WORTH_OF_VERDICT: usize = 3;
-pub(crate) const WORTH_OF_PROFILE: usize = 8;
+const WORTH_OF_PROFILE: usize = 8;
 
 #[derive(Clone, Default)]
 pub(crate) struct Journal {
@@ -131,6 +131,18 @@ impl Archive for Run {
 
     fn was_optimized(&self, body: &MethodBody) -> bool {
         self.likeness == Likeness::Same && self.earlier.method(body).is_some_and(|it| profiles::has_needs(&it.profile))
+    }
+
+    fn code(&self, body: &MethodBody) -> Option<&'static [u8]> {
+        Some(self.earlier.method(body)?.code).filter(|code| self.likeness == Likeness::Same && !code.is_empty())
+    }
+
+    fn is_listening(&self) -> bool {
+        !self.is_settled.load(Relaxed) || self.files.has_output()
+    }
+
+    fn note_news(&self) {
+        self.news.fetch_add(WORTH_OF_PROFILE, Relaxed);
     }
 
     fn class<'t>(&self, tag: Tag, proof: NoUnloading<'t>) -> Option<&'t Class> {

@@ -1,6 +1,5 @@
 //! Writes what the run has learnt, together with what it has begun with.
 
-use std::borrow::Cow;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Instant;
 
@@ -46,7 +45,13 @@ pub(crate) fn save_at_exit(t: &mut Thread, run: &Run) {
         save(t, run, true);
     }
     run.is_settled.store(true, Relaxed);
-    log!(Info, TagSet::Aot, "Spared {} verifications", run.vouched.load(Relaxed));
+    log!(
+        Info,
+        TagSet::Aot,
+        "Spared {} verifications and {} optimizations",
+        run.vouched.load(Relaxed),
+        jit::restored_count()
+    );
 }
 
 fn save(t: &mut Thread, run: &Run, is_last: bool) {
@@ -102,6 +107,9 @@ fn gather(t: &mut Thread, run: &Run, mut journal: Journal) -> Records {
             if let Some(profile) = jit::recollection::to_remember(method.first_body(), t.no_unloading()) {
                 record.method_mut(method.index).profile = profiles::encode(&profile).into();
             }
+            if let Some(code) = jit::recollection::code_to_remember(method.first_body()) {
+                record.method_mut(method.index).code = code;
+            }
         }
     }
     for known in run.earlier.classes.iter().filter(|_| run.likeness == Likeness::Same) {
@@ -134,7 +142,7 @@ fn start_up(records: &Records, end: Moment) -> Vec<u8> {
     let mut early: Vec<_> = early.map(|(digest, record)| (digest, record.clone())).collect();
     for (_, record) in &mut early {
         record.methods.retain(|method| method.first_called_at.is_some_and(|moment| moment <= end));
-        record.methods.iter_mut().for_each(|method| method.profile = Cow::default());
+        record.methods.iter_mut().for_each(|method| (method.profile, method.code) = Default::default());
     }
     records::encode(early.iter().map(|(digest, record)| (*digest, record)))
 }

@@ -8,7 +8,7 @@ use model::{Class, ClassVersion};
 use runtime::{JResult, Thread};
 use sha2::{Digest as _, Sha256};
 
-use crate::encoding::{Reader, Writer};
+use codec::{Reader, Writer};
 
 /// The verifier reads the members of the superclasses. `None` if one of them has no digest.
 fn ancestry_digest(class: &Class) -> Option<[u8; 32]> {

@@ -42,6 +42,7 @@ usage: cargo xtask COMMAND
       --mode NAME       only this mode, on every program that the filters select
       --all-modes       every mode on every program and both JDKs
       --debug           use a development build of the VM
+      --command PATH    try this sleipnir command instead of building one
       --jobs N          programs at a time (default: one a core)
       --repeat N        run each program N times, to catch a race
       --record          write NAME.out from HotSpot's output

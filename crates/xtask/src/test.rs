@@ -83,6 +83,7 @@ struct Options {
     mode: Option<&'static str>,
     all_modes: bool,
     debug: bool,
+    command: Option<PathBuf>,
     record: bool,
     is_emulated: bool,
     jobs: Option<usize>,
@@ -98,6 +99,7 @@ impl Options {
                 Arg::Long("mode") => options.mode = Some(mode_named(&parser.value()?.string()?)?.name),
                 Arg::Long("all-modes") => options.all_modes = true,
                 Arg::Long("debug") => options.debug = true,
+                Arg::Long("command") => options.command = Some(std::path::absolute(parser.value()?)?),
                 Arg::Long("record") => options.record = true,
                 Arg::Long("jobs") => options.jobs = Some(parser.value()?.parse()?),
                 Arg::Long("repeat") => options.repeat = Some(parser.value()?.parse()?),
@@ -162,6 +164,8 @@ fn run_with(options: Options) -> Result<()> {
     let vm = if options.is_emulated {
         jdks.truncate(1);
         aarch64::build(jdks[0].version, options.debug)?
+    } else if let Some(command) = &options.command {
+        Vm::Sleipnir(command.clone())
     } else {
         let build = if options.debug { Vm::build_debug } else { Vm::build_release };
         if options.filters.is_empty() && options.mode.is_none() { run_rust_tests_and(build) } else { build() }?

@@ -11,6 +11,7 @@ pub mod metadata;
 pub(crate) mod mir;
 mod null_checks;
 pub(crate) mod placement;
+pub mod portable;
 pub(crate) mod regalloc;
 pub(crate) mod select;
 pub(crate) mod selection;
@@ -63,6 +64,8 @@ pub struct CompiledCode {
     pub metadata: Metadata,
     /// Tables and constants follow this many bytes of instructions.
     pub instruction_bytes: u32,
+    /// Only code that has just been compiled has these. See [`portable`].
+    pub(crate) displacements: Vec<(i32, Option<i64>)>,
 }
 
 pub(crate) fn compile<C: Machine>(scheduled: &Scheduled, context: &Context<C>) -> Result<CompiledCode, Bailout> {
@@ -83,5 +86,10 @@ pub(crate) fn compile<C: Machine>(scheduled: &Scheduled, context: &Context<C>) -
     let placement = placement::place(function, &allocation);
     let emitted = emitter::emit(&selection, &code, &allocation, &placement)?;
     let metadata = sites::describe(&selection, &allocation, &emitted);
-    Ok(CompiledCode { code: emitted.code, metadata, instruction_bytes: emitted.instruction_bytes })
+    Ok(CompiledCode {
+        code: emitted.code,
+        metadata,
+        instruction_bytes: emitted.instruction_bytes,
+        displacements: selection.displacements.clone(),
+    })
 }

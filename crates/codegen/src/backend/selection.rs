@@ -41,6 +41,8 @@ pub struct Selection<'a, C: Cpu> {
     pub vregs: Vec<PackedOption<VReg>>,
     /// `Int32` values whose upper bits some use relies on to be zero. Most instructions leave them so anyway.
     pub zero_extended: cranelift_entity::EntitySet<VReg>,
+    /// The large displacements of accesses, each with the constant base that is part of it, if there is one.
+    pub displacements: Vec<(i32, Option<i64>)>,
     /// The stack slots that calls and slow paths pass arguments in.
     pub outgoing_slots: u32,
     /// Something addresses the frame or makes a call that returns.

@@ -26,7 +26,7 @@ use crate::assumptions::Assumption;
 use crate::counts::Counts;
 use crate::hierarchy::Claim;
 use crate::observation::{Names, Observer};
-use crate::past::Needs;
+use crate::past::{Needs, PastClass};
 use crate::recollection::{self, WholeProfile};
 use crate::task::method_id;
 use crate::{assumptions, hierarchy, lending, speculations};
@@ -117,10 +117,20 @@ impl<'t, 's> Compilation<'t, 's> {
         Findings { assumptions, roots, bodies, needs, has_scoped_access, reports_exceptions: self.reports_exceptions }
     }
 
-    fn body(&self, method: MethodId) -> &'s MethodBody {
+    pub fn names(&self) -> Names<'s> {
+        self.names
+    }
+
+    pub fn find_past_class(&self, class: PastClass) -> Option<ClassId> {
+        self.in_vm(|t, objects| class.find(t.no_unloading()).inspect(|&hub| _ = objects.need(t, self.names.class(hub))))
+    }
+
+    pub fn body(&self, method: MethodId) -> &'s MethodBody {
         self.bodies.borrow_mut().entry(method).or_insert_with(|| {
             let body = self.names.method(method).body();
-            recollection::recall(body);
+            if self.outlook != Outlook::Blind {
+                recollection::recall(body);
+            }
             body
         })
     }

@@ -1,13 +1,28 @@
 //! Variable-length integers: seven bits a byte, low bits first, with the sign in the lowest bit.
 
+use hashbrown::HashMap;
+
 use crate::abi::SLOT_SIZE;
 
 #[derive(Clone, Copy)]
-pub(super) struct Reader<'a>(&'a [u8]);
+pub(super) struct Reader<'a>(&'a [u8], &'a [u64]);
 
 impl<'a> Reader<'a> {
     pub fn at(bytes: &'a [u8], start: u32) -> Self {
-        Reader(&bytes[start as usize..])
+        Reader(&bytes[start as usize..], &[])
+    }
+
+    pub fn with_addresses(self, addresses: &'a [u64]) -> Self {
+        Reader(self.0, addresses)
+    }
+
+    pub fn address_numbered(&self, number: u64) -> u64 {
+        self.1[number as usize]
+    }
+
+    pub fn low_address(&mut self) -> u32 {
+        let number = self.u64();
+        self.address_numbered(number) as u32
     }
 
     pub fn is_at_end(&self) -> bool {
@@ -36,6 +51,22 @@ impl<'a> Reader<'a> {
 
     pub fn list<T>(&mut self, mut read: impl FnMut(&mut Self) -> T) -> Vec<T> {
         (0..self.u32()).map(|_| read(self)).collect()
+    }
+}
+
+/// Records name an address by its place in a table, which is all that another run must change.
+#[derive(Default)]
+pub(super) struct Addresses {
+    pub table: Vec<u64>,
+    numbers: HashMap<u64, u32>,
+}
+
+impl Addresses {
+    pub fn number(&mut self, address: impl Into<u64>) -> u32 {
+        *self.numbers.entry(address.into()).or_insert_with_key(|&address| {
+            self.table.push(address);
+            self.table.len() as u32 - 1
+        })
     }
 }
 

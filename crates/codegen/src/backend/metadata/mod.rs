@@ -23,6 +23,7 @@ pub struct Metadata {
     /// Faulting pcs and where to go on, sorted.
     null_checks: Box<[(u32, u32)]>,
     records: Box<[u8]>,
+    addresses: Box<[u64]>,
     pub positions: Positions,
 }
 
@@ -33,11 +34,11 @@ fn look_up(table: &[(u32, u32)], pc: u32) -> Option<u32> {
 impl Metadata {
     /// The site of the call that returns to `pc`. All pcs here are offsets from the start of the code.
     pub fn site(&self, pc: u32) -> Option<Site<'_>> {
-        look_up(&self.sites, pc).map(|start| Site::read(&self.records, start))
+        look_up(&self.sites, pc).map(|start| Site::read(self, start))
     }
 
     pub fn sites(&self) -> impl Iterator<Item = (u32, Site<'_>)> {
-        self.sites.iter().map(|&(pc, start)| (pc, Site::read(&self.records, start)))
+        self.sites.iter().map(|&(pc, start)| (pc, Site::read(self, start)))
     }
 
     /// If the instruction at `pc` faults on a null reference: the pc to continue at, with all registers as they are.
@@ -45,10 +46,38 @@ impl Metadata {
         look_up(&self.null_checks, pc)
     }
 
+    fn reader(&self, start: u32) -> Reader<'_> {
+        Reader::at(&self.records, start).with_addresses(&self.addresses)
+    }
+
+    /// `number` gives an address's place in the table that [`Self::read`] will get.
+    pub(crate) fn write(&self, w: &mut codec::Writer, number: impl Fn(u64) -> Option<u32>) -> Option<()> {
+        w.number(self.frame_size);
+        for table in [&self.sites, &self.null_checks] {
+            w.list(table, |w, &(pc, other)| [pc, other].into_iter().for_each(|it| w.number(it)));
+        }
+        w.bytes(&self.records);
+        w.list(&self.addresses.iter().map(|&it| number(it)).collect::<Option<Vec<_>>>()?, |w, &it| w.number(it));
+        self.positions.write(w, number)
+    }
+
+    pub(crate) fn read(r: &mut codec::Reader, addresses: &[u64]) -> Option<Self> {
+        let pairs = |r: &mut codec::Reader| r.list(|r| Some((r.number()?, r.number()?))).map(Vec::into_boxed_slice);
+        Some(Self {
+            frame_size: r.number()?,
+            sites: pairs(r)?,
+            null_checks: pairs(r)?,
+            records: r.bytes()?.into(),
+            addresses: r.list(|r| addresses.get(r.number::<usize>()?).copied())?.into(),
+            positions: Positions::read(r, addresses)?,
+        })
+    }
+
     pub fn size_in_bytes(&self) -> usize {
         size_of_val(&*self.sites)
             + size_of_val(&*self.null_checks)
             + self.records.len()
+            + size_of_val(&*self.addresses)
             + self.positions.size_in_bytes()
     }
 }
@@ -70,15 +99,15 @@ pub struct Site<'a> {
     pub on_exception: OnException,
     /// At a failed guard: what it had speculated on.
     pub trap: Option<Speculation>,
-    records: &'a [u8],
+    metadata: &'a Metadata,
     frame: u32,
     /// At the references, which the virtual objects follow.
     rest: Reader<'a>,
 }
 
 impl<'a> Site<'a> {
-    fn read(records: &'a [u8], start: u32) -> Self {
-        let mut reader = Reader::at(records, start);
+    fn read(metadata: &'a Metadata, start: u32) -> Self {
+        let mut reader = metadata.reader(start);
         let on_exception = match reader.u32() {
             0 => OnException::Pass,
             1 => OnException::Deoptimize,
@@ -86,11 +115,11 @@ impl<'a> Site<'a> {
         };
         let trap = reader.u32().checked_sub(1).map(|reason| Speculation {
             reason: Reason::ALL[reason as usize],
-            method: MethodId(reader.u32()),
+            method: MethodId(reader.low_address()),
             bci: reader.u32() as u16,
         });
         let frame = start - reader.u32();
-        Site { on_exception, trap, records, frame, rest: reader }
+        Site { on_exception, trap, metadata, frame, rest: reader }
     }
 
     /// The offsets of all slots that hold a live reference or null, each once. The method's own stack arguments are
@@ -107,10 +136,10 @@ impl<'a> Site<'a> {
 
     /// Each scope, with a reader at its values.
     fn frames(&self) -> impl Iterator<Item = (Scope, Reader<'a>)> + use<'a> {
-        let records = self.records;
+        let metadata = self.metadata;
         let mut next = Some(self.frame);
         std::iter::from_fn(move || {
-            let mut reader = Reader::at(records, next?);
+            let mut reader = metadata.reader(next?);
             next = reader.u32().checked_sub(1);
             Some((Scope::read(&mut reader), reader))
         })

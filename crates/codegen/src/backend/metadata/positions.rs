@@ -1,5 +1,6 @@
 //! Which bytecode each instruction of optimized code stands for, so that a profiler can name any pc.
 
+use optimizer::ir::MethodId;
 use optimizer::ir::{Inlining, Position};
 
 use super::Scope;
@@ -48,6 +49,23 @@ impl Positions {
             let bci = std::mem::replace(&mut position, inlining.call).bci.into();
             Some(Scope { method: inlining.method.0, bci, in_call: std::mem::replace(&mut in_call, true) })
         })
+    }
+
+    pub(super) fn write(&self, w: &mut codec::Writer, number: impl Fn(u64) -> Option<u32>) -> Option<()> {
+        w.bytes(&self.stretches);
+        w.number(self.inlinings.len() as u64);
+        for Inlining { method, call } in &self.inlinings {
+            [number(method.0.into())?, call.inlining.into(), call.bci.into()].into_iter().for_each(|it| w.number(it));
+        }
+        Some(())
+    }
+
+    pub(super) fn read(r: &mut codec::Reader, addresses: &[u64]) -> Option<Self> {
+        let inlining = |r: &mut codec::Reader| {
+            let method = MethodId(*addresses.get(r.number::<usize>()?)? as u32);
+            Some(Inlining { method, call: Position { inlining: r.number()?, bci: r.number()? } })
+        };
+        Some(Self { stretches: r.bytes()?.into(), inlinings: r.list(inlining)?.into() })
     }
 
     pub(super) fn size_in_bytes(&self) -> usize {

@@ -1,5 +1,6 @@
 //! Frame states: all that deoptimization needs to rebuild baseline frames.
 
+use super::encoding::Addresses;
 use layout::{ClassId, Primitive, Storage};
 
 use super::encoding::{Reader, fold_sign, fold_slot, put, unfold_sign};
@@ -104,12 +105,12 @@ const KINDS: [Kind; 4] = [Kind::Bits32, Kind::Bits64, Kind::Reference, Kind::Vec
 
 impl Value {
     #[inline]
-    pub(super) fn write(self, bytes: &mut Vec<u8>) {
+    pub(super) fn write(self, bytes: &mut Vec<u8>, addresses: &mut Addresses) {
         let mut tagged = |tag: u64, payload: u64| put(bytes, payload << TAG_BITS | tag);
         match self {
             Value::Slot(offset, kind) => tagged(kind as u64, fold_slot(offset)),
             Value::Virtual(index) => tagged(4, index.into()),
-            Value::Root(cell) => tagged(5, cell.into()),
+            Value::Root(cell) => tagged(5, addresses.number(cell).into()),
             Value::Bits(bits) if i32::try_from(bits).is_ok() => tagged(6, fold_sign(bits)),
             Value::Dead => tagged(7, 0),
             Value::Null => tagged(7, 1),
@@ -119,7 +120,7 @@ impl Value {
             }
             Value::Pinned(address) => {
                 tagged(7, 3);
-                put(bytes, address);
+                put(bytes, addresses.number(address));
             }
         }
     }
@@ -129,38 +130,47 @@ impl Value {
         match (word as usize & ((1 << TAG_BITS) - 1), word >> TAG_BITS) {
             (kind @ 0..4, slot) => Value::Slot(unfold_sign(slot) as i32 * SLOT_SIZE, KINDS[kind]),
             (4, index) => Value::Virtual(index as u32),
-            (5, cell) => Value::Root(cell as u32),
+            (5, cell) => Value::Root(reader.address_numbered(cell) as u32),
             (6, bits) => Value::Bits(unfold_sign(bits)),
             (_, 0) => Value::Dead,
             (_, 1) => Value::Null,
             (_, 2) => Value::Bits(unfold_sign(reader.u64())),
-            _ => Value::Pinned(reader.u64()),
+            _ => {
+                let number = reader.u64();
+                Value::Pinned(reader.address_numbered(number))
+            }
         }
     }
 }
 
 impl Scope {
-    pub(super) fn write(self, bytes: &mut Vec<u8>) {
-        put(bytes, self.method);
+    pub(super) fn write(self, bytes: &mut Vec<u8>, addresses: &mut Addresses) {
+        put(bytes, addresses.number(self.method));
         put(bytes, self.bci << 1 | u32::from(self.in_call));
     }
 
     pub(super) fn read(reader: &mut Reader) -> Scope {
-        let (method, place) = (reader.u32(), reader.u32());
+        let (method, place) = (reader.low_address(), reader.u32());
         Scope { method, bci: place >> 1, in_call: place & 1 != 0 }
     }
 }
 
 impl Frame {
-    pub(super) fn write_values(locks: &[Lock], locals: &[Value], stack: &[Value], bytes: &mut Vec<u8>) {
+    pub(super) fn write_values(
+        locks: &[Lock],
+        locals: &[Value],
+        stack: &[Value],
+        bytes: &mut Vec<u8>,
+        addresses: &mut Addresses,
+    ) {
         put(bytes, locks.len() as u64);
         for lock in locks {
-            lock.object.write(bytes);
+            lock.object.write(bytes, addresses);
             put(bytes, lock.elided);
         }
         for values in [locals, stack] {
             put(bytes, values.len() as u64);
-            values.iter().for_each(|value| value.write(bytes));
+            values.iter().for_each(|value| value.write(bytes, addresses));
         }
     }
 
@@ -171,11 +181,11 @@ impl Frame {
 }
 
 impl VirtualObject {
-    pub(super) fn write(&self, bytes: &mut Vec<u8>) {
-        put(bytes, self.class.get());
+    pub(super) fn write(&self, bytes: &mut Vec<u8>, addresses: &mut Addresses) {
+        put(bytes, addresses.number(self.class.get()));
         put(bytes, self.length.map_or(0, |length| length + 1));
-        self.present.unwrap_or(Value::Dead).write(bytes);
-        self.cache.map_or(Value::Dead, |cache| cache.array).write(bytes);
+        self.present.unwrap_or(Value::Dead).write(bytes, addresses);
+        self.cache.map_or(Value::Dead, |cache| cache.array).write(bytes, addresses);
         if let Some(cache) = self.cache {
             put(bytes, fold_sign(cache.low));
         }
@@ -188,12 +198,12 @@ impl VirtualObject {
             };
             put(bytes, field.offset);
             put(bytes, u32::from(field.lanes) << 4 | storage);
-            field.value.write(bytes);
+            field.value.write(bytes, addresses);
         }
     }
 
     pub(super) fn read(reader: &mut Reader) -> VirtualObject {
-        let class = ClassId::new(reader.u32()).expect("a class id was written");
+        let class = ClassId::new(reader.low_address()).expect("a class id was written");
         let length = reader.u32().checked_sub(1);
         let mut optional = || match Value::read(reader) {
             Value::Dead => None,

@@ -5,7 +5,7 @@ use std::hash::BuildHasher;
 use hashbrown::{DefaultHashBuilder, HashTable};
 use optimizer::interface::Speculation;
 
-use super::encoding::{fold_slot, put};
+use super::encoding::{Addresses, fold_slot, put};
 use super::{Frame, Lock, Metadata, OnException, Scope, Value, VirtualObject};
 
 /// A frame that has been written.
@@ -26,6 +26,7 @@ pub struct MetadataWriter {
     sites: Vec<(u32, u32)>,
     null_checks: Vec<(u32, u32)>,
     records: Vec<u8>,
+    addresses: Addresses,
     /// Where each distinct frame starts and ends, and its hash.
     frames: HashTable<(u32, u32, u64)>,
     hasher: DefaultHashBuilder,
@@ -42,8 +43,8 @@ impl MetadataWriter {
     ) -> FrameRef {
         let start = self.records.len();
         put(&mut self.records, caller.map_or(0, |caller| caller.0 + 1));
-        scope.write(&mut self.records);
-        Frame::write_values(locks, locals, stack, &mut self.records);
+        scope.write(&mut self.records, &mut self.addresses);
+        Frame::write_values(locks, locals, stack, &mut self.records, &mut self.addresses);
         let written = &self.records[start..];
         let hash = self.hasher.hash_one(written);
         let same = |&(from, to, _): &(u32, u32, u64)| self.records[from as usize..to as usize] == *written;
@@ -67,14 +68,14 @@ impl MetadataWriter {
         put(bytes, on_exception);
         put(bytes, site.trap.map_or(0, |trap| trap.reason as u32 + 1));
         if let Some(trap) = site.trap {
-            put(bytes, trap.method.0);
+            put(bytes, self.addresses.number(trap.method.0));
             put(bytes, trap.bci);
         }
         put(bytes, start - site.frame.0);
         put(bytes, site.references.len() as u64);
         site.references.iter().for_each(|&offset| put(bytes, fold_slot(offset)));
         put(bytes, site.objects.len() as u64);
-        site.objects.iter().for_each(|object| object.write(bytes));
+        site.objects.iter().for_each(|object| object.write(bytes, &mut self.addresses));
     }
 
     pub fn null_check(&mut self, faulting_pc: u32, continue_at: u32) {
@@ -89,6 +90,7 @@ impl MetadataWriter {
             sites: self.sites.into(),
             null_checks: self.null_checks.into(),
             records: self.records.into(),
+            addresses: self.addresses.table.into(),
             positions: Default::default(),
         }
     }

@@ -1,5 +1,6 @@
 //! Folds arithmetic into address modes, and loads into the instructions that use them.
 
+use crate::backend::portable;
 use asm::x64::{Mem, Rm};
 use optimizer::ir::{self, Access, BinaryOp, Kind, Node, Op, UnaryOp};
 
@@ -59,6 +60,10 @@ impl Selector<'_> {
         let mut sum = Sum { base: Some(base), index: Some(index), shift: mem.shift, displacement: mem.offset };
         self.fold_index(&mut sum, &mem);
         self.fold_base(&mut sum, &mem, self.graph.block_of(access));
+        if sum.base.is_none() || sum.displacement.unsigned_abs() >= portable::LARGE {
+            // A base that is reached through a sum is not named, which keeps the code from being saved.
+            self.out.displacements.push((sum.displacement, self.fixed_bits(base).filter(|_| sum.base.is_none())));
+        }
         let base = match sum.base {
             None => Base::None,
             Some(base) if self.graph.op(base) == Op::Thread => Base::Thread,

@@ -15,6 +15,7 @@ mod vector;
 
 use asm::x64::*;
 pub use listing::disassemble;
+pub(crate) use listing::fields;
 use optimizer::ir::{Fence, Kind, Node, Op};
 
 use super::{THREAD, X64};

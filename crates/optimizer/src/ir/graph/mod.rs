@@ -6,7 +6,7 @@ use std::ops::{Index, IndexMut};
 
 use cranelift_entity::packed_option::PackedOption;
 use cranelift_entity::{EntityRef, PrimaryMap};
-use hashbrown::HashMap;
+use hashbrown::{HashMap, HashSet};
 use smallvec::SmallVec;
 
 use super::node::Span;
@@ -65,6 +65,10 @@ pub struct Graph {
     pub calls: PrimaryMap<CallId, Call>,
     pub switches: PrimaryMap<SwitchId, SwitchCases>,
     pub inlinings: Vec<Inlining>,
+    /// What [`Graph::hub`] has been given, and the other `Long` constants that are as large. Equal constants share a
+    /// node, so only these tell which is an address that another run must change.
+    pub hubs: HashSet<layout::ClassId>,
+    pub large_longs: HashSet<i64>,
     /// What new nodes get.
     pub current_position: Position,
     /// What each duplicate is a copy of. Only `--explain` keeps this.
@@ -101,6 +105,8 @@ impl Default for Graph {
             calls: PrimaryMap::new(),
             switches: PrimaryMap::new(),
             inlinings: Vec::new(),
+            hubs: HashSet::new(),
+            large_longs: HashSet::new(),
             current_position: Position::UNKNOWN,
             originals: None,
         };
@@ -274,6 +280,9 @@ impl Graph {
     }
 
     pub fn constant(&mut self, kind: Kind, bits: i64) -> Node {
+        if kind == Kind::Long && bits >= 1 << 24 {
+            self.large_longs.insert(bits);
+        }
         let stamp = if kind.is_integer() { Stamp::Range(bits, bits) } else { Stamp::Any };
         self.floating(Op::Const(bits), kind, stamp)
     }
@@ -323,7 +332,9 @@ impl Graph {
 
     /// The address of a hub.
     pub fn hub(&mut self, class: layout::ClassId) -> Node {
-        self.long(class.get().into())
+        let bits = class.get().into();
+        self.hubs.insert(class);
+        self.floating(Op::Const(bits), Kind::Long, Stamp::Range(bits, bits))
     }
 
     pub fn object(&mut self, object: ObjectId, class: layout::ClassId) -> Node {

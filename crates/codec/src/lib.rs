@@ -1,9 +1,12 @@
 //! Numbers of seven bits a byte, and lists. Reading gives `None` past the end.
 
+#![forbid(unsafe_code)]
+
 #[derive(Default)]
-pub(crate) struct Writer(pub Vec<u8>);
+pub struct Writer(pub Vec<u8>);
 
 impl Writer {
+    #[inline]
     pub fn number(&mut self, number: impl Into<u64>) {
         let mut number = number.into();
         while number >= 0x80 {
@@ -13,10 +16,12 @@ impl Writer {
         self.0.push(number as u8);
     }
 
+    #[inline]
     pub fn array(&mut self, bytes: &[u8]) {
         self.0.extend_from_slice(bytes);
     }
 
+    #[inline]
     pub fn bytes(&mut self, bytes: &[u8]) {
         self.number(bytes.len() as u64);
         self.array(bytes);
@@ -28,9 +33,10 @@ impl Writer {
     }
 }
 
-pub(crate) struct Reader<'a>(pub &'a [u8]);
+pub struct Reader<'a>(pub &'a [u8]);
 
 impl<'a> Reader<'a> {
+    #[inline]
     pub fn number<T: TryFrom<u64>>(&mut self) -> Option<T> {
         let mut number = 0;
         for shift in (0..u64::BITS).step_by(7) {
@@ -43,14 +49,17 @@ impl<'a> Reader<'a> {
         None
     }
 
+    #[inline]
     pub fn flag(&mut self) -> Option<bool> {
         Some(self.number::<u8>()? != 0)
     }
 
+    #[inline]
     pub fn array<const N: usize>(&mut self) -> Option<&'a [u8; N]> {
         self.0.split_off(..N)?.first_chunk()
     }
 
+    #[inline]
     pub fn bytes(&mut self) -> Option<&'a [u8]> {
         let length: usize = self.number()?;
         self.0.split_off(..length)
