@@ -41,8 +41,8 @@ pub(crate) struct Tiering {
     pub needs: Option<Option<Needs>>,
     pub examples: Vec<Tailored>,
     pub kept: Kept,
-    /// Before this many calls, the code of an earlier run is not tried again.
-    pub next_attempt: u64,
+    /// If an earlier run has optimized it: after how many calls this one tries that, although it is not hot yet.
+    pub next_attempt: Option<u64>,
 }
 
 /// What a later run is to have of a method's code.
@@ -91,12 +91,12 @@ impl History {
         body.history.get()?.downcast_ref()
     }
 
-    /// Takes the method out of the queue until it has been called four times as often, unless it is hot by now.
+    /// Takes the method out of the queue until it has been called twice as often, unless it is hot by now.
     pub fn postpone(&self, body: &MethodBody) -> bool {
         let (counts, mut tiering) = (Counts::of(body), self.tiering.lock());
         let is_hot = counts.heat() >= u64::from(runtime::vm().options.compile_threshold) * HEAT_PER_CALL;
         if !is_hot {
-            (tiering.is_queued, tiering.next_attempt) = (false, 4 * counts.calls);
+            (tiering.is_queued, tiering.next_attempt) = (false, Some(2 * counts.calls));
         }
         !is_hot
     }

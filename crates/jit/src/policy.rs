@@ -19,7 +19,7 @@ const TURNS_PER_REPORT: i32 = 2003;
 /// Once a method has code for entering one of its loops, a frame should find it soon.
 const TURNS_PER_REPORT_WITH_ENTRY: i32 = 101;
 /// The first calls link call sites and set lazy constants, which the code of a remembered method should see too.
-const CALLS_OF_REMEMBERED: i32 = 16;
+const CALLS_OF_REMEMBERED: u64 = 16;
 /// Each this many waiting compilations raise the threshold by its base value. Profiles ripen meanwhile.
 const BACKLOG_PER_STEP: u64 = 64;
 /// The Vector API's own methods wait this many times longer, as they go cold once their callers are optimized.
@@ -66,21 +66,23 @@ pub(crate) fn on_hot_method(t: &mut Thread, body: &MethodBody) {
 
 /// A method that an earlier run has optimized has its profile, and waits only for the classes that its code needs.
 fn consider_remembered(t: &mut Thread, body: &MethodBody, counts: Counts) {
-    if counts.heat() >= threshold(0) || !past::archive().is_some_and(|archive| archive.was_optimized(body)) {
-        return;
+    let Some(archive) = past::archive().filter(|_| counts.heat() < threshold(0)) else { return };
+    if counts.calls <= 1 && archive.was_optimized(body) {
+        History::of(body).tiering.lock().next_attempt = Some(CALLS_OF_REMEMBERED);
     }
-    counts::grant_calls(body, (counts.calls as i32 / 4).clamp(CALLS_OF_REMEMBERED, CALLS_PER_REPORT));
-    if counts.calls < CALLS_OF_REMEMBERED as u64 {
-        return;
+    let Some(history) = History::peek(body) else { return };
+    let Some(due) = history.tiering.lock().next_attempt else { return };
+    if counts.calls < due {
+        return counts::grant_calls(body, (due - counts.calls).min(CALLS_PER_REPORT as u64) as i32);
     }
     let needs = recollection::recall(body).and_then(|past| past.needs.as_ref());
-    let mut tiering = History::of(body).tiering.lock();
+    let is_ready = needs.is_some_and(|needs| needs.are_met(t.no_unloading()));
+    let mut tiering = history.tiering.lock();
     let is_first = tiering.discards == 0 && !tiering.is_queued && tiering.code_for(None).is_none();
-    if is_first
-        && counts.calls >= tiering.next_attempt
-        && needs.is_some_and(|needs| needs.are_met(t.no_unloading()))
-        && is_wanted(body, &mut tiering)
-    {
+    tiering.next_attempt = (is_first && !is_ready).then_some(2 * due);
+    if is_first && !is_ready {
+        counts::grant_calls(body, due.min(CALLS_PER_REPORT as u64) as i32);
+    } else if is_first && is_wanted(body, &mut tiering) {
         tiering.is_queued = true;
         drop(tiering);
         submit(t, body, None);

@@ -65,7 +65,11 @@ pub fn write(path: &Path, edition: u64, contents: &[u8]) -> io::Result<()> {
     let mut file = File::options().write(true).create_new(true).mode(0o644).open(&draft)?;
     let written =
         file.write_all(&[*MAGIC, checksum(contents, edition)].concat()).and_then(|()| file.write_all(contents));
-    written.and_then(|()| fs::rename(&draft, path)).inspect_err(|_| _ = fs::remove_file(&draft))
+    // Before ext4 renames a file over another, it writes it to the disk.
+    written
+        .inspect(|()| _ = fs::remove_file(path))
+        .and_then(|()| fs::rename(&draft, path))
+        .inspect_err(|_| _ = fs::remove_file(&draft))
 }
 
 fn checksum(contents: &[u8], edition: u64) -> [u8; 16] {

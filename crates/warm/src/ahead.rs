@@ -66,7 +66,7 @@ impl Script {
             steps.extend(record.methods.iter().filter_map(|it| Some(step(it.first_called_at?, Some(it.index)))));
         }
         steps.sort_unstable_by_key(|step| (step.moment, step.method));
-        moments.extend(steps.iter().filter_map(|it| Some(((Tag::of_digest(it.class.digest), it.method?), it.moment))));
+        moments.extend(steps.iter().filter_map(|it| Some(((Tag::of_digest(&it.class.digest), it.method?), it.moment))));
         // Loading anything but the JDK's own image may fail, and so run Java code.
         let may_load = options.patches.is_empty() && options.boot_class_path.is_empty() && !options.verifies(true);
         Some(Self { run, steps, moments, may_load, compiled: 0 })

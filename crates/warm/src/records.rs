@@ -100,7 +100,7 @@ pub(crate) fn encode<'a>(records: impl Iterator<Item = (&'a Digest, &'a Record<'
 
 /// A class of an earlier run.
 pub(crate) struct Known {
-    pub digest: &'static Digest,
+    pub digest: Digest,
     bytes: &'static [u8],
     record: OnceLock<Record<'static>>,
     /// The id of the latest class of this run that has this digest, while that is loaded; else zero.
@@ -123,9 +123,9 @@ pub(crate) struct Earlier {
 impl Earlier {
     pub fn read(file: &'static [u8]) -> Self {
         let mut r = Reader(file);
-        let next = || Some(Known { digest: r.array()?, bytes: r.bytes()?, record: OnceLock::new(), class: 0.into() });
+        let next = || Some(Known { digest: *r.array()?, bytes: r.bytes()?, record: OnceLock::new(), class: 0.into() });
         let classes: Vec<Known> = std::iter::from_fn(next).collect();
-        let by_tag = classes.iter().zip(0..).map(|(known, index)| (Tag::of_digest(known.digest), index)).collect();
+        let by_tag = classes.iter().zip(0..).map(|(known, index)| (Tag::of_digest(&known.digest), index)).collect();
         Self { classes, by_tag }
     }
 
@@ -134,7 +134,7 @@ impl Earlier {
     }
 
     pub fn find(&self, digest: &Digest) -> Option<&Known> {
-        self.tagged(Tag::of_digest(digest)).filter(|known| known.digest == digest)
+        self.tagged(Tag::of_digest(digest)).filter(|known| known.digest == *digest)
     }
 
     pub fn class(&self, version: &ClassVersion) -> Option<&Known> {

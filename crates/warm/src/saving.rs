@@ -115,7 +115,7 @@ fn gather(t: &mut Thread, run: &Run, mut journal: Journal) -> Records {
     for known in run.earlier.classes.iter().filter(|_| run.likeness == Likeness::Same) {
         if known.record().age < MOST_AGE {
             let aged = || Record { age: known.record().age + 1, ..known.record().clone() };
-            records.entry(*known.digest).or_insert_with(aged);
+            records.entry(known.digest).or_insert_with(aged);
         }
     }
     records
