@@ -104,13 +104,14 @@ fn install(t: &Thread, task: Task, product: Product, started: Instant) -> Option
 fn restore<'s>(t: &mut Thread<'s>, task: Task) -> Option<Result<Product<'s>, Miss>> {
     let (body, history) = (t.hold(task.body()), History::of(task.body()));
     let is_wanted = task.is_ordinary() && kept::is_possible() && observation::watcher().is_none();
-    let kept = past::archive()?.code(body).filter(|_| is_wanted && history.tiering.lock().kept == Kept::Untried)?;
+    let kept = past::archive()?.code(body).filter(|_| is_wanted && !history.tiering.lock().is_past_code_spent)?;
     // It asks about no profile.
     let compilation = Compilation::begin(t, body, Outlook::Blind, None);
     let attempt = || kept::restore(kept, &compilation, &target(), method_id(body.method()));
     let outcome = panic::catch_unwind(AssertUnwindSafe(attempt)).ok().filter(|_| !compilation.lacks_roots());
-    let findings = compilation.end();
-    Some(match outcome.unwrap_or(Err(Miss::Different)) {
+    let (findings, outcome) = (compilation.end(), outcome.unwrap_or(Err(Miss::Different)));
+    history.tiering.lock().is_past_code_spent = !matches!(outcome, Err(Miss::Early));
+    Some(match outcome {
         Ok((compiled, bytecodes)) => {
             history.tiering.lock().kept = Kept::Restored;
             RESTORED.fetch_add(1, Relaxed);

@@ -41,6 +41,8 @@ pub(crate) struct Tiering {
     pub needs: Option<Option<Needs>>,
     pub examples: Vec<Tailored>,
     pub kept: Kept,
+    /// The code of an earlier run has been installed, or never will be.
+    pub is_past_code_spent: bool,
     /// If an earlier run has optimized it: after how many calls this one tries that, although it is not hot yet.
     pub next_attempt: Option<u64>,
 }

@@ -81,7 +81,7 @@ impl Cache for Run {
     fn note_defined(&self, class: &Class) {
         self.earlier.class(class.first_version()).inspect(|known| known.class.store(class.id().get(), Release));
         let mut journal = self.journal.lock();
-        if let Some(tag) = Tag::of(class).filter(|_| journal.definitions.len() < MOST_CLASSES) {
+        if let Some(tag) = Tag::of(class).filter(|_| self.is_listening() && journal.definitions.len() < MOST_CLASSES) {
             let now = journal.first_calls.len() as Moment;
             journal.definitions.entry(tag).or_insert(now);
         }
@@ -97,7 +97,11 @@ impl Cache for Run {
     }
 
     fn note_verified(&self, version: &ClassVersion, loaded: &[(Name, &Class)]) {
-        let Some(digest) = version.digest.get().filter(|digest| !digests::is_of_trusted_file(digest)) else { return };
+        let Some(digest) =
+            version.digest.get().filter(|digest| self.is_listening() && !digests::is_of_trusted_file(digest))
+        else {
+            return;
+        };
         let Some(verdict) = verdicts::make(version.class(), loaded) else { return };
         let verdicts = &mut self.journal.lock().verdicts;
         if verdicts.len() < MOST_CLASSES && verdicts.insert(*digest, verdict).is_none() {

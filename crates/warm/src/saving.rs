@@ -6,7 +6,7 @@ use std::time::Instant;
 use hashbrown::HashMap;
 use jit::past::Tag;
 use logging::{TagSet, log};
-use model::{Class, Digest, Loader, modules};
+use model::{Class, Digest, Loader, Method, modules};
 use parking_lot::Mutex;
 use runtime::{Thread, classes, thread};
 
@@ -101,14 +101,14 @@ fn gather(t: &mut Thread, run: &Run, mut journal: Journal) -> Records {
             record.verdict = verdict.into();
         }
         for &(index, moment) in calls.into_iter().flatten().rev() {
-            record.method_mut(index).first_called_at = Some(moment);
-        }
-        for method in class.methods() {
-            if let Some(profile) = jit::recollection::to_remember(method.first_body(), t.no_unloading()) {
-                record.method_mut(method.index).profile = profiles::encode(&profile).into();
+            let Some(body) = class.methods().get(usize::from(index)).map(Method::first_body) else { continue };
+            let method = record.method_mut(index);
+            method.first_called_at = Some(moment);
+            if let Some(profile) = jit::recollection::to_remember(body, t.no_unloading()) {
+                method.profile = profiles::encode(&profile).into();
             }
-            if let Some(code) = jit::recollection::code_to_remember(method.first_body()) {
-                record.method_mut(method.index).code = code;
+            if let Some(code) = jit::recollection::code_to_remember(body) {
+                method.code = code;
             }
         }
     }

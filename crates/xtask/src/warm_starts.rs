@@ -45,6 +45,7 @@ fn check(vm: &Vm, jdk: &Jdk, rounds: u32, seed: u64) -> Result<()> {
     let scratch = tempfile::Builder::new().prefix("warm café ").tempdir()?;
     let mut trial = Trial::prepare(vm, jdk, scratch.path())?;
     trial.check_changed_classes()?;
+    trial.check_kept_code()?;
     trial.check_options()?;
     trial.check_hotspot_files()?;
     let mut random = Rng::with_seed(seed);
@@ -73,7 +74,11 @@ fn copy_into(from: &Path, to: &Path) -> Result<()> {
 
 /// The number in the log's line about verifications.
 fn spared(log: &str) -> u32 {
-    log.split("Spared ").nth(1).and_then(|rest| rest.split(' ').next()?.parse().ok()).unwrap_or(0)
+    number_after("Spared ", log)
+}
+
+fn number_after(words: &str, log: &str) -> u32 {
+    log.split(words).nth(1).and_then(|rest| rest.split(' ').next()?.parse().ok()).unwrap_or(0)
 }
 
 impl<'a> Trial<'a> {
@@ -160,6 +165,22 @@ impl<'a> Trial<'a> {
             ensure!(spared(&changed) >= 3, "the classes that are as they were have lost their verdicts\n{changed}");
         }
         Ok(())
+    }
+
+    /// Code that has the old classes inlined meets the new ones, and heaps that lie elsewhere.
+    fn check_kept_code(&mut self) -> Result<()> {
+        self.manage(&["clear"])?;
+        self.swap(0)?;
+        let restored = |flags: &[&str]| Ok::<_, anyhow::Error>(number_after(" and ", &self.run(flags)?));
+        // How much is optimized before the end depends on the machine's load.
+        let most = (0..5).try_fold(0, |most, _| restored(&[]).map(|count| count.max(most)))?;
+        ensure!(most > 0 || !cfg!(target_arch = "x86_64"), "no optimized code has been kept");
+        for flag in ["-Xmx40m", "-XX:-UseCompressedOops", "-XX:UseAVX=0", "-XX:ActiveProcessorCount=1"] {
+            restored(&[flag])?;
+        }
+        self.run(&[])?;
+        self.swap(VARIANTS.len() - 1)?;
+        self.run(&[]).map(drop)
     }
 
     fn check_options(&mut self) -> Result<()> {

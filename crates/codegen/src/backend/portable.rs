@@ -8,6 +8,7 @@ use codec::{Reader, Writer};
 use hashbrown::{HashMap, HashSet};
 use layout::HeapGeometry;
 use optimizer::ir::{BinaryOp, CallTarget, Cond, Kind, Node, ObjectLocation, Op, Scheduled};
+use std::sync::atomic::AtomicU8;
 
 use super::{CompiledCode, Metadata};
 
@@ -42,7 +43,9 @@ impl Form {
 
 /// The VM's own functions keep their distances from one run of a build to the next.
 fn library_base() -> u64 {
-    library_base as *const () as u64
+    // A small function would not do, since each unit of compilation may have its own copy.
+    static ANCHOR: AtomicU8 = AtomicU8::new(0);
+    ANCHOR.as_ptr().addr() as u64
 }
 
 /// What a graph has of addresses, and of numbers that are none.

@@ -30,8 +30,17 @@ public class Cases {
 
     /** It is hot, so the cache has its profile. */
     public static class Summing implements LongSupplier {
+        static final boolean COIN = (System.nanoTime() >> 10 & 1) == 0;
+        static boolean sameCoin = COIN;
+        static long[] scratch = new long[4];
+        static Object last;
+
         static long step(long sum, int index, LongUnaryOperator mix) {
             Shape shape = Rates.shape(index);
+            // These need a kernel, a static field, a string, an allocation and a constant that differs between runs.
+            System.arraycopy(Rates.TABLE, 0, scratch, 0, 1 + index % 4);
+            last = index % 3 == 0 ? "text" : new int[] {index};
+            sum += scratch[index % 2] + (last instanceof CharSequence text ? text.length() : 0) + (COIN == sameCoin ? 1 : 2);
             return mix.applyAsLong(sum) + (shape == null ? -1 : shape.area()) + Rates.TABLE[index % 4] / Rates.rate(index);
         }
 
