@@ -121,6 +121,7 @@ flags! {
     "AOTMode" aot_mode: String = String::new();
     "SharedArchiveFile" shared_archive_file: Option<String> = None;
     "ArchiveClassesAtExit" archive_classes_at_exit: Option<String> = None;
+    "AOTClassLinking" aot_class_linking: bool = false;
     "AutoCreateSharedArchive" auto_create_shared_archive: bool = false;
 
     // Logs. Ask `Options::logs`.

@@ -1,6 +1,7 @@
 //! Starts and ends `java.lang.Thread`s.
 
 use crate::thread_control;
+use model::loaded_class;
 
 use std::sync::OnceLock;
 use std::sync::atomic::Ordering::{Release, SeqCst};
@@ -88,6 +89,32 @@ pub fn create_java_thread<'s>(
     thread_control::brief(t, t);
     post!(t, ThreadStarted);
     Ok(thread)
+}
+
+/// No thread that the library numbers gets this far.
+const HIDDEN_ID: i64 = 1 << 60;
+
+pub(crate) fn is_hidden(thread: crate::Ref) -> bool {
+    crate::java_thread::id_of(thread) == HIDDEN_ID
+}
+
+/// Lets one thread of the VM's own run Java code, with no sign to the program: it takes no id, and is in no list or
+/// dump. It must give the object up with `set_java_thread` before it detaches.
+pub fn create_hidden_java_thread(t: &mut Thread, name: &str) -> JResult<()> {
+    const NORMAL_PRIORITY: i32 = 5;
+    let (name, lock) = (t.new_string(name)?, t.allocate_instance(loaded_class!("java/lang/Object"))?);
+    let holder = t.allocate_instance(loaded_class!("java/lang/Thread$FieldHolder"))?;
+    t.set_ref(holder, field_offset!("java/lang/Thread$FieldHolder", "group"), Some(system_thread_group(t)));
+    holder.set(field_offset!("java/lang/Thread$FieldHolder", "priority"), NORMAL_PRIORITY);
+    holder.set(daemon_offset(), 1u8);
+    let thread = t.allocate_instance(loaded_class!("java/lang/Thread"))?;
+    t.set_ref(thread, field_offset!("java/lang/Thread", "name"), Some(name));
+    t.set_ref(thread, field_offset!("java/lang/Thread", "interruptLock"), Some(lock));
+    t.set_ref(thread, field_offset!("java/lang/Thread", "holder"), Some(holder));
+    thread.set(field_offset!("java/lang/Thread", "tid"), HIDDEN_ID);
+    t.set_java_thread(Some(thread));
+    set_wakeups(thread, wakeups_address(t));
+    Ok(())
 }
 
 /// Of platform threads that have a `java.lang.Thread`.
@@ -221,6 +248,7 @@ pub fn all_java_threads<'s>(t: &mut Thread<'s>) -> Vec<Handle<'s>> {
     thread::await_starting(t);
     let world = World::lock(t);
     let threads = world.threads().filter_map(|thread| t.load_root(&thread.words.carrier_thread));
+    let threads = threads.filter(|&thread| !is_hidden(t.raw(thread)));
     // A thread that is still attaching has no holder yet.
     threads.filter(|&thread| t.get_ref(thread, field_offset!("java/lang/Thread", "holder")).is_some()).collect()
 }

@@ -84,7 +84,9 @@ pub fn take<'s>(t: &mut Thread<'s>, wanted: impl Fn(Ref) -> bool) -> Vec<Snapsho
     thread::at_safepoint(t, |stopped| {
         let t = stopped.caller;
         let describe_if_wanted = |subject: &&Thread| {
-            let thread = t.handle(t.peek(&subject.words.carrier_thread).filter(|&thread| wanted(thread))?);
+            let thread = t.handle(
+                t.peek(&subject.words.carrier_thread).filter(|&it| wanted(it) && !crate::lifecycle::is_hidden(it))?,
+            );
             describe(stopped, thread, &CallStack::of_platform_thread(t, subject))
         };
         stopped.threads.iter().filter_map(describe_if_wanted).collect()

@@ -18,7 +18,10 @@ pub trait Cache: Sync {
     fn recognize(&self, file: &[u8], is_trusted: bool) -> Recognition;
 
     /// Its first version has its digest by now, unless the bytes were changed after they were recognized.
-    fn note_defined(&self, class: &Class);
+    fn note_defined(&self, t: &Thread, class: &Class, source: Option<&str>);
+
+    /// The class was refused, since its loader has another of that name.
+    fn note_duplicate(&self, class: &Class);
 
     /// Whether the verifier is certain to accept the version. It loads what the verifier would, in the same order, and
     /// no more.

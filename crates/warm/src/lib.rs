@@ -4,6 +4,7 @@
 mod ahead;
 mod digests;
 mod files;
+mod loading;
 mod profiles;
 mod records;
 mod run;
@@ -62,9 +63,9 @@ impl Listener for Run {
             // Without the thread, the program does all of its own work.
             (Event::FirstClassesLoaded, _) => _ = os::thread::spawn(HELPER_STACK_BYTES, start_helper, ()),
             (Event::ModuleDefined { name, .. }, Some(t)) if *name == model::modules::JAVA_BASE => {
-                ahead::before_java_base(t);
+                loading::before_java_base(t);
             }
-            (Event::PhaseReached(Phase::Modules), _) => ahead::after_modules(),
+            (Event::PhaseReached(Phase::Modules), _) => loading::after_modules(),
             (Event::PhaseReached(Phase::Live), _) => {
                 let mut journal = self.journal.lock();
                 journal.started_at = Some(journal.first_calls.len() as Moment);
@@ -81,6 +82,7 @@ fn start_helper((): ()) {
     os::abort_on_panic(|| {
         let t = thread::attach();
         RUN.get().inspect(|run| help(t, run));
+        t.set_java_thread(None);
         // SAFETY: the thread has no Java frame, and ends here.
         unsafe { thread::detach(t) };
     });
@@ -99,7 +101,9 @@ fn help(t: &mut Thread, run: &'static Run) {
             None => t.blocking(|| std::thread::sleep(deadline.saturating_duration_since(Instant::now()))),
         }
         if Instant::now() >= deadline {
-            script.as_ref().inspect(|it| log!(Debug, TagSet::Aot, "Compiled {} methods ahead so far", it.compiled));
+            script.as_ref().inspect(|it| {
+                log!(Debug, TagSet::Aot, "Ahead so far: {} classes, {} methods", it.preloader.loaded, it.compiled)
+            });
             saving::save_if_due(t, run);
             next_save *= 2;
         }

@@ -19,7 +19,7 @@ pub(crate) struct Record<'a> {
     pub age: u8,
     pub loaded_at: Moment,
     /// For a class that can be loaded ahead of its first use.
-    pub boot_name: Option<BootName<'a>>,
+    pub origin: Option<Origin<'a>>,
     /// Empty if there is none.
     pub verdict: Cow<'a, [u8]>,
     /// By index.
@@ -27,9 +27,34 @@ pub(crate) struct Record<'a> {
 }
 
 #[derive(Clone)]
-pub(crate) struct BootName<'a> {
+pub(crate) struct Origin<'a> {
     pub name: Cow<'a, [u8]>,
-    pub is_in_java_base: bool,
+    pub place: Place,
+    /// Outside the boot loader: what `loading::setting` was.
+    pub setting: u32,
+}
+
+/// Only the JDK's own loaders are known to do nothing but load.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Place {
+    JavaBase,
+    OtherBootModule,
+    Platform,
+    /// A module of the JDK that the application loader has, such as the compiler.
+    JdkTool,
+    /// Any other class of that loader.
+    Jar,
+    /// The program has put it into one of these loaders itself, maybe to take the place of another.
+    Injected,
+}
+
+impl Place {
+    const ALL: [Self; 6] =
+        [Self::JavaBase, Self::OtherBootModule, Self::Platform, Self::JdkTool, Self::Jar, Self::Injected];
+
+    pub fn is_boot(self) -> bool {
+        matches!(self, Self::JavaBase | Self::OtherBootModule)
+    }
 }
 
 #[derive(Clone, Default)]
@@ -43,6 +68,10 @@ pub(crate) struct MethodRecord<'a> {
 }
 
 impl<'a> Record<'a> {
+    pub fn is_of_boot_loader(&self) -> bool {
+        self.origin.as_ref().is_some_and(|origin| origin.place.is_boot())
+    }
+
     pub fn method(&self, index: u16) -> Option<&MethodRecord<'a>> {
         self.methods.binary_search_by_key(&index, |method| method.index).ok().map(|place| &self.methods[place])
     }
@@ -58,10 +87,11 @@ impl<'a> Record<'a> {
     fn write(&self, w: &mut Writer) {
         w.number(self.age);
         w.number(self.loaded_at);
-        w.number(self.boot_name.is_some());
-        if let Some(BootName { name, is_in_java_base }) = &self.boot_name {
+        w.number(self.origin.is_some());
+        if let Some(Origin { name, place, setting }) = &self.origin {
             w.bytes(name);
-            w.number(*is_in_java_base);
+            w.number(*place as u8);
+            w.number(*setting);
         }
         w.bytes(&self.verdict);
         w.list(&self.methods, |w, method| {
@@ -73,11 +103,17 @@ impl<'a> Record<'a> {
     }
 
     fn read(r: &mut Reader<'a>) -> Option<Self> {
-        let boot_name = |r: &mut Reader<'a>| Some(BootName { name: r.bytes()?.into(), is_in_java_base: r.flag()? });
+        let origin = |r: &mut Reader<'a>| {
+            Some(Origin {
+                name: r.bytes()?.into(),
+                place: *Place::ALL.get(r.number::<usize>()?)?,
+                setting: r.number()?,
+            })
+        };
         Some(Self {
             age: r.number()?,
             loaded_at: r.number()?,
-            boot_name: if r.flag()? { Some(boot_name(r)?) } else { None },
+            origin: if r.flag()? { Some(origin(r)?) } else { None },
             verdict: r.bytes()?.into(),
             methods: r.list(|r| {
                 let (index, first_called_at) = (r.number()?, r.number::<Moment>()?.checked_sub(1));

@@ -7,14 +7,14 @@ use classfile::Name;
 use hashbrown::HashMap;
 use jit::past::{Archive, PastProfile, Tag};
 use layout::ClassId;
-use model::{Class, ClassVersion, Digest, MethodBody, NoUnloading};
+use model::{Class, ClassVersion, Digest, LoaderKind, MethodBody, NoUnloading};
 use parking_lot::Mutex;
 use runtime::warm_start::{Cache, Recognition};
 use runtime::{JResult, Thread, vm};
 
 use crate::files::{Files, Likeness};
-use crate::records::{Earlier, Known, Moment};
-use crate::{digests, profiles, verdicts};
+use crate::records::{Earlier, Known, Moment, Origin, Place};
+use crate::{digests, loading, profiles, verdicts};
 
 /// The helper hears how far the program has come after this many first calls.
 const CALLS_PER_SIGNAL: usize = 32;
@@ -25,11 +25,18 @@ const MOST_CALLS: usize = 500_000;
 const WORTH_OF_VERDICT: usize = 3;
 const WORTH_OF_PROFILE: usize = 8;
 
+#[derive(Clone, Copy)]
+pub(crate) struct Definition {
+    pub moment: Moment,
+    /// Unless its loader is the boot loader.
+    pub place: Option<Place>,
+}
+
 #[derive(Clone, Default)]
 pub(crate) struct Journal {
     /// Each method's class and index. Its place here is the moment of its first call.
     pub first_calls: Vec<(Tag, u16)>,
-    pub definitions: HashMap<Tag, Moment>,
+    pub definitions: HashMap<Tag, Definition>,
     pub verdicts: HashMap<Digest, Vec<u8>>,
     /// When the JDK had started.
     pub started_at: Option<Moment>,
@@ -78,12 +85,31 @@ impl Cache for Run {
         Recognition { digest, is_well_formed: self.earlier.find(&digest).is_some() }
     }
 
-    fn note_defined(&self, class: &Class) {
+    fn note_defined(&self, t: &Thread, class: &Class, source: Option<&str>) {
         self.earlier.class(class.first_version()).inspect(|known| known.class.store(class.id().get(), Release));
+        if class.loader().kind == LoaderKind::Application {
+            loading::after_application_class();
+        }
+        let place = loading::place_of_new(t, class, source);
+        if let Some(known) = self
+            .earlier
+            .class(class.first_version())
+            .filter(|_| place.is_some_and(loading::is_allowed) && self.is_listening())
+        {
+            let is_outdated = |origin: &Origin| loading::setting().is_some_and(|setting| setting != origin.setting);
+            self.news.fetch_add(known.record().origin.as_ref().is_some_and(is_outdated).into(), Relaxed);
+        }
         let mut journal = self.journal.lock();
         if let Some(tag) = Tag::of(class).filter(|_| self.is_listening() && journal.definitions.len() < MOST_CLASSES) {
             let now = journal.first_calls.len() as Moment;
-            journal.definitions.entry(tag).or_insert(now);
+
+            journal.definitions.entry(tag).or_insert(Definition { moment: now, place });
+        }
+    }
+
+    fn note_duplicate(&self, class: &Class) {
+        if matches!(class.loader().kind, LoaderKind::Platform | LoaderKind::Application) && loading::give_up() {
+            self.news.fetch_add(MOST_CALLS, Relaxed);
         }
     }
 

@@ -6,14 +6,15 @@ use std::time::Instant;
 use hashbrown::HashMap;
 use jit::past::Tag;
 use logging::{TagSet, log};
-use model::{Class, Digest, Loader, Method, modules};
+use model::{Class, Digest, Loader, LoaderKind, Method, field_offset, modules};
 use parking_lot::Mutex;
-use runtime::{Thread, classes, thread};
+use runtime::events::{self, EventKind};
+use runtime::{Mirrored, Thread, classes, thread};
 
 use crate::files::Likeness;
-use crate::records::{self, BootName, Moment, Record};
-use crate::run::{Journal, Run};
-use crate::{digests, profiles};
+use crate::records::{self, Moment, Origin, Place, Record};
+use crate::run::{Definition, Journal, Run};
+use crate::{digests, loading, profiles};
 
 /// A class that so many writers in a row have not loaded is forgotten.
 const MOST_AGE: u8 = 3;
@@ -86,17 +87,23 @@ fn gather(t: &mut Thread, run: &Run, mut journal: Journal) -> Records {
         thread::poll(t);
         let Some(digest) = class.first_version().digest.get() else { continue };
         let tag = Tag::of_digest(digest);
-        let Some(&defined_at) = journal.definitions.get(&tag) else { continue };
+        let Some(&definition) = journal.definitions.get(&tag) else { continue };
         let (earlier, calls) = (run.earlier.find(digest).map(|known| known.record()), first_calls.get(&tag));
         // It may have been loaded only because another program has used it.
         let is_idle = calls.is_none() && !class.is_initialized() && !class.is_interface();
-        if is_idle && run.likeness != Likeness::Same && earlier.is_some_and(|it| it.boot_name.is_some()) {
+        if is_idle && run.likeness != Likeness::Same && earlier.is_some_and(Record::is_of_boot_loader) {
             continue;
         }
         let record = records.entry(*digest).or_insert_with(|| match earlier {
             Some(earlier) => inherit(earlier, run.likeness),
-            None => Record { loaded_at: defined_at, boot_name: boot_name(class, digest), ..Record::default() },
+            None => Record { loaded_at: definition.moment, ..Record::default() },
         });
+        // An agent that the program attaches to itself must see the classes that come after it.
+        if events::is_wanted(EventKind::ClassFileRead) && journal.started_at.is_some_and(|end| record.loaded_at > end) {
+            record.origin = None;
+        } else if !record.is_of_boot_loader() {
+            record.origin = origin(t, class, definition);
+        }
         if let Some(verdict) = journal.verdicts.remove(digest) {
             record.verdict = verdict.into();
         }
@@ -118,27 +125,39 @@ fn gather(t: &mut Thread, run: &Run, mut journal: Journal) -> Records {
             records.entry(known.digest).or_insert_with(aged);
         }
     }
+    if loading::has_given_up() {
+        records.values_mut().for_each(|record| _ = record.origin.take_if(|origin| !origin.place.is_boot()));
+    }
     records
 }
 
 /// What another program has called is no part of this one's record.
 fn inherit(earlier: &Record<'static>, likeness: Likeness) -> Record<'static> {
     let methods = if likeness == Likeness::Same { earlier.methods.clone() } else { Vec::new() };
-    Record { age: 0, methods, boot_name: earlier.boot_name.clone(), verdict: earlier.verdict.clone(), ..*earlier }
+    Record { age: 0, methods, origin: earlier.origin.clone(), verdict: earlier.verdict.clone(), ..*earlier }
 }
 
-fn boot_name(class: &Class, digest: &Digest) -> Option<BootName<'static>> {
-    // Loading an event runs Java code while a recording is on.
-    if !digests::is_of_trusted_file(digest) || class.is_hidden || class.extends_boot_class(classes::EVENT_BASE) {
+/// `None` if the class must not be loaded before the program asks for it.
+fn origin(t: &Thread, class: &Class, definition: Definition) -> Option<Origin<'static>> {
+    // Loading an event has it instrumented while a recording is on, and checking a signature sets up the providers.
+    let is_signed = || t.raw(class.mirror()).field(field_offset!("java/lang/Class", "signers")).load().is_some();
+    if class.is_hidden || class.extends_boot_class(classes::EVENT_BASE) || is_signed() {
         return None;
     }
-    let is_in_java_base = *modules::boot_module_name(class.package().0)? == *modules::JAVA_BASE;
-    Some(BootName { name: class.name().0.to_vec().into(), is_in_java_base })
+    let place = match class.loader().kind {
+        LoaderKind::Boot if digests::is_of_trusted_file(class.first_version().digest.get()?) => {
+            let is_in_java_base = *modules::boot_module_name(class.package().0)? == *modules::JAVA_BASE;
+            if is_in_java_base { Place::JavaBase } else { Place::OtherBootModule }
+        }
+        _ => definition.place?,
+    };
+    let setting = if place.is_boot() { 0 } else { loading::setting()? };
+    Some(Origin { name: class.name().0.to_vec().into(), place, setting })
 }
 
 /// What the JDK does before any program begins.
 fn start_up(records: &Records, end: Moment) -> Vec<u8> {
-    let early = records.iter().filter(|(_, record)| record.boot_name.is_some() && record.loaded_at <= end);
+    let early = records.iter().filter(|(_, record)| record.is_of_boot_loader() && record.loaded_at <= end);
     let mut early: Vec<_> = early.map(|(digest, record)| (digest, record.clone())).collect();
     for (_, record) in &mut early {
         record.methods.retain(|method| method.first_called_at.is_some_and(|moment| moment <= end));

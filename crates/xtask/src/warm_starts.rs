@@ -48,6 +48,7 @@ fn check(vm: &Vm, jdk: &Jdk, rounds: u32, seed: u64) -> Result<()> {
     trial.check_kept_code()?;
     trial.check_options()?;
     trial.check_hotspot_files()?;
+    trial.check_patching()?;
     let mut random = Rng::with_seed(seed);
     (0..rounds).try_for_each(|round| trial.round(&mut random).with_context(|| format!("round {round} of seed {seed}")))
 }
@@ -224,6 +225,35 @@ impl<'a> Trial<'a> {
         make(&["-Xshare:dump", "-XX:SharedArchiveFile=base.jsa"])?;
         ensure!(run(&["-XX:SharedArchiveFile=base.jsa"])?.contains("Read"), "the dumped archive is not used");
         ensure!(fs::read_to_string(self.folder.join("taken.aot"))? == THEIRS, "HotSpot's file has been overwritten");
+        Ok(())
+    }
+
+    /// A program defines a class of its own, where a later run might have loaded the jar's ahead.
+    fn check_patching(&self) -> Result<()> {
+        let sources = project::entries(&project::root().join("crates/xtask/support/warm-starts/patching"))?;
+        let classes = javac::compile(self.jdk, &[Unit { sources, vm_flags: Vec::new(), lint: false }])?;
+        let mut jar = self.vm.command(self.jdk, 60);
+        jar.args(["-m", "jdk.jartool/sun.tools.jar.Main", "cf", "patcher.jar", "-C"]).arg(&classes[0]).arg(".");
+        ensure!(jar.current_dir(self.folder).status()?.success(), "cannot make the jar");
+        let prints = |flag: &str, word: &str| {
+            let mut command = self.vm.command(self.jdk, 60);
+            command.arg(format!("-XX:CacheFolder={}", self.cache.display())).args([
+                flag,
+                "-cp",
+                "patcher.jar",
+                "Patcher",
+            ]);
+            Ok::<_, anyhow::Error>(String::from_utf8(command.current_dir(self.folder).output()?.stdout)?.contains(word))
+        };
+        let patch = self.folder.join("patch");
+        for (flag, most_failures) in [("-XX:-AOTClassLinking", 0), ("-XX:+AOTClassLinking", 1)] {
+            self.manage(&["clear"])?;
+            ensure!(prints(flag, "stock")? && prints(flag, "stock")?, "{flag}: the jar's class is not used");
+            fs::write(&patch, "")?;
+            let failures = (0..5).try_fold(0, |sum, _| prints(flag, "fixed").map(|does| sum + u32::from(!does)))?;
+            ensure!(failures <= most_failures, "{flag}: {failures} runs have lost the patch");
+            fs::remove_file(&patch)?;
+        }
         Ok(())
     }
 

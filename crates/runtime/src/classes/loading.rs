@@ -147,6 +147,7 @@ fn require_first(class: &Class, known: Result<&Class, Failure>) -> Result<(), Fa
     if known? == class {
         return Ok(());
     }
+    warm_start::cache().inspect(|cache| cache.note_duplicate(class));
     let kind = if class.is_interface() { "interface" } else { "class" };
     let message = format!("loader {} attempted duplicate {kind} definition for {class}.", class.loader());
     Err(Failure::new("java/lang/LinkageError", message))
@@ -211,7 +212,7 @@ fn build_with_supertypes<'a>(t: &mut Thread, mut parsed: Parsed<'a>, definition:
 
 fn announce(t: &mut Thread, class: &Class, source: Option<&str>) {
     class.loader().add_defined(class);
-    warm_start::cache().inspect(|cache| cache.note_defined(class));
+    warm_start::cache().inspect(|cache| cache.note_defined(t, class, source));
     post!(t, ClassLoaded { class, source: source.unwrap_or("unknown") });
 }
 
