@@ -51,6 +51,10 @@ thread_local! {
 }
 
 fn reserve() -> Range<usize> {
+    // The heap has more need of what is allowed.
+    if address_space::is_data_limited() {
+        return 0..0;
+    }
     let region = Mapping::anywhere(REGION_BYTES).and_then(Mapping::committed).map_or(0..0, Mapping::leak);
     address_space::prefer_huge_pages(region.clone());
     region

@@ -169,3 +169,10 @@ fn advise(range: Range<usize>, advice: i32) {
         unsafe { libc::madvise(start as *mut _, end - start, advice) };
     }
 }
+
+/// Whether writable memory counts against a limit of the process before it is touched.
+pub fn is_data_limited() -> bool {
+    let mut limit = libc::rlimit { rlim_cur: 0, rlim_max: 0 };
+    // SAFETY: the call uses only `limit`.
+    unsafe { libc::getrlimit(libc::RLIMIT_DATA, &mut limit) != 0 || limit.rlim_cur != libc::RLIM_INFINITY }
+}
