@@ -48,30 +48,35 @@ fn beside(named: &str) -> PathBuf {
     if sealed::is_foreign(Path::new(named)) { format!("{named}.sleipnir").into() } else { named.into() }
 }
 
+/// An empty name stands for none.
+fn given(option: &Option<String>) -> Option<&str> {
+    option.as_deref().filter(|name| !name.is_empty())
+}
+
 fn named_input(options: &Options) -> Option<&str> {
     let aot = match options.aot_mode.as_str() {
         "off" | "record" => None,
-        "create" => options.aot_configuration.as_deref(),
-        _ => options.aot_cache.as_deref(),
+        "create" => given(&options.aot_configuration),
+        _ => given(&options.aot_cache),
     };
     aot.or_else(|| top_archive(options))
 }
 
 /// The option may name a base archive first.
 fn top_archive(options: &Options) -> Option<&str> {
-    options.shared_archive_file.as_deref()?.rsplit(':').next()
+    given(&options.shared_archive_file)?.rsplit(':').next()
 }
 
 fn named_output(options: &Options) -> Option<&str> {
     let aot = match options.aot_mode.as_str() {
         "off" => None,
-        "record" => options.aot_cache_output.as_ref().or(options.aot_configuration.as_ref()),
-        "create" => options.aot_cache_output.as_ref().or(options.aot_cache.as_ref()),
-        _ => options.aot_cache_output.as_ref(),
+        "record" => given(&options.aot_cache_output).or(given(&options.aot_configuration)),
+        "create" => given(&options.aot_cache_output).or(given(&options.aot_cache)),
+        _ => given(&options.aot_cache_output),
     };
     let is_missing = |named: &&str| options.auto_create_shared_archive && !beside(named).exists();
     let archive = || top_archive(options).filter(|named| options.sharing == Sharing::Dump || is_missing(named));
-    aot.or(options.archive_classes_at_exit.as_ref()).map(String::as_str).or_else(archive)
+    aot.or(given(&options.archive_classes_at_exit)).or_else(archive)
 }
 
 impl Files {

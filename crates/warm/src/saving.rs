@@ -3,7 +3,7 @@
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Instant;
 
-use hashbrown::HashMap;
+use hashbrown::{HashMap, HashSet};
 use jit::past::Tag;
 use logging::{TagSet, log};
 use model::{Class, Digest, Loader, LoaderKind, Method, field_offset, modules};
@@ -60,7 +60,7 @@ fn save(t: &mut Thread, run: &Run, is_last: bool) {
     run.news.store(0, Relaxed);
     let journal = run.journal.lock().clone();
     let started_at = journal.started_at;
-    let records = t.scope(|t| gather(t, run, journal));
+    let records = gather(t, run, journal);
     t.blocking(|| {
         let contents = records::encode(records.iter());
         if !run.files.write_to_folder(&contents, || Some(start_up(&records, started_at?))) {
@@ -73,26 +73,40 @@ fn save(t: &mut Thread, run: &Run, is_last: bool) {
     log!(Info, TagSet::Aot, "Saving {} classes took {:.1?}", records.len(), started.elapsed());
 }
 
+/// Keeps no class alive, and holds no collection up.
+fn visit_classes(t: &mut Thread, mut visit: impl FnMut(&Thread, &Class)) {
+    let mut visited = HashSet::new();
+    'listing: loop {
+        let unloaded = classes::unloaded_count();
+        let loaders = Loader::all(t.no_unloading()).into_iter();
+        let ids: Vec<_> = loaders.flat_map(|loader| loader.defined_classes(t.no_unloading())).map(Class::id).collect();
+        for id in ids.into_iter().filter(|&id| visited.insert(id)) {
+            // SAFETY: no class has been unloaded since the list was made, and `visit` can reach no safepoint.
+            visit(t, unsafe { Class::at(id) });
+            thread::poll(t);
+            if classes::unloaded_count() != unloaded {
+                continue 'listing;
+            }
+        }
+        return;
+    }
+}
+
 fn gather(t: &mut Thread, run: &Run, mut journal: Journal) -> Records {
     let mut first_calls = HashMap::<Tag, Vec<(u16, Moment)>>::new();
     for (&(tag, index), moment) in journal.first_calls.iter().zip(0..) {
         first_calls.entry(tag).or_default().push((index, moment));
     }
-    let loaders = Loader::all(t.no_unloading()).into_iter();
-    let all = loaders.flat_map(|loader| loader.defined_classes(t.no_unloading()));
-    let all: Vec<&Class> = all.map(|class| t.hold(class)).collect();
-
-    let mut records = Records::with_capacity(all.len());
-    for class in all {
-        thread::poll(t);
-        let Some(digest) = class.first_version().digest.get() else { continue };
+    let mut records = Records::with_capacity(journal.definitions.len());
+    visit_classes(t, |t, class| {
+        let Some(digest) = class.first_version().digest.get() else { return };
         let tag = Tag::of_digest(digest);
-        let Some(&definition) = journal.definitions.get(&tag) else { continue };
+        let Some(&definition) = journal.definitions.get(&tag) else { return };
         let (earlier, calls) = (run.earlier.find(digest).map(|known| known.record()), first_calls.get(&tag));
         // It may have been loaded only because another program has used it.
         let is_idle = calls.is_none() && !class.is_initialized() && !class.is_interface();
         if is_idle && run.likeness != Likeness::Same && earlier.is_some_and(Record::is_of_boot_loader) {
-            continue;
+            return;
         }
         let record = records.entry(*digest).or_insert_with(|| match earlier {
             Some(earlier) => inherit(earlier, run.likeness),
@@ -118,7 +132,7 @@ fn gather(t: &mut Thread, run: &Run, mut journal: Journal) -> Records {
                 method.code = code;
             }
         }
-    }
+    });
     for known in run.earlier.classes.iter().filter(|_| run.likeness == Likeness::Same) {
         if known.record().age < MOST_AGE {
             let aged = || Record { age: known.record().age + 1, ..known.record().clone() };
