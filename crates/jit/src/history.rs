@@ -1,8 +1,11 @@
 //! What the optimizing tier remembers about one method body.
 
+use crate::counts::HEAT_PER_CALL;
+use crate::past::{Needs, PastProfile};
 use model::{Link, MethodBody};
 use optimizer::interface::Reason;
 use parking_lot::Mutex;
+use std::sync::OnceLock;
 
 use crate::code::Optimized;
 use crate::counts::Counts;
@@ -12,6 +15,8 @@ use crate::counts::Counts;
 pub(crate) struct History {
     pub tiering: Mutex<Tiering>,
     pub failures: Mutex<Vec<FailedSpeculation>>,
+    /// From earlier runs, once the optimizer has asked.
+    pub past: OnceLock<Option<Box<PastProfile>>>,
 }
 
 #[derive(Default)]
@@ -32,7 +37,25 @@ pub(crate) struct Tiering {
     pub heat_at_discard: u64,
     /// Its counts when the present stretch of looping began, in which there has been no call.
     pub stretch: Counts,
+    /// Those of its latest ordinary compilation, if it has had one.
+    pub needs: Option<Option<Needs>>,
     pub examples: Vec<Tailored>,
+    pub kept: Kept,
+    /// The code of an earlier run has been installed, or never will be.
+    pub is_past_code_spent: bool,
+    /// If an earlier run has optimized it: after how many calls this one tries that, although it is not hot yet.
+    pub next_attempt: Option<u64>,
+}
+
+/// What a later run is to have of a method's code.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub(crate) enum Kept {
+    /// That of an earlier run, if there is any. This one has not installed it.
+    #[default]
+    Untried,
+    Restored,
+    New(&'static [u8]),
+    Nothing,
 }
 
 pub(crate) struct Tailored {
@@ -68,6 +91,16 @@ impl History {
 
     pub fn peek(body: &MethodBody) -> Option<&Self> {
         body.history.get()?.downcast_ref()
+    }
+
+    /// Takes the method out of the queue until it has been called twice as often, unless it is hot by now.
+    pub fn postpone(&self, body: &MethodBody) -> bool {
+        let (counts, mut tiering) = (Counts::of(body), self.tiering.lock());
+        let is_hot = counts.heat() >= u64::from(runtime::vm().options.compile_threshold) * HEAT_PER_CALL;
+        if !is_hot {
+            (tiering.is_queued, tiering.next_attempt) = (false, Some(2 * counts.calls));
+        }
+        !is_hot
     }
 
     pub fn has_failed_to_compile(&self) -> bool {
