@@ -2,7 +2,7 @@ import java.util.ArrayList;
 import java.util.List;
 
 /**
- * Prices the lines of many invoices. The mistake: a generic list holds references, so every amount is allocated.
+ * Prices the lines of many invoices. The mistake: a short list holds references, so every amount is allocated.
  *
  * <p>Run it with {@code sleipnir --explain --enable-preview examples/Invoices.java}.
  */
@@ -23,10 +23,10 @@ public final class Invoices {
     }
 
     public static void main(String[] args) {
-        int[] quantities = new int[1000];
+        int[] quantities = new int[100];
         java.util.Arrays.setAll(quantities, i -> 1 + i % 7);
         long revenue = 0;
-        for (int invoice = 0; invoice < 10_000; invoice++) {
+        for (int invoice = 0; invoice < 100_000; invoice++) {
             List<Money> lines = new ArrayList<>(quantities.length);
             revenue += total(quantities, new Money(199 + invoice), lines).cents();
         }

@@ -68,6 +68,9 @@ pub fn fill_virtual_objects<'s>(t: &Thread<'s>, frame: &Frame, fresh: &[Handle<'
 fn learn_from(frame: &Frame, state: &FrameState, code: &Optimized, speculation: Speculation) {
     let Speculation { method, bci, reason } = speculation;
     let body = code.state().body_of(method.0);
+    if reason == Reason::Boxing {
+        runtime::values::adaptive::note_leaving_for_boxing(frame);
+    }
     if let Some(watcher) = observation::watcher() {
         let callers = state.frames.iter().rev().map(|each| frame.activation_of(each.scope));
         let place: Vec<_> = [JavaFrame { body, bci: bci.into() }].into_iter().chain(callers).collect();

@@ -78,9 +78,13 @@ pub fn lists_without_identity(file: &ClassFile, name: Name) -> bool {
         && file.inner_classes.iter().any(|inner| is_it(inner) && !inner.access.contains(Access::IDENTITY))
 }
 
+pub fn is_sealed(class: &Class) -> bool {
+    class.form == crate::Form::Instance && class.file().permitted_subclasses.is_some()
+}
+
 /// The names of a sealed class's cases.
 pub fn cases_of(class: &Class) -> impl Iterator<Item = Name<'_>> {
-    let cases = crate::build::adaptive::is_sealed(class).then(|| class.file().permitted_subclasses.iter().flatten());
+    let cases = is_sealed(class).then(|| class.file().permitted_subclasses.iter().flatten());
     cases.into_iter().flatten().map(|&index| class.file().pool.class_name(index))
 }
 

@@ -41,7 +41,7 @@ pub(crate) fn class(hub: &Hub) -> ClassInfo<'_> {
         flat: hub.flat,
         align_16: hub.shape.align_16,
         is_reference: matches!(hub.shape.kind, ShapeKind::Reference(_)),
-        is_sealed: model::build::adaptive::is_sealed(class),
+        is_sealed: model::placement::is_sealed(class),
         vector: class.vector,
         initialization: match class.state() {
             State::Initialized => Initialization::Done,

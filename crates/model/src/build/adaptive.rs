@@ -7,6 +7,7 @@ use layout::adaptive::{FACADE_SIZE, STORAGE_OFFSET, tagged};
 use layout::hub::flags;
 use layout::{Hub, RefRun, Shape, ShapeKind};
 
+use crate::placement::is_sealed;
 use crate::settings::settings;
 use crate::space::Exhausted;
 use crate::{Class, Link, Loader};
@@ -69,14 +70,10 @@ pub fn least_length(array: &Class, heap_bytes: usize) -> Option<u32> {
     }
     if element.is_concrete_value_class() {
         let shift = array.instance_hub().flat?.element_shift();
-        return u32::try_from(heap_bytes / 16 >> shift).ok().map(|length| length.max(layout::adaptive::MIN_LENGTH));
+        return u32::try_from((heap_bytes / 16) >> shift).ok().map(|length| length.max(layout::adaptive::MIN_LENGTH));
     }
     let is_open = element.is_interface() || element.is_value_class() || element.is_boot_class("java/lang/Object");
     is_open.then_some(layout::adaptive::MIN_LENGTH)
-}
-
-pub fn is_sealed(class: &Class) -> bool {
-    class.form == crate::Form::Instance && class.file().permitted_subclasses.is_some()
 }
 
 /// [`flags::TAGGABLE`] or zero, for a class that is being built. `supertypes` are its direct ones.

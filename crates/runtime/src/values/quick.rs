@@ -209,15 +209,16 @@ pub(super) fn would_store(storage: Ref, value: Option<Ref>) -> bool {
     value.hub().type_id == flat.class.get() && !is_key()
 }
 
+/// Says whether the array, if it is a packed facade, has the credit.
+#[inline]
+fn pay_for_boxes(array: Ref, count: u32) -> bool {
+    let packed = Facade::of(array).filter(|facade| !holds_pointers(facade.storage()));
+    !packed.inspect(|facade| facade.charge(count)).is_some_and(Facade::is_overdrawn)
+}
+
 /// Null to decline, as it does for an element that is null.
 pub extern "C" fn load(array: Ref<'_>, index: u32) -> Option<Ref<'_>> {
-    if let Some(facade) = Facade::of(array).filter(|facade| !holds_pointers(facade.storage())) {
-        facade.charge(1);
-        if facade.is_overdrawn() {
-            return None;
-        }
-    }
-    load_for(array.thread(), array, index)?
+    pay_for_boxes(array, 1).then(|| load_for(array.thread(), array, index))??
 }
 
 /// 1 if it stored.
@@ -242,7 +243,7 @@ pub extern "C" fn copy_range(array: Ref<'_>, from: i32, to: i32) -> Option<Ref<'
     Some(copy)
 }
 
-/// `System.arraycopy` between two arrays of objects whose elements are stored alike, for the kernel. Says whether it
+/// `System.arraycopy` between two arrays of objects, for the kernel, if it is short or their elements are stored alike. Says whether it
 /// was done.
 ///
 /// # Safety
@@ -255,5 +256,9 @@ pub(crate) unsafe fn copy(source: ObjectAddress, from: i32, target: ObjectAddres
         return false;
     }
     let ranges = Range::of(source, from as u32, count as u32).zip(Range::of(target, to as u32, count as u32));
-    ranges.is_some_and(|(from, to)| from.copy_alike(target.thread(), to, count as u32, false))
+    let Some((from, to)) = ranges else { return false };
+    let (t, count) = (target.thread(), count as u32);
+    // A copy to another array that is given up half way can be made again.
+    let may_convert = || count < layout::adaptive::MIN_LENGTH && pay_for_boxes(source, count);
+    from.copy_alike(t, to, count, false) || may_convert() && from.copy_to(t, to, count, false) == count
 }

@@ -1,12 +1,13 @@
 //! What a thread's stack says about the array that it makes or reads.
 
+use std::cell::Cell;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 
 use classfile::bytecode::control_instructions;
 use layout::flat::hash;
 
-use crate::frames::{self, JavaFrame};
+use crate::frames::{self, Frame, JavaFrame};
 use crate::thread::Thread;
 
 const APPLICATION_CALLS: u32 = 2;
@@ -53,9 +54,22 @@ fn is_in_loop(call: JavaFrame) -> bool {
     })
 }
 
+fn has_loop_in_progress(frame: &Frame) -> bool {
+    !frame.visit_activations(|call| !is_in_loop(call))
+}
+
+thread_local! {
+    static HAS_LEFT_OPTIMIZED_LOOP: Cell<bool> = const { Cell::new(false) };
+}
+
+/// The thread leaves this optimized frame to have an array's boxing reviewed. Its loops will then seem to be baseline code.
+pub fn note_leaving_for_boxing(frame: &Frame) {
+    HAS_LEFT_OPTIMIZED_LOOP.set(has_loop_in_progress(frame));
+}
+
 /// Whether the innermost loop that the thread is in has not been optimized.
 pub(super) fn is_in_baseline_loop(t: &Thread) -> bool {
     let mut frames = frames::own_frames(t).take(MOST_CALLS as usize);
-    let looping = frames.find(|frame| !frame.visit_activations(|call| !is_in_loop(call)));
-    looping.is_some_and(|frame| frame.code.as_optimized().is_none())
+    !HAS_LEFT_OPTIMIZED_LOOP.take()
+        && frames.find(has_loop_in_progress).is_some_and(|frame| frame.code.as_optimized().is_none())
 }

@@ -3,7 +3,7 @@
 use crate::values::facade::storage_of;
 use layout::FlatKind;
 use layout::hub::flags;
-use model::build::adaptive::is_sealed;
+use model::placement::is_sealed;
 use model::{Class, placement};
 
 use super::sites::Lesson;

@@ -12,6 +12,7 @@ use layout::hub::flags;
 use model::Class;
 use model::build::adaptive::{self as hubs, Part};
 
+pub use self::callers::note_leaving_for_boxing;
 use self::choice::Choice;
 use self::sites::{Lesson, Site};
 use super::facade::{self, Facade, holds_pointers, is_undecided, storage_of};
