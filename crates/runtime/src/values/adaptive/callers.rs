@@ -64,7 +64,8 @@ thread_local! {
 
 /// The thread leaves this optimized frame to have an array's boxing reviewed. Its loops will then seem to be baseline code.
 pub fn note_leaving_for_boxing(frame: &Frame) {
-    HAS_LEFT_OPTIMIZED_LOOP.set(has_loop_in_progress(frame));
+    // The load is made again, and may leave the optimized code of a small method too.
+    HAS_LEFT_OPTIMIZED_LOOP.set(HAS_LEFT_OPTIMIZED_LOOP.get() || has_loop_in_progress(frame));
 }
 
 /// Whether the innermost loop that the thread is in has not been optimized.
