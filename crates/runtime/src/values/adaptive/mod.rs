@@ -8,6 +8,7 @@ mod unpacking;
 
 use super::quick::Range;
 use layout::array::size_in_bytes;
+use layout::flat::Encoding;
 use layout::hub::flags;
 use model::Class;
 use model::build::adaptive::{self as hubs, Part};
@@ -119,7 +120,10 @@ fn new_storage<'s>(
     }
     unpacking::watch(element);
     let is_alike = |t: &Thread, prefix: &Prefix| std::ptr::eq(storage_of(t.raw(prefix.array)).hub(), hub);
-    let Some(prefix) = prefix.filter(|prefix| is_alike(t, prefix) && hub.shape.references.is_empty()) else {
+    // The collector reads references, and a store reads the version that it replaces.
+    let needs_zeros =
+        !hub.shape.references.is_empty() || hub.flat.is_some_and(|flat| flat.encoding == Encoding::Versioned);
+    let Some(prefix) = prefix.filter(|prefix| is_alike(t, prefix) && !needs_zeros) else {
         return Some((gc::try_allocate(t, hub, bytes, length, 0)?, false));
     };
     let storage = gc::try_allocate(t, hub, bytes, length, prefix.count)?;
