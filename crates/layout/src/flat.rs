@@ -95,8 +95,8 @@ pub enum Encoding {
     Plain { marker: Option<u8> },
     /// One aligned access of 1, 2, 4, 8 or 16 bytes. It holds no references.
     Atomic { marker: Option<u8> },
-    /// One aligned 16-byte access, for a nullable payload with no room for a marker. The payload is XORed with a random
-    /// key that no stored value equals, so that zero can stand for null. It holds no references.
+    /// One aligned access of 8 or 16 bytes, for a nullable payload with no room for a marker. The payload is XORed with a
+    /// random key that no stored value equals, so that zero can stand for null. It holds no references.
     Masked,
     /// A [`version`] word, then the payload. Writers take the word with a compare-and-swap; readers check that it
     /// has not changed.
@@ -127,10 +127,10 @@ impl Flat {
         let marked_size = marker.map_or(payload.size, |marker| payload.size.max(u32::from(marker) + 1)).max(1);
         let (encoding, size, alignment) = if !kind.is_atomic() || (payload.is_indivisible && marker.is_none()) {
             (Encoding::Plain { marker }, marked_size, payload.alignment)
+        } else if !payload.has_references && marked_size > payload.size && [8, atomic_size].contains(&payload.size) {
+            (Encoding::Masked, payload.size, payload.size)
         } else if !payload.has_references && marked_size <= atomic_size {
             (Encoding::Atomic { marker }, marked_size.next_power_of_two(), marked_size.next_power_of_two())
-        } else if !payload.has_references && payload.size == MAX_ATOMIC_SIZE && atomic_size == MAX_ATOMIC_SIZE {
-            (Encoding::Masked, MAX_ATOMIC_SIZE, MAX_ATOMIC_SIZE)
         } else {
             (Encoding::Versioned, version::SIZE + payload.size, version::SIZE)
         };

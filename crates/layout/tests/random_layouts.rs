@@ -119,7 +119,8 @@ fn common_values_are_dense_in_ordinary_arrays() {
         Flat::new(payload, FlatKind::NullableAtomic, 16).map(|flat| 1 << flat.element_shift())
     };
     assert_eq!(element_size(3, 1), Some(4));
-    assert_eq!(element_size(8, 4), Some(16));
+    assert_eq!(element_size(8, 4), Some(8));
+    assert_eq!(element_size(12, 4), Some(16));
     assert_eq!(element_size(16, 8), Some(16));
     assert_eq!(element_size(24, 8), Some(32));
     assert_eq!(element_size(56, 8), Some(64));

@@ -88,16 +88,16 @@ public class FlatCollections {
     }
 
     static void sizes() {
-        List<Point> points = atMost("ArrayList", 16, 10 * MANY, () -> {
+        List<Point> points = atMost("ArrayList", 8, 10 * MANY, () -> {
             ArrayList<Point> list = filled(new ArrayList<>(), 10 * MANY, i -> new Point(i, -i));
             list.trimToSize();
             return list;
         });
         allocatesNothing("summing", () -> { for (Point point : points) sink += point.x + point.y; });
-        atMost("presized", 16, MANY, () -> filled(new ArrayList<>(MANY), MANY, i -> (long) i));
-        atMost("List.copyOf", 16, MANY, () -> List.copyOf(points.subList(0, MANY)));
-        atMost("a stream's list", 16, MANY, () -> points.stream().limit(MANY).map(point -> point.x / 3.0).toList());
-        atMost("a container", 16, MANY, () -> new Grid<>(MANY, i -> new Point(i, i)));
+        atMost("presized", 8, MANY, () -> filled(new ArrayList<>(MANY), MANY, i -> (long) i));
+        atMost("List.copyOf", 8, MANY, () -> List.copyOf(points.subList(0, MANY)));
+        atMost("a stream's list", 8, MANY, () -> points.stream().limit(MANY).map(point -> point.x / 3.0).toList());
+        atMost("a container", 8, MANY, () -> new Grid<>(MANY, i -> new Point(i, i)));
         atMost("a union", 32, MANY, () -> {
             Shape[] shapes = new Shape[MANY];
             Arrays.setAll(shapes, FlatCollections::shape);

@@ -1,4 +1,6 @@
 // flags: --enable-preview --add-exports=java.base/jdk.internal.misc=ALL-UNNAMED
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.VarHandle;
 import java.util.Arrays;
 import java.util.function.BiFunction;
 import jdk.internal.misc.Unsafe;
@@ -13,7 +15,10 @@ public class ValueEqualToKey {
 
     value record Floats(float a, float b, float c, float d) {}
 
+    value record Ints(int low, int high) {}
+
     static class Holder {
+        Ints pair = new Ints(3, 4);
         Longs plain = new Longs(1, 2);
         volatile Longs shared;
     }
@@ -21,8 +26,9 @@ public class ValueEqualToKey {
     /** A value of all zeros is stored as the key itself. */
     static <V> V key(V[] scratch, BiFunction<Long, Long, V> ofBits) {
         scratch[0] = ofBits.apply(0L, 0L);
-        if (U.arrayInstanceIndexScale(scratch) != 16) return ofBits.apply(1L, 1L);
         long base = U.arrayInstanceBaseOffset(scratch);
+        if (U.arrayInstanceIndexScale(scratch) == 8) return ofBits.apply(U.getLong(scratch, base), 0L);
+        if (U.arrayInstanceIndexScale(scratch) != 16) return ofBits.apply(1L, 1L);
         return ofBits.apply(U.getLong(scratch, base), U.getLong(scratch, base + 8));
     }
 
@@ -66,7 +72,51 @@ public class ValueEqualToKey {
         return local.plain.low == number && local.plain.high == -number;
     }
 
+    static void store(Object[] array, Object value) {
+        array[1] = value;
+    }
+
+    static void store(Double[] array, double value) {
+        array[1] = value;
+    }
+
+    static void store(Holder holder, Ints value) {
+        holder.pair = value;
+    }
+
+    static void eightBytes() {
+        Long[] longs = {5L, null, 0L};
+        Double[] doubles = {0.5, null};
+        Object[] adaptive = new Object[300];
+        Arrays.setAll(adaptive, i -> (long) i);
+        Holder holder = new Holder(), bystander = new Holder();
+        VarHandle element = MethodHandles.arrayElementVarHandle(Long[].class);
+        for (int warmUp : new int[] {0, 30_000, 30_000}) {
+            for (int way = 0; way < 5; way++) {
+                for (int i = 0; i < warmUp; i++) {
+                    store(longs, (Object) (long) i);
+                    store(adaptive, (Object) (long) i);
+                    store(doubles, i / 2.0);
+                    store(holder, new Ints(i, 1));
+                }
+                Long key = key(new Long[1], (bits, _) -> bits);
+                Double doubleKey = key(new Double[1], (bits, _) -> Double.longBitsToDouble(bits));
+                Ints intsKey = key(new Ints[1], (bits, _) -> new Ints((int) (long) bits, (int) (bits >> 32)));
+                boolean isKept = switch (way) {
+                    case 0 -> { store(longs, (Object) key); yield longs[1] == key; }
+                    case 1 -> { store(adaptive, (Object) key); yield adaptive[1] == key; }
+                    case 2 -> { store(doubles, doubleKey); yield doubles[1] == doubleKey; }
+                    case 3 -> { store(holder, intsKey); yield holder.pair == intsKey; }
+                    default -> element.compareAndSet(longs, 1, longs[1], key) && longs[1] == key;
+                };
+                System.out.print(isKept + " ");
+            }
+            System.out.println(longs[0] + " " + longs[2] + " " + doubles[0] + " " + adaptive[299] + " " + bystander.pair);
+        }
+    }
+
     public static void main(String[] args) throws Exception {
+        eightBytes();
         Longs[] bystanders = {new Longs(0, 0), null, new Longs(7, 8)}, longs = new Longs[2];
         Doubles[] doubles = new Doubles[2];
         Floats[] floats = new Floats[2];

@@ -135,7 +135,12 @@ impl Class {
     #[inline]
     pub fn mask_key(&self) -> u128 {
         let [low, high] = &self.values.key.halves;
-        whole([low.load(Relaxed), high.load(Relaxed)])
+        self.cut_to_payload(whole([low.load(Relaxed), high.load(Relaxed)]))
+    }
+
+    #[inline]
+    fn cut_to_payload(&self, key: u128) -> u128 {
+        if self.hub().shape.size > header::SIZE + 8 { key } else { u128::from(key as u64) }
     }
 
     /// Whether new code may have this key built in.
@@ -151,8 +156,8 @@ impl Class {
     }
 
     /// The keys to choose from.
-    pub fn mask_keys() -> impl Iterator<Item = u128> {
-        std::iter::repeat_with(random_mask_key)
+    pub fn mask_keys(&self) -> impl Iterator<Item = u128> {
+        std::iter::repeat_with(|| self.cut_to_payload(random_mask_key()))
     }
 
     /// All other threads must be stopped.

@@ -76,8 +76,8 @@ impl Builder<'_> {
     }
 
     fn mask_key(&mut self, flat: Flat) -> Node {
-        let key = self.env.assume_mask_key(flat.class).to_le_bytes();
-        self.graph.vector_constant(&key)
+        let key = self.env.assume_mask_key(flat.class);
+        if flat.size() == 8 { self.graph.long(key as i64) } else { self.graph.vector_constant(&key.to_le_bytes()) }
     }
 
     pub(super) fn load_flat(&mut self, place: &FlatPlace, slow: Slow) -> Step<Node> {
@@ -95,6 +95,11 @@ impl Builder<'_> {
             Encoding::Atomic { marker } => {
                 let word = self.load_at(place, place.whole(self.cx.target), Stamp::Any);
                 (self.split_word(flat, word), marker.map(|at| self.marker_in(word, at.into())))
+            }
+            Encoding::Masked if flat.size() == 8 => {
+                let (word, key) = (self.load_at(place, place.whole(self.cx.target), Stamp::Any), self.mask_key(flat));
+                let plain = self.binary(Xor, word, key);
+                (self.split_word(flat, plain), Some(self.marker_in(word, 0)))
             }
             Encoding::Masked => {
                 let (word, key) = (self.load_at(place, place.whole(self.cx.target), Stamp::Any), self.mask_key(flat));
@@ -277,7 +282,12 @@ impl Builder<'_> {
     /// The stored form, and an `Int` that is zero unless that might look like null.
     fn encode(&mut self, flat: Flat, parts: &[Placed], kind: Kind) -> [Node; 2] {
         if kind != WIDE {
-            return [self.pack(parts, 0, kind), Node::ZERO];
+            let word = self.pack(parts, 0, kind);
+            return if flat.encoding == Encoding::Masked {
+                self.mask_word(flat, parts, word)
+            } else {
+                [word, Node::ZERO]
+            };
         }
         let word = self.pack_wide(parts);
         if flat.encoding != Encoding::Masked {
@@ -288,6 +298,14 @@ impl Builder<'_> {
             &[stored, mask] if self.graph.op(word) == xor && mask == key => [stored, Node::ZERO],
             _ => [self.value(xor, WIDE, &[word, key]), self.resembles_key(flat, parts)],
         }
+    }
+
+    fn mask_word(&mut self, flat: Flat, parts: &[Placed], word: Node) -> [Node; 2] {
+        let key = self.mask_key(flat);
+        let stored = self.binary(Xor, word, key);
+        let begins_floating = parts.iter().any(|&((offset, access), _)| offset == 0 && access.kind().is_floating());
+        let looks_null = Test(Cond::Eq, stored, Node::NO_INDEX);
+        [stored, if begins_floating { self.resembles_key(flat, parts) } else { self.truth(looks_null) }]
     }
 
     /// Compares one part with the key: if possible a floating-point one, since that test often folds away.

@@ -44,7 +44,10 @@ impl Emitter<'_> {
             Abs if kind.is_integer() && self.graph.range(x).0 >= 0 => Some(x),
             SignExtend8 if self.is_within(x, i8::MIN.into(), i8::MAX.into()) => Some(x),
             SignExtend16 if self.is_within(x, i16::MIN.into(), i16::MAX.into()) => Some(x),
-            Convert if (from, kind) == (Kind::Long, Kind::Int) => self.as_widened(x).or(self.as_unary(x, ZeroExtend)),
+            Convert if (from, kind) == (Kind::Long, Kind::Int) => match self.as_halves(x) {
+                Some((_, low)) => Some(self.convert(low, kind)),
+                None => self.as_widened(x).or(self.as_unary(x, ZeroExtend)),
+            },
             Convert if (from, kind) == (Kind::Int, Kind::Long) => {
                 let long = self.as_unary(x, Convert).filter(|&long| self.graph.kind(long) == Kind::Long)?;
                 self.is_within(long, i32::MIN.into(), i32::MAX.into()).then_some(long)
@@ -158,12 +161,16 @@ impl Emitter<'_> {
                 let short = self.as_unary(x, UnaryOp::SignExtend16).filter(|_| constant & !0xffff == 0);
                 byte.or(short).map(|whole| self.binary_with(And, whole, constant))
             }
+            Shr | UShr if constant == 32 && self.as_halves(x).is_some() => {
+                self.as_halves(x).map(|(high, _)| self.binary_with(op, high, constant))
+            }
             Shr | UShr => {
                 // Shifting back restores a value that lost no bits.
                 let (inner, _) = self.as_binary_with(x, Shl).filter(|&(_, count)| count == constant)?;
                 let (least, greatest) = kind.limits();
-                self.is_within(inner, if op == Shr { least >> constant } else { 0 }, greatest >> constant)
-                    .then_some(inner)
+                let (least, greatest) =
+                    if op == Shr { (least >> constant, greatest >> constant) } else { (0, greatest >> (constant - 1)) };
+                self.is_within(inner, least, greatest).then_some(inner)
             }
             Xor if constant == 1 => self.as_truth(x).map(|test| self.truth(test.negated())),
             _ => None,
@@ -229,6 +236,13 @@ impl Emitter<'_> {
             Some(x.cmp(&y))
         };
         Some(self.graph.int(order.map_or(unordered.into(), |order| order as i32)))
+    }
+
+    /// The two `long`s that `node` joins, if one has only high bits and the other only low ones.
+    fn as_halves(&self, node: Node) -> Option<(Node, Node)> {
+        let (x, y) = self.as_binary(node, Or).filter(|_| self.graph.kind(node) == Kind::Long)?;
+        let is_high = |half| self.as_binary_with(half, Shl).is_some_and(|(_, count)| count == 32);
+        [(x, y), (y, x)].into_iter().find(|&(high, low)| is_high(high) && self.is_within(low, 0, u32::MAX.into()))
     }
 
     /// The test whose outcome `node` gives as 1 or 0.

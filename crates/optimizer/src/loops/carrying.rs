@@ -3,7 +3,10 @@
 use super::body::Body;
 use super::linear::Linear;
 use crate::emit::Emitter;
-use crate::ir::{Access, Kind, Node, Op, Order, Stamp};
+use crate::ir::*;
+
+/// From a word to a part of it: unmasking, shifting, narrowing and reinterpreting.
+const MOST_STEPS: u32 = 4;
 
 /// `checked` are the anchors of the range checks that have been made before the loop, for all its trips. Says whether a
 /// load was replaced.
@@ -19,15 +22,45 @@ pub fn run(e: &mut Emitter, body: &Body, checked: &[Node]) -> bool {
         e.graph.append(e.block, first);
         debug_assert_eq!(e.graph.pred_index(body.header, latch), 1);
         let stored = e.graph.input(store, 2);
-        let phi = e.graph.add_phi(body.header, e.graph.kind(load), Stamp::Any, &[first, stored]);
-        let block = e.graph.block_of(load);
-        e.graph[block].nodes.retain(|node| *node != load);
-        e.graph.replace(load, phi);
+        carry(e, body, load, [first, stored], MOST_STEPS);
     }
     if !pairs.is_empty() {
         e.graph.apply_replacements();
     }
     !pairs.is_empty()
+}
+
+/// Replaces the node with a phi of its values in the first trip and in the next. What unpacks it is carried too, since
+/// that often undoes the packing of the stored value.
+fn carry(e: &mut Emitter, body: &Body, node: Node, values: [Node; 2], steps: u32) {
+    let users: Vec<Node> = body.nodes(e.graph).filter(|&user| steps > 0 && unpacks(e.graph, user, node)).collect();
+    for user in users {
+        let (op, kind) = (e.graph.op(user), e.graph.kind(user));
+        let blocks = [body.preheader(e.graph), body.latch(e.graph).expect("a latch")];
+        let results = [0, 1].map(|way| {
+            let mut inputs = e.graph.inputs(user).to_vec();
+            (inputs[0], e.block) = (values[way], blocks[way]);
+            e.value(op, kind, &inputs)
+        });
+        carry(e, body, user, results, steps - 1);
+    }
+    let phi = e.graph.add_phi(body.header, e.graph.kind(node), Stamp::Any, &values);
+    let block = e.graph.block_of(node);
+    e.graph[block].nodes.retain(|other| *other != node);
+    e.graph.replace(node, phi);
+}
+
+fn unpacks(graph: &Graph, user: Node, node: Node) -> bool {
+    match (graph.op(user), graph.inputs(user)) {
+        (Op::Unary(UnaryOp::Reinterpret) | Op::Vector(VectorOp::Extract(..)), &[input]) => input == node,
+        (Op::Unary(UnaryOp::Convert), &[input]) => {
+            input == node && graph.kind(node) == Kind::Long && graph.kind(user) == Kind::Int
+        }
+        (Op::Binary(BinaryOp::Xor | BinaryOp::UShr), &[input, other]) => {
+            input == node && graph.as_constant(other).is_some()
+        }
+        _ => false,
+    }
 }
 
 /// Whether the node loads an element that has no references, and the first trip's load can be made before the loop.

@@ -203,7 +203,8 @@ pub(super) fn would_store(storage: Ref, value: Option<Ref>) -> bool {
     let (hub, Some(value)) = (storage.hub(), value) else { return true };
     let Some(flat) = hub.flat else { return holds_pointers(storage) || Tagged::of(value, storage).is_some() };
     let is_key = || {
-        let payload = || u128::from(value.get::<u64>(16)) << 64 | u128::from(value.get::<u64>(8));
+        let high = || if flat.size() > 8 { value.get::<u64>(16) } else { 0 };
+        let payload = || u128::from(high()) << 64 | u128::from(value.get::<u64>(8));
         flat.encoding == layout::flat::Encoding::Masked && payload() == value.class().mask_key()
     };
     value.hub().type_id == flat.class.get() && !is_key()

@@ -66,7 +66,8 @@ impl Transit {
 
     /// The payload, if it is the one that masked storage would mistake for null.
     pub fn collision_with_null(&self, flat: Flat) -> Option<u128> {
-        (flat.encoding == Encoding::Masked && !self.is_null && self.word() == mask_key(flat)).then(|| self.word())
+        let payload = || self.word() & u128::MAX >> (u128::BITS - 8 * flat.size());
+        (flat.encoding == Encoding::Masked && !self.is_null).then(payload).filter(|&payload| payload == mask_key(flat))
     }
 
     fn set_marker(&mut self, flat: Flat, value: u8) -> Option<u8> {
