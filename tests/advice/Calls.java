@@ -131,6 +131,28 @@ public class Calls {
     }
 
 
+    interface Note { long of(int n); }
+
+    record Do() implements Note { public long of(int n) { return n + 1L; } }
+    record Re() implements Note { public long of(int n) { return n - 2L; } }
+    record Mi() implements Note { public long of(int n) { return n * 3L; } }
+    record Fa() implements Note { public long of(int n) { return n ^ 4L; } }
+    record So() implements Note { public long of(int n) { return n | 5L; } }
+
+    /** All of a small family is inlined, so there is nothing to find. */
+    static class FewReceiversCase {
+        static long flawed() {
+            Note[] notes = {new Do(), new Re(), new Mi(), new Fa(), new So()};
+            long sum = 0;
+            for (int i = 0; i < 4 * TRIPS; i++) sum += notes[i % 5].of(i);
+            return sum;
+        }
+
+        static long mended() {
+            return flawed();
+        }
+    }
+
     // end
     public static void main(String[] args) throws Exception {
         for (Class<?> each : Calls.class.getDeclaredClasses()) {

@@ -45,6 +45,17 @@ pub(crate) fn first_instantiable<'t>(root: &'t Class, proof: NoUnloading<'t>) ->
     subtypes(root, proof).take(WALK_LIMIT).find(|class| class.is_instantiable())
 }
 
+/// `None` if there are more than `most`, or if one can be unloaded.
+pub(crate) fn few_instantiable<'t>(root: &'t Class, most: usize, proof: NoUnloading<'t>) -> Option<Vec<&'t Class>> {
+    let mut found = Vec::new();
+    for class in subtypes(root, proof).take(WALK_LIMIT).filter(|class| class.is_instantiable()) {
+        if !found.contains(&class) {
+            (found.len() < most && !class.is_unloadable()).then(|| found.push(class))?;
+        }
+    }
+    Some(found)
+}
+
 /// `root` and all below it. A class that is reached through several interfaces comes several times.
 fn subtypes<'t>(root: &'t Class, proof: NoUnloading<'t>) -> impl Iterator<Item = &'t Class> {
     // Each entry is a class and the index of its next direct subtype, so that no long list is ever copied.

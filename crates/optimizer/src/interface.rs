@@ -266,6 +266,8 @@ pub trait Environment {
     /// The only class so far that can have instances and is a subtype of the class or interface `class`, which is no
     /// array. It may be `class` itself.
     fn assume_unique_class(&self, class: ClassId) -> Option<ClassId>;
+    /// The classes that instances of this type can have so far, if there are at most `most`. Others may follow.
+    fn few_subclasses(&self, class: ClassId, most: usize) -> Vec<ClassId>;
     /// Whether no subclass of `class` so far has a finalizer.
     fn assume_no_finalizer(&self, class: ClassId) -> bool;
     /// Which threads store values of this class behind version words.

@@ -284,6 +284,13 @@ impl Environment for Compilation<'_, '_> {
         self.assume(self.names.class(id), Claim::Is(link(only))).then(|| only.id())
     }
 
+    fn few_subclasses(&self, id: ClassId, most: usize) -> Vec<ClassId> {
+        self.in_vm(|t, _| {
+            let found = crate::hierarchy::few_instantiable(self.names.class(id), most, t.no_unloading());
+            found.into_iter().flatten().map(|class| class.id()).collect()
+        })
+    }
+
     fn assume_no_finalizer(&self, id: ClassId) -> bool {
         self.assume(self.names.class(id), Claim::HasNoFinalizer)
     }

@@ -82,6 +82,16 @@ impl<'a, 't, 's> Recorder<'a, 't, 's> {
         self.notes.borrow_mut().transcript.is_spoilt = true;
     }
 
+    /// A class that the code tests for. A later run need only have it.
+    fn note_guess(&self, hub: ClassId) {
+        if self.notes.borrow().transcript.number_of(hub.get().into()).is_none() {
+            match PastClass::of(self.env.names().class(hub), hub) {
+                Some(past) => _ = self.note(Question::Profiled, [past.innermost.0, past.dimensions.into(), 0], hub),
+                None => self.spoil(),
+            }
+        }
+    }
+
     fn note<A: Answer>(&self, question: Question, arguments: Arguments, answer: A) -> A {
         self.notes.borrow_mut().add(question, arguments, |to| answer.tell(to));
         answer
@@ -343,15 +353,14 @@ impl Environment for Recorder<'_, '_, '_> {
 
     fn type_profile(&self, method: MethodId, bci: u32) -> Option<TypeProfile> {
         let profile = self.env.type_profile(method, bci)?;
-        for &(hub, _) in &profile.classes {
-            if self.notes.borrow().transcript.number_of(hub.get().into()).is_none() {
-                match PastClass::of(self.env.names().class(hub), hub) {
-                    Some(past) => _ = self.note(Question::Profiled, [past.innermost.0, past.dimensions.into(), 0], hub),
-                    None => self.spoil(),
-                }
-            }
-        }
+        profile.classes.iter().for_each(|&(hub, _)| self.note_guess(hub));
         Some(profile)
+    }
+
+    fn few_subclasses(&self, class: ClassId, most: usize) -> Vec<ClassId> {
+        let classes = self.env.few_subclasses(class, most);
+        classes.iter().for_each(|&class| self.note_guess(class));
+        classes
     }
 
     fn species_profiles(&self, method: MethodId, bci: u32) -> Vec<(usize, TypeProfile)> {

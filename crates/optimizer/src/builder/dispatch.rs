@@ -13,6 +13,10 @@ use crate::ir::*;
 const LEAST_SHARE: f32 = 0.3;
 /// Below this frequency, a call gets no more than one test.
 const POLYMORPHIC_FREQUENCY: f32 = 0.02;
+/// A call in a busy loop tests for each class of its receiver's type, if there are only so many and their methods are short.
+const MOST_IN_FAMILY: usize = 6;
+const FAMILY_FREQUENCY: f32 = 50.0;
+const FAMILY_METHOD_BYTES: usize = 100;
 
 impl Builder<'_> {
     pub(super) fn invoke_virtual(
@@ -69,6 +73,26 @@ impl Builder<'_> {
         profile
     }
 
+    /// Adds the classes that the profile had no room for, if they are worth a test each. Says whether they are.
+    fn complete_family(&self, profile: &mut TypeProfile, method: MethodId, receiver_check: Option<ClassId>) -> bool {
+        if (profile.others as f32) < profile.total() / 10.0 || self.path.frequency < FAMILY_FREQUENCY {
+            return false;
+        }
+        let mut family =
+            self.env.few_subclasses(receiver_check.unwrap_or(self.env.method(method).holder), MOST_IN_FAMILY);
+        let is_short = |&class: &ClassId| {
+            let code = self.target_for(class, method, receiver_check).and_then(|target| self.env.method(target).code);
+            code.is_some_and(|code| code.bytecode.len() <= FAMILY_METHOD_BYTES)
+        };
+        let are_short = family.iter().all(is_short);
+        family.retain(|&class| are_short && profile.classes.iter().all(|seen| seen.0 != class));
+        let Some(each) = profile.others.checked_div(family.len() as u32) else { return false };
+        profile.classes.extend(family.into_iter().map(|class| (class, each)));
+        // Classes that are loaded later must still be called.
+        profile.others = 1;
+        true
+    }
+
     /// Tests for the frequent classes, and calls their methods directly. Says whether a guard has ruled out all others;
     /// if not, the current path is theirs.
     fn invoke_by_profile(
@@ -77,7 +101,8 @@ impl Builder<'_> {
         receiver_check: Option<ClassId>,
         exits: &mut Exits,
     ) -> Step<bool> {
-        let (receiver, profile) = (invocation.arguments[0], self.likely_receivers(invocation, receiver_check));
+        let (receiver, mut profile) = (invocation.arguments[0], self.likely_receivers(invocation, receiver_check));
+        let is_family = self.complete_family(&mut profile, invocation.method, receiver_check);
         let with_target = |&(class, count): &(ClassId, u32)| {
             Some((class, count as f32, self.target_for(class, invocation.method, receiver_check)?))
         };
@@ -95,7 +120,7 @@ impl Builder<'_> {
                 return Ok(true);
             }
             let share = count / remaining.max(1.0);
-            let is_frequent = !is_cold && share >= LEAST_SHARE;
+            let is_frequent = is_family || !is_cold && share >= LEAST_SHARE;
             if !is_frequent || !is_bimorphic && !self.is_worth_a_test(target, share) {
                 break;
             }

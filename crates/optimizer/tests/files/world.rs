@@ -220,6 +220,7 @@ impl Environment for World {
         select(ClassId, MethodId) -> Option<MethodId>;
         assume_unique_target(ClassId, MethodId) -> Option<MethodId>;
         assume_unique_class(ClassId) -> Option<ClassId>;
+        few_subclasses(ClassId, usize) -> Vec<ClassId>;
         assume_no_finalizer(ClassId) -> bool;
         assume_writers(ClassId) -> Writers;
         assume_mask_key(ClassId) -> u128;
