@@ -195,7 +195,8 @@ impl Policy {
     }
 
     fn capped_eden(&self) -> usize {
-        let cap = self.eden_cap.as_ref().map_or(usize::MAX, |cap| cap.bytes().max(MIN_CAPPED_EDEN));
+        let cap = self.eden_cap.as_ref().filter(|_| !self.is_small_and_churning());
+        let cap = cap.map_or(usize::MAX, |cap| cap.bytes().max(MIN_CAPPED_EDEN));
         self.eden.min(cap).min((self.soft_max / 4).max(self.min_eden))
     }
 

@@ -5,14 +5,18 @@ use std::time::Duration;
 
 use super::load::Rate;
 use super::{MIN_RATIONED_EDEN, Policy, Stage};
-use crate::Goal;
 use crate::config::MB;
 use crate::evacuation::{MAX_COMPACTED, Quota};
 use crate::marks::{BLOCK, Marks};
 use crate::old_space::{Census, OldSize};
+use crate::{Goal, PauseGoal};
 
 /// Seconds to mark a byte of small objects.
 const MARKING_PACE: f64 = 1e-9;
+/// A heap is small if marking it takes no more than so many goals.
+const SMALL_HEAP_GOALS: f64 = 2.5;
+/// It churns if no more than this share of what is promoted survives.
+const CHURNING: f64 = 0.25;
 /// Large objects may take this much between the pauses of a cycle, however small eden is.
 const MIN_CREDIT: usize = 8 * MB;
 /// What is free is shared out among so many pauses, while evacuation holds up a cycle that is due.
@@ -97,8 +101,15 @@ impl Policy {
 
     /// Whether a full collection is expected to meet the pause goal.
     pub(super) fn can_afford_full(&self) -> bool {
-        !self.is_in_cycle()
-            && self.pause_goal.is_none_or(|goal| !self.marks_always && self.forecast.cost() <= goal.time)
+        let fits = |goal: PauseGoal| self.forecast.cost() <= goal.time || self.is_small_and_churning();
+        !self.is_in_cycle() && self.pause_goal.is_none_or(|goal| !self.marks_always && fits(goal))
+    }
+
+    /// Little is alive, and nearly all that is promoted dies. Dead objects of the old space then keep young ones alive, so
+    /// a full collection takes hardly longer than a young one, and a goal that the user has not asked for gives way.
+    pub(super) fn is_small_and_churning(&self) -> bool {
+        let is_small = |goal: PauseGoal| self.live as f64 * MARKING_PACE <= SMALL_HEAP_GOALS * goal.time.as_secs_f64();
+        self.forecast.survival <= CHURNING && self.pause_goal.is_some_and(|goal| !goal.is_strict && is_small(goal))
     }
 
     /// What can be allocated at all.
