@@ -73,9 +73,12 @@ fn remove_allocations(unit: &mut Unit) {
 }
 
 fn optimize_control_flow(unit: &mut Unit) {
+    repeat(unit, Pass::Comparisons, "merging comparisons", 1);
     loops::merge_latches(unit);
     repeat(unit, Pass::IfConversion, "if-conversion", 1);
     loops::optimize(unit, LoopPass::ALL);
+    repeat(unit, Pass::Prefetching, "prefetching", 1);
+    repeat(unit, Pass::Lanes, "packing lanes", 1);
     unit.run(Pass::DotProducts);
     if !unit.cfg.loops.is_empty() {
         unit.verify_text();

@@ -118,6 +118,11 @@ impl Assembler {
     }
 
     /// Fetches a line that is soon to be written.
+    pub fn prefetch_read(&mut self, mem: Mem) {
+        const FOR_LOAD_IN_L1: u32 = 0;
+        self.transfer(2 << 22, 8, FOR_LOAD_IN_L1, mem);
+    }
+
     pub fn prefetch_write(&mut self, mem: Mem) {
         const FOR_STORE_IN_L1: u32 = 16;
         self.transfer(2 << 22, 8, FOR_STORE_IN_L1, mem);

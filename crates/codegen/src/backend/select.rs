@@ -60,6 +60,8 @@ pub struct Selector<'a, C: Machine> {
     epochs: Vec<u32>,
     /// The last `Decode` that was selected.
     pub last_decoded: Node,
+    /// Nodes that are still to come, but whose results an earlier instruction has defined along with its own.
+    pub selected_early: SmallVec<[Node; 4]>,
     states: Vec<PackedOption<State>>,
     first_operand: usize,
     clobbers: RegSet,
@@ -103,6 +105,7 @@ impl<'a, C: Machine> Selector<'a, C> {
             implicit_check: None,
             epoch: 0,
             last_decoded: Node::NONE,
+            selected_early: SmallVec::new(),
             epochs: vec![0; graph.node_count()],
             states: vec![None.into(); graph.states.len()],
             first_operand: 0,

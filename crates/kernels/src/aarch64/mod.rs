@@ -83,4 +83,19 @@ pub mod wide {
         // SAFETY: the caller's promise.
         unsafe { asm!("stp {}, {}, [{}]", in(reg) low, in(reg) high, in(reg) address, options(nostack)) };
     }
+
+    /// Copies a multiple of 16 bytes, as if through a temporary array.
+    ///
+    /// # Safety
+    /// As for [`load`], for both ranges.
+    #[inline]
+    pub unsafe fn copy(from: usize, to: usize, bytes: usize) {
+        // SAFETY: the caller's promise.
+        let copy = |index: usize| unsafe { store(to + 16 * index, load(from + 16 * index)) };
+        if to.wrapping_sub(from) < bytes {
+            (0..bytes / 16).rev().for_each(copy)
+        } else {
+            (0..bytes / 16).for_each(copy)
+        }
+    }
 }

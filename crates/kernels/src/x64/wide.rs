@@ -18,3 +18,13 @@ pub unsafe fn store(address: usize, bits: u128) {
     // SAFETY: likewise.
     unsafe { (address as *mut __m128i).write_volatile(transmute::<u128, __m128i>(bits)) }
 }
+
+/// Copies a multiple of 16 bytes, as if through a temporary array.
+///
+/// # Safety
+/// As for [`load`], for both ranges.
+#[inline(always)]
+pub unsafe fn copy(from: usize, to: usize, bytes: usize) {
+    // SAFETY: the caller's promise. Every piece then begins and ends at a multiple of 16.
+    unsafe { super::move_whole(from as *const __m128i, to as *mut __m128i, bytes / 16) }
+}

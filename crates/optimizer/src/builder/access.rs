@@ -192,7 +192,10 @@ impl Builder<'_> {
             }
         }
         let hub = self.hub_of(array);
-        let element = self.as_hub(hub).and_then(|hub| self.env.class(hub).element?.class);
+        let element = match self.as_hub(hub) {
+            Some(hub) => self.env.class(hub).element.and_then(|element| element.class),
+            None => self.guard_element_class(array, hub)?,
+        };
         if element.is_some_and(|element| self.cx.is_instance(self.known(value).object(), element) == Some(true)) {
             return Ok(());
         }
@@ -214,6 +217,19 @@ impl Builder<'_> {
             builder.check(test, Reason::ArrayStore, RuntimeCall::NewArrayStoreException, &[value]).map(|_| Node::NONE)
         };
         self.choose(Test::is_null(value), 0.05, |_| Ok(Node::NONE), check).map(drop)
+    }
+
+    /// Speculates on the element class of an array that has had several hubs, if those of pointers all had the same.
+    fn guard_element_class(&mut self, array: Node, hub: Node) -> Step<Option<ClassId>> {
+        let profile = self.likely_layouts(array);
+        let plain = profile.classes.iter().map(|&(hub, _)| self.env.class(hub));
+        let mut elements = plain.filter(|info| !info.has(hub::flags::SPECIAL_ARRAY)).map(|info| info.element?.class);
+        let common = elements.next().flatten().filter(|&first| elements.all(|other| other == Some(first)));
+        let Some(element) = common.filter(|_| profile.others == 0 && self.may_speculate(Reason::TypeProfile)) else {
+            return Ok(None);
+        };
+        let test = Test(Cond::Eq, self.load_fixed(Access::U32, hub, hub::ELEMENT_OFFSET), self.graph.hub(element));
+        self.guard(test, Reason::TypeProfile).map(|_| Some(element))
     }
 
     /// Pins an allocation, which may run again after deoptimization.

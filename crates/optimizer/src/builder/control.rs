@@ -59,6 +59,10 @@ impl Builder<'_> {
             self.forks = paths;
             if let Some(assigned) = map.assigned_in_loop(block) {
                 self.merge_forks()?;
+                if self.is_loop_without_profile() {
+                    finished(self.deoptimize(Reason::Unreached))?;
+                    continue;
+                }
                 self.open_loop(assigned)?;
             }
             self.charge(map.blocks[block].end - map.blocks[block].start);
@@ -208,6 +212,24 @@ impl Builder<'_> {
         Err(Stop::Ended)
     }
 
+    /// How often the current block has run, if it ends in a branch.
+    fn count_of_block(&self) -> Option<u64> {
+        let scope = self.scope();
+        let (bci, insn) =
+            scope.map.blocks[scope.map.parts[scope.part as usize].block].instructions(scope.code).last()?;
+        let is_branch = matches!(insn, Insn::If(..) | Insn::IfNull(..) | Insn::IfInts(..) | Insn::IfReferences(..));
+        let (taken, not_taken) = self.env.branch_profile(scope.method, bci).unwrap_or((0, 0));
+        is_branch.then(|| u64::from(taken) + u64::from(not_taken))
+    }
+
+    /// A loop that an inlined iterator ends seems to have been left, even if it never has. What follows it would then
+    /// be compiled with no profile, and never get one.
+    fn is_loop_without_profile(&self) -> bool {
+        let follows_busy_loop =
+            self.scopes.len() == 1 && !self.scope().loops.is_empty() && self.peak_frequency > GUESSED_TRIPS;
+        follows_busy_loop && self.count_of_block() == Some(0) && self.may_speculate(Reason::Unreached)
+    }
+
     /// The block before a loop ends with a checkpoint at the header, for checks that are moved out of the loop.
     fn open_loop(&mut self, assigned: &[bool]) -> Step {
         self.exact_checkpoint();
@@ -232,6 +254,7 @@ impl Builder<'_> {
         let trips = counts_trips.then(|| self.graph.add_phi(header, Kind::Int, Stamp::Any, &[Node::ZERO]));
         self.path.memory = KnownMemory::default();
         self.path.frequency *= GUESSED_TRIPS;
+        self.count_of_block().inspect(|&count| self.calibrate(count));
         let state = self.exact_checkpoint();
         let poll = self.effect(Op::Poll, &[]);
         self.graph.set_state(poll, Some(state));
@@ -307,6 +330,10 @@ impl Builder<'_> {
                 self.guard(if taken == 0 { test.negated() } else { test }, Reason::Unreached)?;
                 outcome = Some(taken != 0);
             }
+        }
+        // A state from before the branch would keep a merged result alive that is otherwise only tested.
+        if operands == 1 && outcome.is_none() && self.graph.op(self.peek(1)) == Op::Phi && self.has_checkpoint_here() {
+            self.path.checkpoint = None;
         }
         self.drop_slots(operands);
         if let Some(is_taken) = outcome {

@@ -139,7 +139,12 @@ impl<'a> Builder<'a> {
         let is_facade = self.has_flag(hub, flags::FACADE);
         let anchor = if expected.may_be_undecided {
             let [facade, other] = self.split(is_facade, 0.999);
-            self.run_arm(other, exits, |builder| access(builder, array, Layout::Unknown))?;
+            self.run_arm(other, exits, |builder| {
+                // A place that has come to make arrays of pointers must not leave all their stores to the runtime.
+                let is_undecided = builder.has_flag(hub, flags::UNDECIDED);
+                builder.guard_for(is_undecided, expected.speculation)?;
+                access(builder, array, Layout::Unknown)
+            })?;
             self.resume(facade.ok_or(Stop::Ended)?);
             self.effect(Op::Anchor, &[])
         } else {

@@ -200,6 +200,12 @@ impl Builder<'_> {
         path.checkpoint.is_some_and(|state| state.index() >= self.scope().first_state)
     }
 
+    /// Whether the path's checkpoint runs the current instruction again.
+    pub(super) fn has_checkpoint_here(&self) -> bool {
+        let place = self.path.checkpoint.map(|state| (self.graph.states[state].method, self.graph.states[state].bci));
+        place == Some(self.place())
+    }
+
     /// Takes note of what a node that was just added may have changed.
     pub fn note_effects(&mut self, node: Node) {
         self.path.memory.forget(self.emitter.graph.writes(node));

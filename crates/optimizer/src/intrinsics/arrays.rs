@@ -1,6 +1,7 @@
 //! Copying, creating and measuring arrays of any type, and the library's index checks.
 
 use crate::interface::Leaf;
+use layout::flat::Encoding;
 use layout::hub::{self, flags};
 use layout::kernel::Kernel;
 use layout::{ClassId, Storage};
@@ -221,7 +222,49 @@ pub fn clone(b: &mut Builder, call: &Invocation, class: ClassId) -> Step<Node> {
 }
 
 /// A new array with a range of the elements of one that is not null, and likely flat.
-fn copy_flat(b: &mut Builder, fallback: &mut Fallback, [source, from, end]: [Node; 3]) -> Step<Node> {
+fn copy_flat(b: &mut Builder, fallback: &mut Fallback, range @ [source, ..]: [Node; 3]) -> Step<Node> {
+    let Some((class, shift)) = class_of_words(b, source) else { return copy_flat_in_leaf(b, fallback, range) };
+    let (is_usual, mut exits) = (b.class_test(source, class), Vec::new());
+    let [usual, other] = b.split(is_usual, 0.95);
+    b.run_arm(usual, &mut exits, |b| copy_words(b, fallback, range, class, shift))?;
+    b.run_arm(other, &mut exits, |b| copy_flat_in_leaf(b, fallback, range))?;
+    b.merge_exits(exits)
+}
+
+/// The array's usual class and its shift, if an element of that is as good as a number, and zero for null.
+fn class_of_words(b: &Builder, array: Node) -> Option<(ClassId, u8)> {
+    let class = b.env.array_of(array_class(b, array)?.1.class?)?;
+    let flat = b.env.class(class).flat.filter(|flat| flat.kind.is_nullable() && flat.element_shift() <= 3)?;
+    let has_references = b.cx.value_shape(flat.class).slots.iter().any(|slot| slot.1 == Access::Reference);
+    (matches!(flat.encoding, Encoding::Atomic { .. } | Encoding::Masked) && !has_references)
+        .then(|| (class, flat.element_shift()))
+}
+
+fn copy_words(
+    b: &mut Builder,
+    fallback: &mut Fallback,
+    [source, from, end]: [Node; 3],
+    class: ClassId,
+    shift: u8,
+) -> Step<Node> {
+    let (length, source_length) = (b.binary(BinaryOp::Sub, end, from), b.length(source));
+    fallback.require(b, Test(Cond::BelowEq, from, source_length))?;
+    fallback.require(b, Test(Cond::Ge, end, from))?;
+    let is_long = b.is_long(length);
+    let in_line = |b: &mut Builder, fallback: &mut Fallback| {
+        let length = b.cast_here(length, Stamp::LENGTH);
+        let (available, target) = (b.binary(BinaryOp::Sub, source_length, from), b.new_array(class, length));
+        let copy = Copy { source, from, target, to: Node::ZERO, count: b.binary(BinaryOp::Min, available, length) };
+        let kernel = b.env.kernel(Kernel::CopyPrimitives { shift }).expect("copying needs no special instructions");
+        fallback.call_kernel(b, kernel, Alias::field(class, 0), &copy.arguments()).map(|_| target)
+    };
+    let ([long, short], mut exits) = (b.split(is_long, 0.2), Vec::new());
+    b.run_arm(short, &mut exits, |b| in_line(b, fallback))?;
+    b.run_arm(long, &mut exits, |b| copy_flat_in_leaf(b, fallback, [source, from, end]))?;
+    b.merge_exits(exits)
+}
+
+fn copy_flat_in_leaf(b: &mut Builder, fallback: &mut Fallback, [source, from, end]: [Node; 3]) -> Step<Node> {
     let leaf = b.env.leaf(Leaf::CopyFlatRange);
     let copy = b.call_leaf(leaf, Alias::IMMUTABLE, Kind::Ref, &[source, from, end]);
     fallback.unless(b, Test::is_null(copy).negated(), 0.99)?;

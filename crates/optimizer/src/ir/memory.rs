@@ -208,6 +208,12 @@ impl Mem {
         Self { order, ..self }
     }
 
+    /// Whether a load with this and an index that is only a cast of zero reads a [facade's](layout::adaptive) storage.
+    pub fn is_storage_of_facade(self) -> bool {
+        let is_field = self.alias.holder(layout::adaptive::STORAGE_OFFSET).is_some() && self.shift == 0;
+        is_field && self.access == Access::Reference && self.offset as u32 == layout::adaptive::STORAGE_OFFSET
+    }
+
     pub const fn is_plain(self) -> bool {
         matches!(self.order, Order::Plain | Order::Initializing)
     }

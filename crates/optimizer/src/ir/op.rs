@@ -75,6 +75,8 @@ pub enum Op {
     /// \[base, index\] Dirties the card of that address. Only lowering makes it.
     CardMark(Mem),
     Fence(Fence),
+    /// \[base, index\] Asks the CPU to bring that address into the cache. It need not be valid, nor the base checked.
+    Prefetch(Mem),
     /// \[object\] Does nothing, but no collection before it finds the object dead. Null is allowed.
     KeepAlive,
     /// \[x, y\] State. Deoptimizes unless the condition holds.
@@ -143,7 +145,7 @@ impl Op {
     pub fn with_mem(mut self, mem: Mem) -> Self {
         match &mut self {
             Self::Load(own) | Self::Store(own) | Self::Atomic(_, own) | Self::CardMark(own) => *own = mem,
-            Self::LoadLanes(_, own) | Self::StoreLanes(_, own) => *own = mem,
+            Self::LoadLanes(_, own) | Self::StoreLanes(_, own) | Self::Prefetch(own) => *own = mem,
             _ => unreachable!("{self:?} names no address"),
         }
         self
@@ -152,7 +154,7 @@ impl Op {
     pub const fn mem(self) -> Option<Mem> {
         match self {
             Self::Load(mem) | Self::Store(mem) | Self::Atomic(_, mem) | Self::CardMark(mem) => Some(mem),
-            Self::LoadLanes(_, mem) | Self::StoreLanes(_, mem) => Some(mem),
+            Self::LoadLanes(_, mem) | Self::StoreLanes(_, mem) | Self::Prefetch(mem) => Some(mem),
             _ => None,
         }
     }

@@ -151,6 +151,12 @@ impl<'c> Body<'c> {
         self.blocks().iter().any(|&block| self.share(block) >= share && graph[block].nodes.iter().any(is_slow))
     }
 
+    /// Whether every trip has such a node.
+    pub fn is_always_slow(&self, graph: &Graph) -> bool {
+        let is_slow = |&node: &Node| size_of(graph, node) >= SLOW;
+        self.blocks().iter().any(|&block| self.always_passes(graph, block) && graph[block].nodes.iter().any(is_slow))
+    }
+
     pub fn poll(&self, graph: &Graph) -> Option<Node> {
         graph[self.header].nodes.iter().copied().find(|&node| graph.op(node) == Op::Poll)
     }

@@ -40,15 +40,36 @@ pub fn unswitch(graph: &mut Graph, body: &Body, block: Block) -> Block {
     graph.set_end(preheader, Op::Branch(cond), &[x, y]);
     let [then, otherwise] =
         [0, 1].map(|way| graph.add_successor(preheader, graph[graph[block].succs[way]].probability));
+    let anchors = tie_storage_loads(graph, graph[block].succs[0], [then, otherwise]);
     attach(graph, then, body.header, &values);
 
     let header = block_like(graph, body.header);
     jump_with(graph, otherwise, header, &values);
     let mut copier = Copier::entering(graph, body.header, &graph[header].phis);
+    anchors.inspect(|&[own, other]| copier.insert(own, other));
     let latch = copier.trip(graph, body, header, Node::NONE, true);
     let next = copier.phi_inputs(graph, body.header, 1);
     jump_with(graph, latch, header, &next);
     header
+}
+
+/// The load of a facade's storage relies only on the test that leads to it, so it may follow that out of the loop. Gives
+/// the anchors for the two `ways` that the test takes there, if `arm` begins with such a load.
+fn tie_storage_loads(graph: &mut Graph, arm: Block, ways: [Block; 2]) -> Option<[Node; 2]> {
+    let mut unmarked = graph[arm].nodes.iter().copied().filter(|&node| !graph.op(node).is_mark());
+    let (tie, load) = (unmarked.next()?, unmarked.next()?);
+    let is_storage =
+        matches!(graph.op(load), Op::Load(mem) if mem.is_storage_of_facade()) && graph.input(load, 1) == tie;
+    if !is_storage || graph.op(tie) != Op::Cast || graph.block_of(graph.input(tie, 1)) != arm {
+        return None;
+    }
+    let anchors = ways.map(|way| {
+        let anchor = graph.add(Op::Anchor, Kind::Void, Stamp::Any, &[]);
+        graph.append(way, anchor);
+        anchor
+    });
+    graph.inputs_mut(tie)[1] = anchors[0];
+    Some(anchors)
 }
 
 /// How many trips the loop makes at most, if constants alone decide that, and it is no more than `most`.

@@ -90,7 +90,9 @@ pub fn run(e: &mut Emitter, body: &Body, writes: &Writes, blocks: impl Iterator<
         if block != body.header {
             hoister.is_certain &= graph[previous].succs[..] == [block] && graph[block].preds.len() == 1;
             let follows_fixed_test = test_before(graph, block).is_some_and(|test| body.is_fixed(graph, test));
-            let is_chosen_once = follows_fixed_test && graph[block].probability < LIKELY;
+            // A fixed test that leaves the loop does so in the first trip, when the checks after it may well fail.
+            let follows_exit = || body.exit_test(graph, graph[block].preds[0]).is_some();
+            let is_chosen_once = follows_fixed_test && (graph[block].probability < LIKELY || follows_exit());
             if is_chosen_once || optional.contains(body.cfg.dominators.parent(block)) {
                 optional.insert(block);
             }

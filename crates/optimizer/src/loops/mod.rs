@@ -7,6 +7,7 @@ mod addresses;
 mod body;
 mod carrying;
 mod counter;
+mod detours;
 mod duplicate;
 mod empty;
 mod entry;
@@ -41,6 +42,8 @@ const COPY_ROUNDS: usize = 3;
 const GROWTH_BUDGET: usize = 2500;
 /// The instructions of a loop that is peeled, unswitched or vectorized.
 const MAX_COPIED_SIZE: usize = 160;
+/// The instructions of a loop whose rare calls are taken out.
+const MAX_DETOURED_SIZE: usize = 600;
 /// The instructions of all trips of a loop that is unrolled in full.
 const MAX_FLATTENED_SIZE: usize = 160;
 const MAX_FLATTENED_TRIPS: usize = 16;
@@ -52,6 +55,7 @@ const VECTOR_GROWTH: usize = 3;
 
 passes!(LoopPass {
     LatchMerging,
+    Detours,
     Rotation,
     Hoisting,
     FullUnrolling,
@@ -95,6 +99,7 @@ pub fn optimize(unit: &mut Unit, enabled: &[LoopPass]) {
         budget: GROWTH_BUDGET,
         is_changed: false,
     };
+    optimizer.take_out_detours(unit);
     for round in 0..=COPY_ROUNDS {
         optimizer.rotate(unit);
         let mut to_peel = optimizer.hoist(unit);
@@ -152,6 +157,33 @@ impl Optimizer<'_> {
         unit.show(phase);
         unit.simplify();
         self.is_changed = false;
+    }
+
+    fn take_out_detours(&mut self, unit: &mut Unit) {
+        if !self.runs(LoopPass::Detours) {
+            return;
+        }
+        let Unit { cx, graph, cfg } = unit;
+        let (mut chosen, mut starts) = (Vec::<Body>::new(), Vec::new());
+        for body in Body::all(cfg).filter(Body::is_hot) {
+            let own = detours::find(graph, &body);
+            if own.is_empty() || chosen.iter().any(|inner| body.contains(inner.header)) {
+                continue;
+            }
+            let size = body.size(graph);
+            if size <= MAX_DETOURED_SIZE.min(self.budget) {
+                self.budget -= size;
+                chosen.push(body);
+                starts.push(own);
+            }
+        }
+        if chosen.is_empty() {
+            return;
+        }
+        exits::close(graph, cfg, &chosen);
+        chosen.iter().zip(&starts).for_each(|(body, starts)| detours::run(graph, body, starts));
+        verify_step(&Emitter::new(cx, graph), LoopPass::Detours);
+        self.clean_up(unit, "taking out detours");
     }
 
     /// Leaves the warm loops closed.
@@ -231,8 +263,12 @@ impl Optimizer<'_> {
             return None;
         }
         let size = body.size(e.graph);
-        if size > MAX_COPIED_SIZE.min(self.budget) || body.has_slow_node(e.graph, 0.5) {
+        if size > MAX_COPIED_SIZE.min(self.budget) {
             return None;
+        }
+        if body.has_slow_node(e.graph, 0.5) {
+            // Only a copy that may do without it is worth having.
+            return if body.is_always_slow(e.graph) { None } else { self.unswitch(e.graph, body, size) };
         }
         e.block = body.preheader(e.graph);
         let most_trips = MAX_FLATTENED_TRIPS.min(MAX_FLATTENED_SIZE.min(self.budget) / size);
@@ -243,19 +279,20 @@ impl Optimizer<'_> {
             self.budget -= trips * size;
             return Some(LoopPass::FullUnrolling);
         }
-        if !body.is_hot() {
-            return None;
-        }
-        if self.runs(LoopPass::Peeling) && wants_peeling {
+        if self.runs(LoopPass::Peeling) && wants_peeling && body.is_hot() {
             duplicate::peel(e.graph, body, 1);
             self.budget -= size;
             return Some(LoopPass::Peeling);
         }
-        let branch = duplicate::fixed_branch(e.graph, body).filter(|&block| body.share(block) > 0.3)?;
-        if !self.runs(LoopPass::Unswitching) {
+        self.unswitch(e.graph, body, size)
+    }
+
+    fn unswitch(&mut self, graph: &mut Graph, body: &Body, size: usize) -> Option<LoopPass> {
+        let branch = duplicate::fixed_branch(graph, body).filter(|&block| body.share(block) > 0.3)?;
+        if !self.runs(LoopPass::Unswitching) || !body.is_hot() {
             return None;
         }
-        self.rotated.insert(duplicate::unswitch(e.graph, body, branch));
+        self.rotated.insert(duplicate::unswitch(graph, body, branch));
         self.budget -= size;
         Some(LoopPass::Unswitching)
     }

@@ -6,7 +6,7 @@
 use cranelift_entity::EntitySet;
 use smallvec::SmallVec;
 
-use super::body::{Body, make_anchor, test_before};
+use super::body::{Body, ExitTest, make_anchor, test_before};
 use super::counter::Counter;
 use super::entry::Entry;
 use super::inductions::{Motion, exact_range, narrow};
@@ -158,10 +158,24 @@ fn as_check(
     if !is_ordered || own.reason == Reason::Unhandled || !body.is_invariant(e.graph, bound) {
         return None;
     }
+    if stops_at(e.graph, body, counter, [value, bound]) {
+        return None;
+    }
     let mut naturals = Vec::new();
     let motion = counter.inductions.motion(e, body, value, &mut naturals)?;
     let (guards, is_exact) = (SmallVec::from_slice(&[guard]), exact_range(e.graph, body, value).is_some());
     Some(Group { guards, cond, bound, motion, spread: 0, naturals, is_exact, skips_last_trip, reason })
+}
+
+/// Whether the loop is left when `value` reaches `bound`, as when a list must grow. The counter's last trip never comes then.
+fn stops_at(graph: &Graph, body: &Body, counter: &Counter, operands: [Node; 2]) -> bool {
+    let operands = operands.map(|node| graph.uncast(node));
+    let others = body.own_blocks().filter(|&block| graph[block].end != counter.node);
+    let mut exits = others.filter_map(|block| body.exit_test(graph, block));
+    exits.any(|ExitTest { test: Test(cond, x, y), .. }| {
+        let (x, y) = (graph.uncast(x), graph.uncast(y));
+        cond == Cond::Ne && (operands == [x, y] || operands == [y, x])
+    })
 }
 
 impl Group {

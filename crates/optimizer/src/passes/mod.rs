@@ -1,5 +1,6 @@
 //! The passes over a whole graph, but for those on loops. Each runs only through [`Pass`].
 
+mod comparisons;
 mod counters;
 mod dead_code;
 mod dot_products;
@@ -8,8 +9,10 @@ mod escape;
 mod forced_exits;
 mod interleave;
 mod keep_alive;
+mod lanes;
 mod lower;
 mod narrow_loads;
+mod prefetch;
 mod range_tests;
 mod schedule;
 mod selects;
@@ -48,7 +51,10 @@ passes!(Pass {
     Duplication,
     UnionSplitting,
     Boxing,
+    Comparisons,
     IfConversion,
+    Prefetching,
+    Lanes,
     DotProducts,
     Lowering,
     KeepAlive,
@@ -70,6 +76,7 @@ impl Pass {
             Self::EscapeAnalysis | Self::PhiSplitting | Self::Duplication => Parsed..=Parsed,
             Self::UnionSplitting | Self::Boxing => Parsed..=Parsed,
             Self::IfConversion | Self::DotProducts | Self::Lowering => Boxed..=Boxed,
+            Self::Comparisons | Self::Prefetching | Self::Lanes => Boxed..=Boxed,
             Self::KeepAlive | Self::RangeTests | Self::JumpThreading => Lowered..=Lowered,
             Self::NarrowLoads | Self::Scheduling => Lowered..=Lowered,
             Self::Interleaving | Self::Counters | Self::ForcedExits => Scheduled..=Scheduled,
@@ -85,6 +92,9 @@ impl Pass {
             Self::Duplication => return duplication::run(cx, graph, cfg).into(),
             Self::Boxing => return values::box_where_needed(cx, graph, cfg).into(),
             Self::IfConversion => return selects::run(cx, graph, cfg).into(),
+            Self::Comparisons => return comparisons::run(graph, cfg).into(),
+            Self::Prefetching => return prefetch::run(cx, graph, cfg).into(),
+            Self::Lanes => return lanes::run(cx, graph, cfg).into(),
             Self::DotProducts => return dot_products::run(cx, graph, cfg).into(),
             Self::KeepAlive => return keep_alive::run(graph, cfg).into(),
             Self::RangeTests => return range_tests::run(graph, cfg).into(),

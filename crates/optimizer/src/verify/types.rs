@@ -142,7 +142,7 @@ fn is_access(op: Op, mem: Mem, operands: &[Kind], result: Kind) -> bool {
     match (op, operands) {
         (Op::Load(_), []) => result == data,
         (Op::Store(_), &[value]) => value == data && result == Void,
-        (Op::CardMark(_), []) => result == Void,
+        (Op::CardMark(_) | Op::Prefetch(_), []) => result == Void,
         (Op::Atomic(AtomicOp::CompareAndSet, _), _) => operands == [data, data] && result == Int,
         (Op::Atomic(AtomicOp::CompareAndExchange, _), _) => operands == [data, data] && result == data,
         (Op::Atomic(AtomicOp::Exchange | AtomicOp::Add, _), _) => operands == [data] && result == data,

@@ -5,6 +5,7 @@ use std::sync::atomic::Ordering::Release;
 use std::sync::atomic::fence;
 
 use layout::array::{element_offset, size_in_bytes};
+use layout::flat::Encoding;
 use layout::hub::flags;
 use layout::{Flat, ObjectAddress, SlotAddress};
 
@@ -110,6 +111,22 @@ impl<'t> Range<'t> {
         can_store.then(|| self.storage.element(self.start + step).store(value)).is_some()
     }
 
+    /// The usual case of [`copy_alike`](Self::copy_alike): one layout, in which an element is one word with no reference.
+    #[inline(always)]
+    fn copy_words(self, target: Range, count: u32) -> bool {
+        let hub = self.storage.hub();
+        let is_one_word =
+            hub.flat.is_some_and(|flat| matches!(flat.encoding, Encoding::Atomic { .. } | Encoding::Masked));
+        if !std::ptr::eq(hub, target.storage.hub()) || !is_one_word || !hub.shape.references.is_empty() {
+            return false;
+        }
+        let (from, to, shift) = (self.address(0).get(), target.address(0).get(), hub.shape.element_shift);
+        let copy = if shift == 4 { kernels::wide::copy } else { kernels::move_aligned };
+        // SAFETY: the ranges have been checked, and have this layout only if the CPU has the accesses.
+        unsafe { copy(from, to, (count as usize) << shift) };
+        true
+    }
+
     /// Copies between two ranges whose elements are stored alike, as if through a temporary array. Says whether they are.
     #[inline(always)]
     fn copy_alike(self, t: &Thread, target: Range, count: u32, is_private: bool) -> bool {
@@ -205,7 +222,7 @@ pub(super) fn would_store(storage: Ref, value: Option<Ref>) -> bool {
     let is_key = || {
         let high = || if flat.size() > 8 { value.get::<u64>(16) } else { 0 };
         let payload = || u128::from(high()) << 64 | u128::from(value.get::<u64>(8));
-        flat.encoding == layout::flat::Encoding::Masked && payload() == value.class().mask_key()
+        flat.encoding == Encoding::Masked && payload() == value.class().mask_key()
     };
     value.hub().type_id == flat.class.get() && !is_key()
 }
@@ -252,13 +269,20 @@ pub extern "C" fn copy_range(array: Ref<'_>, from: i32, to: i32) -> Option<Ref<'
 pub(crate) unsafe fn copy(source: ObjectAddress, from: i32, target: ObjectAddress, to: i32, count: i32) -> bool {
     // SAFETY: the caller's promise.
     let (source, target) = unsafe { (Ref::new(source), Ref::new(target)) };
-    let fits = || source.hub().type_id == target.hub().type_id || source.class().is_subtype_of(target.class());
-    if (from | to | count) < 0 || !fits() {
+    if (from | to | count) < 0 {
         return false;
     }
     let ranges = Range::of(source, from as u32, count as u32).zip(Range::of(target, to as u32, count as u32));
     let Some((from, to)) = ranges else { return false };
-    let (t, count) = (target.thread(), count as u32);
+    from.copy_words(to, count as u32) || copy_elements((source, from), (target, to), count as u32)
+}
+
+#[inline(never)]
+fn copy_elements((source, from): (Ref, Range), (target, to): (Ref, Range), count: u32) -> bool {
+    let t = target.thread();
+    if source.hub().type_id != target.hub().type_id && !source.class().is_subtype_of(target.class()) {
+        return false;
+    }
     // A copy to another array that is given up half way can be made again.
     let may_convert = || count < layout::adaptive::MIN_LENGTH && pay_for_boxes(source, count);
     from.copy_alike(t, to, count, false) || may_convert() && from.copy_to(t, to, count, false) == count

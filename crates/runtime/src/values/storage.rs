@@ -112,21 +112,6 @@ unsafe fn copy_words(from: usize, to: usize, bytes: u32) {
     }
 }
 
-/// Copies 16 bytes at a time, as if through a temporary array.
-///
-/// # Safety
-/// Both ranges must be valid and aligned, and the CPU must have indivisible accesses of that size.
-#[inline]
-unsafe fn copy_wide(from: usize, to: usize, bytes: usize) {
-    // SAFETY: the caller's promise.
-    let copy = |offset: usize| unsafe { wide::store(to + offset, wide::load(from + offset)) };
-    if to.wrapping_sub(from) < bytes {
-        (0..bytes / 16).rev().for_each(|index| copy(16 * index));
-    } else {
-        (0..bytes / 16).for_each(|index| copy(16 * index));
-    }
-}
-
 /// Runs `$body` with `$word` as the atomic of `$size` bytes at `$address`.
 macro_rules! with_atomic {
     ($address:expr, $size:expr, |$word:ident| $body:expr) => {
@@ -323,7 +308,7 @@ impl Place {
             }
             // SAFETY: the elements are valid and aligned, and have this layout only if the CPU has the accesses.
             Encoding::Atomic { .. } | Encoding::Masked if shift == 4 => unsafe {
-                copy_wide(self.address, target.address, count << shift)
+                wide::copy(self.address, target.address, count << shift)
             },
             // SAFETY: the caller vouches for the ranges.
             _ => unsafe { kernels::move_aligned(self.address, target.address, count << shift) },

@@ -130,6 +130,14 @@ impl Selector<'_> {
         });
     }
 
+    pub(super) fn select_prefetch(&mut self, node: Node) {
+        let place = self.address(node, Role::Use);
+        self.effect(move |e| {
+            let place = e.mem(place);
+            e.asm.prefetch_read(place);
+        });
+    }
+
     pub(super) fn select_card_mark(&mut self, node: Node) {
         let (geometry, slot) = (self.out.context.heap, self.address(node, Role::Use));
         self.effect(move |e| {

@@ -103,6 +103,8 @@ impl Selector<'_> {
         let (x, y) = (self.graph.input(node, 0), self.graph.input(node, 1));
         let size = size_of(self.graph.kind(node));
         match op {
+            BinaryOp::Add | BinaryOp::Sub if self.select_with_carry(node, op) => {}
+            BinaryOp::Mul | BinaryOp::MulHigh | BinaryOp::UnsignedMulHigh if self.select_whole_product(node) => {}
             BinaryOp::Add => self.add(node, x, y, size),
             BinaryOp::Sub => self.alu(node, Alu::Sub, x, y, size),
             BinaryOp::And => self.and(node, x, y, size),

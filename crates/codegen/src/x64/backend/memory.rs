@@ -170,6 +170,11 @@ impl Selector<'_> {
         });
     }
 
+    pub(super) fn select_prefetch(&mut self, node: Node) {
+        let place = self.address(node, Role::Use);
+        self.effect(move |e| e.asm.prefetch_t0(e.mem(place)));
+    }
+
     pub(super) fn select_card_mark(&mut self, node: Node) {
         let geometry = self.out.context.heap;
         // As an unused result, the scratch register may be one that the address is last used from.

@@ -12,6 +12,7 @@ mod memory;
 mod objects;
 mod registers;
 mod vector;
+mod wide;
 
 use asm::x64::*;
 pub use listing::disassemble;
@@ -56,6 +57,7 @@ impl Selector<'_> {
             Op::Store(mem) => self.select_store(node, mem),
             Op::Atomic(op, mem) => self.select_atomic(node, op, mem),
             Op::CardMark(_) => self.select_card_mark(node),
+            Op::Prefetch(_) => self.select_prefetch(node),
             Op::Fence(Fence::Full) => self.effect(|e| e.asm.store_load_fence()),
             Op::Fence(Fence::SpinWait) => self.effect(|e| e.asm.pause()),
             Op::Fence(Fence::Acquire | Fence::Release | Fence::StoreStore) => {}

@@ -74,7 +74,9 @@ impl Lowering {
             Op::Select(cond) if e.graph.kind(e.graph.input(node, 0)).is_integer() => {
                 Op::Select(self.test(e, node, cond))
             }
-            Op::LoadLanes(_, mem) | Op::StoreLanes(_, mem) => op.with_mem(Self::address(e, node, mem)),
+            Op::LoadLanes(_, mem) | Op::StoreLanes(_, mem) | Op::Prefetch(mem) => {
+                op.with_mem(Self::address(e, node, mem))
+            }
             _ => op,
         };
         e.graph.set_op(node, lowered);

@@ -47,6 +47,7 @@ impl Parser<'_, '_> {
             Opcode::Length => Op::Length,
             Opcode::IsSubtype => Op::IsSubtype,
             Opcode::Checkpoint => Op::Checkpoint,
+            Opcode::Prefetch => Op::Prefetch(self.bracketed(Self::mem)?),
             Opcode::KeepAlive => Op::KeepAlive,
             Opcode::Poll => Op::Poll,
             Opcode::Lock => Op::Lock,

@@ -200,7 +200,27 @@ impl Sequence<'_, '_> {
         }
     }
 
+    /// Looks each chunk of a constant up by itself, with indexes that give zero outside it.
+    fn look_up_constant(&mut self, table: &[u8], indexes: VReg) -> Option<VReg> {
+        let mut result = None;
+        let chunks = table.chunks(CHUNK as usize).zip([0x70, -i64::from(CHUNK)]);
+        for (chunk, bias) in chunks.filter(|(chunk, _)| chunk.iter().any(|&byte| byte != 0)) {
+            let everywhere = self.lanes(Byte, |at| chunk[(at % CHUNK) as usize].into());
+            let within = self.op_with(PADDB, indexes, (Byte, bias));
+            let part = self.op2(PSHUFB, everywhere, within);
+            result = Some(result.map_or(part, |result| self.op2(POR, result, part)));
+        }
+        result
+    }
+
     fn permute_bytes(&mut self, table: In, indexes: VReg) -> VReg {
+        let graph = self.selector.graph;
+        if let In::Node(table) = table
+            && let Some(bytes) = graph.as_vector_constant(table).filter(|_| self.bytes == 2 * CHUNK)
+            && let Some(result) = self.look_up_constant(bytes, indexes)
+        {
+            return result;
+        }
         let table = self.register(table);
         let mut result = self.op2(PSHUFB, table, indexes);
         for distance in 1..self.bytes / CHUNK {
@@ -212,9 +232,32 @@ impl Sequence<'_, '_> {
         result
     }
 
+    /// Two instructions do, if the bytes of each chunk of the result come from at most four words of the table.
+    fn permute_words_first(&mut self, table: VReg, index: &impl Fn(u32) -> u32) -> Option<VReg> {
+        let words_of = |chunk: u32| {
+            let mut words: Vec<u32> = (chunk * CHUNK..(chunk + 1) * CHUNK).map(|at| index(at) / 4).collect();
+            words.sort_unstable();
+            words.dedup();
+            (words.len() <= 4).then_some(words)
+        };
+        let words: Vec<Vec<u32>> = (0..self.bytes / CHUNK).map(words_of).collect::<Option<_>>()?;
+        let sources = self.lanes(Int, |at| words[at as usize / 4].get(at as usize % 4).map_or(0, |&word| word.into()));
+        let within = self.lanes(Byte, |at| {
+            let word = words[(at / CHUNK) as usize].partition_point(|&word| word < index(at) / 4);
+            (4 * word as u32 + index(at) % 4).into()
+        });
+        let gathered = self.op2(PERMD, sources, table);
+        Some(self.op2(PSHUFB, gathered, within))
+    }
+
     /// Byte `i` of the result is byte `index(i)` of the table.
     fn permute_bytes_by(&mut self, table: In, index: impl Fn(u32) -> u32) -> VReg {
         let (table, mut result) = (self.register(table), None);
+        if (0..self.bytes).any(|at| (index(at) ^ at) >= CHUNK)
+            && let Some(result) = self.permute_words_first(table, &index)
+        {
+            return result;
+        }
         for distance in 0..self.bytes.div_ceil(CHUNK) {
             let is_wanted = |at: u32| (index(at) ^ at) / CHUNK == distance;
             if (0..self.bytes).any(is_wanted) {

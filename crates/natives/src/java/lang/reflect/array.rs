@@ -7,6 +7,7 @@ use layout::{Bits, Primitive, Storage};
 use model::Class;
 use runtime::boxes::{box_value, unbox, widen};
 use runtime::native::ClassNatives;
+use runtime::values::adaptive;
 use runtime::{Handle, IntoBits, JResult, Ref, Thread, Thrown, Value, class_natives, gc};
 
 use crate::support::QuickInt;
@@ -112,7 +113,7 @@ pub fn new<'s>(t: &mut Thread<'s>, element: &Class, lengths: &[i32]) -> JResult<
         return Err(t.throw_plain("java/lang/IllegalArgumentException"));
     }
     let class = lengths.iter().try_fold(element, |class, _| t.array_class(class))?;
-    runtime::values::adaptive::new_multi_array(t, class, lengths)
+    adaptive::new_multi_array(t, class, lengths)
 }
 /// Decodes the numbers that `newarray` gives the types.
 pub fn primitive_with_code(t: &mut Thread, code: u8) -> JResult<Primitive> {
@@ -132,8 +133,9 @@ extern "C" fn quick_length(array: Option<Ref>) -> QuickInt {
 
 extern "C" fn quick_new(element: Option<Ref<'_>>, length: i32) -> Option<Ref<'_>> {
     let element = element.filter(|_| !must_announce());
-    let (element, length) = (element?, length.try_into().ok()?);
-    let hub = element.mirrored_class().known_array_class()?.instance_hub();
+    let class =
+        element?.mirrored_class().known_array_class().filter(|class| !adaptive::is_long_enough(class, length))?;
+    let (element, hub, length) = (element?, class.instance_hub(), length.try_into().ok()?);
     gc::allocate_in_buffer(element.thread(), hub, layout::array::size_in_bytes(length, hub.shape.element_shift), length)
 }
 
