@@ -1,6 +1,7 @@
 //! The log of failed speculations, which keeps the optimizer from repeating one.
 
 use model::MethodBody;
+use model::profile::Profile;
 use optimizer::interface::{Reason, Speculation};
 
 use crate::history::{FailedSpeculation, History};
@@ -28,6 +29,10 @@ fn places_allowed(reason: Reason) -> usize {
 /// The log is kept with the method whose bytecode the speculation was about, so every method that inlines it learns
 /// from it.
 pub(crate) fn record_failure(body: &MethodBody, Speculation { bci, reason, .. }: Speculation) {
+    // An adaptive array passes through several hubs, so a full profile may well lack the one that it has ended with.
+    if matches!(reason, Reason::ArrayLayout | Reason::ValueObject) {
+        Profile::of(body).inspect(|profile| profile.make_room_for_arrays(bci.into()));
+    }
     let failures = &mut *History::of(body).failures.lock();
     match failures.iter_mut().find(|failure| (failure.bci, failure.reason) == (bci, reason)) {
         Some(failure) => failure.count = failure.count.saturating_add(1),

@@ -40,8 +40,14 @@ impl<'a> Profile<'a> {
 
     /// Makes room for the classes that replace unloaded ones. All other threads must be stopped.
     pub fn drop_unloaded(&self) {
+        self.forget(|class, _| class.is_unloaded());
+    }
+
+    /// Frees the places of the classes that `is_stale` accepts, given their counts.
+    pub fn forget(&self, is_stale: impl Fn(&Class, u32) -> bool) {
         for &(bci, _) in &self.code.records {
-            [self.class_record(bci), self.array_record(bci)].into_iter().flatten().for_each(drop_unloaded);
+            let records = [self.class_record(bci), self.array_record(bci)];
+            records.into_iter().flatten().for_each(|record| forget_in(record, &is_stale));
         }
     }
 
@@ -102,6 +108,17 @@ impl<'a> Profile<'a> {
         self.array_record(bci).map(read_classes)
     }
 
+    /// Makes room for the layouts that arrays have from now on, if there is none. Those that go count as others.
+    pub fn make_room_for_arrays(&self, bci: u32) {
+        let is_full = |record: &&TypeRecord| record.classes.iter().all(|entry| entry.class.load(Relaxed) != 0);
+        let Some(record) = self.array_record(bci).filter(is_full) else { return };
+        for entry in &record.classes {
+            entry.count.store(0, Relaxed);
+            entry.class.store(0, Relaxed);
+        }
+        record.others.store(1, Relaxed);
+    }
+
     fn array_record(&self, bci: u32) -> Option<&TypeRecord> {
         let (Insn::ArrayLoad(_) | Insn::ArrayStore(_), address) = self.record(bci)? else { return None };
         // SAFETY: the record of an array access starts with a type record.
@@ -119,11 +136,11 @@ fn read_classes(record: &TypeRecord) -> ClassProfile {
     ClassProfile { classes, others: record.others.load(Relaxed), nulls: record.nulls.load(Relaxed) }
 }
 
-fn drop_unloaded(record: &TypeRecord) {
+fn forget_in(record: &TypeRecord, is_stale: &impl Fn(&Class, u32) -> bool) {
     // SAFETY: a profile holds only hubs, and unloaded ones are freed after this.
-    let is_live = |id: u32| id != 0 && !Class::of_hub(unsafe { Class::hub_at(id) }).is_unloaded();
+    let stays = |&(id, count): &(u32, u32)| id != 0 && !is_stale(Class::of_hub(unsafe { Class::hub_at(id) }), count);
     let entries = record.classes.each_ref().map(|entry| (entry.class.load(Relaxed), entry.count.load(Relaxed)));
-    let kept = entries.into_iter().filter(|&(id, _)| is_live(id)).chain(std::iter::repeat((0, 0)));
+    let kept = entries.into_iter().filter(stays).chain(std::iter::repeat((0, 0)));
     for (entry, (id, count)) in record.classes.iter().zip(kept) {
         entry.class.store(id, Relaxed);
         entry.count.store(count, Relaxed);

@@ -2,8 +2,8 @@
 
 use layout::ClassId;
 
-/// A loop of shared code asks for tailored code after so many trips. That is about ten times what the change costs.
-pub const TRIPS_BEFORE_TAILORING: i32 = 4096;
+/// A loop of shared code asks for tailored code after so many trips. That is a few times what the change costs.
+pub const TRIPS_BEFORE_TAILORING: i32 = 1024;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Example {

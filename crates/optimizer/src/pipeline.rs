@@ -73,8 +73,8 @@ fn remove_allocations(unit: &mut Unit) {
 }
 
 fn optimize_control_flow(unit: &mut Unit) {
-    repeat(unit, Pass::Comparisons, "merging comparisons", 1);
     loops::merge_latches(unit);
+    repeat(unit, Pass::Merges, "merging operations", 1);
     repeat(unit, Pass::IfConversion, "if-conversion", 1);
     loops::optimize(unit, LoopPass::ALL);
     repeat(unit, Pass::Prefetching, "prefetching", 1);
@@ -94,6 +94,7 @@ fn lower(unit: &mut Unit) {
         unit.run(Pass::DeadCode);
     }
     unit.run(Pass::NarrowLoads);
+    unit.run(Pass::KeyGuesses);
 }
 
 fn schedule(unit: &mut Unit) {

@@ -1,6 +1,7 @@
 //! Starts the VM and the JDK's class library, and shuts them down.
 
 use crate::events::Phase;
+use model::profile::Profile;
 
 use std::path::Path;
 use std::time::Instant;
@@ -122,8 +123,23 @@ fn start_library(t: &mut Thread) -> JResult<()> {
     let phase = known_method!(t, "java/lang/System", "initPhase3", "()V")?;
     t.call::<()>(phase, &[])?;
     post!(t, StartupStep("Initialize the system class loader"));
+    forget_own_streams(t);
     post!(t, PhaseReached(Phase::Live));
     Ok(())
+}
+
+/// The module system is set up with streams. Their classes would keep places in the profiles that all streams share, and
+/// the program's pipelines would be compiled with ways that nothing takes.
+fn forget_own_streams(t: &Thread) {
+    /// A higher count comes from an earlier run of the program.
+    const MOST_USES: u32 = 1000;
+    let is_part_of_stream = |class: &Class| {
+        class.name().0.starts_with(b"java/util/stream/") || class.name().0.windows(8).any(|part| part == b"$$Lambda")
+    };
+    let shared = code::baseline_bodies(t).filter(|body| body.class().name().0.starts_with(b"java/util/"));
+    shared
+        .filter_map(Profile::of)
+        .for_each(|profile| profile.forget(|class, count| count < MOST_USES && is_part_of_stream(class)));
 }
 
 /// The class's initializer writes zeros, which the VM replaces before any other class reads them.

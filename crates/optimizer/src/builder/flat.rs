@@ -94,12 +94,12 @@ impl Builder<'_> {
             }
             Encoding::Atomic { marker } => {
                 let word = self.load_at(place, place.whole(self.cx.target), Stamp::Any);
-                (self.split_word(flat, word), marker.map(|at| self.marker_in(word, at.into())))
+                (self.split_word(flat, word), marker.map(|at| self.marker_in(flat, word, at.into())))
             }
             Encoding::Masked if flat.size() == 8 => {
                 let (word, key) = (self.load_at(place, place.whole(self.cx.target), Stamp::Any), self.mask_key(flat));
                 let plain = self.binary(Xor, word, key);
-                (self.split_word(flat, plain), Some(self.marker_in(word, 0)))
+                (self.split_word(flat, plain), Some(self.marker_in(flat, word, 0)))
             }
             Encoding::Masked => {
                 let (word, key) = (self.load_at(place, place.whole(self.cx.target), Stamp::Any), self.mask_key(flat));
@@ -133,11 +133,13 @@ impl Builder<'_> {
     }
 
     /// An `Int` that is zero for null.
-    fn marker_in(&mut self, word: Node, offset: u32) -> Node {
+    fn marker_in(&mut self, flat: Flat, word: Node, offset: u32) -> Node {
+        let is_beside = |&(at, access): &(u32, Access)| at & 8 == offset & 8 && access.kind().is_integer();
         match self.graph.kind(word) {
             Kind::Int => self.binary_with(And, word, 1 << (8 * offset)),
             // Null is all zeros.
             Kind::Long => self.truth(Test(Cond::Ne, word, Node::NO_INDEX)),
+            _ if !self.payload_slots(flat).iter().any(is_beside) => self.extract(word, offset & 12, Access::I32),
             // The parts beside the marker are taken from the same half.
             _ => {
                 let half = self.extract(word, offset & 8, Access::I64);

@@ -47,8 +47,27 @@ pub fn find_in_box(signature: Signature) -> Option<Intrinsic> {
             let operands = arguments::<2>(call).map(|operand| b.convert(operand, Kind::Long));
             Ok(b.value(Op::Compare(0), Kind::Int, &operands))
         },
+        (b"compare", b"(FF)I" | b"(DD)I") => compare_floating,
         _ => return None,
     })
+}
+
+/// Only numbers that are equal or unordered need their bits. The rest take no branch that depends on which is greater.
+fn compare_floating(b: &mut Builder, call: &Invocation) -> Step<Node> {
+    let [x, y] = arguments(call);
+    let kind = b.graph.kind(x);
+    let difference = b.binary(BinaryOp::Sub, x, y);
+    let are_apart = Test(Cond::FGt, b.unary(UnaryOp::Abs, kind, difference), b.graph.constant(kind, 0));
+    let by_bits = |b: &mut Builder| {
+        let nan = if kind == Kind::Float { f32::NAN.to_bits().into() } else { f64::NAN.to_bits() as i64 };
+        let bits = [x, y].map(|number| {
+            let (raw, nan) =
+                (b.unary(UnaryOp::Reinterpret, kind.as_integer(), number), b.graph.constant(kind.as_integer(), nan));
+            b.select(Test(Cond::Eq, number, number), raw, nan)
+        });
+        Ok(b.value(Op::Compare(0), Kind::Int, &bits))
+    };
+    b.choose(are_apart, 0.95, |b| Ok(b.value(Op::Compare(1), Kind::Int, &[x, y])), by_bits)
 }
 
 fn unary(b: &mut Builder, call: &Invocation, op: UnaryOp, is_supported: bool) -> Step<Node> {

@@ -33,6 +33,11 @@ pub fn fixed_branch(graph: &Graph, body: &Body) -> Option<Block> {
     fixed.reduce(|best, block| if body.share(block) > body.share(best) { block } else { best })
 }
 
+/// Whether another block of the loop ends in the same test as `block`.
+pub fn is_repeated(graph: &Graph, body: &Body, block: Block) -> bool {
+    body.blocks().iter().any(|&other| other != block && branch_test(graph, other) == branch_test(graph, block))
+}
+
 /// Makes the test at the end of `block` before the loop, and gives the header of the loop for when it fails.
 pub fn unswitch(graph: &mut Graph, body: &Body, block: Block) -> Block {
     let Test(cond, x, y) = branch_test(graph, block).expect("a branch");

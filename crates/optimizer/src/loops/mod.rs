@@ -33,7 +33,7 @@ use crate::edit::unreachable::drop_unreachable_edges;
 use crate::emit::Emitter;
 use crate::findings::remark_on_scalar_loop;
 use crate::ir::*;
-use crate::passes::{Pass, passes};
+use crate::passes::{Outcome, Pass, passes};
 use crate::unit::{Unit, verify_after};
 
 /// How often loops are copied and simplified before their checks are removed.
@@ -42,8 +42,11 @@ const COPY_ROUNDS: usize = 3;
 const GROWTH_BUDGET: usize = 2500;
 /// The instructions of a loop that is peeled, unswitched or vectorized.
 const MAX_COPIED_SIZE: usize = 160;
+/// The same for a loop that repeats the test on which it is unswitched, and the trips that it must make.
+const MAX_SHRINKING_SIZE: usize = 500;
+const LEAST_TRIPS_TO_SHRINK: f32 = 4.0;
 /// The instructions of a loop whose rare calls are taken out.
-const MAX_DETOURED_SIZE: usize = 600;
+const MAX_DETOURED_SIZE: usize = 1000;
 /// The instructions of all trips of a loop that is unrolled in full.
 const MAX_FLATTENED_SIZE: usize = 160;
 const MAX_FLATTENED_TRIPS: usize = 16;
@@ -98,6 +101,7 @@ pub fn optimize(unit: &mut Unit, enabled: &[LoopPass]) {
         copyable: EntitySet::new(),
         budget: GROWTH_BUDGET,
         is_changed: false,
+        has_unswitched: false,
     };
     optimizer.take_out_detours(unit);
     for round in 0..=COPY_ROUNDS {
@@ -110,6 +114,10 @@ pub fn optimize(unit: &mut Unit, enabled: &[LoopPass]) {
             break;
         }
         optimizer.clean_up(unit, "copying loops");
+        // Ways that held such a test may now be cheap enough.
+        if std::mem::take(&mut optimizer.has_unswitched) && unit.run(Pass::IfConversion) == Outcome::Gained {
+            unit.simplify();
+        }
     }
     optimizer.promote(unit);
     optimizer.count(unit);
@@ -128,6 +136,8 @@ struct Optimizer<'a> {
     budget: usize,
     /// Since the last simplification.
     is_changed: bool,
+    /// In this round.
+    has_unswitched: bool,
 }
 
 /// A loop whose number of trips is known on entry.
@@ -263,12 +273,8 @@ impl Optimizer<'_> {
             return None;
         }
         let size = body.size(e.graph);
-        if size > MAX_COPIED_SIZE.min(self.budget) {
-            return None;
-        }
-        if body.has_slow_node(e.graph, 0.5) {
-            // Only a copy that may do without it is worth having.
-            return if body.is_always_slow(e.graph) { None } else { self.unswitch(e.graph, body, size) };
+        if size > MAX_COPIED_SIZE.min(self.budget) || body.has_slow_node(e.graph, 0.5) {
+            return self.unswitch(e.graph, body, size);
         }
         e.block = body.preheader(e.graph);
         let most_trips = MAX_FLATTENED_TRIPS.min(MAX_FLATTENED_SIZE.min(self.budget) / size);
@@ -289,9 +295,16 @@ impl Optimizer<'_> {
 
     fn unswitch(&mut self, graph: &mut Graph, body: &Body, size: usize) -> Option<LoopPass> {
         let branch = duplicate::fixed_branch(graph, body).filter(|&block| body.share(block) > 0.3)?;
-        if !self.runs(LoopPass::Unswitching) || !body.is_hot() {
+        // Each copy keeps only one way of every such branch, as when a loop makes several accesses to an adaptive array.
+        let shrinks = duplicate::is_repeated(graph, body, branch) && body.trips() >= LEAST_TRIPS_TO_SHRINK;
+        let is_worthwhile = match shrinks {
+            true => size <= MAX_SHRINKING_SIZE,
+            false => size <= MAX_COPIED_SIZE && body.is_hot() && !body.is_always_slow(graph),
+        };
+        if !self.runs(LoopPass::Unswitching) || !is_worthwhile || size > self.budget {
             return None;
         }
+        self.has_unswitched = true;
         self.rotated.insert(duplicate::unswitch(graph, body, branch));
         self.budget -= size;
         Some(LoopPass::Unswitching)

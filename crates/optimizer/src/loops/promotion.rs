@@ -11,7 +11,7 @@ use crate::edit::copier::{block_like, jump_with};
 use crate::emit::Emitter;
 use crate::ir::*;
 
-/// Each takes a register.
+/// For each of the two kinds of registers.
 const MAX_PLACES: usize = 3;
 /// A load must run in this share of the trips.
 const FREQUENT: f32 = 0.5;
@@ -32,7 +32,8 @@ pub fn run(e: &mut Emitter, body: &Body) -> bool {
     let mut places = SmallVec::<[Node; MAX_PLACES]>::new();
     let frequent = body.blocks().iter().filter(|&&block| body.share(block) >= FREQUENT);
     for &load in frequent.flat_map(|&block| &graph[block].nodes) {
-        if !is_at_fixed_place(graph, body, load) || places.len() == MAX_PLACES {
+        let is_alike = |&&place: &&Node| graph.kind(place).is_floating() == graph.kind(load).is_floating();
+        if !is_at_fixed_place(graph, body, load) || places.iter().filter(is_alike).count() == MAX_PLACES {
             continue;
         }
         let is_known = places.iter().any(|&place| effect(e, place, load) == Effect::Loads);
@@ -67,11 +68,20 @@ fn effect(e: &Emitter, load: Node, node: Node) -> Effect {
     let is_same = || (0..2).all(|index| operand(load, index) == operand(node, index));
     match graph.op(node) {
         Op::Load(own) if own == mem && is_same() => Effect::Loads,
-        Op::Store(own) if own == mem && is_same() => Effect::Stores,
+        // The only writer of a version word stores it opaquely, for the sake of readers.
+        Op::Store(own) if [mem, mem.ordered(Order::Opaque)].contains(&own) && is_same() => Effect::Stores,
+        Op::Store(own) if is_same() && is_beside(mem, own) => Effect::None,
         Op::Store(own) if own.is_plain() && e.are_distinct(operand(load, 0), operand(node, 0)) => Effect::None,
         _ if mem.alias.is_changed_by(graph.writes(node)) => Effect::MayChange,
         _ => Effect::None,
     }
+}
+
+/// For two accesses with one base and index, such as those to the parts of a flat value.
+fn is_beside(load: Mem, store: Mem) -> bool {
+    let size = |mem: Mem| mem.access.size(layout::RefEncoding::Wide) as i32;
+    let are_apart = load.offset + size(load) <= store.offset || store.offset + size(store) <= load.offset;
+    are_apart && load.shift == store.shift && matches!(store.order, Order::Plain | Order::Opaque)
 }
 
 fn promote(e: &mut Emitter, body: &Body, load: Node) {

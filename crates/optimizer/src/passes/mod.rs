@@ -1,6 +1,5 @@
 //! The passes over a whole graph, but for those on loops. Each runs only through [`Pass`].
 
-mod comparisons;
 mod counters;
 mod dead_code;
 mod dot_products;
@@ -9,8 +8,10 @@ mod escape;
 mod forced_exits;
 mod interleave;
 mod keep_alive;
+mod key_guesses;
 mod lanes;
 mod lower;
+mod merges;
 mod narrow_loads;
 mod prefetch;
 mod range_tests;
@@ -51,7 +52,7 @@ passes!(Pass {
     Duplication,
     UnionSplitting,
     Boxing,
-    Comparisons,
+    Merges,
     IfConversion,
     Prefetching,
     Lanes,
@@ -61,6 +62,7 @@ passes!(Pass {
     RangeTests,
     JumpThreading,
     NarrowLoads,
+    KeyGuesses,
     Scheduling,
     Interleaving,
     Counters,
@@ -76,9 +78,9 @@ impl Pass {
             Self::EscapeAnalysis | Self::PhiSplitting | Self::Duplication => Parsed..=Parsed,
             Self::UnionSplitting | Self::Boxing => Parsed..=Parsed,
             Self::IfConversion | Self::DotProducts | Self::Lowering => Boxed..=Boxed,
-            Self::Comparisons | Self::Prefetching | Self::Lanes => Boxed..=Boxed,
+            Self::Merges | Self::Prefetching | Self::Lanes => Boxed..=Boxed,
             Self::KeepAlive | Self::RangeTests | Self::JumpThreading => Lowered..=Lowered,
-            Self::NarrowLoads | Self::Scheduling => Lowered..=Lowered,
+            Self::NarrowLoads | Self::KeyGuesses | Self::Scheduling => Lowered..=Lowered,
             Self::Interleaving | Self::Counters | Self::ForcedExits => Scheduled..=Scheduled,
         }
     }
@@ -92,7 +94,7 @@ impl Pass {
             Self::Duplication => return duplication::run(cx, graph, cfg).into(),
             Self::Boxing => return values::box_where_needed(cx, graph, cfg).into(),
             Self::IfConversion => return selects::run(cx, graph, cfg).into(),
-            Self::Comparisons => return comparisons::run(graph, cfg).into(),
+            Self::Merges => return merges::run(graph, cfg).into(),
             Self::Prefetching => return prefetch::run(cx, graph, cfg).into(),
             Self::Lanes => return lanes::run(cx, graph, cfg).into(),
             Self::DotProducts => return dot_products::run(cx, graph, cfg).into(),
@@ -100,6 +102,7 @@ impl Pass {
             Self::RangeTests => return range_tests::run(graph, cfg).into(),
             Self::JumpThreading => return threading::run(graph, cfg).into(),
             Self::NarrowLoads => return narrow_loads::run(graph, cfg).into(),
+            Self::KeyGuesses => return key_guesses::run(graph, cfg).into(),
             Self::Interleaving => return interleave::run(cx, graph, cfg).into(),
             Self::Tidying => *cfg = tidy::run(cx, graph),
             Self::Simplification => simplify::run(cx, graph, cfg),

@@ -36,7 +36,7 @@ pub fn run(graph: &mut Graph, cfg: &Cfg) -> bool {
 }
 
 /// The access to just the lane that the node takes from a loaded vector.
-fn lane_in_memory(graph: &Graph, node: Node) -> Option<Mem> {
+pub fn lane_in_memory(graph: &Graph, node: Node) -> Option<Mem> {
     let Op::Vector(VectorOp::Extract(lane, index)) = graph.op(node) else { return None };
     let Op::Load(mem) = graph.op(graph.input(node, 0)) else { return None };
     let offset = mem.offset.checked_add((lane.size() * u32::from(index)) as i32)?;

@@ -8,7 +8,6 @@ use model::unloading::Dead;
 use model::{Exhausted, Loader, space};
 
 use crate::classes::{CLASSES, Classes};
-use crate::code::CodeBlob;
 use crate::thread::Stopped;
 use crate::tier::optimizing_tier;
 use crate::{JResult, Thread, class_roots, code, gc, post, vm};
@@ -60,7 +59,6 @@ impl gc::Participant for Classes {
 }
 
 fn drop_unloaded_from_profiles(t: &Thread) {
-    let ordinary = code::all(t.no_unloading()).filter(|code| code::baseline_entry(code.body()) == code.start);
-    let bodies = ordinary.map(CodeBlob::body).filter(|body| !body.class().is_unloaded());
+    let bodies = code::baseline_bodies(t).filter(|body| !body.class().is_unloaded());
     bodies.filter_map(Profile::of).for_each(|profile| profile.drop_unloaded());
 }

@@ -217,3 +217,8 @@ pub fn stub_addresses() -> Range<usize> {
 pub fn baseline_entry(body: &MethodBody) -> usize {
     body.baseline.get().map_or(stubs().compile as usize, |baseline| baseline.entry)
 }
+
+/// The bodies that have baseline code, each once.
+pub(crate) fn baseline_bodies<'t>(t: &'t Thread) -> impl Iterator<Item = &'t MethodBody> {
+    all(t.no_unloading()).filter(|code| baseline_entry(code.body()) == code.start).map(CodeBlob::body)
+}

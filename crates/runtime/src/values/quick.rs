@@ -100,11 +100,9 @@ impl<'t> Range<'t> {
             return value.hub().type_id == flat.class.get() && unsafe { place.write_from_box(value, sharing) };
         }
         if self.is_tagged() {
-            if versioned_admission(t, self.storage.class()).is_none() {
-                return false;
-            }
+            let Some(sharing) = versioned_admission(t, self.storage.class()) else { return false };
             let tagged = value.map_or(Some(None), |value| Tagged::of(value, self.storage).map(Some));
-            return tagged.inspect(|&tagged| self.tagged(step).write(tagged)).is_some();
+            return tagged.inspect(|&tagged| self.tagged(step).write(tagged, sharing)).is_some();
         }
         let fits = |value: Ref| self.storage.class().element().is_some_and(|it| value.class().is_subtype_of(it));
         let can_store = holds_pointers(self.storage) && value.is_none_or(fits);
@@ -143,11 +141,12 @@ impl<'t> Range<'t> {
             None if self.is_tagged() && std::ptr::eq(own, other) => {
                 let from = &Element::all_of(self.storage)[self.start as usize..][..count as usize];
                 let pairs = Element::all_of(target.storage)[target.start as usize..][..count as usize].iter().zip(from);
-                match is_private {
-                    false if versioned_admission(t, self.storage.class()).is_none() => return false,
-                    true => pairs.for_each(|(to, from)| to.initialize_from(from)),
-                    false if self.start < target.start => pairs.rev().for_each(|(to, from)| to.write(from.read())),
-                    false => pairs.for_each(|(to, from)| to.write(from.read())),
+                if is_private {
+                    pairs.for_each(|(to, from)| to.initialize_from(from));
+                } else {
+                    let Some(sharing) = versioned_admission(t, self.storage.class()) else { return false };
+                    let write = |(to, from): (&Element, &Element)| to.write(from.read(), sharing);
+                    if self.start < target.start { pairs.rev().for_each(write) } else { pairs.for_each(write) }
                 }
             }
             None if holds_pointers(self.storage) && holds_pointers(target.storage) && fits() => {

@@ -9,6 +9,7 @@ use layout::flat::version::WRITING;
 use layout::hub::flags;
 use model::Class;
 
+use super::storage::Sharing;
 use crate::Ref;
 
 /// A value's class and payload. Words beyond the class's size mean nothing.
@@ -88,9 +89,14 @@ impl Element {
     }
 
     #[inline]
-    pub fn write(&self, value: Option<Tagged>) {
+    pub fn write(&self, value: Option<Tagged>, sharing: Sharing) {
         let mut head = self.settled_head();
-        while self.0[0].compare_exchange_weak(head, head | WRITING, AcqRel, Relaxed).is_err() {
+        if sharing == Sharing::OnlyWriter {
+            self.0[0].store(head | WRITING, Relaxed);
+        }
+        while sharing == Sharing::OtherWriters
+            && self.0[0].compare_exchange_weak(head, head | WRITING, AcqRel, Relaxed).is_err()
+        {
             head = self.settled_head();
         }
         fence(Release);

@@ -296,11 +296,28 @@ impl Selector<'_> {
         }
     }
 
+    /// Gives `truth`. Since it branches, what follows need not wait for that while `guess` is right.
+    fn select_guess(&mut self, node: Node, guess: Node, truth: Node) {
+        let size = size_of(self.graph.kind(node));
+        let (guess, truth, dst) = (self.input(guess), self.late_input(truth), self.tied_result(node));
+        self.pure(move |e| {
+            let (dst, truth) = (e.gpr(dst), e.gpr(truth));
+            let (correct, done) = e.slow_path(move |e| e.asm.mov(size, dst, truth));
+            e.mov(size, dst, e.gpr(guess));
+            e.asm.cmp(size, dst, truth);
+            e.asm.jcc(Cond::NotEqual, correct);
+            e.asm.bind(done);
+        });
+    }
+
     pub(super) fn select_choice(&mut self, node: Node, cond: ir::Cond) {
         let kind = self.graph.kind(node);
         let (then, otherwise) = (self.graph.input(node, 2), self.graph.input(node, 3));
         if kind.is_floating() && self.select_float_choice(node, cond) {
             return;
+        }
+        if cond == ir::Cond::Eq && kind.is_integer() && self.graph.inputs(node)[..2] == [then, otherwise] {
+            return self.select_guess(node, then, otherwise);
         }
         let comparison = self.comparison(node, cond);
         if let (Some(a), Some(b), Flags::Plain(flags)) =
