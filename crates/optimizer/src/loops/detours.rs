@@ -19,11 +19,13 @@ const RARE: f32 = 0.06;
 const LEAST_TRIPS: f32 = 40.0;
 
 /// The blocks with which the detours begin. None, unless the loop is quiet without them and has loads that may gain.
-pub fn find(graph: &Graph, body: &Body) -> Vec<Block> {
-    if body.trips() < LEAST_TRIPS || !Entry::of(graph, body).has_state() {
+/// `is_eager` is for tests, whose loops are short.
+pub fn find(graph: &Graph, body: &Body, is_eager: bool) -> Vec<Block> {
+    let (rare, is_long) = if is_eager { (0.7, true) } else { (RARE, body.is_hot() && body.trips() >= LEAST_TRIPS) };
+    if !is_long || !Entry::of(graph, body).has_state() {
         return Vec::new();
     }
-    let is_rare = |&block: &Block| block != body.header && body.share(block) <= RARE;
+    let is_rare = |&block: &Block| block != body.header && body.share(block) <= rare;
     let is_fork = |&block: &Block| {
         let is_own = body.cfg.loop_of(block) == Some(body.id);
         is_own && matches!(graph[block].preds[..], [pred] if body.cfg.loop_of(pred) == Some(body.id) && !is_rare(&pred))
@@ -44,7 +46,7 @@ pub fn find(graph: &Graph, body: &Body) -> Vec<Block> {
         op => op == Op::Length,
     };
     let share: f32 = starts.iter().map(|&start| body.share(start)).sum();
-    if share <= RARE && body.nodes(graph).any(is_mutable_field) { starts } else { Vec::new() }
+    if share <= rare && body.nodes(graph).any(is_mutable_field) { starts } else { Vec::new() }
 }
 
 fn disturbs(graph: &Graph, node: Node) -> bool {

@@ -175,8 +175,8 @@ impl Optimizer<'_> {
         }
         let Unit { cx, graph, cfg } = unit;
         let (mut chosen, mut starts) = (Vec::<Body>::new(), Vec::new());
-        for body in Body::all(cfg).filter(Body::is_hot) {
-            let own = detours::find(graph, &body);
+        for body in Body::all(cfg) {
+            let own = detours::find(graph, &body, cx.request.takes_each_exit);
             if own.is_empty() || chosen.iter().any(|inner| body.contains(inner.header)) {
                 continue;
             }

@@ -39,15 +39,12 @@ fn find_keys(graph: &Graph, cfg: &Cfg, node: Node, depth: u32, keys: &mut SmallV
 fn waits_for_choice(graph: &Graph, cfg: &Cfg, key: Node) -> bool {
     const MAX_STEPS: usize = 24;
     let mut pending = SmallVec::<[Node; 8]>::from_slice(&[graph.input(graph.input(key, 0), 1)]);
+    let is_selected = |phi: Node| graph.inputs(phi)[1..].iter().any(|&next| matches!(graph.op(next), Op::Select(_)));
     for _ in 0..MAX_STEPS {
         let Some(node) = pending.pop() else { break };
         match graph.op(node) {
             Op::Unary(_) | Op::Binary(_) => pending.extend_from_slice(graph.inputs(node)),
-            Op::Phi if cfg.loop_at(graph.block_of(node)).is_some() => {
-                if graph.inputs(node)[1..].iter().any(|&next| matches!(graph.op(next), Op::Select(_))) {
-                    return true;
-                }
-            }
+            Op::Phi if cfg.loop_at(graph.block_of(node)).is_some() && is_selected(node) => return true,
             _ => {}
         }
     }

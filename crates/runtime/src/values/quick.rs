@@ -13,7 +13,7 @@ use super::class_in;
 use super::facade::{Facade, holds_pointers, storage_of};
 use super::storage::{Place, Sharing, Transit};
 use super::tagged::{Element, Tagged};
-use super::writers::{admission, versioned_admission};
+use super::writers::{admission, versioned_admission, versioned_class};
 use crate::thread::Thread;
 use crate::{Ref, gc};
 
@@ -130,7 +130,17 @@ impl<'t> Range<'t> {
     fn copy_alike(self, t: &Thread, target: Range, count: u32, is_private: bool) -> bool {
         let (own, other) = (self.storage.hub(), target.storage.hub());
         let fits = || own.type_id == other.type_id || self.storage.class().is_subtype_of(target.storage.class());
+        let is_only_writer = |class| versioned_admission(t, class) == Some(Sharing::OnlyWriter);
         match own.flat {
+            // Nobody else writes to the source, or reads the target.
+            _ if is_private
+                && std::ptr::eq(own, other)
+                && versioned_class(self.storage).is_some_and(is_only_writer) =>
+            {
+                let bytes = (count as usize) << own.shape.element_shift;
+                // SAFETY: the ranges have been checked.
+                unsafe { kernels::move_aligned(self.address(0).get(), target.address(0).get(), bytes) };
+            }
             Some(flat) if std::ptr::eq(own, other) || own.flat == other.flat => {
                 let sharing =
                     if is_private { Some(Sharing::OnlyWriter) } else { admission(t, class_in(own, flat), flat) };

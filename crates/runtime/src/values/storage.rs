@@ -112,6 +112,39 @@ unsafe fn copy_words(from: usize, to: usize, bytes: u32) {
     }
 }
 
+/// Keeps other writers out of the storage that begins with this version word, and gives the version.
+#[inline(always)]
+pub(super) fn take(version: &AtomicU64, sharing: Sharing) -> u64 {
+    let mut before = settled(version);
+    if sharing == Sharing::OnlyWriter {
+        version.store(before | version::WRITING, Relaxed);
+    } else {
+        while version.compare_exchange_weak(before, before | version::WRITING, AcqRel, Relaxed).is_err() {
+            before = settled(version);
+        }
+    }
+    fence(Release);
+    before
+}
+
+#[inline(always)]
+fn next_version(before: u64, non_null: u64) -> u64 {
+    (before & !version::NON_NULL).wrapping_add(version::STEP) | non_null
+}
+
+/// An element that begins with a version word, as it was at one moment.
+#[inline(always)]
+pub(super) fn read_whole<const WORDS: usize>(element: &[AtomicU64; WORDS]) -> [u64; WORDS] {
+    loop {
+        let mut words = [settled(&element[0]); WORDS];
+        words.iter_mut().zip(element).skip(1).for_each(|(word, place)| *word = place.load(Relaxed));
+        fence(Acquire);
+        if element[0].load(Relaxed) == words[0] {
+            return words;
+        }
+    }
+}
+
 /// Runs `$body` with `$word` as the atomic of `$size` bytes at `$address`.
 macro_rules! with_atomic {
     ($address:expr, $size:expr, |$word:ident| $body:expr) => {
@@ -190,6 +223,7 @@ impl Place {
         }
     }
 
+    #[inline]
     fn version(&self) -> &AtomicU64 {
         // SAFETY: versioned storage starts with an aligned word.
         unsafe { AtomicU64::from_ptr(self.address as *mut u64) }
@@ -291,21 +325,16 @@ impl Place {
     /// Both places must be followed by that many elements.
     #[inline]
     pub unsafe fn copy_elements(self, target: Self, count: usize, sharing: Sharing) {
-        let (flat, backwards) = (self.flat, self.address < target.address);
-        let shift = flat.element_shift();
-        let offsets = (0..count).map(|step| if backwards { count - 1 - step } else { step } << shift);
-        match flat.encoding {
-            Encoding::Versioned => {
-                let mut value = Transit::null();
-                for offset in offsets {
-                    let (from, to) = (self.moved(offset), target.moved(offset));
-                    // SAFETY: `value` has room for any payload.
-                    let non_null = unsafe { from.read_words(value.address()) } & version::NON_NULL;
-                    let before = to.take(sharing);
-                    // SAFETY: likewise.
-                    unsafe { to.write_words(value.address(), before, non_null) };
+        let shift = self.flat.element_shift();
+        match self.flat.encoding {
+            // SAFETY: the caller vouches for the ranges, and an element has so many words.
+            Encoding::Versioned => unsafe {
+                match shift {
+                    4 => self.copy_versioned::<2>(target, count, sharing),
+                    5 => self.copy_versioned::<4>(target, count, sharing),
+                    _ => self.copy_versioned::<8>(target, count, sharing),
                 }
-            }
+            },
             // SAFETY: the elements are valid and aligned, and have this layout only if the CPU has the accesses.
             Encoding::Atomic { .. } | Encoding::Masked if shift == 4 => unsafe {
                 wide::copy(self.address, target.address, count << shift)
@@ -313,6 +342,23 @@ impl Place {
             // SAFETY: the caller vouches for the ranges.
             _ => unsafe { kernels::move_aligned(self.address, target.address, count << shift) },
         }
+    }
+
+    /// # Safety
+    /// As for [`copy_elements`](Self::copy_elements). An element must have `WORDS` words, its version included.
+    unsafe fn copy_versioned<const WORDS: usize>(self, target: Self, count: usize, sharing: Sharing) {
+        let elements = |place: Self| {
+            // SAFETY: the caller's promise.
+            unsafe { std::slice::from_raw_parts(place.address as *const [AtomicU64; WORDS], count) }
+        };
+        let copy = |(from, to): (&[AtomicU64; WORDS], &[AtomicU64; WORDS])| {
+            let words = read_whole(from);
+            let before = take(&to[0], sharing);
+            to.iter().zip(words).skip(1).for_each(|(place, word)| place.store(word, Relaxed));
+            to[0].store(next_version(before, words[0] & version::NON_NULL), Release);
+        };
+        let pairs = elements(self).iter().zip(elements(target));
+        if self.address < target.address { pairs.rev().for_each(copy) } else { pairs.for_each(copy) }
     }
 
     /// Copies versioned storage's payload in whole words, and gives its version.
@@ -327,24 +373,6 @@ impl Place {
             unsafe { copy_words(self.address + version::SIZE as usize, to, self.flat.payload_size()) };
             fence(Acquire);
             if self.version().load(Relaxed) == before {
-                return before;
-            }
-        }
-    }
-
-    /// Keeps other writers out, and gives the version.
-    #[inline]
-    fn take(self, sharing: Sharing) -> u64 {
-        if sharing != Sharing::OtherWriters {
-            let before = self.version().load(Relaxed);
-            self.version().store(before | version::WRITING, Relaxed);
-            fence(Release);
-            return before;
-        }
-        loop {
-            let before = self.settled_version();
-            if self.version().compare_exchange_weak(before, before | version::WRITING, AcqRel, Relaxed).is_ok() {
-                fence(Release);
                 return before;
             }
         }
@@ -394,7 +422,9 @@ impl Place {
         match flat.encoding {
             Encoding::Plain { .. } | Encoding::Tagged => return false,
             // SAFETY: an object's size is a multiple of 8.
-            Encoding::Versioned => unsafe { self.write_words(payload, self.take(sharing), version::NON_NULL) },
+            Encoding::Versioned => unsafe {
+                self.write_words(payload, take(self.version(), sharing), version::NON_NULL)
+            },
             Encoding::Atomic { .. } | Encoding::Masked => {
                 let half = |index: usize| match 8 * index < flat.payload_size() as usize {
                     // SAFETY: likewise.

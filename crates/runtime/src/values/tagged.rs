@@ -1,15 +1,14 @@
 //! Reads and writes the elements of [tagged](layout::adaptive::tagged) storage.
 
-use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
+use std::sync::atomic::Ordering::{Relaxed, Release};
 use std::sync::atomic::{AtomicU64, fence};
 
 use layout::adaptive::tagged::{SHIFT, WORDS};
 use layout::array::element_offset;
-use layout::flat::version::WRITING;
 use layout::hub::flags;
 use model::Class;
 
-use super::storage::Sharing;
+use super::storage::{Sharing, read_whole, take};
 use crate::Ref;
 
 /// A value's class and payload. Words beyond the class's size mean nothing.
@@ -61,28 +60,9 @@ impl Element {
         }
     }
 
-    /// Waits for any writer to finish.
-    #[inline]
-    fn settled_head(&self) -> u64 {
-        super::storage::settled(&self.0[0])
-    }
-
-    /// The head, and the payload.
-    #[inline(always)]
-    fn read_words(&self) -> (u64, [u64; 3]) {
-        loop {
-            let head = self.settled_head();
-            let words = [self.0[1].load(Relaxed), self.0[2].load(Relaxed), self.0[3].load(Relaxed)];
-            fence(Acquire);
-            if self.0[0].load(Relaxed) == head {
-                return (head, words);
-            }
-        }
-    }
-
     #[inline]
     pub fn read(&self) -> Option<Tagged<'_>> {
-        let (head, words) = self.read_words();
+        let [head, words @ ..] = read_whole(&self.0);
         let id = Some((head >> 32) as u32).filter(|&id| id != 0)?;
         // SAFETY: the storage's class keeps the classes of its elements loaded.
         Some(Tagged { class: Class::of_hub(unsafe { Class::hub_at(id) }), words })
@@ -90,23 +70,13 @@ impl Element {
 
     #[inline]
     pub fn write(&self, value: Option<Tagged>, sharing: Sharing) {
-        let mut head = self.settled_head();
-        if sharing == Sharing::OnlyWriter {
-            self.0[0].store(head | WRITING, Relaxed);
-        }
-        while sharing == Sharing::OtherWriters
-            && self.0[0].compare_exchange_weak(head, head | WRITING, AcqRel, Relaxed).is_err()
-        {
-            head = self.settled_head();
-        }
-        fence(Release);
-        self.finish(value, head);
+        self.finish(value, take(&self.0[0], sharing));
     }
 
     /// For storage that no other thread can see yet.
     #[inline(always)]
     pub fn initialize_from(&self, other: &Self) {
-        let (head, [first, second, third]) = other.read_words();
+        let [head, first, second, third] = read_whole(&other.0);
         self.0[0].store(head, Relaxed);
         self.0[1].store(first, Relaxed);
         self.0[2].store(second, Relaxed);
