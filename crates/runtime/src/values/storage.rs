@@ -137,7 +137,7 @@ fn next_version(before: u64, non_null: u64) -> u64 {
 pub(super) fn read_whole<const WORDS: usize>(element: &[AtomicU64; WORDS]) -> [u64; WORDS] {
     loop {
         let mut words = [settled(&element[0]); WORDS];
-        words.iter_mut().zip(element).skip(1).for_each(|(word, place)| *word = place.load(Relaxed));
+        (1..WORDS).for_each(|index| words[index] = element[index].load(Relaxed));
         fence(Acquire);
         if element[0].load(Relaxed) == words[0] {
             return words;
@@ -196,11 +196,6 @@ impl Place {
     #[inline]
     pub unsafe fn new(address: SlotAddress, flat: Flat) -> Self {
         Self { address: address.get(), flat }
-    }
-
-    #[inline]
-    fn moved(self, bytes: usize) -> Self {
-        Self { address: self.address + bytes, ..self }
     }
 
     /// For storage that one access covers.
@@ -354,7 +349,7 @@ impl Place {
         let copy = |(from, to): (&[AtomicU64; WORDS], &[AtomicU64; WORDS])| {
             let words = read_whole(from);
             let before = take(&to[0], sharing);
-            to.iter().zip(words).skip(1).for_each(|(place, word)| place.store(word, Relaxed));
+            (1..WORDS).for_each(|index| to[index].store(words[index], Relaxed));
             to[0].store(next_version(before, words[0] & version::NON_NULL), Release);
         };
         let pairs = elements(self).iter().zip(elements(target));
@@ -384,7 +379,7 @@ impl Place {
     unsafe fn write_words(self, from: usize, before: u64, non_null: u64) {
         // SAFETY: the caller's promise.
         unsafe { copy_words(from, self.address + version::SIZE as usize, self.flat.payload_size()) };
-        self.version().store((before & !version::NON_NULL).wrapping_add(version::STEP) | non_null, Release);
+        self.version().store(next_version(before, non_null), Release);
     }
 
     /// Fills a box from an array's element. False for null, and for plain storage.
@@ -470,6 +465,6 @@ impl Place {
             return self.version().store(next_tagged_head(before, value.tag), Release);
         }
         let non_null = if value.is_null { 0 } else { version::NON_NULL };
-        self.version().store((before & !version::NON_NULL).wrapping_add(version::STEP) | non_null, Release);
+        self.version().store(next_version(before, non_null), Release);
     }
 }

@@ -120,13 +120,13 @@ fn new_storage<'s>(
     }
     unpacking::watch(element);
     let is_alike = |t: &Thread, prefix: &Prefix| std::ptr::eq(storage_of(t.raw(prefix.array)).hub(), hub);
+    let Some(prefix) = prefix.filter(|prefix| is_alike(t, prefix)) else {
+        return Some((gc::try_allocate(t, hub, bytes, length, 0)?, false));
+    };
     // The collector reads references, and a store reads the version that it replaces.
     let needs_zeros =
         !hub.shape.references.is_empty() || hub.flat.is_some_and(|flat| flat.encoding == Encoding::Versioned);
-    let Some(prefix) = prefix.filter(|prefix| is_alike(t, prefix) && !needs_zeros) else {
-        return Some((gc::try_allocate(t, hub, bytes, length, 0)?, false));
-    };
-    let storage = gc::try_allocate(t, hub, bytes, length, prefix.count)?;
+    let storage = gc::try_allocate(t, hub, bytes, length, if needs_zeros { 0 } else { prefix.count })?;
     if !is_alike(t, &prefix) {
         return new_storage(t, element, length, None);
     }
