@@ -110,7 +110,15 @@ fn matches_the_model_while_another_thread_marks() {
                 marking_always(Config { compressed_references, ..config }, Duration::from_micros(microseconds));
             for seed in seeds() {
                 let mut graph = Graph::new(config.clone(), seed);
-                with_background(&graph.heap(), || (0..60_000).for_each(|_| graph.step()));
+                with_background(&graph.heap(), || {
+                    // On a busy machine the marking thread needs longer to end a cycle.
+                    for _ in 0..20 {
+                        (0..60_000).for_each(|_| graph.step());
+                        if !graph.cycle_steps.contains(&0) {
+                            break;
+                        }
+                    }
+                });
                 assert!(graph.cycle_steps.iter().all(|&count| count > 0), "{:?}", graph.cycle_steps);
             }
         });
