@@ -82,6 +82,28 @@ public class FlatCollections {
         throw new AssertionError("streams still allocate");
     }
 
+    /** The first loop is optimized before the second has ever run, and the JDK has started with streams of its own. */
+    static void lateLoops() {
+        List<Shape> shapes = filled(new ArrayList<>(), MANY, FlatCollections::shape);
+        var threads = (ThreadMXBean) ManagementFactory.getThreadMXBean();
+        for (long deadline = System.nanoTime() + 20_000_000_000L; System.nanoTime() < deadline;) {
+            long before = threads.getCurrentThreadAllocatedBytes();
+            twoLoops(shapes);
+            sink += shapes.stream().map(shape -> shape instanceof Dot ? new Square(1) : shape).toList().size();
+            // The stream's list takes 32 bytes an element, after it has begun as an array of 4.
+            if (threads.getCurrentThreadAllocatedBytes() - before < 37L * MANY) {
+                System.out.println("late loops and streams of unions: no boxes");
+                return;
+            }
+        }
+        throw new AssertionError("unions are still boxed");
+    }
+
+    static void twoLoops(List<Shape> shapes) {
+        for (Shape shape : shapes) sink += shape instanceof Dot ? 1 : 0;
+        for (int i = 0; i < shapes.size(); i++) sink += shapes.get(i) instanceof Square square ? (long) square.side : 0;
+    }
+
     static <T, C extends Collection<T>> C filled(C collection, int count, IntFunction<T> make) {
         for (int i = 0; i < count; i++) collection.add(make.apply(i));
         return collection;
@@ -98,6 +120,14 @@ public class FlatCollections {
         atMost("List.copyOf", 8, MANY, () -> List.copyOf(points.subList(0, MANY)));
         atMost("a stream's list", 8, MANY, () -> points.stream().limit(MANY).map(point -> point.x / 3.0).toList());
         atMost("a container", 8, MANY, () -> new Grid<>(MANY, i -> new Point(i, i)));
+        atMost("reflected, and short enough for a thread's buffer", 8, MANY, () -> {
+            List<Object[]> rows = new ArrayList<>();
+            for (int row = 0; row < FEW / 2; row++) {
+                rows.add((Object[]) java.lang.reflect.Array.newInstance(Object.class, 2 * FEW));
+                Arrays.setAll(rows.getLast(), i -> new Point(i, i));
+            }
+            return rows;
+        });
         atMost("a union", 32, MANY, () -> {
             Shape[] shapes = new Shape[MANY];
             Arrays.setAll(shapes, FlatCollections::shape);
@@ -147,5 +177,6 @@ public class FlatCollections {
         sizes();
         loops();
         streams();
+        lateLoops();
     }
 }

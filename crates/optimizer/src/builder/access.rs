@@ -220,12 +220,16 @@ impl Builder<'_> {
     }
 
     /// Speculates on the element class of an array that has had several hubs, if those of pointers all had the same.
+    /// If there were none, it is the declared one.
     fn guard_element_class(&mut self, array: Node, hub: Node) -> Step<Option<ClassId>> {
         let profile = self.likely_layouts(array);
         let plain = profile.classes.iter().map(|&(hub, _)| self.env.class(hub));
         let mut elements = plain.filter(|info| !info.has(hub::flags::SPECIAL_ARRAY)).map(|info| info.element?.class);
-        let common = elements.next().flatten().filter(|&first| elements.all(|other| other == Some(first)));
-        let Some(element) = common.filter(|_| profile.others == 0 && self.may_speculate(Reason::TypeProfile)) else {
+        let declared = || self.env.class(self.array_type(array).class?).element?.class;
+        let first = elements.next().unwrap_or_else(declared);
+        let common = first.filter(|&first| elements.all(|other| other == Some(first)));
+        // A profile that has made room has one of those, for all that it has forgotten.
+        let Some(element) = common.filter(|_| profile.others <= 1 && self.may_speculate(Reason::TypeProfile)) else {
             return Ok(None);
         };
         let test = Test(Cond::Eq, self.load_fixed(Access::U32, hub, hub::ELEMENT_OFFSET), self.graph.hub(element));

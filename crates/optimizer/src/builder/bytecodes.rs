@@ -108,8 +108,10 @@ impl Builder<'_> {
             // Division is much cheaper when the signs are known.
             (x, y) = (self.witness(x), self.witness(y));
         }
+        let result =
+            if op == Rem && kind.is_floating() { self.floating_remainder(x, y)? } else { self.binary(op, x, y) };
         self.drop_slots(right_slots + kind.slots());
-        Ok(self.binary(op, x, y))
+        Ok(result)
     }
 
     fn parse_monitor_enter(&mut self, next: u32) -> Step {

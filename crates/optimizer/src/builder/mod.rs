@@ -26,6 +26,7 @@ mod linkers;
 mod path;
 mod rare_calls;
 mod refusals;
+mod remainder;
 mod special;
 mod species;
 mod switches;
