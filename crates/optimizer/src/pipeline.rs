@@ -77,6 +77,7 @@ fn optimize_control_flow(unit: &mut Unit) {
     repeat(unit, Pass::Merges, "merging operations", 1);
     repeat(unit, Pass::IfConversion, "if-conversion", 1);
     loops::optimize(unit, LoopPass::ALL);
+    repeat(unit, Pass::Melding, "melding", 1);
     repeat(unit, Pass::Prefetching, "prefetching", 1);
     repeat(unit, Pass::Lanes, "packing lanes", 1);
     unit.run(Pass::DotProducts);

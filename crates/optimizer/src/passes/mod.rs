@@ -11,6 +11,7 @@ mod keep_alive;
 mod key_guesses;
 mod lanes;
 mod lower;
+mod melding;
 mod merges;
 mod narrow_loads;
 mod prefetch;
@@ -54,6 +55,7 @@ passes!(Pass {
     Boxing,
     Merges,
     IfConversion,
+    Melding,
     Prefetching,
     Lanes,
     DotProducts,
@@ -78,7 +80,7 @@ impl Pass {
             Self::EscapeAnalysis | Self::PhiSplitting | Self::Duplication => Parsed..=Parsed,
             Self::UnionSplitting | Self::Boxing => Parsed..=Parsed,
             Self::IfConversion | Self::DotProducts | Self::Lowering => Boxed..=Boxed,
-            Self::Merges | Self::Prefetching | Self::Lanes => Boxed..=Boxed,
+            Self::Merges | Self::Melding | Self::Prefetching | Self::Lanes => Boxed..=Boxed,
             Self::KeepAlive | Self::RangeTests | Self::JumpThreading => Lowered..=Lowered,
             Self::NarrowLoads | Self::KeyGuesses | Self::Scheduling => Lowered..=Lowered,
             Self::Interleaving | Self::Counters | Self::ForcedExits => Scheduled..=Scheduled,
@@ -95,6 +97,7 @@ impl Pass {
             Self::Boxing => return values::box_where_needed(cx, graph, cfg).into(),
             Self::IfConversion => return selects::run(cx, graph, cfg).into(),
             Self::Merges => return merges::run(graph, cfg).into(),
+            Self::Melding => return melding::run(cx, graph, cfg).into(),
             Self::Prefetching => return prefetch::run(cx, graph, cfg).into(),
             Self::Lanes => return lanes::run(cx, graph, cfg).into(),
             Self::DotProducts => return dot_products::run(cx, graph, cfg).into(),
