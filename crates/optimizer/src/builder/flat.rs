@@ -86,6 +86,8 @@ impl Builder<'_> {
         }
         let (flat, state) = (place.flat, self.checkpoint());
         self.has_allocated = true;
+        let is_one_word = matches!(flat.encoding, Encoding::Atomic { .. } | Encoding::Masked);
+        let word = if is_one_word { self.load_at(place, place.whole(self.cx.target), Stamp::Any) } else { Node::NONE };
         let (parts, present) = match flat.encoding {
             Encoding::Plain { marker } => {
                 let marker =
@@ -93,16 +95,15 @@ impl Builder<'_> {
                 (self.load_parts(place, Order::Plain), marker)
             }
             Encoding::Atomic { marker } => {
-                let word = self.load_at(place, place.whole(self.cx.target), Stamp::Any);
                 (self.split_word(flat, word), marker.map(|at| self.marker_in(flat, word, at.into())))
             }
             Encoding::Masked if flat.size() == 8 => {
-                let (word, key) = (self.load_at(place, place.whole(self.cx.target), Stamp::Any), self.mask_key(flat));
+                let key = self.mask_key(flat);
                 let plain = self.binary(Xor, word, key);
                 (self.split_word(flat, plain), Some(self.marker_in(flat, word, 0)))
             }
             Encoding::Masked => {
-                let (word, key) = (self.load_at(place, place.whole(self.cx.target), Stamp::Any), self.mask_key(flat));
+                let key = self.mask_key(flat);
                 let [low, high] = [0, 8].map(|offset| self.extract(word, offset, Access::I64));
                 let any = self.binary(Or, low, high);
                 // A guard tests only half, whereas frame states would need the whole answer on every trip of a loop.
@@ -116,7 +117,11 @@ impl Builder<'_> {
             Encoding::Tagged => return self.load_tagged(place, slow),
         };
         let shape = self.cx.value_shape(flat.class);
-        Ok(self.make_value(shape, &parts, present.unwrap_or(Node::ONE), state))
+        let value = self.make_value(shape, &parts, present.unwrap_or(Node::ONE), state);
+        if is_one_word && matches!(self.graph.op(value), Op::Value(_)) {
+            self.stored_forms.insert(value, (flat, word));
+        }
+        Ok(value)
     }
 
     fn split_word(&mut self, flat: Flat, word: Node) -> Parts {
@@ -243,6 +248,10 @@ impl Builder<'_> {
         let has_met_key = place.flat.encoding == Encoding::Masked && !self.may_speculate(Reason::Intrinsic);
         if self.is_left_to_runtime(place) || has_met_key {
             slow(self);
+            return Ok(());
+        }
+        if let Some(&(_, word)) = self.stored_forms.get(&self.graph.uncast(value)).filter(|form| form.0 == place.flat) {
+            self.store(place.whole(self.cx.target), place.base, place.index, word);
             return Ok(());
         }
         if self.decide(Test::is_null(value)).is_none() && self.may_speculate(Reason::NullProfile) {

@@ -117,6 +117,8 @@ pub struct Builder<'a> {
     final_fields: HashMap<(Node, u32), (Node, Block)>,
     /// The objects that are known to be like those of the example, with their indexes there.
     examples: HashMap<Node, u16>,
+    /// The word in which each value lay that has been loaded in one access, with its layout.
+    stored_forms: HashMap<Node, (layout::Flat, Node)>,
     /// Escape analysis needs checkpoints only after the first allocation.
     has_allocated: bool,
     /// The object whose outermost constructor the current instruction has called.
@@ -157,6 +159,7 @@ pub fn build(cx: &Context, library: Library) -> Result<(Graph, u32), Bailout> {
         maps: HashMap::new(),
         final_fields: HashMap::new(),
         examples: HashMap::new(),
+        stored_forms: HashMap::new(),
         has_allocated: false,
         constructed: None,
         bytecodes: 0,

@@ -24,8 +24,9 @@ pub fn run(graph: &mut Graph, cfg: &Cfg) -> bool {
         let loads: Vec<Node> =
             cfg.blocks_of(id).iter().flat_map(|&it| &graph[it].nodes).copied().filter(is_element).collect();
         let fetches = loads.into_iter().find_map(|load| {
-            let [one, other] =
-                [2, 3].map(|side| Forecast { graph, cfg, id, side, made: Vec::new(), is_open: false }.fetch(load));
+            let [one, other] = [2, 3].map(|side| {
+                Forecast { graph, cfg, id, side, made: Vec::new(), is_open: false, has_moved: false }.fetch(load)
+            });
             Some([one?, other?].concat())
         });
         if let Some(fetches) = fetches {
@@ -55,6 +56,8 @@ struct Forecast<'a> {
     made: Vec<Node>,
     /// The index has depended on a selection whose test must wait for memory.
     is_open: bool,
+    /// It is another than in this trip. In a merge it is not on one side, and moves to the next element on the other.
+    has_moved: bool,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -70,7 +73,7 @@ impl Forecast<'_> {
         let mem = Mem { access: Access::I8, order: Order::Plain, alias: Alias::ANY, ..self.graph.op(load).mem()? };
         let inputs = [self.graph.input(load, 0), index];
         self.made.push(self.graph.add(Op::Prefetch(mem), Kind::Void, Stamp::Any, &inputs));
-        (self.is_open && self.made.len() <= MAX_NODES).then_some(self.made)
+        (self.is_open && self.has_moved && self.made.len() <= MAX_NODES).then_some(self.made)
     }
 
     fn value(&mut self, node: Node, trip: Trip, depth: u32) -> Option<Node> {
@@ -103,6 +106,8 @@ impl Forecast<'_> {
             (0..2).all(|operand| self.value(self.graph.input(selection, operand), Trip::This, depth).is_some());
         self.made.truncate(before);
         self.is_open |= !is_known;
-        self.value(self.graph.input(selection, self.side), Trip::This, depth)
+        let next = self.value(self.graph.input(selection, self.side), Trip::This, depth)?;
+        self.has_moved |= next != phi;
+        Some(next)
     }
 }
