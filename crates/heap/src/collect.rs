@@ -178,8 +178,8 @@ impl Heap {
         }
         old.limit_spare(spare, footprint.tolerance());
         old.release_surplus(!policy.is_in_cycle());
-        if self.config.threads > 1 && policy.promoted() >= WORTH_SUPPLYING {
-            self.page_supply.order(old.pages_needed_soon((2 * policy.promoted()).min(MAX_SUPPLY).min(spare)));
+        if policy.promoted() >= WORTH_SUPPLYING {
+            os::page_supply::order(old.pages_needed_soon((2 * policy.promoted()).min(MAX_SUPPLY).min(spare)));
         }
     }
 }

@@ -20,7 +20,6 @@ mod marks;
 mod nursery;
 mod object;
 mod old_space;
-mod page_supply;
 mod policy;
 mod raw;
 mod references;
@@ -70,7 +69,6 @@ pub struct Heap {
     /// How often each pinned object has been pinned.
     pins: Mutex<HashMap<usize, usize>>,
     workers: Workers,
-    page_supply: page_supply::PageSupply,
     objects: Mapping,
     _tables: [Mapping; 2],
 }
@@ -146,7 +144,6 @@ impl Heap {
             policy: Mutex::new(policy),
             pins: Mutex::default(),
             workers: Workers::new(config.threads.saturating_sub(1)),
-            page_supply: <_>::default(),
             objects,
             _tables: [card_table, mark_tables],
             config,

@@ -2,11 +2,14 @@
 //!
 //! An object that is pinned, or that finds no room elsewhere, is *retained* in place, and allocation steps over it.
 
+use os::page_supply;
 use std::ops::Range;
 
 use crate::config::Plan;
 use crate::raw;
 use os::address_space::{self, Frontier, HUGE_PAGE};
+
+const MOST_PAGE_LEAD: usize = 12 << 20;
 
 pub struct Space {
     reserved: Range<usize>,
@@ -44,11 +47,26 @@ impl Space {
             if self.top + least <= end {
                 let start = self.top;
                 self.top = end.min(start + preferred);
-                self.touched = self.touched.max(self.top);
+                self.keep_pages_ahead();
                 return Some(start..self.top);
             }
             self.top = obstacle?.end;
             self.next_retained += 1;
+        }
+    }
+
+    /// The further a space has been filled, the further it is likely to be.
+    fn keep_pages_ahead(&mut self) {
+        let lead = (self.top - self.reserved.start).min(MOST_PAGE_LEAD);
+        self.touched = self.touched.max(self.top);
+        self.order_pages_to(self.top + lead);
+    }
+
+    fn order_pages_to(&mut self, address: usize) {
+        let pages = self.touched.next_multiple_of(HUGE_PAGE)..address.min(self.limit).next_multiple_of(HUGE_PAGE);
+        if !pages.is_empty() {
+            self.touched = pages.end.min(self.limit);
+            page_supply::order(pages);
         }
     }
 
@@ -183,6 +201,7 @@ impl Nursery {
         self.reserve.set_capacity(sizes.survivor);
         self.reserve.release_beyond(sizes.resident_survivor);
         self.survivors.release_beyond(sizes.resident_survivor);
+        self.reserve.order_pages_to(self.reserve.reserved.start + sizes.resident_survivor / 4 * 3);
     }
 
     pub fn limit_eden(&mut self, bytes: usize) {

@@ -5,6 +5,7 @@ pub mod console;
 
 mod event;
 pub mod float_mode;
+pub mod page_supply;
 mod panics;
 pub mod small_blocks;
 pub mod spin;

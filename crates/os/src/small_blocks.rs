@@ -11,9 +11,10 @@ use std::sync::OnceLock;
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 
-use crate::address_space::{self, Mapping};
+use crate::address_space::{self, HUGE_PAGE, Mapping};
+use crate::page_supply;
 
-const REGION_BYTES: usize = 24 << 20;
+const REGION_BYTES: usize = 64 << 20;
 /// A thread takes this much at a time, so that the values of two threads seldom share a cache line.
 const CHUNK_BYTES: usize = 8 << 10;
 const RESIDENT_STEP: usize = 256 << 10;
@@ -67,6 +68,9 @@ fn take_from_region(bytes: usize) -> Option<usize> {
     let [resident, wanted] = [offset, offset + bytes].map(|end| region.start + end.next_multiple_of(RESIDENT_STEP));
     if resident != wanted {
         address_space::populate(resident..wanted);
+        if (wanted + HUGE_PAGE / 2).is_multiple_of(HUGE_PAGE) {
+            page_supply::order(wanted + HUGE_PAGE / 2..region.end.min(wanted + HUGE_PAGE / 2 * 3));
+        }
     }
     Some(region.start + offset)
 }

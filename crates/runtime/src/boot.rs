@@ -35,6 +35,9 @@ pub fn create_vm(options: Options, java_home: &Path) -> Result<(), String> {
     let vm = Vm::create(options, jdk, started)?;
     console::set_route(console_route(&vm.options));
     os::spin::set_processor_count(vm.processors);
+    if vm.processors > 1 {
+        os::page_supply::start();
+    }
     model::space::reserve(code::SIZE)?;
     let compile = baseline::compile_on_first_call as *const () as usize;
     code::initialize(&RuntimeFunctions { entry: entries::address_of_entry, leaf: entries::address_of_leaf, compile })?;

@@ -2,7 +2,8 @@
 
 use std::ops::Range;
 
-use os::address_space::{self, Frontier};
+use os::address_space::{self, Frontier, HUGE_PAGE};
+use os::page_supply;
 
 use crate::space::ranges::Ranges;
 
@@ -11,6 +12,8 @@ const RELEASE_AFTER: usize = 4 << 20;
 const MIN_RELEASE: usize = 64 << 10;
 /// New pages are made resident this many bytes at a time, which costs less than a fault for each.
 const RESIDENT_STEP: usize = 128 << 10;
+/// All but the first 2 MB are huge pages, which spare the CPU's translation buffers. Each is ordered so long ahead.
+const HUGE_PAGE_LEAD: usize = 512 << 10;
 
 pub struct Region {
     range: Range<usize>,
@@ -19,12 +22,15 @@ pub struct Region {
     freed_since_release: usize,
     /// The offset up to which pages have been made resident once.
     populated: usize,
+    /// That of the last huge page that has been ordered.
+    ordered: usize,
 }
 
 impl Region {
     /// `frontier` must be that of `range`, which nothing else may use.
     pub fn new(range: Range<usize>, frontier: Frontier) -> Self {
-        Self { range, frontier, ranges: Ranges::new(), freed_since_release: 0, populated: 0 }
+        address_space::prefer_huge_pages(range.start + HUGE_PAGE..range.end);
+        Self { range, frontier, ranges: Ranges::new(), freed_since_release: 0, populated: 0, ordered: 0 }
     }
 
     pub fn used(&self) -> usize {
@@ -48,13 +54,23 @@ impl Region {
             self.ranges.give_back(offset, bytes);
             return None;
         }
-        // A program that stays small should not pay for a whole step.
-        if offset + bytes > self.populated.max(RESIDENT_STEP / 4) {
-            let from = self.populated.max(offset + bytes - bytes.min(RESIDENT_STEP));
-            self.populated = (offset + bytes).next_multiple_of(RESIDENT_STEP);
-            address_space::populate(self.range.start + from..self.range.start + self.populated);
-        }
+        self.populate_around(offset..offset + bytes);
         Some(start..start + bytes)
+    }
+
+    fn populate_around(&mut self, taken: Range<usize>) {
+        let base = self.range.start;
+        // A program that stays small should not pay for a whole step.
+        if taken.end > self.populated.max(RESIDENT_STEP / 4) && taken.end <= HUGE_PAGE {
+            let from = self.populated.max(taken.end - taken.len().min(RESIDENT_STEP));
+            self.populated = taken.end.next_multiple_of(RESIDENT_STEP);
+            address_space::populate(base + from..base + self.populated);
+        }
+        let next = (taken.end + HUGE_PAGE_LEAD) / HUGE_PAGE * HUGE_PAGE;
+        if next > self.ordered && self.frontier.commit_to(base + next + HUGE_PAGE) {
+            self.ordered = next;
+            page_supply::order(base + next..base + next + HUGE_PAGE);
+        }
     }
 
     /// # Safety
