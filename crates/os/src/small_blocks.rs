@@ -189,7 +189,7 @@ mod tests {
     #[test]
     fn blocks_keep_their_contents_past_the_end_of_the_region() {
         let layout = |bytes| Layout::from_size_align(bytes, 8).unwrap();
-        let sizes = (0..12_000).map(|index| 1 + index * 37 % (LARGEST + 500));
+        let sizes = (0..REGION_BYTES / 2000).map(|index| 1 + index * 37 % (LARGEST + 500));
         // SAFETY: each block is used within its size, and is freed once, with the layout that it has then.
         unsafe {
             let fill = |(index, bytes): (usize, usize)| {

@@ -25,6 +25,9 @@ pub use schedule::Urgency;
 
 /// Stays in the last-level cache.
 const MIN_EDEN: usize = 4 * MB;
+/// Beyond this it leaves that cache, and each megabyte takes longer to fill. A pause must cost more to justify that.
+const CACHED_EDEN: usize = 8 * MB;
+const UNCACHED_MB: Duration = Duration::from_micros(20);
 /// The pause goal may take it down to this.
 const MIN_CAPPED_EDEN: usize = MB / 2;
 /// And a heap that is about to be full, to this.
@@ -343,7 +346,7 @@ impl Policy {
         let load = self.young_load.record(pause.as_secs_f64(), 0.6);
         self.choose_tenuring_age(seen.survived);
         self.eden = self.capped_eden().max(self.min_eden).min(self.max_eden);
-        self.resize_eden(load, seen.old.used);
+        self.resize_eden(load, pause, seen.old.used);
         (self.promoted, self.promoted_share) = (seen.promoted, (seen.promoted as f64 / eden.max(1) as f64).min(1.0));
         let (copied, could_grow) = (seen.survived.iter().sum(), self.eden > capacity + capacity / 8);
         let young = Young {
@@ -370,8 +373,9 @@ impl Policy {
         (self.live, self.old_limit) = (live, live + headroom.min(self.max.saturating_sub(live) / 4 * 3));
     }
 
-    fn resize_eden(&mut self, load: f64, old_used: usize) {
-        if load > NOTICEABLE {
+    fn resize_eden(&mut self, load: f64, pause: Duration, old_used: usize) {
+        let cache_misses = if self.eden < CACHED_EDEN { Duration::ZERO } else { UNCACHED_MB * (self.eden / MB) as u32 };
+        if load > NOTICEABLE && pause >= cache_misses {
             let modest = MODEST_EDEN.max(old_used / 4).max(self.initial / 4);
             let excess = if self.survivors_endure { load / COSTLY / 2.0 } else { load / NOTICEABLE };
             // The load falls as eden grows, so the size that it justifies lies between the two.
@@ -381,7 +385,7 @@ impl Policy {
                 self.young_load.scale(self.eden as f64 / grown as f64);
             }
             self.eden = grown;
-        } else if load < NEGLIGIBLE {
+        } else if load < NEGLIGIBLE || 2 * pause < cache_misses {
             self.shrink_eden();
         }
     }
