@@ -4,7 +4,7 @@ use layout::Primitive;
 
 use super::Emitter;
 use crate::interface::{Constant, ObjectId};
-use crate::ir::{Access, BitwiseOp, Cond, Kind, LaneOp, Node, Op, VectorOp};
+use crate::ir::{Access, BinaryOp, BitwiseOp, Cond, Kind, LaneOp, Node, Op, VectorOp};
 
 /// Lane `index` of a constant, sign-extended.
 fn lane_of(bytes: &[u8], lane: Primitive, index: u32) -> i64 {
@@ -82,7 +82,7 @@ impl Emitter<'_> {
                 Some(self.vector(op, kind, &[y, x]))
             }
             (VectorOp::Broadcast(lane), &[scalar]) => {
-                let bits = self.graph.as_constant(scalar)?;
+                let Some(bits) = self.graph.as_constant(scalar) else { return self.broadcast_sum(kind, lane, scalar) };
                 Some(self.lanes(kind, lane, |_| bits))
             }
             (VectorOp::Extract(lane, index), &[x]) => {
@@ -123,6 +123,15 @@ impl Emitter<'_> {
         }
     }
 
+    /// The trips of an unrolled loop then share one broadcast of their counter.
+    fn broadcast_sum(&mut self, kind: Kind, lane: Primitive, sum: Node) -> Option<Node> {
+        let (counter, offset) =
+            self.as_binary(self.graph.uncast(sum), BinaryOp::Add).filter(|_| !lane.is_floating())?;
+        let offset = self.graph.as_constant(offset).filter(|_| self.graph.op(counter) == Op::Phi)?;
+        let terms = [self.vector(VectorOp::Broadcast(lane), kind, &[counter]), self.lanes(kind, lane, |_| offset)];
+        Some(self.vector(VectorOp::Lanewise(LaneOp::Add, lane), kind, &terms))
+    }
+
     fn fold_bitwise(&mut self, op: BitwiseOp, kind: Kind, x: Node, y: Node) -> Option<Node> {
         let word = Primitive::Long;
         if let (Some(x), Some(y)) = (self.graph.as_constant(x), self.graph.as_constant(y)) {
@@ -142,11 +151,25 @@ impl Emitter<'_> {
             (BitwiseOp::Xor, _) => self.inputs_of(x, VectorOp::Bitwise(op)).and_then(|[a, b]| (b == y).then_some(a)),
             (BitwiseOp::Or, None) => self.fold_range_test(kind, x, y),
             (BitwiseOp::And, None) => {
-                let operands = inverted(y).map(|y| [x, y]).or_else(|| Some([y, inverted(x)?]))?;
+                let operands = inverted(y).map(|y| [x, y]).or_else(|| Some([y, inverted(x)?]));
+                let operands = operands.or_else(|| self.without_negated_comparison(x, y))?;
                 Some(self.vector(VectorOp::Bitwise(BitwiseOp::AndNot), kind, &operands))
             }
             _ => None,
         }
+    }
+
+    /// Without mask registers, integers are compared only for `==` and `>`. Gives the operands of an `AndNot`.
+    fn without_negated_comparison(&mut self, x: Node, y: Node) -> Option<[Node; 2]> {
+        [[x, y], [y, x]].into_iter().find_map(|[other, mask]| match self.graph.op(mask) {
+            Op::Vector(VectorOp::Compare(cond @ (Cond::Ge | Cond::Le | Cond::Ne), lane))
+                if !lane.is_floating() && self.graph.kind(mask) != Kind::Mask =>
+            {
+                let operands = [self.graph.input(mask, 0), self.graph.input(mask, 1)];
+                Some([other, self.vector(VectorOp::Compare(cond.negated(), lane), self.graph.kind(mask), &operands)])
+            }
+            _ => None,
+        })
     }
 
     /// `x < 0 || x >= length` is one unsigned comparison.
@@ -175,8 +198,11 @@ impl Emitter<'_> {
         if splat == Some(neutral) {
             return Some(x);
         }
-        let (x, y) = (self.constant_lanes(x, lane)?, self.constant_lanes(y, lane)?);
-        Some(self.lanes(kind, lane, |at| function(x[at as usize], y[at as usize])))
+        let y = self.constant_lanes(y, lane)?;
+        let inner = self.inputs_of(x, VectorOp::Lanewise(op, lane)).filter(|_| op == LaneOp::Add);
+        let x = self.constant_lanes(inner.map_or(x, |[_, term]| term), lane)?;
+        let folded = self.lanes(kind, lane, |at| function(x[at as usize], y[at as usize]));
+        Some(inner.map_or(folded, |[rest, _]| self.vector(VectorOp::Lanewise(op, lane), kind, &[rest, folded])))
     }
 
     fn fold_part(&mut self, is_upper: bool, kind: Kind, x: Node) -> Option<Node> {

@@ -29,6 +29,8 @@ pub enum Reason {
     LoopLimit,
     /// A loop makes too many trips to do without a poll.
     LoopLength,
+    /// The next trips of the outer loop will pass their checks, and store nothing that this inner loop reads.
+    LaterTrips,
     /// An intrinsic met a case that it leaves to the method's bytecode.
     Intrinsic,
     /// A value object or a flat array, where none had been seen.
@@ -69,6 +71,7 @@ impl Reason {
         Self::LoopRange,
         Self::LoopLimit,
         Self::LoopLength,
+        Self::LaterTrips,
         Self::Intrinsic,
         Self::ValueObject,
         Self::Race,

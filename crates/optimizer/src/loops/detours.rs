@@ -17,10 +17,39 @@ use crate::ir::*;
 const RARE: f32 = 0.06;
 /// A loop that makes fewer trips for each entry does not repay the copy.
 const LEAST_TRIPS: f32 = 40.0;
+const LEAST_MASKED_TRIPS: f32 = 8.0;
 
-/// The blocks with which the detours begin. None, unless the loop is quiet without them and has loads that may gain.
-/// `is_eager` is for tests, whose loops are short.
+/// The blocks with which the detours begin. `is_eager` is for tests, whose loops are short.
 pub fn find(graph: &Graph, body: &Body, is_eager: bool) -> Vec<Block> {
+    let starts = before_calls(graph, body, is_eager);
+    if starts.is_empty() { before_masked_tails(graph, body, is_eager) } else { starts }
+}
+
+/// A loop that masks its vectors with `indexInRange` needs the mask only in its last trip.
+fn before_masked_tails(graph: &Graph, body: &Body, is_eager: bool) -> Vec<Block> {
+    let is_long = is_eager || body.is_warm() && body.trips() >= LEAST_MASKED_TRIPS;
+    if !is_long || !body.is_innermost() || !Entry::of(graph, body).has_state() {
+        return Vec::new();
+    }
+    let is_partial = |&node: &Node| {
+        matches!(graph.op(node), Op::LoadLanes(Selection::Masked(_), _) | Op::StoreLanes(Selection::Masked(_), _))
+    };
+    let is_full = |value: Node| graph.kind(value).has_lanes() && graph.op(value).is_floating();
+    let is_tail = |&block: &Block| {
+        let ([pred], [merge]) = (&graph[block].preds[..], &graph[block].succs[..]) else { return false };
+        let is_last_trip = graph.op(graph[*pred].end) != Op::Catch
+            && body.share(*pred) > 0.7
+            && body.share(block) <= if is_eager { 0.5 } else { 2.0 / body.trips() };
+        let makes_mask = |&phi: &Node| graph.inputs(phi).iter().any(|&input| is_full(input));
+        is_last_trip
+            && *merge != body.header
+            && (graph[block].nodes.iter().any(is_partial) || graph[*merge].phis.iter().any(makes_mask))
+    };
+    body.blocks().iter().copied().filter(is_tail).collect()
+}
+
+/// None, unless the loop is quiet without its rare calls and has loads that may gain.
+fn before_calls(graph: &Graph, body: &Body, is_eager: bool) -> Vec<Block> {
     let (rare, is_long) = if is_eager { (0.7, true) } else { (RARE, body.is_hot() && body.trips() >= LEAST_TRIPS) };
     if !is_long || !Entry::of(graph, body).has_state() {
         return Vec::new();

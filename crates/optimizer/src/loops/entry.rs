@@ -41,6 +41,11 @@ impl Entry {
         self.header_state.is_some()
     }
 
+    /// A state that runs the present trip from its start.
+    pub fn header_state(&self) -> Option<State> {
+        self.header_state
+    }
+
     /// A state that runs the loop from its start.
     pub fn state(&mut self, graph: &mut Graph) -> State {
         *self.first_state.get_or_insert_with(|| {

@@ -14,6 +14,7 @@ mod entry;
 mod exits;
 mod hoist;
 mod inductions;
+mod jam;
 mod linear;
 mod polls;
 mod promotion;
@@ -64,6 +65,7 @@ passes!(LoopPass {
     FullUnrolling,
     Peeling,
     Unswitching,
+    Jamming,
     RegisterPromotion,
     Counting,
     PollRemoval,
@@ -118,6 +120,11 @@ pub fn optimize(unit: &mut Unit, enabled: &[LoopPass]) {
         if std::mem::take(&mut optimizer.has_unswitched) && unit.run(Pass::IfConversion) == Outcome::Gained {
             unit.simplify();
         }
+    }
+    if optimizer.jam(unit) {
+        optimizer.clean_up(unit, "jamming");
+        optimizer.rotate(unit);
+        optimizer.hoist(unit);
     }
     optimizer.promote(unit);
     optimizer.count(unit);
@@ -308,6 +315,24 @@ impl Optimizer<'_> {
         self.rotated.insert(duplicate::unswitch(graph, body, branch));
         self.budget -= size;
         Some(LoopPass::Unswitching)
+    }
+
+    /// Says whether any loop now works for several trips of the one around it.
+    fn jam(&mut self, Unit { cx, graph, cfg }: &mut Unit) -> bool {
+        let (e, mut outer_loops) = (&mut Emitter::new(cx, graph), Vec::<Body>::new());
+        for body in Body::all(cfg).filter(|body| self.copyable.contains(body.header)) {
+            if self.enabled.contains(&LoopPass::Jamming)
+                && let Some(plan) = jam::Plan::of(e, body, cx.request.takes_each_exit)
+                && !outer_loops.iter().any(|it| it.contains(body.header) || plan.outer.contains(it.header))
+                && let Some(left) = self.budget.checked_sub(plan.factor * body.size(e.graph))
+                && jam::run(e, &plan)
+            {
+                verify_step(e, LoopPass::Jamming);
+                outer_loops.push(plan.outer);
+                self.budget = left;
+            }
+        }
+        !outer_loops.is_empty()
     }
 
     fn promote(&mut self, Unit { cx, graph, cfg }: &mut Unit) {

@@ -86,7 +86,7 @@ pub fn run(e: &mut Emitter, body: &Body, stay: Block) {
     for node in graph[header].nodes.clone() {
         match graph.op(node) {
             Op::Guard(..) => make_anchor(graph, node),
-            Op::Load(_) => {
+            op if matches!(op, Op::Load(_)) || is_costly(graph, node) => {
                 graph[header].nodes.retain(|other| *other != node);
                 graph.set_op(node, Op::Phi);
                 graph.set_inputs(node, &[before.get(node), after.get(node)]);
@@ -95,6 +95,14 @@ pub fn run(e: &mut Emitter, body: &Body, stay: Block) {
             _ => {}
         }
     }
+}
+
+/// Whether the next trip should take the value from the test before it. Integers mostly serve better as expressions,
+/// which the other passes can follow.
+fn is_costly(graph: &Graph, node: Node) -> bool {
+    let is_floating = matches!(graph.kind(node), Kind::Float | Kind::Double) || graph.kind(node).has_lanes();
+    let is_division = matches!(graph.op(node), Op::Binary(op) if op.is_division());
+    graph.is_pure(node) && graph.op(node) != Op::Cast && (is_floating || is_division)
 }
 
 /// The branch at the end of a header.
