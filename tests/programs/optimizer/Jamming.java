@@ -37,6 +37,43 @@ public class Jamming {
         }
     }
 
+    static void accumulate(double[][] a, double[][] b, double[][] c) {
+        for (int i = 0; i < a.length; i++) {
+            for (int j = 0; j < a.length; j++) {
+                c[i][j] = 0.25;
+                for (int k = 0; k < a.length; k++) c[i][j] += a[i][k] * b[k][j] / 8;
+            }
+        }
+    }
+
+    static void eliminate(double[][] a, int columns) {
+        for (int i = 0; i < a.length; i++) {
+            for (int j = 0; j < a.length; j++) {
+                for (int k = 0; k < Math.max(j, columns); k++) a[i][j] -= a[i][k] * 0.001;
+            }
+        }
+    }
+
+    static void blur(double[][] image, double[][] weights, double[][] out) {
+        for (int y = 0; y + weights.length <= image.length; y++) {
+            for (int x = 0; x + weights.length <= image.length; x++) {
+                double sum = 0;
+                for (int i = 0; i < weights.length; i++) {
+                    for (int j = 0; j < weights[i].length; j++) sum += weights[i][j] * image[y + i][x + j];
+                }
+                out[y][x] = sum / 4;
+            }
+        }
+    }
+
+    static void residues(double[][] a, long modulus, double[] y) {
+        for (int i = 0; i < a.length; i++) {
+            long residue = i;
+            for (double x : a[i]) residue = (residue * 8191 + (long) (x * 1e6)) % modulus;
+            y[i] = residue;
+        }
+    }
+
     static int firstAbove(double[][] a, double[] x, double limit) {
         for (int i = a.length - 1; i >= 0; i--) {
             double sum = 0;
@@ -101,6 +138,11 @@ public class Jamming {
         check("in place", x, () -> inPlace(a, x, y), () -> inPlace(a, x, x));
         double[][] b = matrix(41, _ -> 41), c = matrix(41, _ -> 41);
         check("product", c[40], () -> product(a, b, c), () -> product(c, b, c), () -> product(a, c, c));
+        check("accumulate", c[17], () -> accumulate(a, b, c), () -> accumulate(b, holed, c), () -> accumulate(a, c, c), () -> accumulate(c, b, c));
+        check("eliminate", b[9], () -> eliminate(b, 0), () -> eliminate(b, 30), () -> eliminate(b, 42));
+        double[][] weights = matrix(5, _ -> 5);
+        check("blur", c[3], () -> blur(a, weights, c), () -> blur(c, weights, c), () -> blur(jagged, weights, c), () -> blur(holed, weights, c));
+        check("residues", y, () -> residues(a, 1_000_003, y), () -> residues(jagged, -77, y), () -> residues(a, 0, y));
         check("search", y, () -> y[0] = firstAbove(a, a[2], 9), () -> y[0] = firstAbove(holed, a[18], 9), () -> y[0] = firstAbove(holed, a[2], 9));
         check("filter", y, () -> filter(signal, x, y, 360, 2), () -> filter(signal, x, y, 360, 7), () -> filter(signal, a[1], y, 361, 1),
                 () -> filter(y, x, y, 300, 1));

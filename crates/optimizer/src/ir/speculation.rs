@@ -29,6 +29,8 @@ pub enum Reason {
     LoopLimit,
     /// A loop makes too many trips to do without a poll.
     LoopLength,
+    /// Nothing else in a loop reads the place that it adds to.
+    LoopAliases,
     /// The next trips of the outer loop will pass their checks, and store nothing that this inner loop reads.
     LaterTrips,
     /// An intrinsic met a case that it leaves to the method's bytecode.
@@ -71,6 +73,7 @@ impl Reason {
         Self::LoopRange,
         Self::LoopLimit,
         Self::LoopLength,
+        Self::LoopAliases,
         Self::LaterTrips,
         Self::Intrinsic,
         Self::ValueObject,

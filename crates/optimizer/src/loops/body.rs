@@ -134,6 +134,17 @@ impl<'c> Body<'c> {
         }
     }
 
+    /// The test just before the back edge.
+    pub fn closing_test(&self, graph: &Graph) -> Option<ExitTest> {
+        let [last] = graph[self.latch(graph)?].preds[..] else { return None };
+        self.exit_test(graph, last)
+    }
+
+    /// Whether it branches only to leave.
+    pub fn is_straight(&self, graph: &Graph) -> bool {
+        self.blocks().iter().all(|&block| graph[block].succs.len() == 1 || self.exit_test(graph, block).is_some())
+    }
+
     /// The blocks outside that blocks of the loop lead to. Each has one predecessor.
     pub fn exits(&self, graph: &Graph) -> SmallVec<[Block; 4]> {
         let successors = self.blocks().iter().flat_map(|&block| &graph[block].succs);

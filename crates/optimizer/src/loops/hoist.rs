@@ -2,6 +2,7 @@
 //! and guards. A guard that the first trip might not have reached becomes a speculation of the loop's.
 
 use cranelift_entity::{EntitySet, SecondaryMap};
+use layout::{RefEncoding, array};
 use smallvec::SmallVec;
 
 use super::body::{Body, test_before};
@@ -143,6 +144,7 @@ impl Hoister<'_, '_> {
 
     /// Says whether the node has moved.
     fn hoist(&mut self, node: Node, source: Source) -> bool {
+        self.check_fixed_index(node, source);
         let graph = &*self.e.graph;
         let is_invariant = graph.inputs(node).iter().all(|&input| self.body.is_invariant(graph, input));
         let moves = match graph.op(node) {
@@ -159,6 +161,31 @@ impl Hoister<'_, '_> {
             self.is_certain = false;
         }
         moves
+    }
+
+    /// An access whose range check was needless is tied to its place in the loop. If its index is fixed, a new check
+    /// before the loop frees it, and is mostly found needless there too.
+    fn check_fixed_index(&mut self, access: Node, source: Source) -> Option<()> {
+        let graph = &mut *self.e.graph;
+        let (Op::Load(mem) | Op::Store(mem)) = graph.op(access) else { return None };
+        let (array, cast) = (graph.input(access, 0), graph.input(access, 1));
+        let is_tied = graph.op(cast) == Op::Cast && graph.op(graph.input(cast, 1)) == Op::Anchor;
+        let (index, is_element) =
+            (graph.uncast(cast), mem.offset == array::BASE_OFFSET as i32 && mem.alias.is_element());
+        let is_number = matches!(mem.access, Access::I32 | Access::I64 | Access::F32 | Access::F64);
+        let is_fixed = self.body.is_invariant(graph, array) && self.body.is_invariant(graph, index);
+        let is_plain = is_element && is_number && graph.kind(index) == Kind::Int && graph.kind(array) == Kind::Ref;
+        (is_tied && is_plain && is_fixed && source.is_regular && !self.body.is_invariant(graph, cast)).then_some(())?;
+        (mem.access.size(RefEncoding::Wide) == 1 << mem.shift).then_some(())?;
+
+        let speculation = self.entry.speculation(self.e, source.reason?)?;
+        self.e.block = self.entry.block;
+        let length = self.e.pin(Op::Length, Kind::Int, Stamp::Range(0, i32::MAX.into()), &[array]);
+        let guard = self.e.effect(Op::Guard(Cond::Below, speculation), &[index, length]);
+        let checked = self.e.pin(Op::Cast, Kind::Int, Stamp::Range(0, i64::from(i32::MAX) - 1), &[index, guard]);
+        self.e.graph.inputs_mut(access)[1] = checked;
+        self.outcome.has_moved_checks = true;
+        Some(())
     }
 
     fn may_divide_by(&self, divisor: Node) -> bool {

@@ -3,6 +3,7 @@
 //! Every loop loses the invariants and checks that cost nothing to remove. A warm one is rotated and may speculate on
 //! its checks. Only a hot innermost one is copied.
 
+mod accumulators;
 mod addresses;
 mod body;
 mod carrying;
@@ -65,6 +66,7 @@ passes!(LoopPass {
     FullUnrolling,
     Peeling,
     Unswitching,
+    Accumulators,
     Jamming,
     RegisterPromotion,
     Counting,
@@ -121,10 +123,11 @@ pub fn optimize(unit: &mut Unit, enabled: &[LoopPass]) {
             unit.simplify();
         }
     }
+    if optimizer.keep_accumulators(unit) {
+        optimizer.start_over(unit, "keeping accumulators");
+    }
     if optimizer.jam(unit) {
-        optimizer.clean_up(unit, "jamming");
-        optimizer.rotate(unit);
-        optimizer.hoist(unit);
+        optimizer.start_over(unit, "jamming");
     }
     optimizer.promote(unit);
     optimizer.count(unit);
@@ -176,6 +179,13 @@ impl Optimizer<'_> {
         self.is_changed = false;
     }
 
+    /// Leaves the loops as a round of copying does.
+    fn start_over(&mut self, unit: &mut Unit, phase: &str) {
+        self.clean_up(unit, phase);
+        self.rotate(unit);
+        self.hoist(unit);
+    }
+
     fn take_out_detours(&mut self, unit: &mut Unit) {
         if !self.runs(LoopPass::Detours) {
             return;
@@ -225,7 +235,7 @@ impl Optimizer<'_> {
             if is_copyable {
                 self.copyable.insert(body.header);
             }
-            if test.is_some() || is_copyable {
+            if test.is_some() || is_copyable || jam::is_nest_of_sums(e.graph, &body) {
                 to_close.push(body);
             }
         }
@@ -317,13 +327,27 @@ impl Optimizer<'_> {
         Some(LoopPass::Unswitching)
     }
 
+    fn keep_accumulators(&mut self, Unit { cx, graph, cfg }: &mut Unit) -> bool {
+        let (e, mut is_changed) = (&mut Emitter::new(cx, graph), false);
+        for body in Body::all(cfg).filter(|body| self.copyable.contains(body.header)) {
+            let is_long = body.is_hot() || cx.request.takes_each_exit;
+            if self.runs(LoopPass::Accumulators) && is_long && accumulators::run(e, &body) {
+                verify_step(e, LoopPass::Accumulators);
+                is_changed = true;
+            }
+        }
+        is_changed
+    }
+
     /// Says whether any loop now works for several trips of the one around it.
     fn jam(&mut self, Unit { cx, graph, cfg }: &mut Unit) -> bool {
         let (e, mut outer_loops) = (&mut Emitter::new(cx, graph), Vec::<Body>::new());
-        for body in Body::all(cfg).filter(|body| self.copyable.contains(body.header)) {
-            if self.enabled.contains(&LoopPass::Jamming)
+        for body in Body::all(cfg).filter(Body::is_warm) {
+            if self.runs(LoopPass::Jamming)
+                && !outer_loops.iter().any(|it| it.contains(body.header) || body.contains(it.header))
+                && (self.copyable.contains(body.header) || jam::is_nest_of_sums(e.graph, &body))
                 && let Some(plan) = jam::Plan::of(e, body, cx.request.takes_each_exit)
-                && !outer_loops.iter().any(|it| it.contains(body.header) || plan.outer.contains(it.header))
+                && !outer_loops.iter().any(|it| plan.outer.contains(it.header))
                 && let Some(left) = self.budget.checked_sub(plan.factor * body.size(e.graph))
                 && jam::run(e, &plan)
             {

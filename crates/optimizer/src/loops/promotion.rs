@@ -46,7 +46,7 @@ pub fn run(e: &mut Emitter, body: &Body) -> bool {
 }
 
 /// Whether the node loads a number from the same place in every trip, and could do so before the loop.
-fn is_at_fixed_place(graph: &Graph, body: &Body, node: Node) -> bool {
+pub fn is_at_fixed_place(graph: &Graph, body: &Body, node: Node) -> bool {
     let Op::Load(mem) = graph.op(node) else { return false };
     let is_number = matches!(mem.access, Access::I32 | Access::I64 | Access::F32 | Access::F64);
     let is_fixed = graph.inputs(node).iter().all(|&input| body.is_invariant(graph, input));
@@ -137,9 +137,13 @@ pub fn sink_stores(graph: &mut Graph, body: &Body, exit: Block) {
         return;
     }
     let stores: SmallVec<[Node; 4]> = body.nodes(graph).filter(is_sinkable).collect();
-    if stores.is_empty() {
-        return;
+    if !stores.is_empty() {
+        move_stores_behind(graph, exit, &stores);
     }
+}
+
+/// `exit` is the only one of a closed loop, and the stores are to fixed places.
+pub fn move_stores_behind(graph: &mut Graph, exit: Block, stores: &[Node]) {
     // The exit gets a merge of its own again, which leads to the old one.
     let after = graph[exit].succs[0];
     let index = graph.pred_index(after, exit);
@@ -148,7 +152,7 @@ pub fn sink_stores(graph: &mut Graph, body: &Body, exit: Block) {
     graph.remove_pred(after, index);
     let phis = graph[merge].phis.clone();
     jump_with(graph, merge, after, &phis);
-    for store in stores {
+    for &store in stores {
         let (block, value) = (graph.block_of(store), graph.input(store, 2));
         graph[block].nodes.retain(|node| *node != store);
         graph.inputs_mut(store)[2] = graph.add_phi(merge, graph.kind(value), graph.stamp(value), &[]);

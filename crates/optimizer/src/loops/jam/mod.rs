@@ -11,8 +11,8 @@ mod plan;
 use hashbrown::HashMap;
 use smallvec::SmallVec;
 
-pub use self::plan::Plan;
 use self::plan::{Ending, Step};
+pub use self::plan::{Plan, is_nest_of_sums};
 use super::body::{Body, fork, test_before};
 use super::entry::Entry;
 use super::trips::{attach, detach};
@@ -166,11 +166,11 @@ impl Trips<'_, '_> {
     /// Puts the later trips' work into the inner loop.
     fn join_loop(&mut self, exit: Block) {
         let (inner, graph) = (self.plan.inner, &mut *self.e.graph);
-        let sums: Values = graph[inner.header].phis.iter().copied().filter(|&it| self.plan.varies(graph, it)).collect();
+        let phis = inner.blocks().iter().flat_map(|&block| &graph[block].phis);
+        let sums: Values = phis.copied().filter(|&phi| self.plan.varies(graph, phi)).collect();
         for trip in &mut self.later {
             for &sum in &sums {
-                let first = trip.get(graph.input(sum, 0));
-                trip.insert(sum, graph.add_phi(inner.header, graph.kind(sum), graph.stamp(sum), &[first]));
+                trip.insert(sum, graph.add_phi(graph.block_of(sum), graph.kind(sum), graph.stamp(sum), &[]));
             }
         }
         for &block in inner.blocks() {
@@ -186,7 +186,8 @@ impl Trips<'_, '_> {
         }
         for trip in &self.later {
             for &sum in &sums {
-                self.e.graph.push_input(trip.get(sum), trip.get(self.e.graph.input(sum, 1)));
+                let inputs: Values = self.e.graph.inputs(sum).iter().map(|&input| trip.get(input)).collect();
+                self.e.graph.set_inputs(trip.get(sum), &inputs);
             }
         }
     }

@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 
 use crate::emit::{Emitter, Test};
 use crate::ir::*;
-use crate::loops::body::{Body, ExitTest, test_before};
+use crate::loops::body::{Body, test_before};
 use crate::loops::hoist::is_guarded_by_casts;
 use crate::loops::inductions::Inductions;
 
@@ -22,6 +22,7 @@ const LATENCY: f32 = 4.0;
 const DIVISION_CYCLES: f32 = 5.0;
 /// The registers that the sums of all trips may take.
 const MOST_SUMS: usize = 10;
+const MOST_INTEGER_SUMS: usize = 4;
 
 /// What the outer loop does on its way to the inner one.
 #[derive(Clone, Copy)]
@@ -60,16 +61,16 @@ pub struct Plan<'c> {
 }
 
 impl<'c> Plan<'c> {
-    /// `inner` must be closed and innermost. `is_eager` is for tests, whose loops are short.
+    /// `inner` must be closed, and innermost or a nest of sums. `is_eager` is for tests, whose loops are short.
     pub fn of(e: &Emitter, inner: Body<'c>, is_eager: bool) -> Option<Self> {
         let (graph, cfg) = (&*e.graph, inner.cfg);
         let outer = cfg.loops[inner.id].parent.map(|id| Body { cfg, id, header: cfg.loops[id].header })?;
         let is_busy = inner.is_warm() && outer.share(inner.preheader(graph)) > 0.5;
-        let has_sums = graph[inner.header].phis.iter().any(|&phi| !graph.kind(phi).is_integer());
-        if !(is_busy || is_eager) || !has_sums || !is_straight(graph, &inner) {
+        let has_sums = graph[inner.header].phis.len() > 1;
+        if !(is_busy || is_eager) || !has_sums {
             return None;
         }
-        let goes_on = closing_test(graph, &outer)?.test;
+        let goes_on = outer.closing_test(graph)?.test;
         let mut plan = Self {
             inductions: Inductions::of(graph, &outer),
             approach: approach(graph, &outer, &inner)?,
@@ -82,7 +83,7 @@ impl<'c> Plan<'c> {
             factor: 1,
         };
         plan.find_varying(graph);
-        plan.ending = plan.common_ending(graph).unwrap_or(Ending::Apart);
+        plan.ending = plan.common_ending(graph).or(inner.is_straight(graph).then_some(Ending::Apart))?;
         plan.factor = plan.best_factor(graph, is_eager)?;
         plan.keep_needed(e)?;
         let is_number = |&value: &Node| !matches!(graph.kind(value), Kind::Ref | Kind::Void);
@@ -103,7 +104,7 @@ impl<'c> Plan<'c> {
     }
 
     fn inner_nodes<'g>(&self, graph: &'g Graph) -> impl Iterator<Item = Node> + use<'c, 'g> {
-        graph[self.inner.header].phis.iter().copied().chain(self.inner.nodes(graph))
+        nodes_and_phis(graph, self.inner)
     }
 
     fn approach_nodes(&self) -> impl Iterator<Item = Node> {
@@ -125,15 +126,20 @@ impl<'c> Plan<'c> {
 
     /// As many trips as the CPU has time for while it waits for the longest chain. `None` if it hardly waits.
     fn best_factor(&self, graph: &Graph, is_eager: bool) -> Option<usize> {
-        let own: Vec<Node> = self.inner_nodes(graph).filter(|&node| self.varying.contains(node)).collect();
-        let sums: Vec<Node> = own.iter().copied().filter(|&node| graph.op(node) == Op::Phi).collect();
-        let wait = sums.iter().map(|&sum| self.chain_cycles(graph, sum)).fold(0.0, f32::max);
+        let within = Body::all(self.inner.cfg).filter(|body| self.inner.contains(body.header));
+        let core = within.max_by(|a, b| a.frequency().total_cmp(&b.frequency()))?;
+        let trips = self.inner.trips() * self.inner.share(core.header);
+        let own: Vec<Node> = nodes_and_phis(graph, core).filter(|&node| self.varying.contains(node)).collect();
+        let sums: Vec<Node> = graph[core.header].phis.iter().copied().filter(|phi| own.contains(phi)).collect();
+        let wait = sums.iter().map(|&sum| chain_cycles(graph, &core, sum)).fold(0.0, f32::max);
         let arithmetic: f32 = own.iter().filter_map(|&node| busy_cycles(graph, node)).sum();
         let loads = own.iter().filter(|&&node| matches!(graph.op(node), Op::Load(_))).count();
+        let integers = sums.iter().filter(|&&sum| graph.kind(sum).is_integer()).count();
         let work = arithmetic.max(loads as f32 / 2.0).max(own.len() as f32 / 5.0);
         let fits = |&factor: &usize| {
             let is_used = is_eager || self.outer.trips() >= 2.0 * factor as f32;
-            is_used && factor * sums.len() <= MOST_SUMS && factor as f32 * work <= wait * (0.75 + factor as f32 / 4.0)
+            let has_registers = factor * sums.len() <= MOST_SUMS && factor * integers <= MOST_INTEGER_SUMS;
+            is_used && has_registers && factor as f32 * work <= wait * (0.75 + factor as f32 / 4.0)
         };
         let (factors, least_cycles): (&[usize], _) = match self.ending {
             Ending::Together { .. } => (&[4, 2], LEAST_CYCLES),
@@ -141,24 +147,13 @@ impl<'c> Plan<'c> {
             Ending::Apart if sums.iter().any(|&sum| graph.kind(sum).has_lanes()) => (&[2], 0.0),
             Ending::Apart => (&[2], LEAST_CYCLES_APART),
         };
-        let is_long = wait > 0.0 && (is_eager || wait * self.inner.trips() >= least_cycles);
+        let is_long = wait > 0.0 && (is_eager || wait * trips >= least_cycles);
         factors.iter().copied().find(fits).filter(|_| is_long)
-    }
-
-    /// The time that floating-point operations take to lead from a phi to its next value.
-    fn chain_cycles(&self, graph: &Graph, phi: Node) -> f32 {
-        let mut cycles = HashMap::<Node, f32>::from([(phi, 0.0)]);
-        for node in self.inner.nodes(graph) {
-            let ready = graph.inputs(node).iter().filter_map(|input| cycles.get(input).copied()).reduce(f32::max);
-            let own = busy_cycles(graph, node).map_or(0.0, |busy| LATENCY.max(2.0 * busy));
-            cycles.extend(ready.map(|ready| (node, ready + own)));
-        }
-        cycles.get(&graph.input(phi, 1)).copied().unwrap_or(0.0)
     }
 
     /// `None` unless the inner loop is as long in each trip. The rows of a matrix are expected to be.
     fn common_ending(&self, graph: &Graph) -> Option<Ending> {
-        let exit = closing_test(graph, &self.inner).filter(|_| self.inner.exits(graph).len() == 1)?;
+        let exit = self.inner.closing_test(graph).filter(|_| self.inner.exits(graph).len() == 1)?;
         let Test(_, counter, limit) = self.inner.moving_side_first(graph, exit.test);
         let own_limit = Some(limit).filter(|&limit| self.varies(graph, limit));
         let mut source = graph.uncast(limit);
@@ -166,7 +161,9 @@ impl<'c> Plan<'c> {
             source = graph.uncast(graph.input(source, 0));
         }
         let is_length = graph.op(source) == Op::Length && self.inner.is_invariant(graph, limit);
-        let is_alike = !self.varies(graph, counter) && (own_limit.is_none() || is_length);
+        let mut others = self.inner.blocks().iter().filter(|&&block| !graph[block].succs.contains(&exit.leave));
+        let goes_alike = others.all(|&block| graph.inputs(graph[block].end).iter().all(|&it| !self.varies(graph, it)));
+        let is_alike = goes_alike && !self.varies(graph, counter) && (own_limit.is_none() || is_length);
         is_alike.then_some(Ending::Together { exit: exit.leave, own_limit })
     }
 
@@ -197,7 +194,7 @@ impl<'c> Plan<'c> {
                     self.rivals.insert(node, self.rivals_of(e, node, mem, &stores)?);
                 }
                 Op::Phi | Op::Guard(..) | Op::Anchor | Op::Checkpoint | Op::Poll => {}
-                _ => graph.is_pure(node).then_some(())?,
+                _ => (graph.is_pure(node) || matches!(graph.op(node), Op::Binary(_))).then_some(())?,
             }
             pending.extend(graph.inputs(node));
         }
@@ -211,6 +208,9 @@ impl<'c> Plan<'c> {
         for &store in stores.iter().filter(|&&store| mem.alias.is_changed_by(graph.writes(store))) {
             graph.op(store).mem().filter(|stored| stored.is_plain() && stored.alias == mem.alias)?;
             let target = graph.uncast(graph.input(store, 0));
+            if target == base && self.is_own_element(graph, load, store) {
+                continue;
+            }
             let is_known = self.outer.is_invariant(graph, target) && target != base;
             (is_known && graph.kind(target) == Kind::Ref && graph.kind(base) == Kind::Ref).then_some(())?;
             if !e.are_distinct(base, target) && !rivals.contains(&target) {
@@ -218,6 +218,15 @@ impl<'c> Plan<'c> {
             }
         }
         Some(rivals)
+    }
+
+    /// Whether each trip reads just the element that it writes after the inner loop, which no other trip writes.
+    fn is_own_element(&self, graph: &Graph, load: Node, store: Node) -> bool {
+        let index = graph.uncast(graph.input(load, 1));
+        let moves = self.inductions.get(index).and_then(|motion| motion.constant_step()).is_some_and(|step| step != 0);
+        let is_later = self.outer.cfg.dominators.dominates(self.inner.header, graph.block_of(store));
+        let is_same = graph.op(load).mem() == graph.op(store).mem() && graph.uncast(graph.input(store, 1)) == index;
+        moves && is_later && is_same
     }
 
     /// Whether the value is a sum or a difference of the outer loop's inductions and invariants.
@@ -230,27 +239,57 @@ impl<'c> Plan<'c> {
     }
 }
 
-/// For how long a floating-point operation keeps the CPU from starting others.
+/// Whether the loop holds others and only computes floating-point sums, as that over a filter's rows does.
+pub fn is_nest_of_sums(graph: &Graph, body: &Body) -> bool {
+    !body.is_innermost()
+        && body.cfg.loops[body.id].parent.is_some()
+        && graph[body.header].phis.iter().any(|&phi| graph.kind(phi).is_floating())
+        && !body.nodes(graph).any(|node| graph.has_side_effect(node))
+}
+
+fn nodes_and_phis<'c, 'g>(graph: &'g Graph, body: Body<'c>) -> impl Iterator<Item = Node> + use<'c, 'g> {
+    body.blocks().iter().flat_map(|&block| graph[block].phis.iter().chain(&graph[block].nodes)).copied()
+}
+
+/// The time that it takes to get from a phi to its next value. Zero if the vectorizer may well reorder that work.
+fn chain_cycles(graph: &Graph, body: &Body, phi: Node) -> f32 {
+    // With each time, whether the steps so far are all of sums and products of integers.
+    let mut chains = HashMap::<Node, (f32, bool)>::from([(phi, (0.0, true))]);
+    for node in body.nodes(graph) {
+        let inputs = graph.inputs(node).iter().filter_map(|input| chains.get(input).copied());
+        let Some((ready, is_polynomial)) = inputs.reduce(|a, b| (a.0.max(b.0), a.1 && b.1)) else { continue };
+        let is_arithmetic =
+            matches!(graph.op(node), Op::Binary(BinaryOp::Add | BinaryOp::Sub | BinaryOp::Mul | BinaryOp::Shl));
+        let stays_polynomial = is_polynomial && is_arithmetic && graph.kind(node).is_integer();
+        chains.insert(node, (ready + latency(graph, node), stays_polynomial));
+    }
+    let chain =
+        chains.get(&graph.input(phi, 1)).filter(|&&(cycles, is_polynomial)| !is_polynomial && cycles >= LATENCY);
+    chain.map_or(0.0, |chain| chain.0)
+}
+
+fn latency(graph: &Graph, node: Node) -> f32 {
+    match (busy_cycles(graph, node), graph.op(node)) {
+        (Some(busy), _) => LATENCY.max(3.0 * busy),
+        (_, Op::Load(_)) => LATENCY,
+        (_, Op::Binary(BinaryOp::Mul)) => 3.0,
+        (_, Op::Select(_)) => 2.0,
+        (_, Op::Cast) => 0.0,
+        _ => 1.0,
+    }
+}
+
+/// For how long a floating-point operation or a division keeps the CPU from starting others.
 fn busy_cycles(graph: &Graph, node: Node) -> Option<f32> {
     let is_scalar = matches!(graph.kind(node), Kind::Float | Kind::Double);
     let is_division = match graph.op(node) {
         Op::Binary(BinaryOp::Add | BinaryOp::Sub | BinaryOp::Mul) | Op::Fma if is_scalar => false,
         Op::Binary(BinaryOp::Div) | Op::Unary(UnaryOp::Sqrt) if is_scalar => true,
+        Op::Binary(op) if op.is_division() => true,
         Op::Vector(VectorOp::Lanewise(op, lane)) if lane.is_floating() => matches!(op, LaneOp::Div | LaneOp::Sqrt),
         _ => return None,
     };
     Some(if is_division { DIVISION_CYCLES } else { 0.5 })
-}
-
-/// The test just before the back edge.
-fn closing_test(graph: &Graph, body: &Body) -> Option<ExitTest> {
-    let [last] = graph[body.latch(graph)?].preds[..] else { return None };
-    body.exit_test(graph, last)
-}
-
-/// Whether the loop branches only to leave.
-fn is_straight(graph: &Graph, body: &Body) -> bool {
-    body.blocks().iter().all(|&block| graph[block].succs.len() == 1 || body.exit_test(graph, block).is_some())
 }
 
 /// All that is sure to have run between the outer loop's header and the inner loop's. `None` if later trips may well

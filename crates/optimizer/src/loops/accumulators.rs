@@ -1,0 +1,114 @@
+//! Keeps a sum such as `c[i][j] += a[i][k] * b[k][j]` in a register for the whole inner loop, and stores it once.
+//!
+//! Guards make sure that nothing else in the loop reads that place. The loop then has no effect until it ends, so
+//! whatever leaves it early can have baseline code run it again from its start.
+
+use hashbrown::HashMap;
+use smallvec::SmallVec;
+
+use super::body::Body;
+use super::entry::Entry;
+use super::promotion::{is_at_fixed_place, move_stores_behind};
+use crate::emit::{Emitter, Test};
+use crate::ir::*;
+
+const MOST_SUMS: usize = 4;
+/// Running a longer loop again would take noticeable time.
+const MOST_TRIPS: f32 = 100_000.0;
+
+type Nodes = SmallVec<[Node; MOST_SUMS]>;
+
+/// The loop must be closed and innermost. Says whether it was changed.
+pub fn run(e: &mut Emitter, body: &Body) -> bool {
+    let mut entry = Entry::of(e.graph, body);
+    let Some((exit, loads)) = find_sums(e.graph, body) else { return false };
+    let Some(tests) = tests_of_separation(e, body, &loads) else { return false };
+    // Register promotion does as well with the rest.
+    let is_needed = !tests.is_empty() || loads.iter().any(|&load| e.graph.kind(load).is_floating());
+    let Some(speculation) = entry.speculation(e, Reason::LoopAliases).filter(|_| is_needed) else { return false };
+
+    let (state, graph) = (entry.state(e.graph), &mut *e.graph);
+    for node in body.nodes(graph).filter(|&node| graph.state(node).is_some()).collect::<Vec<_>>() {
+        graph.set_state(node, Some(state));
+    }
+    for (access, Test(cond, x, y)) in tests {
+        let (guard, block) =
+            (graph.add(Op::Guard(cond, speculation), Kind::Void, Stamp::Any, &[x, y]), graph.block_of(access));
+        graph.set_state(guard, Some(state));
+        graph.set_block(guard, block);
+        let place = graph[block].nodes.iter().position(|&node| node == access).expect("a node of its block");
+        graph[block].nodes.insert(place, guard);
+    }
+    let stores: Nodes = body.nodes(graph).filter(|&node| matches!(graph.op(node), Op::Store(_))).collect();
+    loads.iter().for_each(|&load| keep_in_phi(graph, body, load));
+    move_stores_behind(graph, exit, &stores);
+    graph.apply_replacements();
+    true
+}
+
+fn is_same_place(graph: &Graph, a: Node, b: Node) -> bool {
+    let operand = |node: Node, index: usize| graph.uncast(graph.input(node, index));
+    graph.op(a).mem() == graph.op(b).mem() && (0..2).all(|index| operand(a, index) == operand(b, index))
+}
+
+/// The only exit, and the first load of each place. `None` unless the loop stores to nothing but fixed places that it
+/// has read.
+fn find_sums(graph: &Graph, body: &Body) -> Option<(Block, Nodes)> {
+    let is_inner = body.cfg.loops[body.id].parent.is_some() && body.trips() < MOST_TRIPS;
+    let exit = body.closing_test(graph).filter(|_| is_inner && body.is_straight(graph))?.leave;
+    let (mut fixed_loads, mut sums) = (Vec::new(), Nodes::new());
+    for node in body.nodes(graph) {
+        match graph.op(node) {
+            Op::Load(mem) if mem.is_plain() => fixed_loads.extend(is_at_fixed_place(graph, body, node).then_some(node)),
+            Op::Store(_) if graph.inputs(node)[..2].iter().all(|&input| body.is_invariant(graph, input)) => {
+                let load = *fixed_loads.iter().find(|&&load| is_same_place(graph, load, node))?;
+                sums.extend((!sums.contains(&load)).then_some(load));
+            }
+            Op::Guard(..) | Op::Poll | Op::Checkpoint | Op::Anchor | Op::Binary(_) => {}
+            _ => graph.is_pure(node).then_some(())?,
+        }
+    }
+    ((1..=MOST_SUMS).contains(&sums.len()) && body.exits(graph).len() == 1).then_some((exit, sums))
+}
+
+/// For each load that might read one of the places, a test that it does not.
+fn tests_of_separation(e: &Emitter, body: &Body, sums: &[Node]) -> Option<Vec<(Node, Test)>> {
+    let (graph, mut tests) = (&*e.graph, Vec::new());
+    for &sum in sums {
+        let own = graph.op(sum).mem()?;
+        for load in body.nodes(graph).filter(|&node| matches!(graph.op(node), Op::Load(_))) {
+            let (mem, [base, own_base]) = (graph.op(load).mem()?, [load, sum].map(|it| graph.input(it, 0)));
+            let is_apart =
+                !mem.alias.is_changed_by(own.alias) || e.are_distinct(graph.uncast(base), graph.uncast(own_base));
+            if is_apart || is_same_place(graph, load, sum) {
+                continue;
+            }
+            let [index, own_index] = [load, sum].map(|it| graph.input(it, 1));
+            let (operands, kind) = match graph.uncast(base) == graph.uncast(own_base) {
+                true if mem == own => ([index, own_index], Kind::Int),
+                false if mem.alias == own.alias => ([base, own_base], Kind::Ref),
+                _ => return None,
+            };
+            operands.iter().all(|&operand| graph.kind(operand) == kind).then_some(())?;
+            tests.push((load, Test(Cond::Ne, operands[0], operands[1])));
+        }
+    }
+    Some(tests)
+}
+
+/// Replaces the loads of the place that `first` reads.
+fn keep_in_phi(graph: &mut Graph, body: &Body, first: Node) {
+    let before = graph.duplicate(first);
+    graph.append(body.preheader(graph), before);
+    let phi = graph.add_phi(body.header, graph.kind(first), Stamp::Any, &[before]);
+    let (mut value, mut loaded) = (phi, HashMap::new());
+    for node in body.nodes(graph).filter(|&node| is_same_place(graph, before, node)) {
+        match graph.op(node) {
+            Op::Store(_) => value = graph.input(node, 2),
+            _ => _ = loaded.insert(node, value),
+        }
+    }
+    graph.push_input(phi, value);
+    body.blocks().iter().for_each(|&block| graph[block].nodes.retain(|node| !loaded.contains_key(node)));
+    loaded.into_iter().for_each(|(load, value)| graph.replace(load, value));
+}
