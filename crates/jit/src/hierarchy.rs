@@ -16,20 +16,20 @@ pub(crate) enum Claim {
     },
     Is(Link<Class>),
     HasNoFinalizer,
-    /// Only one thread has stored its values behind version words. For an array class: into its tagged storage.
-    HasOneWriter,
+    /// Only the thread with this mark stores its values behind version words. For an array class: into its tagged storage.
+    HasOneWriter(usize),
     /// Masked storage XORs its values with this.
     HasMaskKey(u128),
 }
 
 impl Claim {
     pub fn admits(self, class: &Class) -> bool {
-        let stands_for_storage = class.is_array() && self == Self::HasOneWriter;
+        let stands_for_storage = class.is_array() && matches!(self, Self::HasOneWriter(_));
         !class.is_instantiable() && !stands_for_storage
             || match self {
                 Self::Selects { declared, target } => class.select(&declared) == Some(&target),
                 Self::Is(only) => *class == *only,
-                Self::HasOneWriter => class.sole_writer().is_some(),
+                Self::HasOneWriter(mark) => class.sole_writer() == Some(mark),
                 Self::HasMaskKey(key) => class.keeps_mask_key(key),
                 Self::HasNoFinalizer => class.hub().flags & flags::HAS_FINALIZER == 0,
             }

@@ -16,6 +16,8 @@ const DISCARDS_BEFORE_NO_SPECULATION: u32 = 40;
 fn allowance(reason: Reason) -> u32 {
     match reason {
         Reason::TypeProfile | Reason::Unresolved | Reason::LoopPredicate => 2,
+        // The thread that has failed may be about to take the only writer's place.
+        Reason::Race => 3,
         _ => 1,
     }
 }

@@ -155,7 +155,7 @@ impl<'t, 's> Compilation<'t, 's> {
             return true;
         }
         let holds = self.in_vm(|t, _| claim.holds_under(root, t.no_unloading()));
-        if holds && (!root.is_final() || matches!(claim, Claim::HasOneWriter | Claim::HasMaskKey(_))) {
+        if holds && (!root.is_final() || matches!(claim, Claim::HasOneWriter(_) | Claim::HasMaskKey(_))) {
             assumptions.push(Assumption::Hierarchy(root, claim));
         }
         holds
@@ -297,7 +297,7 @@ impl Environment for Compilation<'_, '_> {
 
     fn assume_writers(&self, id: ClassId) -> Writers {
         match self.names.class(id).sole_writer() {
-            Some(mark) if self.assume(self.names.class(id), Claim::HasOneWriter) => Writers::One(mark as u64),
+            Some(mark) if self.assume(self.names.class(id), Claim::HasOneWriter(mark)) => Writers::One(mark as u64),
             _ if self.names.class(id).has_many_writers() => Writers::Many,
             _ => Writers::Unknown,
         }

@@ -20,6 +20,7 @@ pub(crate) struct ValueState {
     pub adaptive: OnceLock<Box<[OnceLock<Link<Hub>>; 4]>>,
     /// One of the constants below, or the mark of the only thread that has stored values behind version words.
     writers: AtomicUsize,
+    handovers: AtomicUsize,
     key: Key,
 }
 
@@ -34,10 +35,16 @@ pub(crate) struct ArrayHubs {
 
 const NOBODY: usize = 0;
 
-/// A second thread wants to write, and must wait until no code relies on there being only one.
-const CLOSING: usize = 1;
+/// A second thread wants to take the sole writer's place, and must wait until no code relies on the first.
+const HANDING_OVER: usize = 1;
 
-const MANY: usize = 2;
+/// Likewise, but all threads may write afterwards.
+const CLOSING: usize = 2;
+
+const MANY: usize = 3;
+
+/// One thread may set data up and another work on it. Those that take turns more often are writing side by side.
+const MOST_HANDOVERS: usize = 3;
 
 /// Classes share it, so that a loop over several needs one register for it.
 static FIRST_KEY: LazyLock<u128> = LazyLock::new(random_mask_key);
@@ -167,7 +174,7 @@ impl Class {
 }
 
 impl Class {
-    /// The mark of the only thread that has written so far.
+    /// The mark of the only thread that writes at present.
     pub fn sole_writer(&self) -> Option<usize> {
         Some(self.values.writers.load(Acquire)).filter(|&mark| mark > MANY)
     }
@@ -176,19 +183,25 @@ impl Class {
         self.values.writers.load(Acquire) == MANY
     }
 
-    /// Makes the thread with this mark the sole writer if there has been none. If there has, the class has no sole
-    /// writer from now on, and the caller must wait until nothing relies on one before it calls
-    /// [`Self::admit_many_writers`].
-    pub fn admit_first_writer(&self, mark: usize) -> bool {
-        let writers = &self.values.writers;
-        let is_first = writers.compare_exchange(NOBODY, mark, AcqRel, Acquire).is_ok();
-        if !is_first {
-            _ = writers.fetch_update(AcqRel, Acquire, |known| (known != MANY).then_some(CLOSING));
+    /// Lets the thread with this mark write, though another may take that away at its next safepoint. If there has been
+    /// a sole writer, `end_reliance` must wait until nothing relies on that any more.
+    pub fn admit_writer(&self, mark: usize, end_reliance: impl FnOnce()) {
+        let (writers, may_hand_over) = (&self.values.writers, self.values.handovers.load(Relaxed) < MOST_HANDOVERS);
+        let next = |known: usize| match known {
+            NOBODY => mark,
+            MANY => MANY,
+            HANDING_OVER | CLOSING => CLOSING,
+            _ if may_hand_over => HANDING_OVER,
+            _ => CLOSING,
+        };
+        let (Ok(known) | Err(known)) = writers.fetch_update(AcqRel, Acquire, |known| Some(next(known)));
+        if matches!(known, NOBODY | MANY) {
+            return;
         }
-        is_first
-    }
-
-    pub fn admit_many_writers(&self) {
-        self.values.writers.store(MANY, Release);
+        self.values.handovers.fetch_add(1, Relaxed);
+        end_reliance();
+        if next(known) != HANDING_OVER || writers.compare_exchange(HANDING_OVER, mark, AcqRel, Acquire).is_err() {
+            writers.store(MANY, Release);
+        }
     }
 }

@@ -1,6 +1,6 @@
 //! Which threads store values of a class behind version words.
 //!
-//! While it is only one, that thread's optimized code needs no compare-and-swap to store, and no retry to load.
+//! While it is only one at a time, that thread's optimized code needs no compare-and-swap to store, and no retry to load.
 
 use crate::Ref;
 use std::sync::atomic::Ordering::Relaxed;
@@ -19,12 +19,12 @@ fn mark_of(t: &Thread) -> usize {
     t.words.lent[0].load(Relaxed)
 }
 
-/// Call this before storing to storage that another thread may see. It may reach a safepoint.
+/// Call this before storing to storage that another thread may see. It may reach a safepoint, and holds until the next.
 #[inline]
 pub(super) fn admit(t: &mut Thread, class: &Class, flat: Flat) {
     // All tagged storage of one sealed type counts together.
     let class = class.known_array_class().filter(|_| !flat.is_of_one_class()).unwrap_or(class);
-    if admission(t, class, flat).is_none() {
+    while admission(t, class, flat).is_none() {
         admit_another(t, class);
     }
 }
@@ -54,10 +54,9 @@ pub(super) fn versioned_admission(t: &Thread, class: &Class) -> Option<Sharing> 
 
 #[cold]
 pub(super) fn admit_another(t: &mut Thread, class: &Class) {
-    if !class.admit_first_writer(mark_of(t)) {
-        optimizing_tier().class_changed(t, class, format_args!("a second thread stored a flat {class}"));
-        // The first writer may be in the middle of a store by the runtime.
+    class.admit_writer(mark_of(t), || {
+        optimizing_tier().class_changed(t, class, format_args!("another thread stored a flat {class}"));
+        // The earlier writer may be in the middle of a store by the runtime.
         thread::handshake_each(t, |_| true, |_| ());
-        class.admit_many_writers();
-    }
+    });
 }
