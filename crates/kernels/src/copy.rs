@@ -5,6 +5,7 @@ use std::ptr;
 use std::sync::OnceLock;
 
 use layout::ShapeKind;
+use layout::adaptive::STORAGE_OFFSET;
 use layout::hub::flags;
 use layout::kernel::KernelHeap;
 
@@ -81,6 +82,19 @@ pub extern "C" fn get_chars(source: Utf16, from: i32, end: i32, target: Chars, t
     DONE
 }
 
+/// The array itself, or the storage of a facade that has gone back to pointers. `None` for any other layout.
+#[inline(always)]
+fn pointers_of<R: Copy + Into<u64>, const SHIFT: u32>(array: Bytes) -> Option<Bytes> {
+    let hub = array.hub()?;
+    if hub.flags & flags::FACADE == 0 {
+        return (hub.flags & flags::SPECIAL_ARRAY == 0).then_some(array);
+    }
+    // SAFETY: every facade refers to its storage there, and only a safepoint changes that.
+    let stored = unsafe { array.0.byte_add(STORAGE_OFFSET as usize).cast::<R>().read() };
+    let storage = Array(ptr::with_exposed_provenance_mut((stored.into() << SHIFT) as usize), array.1);
+    (storage.hub()?.shape.kind == ShapeKind::ReferenceArray).then_some(storage)
+}
+
 /// `R` and `SHIFT` are the heap's form of a reference. Arrays of two layouts, and elements that the target refuses, are
 /// declined.
 pub extern "C" fn any_array<H: KernelHeap, R: Copy + Into<u64>, const SHIFT: u32>(
@@ -100,16 +114,16 @@ pub extern "C" fn any_array<H: KernelHeap, R: Copy + Into<u64>, const SHIFT: u32
         };
     }
     let is_of_objects = source_hub.flags & target_hub.flags & flags::REFERENCE_ARRAY != 0;
-    if is_of_objects && (source_hub.flags | target_hub.flags) & flags::SPECIAL_ARRAY != 0 {
+    if !is_of_objects {
+        return None;
+    }
+    let (Some(source), Some(target)) = (pointers_of::<R, SHIFT>(source), pointers_of::<R, SHIFT>(target)) else {
         let copy = FLAT_COPY.get()?;
         let address = |array: Bytes| ObjectAddress::new(array.0.expose_provenance());
         // SAFETY: both are arrays, as their hub shows.
         let is_copied = unsafe { copy(address(source)?, from, address(target)?, to, count) };
         return if is_copied { DONE } else { None };
-    }
-    if !is_of_objects {
-        return None;
-    }
+    };
 
     if_brief::<R>(count)?;
     let (from, to) = (source.cast::<R, false>().pointer(from, count)?, target.cast::<R, false>().pointer(to, count)?);

@@ -7,7 +7,7 @@ use crate::remarks::{Remark, Why};
 /// By words of the vectorizer's reason. Other reasons mostly mean that the loop is no work for vectors at all.
 const ADVICE: [(&str, &str); 5] = [
     ("floating-point sum", "If another order of rounding will do, write the sum with the Vector API."),
-    ("divides integers", "For ints, divide as doubles and cast back, which gives the same quotient."),
+    ("divides integers", "Only ints are divided in vectors, by one divisor for the whole loop."),
     ("comes after a store", "Check the data in a loop of its own, before the one that stores."),
     ("both directions", "Reverse one of the arrays first, or split the loop."),
     ("might be the same", "Split the loop, so that each part writes fewer arrays."),

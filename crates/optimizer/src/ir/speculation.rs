@@ -29,7 +29,7 @@ pub enum Reason {
     LoopLimit,
     /// A loop makes too many trips to do without a poll.
     LoopLength,
-    /// Nothing else in a loop reads the place that it adds to.
+    /// What a loop keeps in a register lies in another array than those that it reads or writes besides.
     LoopAliases,
     /// The next trips of the outer loop will pass their checks, and store nothing that this inner loop reads.
     LaterTrips,

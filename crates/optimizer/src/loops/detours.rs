@@ -9,6 +9,8 @@ use smallvec::SmallVec;
 
 use super::body::Body;
 use super::entry::Entry;
+use super::inductions::{Inductions, Motion};
+use super::linear::Linear;
 use super::trips::{attach, detach};
 use crate::edit::copier::{Copier, Values, block_like, jump_with};
 use crate::ir::*;
@@ -17,12 +19,44 @@ use crate::ir::*;
 const RARE: f32 = 0.06;
 /// A loop that makes fewer trips for each entry does not repay the copy.
 const LEAST_TRIPS: f32 = 40.0;
+/// Each find costs a search its start and one step that it makes twice.
+const RARE_FIND: f32 = 0.01;
 const LEAST_MASKED_TRIPS: f32 = 8.0;
 
 /// The blocks with which the detours begin. `is_eager` is for tests, whose loops are short.
 pub fn find(graph: &Graph, body: &Body, is_eager: bool) -> Vec<Block> {
-    let starts = before_calls(graph, body, is_eager);
-    if starts.is_empty() { before_masked_tails(graph, body, is_eager) } else { starts }
+    let finders = [before_calls, before_masked_tails, before_rare_finds];
+    finders.iter().map(|find| find(graph, body, is_eager)).find(|starts| !starts.is_empty()).unwrap_or_default()
+}
+
+/// A loop that looks for the best element, or for a few, is a plain search between its finds, and vectors can do that.
+fn before_rare_finds(graph: &Graph, body: &Body, is_eager: bool) -> Vec<Block> {
+    let (rare, is_long) =
+        if is_eager { (0.3, true) } else { (RARE_FIND, body.is_hot() && body.trips() >= 2.0 / RARE_FIND) };
+    if !is_long || !body.is_innermost() || body.latch(graph).is_none() || !Entry::of(graph, body).has_state() {
+        return Vec::new();
+    }
+    let (usual, seldom): (Vec<Block>, Vec<Block>) = body.blocks().iter().partition(|&&block| body.share(block) > rare);
+    let is_start = |&block: &Block| matches!(graph[block].preds[..], [pred] if usual.contains(&pred));
+    let starts: Vec<Block> = seldom.into_iter().filter(is_start).collect();
+    let nodes = || usual.iter().flat_map(|&block| &graph[block].nodes).copied();
+    let only_looks = |node: Node| match graph.op(node) {
+        Op::Load(mem) => mem.is_plain() && (mem.access != Access::Reference || !moves(graph, body, node)),
+        op => graph.is_pure(node) || op.is_mark() || matches!(op, Op::Guard(..) | Op::Poll),
+    };
+    let reads_array = nodes().any(|node| matches!(graph.op(node), Op::Load(_)) && moves(graph, body, node));
+    let is_straight = usual.iter().all(|&block| body.share(block) > 1.0 - 2.0 * rare);
+    let is_search = reads_array && is_straight && nodes().all(only_looks);
+    if is_search && starts.iter().map(|&start| body.share(start)).sum::<f32>() <= rare { starts } else { Vec::new() }
+}
+
+/// Whether the load's index is a counter of the loop that goes up or down by one.
+fn moves(graph: &Graph, body: &Body, load: Node) -> bool {
+    let inductions = Inductions::of(graph, body);
+    let is_counter = |&(term, _): &(Node, i64)| {
+        inductions.get(term).and_then(Motion::constant_step).is_some_and(|step| step.abs() == 1)
+    };
+    Linear::of(graph, graph.input(load, 1)).terms.iter().any(is_counter)
 }
 
 /// A loop that masks its vectors with `indexInRange` needs the mask only in its last trip.

@@ -69,6 +69,8 @@ pub struct Outcome {
     pub has_moved_checks: bool,
     /// Every trip repeats a check that could not be moved.
     pub wants_peeling: bool,
+    /// A load might move once the arrays that the loop stores to are known before it.
+    pub awaits_arrays: bool,
 }
 
 pub fn run(e: &mut Emitter, body: &Body, writes: &Writes, blocks: impl Iterator<Item = Block>) -> Outcome {
@@ -219,10 +221,31 @@ impl Hoister<'_, '_> {
         true
     }
 
+    /// Speculates that the loop stores to other arrays than the one that `load` reads, as it does with `weight[item]`
+    /// in a table of dynamic programming.
+    fn separate_arrays(&mut self, load: Node, mem: Mem) -> Option<()> {
+        let (graph, array) = (&*self.e.graph, self.e.graph.input(load, 0));
+        let is_worthwhile =
+            self.body.is_innermost() && self.body.is_hot() && self.body.share(graph.block_of(load)) > 0.5;
+        (is_worthwhile && mem.alias.is_element() && graph.kind(array) == Kind::Ref).then_some(())?;
+        let speculation = self.entry.speculation(self.e, Reason::LoopAliases)?;
+        let mut others = SmallVec::<[Node; 2]>::new();
+        for &(alias, other) in self.writes.0[self.body.id].iter().filter(|write| mem.alias.is_changed_by(write.0)) {
+            let is_array = other != Node::NONE && alias == mem.alias && graph.kind(other) == Kind::Ref;
+            (is_array && other != graph.uncast(array)).then_some(())?;
+            self.outcome.awaits_arrays |= !self.body.is_invariant(graph, other);
+            others.push(Some(other).filter(|&other| self.body.is_invariant(graph, other))?);
+        }
+        self.e.block = self.entry.block;
+        others.into_iter().for_each(|other| _ = self.e.effect(Op::Guard(Cond::Ne, speculation), &[array, other]));
+        Some(())
+    }
+
     fn may_load(&mut self, load: Node, mem: Mem) -> bool {
         let moves = mem.is_plain()
             && (self.is_certain || is_guarded_by_casts(self.e.graph, load, mem))
-            && !self.writes.may_change(self.e, self.body, mem.alias, self.e.graph.input(load, 0));
+            && (!self.writes.may_change(self.e, self.body, mem.alias, self.e.graph.input(load, 0))
+                || self.separate_arrays(load, mem).is_some());
         self.outcome.has_moved_checks |= moves;
         moves
     }

@@ -261,8 +261,11 @@ impl Optimizer<'_> {
         let e = &mut Emitter::new(cx, graph);
         let writes = Writes::new(e.graph, cfg);
         for body in Body::all(cfg) {
-            let outcome = hoist::run(e, &body, &writes, body.own_blocks());
+            let mut outcome = hoist::run(e, &body, &writes, body.own_blocks());
             self.is_changed |= outcome.has_moved_checks;
+            if outcome.awaits_arrays && outcome.has_moved_checks {
+                outcome = hoist::run(e, &body, &writes, body.own_blocks());
+            }
             if outcome.wants_peeling {
                 to_peel.push(body.id);
             }

@@ -11,6 +11,7 @@
 //!
 //! A loop that has to poll runs all this again and again on a bounded number of trips, and polls in between.
 
+mod cursor;
 mod plan;
 mod step;
 
@@ -295,7 +296,7 @@ impl Vectorizer<'_, '_> {
             let lane = lane_of(self.e.graph.kind(*value)).expect("a number");
             let kind = Kind::vector(self.lanes * lane.size());
             *value = match carried {
-                Carried::Induction(_) | Carried::InOrder(_) => *value,
+                Carried::Induction(_) | Carried::InOrder(_) | Carried::Cursor => *value,
                 Carried::Reduction(BinaryOp::Add | BinaryOp::Xor) | Carried::Polynomial(..) => self.e.graph.zero(kind),
                 Carried::Reduction(BinaryOp::Mul) => constant_lanes(self.e, lane, self.lanes, |_| 1),
                 // It does no harm to count the first value in every lane.
@@ -319,7 +320,7 @@ impl Vectorizer<'_, '_> {
             let lane = lane_of(kind).expect("a number");
             let reduce = |op: BinaryOp| Op::Vector(VectorOp::Reduce(as_reduction(op), lane));
             match *carried {
-                Carried::Induction(_) | Carried::InOrder(_) => value,
+                Carried::Induction(_) | Carried::InOrder(_) | Carried::Cursor => value,
                 Carried::Reduction(op) => {
                     let gathered = e.value(reduce(op), kind, &[value]);
                     e.binary(op, first, gathered)

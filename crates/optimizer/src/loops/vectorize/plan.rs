@@ -4,6 +4,7 @@ use hashbrown::HashSet;
 use smallvec::SmallVec;
 
 use super::Refusal;
+use super::cursor::Cursor;
 use crate::emit::{Emitter, Test};
 use crate::ir::*;
 use crate::loops::body::Body;
@@ -20,6 +21,8 @@ const SCATTERED: Refusal = "it does not go through memory element by element";
 #[derive(Clone)]
 pub enum Carried {
     Induction(Linear),
+    /// It is the plan's cursor.
+    Cursor,
     /// It gathers values by an operation whose order does not matter.
     Reduction(BinaryOp),
     /// It is multiplied by a constant and this sum is added, as for a hash code.
@@ -50,16 +53,20 @@ struct Stream {
     first_base: Option<Linear>,
     /// In bytes.
     step: i64,
+    /// No store comes before it in a trip.
+    is_early: bool,
 }
 
 pub struct Plan {
     /// For each phi of the header.
     pub carried: SmallVec<[Carried; 4]>,
+    pub cursor: Option<Cursor>,
     /// Addresses fall, so the last lane holds the first trip.
     pub is_descending: bool,
     /// There are other exits or guards. The original loop takes over before the trips in which one is taken.
     pub may_stop: bool,
     pub least_access: u32,
+    has_stores: bool,
     streams: Vec<Stream>,
     /// Ints that addresses are computed from, and that must not wrap around.
     naturals: Vec<Motion>,
@@ -79,19 +86,29 @@ pub fn access_size(access: Access) -> Result<u32, Refusal> {
 impl Plan {
     /// `checked` are the anchors of the range checks that are known to pass in every trip that the counter allows.
     pub fn new(e: &mut Emitter, body: &Body, counter: &Counter, checked: &[Node]) -> Result<Self, Refusal> {
+        let dependent = dependent_nodes(e.graph, body, counter);
         let mut plan = Self {
             carried: SmallVec::new(),
+            cursor: Cursor::find(e, body, &dependent),
             is_descending: false,
             may_stop: false,
             least_access: 8,
+            has_stores: false,
             streams: Vec::new(),
             naturals: Vec::new(),
         };
-        let dependent = dependent_nodes(e.graph, body, counter);
         for &block in body.blocks() {
             for node in e.graph[block].nodes.clone().into_iter().chain([e.graph[block].end]) {
                 let op = e.graph.op(node);
+                plan.has_stores |= matches!(op, Op::Store(_));
                 match op {
+                    _ if plan
+                        .cursor
+                        .as_ref()
+                        .is_some_and(|it| it.guards.contains(&node) || it.stores.contains(&node)) =>
+                    {
+                        continue;
+                    }
                     Op::Anchor | Op::Checkpoint | Op::Poll | Op::Jump => continue,
                     Op::KeepAlive if body.is_invariant(e.graph, e.graph.uncast(e.graph.input(node, 0))) => continue,
                     Op::KeepAlive => return Err("it works on references"),
@@ -99,13 +116,14 @@ impl Plan {
                     Op::Load(mem) | Op::Store(mem) => plan.add_stream(e, body, counter, node, mem)?,
                     Op::Branch(_) if body.exit_test(e.graph, block).is_none() => {}
                     Op::Guard(..) | Op::Branch(_) => {
-                        if plan.streams.iter().any(|stream| stream.is_store(e.graph)) {
+                        if plan.has_stores {
                             return Err("a check or an exit comes after a store");
                         }
                         plan.may_stop = true;
                     }
                     Op::Call(_) => return Err("it calls a method that was not inlined"),
                     Op::New { .. } | Op::NewArray { .. } => return Err("it allocates"),
+                    Op::Binary(_) if body.is_invariant(e.graph, e.graph.uncast(e.graph.input(node, 1))) => {}
                     Op::Binary(_) => return Err("it divides integers"),
                     _ => return Err("it has a switch, a lock or an atomic access"),
                 }
@@ -114,16 +132,19 @@ impl Plan {
                 }
             }
         }
+        for &store in plan.cursor.iter().flat_map(|cursor| &cursor.stores) {
+            plan.least_access = plan.least_access.min(access_size(e.graph.op(store).mem().expect("a store").access)?);
+        }
         plan.check_streams(e.graph, body, checked)?;
         for &phi in &e.graph[body.header].phis {
             plan.carried.push(match counter.inductions.get(phi) {
                 Some(motion) => Carried::Induction(motion.step.clone()),
+                None if plan.cursor.as_ref().is_some_and(|cursor| cursor.phi == phi) => Carried::Cursor,
                 None => plan.reduction(e.graph, body, phi, &dependent)?,
             });
         }
         let is_gathering = plan.carried.iter().any(|carried| !matches!(carried, Carried::Induction(_)));
-        let is_storing = plan.streams.iter().any(|stream| stream.is_store(e.graph));
-        if is_gathering || is_storing || plan.may_stop { Ok(plan) } else { Err("it does nothing but count") }
+        if is_gathering || plan.has_stores || plan.may_stop { Ok(plan) } else { Err("it does nothing but count") }
     }
 
     fn add_stream(
@@ -154,7 +175,15 @@ impl Plan {
             let (step, first) = motion(base).ok_or(SCATTERED)?;
             (base_step, first_base) = (step, Some(first));
         }
-        let stream = Stream { node, mem, object, first_index, first_base, step: base_step + (index_step << mem.shift) };
+        let stream = Stream {
+            node,
+            mem,
+            object,
+            first_index,
+            first_base,
+            step: base_step + (index_step << mem.shift),
+            is_early: !self.has_stores,
+        };
         let is_fixed_load = stream.step == 0 && !stream.is_store(e.graph);
         if stream.step.abs() != i64::from(size) && !is_fixed_load {
             return Err(SCATTERED);
@@ -166,6 +195,9 @@ impl Plan {
 
     fn check_streams(&mut self, graph: &Graph, body: &Body, checked: &[Node]) -> Result<(), Refusal> {
         self.is_descending = self.streams.iter().any(|stream| stream.step < 0);
+        if self.is_descending && self.cursor.is_some() {
+            return Err("it goes through memory in both directions");
+        }
         for stream in &self.streams {
             let is_regular = body.always_passes(graph, graph.block_of(stream.node));
             let index = graph.input(stream.node, 1);
@@ -238,6 +270,35 @@ impl Plan {
         Ok(ends.tests)
     }
 
+    /// What is stored at a cursor must go to arrays of its own. One that is read before may be filtered in place, if
+    /// the cursor does not start ahead.
+    fn add_cursor_tests(
+        &self,
+        e: &mut Emitter,
+        cursor: &Cursor,
+        tests: &mut SmallVec<[Test; 4]>,
+    ) -> Result<(), Refusal> {
+        let start = e.graph.input(cursor.phi, 0);
+        for (number, &store) in cursor.stores.iter().enumerate() {
+            let (mem, array) = (e.graph.op(store).mem().expect("a store"), e.graph.uncast(e.graph.input(store, 0)));
+            for &earlier in cursor.stores[..number].iter().filter(|&&it| mem.alias.is_changed_by(e.graph.writes(it))) {
+                tests.push(Test(Cond::Ne, array, e.graph.uncast(e.graph.input(earlier, 0))));
+            }
+            for stream in self.streams.iter().filter(|stream| stream.mem.alias.is_changed_by(mem.alias)) {
+                if stream.object == Node::NONE {
+                    return Err("its accesses to native memory might overlap");
+                }
+                let mut test = Test(Cond::Ne, array, stream.object);
+                if stream.is_early && stream.step > 0 && stream.mem == mem && stream.first_index.kind == Kind::Int {
+                    let first = stream.first_index.emit(e);
+                    test = Test(Cond::Ge, e.select(test, start, first), start);
+                }
+                tests.push(test);
+            }
+        }
+        Ok(())
+    }
+
     /// The tests that keep a store from meeting another access of the same `lanes` trips in the wrong order.
     pub fn overlap_tests(&self, e: &mut Emitter, lanes: u32) -> Result<SmallVec<[Test; 4]>, Refusal> {
         let mut tests = SmallVec::<[Test; 4]>::new();
@@ -254,6 +315,9 @@ impl Plan {
                     _ => {}
                 }
             }
+        }
+        if let Some(cursor) = &self.cursor {
+            self.add_cursor_tests(e, cursor, &mut tests)?;
         }
         if tests.len() > MAX_OVERLAP_TESTS { Err("too many of its arrays might be the same") } else { Ok(tests) }
     }

@@ -117,7 +117,10 @@ impl Step<'_, '_> {
                 Ok(self.op(VectorOp::Bitwise(op), lane, &inputs))
             }
             Shl | Shr | UShr | RotateLeft => self.shift(op, x, y, lane),
-            Div | Rem | UnsignedDiv | UnsignedRem => Err("it divides integers, or takes a remainder"),
+            Div | Rem | UnsignedDiv | UnsignedRem => {
+                let whole = self.divide(op, x, y)?;
+                Ok(self.convert(whole, Int, lane))
+            }
             _ => Err(UNSUPPORTED),
         }
     }

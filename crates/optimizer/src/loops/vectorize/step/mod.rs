@@ -4,6 +4,8 @@
 //! user needs: the low byte of a sum depends only on the low bytes of its terms.
 
 mod arithmetic;
+mod division;
+mod filter;
 
 use hashbrown::HashMap;
 use layout::Primitive::{self, Double, Float, Int, Long};
@@ -91,12 +93,17 @@ impl<'h, 'a> Step<'h, 'a> {
     /// Runs the trips that `active` selects, or all, none of which ends at `passed`. Gives the phis' next values, with
     /// the inductions `count` trips on.
     pub fn run(&mut self, passed: Node, active: Option<Mask>, count: Node) -> Result<Values, Refusal> {
+        let cursor = self.plan.cursor.as_ref();
+        cursor.map(|cursor| self.require_room(cursor)).transpose()?;
         for &block in self.body.blocks() {
             let mask = if self.body.always_passes(self.e.graph, block) { active } else { self.mask_of(block)? };
             self.masks.insert(block, mask);
             for node in self.e.graph[block].nodes.clone().into_iter().chain([self.e.graph[block].end]) {
                 match self.e.graph.op(node) {
-                    _ if node == passed => {}
+                    _ if node == passed || cursor.is_some_and(|it| it.guards.contains(&node)) => {}
+                    Op::Store(mem) if cursor.is_some_and(|it| it.stores.contains(&node)) => {
+                        self.store_packed(cursor.expect("a cursor"), node, mem)?;
+                    }
                     Op::Load(mem) | Op::Store(mem) => self.access(node, mem, mask)?,
                     Op::Guard(cond, _) => self.stop_unless(Test::made_by(self.e.graph, cond, node), mask)?,
                     Op::Branch(_) => {
@@ -120,6 +127,7 @@ impl<'h, 'a> Step<'h, 'a> {
                 let travel = self.e.binary(BinaryOp::Mul, step, count);
                 Ok(self.e.binary(BinaryOp::Add, value, travel))
             }
+            Carried::Cursor => self.moved_cursor(self.plan.cursor.as_ref().expect("a cursor")),
             Carried::Reduction(_) => {
                 let next = self.vector(self.e.graph.input(phi, 1), lane)?;
                 Ok(active.map_or(next, |mask| self.blend(lane, value, next, mask)))
@@ -208,6 +216,10 @@ impl<'h, 'a> Step<'h, 'a> {
         Ok(self.e.value(op, self.e.graph.kind(node), &inputs))
     }
 
+    fn lane_of_access(access: Access) -> Result<Primitive, Refusal> {
+        if access.kind().is_floating() { lane_of(access.kind()) } else { access_size(access).map(Primitive::integer) }
+    }
+
     fn access(&mut self, node: Node, own: Mem, mask: Option<Mask>) -> Result<(), Refusal> {
         let (own_base, own_index) = (self.e.graph.input(node, 0), self.e.graph.input(node, 1));
         let (mut base, mut index) = (self.scalar(own_base)?, self.scalar(own_index)?);
@@ -219,7 +231,7 @@ impl<'h, 'a> Step<'h, 'a> {
             index = self.e.cast_here(index, self.e.graph.stamp(own_index));
         }
         let size = access_size(own.access)?;
-        let lane = if own.access.kind().is_floating() { lane_of(own.access.kind())? } else { Primitive::integer(size) };
+        let lane = Self::lane_of_access(own.access)?;
         if self.plan.is_fixed(node) {
             let scalar = self.e.pin(Op::Load(own), self.e.graph.kind(node), self.e.graph.stamp(node), &[base, index]);
             let scalar = self.e.convert(scalar, Kind::of_lane(lane));
