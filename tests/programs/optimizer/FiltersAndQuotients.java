@@ -1,4 +1,4 @@
-// Vectorized loops that filter, divide, look for the best element, or read a fixed element of another array.
+// Vectorized loops that filter, divide, count, reverse, look for the best element, or read a fixed element of another array.
 import java.util.*;
 
 public class FiltersAndQuotients {
@@ -54,6 +54,29 @@ public class FiltersAndQuotients {
         return 0;
     }
 
+    static int counts(byte[] text, int[] out) {
+        long vowels = 0;
+        for (int i = 0; i < text.length; i++) if (text[i] == 'a' || text[i] > 'u') vowels++;
+        for (int i = 0; i < text.length; i++) text[i] = (byte) (text[i] * 0.99 + 1);
+        return (int) vowels;
+    }
+
+    static int reversed(int[] values, int count, int[] out) {
+        int sum = 0;
+        for (int i = 0; i < count; i++) {
+            out[i] = values[count - 1 - i] + i;
+            sum = sum * 31 + values[i];
+        }
+        return sum;
+    }
+
+    static int longestRises(int[] values, int[] lengths) {
+        for (int i = 0; i < 200; i++) {
+            for (int j = 0; j < i; j++) if (values[j] < values[i]) lengths[i] = Math.max(lengths[i], lengths[j] + 1);
+        }
+        return 0;
+    }
+
     interface Case {
         int run(int[] out);
     }
@@ -101,6 +124,9 @@ public class FiltersAndQuotients {
         }
         check("by 0", out -> quotients(values, 5, out), out -> quotients(values, 0, out));
         check("best", _ -> best(values), _ -> best(sorted), out -> best(out), _ -> best(new int[1]));
+        check("counts", out -> counts(kinds.clone(), out), out -> counts(kinds, out) + Arrays.hashCode(kinds), out -> counts(new byte[] {97, 1, 127}, out));
+        check("reversed", out -> reversed(values, 997, out), out -> reversed(values, 13, out), out -> reversed(out, 1000, out), out -> reversed(values, 998, out));
+        check("rises", out -> longestRises(values, out), out -> longestRises(out, out), out -> longestRises(new int[150], out));
         int[] weights = {1, 30, 7, 2000};
         check("knapsack", out -> knapsack(weights, 1, out), out -> knapsack(weights, 0, out), out -> knapsack(weights, 2, out),
                 out -> knapsack(weights, 3, out), out -> knapsack(out, 700, out));

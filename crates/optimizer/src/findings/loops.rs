@@ -9,7 +9,7 @@ const ADVICE: [(&str, &str); 5] = [
     ("floating-point sum", "If another order of rounding will do, write the sum with the Vector API."),
     ("divides integers", "Only ints are divided in vectors, by one divisor for the whole loop."),
     ("comes after a store", "Check the data in a loop of its own, before the one that stores."),
-    ("both directions", "Reverse one of the arrays first, or split the loop."),
+    ("both directions", "Write to a second array."),
     ("might be the same", "Split the loop, so that each part writes fewer arrays."),
 ];
 

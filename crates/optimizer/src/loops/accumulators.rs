@@ -3,10 +3,10 @@
 //! Guards make sure that nothing else in the loop reads that place. The loop then has no effect until it ends, so
 //! whatever leaves it early can have baseline code run it again from its start.
 
-use hashbrown::HashMap;
+use cranelift_entity::SecondaryMap;
 use smallvec::SmallVec;
 
-use super::body::Body;
+use super::body::{Body, ExitTest, fork};
 use super::entry::Entry;
 use super::promotion::{is_at_fixed_place, move_stores_behind};
 use crate::emit::{Emitter, Test};
@@ -24,7 +24,8 @@ pub fn run(e: &mut Emitter, body: &Body) -> bool {
     let Some((exit, loads)) = find_sums(e.graph, body) else { return false };
     let Some(tests) = tests_of_separation(e, body, &loads) else { return false };
     // Register promotion does as well with the rest.
-    let is_needed = !tests.is_empty() || loads.iter().any(|&load| e.graph.kind(load).is_floating());
+    let is_plain = tests.is_empty() && body.is_straight(e.graph);
+    let is_needed = !is_plain || loads.iter().any(|&load| e.graph.kind(load).is_floating());
     let Some(speculation) = entry.speculation(e, Reason::LoopAliases).filter(|_| is_needed) else { return false };
 
     let (state, graph) = (entry.state(e.graph), &mut *e.graph);
@@ -39,10 +40,10 @@ pub fn run(e: &mut Emitter, body: &Body) -> bool {
         let place = graph[block].nodes.iter().position(|&node| node == access).expect("a node of its block");
         graph[block].nodes.insert(place, guard);
     }
-    let stores: Nodes = body.nodes(graph).filter(|&node| matches!(graph.op(node), Op::Store(_))).collect();
-    loads.iter().for_each(|&load| keep_in_phi(graph, body, load));
-    move_stores_behind(graph, exit, &stores);
-    graph.apply_replacements();
+    let sums: SmallVec<[Sum; MOST_SUMS]> = loads.iter().map(|&load| Sum::keep_in_phi(graph, body, load)).collect();
+    let behind = move_stores_behind(graph, exit, &sums.iter().map(|sum| sum.store).collect::<Nodes>());
+    sums.iter().filter(|sum| !sum.is_always_stored).for_each(|sum| sum.store_only_if_changed(e, behind));
+    e.graph.apply_replacements();
     true
 }
 
@@ -55,7 +56,8 @@ fn is_same_place(graph: &Graph, a: Node, b: Node) -> bool {
 /// has read.
 fn find_sums(graph: &Graph, body: &Body) -> Option<(Block, Nodes)> {
     let is_inner = body.cfg.loops[body.id].parent.is_some() && body.trips() < MOST_TRIPS;
-    let exit = body.closing_test(graph).filter(|_| is_inner && body.is_straight(graph))?.leave;
+    let ExitTest { stay, leave: exit, .. } = body.closing_test(graph).filter(|_| is_inner)?;
+    graph[stay].nodes.iter().all(|&node| graph.op(node).mem().is_none()).then_some(())?;
     let (mut fixed_loads, mut sums) = (Vec::new(), Nodes::new());
     for node in body.nodes(graph) {
         match graph.op(node) {
@@ -96,19 +98,60 @@ fn tests_of_separation(e: &Emitter, body: &Body, sums: &[Node]) -> Option<Vec<(N
     Some(tests)
 }
 
-/// Replaces the loads of the place that `first` reads.
-fn keep_in_phi(graph: &mut Graph, body: &Body, first: Node) {
-    let before = graph.duplicate(first);
-    graph.append(body.preheader(graph), before);
-    let phi = graph.add_phi(body.header, graph.kind(first), Stamp::Any, &[before]);
-    let (mut value, mut loaded) = (phi, HashMap::new());
-    for node in body.nodes(graph).filter(|&node| is_same_place(graph, before, node)) {
-        match graph.op(node) {
-            Op::Store(_) => value = graph.input(node, 2),
-            _ => _ = loaded.insert(node, value),
+struct Sum {
+    /// What the place held before the loop.
+    first: Node,
+    /// The one store that is left. It takes the value at the end of a trip.
+    store: Node,
+    is_always_stored: bool,
+}
+
+impl Sum {
+    /// Replaces the accesses to the place that `load` reads.
+    fn keep_in_phi(graph: &mut Graph, body: &Body, load: Node) -> Self {
+        let (kind, first) = (graph.kind(load), graph.duplicate(load));
+        graph.append(body.preheader(graph), first);
+        let phi = graph.add_phi(body.header, kind, Stamp::Any, &[first]);
+        let mut sum = Self { first, store: Node::NONE, is_always_stored: false };
+        let mut at_end = SecondaryMap::<Block, Node>::new();
+        for &block in body.blocks() {
+            let incoming: Nodes = graph[block].preds.iter().map(|&pred| at_end[pred]).collect();
+            at_end[block] = match incoming[0] {
+                _ if block == body.header => phi,
+                value if incoming.iter().all(|&other| other == value) => value,
+                _ => graph.add_phi(block, kind, Stamp::Any, &incoming),
+            };
+            for node in std::mem::take(&mut graph[block].nodes) {
+                match graph.op(node) {
+                    _ if !is_same_place(graph, first, node) => graph.append(block, node),
+                    Op::Store(_) => {
+                        (sum.store, at_end[block]) = (node, graph.input(node, 2));
+                        sum.is_always_stored |= body.always_passes(graph, block);
+                    }
+                    _ => graph.replace(node, at_end[block]),
+                }
+            }
         }
+        let last = at_end[body.latch(graph).expect("one latch")];
+        graph.push_input(phi, last);
+        graph.inputs_mut(sum.store)[2] = last;
+        sum
     }
-    graph.push_input(phi, value);
-    body.blocks().iter().for_each(|&block| graph[block].nodes.retain(|node| !loaded.contains_key(node)));
-    loaded.into_iter().for_each(|(load, value)| graph.replace(load, value));
+
+    /// Another thread may own the place in a run in which the loop does not store to it.
+    fn store_only_if_changed(&self, e: &mut Emitter, block: Block) {
+        let (kind, rest) = (e.graph.kind(self.first), e.graph.add_block());
+        e.graph[block].nodes.retain(|node| *node != self.store);
+        e.graph.move_end(block, rest);
+        e.block = block;
+        let bits = if matches!(kind, Kind::Int | Kind::Float) { Kind::Int } else { Kind::Long };
+        let [before, after] = [self.first, e.graph.input(self.store, 2)].map(|value| match kind.is_floating() {
+            true => e.pin(Op::Unary(UnaryOp::Reinterpret), bits, Stamp::Any, &[value]),
+            false => value,
+        });
+        let [changed, same] = fork(e, Test(Cond::Ne, before, after), 0.9);
+        e.graph.append(changed, self.store);
+        e.graph.jump(changed, rest);
+        e.graph.jump(same, rest);
+    }
 }

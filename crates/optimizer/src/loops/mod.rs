@@ -124,7 +124,10 @@ pub fn optimize(unit: &mut Unit, enabled: &[LoopPass]) {
         }
     }
     if optimizer.keep_accumulators(unit) {
-        optimizer.start_over(unit, "keeping accumulators");
+        // Conditions that held nothing but a store may now be selections.
+        optimizer.clean_up(unit, "keeping accumulators");
+        unit.run(Pass::IfConversion);
+        optimizer.start_over(unit, "selecting accumulators");
     }
     if optimizer.jam(unit) {
         optimizer.start_over(unit, "jamming");

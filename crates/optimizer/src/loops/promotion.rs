@@ -142,8 +142,8 @@ pub fn sink_stores(graph: &mut Graph, body: &Body, exit: Block) {
     }
 }
 
-/// `exit` is the only one of a closed loop, and the stores are to fixed places.
-pub fn move_stores_behind(graph: &mut Graph, exit: Block, stores: &[Node]) {
+/// `exit` is the only one of a closed loop, and the stores are to fixed places. Gives their new block.
+pub fn move_stores_behind(graph: &mut Graph, exit: Block, stores: &[Node]) -> Block {
     // The exit gets a merge of its own again, which leads to the old one.
     let after = graph[exit].succs[0];
     let index = graph.pred_index(after, exit);
@@ -161,4 +161,5 @@ pub fn move_stores_behind(graph: &mut Graph, exit: Block, stores: &[Node]) {
     }
     graph[exit].succs.clear();
     jump_with(graph, exit, merge, &values);
+    merge
 }

@@ -4,6 +4,7 @@ use smallvec::SmallVec;
 
 use super::tidy;
 use crate::context::Context;
+use crate::edit::copier::jump_with;
 use crate::ir::*;
 
 /// A branch that goes one way more often than this is left to the predictor.
@@ -15,9 +16,13 @@ const BUDGET: usize = 6;
 pub fn run(cx: &Context, graph: &mut Graph, cfg: &mut Cfg) -> bool {
     let mut is_changed = false;
     for &block in cfg.order.iter().rev() {
-        if let Some(diamond) = Diamond::after(graph, block).filter(|diamond| diamond.is_worth_converting(graph)) {
-            diamond.convert(cx, graph);
-            is_changed = true;
+        let second = separate_short_circuit(graph, block);
+        is_changed |= second.is_some();
+        for top in second.into_iter().chain([block]) {
+            if let Some(diamond) = Diamond::after(graph, top).filter(|diamond| diamond.is_worth_converting(graph)) {
+                diamond.convert(cx, graph);
+                is_changed = true;
+            }
         }
     }
     if is_changed {
@@ -48,6 +53,43 @@ fn arm(graph: &Graph, first: Block) -> Option<(SmallVec<[Block; 2]>, Block)> {
         blocks.push(std::mem::replace(&mut next, succ));
     }
     Some((blocks, next))
+}
+
+fn is_unpredictable(graph: &Graph, branch: Block) -> bool {
+    (1.0 - PREDICTABLE..=PREDICTABLE).contains(&graph[graph[branch].succs[0]].probability)
+}
+
+/// In `if (a || b) count++`, both tests lead to one block, so neither starts a diamond. If that block is cheap, this
+/// moves its work before the first test and takes it out of the way. Gives the block of the second test.
+fn separate_short_circuit(graph: &mut Graph, top: Block) -> Option<Block> {
+    let ways = |block: Block| match (graph.op(graph[block].end), &graph[block].succs[..]) {
+        (Op::Branch(_), &[one, other]) if is_unpredictable(graph, block) => Some([[one, other], [other, one]]),
+        _ => None,
+    };
+    let work = |blocks: &[Block]| {
+        blocks.iter().flat_map(|&block| &graph[block].nodes).map(|&node| cost(graph, node)).sum::<Option<usize>>()
+    };
+    let (second, shared, last) = ways(top)?.into_iter().find_map(|[direct, second]| {
+        let (before, shared) = arm(graph, direct)?;
+        let is_plain = graph[shared].preds.len() == 2 && graph[shared].phis.is_empty() && graph[second].phis.is_empty();
+        let [merge] = graph[shared].succs[..] else { return None };
+        ways(second).filter(|_| is_plain)?.into_iter().find_map(|[also, other]| {
+            let ((between, same), (rest, end)) = (arm(graph, also)?, arm(graph, other)?);
+            let total = work(&before)? + work(&between)? + work(&rest)? + work(&[second, shared])?;
+            let is_cheap = total + graph[merge].phis.len().min(2) * 2 <= BUDGET;
+            (same == shared && end == merge && is_cheap).then(|| (second, shared, between[between.len() - 1]))
+        })
+    })?;
+    for node in std::mem::take(&mut graph[shared].nodes) {
+        if graph.op(node) != Op::Checkpoint {
+            graph.append(top, node);
+        }
+    }
+    let (merge, values) = (graph[shared].succs[0], graph.jump_values(shared));
+    graph.remove_pred(shared, graph.pred_index(shared, last));
+    graph[last].succs.clear();
+    jump_with(graph, last, merge, &values);
+    Some(second)
 }
 
 /// A branch whose two ways meet again, and do nothing that could not run on both.
@@ -104,10 +146,8 @@ impl Diamond {
             [phi] => self.work == 0 && self.is_one_instruction(graph, phi),
             _ => false,
         };
-        let probability = graph[graph[self.top].succs[0]].probability;
-        let is_unpredictable = (1.0 - PREDICTABLE..=PREDICTABLE).contains(&probability);
         let is_cheap = self.work + choices.len() <= BUDGET && choices.iter().all(|&phi| !graph.kind(phi).has_lanes());
-        is_free || is_unpredictable && is_cheap
+        is_free || is_unpredictable(graph, self.top) && is_cheap
     }
 
     fn convert(&self, cx: &Context, graph: &mut Graph) {

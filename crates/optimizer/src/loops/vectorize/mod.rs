@@ -100,7 +100,9 @@ impl Vectorizer<'_, '_> {
 
     fn has_masked_tail(&self) -> bool {
         let needs_all_lanes = |carried: &Carried| matches!(carried, Carried::Polynomial(..) | Carried::InOrder(_));
-        self.e.cx.target.has_mask_registers && !self.plan.carried.iter().any(needs_all_lanes)
+        self.e.cx.target.has_mask_registers
+            && !self.plan.goes_both_ways
+            && !self.plan.carried.iter().any(needs_all_lanes)
     }
 
     /// Takes as many lanes as the trips fill and the distances between accesses allow. Gives the tests for that.
@@ -108,7 +110,11 @@ impl Vectorizer<'_, '_> {
         let filled = self.body.trips() * if self.has_masked_tail() { 1.5 } else { 0.5 };
         let mut result = Err("it makes too few trips");
         self.lanes = self.e.cx.target.vector_bytes / widest;
-        while self.lanes >= 2 && self.lanes * self.plan.least_access >= MIN_VECTOR_BYTES {
+        // Four bytes are accessed as an int, which no mask can select from.
+        let has_enough_bytes = |lanes: u32, plan: &Plan, masks: bool| {
+            lanes * plan.least_access >= MIN_VECTOR_BYTES || lanes == 4 && !masks
+        };
+        while self.lanes >= 2 && has_enough_bytes(self.lanes, &self.plan, self.e.cx.target.has_mask_registers) {
             if self.lanes as f32 <= filled {
                 result = self.plan.overlap_tests(self.e, self.lanes);
             }

@@ -63,6 +63,8 @@ pub struct Plan {
     pub cursor: Option<Cursor>,
     /// Addresses fall, so the last lane holds the first trip.
     pub is_descending: bool,
+    /// Some rise and some fall. The lanes of the falling ones are reversed.
+    pub goes_both_ways: bool,
     /// There are other exits or guards. The original loop takes over before the trips in which one is taken.
     pub may_stop: bool,
     pub least_access: u32,
@@ -91,6 +93,7 @@ impl Plan {
             carried: SmallVec::new(),
             cursor: Cursor::find(e, body, &dependent),
             is_descending: false,
+            goes_both_ways: false,
             may_stop: false,
             least_access: 8,
             has_stores: false,
@@ -194,17 +197,13 @@ impl Plan {
     }
 
     fn check_streams(&mut self, graph: &Graph, body: &Body, checked: &[Node]) -> Result<(), Refusal> {
-        self.is_descending = self.streams.iter().any(|stream| stream.step < 0);
-        if self.is_descending && self.cursor.is_some() {
-            return Err("it goes through memory in both directions");
-        }
+        let falls = self.streams.iter().any(|stream| stream.step < 0);
+        let rises = self.cursor.is_some() || self.streams.iter().any(|stream| stream.step > 0);
+        (self.is_descending, self.goes_both_ways) = (falls && !rises, falls && rises);
         for stream in &self.streams {
             let is_regular = body.always_passes(graph, graph.block_of(stream.node));
             let index = graph.input(stream.node, 1);
             let is_checked = graph.op(index) == Op::Cast && checked.contains(&graph.input(index, 1));
-            if self.is_descending && stream.step > 0 {
-                return Err("it goes through memory in both directions");
-            }
             if !is_regular && stream.step <= 0 {
                 return Err("an access is made in only some trips");
             }
@@ -230,6 +229,10 @@ impl Plan {
         let missing = e.unary(UnaryOp::Neg, Kind::Int, low);
         let elements = e.binary_with(BinaryOp::UShr, missing, stream.step.ilog2().into());
         Some(e.binary_with(BinaryOp::And, elements, (lanes - 1).into()))
+    }
+
+    pub fn falls(&self, access: Node) -> bool {
+        self.streams.iter().any(|stream| stream.node == access && stream.step < 0)
     }
 
     pub fn is_fixed(&self, load: Node) -> bool {
@@ -310,6 +313,9 @@ impl Plan {
                 }
                 let Some(test) = earlier.is_apart_from(e, later, lanes)? else { continue };
                 match e.decide(test) {
+                    Some(false) if earlier.step == -later.step => {
+                        return Err("it goes through one array in both directions");
+                    }
                     Some(false) => return Err("a trip reads or overwrites what a trip shortly before has written"),
                     None if !tests.contains(&test) => tests.push(test),
                     _ => {}

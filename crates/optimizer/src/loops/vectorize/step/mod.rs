@@ -242,12 +242,16 @@ impl<'h, 'a> Step<'h, 'a> {
         if mask.is_some() && size < 4 && !self.e.cx.target.has_mask_registers {
             return Err("only some trips make an access to bytes or shorts");
         }
-        let (kind, behind) = (self.kind(lane), if self.plan.is_descending { (self.lanes - 1) * size } else { 0 });
-        let mem = Mem { access: Access::Vector(kind.vector_bytes() as u8), offset: own.offset - behind as i32, ..own };
+        let (kind, falls) = (self.kind(lane), self.plan.falls(node));
+        let (behind, is_word) = (if falls { (self.lanes - 1) * size } else { 0 }, self.lanes * size < MIN_VECTOR_BYTES);
+        let access = if is_word { Access::I32 } else { Access::Vector(kind.vector_bytes() as u8) };
+        let mem = Mem { access, offset: own.offset - behind as i32, ..own };
         let mut inputs = SmallVec::<[Node; 4]>::from_slice(&[base, index]);
         let is_store = matches!(self.e.graph.op(node), Op::Store(_));
         if is_store {
-            inputs.push(self.vector(self.e.graph.input(node, 2), lane)?);
+            let vector = self.vector(self.e.graph.input(node, 2), lane)?;
+            let vector = self.in_order_of_step(vector, lane, falls);
+            inputs.push(if is_word { self.e.vector(VectorOp::Extract(Int, 0), Kind::Int, &[vector]) } else { vector });
         }
         inputs.extend(mask.map(|mask| self.mask_for(mask, size)));
         let op = match (is_store, mask.is_some()) {
@@ -256,9 +260,24 @@ impl<'h, 'a> Step<'h, 'a> {
             (false, false) => Op::Load(mem),
             (false, true) => Op::LoadLanes(Selection::Masked(lane), mem),
         };
-        let result = self.e.pin(op, if is_store { Kind::Void } else { kind }, Stamp::Any, &inputs);
-        self.vectors.insert((node, size), result);
+        let result = self.e.pin(op, if is_store { Kind::Void } else { access.kind() }, Stamp::Any, &inputs);
+        if !is_store {
+            let vector = if is_word { self.e.vector(VectorOp::FromScalar(Int), kind, &[result]) } else { result };
+            let vector = self.in_order_of_step(vector, lane, falls);
+            self.vectors.insert((node, size), vector);
+        }
         Ok(())
+    }
+
+    /// Reverses the lanes of an access that goes against the others, on their way from memory or to it.
+    fn in_order_of_step(&mut self, vector: Node, lane: Primitive, falls: bool) -> Node {
+        if falls == self.plan.is_descending {
+            return vector;
+        }
+        let last = i64::from(self.lanes) - 1;
+        let indexes =
+            constant_lanes(self.e, Primitive::integer(lane.size()), self.lanes, |at| (last - i64::from(at)).max(0));
+        self.op(VectorOp::Permute(lane), lane, &[vector, indexes])
     }
 
     fn mask_for(&mut self, Mask(mask, own): Mask, size: u32) -> Node {
