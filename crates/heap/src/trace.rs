@@ -4,6 +4,7 @@
 //! starts without them, and calls them once it has proved long and has work to spare.
 
 use layout::ObjectAddress;
+use layout::alignment::CACHE_LINE;
 use std::marker::PhantomData;
 use std::ops::Range;
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed};
@@ -26,6 +27,8 @@ use crate::{Heap, Host, ReferenceRule, Sharing, raw};
 
 pub const AGES: usize = (AGE_MASK >> AGE_SHIFT) as usize + 1;
 
+/// How far ahead eden is fetched while the objects that are copied come in its own order.
+const EDEN_LOOKAHEAD: usize = 1536;
 /// Slots handled between looks at whether to share work.
 const BATCH: usize = 512;
 /// About as long as it takes to wake a helper several times over.
@@ -87,6 +90,7 @@ pub struct Tracer<'a, E, const FULL: bool> {
     condemned_bytes: usize,
     tenuring_age: usize,
     lists_copies: bool,
+    last_copied: usize,
     survivor: Buffer,
     old: OldBuffers,
     findings: Findings,
@@ -108,6 +112,7 @@ impl<'a, E: Encoding, const FULL: bool> Tracer<'a, E, FULL> {
             condemned_bytes: trace.condemned.len(),
             tenuring_age: trace.tenuring_age,
             lists_copies: trace.lists_copies,
+            last_copied: 0,
             survivor: Buffer::default(),
             old: if FULL { OldBuffers::default() } else { heap.old.lock().borrow_buffers() },
             findings: Findings::default(),
@@ -395,6 +400,7 @@ impl<'a, E: Encoding, const FULL: bool> Tracer<'a, E, FULL> {
         let Some(copy) = buffered.or_else(|| self.allocate_slowly(stays_young, bytes, alignment)) else {
             return self.stay::<SHARED>(object, header);
         };
+        self.fetch_ahead_of(object);
         raw::copy_object(object, copy, bytes);
         raw::write(copy, header + ((stays_young as u64) << AGE_SHIFT));
         // Another thread may follow the forwarding address at once, and must not take the copy for an unmarked object.
@@ -421,6 +427,15 @@ impl<'a, E: Encoding, const FULL: bool> Tracer<'a, E, FULL> {
         }
         self.scan(copy, header, summary, object);
         copy
+    }
+
+    /// A list that was built lately lies in eden in order, but the garbage in between hides that from the CPU.
+    #[inline(always)]
+    fn fetch_ahead_of(&mut self, object: usize) {
+        if object.abs_diff(std::mem::replace(&mut self.last_copied, object)) < EDEN_LOOKAHEAD / 2 {
+            raw::prefetch(object + EDEN_LOOKAHEAD);
+            raw::prefetch(object + EDEN_LOOKAHEAD + CACHE_LINE);
+        }
     }
 
     #[cold]
