@@ -9,7 +9,7 @@ use std::cell::Cell;
 use std::ops::Range;
 use std::sync::OnceLock;
 use std::sync::atomic::AtomicUsize;
-use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
 use crate::address_space::{self, HUGE_PAGE, Mapping};
 use crate::page_supply;
@@ -22,7 +22,7 @@ const RESIDENT_STEP: usize = 256 << 10;
 const GRAIN: usize = 16;
 /// Up to this, each multiple of the grain is a size. Above it, there are four sizes to each doubling.
 const EVEN_SIZES_END: usize = 256;
-const LARGEST: usize = 8 << 10;
+const LARGEST: usize = 64 << 10;
 const SIZES: usize = size_class(LARGEST).0 + 1;
 
 /// The number and the size of the smallest block that holds `bytes`, which is not zero.
@@ -40,6 +40,9 @@ const fn size_class(bytes: usize) -> (usize, usize) {
 /// Empty if the system has refused it.
 static REGION: OnceLock<Range<usize>> = OnceLock::new();
 static TAKEN: AtomicUsize = AtomicUsize::new(0);
+
+/// For each size, a list of the free blocks of threads that have ended. Whoever needs one takes them all.
+static LEFT_BEHIND: [AtomicUsize; SIZES] = [const { AtomicUsize::new(0) }; SIZES];
 
 struct Own {
     /// For each size, a list that is linked through the first words of its blocks.
@@ -75,6 +78,23 @@ fn take_from_region(bytes: usize) -> Option<usize> {
     Some(region.start + offset)
 }
 
+/// Hands the calling thread's free blocks to the others. It is about to end.
+pub fn leave_free_blocks() {
+    let link = |block: usize| std::ptr::with_exposed_provenance_mut::<usize>(block);
+    OWN.with(|own| {
+        for (first, shared) in own.free.iter().map(Cell::take).zip(&LEFT_BEHIND).filter(|&(first, _)| first != 0) {
+            // SAFETY: a free block starts with the address of the next, and these are still this thread's alone.
+            let next = |&block: &usize| Some(unsafe { link(block).read() }).filter(|&next| next != 0);
+            let last = std::iter::successors(Some(first), next).last().unwrap_or(first);
+            _ = shared.fetch_update(Release, Relaxed, |rest| {
+                // SAFETY: as above.
+                unsafe { link(last).write(rest) };
+                Some(first)
+            });
+        }
+    });
+}
+
 impl Own {
     fn cut(&self, bytes: usize) -> Option<usize> {
         if bytes > CHUNK_BYTES / 8 {
@@ -103,13 +123,16 @@ fn is_in_region(block: *mut u8) -> bool {
 pub struct SmallBlocks;
 
 // SAFETY: a block of the region is cut once, is aligned to the grain, and has the size of its class. While it is free,
-// it is in the list of just one thread. Its address tells it from the C library's blocks.
+// it is in just one list. Its address tells it from the C library's blocks.
 unsafe impl GlobalAlloc for SmallBlocks {
     #[inline]
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
         let take = |own: &Own| {
             let (class, bytes) = size_class(layout.size());
-            let block = own.free[class].get();
+            let mut block = own.free[class].get();
+            if block == 0 && LEFT_BEHIND[class].load(Relaxed) != 0 {
+                block = LEFT_BEHIND[class].swap(0, Acquire);
+            }
             if block == 0 {
                 return own.cut(bytes);
             }
@@ -186,10 +209,26 @@ mod tests {
         assert_eq!(last, (SIZES - 1, LARGEST));
     }
 
+    fn the_blocks_of_a_thread_that_ends_serve_another() {
+        let layout = Layout::from_size_align(GRAIN * 3, 8).unwrap();
+        let in_thread = move || {
+            // SAFETY: the block is freed once, with its layout.
+            let block = unsafe { SmallBlocks.alloc(layout) };
+            // SAFETY: as above.
+            unsafe { SmallBlocks.dealloc(block, layout) };
+            leave_free_blocks();
+            is_in_region(block).then_some(block.addr()).expect("a block of the region")
+        };
+        let [first, second] = [(); 2].map(|()| std::thread::spawn(in_thread).join().unwrap());
+        assert_eq!(first, second);
+    }
+
     #[test]
     fn blocks_keep_their_contents_past_the_end_of_the_region() {
+        // That needs a region with room.
+        the_blocks_of_a_thread_that_ends_serve_another();
         let layout = |bytes| Layout::from_size_align(bytes, 8).unwrap();
-        let sizes = (0..REGION_BYTES / 2000).map(|index| 1 + index * 37 % (LARGEST + 500));
+        let sizes = (0..REGION_BYTES / LARGEST * 3).map(|index| 1 + index * 3037 % (LARGEST + 500));
         // SAFETY: each block is used within its size, and is freed once, with the layout that it has then.
         unsafe {
             let fill = |(index, bytes): (usize, usize)| {

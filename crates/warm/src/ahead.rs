@@ -15,9 +15,13 @@ const LEAD: Moment = 12;
 /// The later a method is compiled, the more of the classes that it names are ready, and the better is its code.
 const REACH: Moment = 400;
 
+/// A method of this weight, such as one that fills a table, must be begun long before it is needed.
+const HEAVY: u16 = 24;
+
 #[derive(Clone, Copy)]
 struct Step {
     moment: Moment,
+    weight: u16,
     class: &'static Known,
     /// The index of the method to compile. With none, the class is to be loaded.
     method: Option<u16>,
@@ -28,6 +32,8 @@ pub(crate) struct Script {
     run: &'static Run,
     /// By moment.
     steps: Vec<Step>,
+    /// Likewise, and not among those.
+    heavy_steps: Vec<Step>,
     moments: HashMap<(Tag, u16), Moment>,
     /// The classes that the program has injected, by moment.
     injections: Vec<Step>,
@@ -43,9 +49,12 @@ impl Script {
         }
         let mut steps = Vec::new();
         for class in &run.earlier.classes {
-            let (record, step) = (class.record(), |moment, method| Step { moment, class, method, is_done: false });
-            steps.extend(record.origin.as_ref().map(|_| step(record.loaded_at, None)));
-            steps.extend(record.methods.iter().filter_map(|it| Some(step(it.first_called_at?, Some(it.index)))));
+            let (record, step) =
+                (class.record(), |moment, method, weight| Step { moment, weight, class, method, is_done: false });
+            steps.extend(record.origin.as_ref().map(|_| step(record.loaded_at, None, 0)));
+            steps.extend(
+                record.methods.iter().filter_map(|it| Some(step(it.first_called_at?, Some(it.index), it.weight))),
+            );
         }
         steps.sort_unstable_by_key(|step| (step.moment, step.method));
         let mut moments = HashMap::with_capacity(steps.len());
@@ -54,7 +63,16 @@ impl Script {
             step.method.is_none() && step.class.record().origin.as_ref().is_some_and(|it| it.place == Place::Injected)
         };
         let injections = steps.iter().copied().filter(is_injection).collect();
-        Some(Self { run, steps, moments, injections, preloader: Preloader::new(run.likeness), compiled: 0 })
+        let heavy_steps = steps.extract_if(.., |step| step.weight >= HEAVY).collect();
+        Some(Self {
+            run,
+            steps,
+            heavy_steps,
+            moments,
+            injections,
+            preloader: Preloader::new(run.likeness),
+            compiled: 0,
+        })
     }
 
     /// The moment of the earlier run that this one has come to, if it is still doing the same.
@@ -70,6 +88,11 @@ impl Script {
         while let Some(now) = self.now() {
             next = next.max(self.steps.partition_point(|step| step.moment < now + LEAD));
             let fence = self.next_injection(t, now);
+            if let Some(step) = self.next_heavy_step(t, now, fence) {
+                self.take(t, step);
+                thread::poll(t);
+                continue;
+            }
             let mut near = self.steps[next..].iter().take_while(|step| step.moment < now + REACH);
             let Some(distance) = near.position(|step| !step.is_done && self.can_take(t, step, fence)) else { return };
             next += distance;
@@ -77,6 +100,14 @@ impl Script {
             self.take(t, self.steps[next]);
             thread::poll(t);
         }
+    }
+
+    /// Drops those that could not be ready in time, since the program would then compile them too.
+    fn next_heavy_step(&mut self, t: &Thread, now: Moment, fence: Moment) -> Option<Step> {
+        self.heavy_steps.retain(|step| now + Moment::from(step.weight) / 2 < step.moment);
+        let is_due = |step: &Step| step.moment < now + REACH / 4 + Moment::from(step.weight) * 2;
+        let place = self.heavy_steps.iter().position(|step| is_due(step) && self.can_take(t, step, fence))?;
+        Some(self.heavy_steps.remove(place))
     }
 
     fn is_class_ready(&self, t: &Thread, step: &Step) -> bool {

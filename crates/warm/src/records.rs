@@ -61,6 +61,8 @@ impl Place {
 pub(crate) struct MethodRecord<'a> {
     pub index: u16,
     pub first_called_at: Option<Moment>,
+    /// Compiling it takes as long as compiling so many ordinary methods, and one more.
+    pub weight: u16,
     /// Empty if there is none.
     pub profile: Cow<'a, [u8]>,
     /// Likewise.
@@ -97,6 +99,7 @@ impl<'a> Record<'a> {
         w.list(&self.methods, |w, method| {
             w.number(method.index);
             w.number(method.first_called_at.map_or(0, |moment| moment + 1));
+            w.number(method.weight);
             w.bytes(&method.profile);
             w.bytes(method.code);
         });
@@ -117,7 +120,13 @@ impl<'a> Record<'a> {
             verdict: r.bytes()?.into(),
             methods: r.list(|r| {
                 let (index, first_called_at) = (r.number()?, r.number::<Moment>()?.checked_sub(1));
-                Some(MethodRecord { index, first_called_at, profile: r.bytes()?.into(), code: r.bytes()? })
+                Some(MethodRecord {
+                    index,
+                    first_called_at,
+                    weight: r.number()?,
+                    profile: r.bytes()?.into(),
+                    code: r.bytes()?,
+                })
             })?,
         })
     }

@@ -22,6 +22,8 @@ const MOST_AGE: u8 = 3;
 const LEAST_NEWS: usize = 32;
 const METHODS_PER_NEWS: usize = 20;
 
+const ORDINARY_METHOD_BYTES: usize = 64;
+
 type Records = HashMap<Digest, Record<'static>>;
 
 /// Held by the one thread that is saving, which may wait for a safepoint meanwhile.
@@ -125,6 +127,7 @@ fn gather(t: &mut Thread, run: &Run, mut journal: Journal) -> Records {
             let Some(body) = class.methods().get(usize::from(index)).map(Method::first_body) else { continue };
             let method = record.method_mut(index);
             method.first_called_at = Some(moment);
+            method.weight = body.code().map_or(0, |code| (code.bytecode.len() / ORDINARY_METHOD_BYTES) as u16);
             if let Some(profile) = jit::recollection::to_remember(body, t.no_unloading()) {
                 method.profile = profiles::encode(&profile).into();
             }

@@ -77,6 +77,7 @@ pub unsafe fn detach(t: *mut Thread) {
     os::thread_signals::restore_thread();
     // SAFETY: `adopt` leaked the box, and no other thread can find it any more.
     drop(unsafe { Box::from_raw(t) });
+    os::small_blocks::leave_free_blocks();
 }
 
 /// The calling thread, if it is attached. Whoever follows the pointer chooses the scope.
