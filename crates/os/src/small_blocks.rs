@@ -7,9 +7,9 @@
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::cell::Cell;
 use std::ops::Range;
-use std::sync::OnceLock;
 use std::sync::atomic::AtomicUsize;
-use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::{Mutex, OnceLock};
 
 use crate::address_space::{self, HUGE_PAGE, Mapping};
 use crate::page_supply;
@@ -23,6 +23,8 @@ const GRAIN: usize = 16;
 /// Up to this, each multiple of the grain is a size. Above it, there are four sizes to each doubling.
 const EVEN_SIZES_END: usize = 256;
 const LARGEST: usize = 64 << 10;
+/// Past this, a thread hands on what it frees: it may be that others make those values, and would never see them again.
+const MOST_SURPLUS: usize = 128 << 10;
 const SIZES: usize = size_class(LARGEST).0 + 1;
 
 /// The number and the size of the smallest block that holds `bytes`, which is not zero.
@@ -41,17 +43,26 @@ const fn size_class(bytes: usize) -> (usize, usize) {
 static REGION: OnceLock<Range<usize>> = OnceLock::new();
 static TAKEN: AtomicUsize = AtomicUsize::new(0);
 
-/// For each size, a list of the free blocks of threads that have ended. Whoever needs one takes them all.
-static LEFT_BEHIND: [AtomicUsize; SIZES] = [const { AtomicUsize::new(0) }; SIZES];
+/// For each size, a list of the free blocks that threads have handed on. They change under `SHARING`.
+static SHARED: [AtomicUsize; SIZES] = [const { AtomicUsize::new(0) }; SIZES];
+
+static SHARING: Mutex<()> = Mutex::new(());
+
+/// The unused ends of the chunks of threads that have ended. Each starts with the address of the next, and its own end.
+static LEFT_CHUNKS: Mutex<usize> = Mutex::new(0);
 
 struct Own {
     /// For each size, a list that is linked through the first words of its blocks.
     free: [Cell<usize>; SIZES],
+    /// For each size, by how many bytes the thread has lately freed more than it took.
+    surplus: [Cell<usize>; SIZES],
+    /// Zero once the thread is ending.
+    most_surplus: Cell<usize>,
     unused: Cell<(usize, usize)>,
 }
 
 thread_local! {
-    static OWN: Own = const { Own { free: [const { Cell::new(0) }; SIZES], unused: Cell::new((0, 0)) } };
+    static OWN: Own = const { Own { free: [const { Cell::new(0) }; SIZES], surplus: [const { Cell::new(0) }; SIZES], most_surplus: Cell::new(MOST_SURPLUS), unused: Cell::new((0, 0)) } };
 }
 
 fn reserve() -> Range<usize> {
@@ -78,32 +89,98 @@ fn take_from_region(bytes: usize) -> Option<usize> {
     Some(region.start + offset)
 }
 
-/// Hands the calling thread's free blocks to the others. It is about to end.
+/// Hands the calling thread's free blocks to the others, and those that it frees from now on. It is about to end.
 pub fn leave_free_blocks() {
-    let link = |block: usize| std::ptr::with_exposed_provenance_mut::<usize>(block);
     OWN.with(|own| {
-        for (first, shared) in own.free.iter().map(Cell::take).zip(&LEFT_BEHIND).filter(|&(first, _)| first != 0) {
-            // SAFETY: a free block starts with the address of the next, and these are still this thread's alone.
-            let next = |&block: &usize| Some(unsafe { link(block).read() }).filter(|&next| next != 0);
-            let last = std::iter::successors(Some(first), next).last().unwrap_or(first);
-            _ = shared.fetch_update(Release, Relaxed, |rest| {
-                // SAFETY: as above.
-                unsafe { link(last).write(rest) };
-                Some(first)
-            });
-        }
+        own.most_surplus.set(0);
+        (0..SIZES).for_each(|class| own.share(class, usize::MAX));
+        leave_chunk(own.unused.take());
     });
 }
 
+fn leave_chunk((start, end): (usize, usize)) {
+    if let (true, Ok(mut first)) = (start < end, LEFT_CHUNKS.lock()) {
+        // SAFETY: the range is unused, aligned, and a multiple of the grain, which is two words.
+        unsafe { std::ptr::with_exposed_provenance_mut::<[usize; 2]>(start).write([*first, end]) };
+        *first = start;
+    }
+}
+
+fn take_chunk() -> Option<(usize, usize)> {
+    let mut first = LEFT_CHUNKS.lock().ok()?;
+    if *first == 0 {
+        drop(first);
+        return take_from_region(CHUNK_BYTES).map(|start| (start, start + CHUNK_BYTES));
+    }
+    // SAFETY: `leave_chunk` has written them.
+    let [next, end] = unsafe { std::ptr::with_exposed_provenance::<[usize; 2]>(*first).read() };
+    Some((std::mem::replace(&mut *first, next), end))
+}
+
+#[inline]
+fn link(block: usize) -> *mut usize {
+    std::ptr::with_exposed_provenance_mut(block)
+}
+
+/// Moves up to `count` blocks from the front of one list to the front of another.
+fn move_blocks(from: &Cell<usize>, to: &Cell<usize>, count: usize) {
+    // SAFETY: a free block starts with the address of the next, and the caller alone has these lists.
+    let next = |&block: &usize| Some(unsafe { link(block).read() }).filter(|&next| next != 0);
+    let first = Some(from.get()).filter(|&first| first != 0);
+    if let Some(last) = std::iter::successors(first, next).take(count).last() {
+        let moved = from.replace(next(&last).unwrap_or(0));
+        // SAFETY: as above.
+        unsafe { link(last).write(to.replace(moved)) };
+    }
+}
+
+fn with_shared(class: usize, change: impl FnOnce(&Cell<usize>)) {
+    let _turn = SHARING.lock();
+    let list = Cell::new(SHARED[class].load(Relaxed));
+    change(&list);
+    SHARED[class].store(list.get(), Relaxed);
+}
+
 impl Own {
+    /// Hands up to `count` free blocks to the other threads.
+    #[cold]
+    fn share(&self, class: usize, count: usize) {
+        self.surplus[class].set(0);
+        if self.free[class].get() != 0 {
+            with_shared(class, |shared| move_blocks(&self.free[class], shared, count));
+        }
+    }
+
+    /// A block for a thread whose list is empty.
+    #[cold]
+    fn replenish(&self, class: usize, bytes: usize) -> Option<usize> {
+        // What a thread takes as it ends would be lost.
+        if self.most_surplus.get() == 0 {
+            return None;
+        }
+        // Only a few: if one thread took all, the next would cut new ones, and so on without end.
+        if SHARED[class].load(Relaxed) != 0 {
+            with_shared(class, |shared| move_blocks(shared, &self.free[class], CHUNK_BYTES.div_ceil(bytes)));
+        }
+        self.pop(class, bytes).or_else(|| self.cut(bytes))
+    }
+
+    #[inline]
+    fn pop(&self, class: usize, bytes: usize) -> Option<usize> {
+        let block = Some(self.free[class].get()).filter(|&block| block != 0)?;
+        // SAFETY: a free block starts with the address of the next.
+        self.free[class].set(unsafe { link(block).read() });
+        self.surplus[class].set(self.surplus[class].get().saturating_sub(bytes));
+        Some(block)
+    }
+
     fn cut(&self, bytes: usize) -> Option<usize> {
         if bytes > CHUNK_BYTES / 8 {
             return take_from_region(bytes);
         }
         let (mut start, mut end) = self.unused.get();
-        if end - start < bytes {
-            start = take_from_region(CHUNK_BYTES)?;
-            end = start + CHUNK_BYTES;
+        while end - start < bytes {
+            (start, end) = take_chunk()?;
         }
         self.unused.set((start + bytes, end));
         Some(start)
@@ -129,16 +206,7 @@ unsafe impl GlobalAlloc for SmallBlocks {
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
         let take = |own: &Own| {
             let (class, bytes) = size_class(layout.size());
-            let mut block = own.free[class].get();
-            if block == 0 && LEFT_BEHIND[class].load(Relaxed) != 0 {
-                block = LEFT_BEHIND[class].swap(0, Acquire);
-            }
-            if block == 0 {
-                return own.cut(bytes);
-            }
-            // SAFETY: a free block starts with the address of the next.
-            own.free[class].set(unsafe { std::ptr::with_exposed_provenance::<usize>(block).read() });
-            Some(block)
+            own.pop(class, bytes).or_else(|| own.replenish(class, bytes))
         };
         match is_small(layout).then(|| OWN.with(take)).flatten() {
             Some(block) => std::ptr::with_exposed_provenance_mut(block),
@@ -154,8 +222,15 @@ unsafe impl GlobalAlloc for SmallBlocks {
             if !is_in_region(block) {
                 return System.dealloc(block, layout);
             }
-            let next = OWN.with(|own| own.free[size_class(layout.size()).0].replace(block.expose_provenance()));
-            block.cast::<usize>().write(next);
+            let (class, bytes) = size_class(layout.size());
+            OWN.with(|own| {
+                block.cast::<usize>().write(own.free[class].replace(block.expose_provenance()));
+                let surplus = own.surplus[class].get() + bytes;
+                own.surplus[class].set(surplus);
+                if surplus > own.most_surplus.get() {
+                    own.share(class, surplus / bytes);
+                }
+            });
         }
     }
 
@@ -221,12 +296,39 @@ mod tests {
         };
         let [first, second] = [(); 2].map(|()| std::thread::spawn(in_thread).join().unwrap());
         assert_eq!(first, second);
+
+        // So does the rest of its chunk.
+        let taken = TAKEN.load(Relaxed);
+        for _ in 0..20 {
+            let keep_one = move || {
+                // SAFETY: the layout is not empty.
+                assert!(is_in_region(unsafe { SmallBlocks.alloc(layout) }));
+                leave_free_blocks();
+            };
+            std::thread::spawn(keep_one).join().unwrap();
+        }
+        assert_eq!(TAKEN.load(Relaxed), taken);
+    }
+
+    fn blocks_that_one_thread_frees_serve_the_one_that_makes_them() {
+        let layout = Layout::from_size_align(2000, 8).unwrap();
+        let taken = TAKEN.load(Relaxed);
+        let (sender, receiver) = std::sync::mpsc::sync_channel(0);
+        // SAFETY: the layout is not empty.
+        let make = move || unsafe { SmallBlocks.alloc(layout) }.expose_provenance();
+        std::thread::spawn(move || (0..1000).for_each(|_| sender.send(make()).unwrap()));
+        for block in receiver {
+            // SAFETY: the block is freed once, with its layout.
+            unsafe { SmallBlocks.dealloc(std::ptr::with_exposed_provenance_mut(block), layout) };
+        }
+        assert!(TAKEN.load(Relaxed) - taken < 2 * MOST_SURPLUS);
     }
 
     #[test]
     fn blocks_keep_their_contents_past_the_end_of_the_region() {
-        // That needs a region with room.
+        // These need a region with room.
         the_blocks_of_a_thread_that_ends_serve_another();
+        blocks_that_one_thread_frees_serve_the_one_that_makes_them();
         let layout = |bytes| Layout::from_size_align(bytes, 8).unwrap();
         let sizes = (0..REGION_BYTES / LARGEST * 3).map(|index| 1 + index * 3037 % (LARGEST + 500));
         // SAFETY: each block is used within its size, and is freed once, with the layout that it has then.

@@ -3,7 +3,7 @@
 use hashbrown::HashSet;
 use smallvec::SmallVec;
 
-use super::plan::access_size;
+use super::access_size;
 use crate::emit::Emitter;
 use crate::ir::*;
 use crate::loops::body::Body;

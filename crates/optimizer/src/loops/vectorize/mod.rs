@@ -342,3 +342,14 @@ impl Vectorizer<'_, '_> {
         values.iter().zip(first).zip(&self.plan.carried).map(scalar).collect()
     }
 }
+
+fn access_size(access: Access) -> Result<u32, Refusal> {
+    match access {
+        Access::I8 | Access::U8 => Ok(1),
+        Access::I16 | Access::U16 => Ok(2),
+        Access::I32 | Access::F32 => Ok(4),
+        Access::I64 | Access::F64 => Ok(8),
+        Access::Vector(_) | Access::Mask => Err("it already works on vectors or wide values"),
+        _ => Err("it loads or stores references"),
+    }
+}

@@ -1,5 +1,6 @@
 //! Decides whether the trips of a loop may run side by side, and under which conditions.
 
+use super::access_size;
 use hashbrown::HashSet;
 use smallvec::SmallVec;
 
@@ -72,17 +73,6 @@ pub struct Plan {
     streams: Vec<Stream>,
     /// Ints that addresses are computed from, and that must not wrap around.
     naturals: Vec<Motion>,
-}
-
-pub fn access_size(access: Access) -> Result<u32, Refusal> {
-    match access {
-        Access::I8 | Access::U8 => Ok(1),
-        Access::I16 | Access::U16 => Ok(2),
-        Access::I32 | Access::F32 => Ok(4),
-        Access::I64 | Access::F64 => Ok(8),
-        Access::Vector(_) | Access::Mask => Err("it already works on vectors or wide values"),
-        _ => Err("it loads or stores references"),
-    }
 }
 
 impl Plan {

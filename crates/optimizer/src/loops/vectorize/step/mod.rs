@@ -12,7 +12,8 @@ use layout::Primitive::{self, Double, Float, Int, Long};
 use smallvec::SmallVec;
 
 use super::Refusal;
-use super::plan::{Carried, Plan, access_size};
+use super::access_size;
+use super::plan::{Carried, Plan};
 use crate::edit::copier::Values;
 use crate::emit::{Emitter, Test};
 use crate::ir::*;
