@@ -1,5 +1,4 @@
 import java.util.Arrays;
-import java.util.stream.IntStream;
 import jdk.incubator.vector.*;
 
 /** Advice on loops that are not vectorized. */
@@ -41,19 +40,20 @@ public class Loops {
     }
 
     static class DivisionCase {
-        // advice: divide as doubles and cast back
-        static void slow(int[] x, int[] y, int by) {
-            for (int k = 0; k < LENGTH; k++) y[k] = x[k] / by;
+        // advice: Only ints are divided in vectors
+        static void slow(long[] x, int[] y, long by) {
+            for (int k = 0; k < LENGTH; k++) y[k] = (int) (x[k] / by);
         }
 
         static long flawed() {
-            for (int i = 0; i < TRIPS; i++) slow(A, B, A[6]);
+            long[] longs = Arrays.stream(A).asLongStream().toArray();
+            for (int i = 0; i < TRIPS; i++) slow(longs, B, A[6]);
             return B[77];
         }
 
         // followed
         static void quick(int[] x, int[] y, int by) {
-            for (int k = 0; k < LENGTH; k++) y[k] = (int) (x[k] / (double) by);
+            for (int k = 0; k < LENGTH; k++) y[k] = x[k] / by;
         }
 
         static long mended() {
@@ -89,25 +89,24 @@ public class Loops {
     }
 
     static class BothDirectionsCase {
-        static final int[] REVERSED = IntStream.range(0, LENGTH).map(k -> A[LENGTH - 1 - k]).toArray();
-
-        // advice: Reverse one of the arrays first
-        static void slow(int[] x, int[] reversed, int[] y) {
-            for (int k = 0; k < LENGTH; k++) y[k] = x[k] * x[LENGTH - 1 - k];
+        // advice: Write to a second array
+        static void slow(int[] x) {
+            for (int k = 0; k < LENGTH / 2; k++) x[k] = x[LENGTH - 1 - k] * 3;
         }
 
         static long flawed() {
-            for (int i = 0; i < TRIPS; i++) slow(A, REVERSED, B);
-            return B[77];
+            int[] copy = A.clone();
+            for (int i = 0; i < TRIPS; i++) slow(copy);
+            return copy[77];
         }
 
         // followed
-        static void quick(int[] x, int[] reversed, int[] y) {
-            for (int k = 0; k < LENGTH; k++) y[k] = x[k] * reversed[k];
+        static void quick(int[] x, int[] y) {
+            for (int k = 0; k < LENGTH / 2; k++) y[k] = x[LENGTH - 1 - k] * 3;
         }
 
         static long mended() {
-            for (int i = 0; i < TRIPS; i++) quick(A, REVERSED, B);
+            for (int i = 0; i < TRIPS; i++) quick(A, B);
             return B[77];
         }
     }
