@@ -23,6 +23,8 @@ const GRAIN: usize = 16;
 /// Up to this, each multiple of the grain is a size. Above it, there are four sizes to each doubling.
 const EVEN_SIZES_END: usize = 256;
 const LARGEST: usize = 64 << 10;
+/// Free blocks never merge, so lists that grow side by side would leave a trail of them in every size.
+const LARGEST_GROWN: usize = 8 << 10;
 /// Past this, a thread hands on what it frees: it may be that others make those values, and would never see them again.
 const MOST_SURPLUS: usize = 128 << 10;
 const SIZES: usize = size_class(LARGEST).0 + 1;
@@ -258,7 +260,8 @@ unsafe impl GlobalAlloc for SmallBlocks {
             if bytes <= LARGEST && size_class(bytes) == size_class(layout.size()) {
                 return block;
             }
-            let moved = self.alloc(Layout::from_size_align_unchecked(bytes, layout.align()));
+            let wanted = Layout::from_size_align_unchecked(bytes, layout.align());
+            let moved = if bytes <= LARGEST_GROWN { self.alloc(wanted) } else { System.alloc(wanted) };
             if !moved.is_null() {
                 moved.copy_from_nonoverlapping(block, bytes.min(layout.size()));
                 self.dealloc(block, layout);
@@ -330,20 +333,20 @@ mod tests {
         the_blocks_of_a_thread_that_ends_serve_another();
         blocks_that_one_thread_frees_serve_the_one_that_makes_them();
         let layout = |bytes| Layout::from_size_align(bytes, 8).unwrap();
-        let sizes = (0..REGION_BYTES / LARGEST * 3).map(|index| 1 + index * 3037 % (LARGEST + 500));
+        let sizes = (0..REGION_BYTES / LARGEST * 4).map(|index| 1 + index * 3037 % (LARGEST + 500));
         // SAFETY: each block is used within its size, and is freed once, with the layout that it has then.
         unsafe {
             let fill = |(index, bytes): (usize, usize)| {
                 let block = SmallBlocks.alloc_zeroed(layout(bytes));
                 assert!(std::slice::from_raw_parts(block, bytes).iter().all(|&byte| byte == 0));
                 block.write_bytes(index as u8, bytes);
-                (SmallBlocks.realloc(block, layout(bytes), bytes + index % 300), bytes)
+                (SmallBlocks.realloc(block, layout(bytes), bytes + index % 3 * 100), bytes)
             };
             let blocks: Vec<_> = sizes.enumerate().map(fill).collect();
             assert!(is_in_region(blocks[0].0) && TAKEN.load(Relaxed) > REGION_BYTES - LARGEST);
             for (index, (block, bytes)) in blocks.into_iter().enumerate() {
                 assert!(std::slice::from_raw_parts(block, bytes).iter().all(|&byte| byte == index as u8));
-                SmallBlocks.dealloc(block, layout(bytes + index % 300));
+                SmallBlocks.dealloc(block, layout(bytes + index % 3 * 100));
             }
         }
     }
