@@ -54,7 +54,7 @@ impl Heap {
         let promotion_failed = self.empty_nursery(full, &traced.findings);
         let census = full.then(|| self.sweep_all());
         let (old, young_used) = (self.old.lock().size(), self.nursery.lock().used());
-        let (survived, promoted_sample) = (traced.findings.survived, traced.findings.promoted_sample);
+        let Findings { survived, kept, promoted_sample, .. } = traced.findings;
         let promoted = old.taken - old_before.taken;
         let seen = Observation {
             goal,
@@ -64,6 +64,7 @@ impl Heap {
             old,
             young_used,
             survived,
+            kept,
             promoted,
             promoted_sample,
             promotion_failed,

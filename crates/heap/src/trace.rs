@@ -58,6 +58,8 @@ pub struct Findings {
     pub stayed: Vec<(usize, u64)>,
     /// Young bytes that moved, by their age before the move.
     pub survived: [usize; AGES],
+    /// The part of those that is still young.
+    pub kept: [usize; AGES],
     /// Where those objects are now.
     pub copies: Vec<usize>,
     /// Any one object that was promoted.
@@ -76,6 +78,7 @@ impl Findings {
         self.copies.append(&mut other.copies);
         self.promoted_sample = self.promoted_sample.or(other.promoted_sample);
         self.survived.iter_mut().zip(other.survived).for_each(|(all, more)| *all += more);
+        self.kept.iter_mut().zip(other.kept).for_each(|(all, more)| *all += more);
     }
 }
 
@@ -423,6 +426,8 @@ impl<'a, E: Encoding, const FULL: bool> Tracer<'a, E, FULL> {
             }
             if copy >= self.old_start {
                 self.marks.mark::<false>(copy);
+            } else {
+                self.findings.kept[age] += bytes;
             }
         }
         self.scan(copy, header, summary, object);

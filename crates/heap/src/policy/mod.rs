@@ -48,6 +48,7 @@ pub struct Observation {
     pub old: OldSize,
     pub young_used: usize,
     pub survived: [usize; AGES],
+    pub kept: [usize; AGES],
     pub promoted: usize,
     pub promoted_sample: Option<usize>,
     pub promotion_failed: bool,
@@ -80,7 +81,7 @@ pub struct Policy {
     recent_eden: usize,
     tenuring_age: usize,
     /// The bytes that the last collection kept young, by their age before it.
-    survived: [usize; AGES],
+    kept: [usize; AGES],
     /// Most objects that survive one collection survive the next.
     survivors_endure: bool,
     /// The opposite, however few they are.
@@ -141,7 +142,7 @@ impl Policy {
             recent_survivors: 0,
             recent_eden: 0,
             tenuring_age: 2,
-            survived: [0; AGES],
+            kept: [0; AGES],
             survivors_endure: false,
             survivors_die: false,
             direct_promotions_left: 0,
@@ -307,7 +308,7 @@ impl Policy {
         if seen.goal != Goal::Young && seen.before.eden.used < self.eden / 2 {
             self.shrink_eden();
         }
-        (self.survived, self.promoted) = ([0; AGES], 0);
+        (self.kept, self.promoted) = ([0; AGES], 0);
         self.end_cycle();
         self.observe_marks(marks);
         self.observe_old(Census { used_before: seen.before.old.used, ..census }, seen.old, seen.stopwatch.elapsed());
@@ -340,11 +341,11 @@ impl Policy {
         self.eden_cap.iter_mut().for_each(|cap| cap.note_promotion(eden, seen.promoted_sample));
         // A pause that came early for the sake of a cycle says little about eden, or about how long objects live.
         if eden < capacity / 2 && self.is_in_cycle() || matches!(seen.goal, Goal::Old | Goal::Trim) {
-            self.survived = [0; AGES];
+            self.kept = [0; AGES];
             return;
         }
         let load = self.young_load.record(pause.as_secs_f64(), 0.6);
-        self.choose_tenuring_age(seen.survived);
+        self.choose_tenuring_age(seen.survived, seen.kept);
         self.eden = self.capped_eden().max(self.min_eden).min(self.max_eden);
         self.resize_eden(load, pause, seen.old.used);
         (self.promoted, self.promoted_share) = (seen.promoted, (seen.promoted as f64 / eden.max(1) as f64).min(1.0));
@@ -395,8 +396,8 @@ impl Policy {
     }
 
     /// Copying objects again is wasted from the age at which most of them survive anyway.
-    fn choose_tenuring_age(&mut self, survived: [usize; AGES]) {
-        let earlier = std::mem::replace(&mut self.survived, survived.map(|bytes| bytes.min(self.young_used)));
+    fn choose_tenuring_age(&mut self, survived: [usize; AGES], kept: [usize; AGES]) {
+        let earlier = std::mem::replace(&mut self.kept, kept);
         let survivors_are_many = survived[0] > self.capped_eden() / 16;
         if earlier[0] > 0 {
             let endures = |&age: &usize| earlier[age - 1] > 0 && survived[age] > earlier[age - 1] / 4 * 3;
