@@ -27,6 +27,16 @@ public class Shortcuts {
         return sum;
     }
 
+    // final: some TrailingZeros
+    static int order(String one, String other) {
+        return one.compareTo(other);
+    }
+
+    // final: 2 Store
+    static byte[] piece(byte[] bytes, int end) {
+        return java.util.Arrays.copyOfRange(bytes, 1, end);
+    }
+
     public static void main(String[] args) {
         String[] names = {"get", "put", "delete", "other"};
         double[] numbers = new double[100];
@@ -35,6 +45,8 @@ public class Shortcuts {
             verb(names[i % 4]);
             roots(numbers);
             total(numbers);
+            order(names[i % 4], names[i % 3]);
+            piece(new byte[30], 2 + i % 20);
         }
     }
 }

@@ -9,7 +9,7 @@ use smallvec::SmallVec;
 
 use super::classes::{constant_class, hub_of_mirror};
 use super::fallback::{Fallback, address, speculate, with_fallback};
-use super::{Intrinsic, Signature, arguments};
+use super::{Intrinsic, Signature, arguments, short_copies};
 use crate::builder::{Builder, Invocation, Step, Stop};
 use crate::emit::Test;
 use crate::interface::ElementInfo;
@@ -163,14 +163,21 @@ fn copy_primitives(b: &mut Builder, fallback: &mut Fallback, copy: Copy, element
         return move_elements(b, fallback, copy, access);
     }
     let target = b.graph.uncast(copy.target);
-    let kernel = if b.may_speculate(Reason::Intrinsic) && are_distinct(b, copy) && is_unseen(b, target) {
+    let is_new = b.may_speculate(Reason::Intrinsic) && are_distinct(b, copy) && is_unseen(b, target);
+    let kernel = if is_new {
         b.graph.set_op(target, Op::NewArray { shift, zeroed: false });
         Kernel::InitializePrimitives { shift }
     } else {
         Kernel::CopyPrimitives { shift }
     };
     let kernel = b.env.kernel(kernel).expect("copying needs no special instructions");
-    fallback.call_kernel(b, kernel, Alias::element(access), &copy.arguments()).map(drop)
+    let mut by_kernel = |b: &mut Builder| fallback.call_kernel(b, kernel, Alias::element(access), &copy.arguments());
+    let is_text = is_new && access == Access::I8 && copy.to == Node::ZERO && b.known(copy.source).object().non_null;
+    if is_text {
+        let source = b.cast_non_null(copy.source);
+        return short_copies::fill_new_bytes(b, [source, copy.from, target, copy.count], by_kernel);
+    }
+    by_kernel(b).map(drop)
 }
 
 /// Whether `array` has just been allocated, nothing has looked at its elements, and deoptimizing would forget it.

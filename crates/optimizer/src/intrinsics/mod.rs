@@ -11,6 +11,7 @@ mod kernels;
 mod method_handles;
 mod numbers;
 mod objects;
+mod short_copies;
 mod strings;
 mod threads;
 mod unsafe_access;

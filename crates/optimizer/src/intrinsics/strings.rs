@@ -1,7 +1,7 @@
 //! The parts of strings that are faster in line than in a kernel.
 
 use layout::array::BASE_OFFSET;
-use layout::kernel::Kernel;
+use layout::kernel::{Kernel, Text};
 
 use super::fallback::{address, with_fallback};
 use super::{Intrinsic, Signature, arguments};
@@ -16,6 +16,7 @@ const INLINE_FREQUENCY: f32 = 0.05;
 pub fn find(signature: Signature) -> Option<Intrinsic> {
     Some(match (signature.class, signature.name, signature.descriptor) {
         (b"java/lang/StringLatin1", b"equals", b"([B[B)Z") => equals,
+        (b"java/lang/StringLatin1", b"compareTo", b"([B[B)I") => compare,
         (b"java/lang/StringUTF16", b"getChar", _) => |b, call| {
             let (array, index) = unit_operands(b, call)?;
             Ok(b.load(UNIT, Stamp::Any, array, index))
@@ -81,4 +82,46 @@ fn are_short_arrays_equal(b: &mut Builder, arrays: [Node; 2], length: Node) -> N
     }
     let test = Test(Cond::Eq, bits, b.graph.long(0));
     b.truth(test)
+}
+
+/// Most comparisons end within the first eight bytes.
+fn compare(b: &mut Builder, call: &Invocation) -> Step<Node> {
+    let kernel = address(b, Kernel::Compare(Text::Latin1))?;
+    with_fallback(b, call, |b, fallback| {
+        let [x, y] = arguments(call);
+        let (x, y) = (fallback.require_non_null(b, x)?, fallback.require_non_null(b, y)?);
+        let by_kernel = |b: &mut Builder| {
+            // It declines only null.
+            let answer = b.call_leaf(kernel, Alias::IMMUTABLE, Kind::Long, &[x, y]);
+            Ok(b.convert(answer, Kind::Int))
+        };
+        if b.frequency() < INLINE_FREQUENCY || !b.cx.target.has_bit_counts {
+            return by_kernel(b);
+        }
+        let (x_length, y_length) = (b.length(x), b.length(y));
+        let common = b.binary(BinaryOp::Min, x_length, y_length);
+        let by_length = |b: &mut Builder| Ok(b.binary(BinaryOp::Sub, x_length, y_length));
+        let by_contents = |b: &mut Builder| {
+            let (index, difference) = first_difference(b, [x, y]);
+            let in_word = b.binary_with(BinaryOp::Min, common, 8);
+            let go_on = |b: &mut Builder| b.choose(Test(Cond::Eq, in_word, common), 0.5, by_length, by_kernel);
+            b.choose(Test(Cond::Lt, index, in_word), 0.8, |_| Ok(difference), go_on)
+        };
+        b.choose(Test(Cond::Gt, common, Node::ZERO), 0.99, by_contents, by_length)
+    })
+}
+
+/// Where the first words of two arrays that are not empty differ, or else 8, and by how much the bytes there do.
+fn first_difference(b: &mut Builder, arrays: [Node; 2]) -> (Node, Node) {
+    let start = b.cast_here(Node::ZERO, Stamp::LENGTH);
+    let words = arrays.map(|array| b.load(Mem::new(Access::I64, BASE_OFFSET, BYTES), Stamp::Any, array, start));
+    let bits = b.binary(BinaryOp::Xor, words[0], words[1]);
+    let bit = b.unary(UnaryOp::TrailingZeros, Kind::Int, bits);
+    let shift = b.binary_with(BinaryOp::And, bit, 56);
+    let [x, y] = words.map(|word| {
+        let shifted = b.binary(BinaryOp::UShr, word, shift);
+        let low = b.convert(shifted, Kind::Int);
+        b.binary_with(BinaryOp::And, low, 0xff)
+    });
+    (b.binary_with(BinaryOp::UShr, bit, 3), b.binary(BinaryOp::Sub, x, y))
 }
