@@ -53,6 +53,12 @@ pub fn store_reference(a: &mut Assembler, geometry: HeapGeometry, slot: Mem, val
 
 /// Changes the flags. `slot` may use `temp`.
 pub fn mark_card(a: &mut Assembler, geometry: HeapGeometry, slot: Mem, temp: Gpr) {
+    let card = find_card(a, geometry, slot, temp);
+    a.store_imm(S8, card, DIRTY_CARD.into());
+}
+
+/// As for [`mark_card`].
+pub fn find_card(a: &mut Assembler, geometry: HeapGeometry, slot: Mem, temp: Gpr) -> Mem {
     a.lea(S64, temp, slot);
     a.shift_imm(Shift::Shr, S64, temp, CARD_SHIFT as u8);
     let bias = i32::try_from(geometry.card_base).unwrap_or_else(|_| {
@@ -60,7 +66,7 @@ pub fn mark_card(a: &mut Assembler, geometry: HeapGeometry, slot: Mem, temp: Gpr
         a.add_imm(S32, temp, geometry.card_base as i32);
         0
     });
-    a.store_imm(S8, Mem::base(temp, bias), DIRTY_CARD.into());
+    Mem::base(temp, bias)
 }
 
 pub fn load_hub(a: &mut Assembler, dst: Gpr, object: Gpr) {

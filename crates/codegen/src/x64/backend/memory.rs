@@ -1,6 +1,7 @@
 //! Loads, stores, atomic updates and card marks.
 
 use asm::x64::*;
+use layout::reference::DIRTY_CARD;
 use optimizer::ir::{self, Access, AtomicOp, BinaryOp, Kind, Node, Op, Order, UnaryOp};
 
 use super::Selector;
@@ -175,6 +176,8 @@ impl Selector<'_> {
         self.effect(move |e| e.asm.prefetch_t0(e.mem(place)));
     }
 
+    /// Most cards are dirty already. A store to one would keep those to an object from being merged, and take the
+    /// table's cache line from the other cores. Looking first is safe, since only a pause cleans cards.
     pub(super) fn select_card_mark(&mut self, node: Node) {
         let geometry = self.out.context.heap;
         // As an unused result, the scratch register may be one that the address is last used from.
@@ -183,7 +186,11 @@ impl Selector<'_> {
         let scratch = self.operand_of(scratch, Role::Def, crate::backend::mir::Constraint::Register);
         self.effect(move |e| {
             let (slot, scratch) = (e.mem(slot), e.gpr(scratch));
-            emit::mark_card(&mut e.asm, geometry, slot, scratch);
+            let card = emit::find_card(&mut e.asm, geometry, slot, scratch);
+            let (clean, done) = e.slow_path(move |e| e.asm.store_imm(S8, card, DIRTY_CARD.into()));
+            e.asm.cmp_imm(S8, card, DIRTY_CARD.into());
+            e.asm.jcc(Cond::NotEqual, clean);
+            e.asm.bind(done);
         });
     }
 }
