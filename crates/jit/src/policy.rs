@@ -6,7 +6,7 @@ use std::cell::RefCell;
 use layout::Bits;
 use model::MethodBody;
 use runtime::frames::{Frame, Jump};
-use runtime::{Thread, frames, vm};
+use runtime::{Thread, debugging, frames, vm};
 
 use crate::counts::{Counts, HEAT_PER_CALL};
 use crate::history::{History, Refusal, Tiering};
@@ -193,6 +193,10 @@ fn submit(t: &mut Thread, body: &MethodBody, entry: Option<LoopEntry>) {
 fn enter_loop(t: &mut Thread, frame: &Frame, entry: LoopEntry, start: usize) -> Option<Jump> {
     thread_local! {
         static BUFFER: RefCell<Vec<Bits>> = const { RefCell::new(Vec::new()) };
+    }
+    // A debugger may have given orders while the thread waited for the compiler.
+    if debugging::must_stay_in_baseline(t, frame.code.body()) {
+        return None;
     }
     let image = Some(frame.image()).filter(|image| image.locks.len() == entry.locks)?;
     let buffer = BUFFER.with_borrow_mut(|buffer| {

@@ -38,11 +38,11 @@ pub fn set_reports_exceptions(t: &mut Thread, reports: bool) {
 }
 
 /// Whether the current thread's top frame, which runs `body`, may not move into optimized code.
-pub(crate) fn must_stay_in_baseline(t: &Thread, body: &MethodBody) -> bool {
+pub fn must_stay_in_baseline(t: &Thread, body: &MethodBody) -> bool {
     let is_concerned = |orders: &mut thread_control::Orders| {
         orders.exit.is_some() || orders.frame_pops.iter().any(|pop| pop.method == body.method().id())
     };
-    t.is_traced() || t.is_hooked() && thread_control::with_own_orders(t, is_concerned) == Some(true)
+    t.is_traced() || t.is_halted() || t.is_hooked() && thread_control::with_own_orders(t, is_concerned) == Some(true)
 }
 
 pub(crate) fn at_entry(t: &mut Thread, body: &MethodBody) {

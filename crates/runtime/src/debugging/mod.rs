@@ -15,9 +15,8 @@ mod stack;
 
 pub use contents::{Contents, Edits, contents_at, set_local, take_edits};
 pub use exits::{clear_frame_pops, force_return, notify_frame_pop, pop_frame};
-pub(crate) use hooks::{
-    after_native, at_entry, at_exit, at_instruction, at_throw, before_handler, must_stay_in_baseline,
-};
+pub use hooks::must_stay_in_baseline;
+pub(crate) use hooks::{after_native, at_entry, at_exit, at_instruction, at_throw, before_handler};
 pub use hooks::{reports_exceptions, set_reports_exceptions};
 pub use monitors::owned_monitors;
 pub use stack::{Position, visible_activations};
