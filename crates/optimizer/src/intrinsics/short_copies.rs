@@ -2,14 +2,12 @@
 
 use layout::array::BASE_OFFSET;
 
+use super::strings::{BYTES, INLINE_FREQUENCY};
 use crate::builder::{Builder, Step};
 use crate::emit::Test;
 use crate::ir::*;
 
-const BYTES: Alias = Alias::element(Access::I8);
 const MOST_BYTES: i32 = 16;
-/// Below this frequency, it is not worth its code.
-const LEAST_FREQUENCY: f32 = 0.05;
 
 /// Copies to the start of a `byte[]` that is new and not zeroed. The source is not null. `by_kernel` gets all but short
 /// valid ranges that fill the target.
@@ -18,7 +16,7 @@ pub fn fill_new_bytes(
     [source, from, target, count]: [Node; 4],
     mut by_kernel: impl FnMut(&mut Builder) -> Step<Node>,
 ) -> Step {
-    if b.frequency() < LEAST_FREQUENCY || b.graph.range(count).0 > MOST_BYTES.into() {
+    if b.frequency() < INLINE_FREQUENCY || b.graph.range(count).0 > MOST_BYTES.into() {
         return by_kernel(b).map(drop);
     }
     // One test for all. One of these is negative if something is amiss, or if another has overflowed.

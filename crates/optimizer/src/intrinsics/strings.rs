@@ -9,9 +9,9 @@ use crate::builder::{Builder, Invocation, Step};
 use crate::emit::Test;
 use crate::ir::*;
 
-const BYTES: Alias = Alias::element(Access::I8);
-/// Below this frequency, comparing short strings in line is not worth its code.
-const INLINE_FREQUENCY: f32 = 0.05;
+pub(super) const BYTES: Alias = Alias::element(Access::I8);
+/// Below this frequency, comparing or copying short strings in line is not worth its code.
+pub(super) const INLINE_FREQUENCY: f32 = 0.05;
 
 pub fn find(signature: Signature) -> Option<Intrinsic> {
     Some(match (signature.class, signature.name, signature.descriptor) {
