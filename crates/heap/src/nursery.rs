@@ -55,9 +55,9 @@ impl Space {
         }
     }
 
-    /// The further a space has been filled, the further it is likely to be.
+    /// The further a space has been filled, the further it is likely to be. Many never leave their first huge page.
     fn keep_pages_ahead(&mut self) {
-        let lead = (self.top - self.reserved.start).min(MOST_PAGE_LEAD);
+        let lead = (self.top - self.reserved.start).saturating_sub(HUGE_PAGE).min(MOST_PAGE_LEAD);
         self.touched = self.touched.max(self.top);
         self.order_pages_to(self.top + lead);
     }

@@ -20,9 +20,10 @@ impl Counts {
         let used = |granted: &AtomicI64, left: &AtomicI32| {
             (granted.load(Relaxed) - i64::from(left.load(Relaxed))).max(0) as u64
         };
+        let activity = body.activity();
         Self {
-            calls: used(&body.granted_calls, &body.cell().invocation_budget),
-            turns: used(&body.granted_turns, &body.cell().backedge_budget),
+            calls: used(&activity.granted_calls, &body.cell().invocation_budget),
+            turns: used(&activity.granted_turns, &body.cell().backedge_budget),
         }
     }
 
@@ -33,11 +34,11 @@ impl Counts {
 
 /// Has baseline code report again after this many more calls.
 pub(crate) fn grant_calls(body: &MethodBody, calls: i32) {
-    grant(&body.granted_calls, &body.cell().invocation_budget, calls);
+    grant(&body.activity().granted_calls, &body.cell().invocation_budget, calls);
 }
 
 pub(crate) fn grant_turns(body: &MethodBody, turns: i32) {
-    grant(&body.granted_turns, &body.cell().backedge_budget, turns);
+    grant(&body.activity().granted_turns, &body.cell().backedge_budget, turns);
 }
 
 fn grant(granted: &AtomicI64, left: &AtomicI32, budget: i32) {

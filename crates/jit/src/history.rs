@@ -86,11 +86,11 @@ impl Tiering {
 
 impl History {
     pub fn of(body: &MethodBody) -> &Self {
-        body.history.get_or_init(|| Box::new(Box::<Self>::default())).downcast_ref().expect("a history")
+        body.activity().history.get_or_init(|| Box::new(Box::<Self>::default())).downcast_ref().expect("a history")
     }
 
     pub fn peek(body: &MethodBody) -> Option<&Self> {
-        body.history.get()?.downcast_ref()
+        body.activity_if_used()?.history.get()?.downcast_ref()
     }
 
     /// Takes the method out of the queue until it has been called twice as often, unless it is hot by now.

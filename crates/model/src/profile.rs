@@ -30,7 +30,7 @@ impl<'a> Profile<'a> {
     /// `None` if the body has never run, or nothing counts in this run.
     pub fn of(body: &'a MethodBody) -> Option<Self> {
         let counts = body.has_code() && !settings().options.baseline_only();
-        Some(Self { body, code: body.baseline.get().filter(|_| counts)? })
+        Some(Self { body, code: body.baseline().filter(|_| counts)? })
     }
 
     fn record(&self, bci: u32) -> Option<(Insn<'a>, LowId)> {

@@ -18,6 +18,8 @@ const REGION_BYTES: usize = 64 << 20;
 /// A thread takes this much at a time, so that the values of two threads seldom share a cache line.
 const CHUNK_BYTES: usize = 8 << 10;
 const RESIDENT_STEP: usize = 256 << 10;
+/// The next huge page is ordered so long ahead.
+const HUGE_PAGE_LEAD: usize = RESIDENT_STEP;
 /// The alignment of every block, and the step between the smallest sizes.
 const GRAIN: usize = 16;
 /// Up to this, each multiple of the grain is a size. Above it, there are four sizes to each doubling.
@@ -84,8 +86,9 @@ fn take_from_region(bytes: usize) -> Option<usize> {
     let [resident, wanted] = [offset, offset + bytes].map(|end| region.start + end.next_multiple_of(RESIDENT_STEP));
     if resident != wanted {
         address_space::populate(resident..wanted);
-        if (wanted + HUGE_PAGE / 2).is_multiple_of(HUGE_PAGE) {
-            page_supply::order(wanted + HUGE_PAGE / 2..region.end.min(wanted + HUGE_PAGE / 2 * 3));
+        let soon = wanted + HUGE_PAGE_LEAD;
+        if soon.is_multiple_of(HUGE_PAGE) {
+            page_supply::order(soon..region.end.min(soon + HUGE_PAGE));
         }
     }
     Some(region.start + offset)

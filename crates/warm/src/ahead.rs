@@ -132,7 +132,7 @@ impl Script {
         }
         let class = self.run.live_class(step.class, t.no_unloading()).filter(|class| class.is_linked());
         if let Some(method) = class.zip(step.method).and_then(|(class, index)| class.methods().get(usize::from(index)))
-            && method.body().baseline.get().is_none()
+            && method.body().baseline().is_none()
         {
             self.compiled += usize::from(baseline::compile_ahead(method.body()).is_ok());
         }

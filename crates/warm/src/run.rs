@@ -138,7 +138,7 @@ impl Cache for Run {
     fn note_first_call(&self, body: &MethodBody) {
         let Some(digest) = body.version().digest.get() else { return };
         // One that has code was known.
-        if body.baseline.get().is_none() && self.earlier.method(body).is_none_or(|it| it.first_called_at.is_none()) {
+        if body.baseline().is_none() && self.earlier.method(body).is_none_or(|it| it.first_called_at.is_none()) {
             self.news.fetch_add(1, Relaxed);
         }
         let mut journal = self.journal.lock();

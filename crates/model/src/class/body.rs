@@ -17,13 +17,19 @@ use crate::{Class, ClassVersion, Link, Method};
 pub struct MethodBody {
     cell: Link<MethodCell>,
     version: Link<ClassVersion>,
-    /// This and the code borrow from the version's file, not for ever.
+    /// It borrows from the version's file, not for ever.
     info: Link<MethodInfo<'static>>,
     has_code: bool,
     /// Bodies of one method have the same number here if their code is equivalent. It is zero for the first body's.
     pub code_number: u32,
-    /// As in the file, read when it is first needed.
-    code: OnceBox<Code<'static>>,
+    activity: OnceBox<Activity>,
+}
+
+/// What a body needs once it is used, which most never are.
+#[derive(Default)]
+pub struct Activity {
+    /// As in the version's file, from which it borrows.
+    code: Option<Code<'static>>,
     /// With its subroutines inlined, for old methods that have any.
     rewritten_code: OnceBox<Code<'static>>,
     /// Of threads that race to compile the body, the first to finish wins.
@@ -80,15 +86,7 @@ impl MethodBody {
                 info: Link::new(&*std::ptr::from_ref(info).cast()),
                 has_code,
                 code_number,
-                code: OnceBox::new(),
-                rewritten_code: OnceBox::new(),
-                baseline: OnceBox::new(),
-                resumable: OnceNonZeroUsize::new(),
-                marks: OnceNonZeroUsize::new(),
-                exceptions: OnceLock::new(),
-                granted_calls: AtomicI64::new(0),
-                granted_turns: AtomicI64::new(0),
-                history: OnceBox::new(),
+                activity: OnceBox::new(),
             }
         }
     }
@@ -137,21 +135,40 @@ impl MethodBody {
     /// The bytecode to run, free of `jsr` and `ret` once the class is linked. `None` for native and abstract methods.
     #[inline]
     pub fn code(&self) -> Option<&Code<'_>> {
-        let read = || self.boxed(self.version.file().code(self.info()).expect("a method with code"));
-        self.has_code.then(|| self.rewritten_code.get().unwrap_or_else(|| self.code.get_or_init(read)))
+        let activity = self.has_code.then(|| self.activity())?;
+        activity.rewritten_code.get().or(activity.code.as_ref())
     }
 
-    fn boxed<'a>(&'a self, mut code: Code<'a>) -> Box<Code<'static>> {
+    #[inline]
+    pub fn activity(&self) -> &Activity {
+        self.activity.get_or_init(|| {
+            let read = || self.adopt(self.version.file().code(self.info()).expect("a method with code"));
+            Box::new(Activity { code: self.has_code.then(read), ..Activity::default() })
+        })
+    }
+
+    /// For those who ask about every method, and would otherwise give each an activity.
+    #[inline]
+    pub fn activity_if_used(&self) -> Option<&Activity> {
+        self.activity.get()
+    }
+
+    #[inline]
+    pub fn baseline(&self) -> Option<&Baseline> {
+        self.activity_if_used()?.baseline.get()
+    }
+
+    fn adopt<'a>(&'a self, mut code: Code<'a>) -> Code<'static> {
         code.debugged_parameters =
             crate::is_debuggable().then(|| self.method().parameter_locals().map(|(kind, _)| kind).collect());
         // SAFETY: the code borrows from the version's file, and comes out borrowed from this body.
-        Box::new(unsafe { std::mem::transmute::<Code<'a>, Code<'static>>(code) })
+        unsafe { std::mem::transmute::<Code<'a>, Code<'static>>(code) }
     }
 
     /// The body must have been verified, or be trusted.
     pub fn inline_subroutines(&self) -> Result<(), ClassFileError> {
         if let Some(code) = classfile::inline_subroutines(self.version.file(), self.info())? {
-            self.rewritten_code.get_or_init(|| self.boxed(code));
+            self.activity().rewritten_code.get_or_init(|| Box::new(self.adopt(code)));
         }
         Ok(())
     }
@@ -159,7 +176,7 @@ impl MethodBody {
     /// Inlining subroutines moves instructions. Any copy of one has its line.
     pub fn bci_of_original(&self, original: u32) -> u32 {
         let find = |code: &Code| (0..code.bytecode.len() as u32).find(|&bci| code.original_bci(bci) == original);
-        self.rewritten_code.get().and_then(find).unwrap_or(original)
+        self.activity_if_used().and_then(|activity| find(activity.rewritten_code.get()?)).unwrap_or(original)
     }
 
     pub fn instruction(&self, bci: u32) -> Option<Insn<'_>> {
@@ -172,12 +189,12 @@ impl MethodBody {
             && !self.exception_seen(bci)
         {
             let new_bits = || (0..code.bytecode.len().div_ceil(8)).map(|_| AtomicU8::new(0)).collect();
-            self.exceptions.get_or_init(new_bits)[bci as usize / 8].fetch_or(1 << (bci % 8), Relaxed);
+            self.activity().exceptions.get_or_init(new_bits)[bci as usize / 8].fetch_or(1 << (bci % 8), Relaxed);
         }
     }
 
     pub fn exception_seen(&self, bci: u32) -> bool {
-        let byte = self.exceptions.get().and_then(|bits| bits.get(bci as usize / 8));
+        let byte = self.activity_if_used().and_then(|activity| activity.exceptions.get()?.get(bci as usize / 8));
         byte.is_some_and(|byte| byte.load(Relaxed) & (1 << (bci % 8)) != 0)
     }
 }

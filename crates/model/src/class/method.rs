@@ -53,8 +53,6 @@ impl Signature {
 
 pub struct Method {
     class: Link<Class>,
-    name: Link<[u8]>,
-    descriptor: Link<[u8]>,
     pub access: Access,
     /// Those that count for this class's loader.
     pub annotations: VmAnnotations,
@@ -91,8 +89,6 @@ impl Method {
         unsafe {
             Ok(Self {
                 class: Link::new(class),
-                name: Link::new(info.name.0),
-                descriptor: Link::new(info.descriptor.0),
                 access: info.access,
                 annotations: class.obeyed(info.vm_annotations),
                 index,
@@ -157,12 +153,12 @@ impl Method {
 
     #[inline]
     pub fn name(&self) -> Name<'_> {
-        Name(&self.name)
+        self.first_body.info().name
     }
 
     #[inline]
     pub fn descriptor(&self) -> MethodDescriptor<'_> {
-        MethodDescriptor(Name(&self.descriptor))
+        self.first_body.info().method_descriptor()
     }
 
     /// The body that new calls run.
@@ -239,7 +235,7 @@ impl Method {
             && self.class.loader().is_boot()
             && (self.class.name() == "java/lang/invoke/MethodHandle"
                 || self.class.name() == "java/lang/invoke/VarHandle")
-            && self.descriptor.starts_with(b"([Ljava/lang/Object;)")
+            && self.first_body.info().descriptor.0.starts_with(b"([Ljava/lang/Object;)")
     }
 
     /// How many locals the arguments fill, the receiver included.

@@ -12,7 +12,9 @@ const RELEASE_AFTER: usize = 4 << 20;
 const MIN_RELEASE: usize = 64 << 10;
 /// New pages are made resident this many bytes at a time, which costs less than a fault for each.
 const RESIDENT_STEP: usize = 128 << 10;
-/// All but the first 2 MB are huge pages, which spare the CPU's translation buffers. Each is ordered so long ahead.
+/// The rest are huge pages, which spare the CPU's translation buffers. A small program would leave one mostly empty.
+const SMALL_PAGES_END: usize = 2 * HUGE_PAGE;
+/// Each huge page is ordered so long ahead.
 const HUGE_PAGE_LEAD: usize = 512 << 10;
 
 pub struct Region {
@@ -29,7 +31,7 @@ pub struct Region {
 impl Region {
     /// `frontier` must be that of `range`, which nothing else may use.
     pub fn new(range: Range<usize>, frontier: Frontier) -> Self {
-        address_space::prefer_huge_pages(range.start + HUGE_PAGE..range.end);
+        address_space::prefer_huge_pages(range.start + SMALL_PAGES_END..range.end);
         Self { range, frontier, ranges: Ranges::new(), freed_since_release: 0, populated: 0, ordered: 0 }
     }
 
@@ -61,13 +63,13 @@ impl Region {
     fn populate_around(&mut self, taken: Range<usize>) {
         let base = self.range.start;
         // A program that stays small should not pay for a whole step.
-        if taken.end > self.populated.max(RESIDENT_STEP / 4) && taken.end <= HUGE_PAGE {
+        if taken.end > self.populated.max(RESIDENT_STEP / 4) && taken.end <= SMALL_PAGES_END {
             let from = self.populated.max(taken.end - taken.len().min(RESIDENT_STEP));
             self.populated = taken.end.next_multiple_of(RESIDENT_STEP);
             address_space::populate(base + from..base + self.populated);
         }
         let next = (taken.end + HUGE_PAGE_LEAD) / HUGE_PAGE * HUGE_PAGE;
-        if next > self.ordered && self.frontier.commit_to(base + next + HUGE_PAGE) {
+        if next > self.ordered && next >= SMALL_PAGES_END && self.frontier.commit_to(base + next + HUGE_PAGE) {
             self.ordered = next;
             page_supply::order(base + next..base + next + HUGE_PAGE);
         }

@@ -41,13 +41,13 @@ pub fn compile_ahead(body: &MethodBody) -> Result<(), CodeSpaceFull> {
 }
 
 fn ordinary_code(body: &MethodBody, limit: usize) -> Result<&Baseline, CodeSpaceFull> {
-    body.baseline.get_or_try_init(|| compile(body, None, limit).map(Box::new))
+    body.activity().baseline.get_or_try_init(|| compile(body, None, limit).map(Box::new))
 }
 
 /// An error would skip the handlers of the frame that is being deoptimized, so this may use up the code space's last
 /// reserve.
 fn resumable_code(body: &MethodBody) -> Result<NonZeroUsize, CodeSpaceFull> {
-    body.resumable.get_or_try_init(|| {
+    body.activity().resumable.get_or_try_init(|| {
         let ordinary = ordinary_code(body, code::SIZE)?;
         let entry =
             if model::is_debuggable() { ordinary.entry } else { compile(body, Some(ordinary), code::SIZE)?.entry };

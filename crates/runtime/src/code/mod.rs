@@ -215,7 +215,7 @@ pub fn stub_addresses() -> Range<usize> {
 
 /// What a method's cell leads to when `body` has no optimized code.
 pub fn baseline_entry(body: &MethodBody) -> usize {
-    body.baseline.get().map_or(stubs().compile as usize, |baseline| baseline.entry)
+    body.baseline().map_or(stubs().compile as usize, |baseline| baseline.entry)
 }
 
 /// The bodies that have baseline code, each once.

@@ -171,7 +171,10 @@ pub(super) fn repeat_call(t: &mut Thread, frame: &Frame) -> JResult<Jump> {
     if caller.code.as_optimized().is_some() {
         return Ok(optimizing_tier().deoptimize(t, &caller, DeoptimizationCause::RepeatedCall(&arguments)));
     }
-    call.body.resumable.get_or_init(|| std::num::NonZeroUsize::new(caller.code.start).expect("code has an address"));
+    call.body
+        .activity()
+        .resumable
+        .get_or_init(|| std::num::NonZeroUsize::new(caller.code.start).expect("code has an address"));
     let mut image = caller.image();
     image.push_operands(&arguments);
     Ok(frames::rebuild_frames(t, &caller, &[image], Start::Before))

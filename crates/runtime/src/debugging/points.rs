@@ -164,7 +164,7 @@ pub fn has_points(body: &MethodBody) -> bool {
 
 /// The first is for the whole method. It is empty until the body has been compiled.
 fn marks(body: &MethodBody) -> &[AtomicU8] {
-    let Some(address) = body.marks.get() else { return &[] };
+    let Some(address) = body.activity_if_used().and_then(|activity| activity.marks.get()) else { return &[] };
     // SAFETY: `marks_of` has allocated that many bytes in the body's arena.
     unsafe { std::slice::from_raw_parts(address.get() as *const AtomicU8, mark_count(body)) }
 }
@@ -190,7 +190,7 @@ fn mark_all(stopped: &Stopped, is_concerned: &impl Fn(&MethodBody) -> bool) {
 /// The id of the marks for the body's debuggable code.
 pub(crate) fn marks_of(body: &MethodBody) -> Result<u32, Exhausted> {
     let allocate = || NonZeroUsize::new(body.version().arena().allocate(mark_count(body))?).ok_or(Exhausted);
-    let address = body.marks.get_or_try_init(allocate)?.get();
+    let address = body.activity().marks.get_or_try_init(allocate)?.get();
     // A thread that races to compile the body must not clear marks that its code is running by already.
     let marked = marked_instructions(body);
     marked

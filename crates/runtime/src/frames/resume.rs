@@ -97,7 +97,7 @@ pub fn rebuild_frames(t: &mut Thread, frame: &Frame, images: &[FrameImage], star
             words.extend([resume.pc as u64, resume.fp as u64]);
         }
         resume.fp = address_after(&words);
-        let start_of_code = image.body.resumable.get().expect("resumable code").get();
+        let start_of_code = image.body.activity().resumable.get().expect("resumable code").get();
         // SAFETY: baseline code lasts as long as its body.
         let blob = unsafe { code::at(start_of_code) }.expect("installed code");
         let code = blob.as_baseline().expect("baseline code");
