@@ -2,7 +2,7 @@
 
 use crate::cpu::rounds::{self, Block, round_key, xor};
 use crate::vector::{load, store};
-use crate::{Answer, Bytes, DONE, Ints, answer};
+use crate::{Answer, Bytes, DONE, Ints, OneByOne, answer};
 
 /// Independent blocks that go through the rounds together, to hide the instructions' latency.
 const WIDTH: usize = 8;
@@ -66,7 +66,7 @@ pub extern "C" fn one_block<const DECRYPTS: bool>(
 }
 
 /// The input and the output, which may share an array as long as writing does not overtake reading.
-struct Stream {
+pub struct Stream {
     input: *const u8,
     output: *mut u8,
     left: usize,
@@ -84,9 +84,9 @@ impl Stream {
 
     /// Transforms the next `T`, if that much is left.
     #[inline(always)]
-    fn step<T>(&mut self, transform: impl FnOnce(T) -> T) -> bool {
+    pub fn step<T>(&mut self, transform: impl FnOnce(T) -> T) -> bool {
         let Some(left) = self.left.checked_sub(size_of::<T>()) else { return false };
-        // SAFETY: both ranges have `self.left` bytes, and each `T` in this file is plain bytes.
+        // SAFETY: both ranges have `self.left` bytes, and each `T` that is asked for is plain bytes.
         unsafe {
             self.output.cast::<T>().write_unaligned(transform(self.input.cast::<T>().read_unaligned()));
             *self = Self { input: self.input.add(size_of::<T>()), output: self.output.add(size_of::<T>()), left };
@@ -95,11 +95,19 @@ impl Stream {
     }
 }
 
+/// A faster way through long runs of blocks in counter mode.
+pub trait CounterRuns {
+    /// Takes as many whole blocks as it likes, and counts them in `number`.
+    fn encrypt(_keys: &[Block], _number: &mut u128, _stream: &mut Stream) {}
+}
+
+impl CounterRuns for OneByOne {}
+
 /// Answers how many bytes of `pad`, the last block of the key stream, are used up afterwards.
 #[allow(clippy::too_many_arguments)]
 #[target_feature(enable = "aes")]
 #[cfg_attr(target_arch = "x86_64", target_feature(enable = "avx2"))]
-pub extern "C" fn counter_mode(
+pub extern "C" fn counter_mode<R: CounterRuns>(
     keys: Ints,
     input: Bytes,
     from: i32,
@@ -113,8 +121,8 @@ pub extern "C" fn counter_mode(
     let (schedule, mut stream) = (Schedule::new(keys)?, Stream::new(input, from, count, output, to)?);
     let (counter, pad) = (counter.part_mut(0, 16)?, pad.part_mut(0, 16)?);
     let mut number = u128::from_be_bytes(*counter.first_chunk()?);
-    let mut next = || {
-        number = number.wrapping_add(1);
+    let next = |number: &mut u128| {
+        *number = number.wrapping_add(1);
         load(&number.wrapping_sub(1).to_be_bytes(), 0)
     };
     let mut used = used as usize;
@@ -122,16 +130,17 @@ pub extern "C" fn counter_mode(
         while used < 16 && stream.step(|byte: u8| byte ^ pad[used]) {
             used += 1;
         }
+        R::encrypt(&schedule.keys[..=schedule.rounds], &mut number, &mut stream);
         while stream.step(|mut blocks: [Block; WIDTH]| {
-            let pads = schedule.encrypt::<WIDTH>(std::array::from_fn(|_| next()));
+            let pads = schedule.encrypt::<WIDTH>(std::array::from_fn(|_| next(&mut number)));
             blocks.iter_mut().zip(pads).for_each(|(block, pad)| *block = xor(*block, pad));
             blocks
         }) {}
-        while stream.step(|block| xor(block, schedule.encrypt([next()])[0])) {}
+        while stream.step(|block| xor(block, schedule.encrypt([next(&mut number)])[0])) {}
         if stream.left == 0 {
             break;
         }
-        store(pad, 0, schedule.encrypt([next()])[0]);
+        store(pad, 0, schedule.encrypt([next(&mut number)])[0]);
         used = 0;
     }
     counter.copy_from_slice(&number.to_be_bytes());

@@ -14,6 +14,7 @@ use layout::array::{BASE_OFFSET, LENGTH_OFFSET};
 pub struct Array<T, const PAIRS: bool = false>(pub(super) *mut u8, pub(super) PhantomData<T>);
 
 pub type Bytes = Array<u8>;
+pub type Shorts = Array<i16>;
 pub type Chars = Array<u16>;
 pub type Utf16 = Array<u16, true>;
 pub type Ints = Array<u32>;

@@ -17,6 +17,7 @@ mod elementary;
 mod functions;
 mod hubs;
 mod md5;
+mod ml_kem;
 mod moves;
 mod prime_fields;
 mod remainder;
@@ -37,10 +38,13 @@ pub use moves::move_aligned;
 pub use remainder::{double_remainder, float_remainder};
 use std::num::NonZeroU64;
 
-use array::{Array, Bytes, Chars, Ints, Longs, Utf16};
+use array::{Array, Bytes, Chars, Ints, Longs, Shorts, Utf16};
 use cpu::CpuFeatures;
 use layout::RefEncoding;
 use layout::kernel::{Function, Kernel, KernelHeap, Text};
+
+/// For a kernel that can leave long runs of blocks to wider registers: it has none, and takes all blocks itself.
+enum OneByOne {}
 
 /// A kernel's result, as [`Kernel`] describes it.
 type Answer = Option<NonZeroU64>;
@@ -88,7 +92,7 @@ fn without_heap(kernel: Kernel, cpu: &CpuFeatures) -> Option<*const ()> {
         Kernel::Md5 => md5::block as _,
         Kernel::MultiplyAdd => big_integer::multiply_add as _,
         Kernel::MultiplySubtract => big_integer::multiply_subtract as _,
-        Kernel::Poly1305 => prime_fields::poly1305 as _,
+        Kernel::Poly1305 => cpu::function(kernel, cpu).unwrap_or(prime_fields::poly1305::<OneByOne> as _),
         Kernel::MultiplyP256 => prime_fields::multiply_p256 as _,
         Kernel::Multiply25519 => prime_fields::multiply_25519 as _,
         Kernel::Square25519 => prime_fields::square_25519 as _,
@@ -150,9 +154,12 @@ fn with_vectors(kernel: Kernel, cpu: &CpuFeatures) -> Option<*const ()> {
         Kernel::Function(Function::Cos) if has.fma => elementary::cosine as _,
         Kernel::AesEncrypt if has.rounds => aes::one_block::<false> as _,
         Kernel::AesDecrypt if has.rounds => aes::one_block::<true> as _,
-        Kernel::AesCounter if has.rounds => aes::counter_mode as _,
+        Kernel::AesCounter if has.rounds => aes::counter_mode::<OneByOne> as _,
         Kernel::AesEncryptChained if has.rounds => aes::encrypt_chained as _,
         Kernel::AesDecryptChained if has.rounds => aes::decrypt_chained as _,
+        Kernel::KemTransform => ml_kem::transform as _,
+        Kernel::KemInverse => ml_kem::inverse as _,
+        Kernel::KemProduct => ml_kem::product as _,
         Kernel::Base64Decode => base64::decode as _,
         _ => return None,
     })
@@ -169,6 +176,8 @@ fn from_crates(kernel: Kernel, cpu: &CpuFeatures) -> Option<*const ()> {
         Kernel::Sha512 => sha::sha512 as _,
         Kernel::Sha256Blocks => sha::sha256_blocks as _,
         Kernel::Keccak => sha::keccak as _,
+        Kernel::KeccakTwice => sha::keccak_twice as _,
+        Kernel::KeccakFourTimes => sha::keccak_four_times as _,
         Kernel::Ghash => ciphers::ghash as _,
         Kernel::ChaCha20 => ciphers::chacha20 as _,
         Kernel::Base64Encode => base64::encode as _,

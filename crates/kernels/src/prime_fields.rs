@@ -4,7 +4,7 @@
 
 use std::hint::black_box;
 
-use crate::{Answer, Bytes, DONE, Longs, if_brief};
+use crate::{Answer, Bytes, DONE, Longs, OneByOne, if_brief};
 
 const LIMBS: usize = 5;
 
@@ -18,7 +18,7 @@ fn wide(a: u64, b: u64) -> u128 {
 
 /// A number modulo `2 ^ 130 - 5`: its low 128 bits, and the few above.
 #[derive(Clone, Copy)]
-struct Residue(u128, u64);
+pub struct Residue(pub u128, pub u64);
 
 impl Residue {
     const LIMB_BITS: usize = 26;
@@ -37,18 +37,18 @@ impl Residue {
         std::array::from_fn(|index| if index < 4 { limb(index) & Self::LIMB_MASK } else { limb(4) | self.1 << 24 })
     }
 
-    fn plus(self, addend: u128) -> Self {
+    pub fn plus(self, addend: u128) -> Self {
         let (sum, carry) = self.0.overflowing_add(addend);
         Self(sum, self.1 + u64::from(carry))
     }
 
     /// Leaves at most 4 in the top.
-    fn folded(self) -> Self {
+    pub fn folded(self) -> Self {
         Self(self.0, self.1 & 3).plus(((self.1 >> 2) + (self.1 & !3)).into())
     }
 
     /// `key` is clamped (RFC 8439, 2.5): its upper half is a multiple of 4, so that half times `2 ^ 128` is 5/4 of it.
-    fn times(self, key: u128) -> Self {
+    pub fn times(self, key: u128) -> Self {
         let ([low, high], [key_low, key_high]) = (halves(self.0), halves(key));
         let wrapped = key_high + (key_high >> 2);
         let first = wide(low, key_low) + wide(high, wrapped);
@@ -61,13 +61,24 @@ fn halves(number: u128) -> [u64; 2] {
     [number as u64, (number >> 64) as u64]
 }
 
+/// A faster way through long runs of blocks in Poly1305.
+pub trait PolyRuns {
+    /// Takes as many blocks from the front as it likes, and returns the new sum.
+    fn take(sum: Residue, _key: u128, _blocks: &mut &[[u8; 16]]) -> Residue {
+        sum
+    }
+}
+
+impl PolyRuns for OneByOne {}
+
 /// Takes whole blocks into `sum`.
-pub extern "C" fn poly1305(input: Bytes, offset: i32, length: i32, sum: Longs, key: Longs) -> Answer {
+pub extern "C" fn poly1305<R: PolyRuns>(input: Bytes, offset: i32, length: i32, sum: Longs, key: Longs) -> Answer {
     if_brief::<u8>(length)?;
-    let (blocks, key) = (input.part(offset, length)?.as_chunks::<16>().0, limbs_of(key)?);
+    let (mut blocks, key) = (input.part(offset, length)?.as_chunks::<16>().0, limbs_of(key)?);
     let key = key.iter().rev().fold(0i128, |key, &limb| (key << Residue::LIMB_BITS) + i128::from(limb as i64)) as u128;
     let take = |sum: Residue, block: &[u8; 16]| Residue(sum.0, sum.1 + 1).plus(u128::from_le_bytes(*block)).times(key);
-    *sum.first_mut::<LIMBS>()? = blocks.iter().fold(Residue::from_limbs(limbs_of(sum)?), take).to_limbs();
+    let after_runs = R::take(Residue::from_limbs(limbs_of(sum)?), key, &mut blocks);
+    *sum.first_mut::<LIMBS>()? = blocks.iter().fold(after_runs, take).to_limbs();
     DONE
 }
 

@@ -47,6 +47,35 @@ tests_needing! {
         }
     }
 
+    KemProduct: fn transformed_polynomials_multiply_as_on_paper() {
+        let mut random = Random(8);
+        let patterns: [fn(u32) -> i16; 4] = [|bits| bits as i16, |_| i16::MIN, |_| i16::MAX, |bits| (bits % 3 * 3329) as i16];
+        for (a, b) in patterns.iter().flat_map(|a| patterns.iter().map(move |b| (a, b))) {
+            let (a, b, mut expected) = (random.list(256, a), random.list(256, b), [0i64; 256]);
+            for (i, j) in (0..256).flat_map(|i| (0..256).map(move |j| (i, j))) {
+                expected[(i + j) % 256] += i64::from(a[i]) * i64::from(b[j]) * if i + j < 256 { 1 } else { -1 };
+            }
+            let (a, b, product, unused) = (array(&a), array(&b), array(&[0; 256]), array(&[]));
+            ml_kem::transform(a, unused).unwrap();
+            ml_kem::transform(b, unused).unwrap();
+            ml_kem::product(product, a, b, unused).unwrap();
+            ml_kem::inverse(product, unused).unwrap();
+            assert_eq!(product.all().unwrap(), expected.map(|sum| sum.rem_euclid(3329) as i16));
+        }
+    }
+
+    Mismatch: fn states_side_by_side_change_as_they_do_alone() {
+        let lanes = Random(9).list(6 * 25, u64::from);
+        let [together, alone] = [(); 2].map(|()| lanes.chunks(25).map(array).collect::<Vec<Longs>>());
+        assert_eq!(sha::keccak_twice(together[0], together[0]), None);
+        sha::keccak_twice(together[0], together[1]).unwrap();
+        sha::keccak_four_times(together[2], together[3], together[4], together[5]).unwrap();
+        for (together, alone) in together.into_iter().zip(alone) {
+            sha::keccak(alone).unwrap();
+            assert_eq!(together.all(), alone.all());
+        }
+    }
+
     Base64Decode: fn base64_uses_the_whole_alphabet() {
         let digits: Vec<u32> = (0..64).collect();
         let group = |four: &[u32]| four.iter().fold(0, |bits, digit| bits << 6 | digit).to_be_bytes()[1..].to_vec();

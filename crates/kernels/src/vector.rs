@@ -9,7 +9,7 @@ macro_rules! plain {
 
 plain!(u8 i8 u16 i16 u32 i32 u64 i64 u128);
 #[cfg(target_arch = "x86_64")]
-plain!(std::arch::x86_64::__m128i std::arch::x86_64::__m256i);
+plain!(std::arch::x86_64::__m128i std::arch::x86_64::__m256i std::arch::x86_64::__m512i);
 #[cfg(target_arch = "aarch64")]
 plain!(std::arch::aarch64::uint8x16_t std::arch::aarch64::uint16x8_t);
 

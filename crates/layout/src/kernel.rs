@@ -104,6 +104,13 @@ pub enum Kernel {
     Sha512,
     /// The permutation of SHA-3.
     Keccak,
+    /// Likewise, of two states or of four.
+    KeccakTwice,
+    KeccakFourTimes,
+    /// ML-KEM's number-theoretic transform, its inverse, and the product of two transforms.
+    KemTransform,
+    KemInverse,
+    KemProduct,
     /// `(round keys, input, offset, output, offset)`
     AesEncrypt,
     /// `(round keys, input, offset, output, offset)`

@@ -1,19 +1,19 @@
 // Ciphers, digests, checksums and Base64 give the same bytes once hot, at every length and however the input is split.
 import java.nio.ByteBuffer;
-import java.security.MessageDigest;
+import java.security.*;
 import java.util.*;
 import java.util.zip.*;
-import javax.crypto.Cipher;
+import javax.crypto.*;
 import javax.crypto.spec.*;
 
 public class CipherIntrinsics {
     static final int ROUNDS = 3500;
-    static final byte[] DATA = new byte[800];
+    static final byte[] DATA = new byte[2400];
     interface Case { byte[] run(int n, int length) throws Exception; }
 
     static void check(String name, Case body) throws Exception {
         int hash = 0;
-        for (int n = 0; n < ROUNDS; n++) hash = hash * 31 + Arrays.hashCode(body.run(n, n % 8 == 0 ? n % 701 : n % 53));
+        for (int n = 0; n < ROUNDS; n++) hash = hash * 31 + Arrays.hashCode(body.run(n, n % 8 == 0 ? n % 2301 : n % 53));
         System.out.println(name + " " + hash);
     }
 
@@ -39,8 +39,25 @@ public class CipherIntrinsics {
         });
     }
 
+    static void encapsulation(String name) throws Exception {
+        SecureRandom seeded = SecureRandom.getInstance("SHA1PRNG");
+        seeded.setSeed(1);
+        KeyPairGenerator generator = KeyPairGenerator.getInstance("ML-KEM");
+        generator.initialize(new java.security.spec.NamedParameterSpec(name), seeded);
+        KEM kem = KEM.getInstance("ML-KEM");
+        int hash = 0;
+        for (int n = 0; n < 60; n++) {
+            KeyPair pair = generator.generateKeyPair();
+            KEM.Encapsulated sent = kem.newEncapsulator(pair.getPublic(), seeded).encapsulate();
+            if (!kem.newDecapsulator(pair.getPrivate()).decapsulate(sent.encapsulation()).equals(sent.key())) throw new AssertionError(name + " " + n);
+            hash = hash * 31 + Arrays.deepHashCode(new byte[][] {pair.getPublic().getEncoded(), sent.encapsulation(), sent.key().getEncoded()});
+        }
+        System.out.println(name + " " + hash);
+    }
+
     public static void main(String[] args) throws Exception {
         new Random(1).nextBytes(DATA);
+        for (String name : List.of("ML-KEM-512", "ML-KEM-768", "ML-KEM-1024")) encapsulation(name);
         cipher("AES/CTR/NoPadding", 16);
         cipher("AES/CBC/PKCS5Padding", 16);
         cipher("AES/GCM/NoPadding", 12);

@@ -6,7 +6,25 @@ use crate::vector::store;
 use crate::{Answer, Bytes, Ints, answer};
 
 const BLOCKS: usize = 8;
-const COUNTER_WORD: usize = 12;
+pub const COUNTER_WORD: usize = 12;
+
+/// `$mix` adds one word to another, and rotates a third with that sum mixed in.
+macro_rules! twenty_rounds {
+    ($mix:ident, $words:ident) => {
+        for _ in 0..10 {
+            twenty_rounds!($mix, $words, (0 4 8 12) (1 5 9 13) (2 6 10 14) (3 7 11 15));
+            twenty_rounds!($mix, $words, (0 5 10 15) (1 6 11 12) (2 7 8 13) (3 4 9 14));
+        }
+    };
+    ($mix:ident, $words:ident, $(($a:literal $b:literal $c:literal $d:literal))*) => {
+        $($mix::<16, 16>(&mut $words, [$a, $b, $d]);)*
+        $($mix::<12, 20>(&mut $words, [$c, $d, $b]);)*
+        $($mix::<8, 24>(&mut $words, [$a, $b, $d]);)*
+        $($mix::<7, 25>(&mut $words, [$c, $d, $b]);)*
+    };
+}
+
+pub(super) use twenty_rounds;
 
 #[inline]
 #[target_feature(enable = "avx2")]
@@ -23,17 +41,7 @@ pub extern "C" fn key_stream(state: Ints, output: Bytes) -> Answer {
     let mut start: [__m256i; 16] = std::array::from_fn(|word| _mm256_set1_epi32(state[word] as i32));
     start[COUNTER_WORD] = _mm256_add_epi32(start[COUNTER_WORD], _mm256_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7));
     let mut words = start;
-    macro_rules! quarter_rounds {
-        ($(($a:literal $b:literal $c:literal $d:literal))*) => {$(
-            mix::<16, 16>(&mut words, [$a, $b, $d]);
-            mix::<12, 20>(&mut words, [$c, $d, $b]);
-            mix::<8, 24>(&mut words, [$a, $b, $d]);
-            mix::<7, 25>(&mut words, [$c, $d, $b]);
-        )*};
-    }
-    for _ in 0..10 {
-        quarter_rounds!((0 4 8 12) (1 5 9 13) (2 6 10 14) (3 7 11 15) (0 5 10 15) (1 6 11 12) (2 7 8 13) (3 4 9 14));
-    }
+    twenty_rounds!(mix, words);
     // Transposes four words at a time. A register's upper half is four blocks after its lower half.
     for row in 0..4 {
         let [a, b, c, d] =

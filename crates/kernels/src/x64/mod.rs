@@ -1,5 +1,6 @@
 //! Kernels that use x86-64's vector and cryptographic instructions.
 
+mod avx512;
 mod bits;
 mod chacha;
 mod ghash;
@@ -34,6 +35,10 @@ pub(crate) fn function(kernel: Kernel, cpu: &CpuFeatures) -> Option<*const ()> {
         Kernel::Sha256 if cpu.sha => sha::sha256 as _,
         Kernel::Sha256Blocks if cpu.sha => sha::sha256_blocks as _,
         Kernel::Sha512 if cpu.bmi1 && cpu.bmi2 => sha::sha512 as _,
+        Kernel::AesCounter if cpu.avx512 && cpu.aes && cpu.vaes => crate::aes::counter_mode::<avx512::Vaes> as _,
+        Kernel::Poly1305 if cpu.avx512 && cpu.avx512_ifma => crate::prime_fields::poly1305::<avx512::Ifma> as _,
+        Kernel::ChaCha20 if cpu.avx512 => avx512::key_stream as _,
+        Kernel::Ghash if cpu.avx512 && cpu.pclmul && cpu.vpclmul => avx512::ghash as _,
         Kernel::ChaCha20 => chacha::key_stream as _,
         Kernel::Ghash if cpu.pclmul => ghash::ghash as _,
         Kernel::Function(Function::CompressInt) if cpu.bmi2 => bits::compress_int as _,
@@ -47,6 +52,7 @@ pub(crate) fn function(kernel: Kernel, cpu: &CpuFeatures) -> Option<*const ()> {
 
 /// Whether the crate behind `kernel` stays within `-XX:UseAVX`, of which it knows nothing.
 pub(crate) fn allows_crate(kernel: Kernel, cpu: &CpuFeatures) -> bool {
-    let highest_level = if matches!(kernel, Kernel::Crc32 | Kernel::Keccak) { 3 } else { 2 };
+    let uses_avx512 = matches!(kernel, Kernel::Crc32 | Kernel::Keccak | Kernel::KeccakTwice | Kernel::KeccakFourTimes);
+    let highest_level = if uses_avx512 { 3 } else { 2 };
     cpu.avx_level() >= highest_level.min(CpuFeatures::detect().avx_level())
 }

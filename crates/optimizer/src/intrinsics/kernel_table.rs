@@ -8,11 +8,14 @@ use crate::ir::{Access, Alias};
 
 const BYTES: Alias = Alias::element(Access::I8);
 const CHARS: Alias = Alias::element(Access::U16);
+const SHORTS: Alias = Alias::element(Access::I16);
 const INTS: Alias = Alias::element(Access::I32);
 const LONGS: Alias = Alias::element(Access::I64);
 const NOTHING: Alias = Alias::IMMUTABLE;
 
 const P256: &[u8] = b"sun/security/util/math/intpoly/MontgomeryIntegerPolynomialP256";
+const ML_KEM: &[u8] = b"com/sun/crypto/provider/ML_KEM";
+const SHA3_PARALLEL: &[u8] = b"sun/security/provider/SHA3Parallel";
 const CURVE_25519: &[u8] = b"sun/security/util/math/intpoly/IntegerPolynomial25519";
 
 /// JDK 28's name comes first.
@@ -178,6 +181,11 @@ fn other(Signature { class, name, descriptor }: Signature) -> Option<Entry> {
         (b"sun/security/provider/SHA2", b"implCompress0", _) => (Kernel::Sha256, INTS, Fit::WithField(&["state"])),
         (b"sun/security/provider/SHA5", b"implCompress0", _) => (Kernel::Sha512, LONGS, Fit::WithField(&["state"])),
         (b"sun/security/provider/SHA3", b"keccak", b"([J)V") => (Kernel::Keccak, LONGS, Fit::Same),
+        (SHA3_PARALLEL, b"doubleKeccak", b"([J[J)I") => (Kernel::KeccakTwice, LONGS, Fit::Same),
+        (SHA3_PARALLEL, b"quadKeccak", b"([J[J[J[J)I") => (Kernel::KeccakFourTimes, LONGS, Fit::Same),
+        (ML_KEM, b"implKyberNtt", b"([S[S)I") => (Kernel::KemTransform, SHORTS, Fit::Same),
+        (ML_KEM, b"implKyberInverseNtt", b"([S[S)I") => (Kernel::KemInverse, SHORTS, Fit::Same),
+        (ML_KEM, b"implKyberNttMult", b"([S[S[S[S)I") => (Kernel::KemProduct, SHORTS, Fit::Same),
         (b"java/math/MutableBigInteger", b"mulsub", b"([I[IIII)I") => {
             (Kernel::MultiplySubtract, INTS, Fit::WithoutReceiver)
         }

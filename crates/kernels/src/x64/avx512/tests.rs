@@ -1,0 +1,81 @@
+//! Each against the kernel for any CPU. Without the instructions, the kernel that is chosen instead is checked.
+
+use layout::kernel::Kernel;
+
+use crate::test_array::{Random, array};
+use crate::{Answer, Bytes, CpuFeatures, Ints, Longs, OneByOne, aes, ciphers, prime_fields, result};
+
+/// `F` must be the type of the kernel's function.
+unsafe fn best<F>(kernel: Kernel) -> Option<F> {
+    // SAFETY: the caller's promise.
+    crate::cpu::function(kernel, &CpuFeatures::detect()).map(|function| unsafe { std::mem::transmute_copy(&function) })
+}
+
+type Hash = extern "C" fn(Bytes, i32, i32, Longs, Longs) -> Answer;
+
+#[test]
+fn ghash_of_any_length() {
+    // SAFETY: that is its type.
+    let Some(ghash) = (unsafe { best::<Hash>(Kernel::Ghash) }) else { return };
+    let (bytes, ours, portable) = (array(&Random(3).list(2000, |bits| bits as u8)), array(&[1, 2]), array(&[1, 2]));
+    for blocks in 0..120 {
+        let key = array(ours.all().unwrap());
+        ghash(bytes, 3, blocks, ours, key).unwrap();
+        ciphers::ghash(bytes, 3, blocks, portable, key).unwrap();
+        assert_eq!(ours.all(), portable.all(), "{blocks}");
+    }
+}
+
+#[test]
+fn poly1305_of_any_length_and_of_the_greatest_numbers() {
+    // SAFETY: that is its type.
+    let Some(poly1305) = (unsafe { best::<Hash>(Kernel::Poly1305) }) else { return };
+    let mut random = Random(4);
+    let patterns: [fn(u32) -> u8; 3] = [|bits| bits as u8, |_| 0xff, |_| 0];
+    for (blocks, text, key) in (0..900).map(|round| (round / 9, patterns[round as usize % 3], round / 3 % 3)) {
+        let key = u128::from_le_bytes(random.list(16, patterns[key as usize]).try_into().unwrap());
+        let key = key & 0x0fff_fffc_0fff_fffc_0fff_fffc_0fff_ffff;
+        let key = array(&[0, 1, 2, 3, 4].map(|limb| (key >> (26 * limb)) as u64 & 0x3ff_ffff));
+        let (bytes, start) = (array(&random.list(1700, text)), random.list(5, |bits| u64::from(bits >> 6)));
+        let (ours, portable) = (array(&start), array(&start));
+        poly1305(bytes, 1, 16 * blocks, ours, key).unwrap();
+        prime_fields::poly1305::<OneByOne>(bytes, 1, 16 * blocks, portable, key).unwrap();
+        assert_eq!(ours.all(), portable.all(), "{blocks}");
+    }
+}
+
+#[test]
+fn chacha20_as_the_counter_wraps() {
+    // SAFETY: that is its type.
+    let Some(chacha20) = (unsafe { best::<extern "C" fn(Ints, Bytes) -> Answer>(Kernel::ChaCha20) }) else { return };
+    let constants = b"expand 32-byte k".as_chunks().0.iter().map(|word| u32::from_le_bytes(*word));
+    let mut words: Vec<u32> = constants.chain(Random(4).list(12, |bits| bits)).collect();
+    for counter in [0, 77, u32::MAX - 1] {
+        let (ours, portable): (Bytes, Bytes) = (array(&[0; 1024]), array(&[0; 1024]));
+        words[12] = counter;
+        for block in 0..result(chacha20(array(&words), ours)).unwrap() / 64 {
+            words[12] = counter.wrapping_add_signed(block);
+            ciphers::chacha20(array(&words), portable).unwrap();
+            assert_eq!(ours.part(64 * block, 64), portable.part(0, 64));
+        }
+    }
+}
+
+#[test]
+fn counter_mode_as_the_counter_carries() {
+    type Mode = unsafe extern "C" fn(Ints, Bytes, i32, i32, Bytes, i32, Bytes, Bytes, i32) -> Answer;
+    // SAFETY: that is its type.
+    let Some(mode) = (unsafe { best::<Mode>(Kernel::AesCounter) }) else { return };
+    let mut random = Random(5);
+    for round in 0..600 {
+        let (keys, text) = (array(&random.list(44 + round % 3 * 8, |bits| bits)), random.list(1500, |bits| bits as u8));
+        let number = [5, u128::from(u64::MAX), u128::MAX][round / 3 % 3].wrapping_sub((random.next() % 70).into());
+        let (count, used) = (random.next() as i32 & 0x4ff, (random.next() % 17) as i32);
+        let [ours, plain] = [mode, aes::counter_mode::<OneByOne>].map(|mode| {
+            let (text, counter, pad) = (array(&text), array(&number.to_be_bytes()), array(&[7; 16]));
+            // SAFETY: the CPU has the instructions of both.
+            (unsafe { mode(keys, text, 3, count, text, 3, counter, pad, used) }, text.all(), counter.all(), pad.all())
+        });
+        assert!(ours.0.is_some() && ours == plain, "{round}");
+    }
+}
