@@ -8,11 +8,11 @@ public class Calls {
     static class LongMethodCase {
         // advice: Move its rare cases into methods of their own
         static long whole(int n) {
-            if (n < 0) {
-                System.out.printf("%d %d %d %d %d %d %d %d %d %d%n", n, n, n, n, n, n, n, n, n, n);
-                System.out.printf("%d %d %d %d %d %d %d %d %d %d%n", n, n, n, n, n, n, n, n, n, n);
-                System.out.printf("%d %d %d %d %d %d %d %d %d %d%n", n, n, n, n, n, n, n, n, n, n);
-                System.out.printf("%d %d %d %d %d %d %d %d %d %d%n", n, n, n, n, n, n, n, n, n, n);
+            if (n % 50_000 == 0) {
+                String.format("%d %d %d %d %d %d %d %d %d %d%n", n, n, n, n, n, n, n, n, n, n);
+                String.format("%d %d %d %d %d %d %d %d %d %d%n", n, n, n, n, n, n, n, n, n, n);
+                String.format("%d %d %d %d %d %d %d %d %d %d%n", n, n, n, n, n, n, n, n, n, n);
+                String.format("%d %d %d %d %d %d %d %d %d %d%n", n, n, n, n, n, n, n, n, n, n);
             }
             return n * 3L;
         }
@@ -25,7 +25,7 @@ public class Calls {
 
         // followed
         static long split(int n) {
-            if (n < 0) whole(n);
+            if (n % 50_000 == 0) whole(n);
             return n * 3L;
         }
 
@@ -145,6 +145,29 @@ public class Calls {
             Note[] notes = {new Do(), new Re(), new Mi(), new Fa(), new So()};
             long sum = 0;
             for (int i = 0; i < 4 * TRIPS; i++) sum += notes[i % 5].of(i);
+            return sum;
+        }
+
+        static long mended() {
+            return flawed();
+        }
+    }
+
+    /** What has never run does not count, so there is nothing to find. */
+    static class UnusedCodeCase {
+        static long whole(int n) {
+            if (n < 0) {
+                System.out.printf("%d %d %d %d %d %d %d %d %d %d%n", n, n, n, n, n, n, n, n, n, n);
+                System.out.printf("%d %d %d %d %d %d %d %d %d %d%n", n, n, n, n, n, n, n, n, n, n);
+                System.out.printf("%d %d %d %d %d %d %d %d %d %d%n", n, n, n, n, n, n, n, n, n, n);
+                System.out.printf("%d %d %d %d %d %d %d %d %d %d%n", n, n, n, n, n, n, n, n, n, n);
+            }
+            return n * 3L;
+        }
+
+        static long flawed() {
+            long sum = 0;
+            for (int i = 0; i < TRIPS; i++) sum += whole(i);
             return sum;
         }
 

@@ -31,6 +31,18 @@ pub extern "C" fn primitives<T: Copy>(source: Array<T>, from: i32, target: Array
     DONE
 }
 
+pub extern "C" fn references<H: KernelHeap, R: Copy>(
+    source: Array<R>,
+    from: i32,
+    target: Array<R>,
+    to: i32,
+    count: i32,
+) -> Answer {
+    primitives(source, from, target, to, count)?;
+    H::record_stores(target.pointer(to, count)? as usize, count as usize * size_of::<R>());
+    DONE
+}
+
 /// The target is new, and its elements hold whatever was in memory.
 pub extern "C" fn initialize<T: Copy>(source: Array<T>, from: i32, target: Array<T>, to: i32, count: i32) -> Answer {
     if_brief::<T>(target.length()?)?;

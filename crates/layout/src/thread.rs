@@ -16,6 +16,9 @@ pub const LENT_IMAGES: usize = 8;
 /// Stored in `stack_limit` to make the thread's next poll fail.
 pub const POLL_REQUEST: usize = usize::MAX;
 
+/// A virtual thread's name in monitors is its id with this bit.
+pub const VIRTUAL_OWNER: u64 = 1 << 63;
+
 /// The places in debuggable code at which a thread can be made to call the runtime.
 #[derive(Clone, Copy)]
 pub enum Hook {
@@ -63,6 +66,8 @@ pub struct ThreadWords {
     pub hooks: [AtomicU8; 3],
     /// Names the thread in the monitors that it owns. A virtual thread brings its own.
     pub monitor_owner: AtomicU64,
+    /// What names it there while it carries no virtual thread.
+    pub platform_owner: AtomicU64,
     /// The address of a table of monitors' addresses, by the index in a header.
     pub monitors: AtomicUsize,
     /// The number of entries in `lock_stack`. Generated code also clears the four bytes after it.
@@ -80,6 +85,7 @@ pub const CURRENT_THREAD_OFFSET: u32 = offset_of!(ThreadWords, current_thread) a
 pub const CARRIER_THREAD_OFFSET: u32 = offset_of!(ThreadWords, carrier_thread) as u32;
 pub const SCOPED_VALUE_CACHE_OFFSET: u32 = offset_of!(ThreadWords, scoped_value_cache) as u32;
 pub const MONITOR_OWNER_OFFSET: u32 = offset_of!(ThreadWords, monitor_owner) as u32;
+pub const PLATFORM_OWNER_OFFSET: u32 = offset_of!(ThreadWords, platform_owner) as u32;
 pub const MONITORS_OFFSET: u32 = offset_of!(ThreadWords, monitors) as u32;
 pub const LOCK_COUNT_OFFSET: u32 = offset_of!(ThreadWords, lock_count) as u32;
 pub const LOCK_STACK_OFFSET: u32 = offset_of!(ThreadWords, lock_stack) as u32;

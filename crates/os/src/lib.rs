@@ -16,5 +16,5 @@ pub use event::Event;
 pub use panics::abort_on_panic;
 pub use system::{
     Resources, address_space, chaining, clock, descriptors, futex, instruction_cache, library, mappings, process,
-    shared_memory, signal, statistics, thread, thread_signals, users,
+    remote_fence, shared_memory, signal, statistics, thread, thread_signals, users,
 };

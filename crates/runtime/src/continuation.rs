@@ -13,7 +13,7 @@ use codegen::abi::{ArgumentRegisters, Entry, Resume};
 use layout::Bits;
 
 use crate::code::stubs;
-use crate::frames::chunk::{Chunk, Resumption, WORD};
+use crate::frames::chunk::{Chunk, RETURN_ADDRESS, Resumption, WORD};
 use crate::frames::walk::top_frame;
 use crate::frames::{CONTINUATION, Frame, Jump, resume};
 use crate::sync::unmounted;
@@ -22,6 +22,7 @@ use crate::thread::java_value::IntoBits;
 use crate::{Handle, JResult, Thread, known_method};
 
 /// `enterSpecial`. Returns `None` if it has nothing to run, because a virtual thread is still waiting for a monitor.
+#[inline]
 pub fn enter(t: &mut Thread, continuation: Handle, is_resuming: bool) -> JResult<Option<Jump>> {
     let entry = top_frame(t);
     debug_assert_eq!(entry.base(), entry.sp());
@@ -35,10 +36,12 @@ pub fn enter(t: &mut Thread, continuation: Handle, is_resuming: bool) -> JResult
     Ok(Some(resume::call_in_place_of(t, entry.callee, body, &arguments)))
 }
 
+#[inline]
 fn newest_chunk<'t>(t: &'t Thread, entry: &Frame) -> Chunk<'t> {
     Chunk::of(entry.continuation(t)).expect("a continuation that has yielded")
 }
 
+#[inline]
 fn resume(t: &mut Thread, entry: &Frame) -> JResult<Option<Jump>> {
     let chunk = newest_chunk(t, entry);
     if !t.has_room_to_resume(entry.base() - chunk.depth()) {
@@ -95,22 +98,20 @@ fn next_chunk<'t>(t: &'t Thread, entry: &Frame) -> Chunk<'t> {
 }
 
 /// Moves the frames of the newest chunk to the stack, and continues the newest.
+#[inline]
 fn thaw(t: &mut Thread, entry: &Frame, resumption: Resumption, Bits(result): Bits) -> Jump {
-    let mut words = std::mem::take(&mut t.execution.new_frames);
     let chunk = newest_chunk(t, entry);
-    let sp = entry.base() - chunk.depth();
-    let stub = chunk.copy_frames(&mut words, sp, Some(entry), thread_control::needs_baseline_frames(t));
-    chunk.hand_over(t);
-    let in_stub = |pc: u32| Resume { pc: pc as usize, sp, fp: sp + stub * WORD, result, ..Resume::default() };
-    let resume = match resumption {
-        Resumption::Return | Resumption::ReturnFloat => in_stub(stubs().return_from_entry),
-        Resumption::RestoreRegisters => in_stub(stubs().return_from_saving_entry),
+    let base = entry.base() - chunk.depth();
+    let (words, stub) = chunk.take_frames(t, base, entry, thread_control::needs_baseline_frames(t));
+    // How many words are left out, and the registers.
+    let (skipped, pc, fp, argument) = match resumption {
+        // A jump is predicted, where a return into another thread's frame is not.
+        Resumption::Return | Resumption::ReturnFloat => (stub + 2, words[stub + RETURN_ADDRESS], words[stub], 0),
+        Resumption::RestoreRegisters => (0, stubs().return_from_saving_entry.into(), (base + stub * WORD) as u64, 0),
         // Without the stub's frame pointer, the words begin with the return address of a call.
-        Resumption::Call(entry, argument) => {
-            let (pc, fp) = (stubs().entry(entry) as usize, words.remove(0) as usize);
-            Resume { pc, sp: sp + WORD, fp, argument: argument.into(), ..Resume::default() }
-        }
+        Resumption::Call(entry, argument) => (1, stubs().entry(entry).into(), words[0], argument.into()),
     };
-    t.execution.new_frames = words;
-    t.jump(resume, true)
+    let (pc, sp, fp, words) = (pc as usize, base + skipped * WORD, fp as usize, &words[skipped..]);
+    let (frames, frame_words) = (words.as_ptr().expose_provenance(), words.len());
+    t.jump_as_given(Resume { pc, sp, fp, result, argument, frames, frame_words })
 }

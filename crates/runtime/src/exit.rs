@@ -71,7 +71,7 @@ pub fn halt(t: &mut Thread, code: i32) -> ! {
 
 /// Of threads that race to end the program, the later ones wait for the listeners.
 pub(crate) fn end_program(t: &mut Thread) {
-    let own = t.locking.platform_owner;
+    let own = t.platform_owner();
     match ENDING.herald.compare_exchange(0, own, SeqCst, SeqCst) {
         Ok(_) => {
             post!(t, ProgramEnded);

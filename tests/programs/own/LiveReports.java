@@ -29,11 +29,11 @@ public class LiveReports {
 
     /** It is too long to be inlined. */
     static long whole(int n) {
-        if (n < 0) {
-            System.out.printf("%d %d %d %d %d %d %d %d %d %d%n", n, n, n, n, n, n, n, n, n, n);
-            System.out.printf("%d %d %d %d %d %d %d %d %d %d%n", n, n, n, n, n, n, n, n, n, n);
-            System.out.printf("%d %d %d %d %d %d %d %d %d %d%n", n, n, n, n, n, n, n, n, n, n);
-            System.out.printf("%d %d %d %d %d %d %d %d %d %d%n", n, n, n, n, n, n, n, n, n, n);
+        if (n == 5000) {
+            String.format("%d %d %d %d %d %d %d %d %d %d%n", n, n, n, n, n, n, n, n, n, n);
+            String.format("%d %d %d %d %d %d %d %d %d %d%n", n, n, n, n, n, n, n, n, n, n);
+            String.format("%d %d %d %d %d %d %d %d %d %d%n", n, n, n, n, n, n, n, n, n, n);
+            String.format("%d %d %d %d %d %d %d %d %d %d%n", n, n, n, n, n, n, n, n, n, n);
         }
         return n * 3L;
     }

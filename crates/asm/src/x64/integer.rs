@@ -361,19 +361,10 @@ impl Assembler {
         self.integer(Legacy::new(S32, 0x0fae), 3, to.into(), Imm::NONE);
     }
 
-    /// Copies rcx elements from rsi to rdi.
-    pub fn rep_movs(&mut self, size: Size) {
-        self.repeated(size, 0xa4);
-    }
-
     /// Fills rcx elements at rdi with rax.
     pub fn rep_stos(&mut self, size: Size) {
-        self.repeated(size, 0xaa);
-    }
-
-    fn repeated(&mut self, size: Size, opcode: u8) {
         self.data(&[0xf3]);
-        self.without_modrm(short_form(size, RAX).then(opcode + u8::from(size != S8)), Imm::NONE);
+        self.without_modrm(short_form(size, RAX).then(0xaa + u8::from(size != S8)), Imm::NONE);
     }
 
     without_operands! {

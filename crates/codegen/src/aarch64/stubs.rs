@@ -21,7 +21,7 @@ pub fn generate_stubs(base: u32, settings: &Settings, functions: &RuntimeFunctio
     let resume = a.here();
     emit_resume(a);
     let plain = a.here();
-    stubs.return_from_entry = base + emit_plain_call(a, resume);
+    emit_plain_call(a, resume);
     let saving = [false, true].map(|has_result| {
         let body = a.here();
         stubs.return_from_saving_entry = base + emit_saving_call(a, has_result, resume);
@@ -73,16 +73,13 @@ fn call_runtime(a: &mut Assembler, resume: Label) {
     a.cbnz(S64, X1, resume);
 }
 
-/// Returns the offset at which it has its result.
-fn emit_plain_call(a: &mut Assembler, resume: Label) -> u32 {
+fn emit_plain_call(a: &mut Assembler, resume: Label) {
     push_frame(a);
     call_runtime(a, resume);
     a.mov(S64, RESULT, X0);
     a.move_to_vector(S64, V0, X0);
-    let finished = a.offset();
     pop_frame(a);
     a.ret();
-    finished
 }
 
 /// Copies `count` words, and destroys all three registers.

@@ -172,7 +172,8 @@ fn baseline_code_and_stubs_order_memory() {
     assert_eq!(helpers.map(helper), ["ldar", "dmb ishst", "dmb ishst", "casa", "casl"]);
     // Every entry leads to one of the two bodies that come first.
     assert_eq!(ordering_in(&main_path(&bytes)), "blr; dmb ishst");
-    assert_eq!(stub(stubs.return_from_entry + 12), "blr; dmb ishst");
+    let first_return = bytes.as_chunks().0.iter().position(|&word| u32::from_le_bytes(word) == 0xd65f_03c0).unwrap();
+    assert_eq!(stub(4 * (first_return as u32 + 1)), "blr; dmb ishst");
 
     let baseline = |emit: &dyn Fn(&mut Masm)| {
         let mut masm = Masm::new(&settings, &stubs, 0);

@@ -62,6 +62,10 @@ pub struct Transition {
     pub is_running: u32,
     /// A byte that is read after that. The hook must run unless it is zero.
     pub must_stop: u32,
+    /// A byte that says that no fence is needed between those two.
+    pub is_unfenced: u32,
+    /// Two bytes that count down the fences. The second hook must run when they reach one.
+    pub fences_left: u32,
     /// Four bytes. The first hook must run unless they are zero, and the second unless C has left Java's mode.
     pub has_foreign_mode: u32,
 }

@@ -28,8 +28,6 @@ pub struct Stubs {
     /// Takes the place of a return address into invalidated code. It puts the original back, and calls
     /// `Entry::DeoptimizeOnReturn` with all registers saved.
     pub deoptimize_on_return: u32,
-    /// Resumed at in the frame of an entry's stub: returns from it.
-    pub return_from_entry: u32,
     /// Resumed at in the frame of a saving stub, with the stack pointer at `target::saved::LOWEST`: restores the
     /// registers and returns.
     pub return_from_saving_entry: u32,
@@ -78,7 +76,6 @@ impl Stubs {
             call_java: address(3, 2),
             call_java_return: address(3, 3),
             call_again: address(3, 5),
-            return_from_entry: address(3, 6),
             return_from_saving_entry: address(3, 8),
             return_to_chunk: address(3, 7),
             baseline: Default::default(),

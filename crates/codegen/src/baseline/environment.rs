@@ -76,6 +76,8 @@ pub enum FastPath {
     SetThreadWord(u32),
     /// Returns at once.
     Nothing,
+    /// Returns at once, unless the byte at this address is set.
+    NothingUnless(u64),
     FloatToBits,
     BitsToFloat,
     SquareRoot,

@@ -115,10 +115,7 @@ pub fn downcall_stub(features: CpuFeatures, downcall: &Downcall, cell: u32) -> C
     if let Some([_, after]) = downcall.hooks {
         let slow = a.new_label();
         if let Some(transition) = downcall.transition {
-            enter_vm(a, transition, result_slot, slow);
-            a.store_imm(S64, thread_word(thread::ANCHOR_OFFSET), 0);
-            a.leave();
-            a.ret();
+            enter_vm_and_return(a, transition, result_slot, slow);
         }
         a.bind(slow);
         result.into_iter().for_each(|register| store(a, result_slot, register));
@@ -144,20 +141,32 @@ fn leave_vm(a: &mut Assembler, transition: Transition, slow: Label) {
     a.jcc(Cond::NotEqual, slow);
 }
 
-/// Keeps the result registers.
-fn enter_vm(a: &mut Assembler, transition: Transition, scratch: Mem, slow: Label) {
+/// Keeps the result registers, and returns from the stub unless it goes to `slow`, which must come next.
+fn enter_vm_and_return(a: &mut Assembler, transition: Transition, scratch: Mem, slow: Label) {
+    let (fence, fenced) = (a.new_label(), a.new_label());
     const JAVA_MODE: i32 = 0x1f80;
     const STATUS_BITS: u8 = 6;
     // Some CPUs take twenty cycles to read the mode. A fence overlaps with that, and an exchange does not.
     a.stmxcsr(scratch);
     a.store_imm(S8, thread_word(transition.is_running), 1);
-    a.store_load_fence();
+    a.cmp_imm(S8, thread_word(transition.is_unfenced), 0);
+    a.jcc(Cond::Equal, fence);
+    a.bind(fenced);
     a.load(S32, R10, scratch);
     a.shift_imm(Shift::Shr, S32, R10, STATUS_BITS);
     a.cmp_imm(S32, R10, JAVA_MODE >> STATUS_BITS);
     a.jcc(Cond::NotEqual, slow);
     a.cmp_imm(S8, thread_word(transition.must_stop), 0);
     a.jcc(Cond::NotEqual, slow);
+    a.store_imm(S64, thread_word(thread::ANCHOR_OFFSET), 0);
+    a.leave();
+    a.ret();
+
+    a.bind(fence);
+    a.store_load_fence();
+    a.sub_imm(S16, thread_word(transition.fences_left), 1);
+    a.cmp_imm(S16, thread_word(transition.fences_left), 1);
+    a.jcc(Cond::NotEqual, fenced);
 }
 
 /// What all upcall entries jump to, with their data in `r10`.

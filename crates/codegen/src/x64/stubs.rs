@@ -59,9 +59,6 @@ pub fn generate_stubs(base: u32, settings: &Settings, functions: &RuntimeFunctio
     a.push_mem(Mem::base(RBP, ORIGINAL_PC_OFFSET));
     a.jmp_abs(stubs.saving_entry(Entry::DeoptimizeOnReturn, Saved::Vectors) as usize);
 
-    stubs.return_from_entry = start(a);
-    a.leave();
-    a.ret();
     stubs.return_to_chunk = start(a);
     a.mov(S64, INT_ARGUMENTS[0], RAX);
     a.move_from_xmm(S64, INT_ARGUMENTS[1], XMM0);
@@ -103,9 +100,13 @@ fn emit_resume(a: &mut Assembler) {
     a.load(S64, RCX, field(offset_of!(Resume, frame_words)));
     a.test(S64, RCX, RCX);
     a.jcc_short(Cond::ZERO, copied);
-    a.mov(S64, RDI, RSP);
     a.load(S64, RSI, field(offset_of!(Resume, frames)));
-    a.rep_movs(S64);
+    // There are few, and some have just been written: a string instruction would take longer to start.
+    let next = a.here();
+    a.load(S64, RAX, Mem::indexed(RSI, RCX, 8, -8));
+    a.store(S64, Mem::indexed(RSP, RCX, 8, -8), RAX);
+    a.sub_imm(S64, RCX, 1);
+    a.jcc(Cond::NOT_ZERO, next);
     a.bind(copied);
     a.load(S64, RBP, field(offset_of!(Resume, fp)));
     a.load(S64, RDI, field(offset_of!(Resume, argument)));

@@ -3,7 +3,7 @@
 //! x86-64 splits an access only at a cache line or a multiple of 16 bytes, and so never inside an aligned element.
 
 use std::arch::asm;
-use std::arch::x86_64::{__m128i, __m256i};
+use std::arch::x86_64::{__m128i, __m256i, __m512i};
 
 /// What one or more instructions move. The addresses need no alignment, and the bytes must be valid.
 trait Piece: Copy {
@@ -40,6 +40,8 @@ pieces! {
     __m128i: xmm_reg, "movups {}, [{}]", "movups [{}], {}";
     #[target_feature(enable = "avx")]
     __m256i: ymm_reg, "vmovups {}, [{}]", "vmovups [{}], {}";
+    #[target_feature(enable = "avx512f")]
+    __m512i: zmm_reg, "vmovups {}, [{}]", "vmovups [{}], {}";
 }
 
 impl<P: Piece> Piece for [P; 2] {
@@ -81,8 +83,9 @@ pub(crate) unsafe fn move_whole<T>(source: *const T, target: *mut T, count: usiz
     // SAFETY: each arm stays within `bytes`.
     unsafe {
         match bytes {
-            65.. if size_of::<T>() == 1 => std::ptr::copy(source, target, count),
-            65.. => move_long(from, to, bytes),
+            129.. if size_of::<T>() == 1 => std::ptr::copy(source, target, count),
+            129.. => move_long(from, to, bytes),
+            65.. => both_ends::<Four<__m128i>>(from, to, bytes),
             33.. => both_ends::<[__m128i; 2]>(from, to, bytes),
             16.. => both_ends::<__m128i>(from, to, bytes),
             8.. => both_ends::<u64>(from, to, bytes),
@@ -98,7 +101,10 @@ pub(crate) unsafe fn move_whole<T>(source: *const T, target: *mut T, count: usiz
 unsafe fn move_long(from: usize, to: usize, bytes: usize) {
     // SAFETY: the caller's promise, and the CPU has been asked.
     unsafe {
-        if is_x86_feature_detected!("avx") {
+        // The older CPUs with AVX-512, which lack this extension, slow their clock for it.
+        if is_x86_feature_detected!("avx512vbmi2") {
+            move_with_avx512(from, to, bytes)
+        } else if is_x86_feature_detected!("avx") {
             move_with_avx(from, to, bytes)
         } else {
             move_vectors::<__m128i>(from, to, bytes)
@@ -111,6 +117,13 @@ unsafe fn move_with_avx(from: usize, to: usize, bytes: usize) {
     // SAFETY: the caller's promise.
     unsafe { move_vectors::<__m256i>(from, to, bytes) };
     // Generated code may use the older encodings, which are slow while the upper halves hold something.
+    std::arch::x86_64::_mm256_zeroupper();
+}
+
+#[target_feature(enable = "avx512f")]
+unsafe fn move_with_avx512(from: usize, to: usize, bytes: usize) {
+    // SAFETY: the caller's promise.
+    unsafe { move_vectors::<__m512i>(from, to, bytes) };
     std::arch::x86_64::_mm256_zeroupper();
 }
 
@@ -155,5 +168,15 @@ mod tests {
         crate::moves::tests::check::<u32>(17, |from, to, count| unsafe {
             super::move_vectors::<super::__m128i>(from.addr(), to.addr(), 4 * count)
         });
+    }
+
+    #[test]
+    fn the_loop_for_avx_is_right() {
+        if is_x86_feature_detected!("avx") {
+            // SAFETY: as above, and the CPU has been asked.
+            crate::moves::tests::check::<u32>(17, |from, to, count| unsafe {
+                super::move_with_avx(from.addr(), to.addr(), 4 * count)
+            });
+        }
     }
 }

@@ -50,13 +50,14 @@ macro_rules! quicksort {
             /// A bitonic network.
             #[target_feature(enable = $features)]
             fn sort_short<const COUNT: usize>(part: &mut [$int]) {
-                let mut vectors = [load(&[]); COUNT];
+                // Even an empty slice must lie in the part: a masked access of an unmapped page takes very long.
+                let (mut vectors, length) = ([load(&part[..0]); COUNT], part.len());
                 for (index, vector) in vectors.iter_mut().enumerate() {
-                    *vector = load(part.get(index * LANES..).unwrap_or_default());
+                    *vector = load(&part[length.min(index * LANES)..]);
                 }
                 network!(vectors, COUNT * LANES, 1; 3 1; 7 2 1; 15 4 2 1; 31 8 4 2 1; 63 16 8 4 2 1; 127 32 16 8 4 2 1);
                 for (index, vector) in vectors.into_iter().enumerate() {
-                    store(part.get_mut(index * LANES..).unwrap_or_default(), vector);
+                    store(&mut part[length.min(index * LANES)..], vector);
                 }
             }
 

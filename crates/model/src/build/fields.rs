@@ -20,15 +20,8 @@ const INJECTED: &[(&str, &str, &str)] = &[
     ("jdk/internal/reflect/ConstantPool", "vmholder", "Ljava/lang/Class;"),
     ("jdk/internal/vm/StackChunk", "vmwords", "[J"),
     ("jdk/internal/vm/StackChunk", "vmreferences", "[Ljava/lang/Object;"),
-    ("jdk/internal/vm/StackChunk", "vmchain", "I"),
-    ("jdk/internal/vm/StackChunk", "vmslots", "I"),
-    ("jdk/internal/vm/StackChunk", "vmstub", "I"),
-    ("jdk/internal/vm/StackChunk", "vmoldest", "I"),
     ("jdk/internal/vm/StackChunk", "vmdepth", "I"),
-    ("jdk/internal/vm/StackChunk", "vmlocks", "I"),
     ("jdk/internal/vm/StackChunk", "vmpatience", "I"),
-    ("jdk/internal/vm/StackChunk", "vmresumption", "J"),
-    ("jdk/internal/vm/StackChunk", "vmdeaths", "J"),
     ("jdk/internal/vm/StackChunk", "vmticket", "J"),
 ];
 

@@ -3,7 +3,8 @@
 use crate::ir::Op;
 use std::rc::Rc;
 
-use classfile::{Access as Flags, VmAnnotations};
+use classfile::bytecode::{self, Insn::*};
+use classfile::{Access as Flags, Code, VmAnnotations};
 
 use super::block_map::BlockMap;
 use super::invoke::Exits;
@@ -16,6 +17,8 @@ const TRIVIAL_SIZE: usize = 12;
 const SMALL_SIZE: usize = 35;
 const HOT_SIZE: usize = 325;
 const HIGHER_ORDER_SIZE: usize = 500;
+/// Up to this size, what counts is the part that has run.
+const MOSTLY_UNUSED_SIZE: usize = 1000;
 const LAMBDA_MARK: &[u8] = b"$$Lambda";
 /// Frequencies are per entry to the root method.
 const SMALL_FREQUENCY: f32 = 0.004;
@@ -164,6 +167,24 @@ impl Builder<'_> {
         saves_boxing || size <= HOT_SIZE / 2 && self.is_vector_plumbing(invocation)
     }
 
+    /// The size of the bytecode that the branches have led to so far, handlers aside.
+    fn bytes_that_ran(&self, method: MethodId, code: &Code) -> usize {
+        let (mut is_seen, mut pending, mut bytes) = (vec![false; code.bytecode.len()], vec![0], 0);
+        while let Some(bci) = pending.pop() {
+            if is_seen.get_mut(bci as usize).is_none_or(|is_seen| std::mem::replace(is_seen, true)) {
+                continue;
+            }
+            let (instruction, next) = bytecode::decode(&code.bytecode, bci);
+            bytes += (next - bci) as usize;
+            let is_test = matches!(instruction, If(..) | IfInts(..) | IfReferences(..) | IfNull(..));
+            let counts = is_test.then(|| self.env.branch_profile(method, bci)).flatten();
+            let (taken, not_taken) = counts.filter(|&counts| counts != (0, 0)).unwrap_or((1, 1));
+            instruction.for_each_target(|target| pending.extend((taken != 0).then_some(target)));
+            pending.extend((not_taken != 0 && instruction.falls_through()).then_some(next));
+        }
+        bytes
+    }
+
     /// Decides on a callee that is inlined only by choice.
     fn weigh(&self, invocation: &Invocation, size: usize, copies: usize) -> Result<(), Why> {
         let info = self.env.method(invocation.method);
@@ -175,6 +196,9 @@ impl Builder<'_> {
             HOT_SIZE if passes_lambda || invocation.arguments.iter().any(|&it| self.is_union(it)) => HIGHER_ORDER_SIZE,
             limit => limit,
         };
+        // Assertions and cases that have never come up will not be parsed, so a frequent callee is not charged for them.
+        let may_shrink = size_limit >= HOT_SIZE && (size_limit + 1..=MOSTLY_UNUSED_SIZE).contains(&size);
+        let size = info.code.filter(|_| may_shrink).map_or(size, |code| self.bytes_that_ran(invocation.method, code));
         let is_value_method = size <= VALUE_METHOD_SIZE && copies == 0 && self.cx.is_value_class(info.holder);
         let may_exceed_limit = is_value_method && frequency >= 4.0 * SMALL_FREQUENCY && self.spent < 2 * BUDGET;
         if size > size_limit && !may_exceed_limit {

@@ -197,7 +197,6 @@ fn is_unseen(b: &mut Builder, array: Node) -> bool {
 
 /// `class` is what is known of the array's class.
 pub fn clone(b: &mut Builder, call: &Invocation, class: ClassId) -> Step<Node> {
-    let any_array = address(b, Kernel::CopyAnyArray)?;
     let element = b.env.class(class).element.expect("an array class");
     with_fallback(b, call, |b, fallback| {
         let source = b.witness(call.arguments[0]);
@@ -221,7 +220,7 @@ pub fn clone(b: &mut Builder, call: &Invocation, class: ClassId) -> Step<Node> {
         b.run_arm(plain, &mut exits, |b| {
             let stamp = b.graph.stamp(source);
             let target = new_reference_array(b, hub, count, stamp);
-            copy_references(b, fallback, copy_to(target), any_array)?;
+            copy_alike(b, fallback, copy_to(target))?;
             Ok(target)
         })?;
         b.merge_exits(exits)
@@ -279,11 +278,13 @@ fn copy_flat_in_leaf(b: &mut Builder, fallback: &mut Fallback, [source, from, en
     Ok(b.cast_here(copy, Stamp::Object(stamp)))
 }
 
-fn copy_references(b: &mut Builder, fallback: &mut Fallback, copy: Copy, any_array: u64) -> Step {
+/// Both arrays are plain and have the same hub, so the elements need no check.
+fn copy_alike(b: &mut Builder, fallback: &mut Fallback, copy: Copy) -> Step {
     if are_few_references(b, copy) {
         return move_elements(b, fallback, copy, Access::Reference);
     }
-    fallback.call_kernel(b, any_array, REFERENCES, &copy.arguments()).map(drop)
+    let kernel = b.env.kernel(Kernel::CopyReferences).expect("copying needs no special instructions");
+    fallback.call_kernel(b, kernel, REFERENCES, &copy.arguments()).map(drop)
 }
 
 /// For the hub of an array of references.
@@ -338,8 +339,18 @@ fn copy_of_range(b: &mut Builder, call: &Invocation, [original, from, end, class
         let available = b.binary(BinaryOp::Sub, source_length, from);
         let count = b.binary(BinaryOp::Min, available, length);
         leave_values_to_runtime(b, fallback, [source, from, count], length)?;
+        let is_alike = Test(Cond::Eq, b.hub_of(source), hub);
         let target = new_reference_array(b, hub, length, stamp);
-        copy_references(b, fallback, Copy { source, from, target, to: Node::ZERO, count }, any_array)?;
+        let copy = Copy { source, from, target, to: Node::ZERO, count };
+        if are_few_references(b, copy) {
+            return move_elements(b, fallback, copy, Access::Reference).map(|()| target);
+        }
+        let ([alike, other], mut exits) = (b.split(is_alike, 0.9), Vec::new());
+        b.run_arm(alike, &mut exits, |b| copy_alike(b, fallback, copy).map(|()| Node::NONE))?;
+        b.run_arm(other, &mut exits, |b| {
+            fallback.call_kernel(b, any_array, REFERENCES, &copy.arguments()).map(|_| Node::NONE)
+        })?;
+        b.merge_exits(exits)?;
         Ok(target)
     })
 }

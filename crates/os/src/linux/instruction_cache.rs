@@ -27,8 +27,7 @@ pub unsafe fn publish_code(code: Range<usize>) {
 }
 
 fn barrier_on_all_threads(command: libc::c_int) -> io::Result<()> {
-    // SAFETY: the call takes no pointer.
-    if NEEDS_BARRIER && unsafe { libc::syscall(libc::SYS_membarrier, command, 0, 0) } != 0 {
+    if NEEDS_BARRIER && !super::remote_fence::membarrier(command) {
         return Err(io::Error::last_os_error());
     }
     Ok(())

@@ -10,6 +10,7 @@ pub mod instruction_cache;
 pub mod library;
 pub mod mappings;
 pub mod process;
+pub mod remote_fence;
 mod resources;
 pub mod shared_memory;
 pub mod signal;

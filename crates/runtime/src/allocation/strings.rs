@@ -101,9 +101,14 @@ impl<'s> Thread<'s> {
         Ok(self.intern(string))
     }
 
+    #[inline(always)]
     fn find_interned(&self, table: &HashTable<(u64, WeakRoot)>, hash: u64, text: Text) -> Option<Handle<'s>> {
-        let same_hash = table.iter_hash(hash).filter(|(other, _)| *other == hash);
-        same_hash.filter_map(|(_, root)| root.get(self)).find(|&known| self.text(known) == text)
+        let mut found = None;
+        table.find(hash, |(other, root)| {
+            found = (*other == hash).then(|| root.get(self)).flatten().filter(|&known| self.text(known) == text);
+            found.is_some()
+        });
+        found
     }
 
     fn drop_dead_strings(&mut self, table: &mut HashTable<(u64, WeakRoot)>) {

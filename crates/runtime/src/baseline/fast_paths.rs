@@ -9,6 +9,7 @@ use layout::kernel::Kernel;
 use layout::thread;
 use model::Method;
 
+use crate::native::QuickNative;
 use crate::tier::optimizing_tier;
 use crate::{native, vm};
 
@@ -50,7 +51,8 @@ fn of_candidate(method: &Method) -> Option<FastPath> {
         (b"java/lang/ref/Reference" | b"java/lang/ref/PhantomReference", b"refersTo0") => FastPath::RefersTo,
         _ if !method.is_native() => return None,
         (class, _) => match native::quick_function(method) {
-            Some(function) => FastPath::Try(function.0.addr() as u64),
+            Some(QuickNative::Function(function)) => FastPath::Try(function.addr() as u64),
+            Some(QuickNative::IdleUnless(flag)) => FastPath::NothingUnless(flag().as_ptr().expose_provenance() as u64),
             None if class == b"jdk/internal/misc/Unsafe" => of_unsafe(method)?,
             None => return None,
         },

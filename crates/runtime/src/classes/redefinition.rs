@@ -59,7 +59,7 @@ struct Claim(Vec<u32>);
 
 impl Claim {
     fn wait_for(t: &mut Thread, redefinitions: &[Redefinition]) -> Self {
-        let (own, claimant) = (redefinitions.iter().map(|each| each.class.id().get()), t.locking.platform_owner);
+        let (own, claimant) = (redefinitions.iter().map(|each| each.class.id().get()), t.platform_owner());
         let own: Vec<_> = own.collect();
         t.blocking(|| {
             let mut claims = CLASSES.redefinition_claims.lock();

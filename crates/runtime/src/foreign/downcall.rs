@@ -97,5 +97,6 @@ unsafe extern "C" fn after<const LEAVES_VM: bool, const CAPTURES: bool>(t: &mut 
     }
     if LEAVES_VM {
         t.enter_vm();
+        t.drop_fence_if_frequent();
     }
 }

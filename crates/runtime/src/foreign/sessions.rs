@@ -15,7 +15,7 @@ const SCOPED_CALL_DEPTH: usize = 24;
 
 /// Returns once no other thread can still be relying on a check that it made before the call.
 pub fn await_scoped_accesses(t: &mut Thread) {
-    let name_of = |thread: &Thread| thread.locking.platform_owner;
+    let name_of = |thread: &Thread| thread.platform_owner();
     let mut suspects: Option<Vec<u64>> = None;
     loop {
         let is_suspect = |thread: &Thread| suspects.as_ref().is_none_or(|all| all.contains(&name_of(thread)));

@@ -39,31 +39,11 @@ pub(crate) enum Resumption {
     Call(Entry, u32),
 }
 
-impl Resumption {
-    fn to_bits(self) -> u64 {
-        match self {
-            Self::Return => 0,
-            Self::ReturnFloat => 1,
-            Self::RestoreRegisters => 2,
-            Self::Call(entry, argument) => u64::from(argument) << 32 | (3 + entry as u64),
-        }
-    }
-
-    fn from_bits(bits: u64) -> Self {
-        match bits as u32 {
-            0 => Self::Return,
-            1 => Self::ReturnFloat,
-            2 => Self::RestoreRegisters,
-            kind => Self::Call(Entry::ALL[kind as usize - 3], (bits >> 32) as u32),
-        }
-    }
-}
-
 /// A `StackChunk`. It is empty while its continuation runs, and keeps its arrays for the next time.
 #[derive(Clone, Copy)]
 pub(crate) struct Chunk<'t>(pub Ref<'t>);
 
-/// Where things are among a chunk's words and references.
+/// Where things are among a chunk's words and references. It lies in the `long[]`, before the words.
 pub(crate) struct Index {
     /// The last of the slots that hold references.
     pub chain: u32,
@@ -72,13 +52,14 @@ pub(crate) struct Index {
     /// The frame pointers of the stub, and of the oldest frame.
     pub stub: u32,
     pub oldest: u32,
-    pub words: u32,
-    /// The words that older chunks take on the stack.
-    pub below: u32,
     pub locks: u32,
     pub references: u32,
     pub resumption: Resumption,
+    /// [`code::deaths`], when the frames were copied.
+    pub deaths: usize,
 }
+
+pub(crate) const INDEX_WORDS: usize = size_of::<Index>().div_ceil(WORD);
 
 /// A field of a chunk. A switch between threads reads dozens, and would spend most of its time on checking them.
 macro_rules! field {
@@ -93,9 +74,11 @@ macro_rules! field {
 }
 
 impl<'t> Chunk<'t> {
+    /// `continuation` must be a `Continuation`.
     #[inline]
     pub fn of(continuation: Ref<'t>) -> Option<Self> {
-        continuation.field(field_offset!(CONTINUATION, "tail")).load().map(Self)
+        // SAFETY: a continuation's field of that name holds a reference.
+        unsafe { Slot::new(continuation.address().slot(field_offset!(CONTINUATION, "tail") as usize)) }.load().map(Self)
     }
 
     pub fn make_newest_of(self, continuation: Ref) {
@@ -114,7 +97,7 @@ impl<'t> Chunk<'t> {
         field!(self, "parent").store(Some(older.0));
     }
 
-    /// The fields for [`Self::words`] and [`Self::references`].
+    /// The fields for [`Self::contents`] and [`Self::references`].
     #[inline]
     pub fn arrays(self) -> [Slot<'t>; 2] {
         [field!(self, "vmwords"), field!(self, "vmreferences")]
@@ -127,21 +110,27 @@ impl<'t> Chunk<'t> {
         [length(field!(self, "vmwords")), length(field!(self, "vmreferences"))]
     }
 
+    /// The index, which is written only if the chunk is not empty, and the room for words.
+    #[inline(always)]
+    pub fn contents(self) -> (*mut Index, *mut [u64]) {
+        let all = field!(self, "vmwords").load().expect("a chunk's array").contents::<u64>();
+        let words = all.cast::<u64>().wrapping_add(INDEX_WORDS);
+        (all.cast(), std::ptr::slice_from_raw_parts_mut(words, all.len() - INDEX_WORDS))
+    }
+
+    /// The index and the words of a chunk that is not empty.
     #[inline]
-    pub fn words(self) -> Ref<'t> {
-        field!(self, "vmwords").load().expect("a chunk's array")
+    pub fn frames(self) -> (&'t Index, &'t [u64]) {
+        let ((index, words), count) = (self.contents(), self.bytes() / WORD);
+        assert!(count != 0, "the chunk is empty");
+        // SAFETY: the index was written with the words, and neither changes until the chunk is empty.
+        unsafe { (&*index, &(&*words)[..count]) }
     }
 
     /// The thin locks, then the references of the slots from first to last, then what keeps the code.
     #[inline]
     pub fn references(self) -> Ref<'t> {
         field!(self, "vmreferences").load().expect("a chunk's array")
-    }
-
-    /// The index of the oldest frame's pointer among the words.
-    #[inline]
-    pub fn oldest(self) -> usize {
-        field!(self, "vmoldest" as u32).get() as usize
     }
 
     /// The library takes a chunk for empty while this is zero.
@@ -164,7 +153,7 @@ impl<'t> Chunk<'t> {
 
     #[inline]
     pub fn resumption(self) -> Resumption {
-        Resumption::from_bits(field!(self, "vmresumption" as u64).get())
+        self.frames().0.resumption
     }
 
     /// What the chunk's thread is waiting for. Only monitors know what that means.
@@ -179,70 +168,78 @@ impl<'t> Chunk<'t> {
         field!(self, "vmpatience" as u32)
     }
 
+    /// Says that its contents have been written. `below` is as for [`Self::bytes_below`]. Both are in words.
     #[inline]
-    pub fn set_index(self, index: Index) {
-        field!(self, "vmchain" as u32).set(index.chain);
-        field!(self, "vmslots" as u32).set(index.slots_end);
-        field!(self, "vmstub" as u32).set(index.stub);
-        field!(self, "vmoldest" as u32).set(index.oldest);
-        field!(self, "vmdepth" as u32).set(index.below);
-        field!(self, "vmresumption" as u64).set(index.resumption.to_bits());
-        field!(self, "vmlocks" as u32).set(index.locks);
-        field!(self, "size" as u32).set(index.references);
-        field!(self, "sp" as u32).set(index.words);
-        field!(self, "vmdeaths" as usize).set(code::deaths());
+    pub fn set_filled(self, words: u32, below: u32) {
+        field!(self, "vmdepth" as u32).set(below);
+        field!(self, "sp" as u32).set(words);
     }
 
-    /// Puts into `words` the frames as they would be at the address `base`, called by `entry`.
-    /// Those whose code has died meanwhile are invalidated. Returns the index of the stub's frame pointer.
-    pub fn copy_frames(self, words: &mut Vec<u64>, base: usize, entry: Option<&Frame>, invalidates_all: bool) -> usize {
-        let references = self.references().element_reader();
-        words.clear();
-        words.extend_from_slice(&self.words().elements()[..self.bytes() / WORD]);
-        let mut slot = field!(self, "vmchain" as u32).get();
-        let mut index = field!(self, "vmslots" as u32).get();
+    /// The frames, as they must be where the vector holds them. The oldest returns to the runtime.
+    pub fn copy_frames(self) -> Vec<u64> {
+        let (index, words) = self.frames();
+        let mut copy = words.to_vec();
+        let base = copy.as_ptr().expose_provenance();
+        index.restore(&mut copy, self.references(), base, [0, stubs().call_java_return as usize], false);
+        copy
+    }
+
+    /// Empties the chunk, and gives its thin locks to the thread. Returns the frames as they must be at the address
+    /// `base`, called by `entry`, and the index of the stub's frame pointer among them.
+    #[inline]
+    pub fn take_frames(self, t: &Thread, base: usize, entry: &Frame, invalidates_all: bool) -> (&'t [u64], usize) {
+        let ((index, words), count, references) = (self.contents(), self.bytes() / WORD, self.references());
+        assert!(count != 0, "the chunk is empty");
+        field!(self, "sp" as u32).set(0);
+        // SAFETY: the index was written with the words, which nothing else reads now that the chunk is empty.
+        let (index, words) = unsafe { (&*index, &mut (&mut *words)[..count]) };
+        let pc = if self.older().is_some() { stubs().return_to_chunk as usize } else { entry.pc };
+        index.restore(words, references, base, [entry.fp, pc], invalidates_all);
+        if index.locks != 0 {
+            for (index, lock) in (0..index.locks).zip(&t.words.lock_stack) {
+                lock.store(references.element(index).load().map(Ref::address), Relaxed);
+            }
+            t.words.lock_count.store(index.locks, Relaxed);
+        }
+        let bytes = (index.references as usize) << references.hub().shape.element_shift;
+        // SAFETY: the bytes are elements of the array, and null needs no barrier.
+        unsafe { references.inside(array::BASE_OFFSET as usize, bytes).pointer::<u8>().write_bytes(0, bytes) };
+        (words, index.stub as usize)
+    }
+}
+
+impl Index {
+    /// Turns `words` into frames for the address `base`, whose oldest has this frame pointer and pc as its caller's.
+    /// Those whose code has died meanwhile are invalidated.
+    #[inline(always)]
+    fn restore(&self, words: &mut [u64], references: Ref, base: usize, [fp, pc]: [usize; 2], invalidates_all: bool) {
+        let (references, mut slot, mut index) = (references.element_reader(), self.chain, self.slots_end);
         while slot != NO_SLOT {
             index -= 1;
             let Bits(object) = Bits::of_object(references(index).map(Ref::address));
             slot = std::mem::replace(&mut words[slot as usize], object) as u32;
         }
-        let stub = field!(self, "vmstub" as u32).get() as usize;
-        let (mut frame, oldest) = (stub, self.oldest());
-        let may_have_died = invalidates_all || field!(self, "vmdeaths" as usize).get() != code::deaths();
-        while frame != oldest {
-            let (caller, pc) = (words[frame] as usize, words[frame + RETURN_ADDRESS]);
+        let (mut frame, may_have_died) = (self.stub as usize, invalidates_all || self.deaths != code::deaths());
+        while frame != self.oldest as usize {
+            let caller = words[frame] as usize;
             words[frame] = (base + caller * WORD) as u64;
-            // SAFETY: a chunk keeps the code of its frames.
-            let code = may_have_died.then(|| unsafe { code::at(pc as usize) }).flatten();
-            if code.and_then(CodeBlob::as_optimized).is_some_and(|code| invalidates_all || code.is_dead()) {
-                words[caller.wrapping_add_signed(ORIGINAL_PC)] = pc;
-                words[frame + RETURN_ADDRESS] = stubs().deoptimize_on_return.into();
+            if may_have_died {
+                invalidate_if_dead(words, frame, caller, invalidates_all);
             }
             frame = caller;
         }
-        let (fp, pc) = match entry {
-            None => (0, stubs().call_java_return as usize),
-            Some(entry) if self.older().is_some() => (entry.fp, stubs().return_to_chunk as usize),
-            Some(entry) => (entry.fp, entry.pc),
-        };
         (words[frame], words[frame + RETURN_ADDRESS]) = (fp as u64, pc as u64);
-        stub
     }
+}
 
-    /// Gives the thin locks to the thread, and empties the chunk.
-    pub fn hand_over(self, t: &Thread) {
-        let references = self.references();
-        let locks = field!(self, "vmlocks" as u32).get();
-        for (index, lock) in (0..locks).zip(&t.words.lock_stack) {
-            lock.store(references.element(index).load().map(Ref::address), Relaxed);
-        }
-        if locks != 0 {
-            t.words.lock_count.store(locks, Relaxed);
-        }
-        let count = field!(self, "size" as u32).get();
-        let bytes = (count as usize) << references.hub().shape.element_shift;
-        // SAFETY: the bytes are elements of the array, and null needs no barrier.
-        unsafe { references.inside(array::BASE_OFFSET as usize, bytes).pointer::<u8>().write_bytes(0, bytes) };
-        field!(self, "sp" as u32).set(0);
+/// `callee` and `frame` are the indexes of frame pointers.
+#[inline(never)]
+fn invalidate_if_dead(words: &mut [u64], callee: usize, frame: usize, even_if_alive: bool) {
+    let pc = words[callee + RETURN_ADDRESS];
+    // SAFETY: a chunk keeps the code of its frames.
+    let code = unsafe { code::at(pc as usize) };
+    if code.and_then(CodeBlob::as_optimized).is_some_and(|code| even_if_alive || code.is_dead()) {
+        words[frame.wrapping_add_signed(ORIGINAL_PC)] = pc;
+        words[callee + RETURN_ADDRESS] = stubs().deoptimize_on_return.into();
     }
 }

@@ -4,7 +4,7 @@ use std::marker::PhantomData;
 
 use crate::code::stubs;
 use crate::frames::Frame;
-use crate::frames::chunk::{Chunk, ORIGINAL_PC, RETURN_ADDRESS, WORD};
+use crate::frames::chunk::{Chunk, Index, ORIGINAL_PC, RETURN_ADDRESS, WORD};
 use crate::frames::walk::Callee;
 use crate::{Ref, Thread, code};
 
@@ -29,9 +29,8 @@ impl<'t> FrozenStack<'t> {
 
     fn starting_at(newest: Chunk<'t>) -> Self {
         let copy = |chunk: Chunk| {
-            let mut words = Vec::<u64>::with_capacity(chunk.bytes() / WORD);
-            let base = words.as_ptr().expose_provenance();
-            let stub = base + WORD * chunk.copy_frames(&mut words, base, None, false);
+            let words = chunk.copy_frames();
+            let stub = words.as_ptr().expose_provenance() + WORD * chunk.frames().0.stub as usize;
             (words, stub)
         };
         let chunks = std::iter::successors(Some(newest), |chunk| chunk.older());
@@ -75,12 +74,12 @@ impl<'s> Iterator for OlderFrames<'_, 's> {
 
     fn next(&mut self) -> Option<Frame<'s>> {
         let chunk = self.chunk?;
-        let (words, callee) = (chunk.words().elements::<usize>(), self.callee);
-        let (index, mut pc) = (words[callee], words[callee + RETURN_ADDRESS]);
+        let ((&Index { oldest, .. }, words), callee) = (chunk.frames(), self.callee);
+        let (index, mut pc) = (words[callee] as usize, words[callee + RETURN_ADDRESS] as usize);
         if pc == stubs().deoptimize_on_return as usize {
-            pc = words[index.wrapping_add_signed(ORIGINAL_PC)];
+            pc = words[index.wrapping_add_signed(ORIGINAL_PC)] as usize;
         }
-        (self.chunk, self.callee) = if index == chunk.oldest() { (chunk.older(), 0) } else { (self.chunk, index) };
+        (self.chunk, self.callee) = if index == oldest as usize { (chunk.older(), 0) } else { (self.chunk, index) };
         // SAFETY: the entry keeps its chunks, and a chunk keeps the code of its frames.
         let code = unsafe { code::at(pc) }.expect("compiled code");
         let address = |index: usize| std::ptr::from_ref(&words[index]).expose_provenance();

@@ -122,6 +122,7 @@ fn read(fp: usize, offset: i32) -> usize {
 
 impl<'s> Frame<'s> {
     /// The word at `offset` from the frame pointer of what this frame called.
+    #[inline]
     pub(crate) fn read_in_callee(&self, offset: i32) -> usize {
         read(self.callee, offset)
     }
@@ -264,6 +265,7 @@ impl Frame<'_> {
     }
 
     /// Of an entry.
+    #[inline]
     pub(crate) fn continuation<'t>(&self, t: &'t Thread) -> Ref<'t> {
         assert!(self.is_continuation_entry());
         // SAFETY: the local is a reference parameter of a native method.

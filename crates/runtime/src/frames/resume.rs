@@ -68,12 +68,18 @@ impl Thread<'_> {
     #[inline]
     pub(crate) fn jump(&mut self, resume: Resume, with_frames: bool) -> Jump {
         let frames = if with_frames { &self.execution.new_frames[..] } else { &[] };
-        self.execution.resume =
-            Resume { frames: frames.as_ptr().expose_provenance(), frame_words: frames.len(), ..resume };
+        self.jump_as_given(Resume { frames: frames.as_ptr().expose_provenance(), frame_words: frames.len(), ..resume })
+    }
+
+    /// For frames that lie elsewhere, even in the heap.
+    #[inline]
+    pub(crate) fn jump_as_given(&mut self, resume: Resume) -> Jump {
+        self.execution.resume = resume;
         Jump(())
     }
 
     /// For a native of the VM: its result is ignored if there is a jump.
+    #[inline]
     pub fn leave_native_by(&mut self, jump: Option<Jump>) {
         self.execution.has_native_jump = jump.is_some();
     }
@@ -152,6 +158,7 @@ pub fn enter_replacing(t: &mut Thread, frame: &Frame, pc: usize, Bits(argument):
 }
 
 /// Drops `frame`, as if it had returned `result`. Locks stay held.
+#[inline]
 pub(crate) fn return_from(t: &mut Thread, frame: &Frame, Bits(result): Bits) -> Jump {
     let (pc, fp) = (frame.read(abi::RETURN_ADDRESS_OFFSET).0 as usize, frame.read(0).0 as usize);
     t.jump(Resume { pc, sp: frame.slot(abi::STACK_ARGUMENTS_OFFSET).addr(), fp, result, ..Resume::default() }, false)

@@ -56,7 +56,13 @@ impl<'s> Callee<'s> {
         self.0
     }
 
+    /// The frame that called it, which must be a Java frame.
     #[inline]
+    pub fn next(self) -> Self {
+        Self(read(self.0, 0), PhantomData)
+    }
+
+    #[inline(always)]
     pub fn caller(self) -> Caller<'s> {
         let (callee, stubs) = (self.0, stubs());
         let (fp, mut pc) = (read(callee, 0), read(callee, abi::RETURN_ADDRESS_OFFSET));
@@ -68,16 +74,8 @@ impl<'s> Callee<'s> {
         }
         // SAFETY: the code has this frame.
         let code = unsafe { code::at(pc) };
-        Caller::Java(code.map_or_else(|| self.entry_beyond_chunks(pc, fp), |code| Frame { code, pc, fp, callee }))
-    }
-
-    /// On the stack, a continuation's entry takes the place of callers that are still in the heap.
-    #[cold]
-    fn entry_beyond_chunks(self, pc: usize, fp: usize) -> Frame<'s> {
-        assert!(pc == stubs().return_to_chunk as usize, "the return address {pc:#x} is in no Java method");
-        let pc = ENTRY.pc.load(Relaxed);
-        // SAFETY: the code is that of a boot class.
-        Frame { code: unsafe { code::at(pc) }.expect("the code of an entry"), pc, fp, callee: self.0 }
+        let (code, pc) = code.map_or_else(|| entry_beyond_chunks(pc), |code| (code, pc));
+        Caller::Java(Frame { code, pc, fp, callee })
     }
 
     /// The frames that led here, newest first.
@@ -94,6 +92,15 @@ impl<'s> Callee<'s> {
             Some(frame)
         })
     }
+}
+
+/// On the stack, a continuation's entry takes the place of callers that are still in the heap. Gives its code and pc.
+#[inline(never)]
+fn entry_beyond_chunks<'s>(pc: usize) -> (&'s code::CodeBlob, usize) {
+    assert!(pc == stubs().return_to_chunk as usize, "the return address {pc:#x} is in no Java method");
+    let pc = ENTRY.pc.load(Relaxed);
+    // SAFETY: the code is that of a boot class.
+    (unsafe { code::at(pc) }.expect("the code of an entry"), pc)
 }
 
 impl Frame<'_> {
@@ -130,7 +137,7 @@ pub fn runs_on_stack<'s>(t: &Thread<'s>) -> impl Iterator<Item = impl Iterator<I
 }
 
 /// The frame that called the runtime.
-#[inline]
+#[inline(always)]
 pub(crate) fn top_frame<'s>(t: &Thread<'s>) -> Frame<'s> {
     match Callee::entry_stub_of(t).caller() {
         Caller::Java(frame) => frame,
@@ -139,7 +146,7 @@ pub(crate) fn top_frame<'s>(t: &Thread<'s>) -> Frame<'s> {
 }
 
 /// The entry of the innermost continuation, unless the runtime has called Java code since.
-#[inline]
+#[inline(always)]
 pub(crate) fn innermost_entry<'s>(t: &Thread<'s>) -> Option<Frame<'s>> {
     let ends = [ENTRY.pc.load(Relaxed), stubs().return_to_chunk as usize, stubs().call_java_return as usize];
     let mut callee = Callee::entry_stub_of(t);

@@ -1,6 +1,7 @@
 //! Runs methods that have no bytecode: the VM's own natives, JNI functions, and methods that only throw.
 
 use std::sync::OnceLock;
+use std::sync::atomic::AtomicBool;
 
 use classfile::Access;
 use layout::Bits;
@@ -24,9 +25,13 @@ pub struct ClassNatives {
     pub quick: &'static [(&'static str, QuickNative)],
 }
 
-/// The address of a C function.
 #[derive(Clone, Copy)]
-pub struct QuickNative(pub *const ());
+pub enum QuickNative {
+    /// The address of a C function.
+    Function(*const ()),
+    /// There is nothing to do while this flag is clear.
+    IdleUnless(fn() -> &'static AtomicBool),
+}
 
 // SAFETY: it is the address of a function.
 unsafe impl Sync for QuickNative {}
@@ -39,7 +44,7 @@ macro_rules! class_natives {
         $crate::native::ClassNatives {
             class: $class,
             methods: &[$(($name, |t, args| $crate::native::NativeFunction::call_with($function, t, args))),*],
-            quick: &[$($(($quick_name, $crate::native::QuickNative($quick as *const ()))),*)?],
+            quick: &[$($(($quick_name, $crate::native::QuickNative::Function($quick as *const ()))),*)?],
         }
     };
 }

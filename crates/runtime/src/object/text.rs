@@ -18,6 +18,7 @@ pub enum Text<'a> {
 }
 
 impl<'t> Text<'t> {
+    #[inline]
     pub fn of(string: Ref<'t>) -> Self {
         let Some(value) = string.field(field_offset!("java/lang/String", "value")).load() else {
             return Text::Latin1(&[]);

@@ -6,18 +6,20 @@ use std::sync::atomic::Ordering::Relaxed;
 use codegen::abi;
 use codegen::abi::ArgumentPlacer;
 use layout::{Bits, ObjectWord, Primitive};
-use model::{Class, loaded_class};
+use model::{Class, Method, loaded_class};
+use smallvec::SmallVec;
 
 use crate::code::OptimizedCode;
 use crate::frames::Frame;
-use crate::frames::chunk::{CHUNK, Chunk, Index, NO_SLOT, Resumption, WORD};
+use crate::frames::chunk::{CHUNK, Chunk, INDEX_WORDS, Index, NO_SLOT, Resumption, WORD};
 use crate::object::handle::Mirrored;
 use crate::thread::{FrameNeed, SuspensionBuffers};
-use crate::{Handle, JResult, Ref, Thread};
+use crate::{Handle, JResult, Ref, Thread, code};
 
 /// What a saving stub keeps below its frame pointer.
 const SAVED_BYTES: usize = (-abi::STACK_ARGUMENTS_OFFSET - codegen::target::saved::LOWEST) as usize;
 
+#[derive(Clone)]
 pub(super) struct Contents {
     /// Its parts of the [`SuspensionBuffers`].
     slots: Range<usize>,
@@ -49,7 +51,7 @@ impl Contents {
         Self { slots, kept, late_slot: None, last_code: 0, start, end: 0, stub, oldest: 0, below: 0, resumption, locks }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn add_frame(&mut self, t: &Thread, frame: &Frame, buffers: &mut SuspensionBuffers) {
         let SuspensionBuffers { slots, kept, needs, .. } = buffers;
         let is_new_code = std::mem::replace(&mut self.last_code, frame.code.start) != frame.code.start;
@@ -58,14 +60,14 @@ impl Contents {
             FrameNeed::Root(root) if is_new_code => kept.push(root),
             _ => {}
         };
-        let list_needs = |list: &mut Vec<FrameNeed>| {
-            each_need(t, frame, &mut |need| list.push(need));
+        let list_needs = move |list: &mut Vec<FrameNeed>| {
+            each_need(t, *frame, &mut |need| list.push(need));
             // How many monitors a baseline frame holds does not follow from its site.
             frame.code.as_baseline().is_none_or(|code| code.frame.monitors == 0)
         };
         match needs.get(frame.pc, list_needs) {
             Some(needs) => needs.iter().for_each(|&need| add(need)),
-            None => each_need(t, frame, &mut add),
+            None => all_needs(t, *frame).into_iter().for_each(add),
         }
         (self.slots.end, self.kept.end) = (slots.len(), kept.len());
     }
@@ -83,20 +85,19 @@ impl Contents {
     }
 
     /// Ends after the stack arguments of `oldest`.
+    #[inline(always)]
     pub fn cut(&mut self, oldest: &Frame, base: usize) {
-        let mut placer = ArgumentPlacer::default();
-        oldest.method().parameter_locals().for_each(|(kind, _)| _ = placer.place(kind.is_floating()));
-        let end = oldest.fp + abi::STACK_ARGUMENTS_OFFSET as usize + WORD * usize::from(placer.stack_slots());
+        let end = oldest.fp + abi::STACK_ARGUMENTS_OFFSET as usize + stack_argument_bytes(oldest.method());
         self.finish(oldest, base, base - end);
     }
 
     /// What they need of each of [`Chunk::arrays`].
     #[inline]
     fn lengths(&self) -> [usize; 2] {
-        [self.words(), self.references() + 1]
+        [INDEX_WORDS + self.words(), self.references() + 1]
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn fit(&self, chunk: Chunk) -> bool {
         let ([words, references], lengths) = (chunk.capacities(), self.lengths());
         suits(words, lengths[0]) && suits(references, lengths[1])
@@ -118,14 +119,14 @@ impl Contents {
         Ok(chunk)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn copy_into(&self, t: &mut Thread, chunk: Handle, buffers: &SuspensionBuffers) {
         let (chunk, slots) = (Chunk(t.raw(chunk)), &buffers.slots[self.slots.clone()]);
+        let (index, words) = chunk.contents();
         // SAFETY: the range is a part of this thread's frames, which have not changed since they were listed. Nothing
         // else uses the chunk's words.
-        let (stack, words) = unsafe {
-            (std::slice::from_raw_parts(self.start as *const u64, self.words()), &mut *chunk.words().contents::<u64>())
-        };
+        let (stack, words) =
+            unsafe { (std::slice::from_raw_parts(self.start as *const u64, self.words()), &mut *words) };
         let copy = &mut words[..stack.len()];
         copy.copy_from_slice(stack);
 
@@ -150,9 +151,11 @@ impl Contents {
             copy[frame] = caller as u64;
             frame = caller;
         }
-        let (stub, oldest, words) = (self.index_of(self.stub) as u32, oldest as u32, stack.len() as u32);
-        let (below, locks, resumption) = ((self.below / WORD) as u32, self.locks as u32, self.resumption);
-        chunk.set_index(Index { chain, slots_end, stub, oldest, words, below, locks, references: count, resumption });
+        let (stub, oldest, locks) = (self.index_of(self.stub) as u32, oldest as u32, self.locks as u32);
+        let (resumption, deaths) = (self.resumption, code::deaths());
+        // SAFETY: the array has room for it, and nothing reads that of an empty chunk.
+        unsafe { index.write(Index { chain, slots_end, stub, oldest, locks, references: count, resumption, deaths }) };
+        chunk.set_filled(stack.len() as u32, (self.below / WORD) as u32);
     }
 
     fn words(&self) -> usize {
@@ -168,6 +171,12 @@ impl Contents {
     }
 }
 
+fn stack_argument_bytes(method: &Method) -> usize {
+    let mut placer = ArgumentPlacer::default();
+    method.parameter_locals().for_each(|(kind, _)| _ = placer.place(kind.is_floating()));
+    WORD * usize::from(placer.stack_slots())
+}
+
 #[inline]
 fn suits(capacity: usize, length: usize) -> bool {
     (length..=2 * length + 64).contains(&capacity)
@@ -181,7 +190,14 @@ pub(super) fn object_at<'t>(t: &'t Thread, address: usize) -> Option<Ref<'t>> {
 }
 
 #[inline(never)]
-fn each_need(t: &Thread, frame: &Frame, visit: &mut dyn FnMut(FrameNeed)) {
+fn all_needs(t: &Thread, frame: Frame) -> SmallVec<[FrameNeed; 32]> {
+    let mut needs = SmallVec::new();
+    each_need(t, frame, &mut |need| needs.push(need));
+    needs
+}
+
+#[inline(never)]
+fn each_need(t: &Thread, frame: Frame, visit: &mut dyn FnMut(FrameNeed)) {
     frame.for_each_reference(|offset| visit(FrameNeed::Slot(offset)));
     let mirrors = frame.code.needs().map(|class| class.mirror().root());
     let version = frame.code.body().version().later.as_ref().map(|later| later.token);

@@ -5,11 +5,12 @@ use crate::thread_control::{self, transitions};
 
 use std::sync::atomic::Ordering::Relaxed;
 
-use codegen::abi::{Entry, Resume};
+use codegen::abi::Entry;
+use layout::Bits;
 
 use crate::frames::chunk::{Chunk, Resumption};
-use crate::frames::walk::{Callee, innermost_entry, top_frame};
-use crate::frames::{Frame, Jump};
+use crate::frames::walk::{Callee, Caller, innermost_entry, top_frame};
+use crate::frames::{Frame, Jump, resume};
 use crate::java_thread::virtual_thread;
 use crate::suspension::contents::Contents;
 use crate::{Handle, JResult, Thread, frames};
@@ -19,6 +20,9 @@ mod contents;
 /// A stack is cut where that leaves at least so many bytes on both sides. It stays whole for a debugger, which edits
 /// frames only on the stack.
 const CHUNK_BYTES: usize = 2048;
+/// The bytes that a cut must leave before it and after it.
+type Margins = (usize, usize);
+const WIDE_MARGINS: Margins = (CHUNK_BYTES, CHUNK_BYTES);
 /// A thread that has been suspended so often with the same oldest frame leaves one to three quarters of its frames in
 /// the heap next time. In the end it moves only those that it really returns to.
 const PATIENCE: u32 = 16;
@@ -32,6 +36,8 @@ pub enum Pinned {
     Native = 3,
 }
 
+type Older<'s> = Vec<(Handle<'s>, Contents)>;
+
 /// The innermost continuation, with room on the heap for its frames. Nothing may collect before [`Suspension::finish`].
 pub struct Suspension<'s> {
     entry: Frame<'s>,
@@ -39,20 +45,22 @@ pub struct Suspension<'s> {
     is_new: bool,
     contents: Contents,
     /// Of a deep stack: the frames beyond `contents`, newest first.
-    older: Vec<(Option<Handle<'s>>, Contents)>,
+    older: Older<'s>,
     buffers: Box<SuspensionBuffers>,
 }
 
-impl<'s> Suspension<'s> {
-    /// For `doYield`.
-    #[inline]
-    pub fn prepare(t: &mut Thread<'s>) -> JResult<Result<Self, Pinned>> {
-        match Self::unpinned_entry(t) {
-            Ok(entry) => Self::new(t, entry, Resumption::Return).map(Ok),
-            Err(reason) => Ok(Err(reason)),
-        }
-    }
+/// `doYield`. That native's own frame is left out, so the thread resumes in its caller, with a result of zero.
+#[inline]
+pub fn suspend(t: &mut Thread) -> JResult<Result<Jump, Pinned>> {
+    let entry = match Suspension::unpinned_entry(t) {
+        Ok(entry) => entry,
+        Err(reason) => return Ok(Err(reason)),
+    };
+    let native = Callee::entry_stub_of(t).next();
+    Suspension::begin(t, entry, native, Resumption::Return, |t, suspension| Ok(suspension.finish(t)))
+}
 
+impl<'s> Suspension<'s> {
     /// For a virtual thread that must wait for a monitor. `None` if it has to keep its carrier.
     pub fn of_virtual_thread(t: &mut Thread<'s>) -> Option<Self> {
         // Optimized code comes here only from the slow path of a lock, with its registers saved.
@@ -70,9 +78,11 @@ impl<'s> Suspension<'s> {
         if !virtual_thread::is_running(t) {
             return None;
         }
-        Self::new(t, entry, resumption).map_err(|out_of_memory| t.catch(out_of_memory)).ok()
+        let suspension = Self::begin(t, entry, Callee::entry_stub_of(t), resumption, |_, suspension| suspension);
+        suspension.map_err(|out_of_memory| t.catch(out_of_memory)).ok()
     }
 
+    #[inline(always)]
     fn unpinned_entry(t: &Thread<'s>) -> Result<Frame<'s>, Pinned> {
         if t.execution.pins != 0 {
             return Err(Pinned::CriticalSection);
@@ -80,50 +90,38 @@ impl<'s> Suspension<'s> {
         innermost_entry(t).ok_or(Pinned::Native)
     }
 
-    #[inline]
-    fn new(t: &mut Thread<'s>, entry: Frame<'s>, resumption: Resumption) -> JResult<Self> {
-        let (anchor, base) = (Callee::entry_stub_of(t), entry.base());
+    /// Prepares to move the callers of `anchor`. The suspension is handed on, as returning it would mean copying it.
+    #[inline(always)]
+    fn begin<R>(
+        t: &mut Thread<'s>,
+        entry: Frame<'s>,
+        anchor: Callee<'s>,
+        resumption: Resumption,
+        go_on: impl FnOnce(&mut Thread<'s>, Self) -> R,
+    ) -> JResult<R> {
         let locks = if entry.is_virtual_thread_entry() { t.words.lock_count.load(Relaxed) as usize } else { 0 };
         let last = Chunk::of(entry.continuation(t));
         let (reused, below) = (t.handle_or_null(last.map(|chunk| chunk.0)), last.map_or(0, Chunk::bytes_below));
-        // The bytes that a cut must leave before it and after it.
-        let mut margins = (CHUNK_BYTES, CHUNK_BYTES);
         let is_impatient = last.is_some_and(has_lost_patience);
         let mut buffers = t.execution.suspending.take().unwrap_or_default();
+        let mut margins = WIDE_MARGINS;
         if is_impatient {
             buffers.cuts += 1;
             margins = (((entry.callee - anchor.fp()) / 4 * (1 + buffers.cuts % 3)).min(CHUNK_BYTES), 1);
         }
         buffers.slots.clear();
         buffers.kept.clear();
-        let (mut contents, mut older) = (Contents::new(anchor.fp(), resumption, locks, &buffers), Vec::new());
-        for frame in anchor.callers_down_to_runtime() {
-            let current = older.last_mut().map_or(&mut contents, |(_, contents)| contents);
-            current.add_frame(t, &frame, &mut buffers);
-            if frame.fp == entry.callee {
-                current.finish(&frame, base, below);
-                break;
-            }
-            if current.bytes_up_to(&frame) >= margins.0
-                && entry.callee - frame.fp >= margins.1
-                && !model::is_debuggable()
-            {
-                current.cut(&frame, base);
-                let is_float = frame.method().descriptor().result().is_some_and(|result| result.kind().is_floating());
-                let resumption = if is_float { Resumption::ReturnFloat } else { Resumption::Return };
-                older.push((None, Contents::new(frame.fp, resumption, 0, &buffers)));
-                margins = (CHUNK_BYTES, CHUNK_BYTES);
-            }
-        }
+        let mut contents = Contents::new(anchor.fp(), resumption, locks, &buffers);
+        let cut = add_frames(t, &mut contents, anchor, (&entry, below), margins, &mut buffers);
         let is_ready = |&chunk: &Handle| {
             let has_tokens = buffers.kept.iter().all(|&root| contents::object_at(t, root).is_some());
-            older.is_empty() && has_tokens && contents.fit(Chunk(t.raw(chunk)))
+            cut.is_none() && has_tokens && contents.fit(Chunk(t.raw(chunk)))
         };
-        let chunk = match reused.filter(is_ready) {
-            Some(chunk) => chunk,
-            None => make_room(t, &entry, reused, &contents, &mut older)?,
+        let (chunk, older) = match reused.filter(is_ready) {
+            Some(chunk) => (chunk, Vec::new()),
+            None => make_room(t, (entry, below), reused, contents.clone(), cut, &mut buffers)?,
         };
-        Ok(Self { entry, chunk, is_new: reused.is_none(), contents, older, buffers })
+        Ok(go_on(t, Self { entry, chunk, is_new: reused.is_none(), contents, older, buffers }))
     }
 
     /// The one that will resume first.
@@ -137,7 +135,7 @@ impl<'s> Suspension<'s> {
     }
 
     /// Moves the frames to the heap, and returns from the entry.
-    #[inline]
+    #[inline(always)]
     pub fn finish(self, t: &mut Thread<'s>) -> Jump {
         let Self { entry, chunk, is_new, contents, older, buffers } = self;
         if thread_control::is_active() && entry.is_virtual_thread_entry() {
@@ -148,35 +146,76 @@ impl<'s> Suspension<'s> {
             Chunk(t.raw(chunk)).patience().set(PATIENCE);
             Chunk(t.raw(chunk)).make_newest_of(entry.continuation(t));
         }
-        for (older, contents) in older.iter().rev() {
-            let older = older.expect("room for the frames");
-            contents.copy_into(t, older, &buffers);
-            Chunk(t.raw(older)).patience().set(PATIENCE_AFTER_RETURN);
-            Chunk(t.raw(chunk)).insert(Chunk(t.raw(older)));
+        if !older.is_empty() {
+            fill_older(t, chunk, older, &buffers);
         }
         t.execution.suspending = Some(buffers);
-        t.jump(Resume { pc: entry.pc, sp: entry.base(), fp: entry.fp, ..Resume::default() }, false)
+        resume::return_from(t, &entry, Bits(0))
     }
 }
 
-/// Allocates all that suspending takes, and returns the newest chunk.
+/// Adds the callers of `callee`, down to an entry and the bytes that older chunks take above that, or to a cut.
+/// Returns the last frame before the cut, if there is one.
+#[inline(always)]
+fn add_frames<'s>(
+    t: &Thread,
+    contents: &mut Contents,
+    mut callee: Callee<'s>,
+    (entry, below): (&Frame, usize),
+    margins: Margins,
+    buffers: &mut SuspensionBuffers,
+) -> Option<Frame<'s>> {
+    loop {
+        let Caller::Java(frame) = callee.caller() else { unreachable!("the entry comes first") };
+        contents.add_frame(t, &frame, buffers);
+        if frame.fp == entry.callee {
+            contents.finish(&frame, entry.base(), below);
+            return None;
+        }
+        if contents.bytes_up_to(&frame) >= margins.0 && entry.callee - frame.fp >= margins.1 && !model::is_debuggable()
+        {
+            contents.cut(&frame, entry.base());
+            return Some(frame);
+        }
+        callee = Callee::of(&frame);
+    }
+}
+
+/// Allocates all that suspending takes. Returns the newest chunk, and those for the frames beyond `cut`.
 #[inline(never)]
 fn make_room<'s>(
     t: &mut Thread<'s>,
-    entry: &Frame,
+    (entry, below): (Frame, usize),
     reused: Option<Handle<'s>>,
-    newest: &Contents,
-    older: &mut [(Option<Handle<'s>>, Contents)],
-) -> JResult<Handle<'s>> {
+    newest: Contents,
+    mut cut: Option<Frame>,
+    buffers: &mut SuspensionBuffers,
+) -> JResult<(Handle<'s>, Older<'s>)> {
+    let mut older = Vec::new();
+    while let Some(frame) = cut {
+        let is_float = frame.method().descriptor().result().is_some_and(|result| result.kind().is_floating());
+        let resumption = if is_float { Resumption::ReturnFloat } else { Resumption::Return };
+        let mut contents = Contents::new(frame.fp, resumption, 0, buffers);
+        cut = add_frames(t, &mut contents, Callee::of(&frame), (&entry, below), WIDE_MARGINS, buffers);
+        older.push(contents);
+    }
     let mut last_code = 0;
     for frame in Callee::entry_stub_of(t).callers_down_to_runtime().take_while(|frame| frame.fp != entry.fp) {
         let is_new = std::mem::replace(&mut last_code, frame.code.start) != frame.code.start;
         frame.code.as_optimized().filter(|_| is_new).map(|code| contents::hold_token(t, code)).transpose()?;
     }
-    for (chunk, contents) in older {
-        *chunk = Some(contents.make_room(t, None)?);
+    let older =
+        older.into_iter().map(|contents| Ok((contents.make_room(t, None)?, contents))).collect::<JResult<_>>()?;
+    Ok((newest.make_room(t, reused)?, older))
+}
+
+#[inline(never)]
+fn fill_older(t: &mut Thread, newest: Handle, older: Older, buffers: &SuspensionBuffers) {
+    for &(chunk, ref contents) in older.iter().rev() {
+        contents.copy_into(t, chunk, buffers);
+        Chunk(t.raw(chunk)).patience().set(PATIENCE_AFTER_RETURN);
+        Chunk(t.raw(newest)).insert(Chunk(t.raw(chunk)));
     }
-    newest.make_room(t, reused)
 }
 
 #[inline]

@@ -33,9 +33,6 @@ use crate::sync::unmounted::Ticket;
 use crate::thread::Stopped;
 use crate::{Handle, JResult, Ref, Root, Thread, Thrown, gc, java_thread, thread};
 
-/// With a virtual thread's id, this makes its owner.
-const VIRTUAL_OWNER: u64 = 1 << 63;
-
 /// All inflated locks, and the virtual threads that are about to be woken.
 struct Monitors {
     /// Chunk `n` holds the monitors with indices from `1 << n`, so that the table grows without moving any.
@@ -75,8 +72,8 @@ pub fn set_current_thread(t: &Thread, thread: Ref) {
         owns(t, object, inflate(object));
     }
     let owner = match t.carries_virtual_thread() {
-        true => VIRTUAL_OWNER | java_thread::id_of(thread) as u64,
-        false => t.locking.platform_owner,
+        true => layout::thread::VIRTUAL_OWNER | java_thread::id_of(thread) as u64,
+        false => t.platform_owner(),
     };
     t.words.monitor_owner.store(owner, Relaxed);
 }

@@ -50,8 +50,9 @@ pub(crate) fn adopt<'s>(Unstarted(thread): Unstarted) -> &'s mut Thread<'s> {
     t.words.stack_limit.store(t.control.stack.limit, Relaxed);
     t.words.jni_functions.store(THREADS.jni_functions.load(Relaxed), Relaxed);
     t.words.monitors.store(THREADS.monitor_list.load(Relaxed), Relaxed);
-    t.locking.platform_owner = THREADS.next_monitor_owner.fetch_add(1, Relaxed);
-    t.words.monitor_owner.store(t.locking.platform_owner, Relaxed);
+    let owner = THREADS.next_monitor_owner.fetch_add(1, Relaxed);
+    t.words.platform_owner.store(owner, Relaxed);
+    t.words.monitor_owner.store(owner, Relaxed);
     t.images.publish(&t.words);
     t.account.kernel_id.store(os::thread::kernel_id(), Relaxed);
     t.account.start_nanos.store(os::clock::monotonic_nanos(), Relaxed);

@@ -75,6 +75,10 @@ pub(crate) struct Control {
     is_running: AtomicBool,
     /// A safepoint or a handshake wants it outside the VM.
     must_stop: AtomicBool,
+    /// It enters the VM with no fence, so whoever stops it must make up for that.
+    is_unfenced: AtomicBool,
+    /// Counts down its downcalls, and wraps.
+    fences_left: std::sync::atomic::AtomicU16,
     /// It is outside the VM only until a safepoint or a handshake has ended.
     is_held_up: AtomicBool,
     /// The next poll throws. Until then `stack_limit` stays at the request for one.
@@ -92,6 +96,8 @@ pub(crate) struct Control {
 pub(crate) const TRANSITION: Transition = Transition {
     is_running: offset_of!(Thread, control.is_running) as u32,
     must_stop: offset_of!(Thread, control.must_stop) as u32,
+    is_unfenced: offset_of!(Thread, control.is_unfenced) as u32,
+    fences_left: offset_of!(Thread, control.fences_left) as u32,
     has_foreign_mode: offset_of!(Thread, native.float_mode) as u32,
 };
 
@@ -126,8 +132,6 @@ pub(crate) struct BufferState {
 
 #[derive(Default)]
 pub(crate) struct LockState {
-    /// What names it in monitors while it carries no virtual thread.
-    pub platform_owner: u64,
     pub wakeups: wakeups::OwnWakeups,
     /// The root of the object whose monitor it is entering or waiting on.
     pub blocked_on: AtomicPtr<ObjectWord>,
@@ -349,6 +353,11 @@ impl<'s> Thread<'s> {
     #[inline]
     pub fn carries_virtual_thread(&self) -> bool {
         self.words.current_thread.load(Relaxed) != self.words.carrier_thread.load(Relaxed)
+    }
+
+    /// Names this thread, whatever it carries.
+    pub(crate) fn platform_owner(&self) -> u64 {
+        self.words.platform_owner.load(Relaxed)
     }
 
     /// Makes `thread` both the current and the carrier thread.

@@ -2,6 +2,7 @@
 //!
 //! A thread sets `is_running` and then reads `must_stop`; whoever stops it does the reverse, so one sees the other.
 //! Both write with a swap, which costs what a store does on x86-64, and which an emulator of AArch64 keeps in order.
+//! A thread that often comes back from C gives up its fence, and whoever stops it has the kernel supply one.
 
 use super::Supervision;
 
@@ -43,9 +44,22 @@ impl Thread<'_> {
     /// Comes back from native code, waiting for any safepoint or handshake to end.
     #[inline]
     pub fn enter_vm(&mut self) {
-        self.control.is_running.swap(true, SeqCst);
+        if self.control.is_unfenced.load(Relaxed) {
+            self.control.is_running.store(true, Relaxed);
+            std::sync::atomic::compiler_fence(SeqCst);
+        } else {
+            self.control.is_running.swap(true, SeqCst);
+        }
         if self.control.must_stop.load(SeqCst) {
             self.wait_until_resumed();
+        }
+    }
+
+    /// After a downcall, inside the VM. One who stops it either sees the flag, or is seen at the next poll.
+    pub(crate) fn drop_fence_if_frequent(&self) {
+        let is_frequent = self.control.fences_left.load(Relaxed) == 1;
+        if is_frequent && os::remote_fence::is_ready() {
+            self.control.is_unfenced.swap(true, SeqCst);
         }
     }
 
@@ -122,14 +136,19 @@ impl Thread<'_> {
         }
     }
 
-    fn ask_to_stop(&self) {
-        self.control.must_stop.swap(true, SeqCst);
-        self.words.stack_limit.store(POLL_REQUEST, Relaxed);
-    }
-
     /// Once it has been asked to stop, this stays true.
     fn has_stopped(&self) -> bool {
         !self.control.is_running.load(SeqCst)
+    }
+}
+
+fn ask_to_stop(threads: &[&Thread]) {
+    for thread in threads {
+        thread.control.must_stop.swap(true, SeqCst);
+        thread.words.stack_limit.store(POLL_REQUEST, Relaxed);
+    }
+    if threads.iter().any(|thread| thread.control.is_unfenced.load(SeqCst)) {
+        os::remote_fence::fence_all_threads();
     }
 }
 
@@ -213,7 +232,7 @@ pub fn handshake<'s, R>(
     if target.is(t) {
         return Some(operation(t, target));
     }
-    target.ask_to_stop();
+    ask_to_stop(&[target]);
     let deadline = handshake_deadline();
     while !target.has_stopped() {
         wait_for_handshake(target, deadline);
@@ -227,7 +246,7 @@ pub fn handshake<'s, R>(
 pub fn handshake_each(t: &mut Thread, is_wanted: impl Fn(&Thread) -> bool, mut operation: impl FnMut(&Thread)) {
     let world = World::lock(t);
     let mut pending: Vec<_> = world.threads().filter(|other| !other.is(t) && is_wanted(other)).collect();
-    pending.iter().for_each(|other| other.ask_to_stop());
+    ask_to_stop(&pending);
     let deadline = handshake_deadline();
     while !pending.is_empty() {
         let stopped: Vec<_> = pending.extract_if(.., |other| other.has_stopped()).collect();
@@ -295,7 +314,7 @@ impl World {
         if other.is_in_vm() {
             return None;
         }
-        other.ask_to_stop();
+        ask_to_stop(&[other]);
         let result = other.has_stopped().then(operation);
         resume(&[other]);
         result
@@ -310,7 +329,7 @@ impl World {
     pub fn stop<'s, R>(&self, t: &mut Thread<'s>, operation: impl FnOnce(&Stopped<'_, 's>) -> R) -> R {
         let started = Instant::now();
         let others: Vec<_> = self.threads().filter(|other| !other.is(t)).collect();
-        others.iter().for_each(|other| other.ask_to_stop());
+        ask_to_stop(&others);
         let mut may_complain = vm().options.safepoint_timeout;
         for other in &others {
             while !other.has_stopped() {

@@ -220,6 +220,11 @@ pub fn is_active() -> bool {
     CONTROL.is_active.load(Relaxed)
 }
 
+/// What [`is_active`] reads, for generated code.
+pub fn activity_flag() -> &'static AtomicBool {
+    &CONTROL.is_active
+}
+
 /// Brings the flags of `runner` up to date. It is `t`, or stopped.
 pub(crate) fn brief(t: &Thread, runner: &Thread) {
     if is_active() {

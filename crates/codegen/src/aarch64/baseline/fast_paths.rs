@@ -55,6 +55,11 @@ impl Masm<'_> {
             FastPath::ThreadWord(offset) => a.load(S64, RESULT, thread_word(offset)),
             FastPath::SetThreadWord(offset) => a.store(S64, X0, thread_word(offset)),
             FastPath::Nothing => {}
+            FastPath::NothingUnless(flag) => {
+                a.mov_imm(S64, TEMP, flag as i64);
+                a.load(S8, TEMP, at(TEMP, 0));
+                a.cbnz(S32, TEMP, slow);
+            }
             FastPath::FloatToBits => a.move_from_vector(S64, RESULT, V0),
             FastPath::BitsToFloat => a.move_to_vector(S64, V0, X0),
             FastPath::SquareRoot => a.float_unary(FloatUnary::Sqrt, S64, V0, V0),

@@ -49,6 +49,11 @@ impl Masm<'_> {
             FastPath::ThreadWord(offset) => a.load(S64, RAX, thread_word(offset)),
             FastPath::SetThreadWord(offset) => a.store(S64, thread_word(offset), RDI),
             FastPath::Nothing => {}
+            FastPath::NothingUnless(flag) => {
+                a.mov_imm(RAX, flag as i64);
+                a.cmp_imm(S8, at(RAX, 0), 0);
+                a.jcc_short(Cond::NOT_ZERO, slow);
+            }
             FastPath::FloatToBits => a.move_from_xmm(S64, RAX, XMM0),
             FastPath::BitsToFloat => a.move_to_xmm(S64, XMM0, RDI),
             FastPath::SquareRoot => a.sqrt(Precision::Double, XMM0, XMM0),

@@ -63,7 +63,11 @@ pub fn walk<'s>(
     let (mut start, is_lazy) = (None, batch.mode & FILL_LIVE_STACK_FRAMES == 0);
     let all: Vec<_> = match continuation {
         None => {
-            let first: Vec<_> = frames::java_frames(t).take(FIRST_FRAMES).collect();
+            let mut first = Vec::with_capacity(FIRST_FRAMES);
+            frames::visit_java_frames(t, false, |frame| {
+                first.push(frame);
+                first.len() < FIRST_FRAMES
+            });
             let skipped = first.iter().take_while(|frame| is_walker_class(frame.class())).count() + skip as usize;
             match first.len() {
                 ..FIRST_FRAMES => first,
@@ -79,13 +83,13 @@ pub fn walk<'s>(
             stack.activations().map(|frame| frame.held_by(t)).collect()
         }
     };
-    let frames: Vec<_> = (1..=all.len())
-        .rev()
-        .zip(all)
-        .skip_while(|(_, frame)| is_walker_class(frame.class()))
-        .skip(skip as usize)
-        .filter(|(_, frame)| is_wanted(frame, batch.mode))
-        .collect();
+    let skipped = all.iter().take_while(|frame| is_walker_class(frame.class())).count() + skip as usize;
+    let mut frames = Vec::with_capacity(all.len());
+    for (index, &frame) in all.iter().enumerate().skip(skipped) {
+        if is_wanted(&frame, batch.mode) {
+            frames.push((all.len() - index, frame));
+        }
+    }
     let remaining = Remaining { listed: RefCell::new(frames.into_iter()), start: Cell::new(start) };
     let count = deliver(t, &remaining, batch)?;
     let anchor = std::ptr::from_ref(&remaining).expose_provenance() as i64;
@@ -113,8 +117,9 @@ fn deliver<'s>(t: &mut Thread<'s>, remaining: &Remaining<'s>, batch: Batch) -> J
         remaining.listed.replace_with(|listed| listed.chain(rest).collect::<Vec<_>>().into_iter());
         remaining.start.set(None);
     }
-    let frames: Vec<_> = remaining.listed.borrow_mut().by_ref().take(room).collect();
-    for (index, &(height, frame)) in (batch.start as u32..).zip(&frames) {
+    let count = room.min(remaining.listed.borrow().len());
+    for index in (batch.start as u32..).take(count) {
+        let (height, frame) = remaining.listed.borrow_mut().next().expect("so many are left");
         t.scope(|t| {
             let info = t.get_element(batch.frames, index).ok_or_else(|| t.throw_null_pointer())?;
             if batch.mode & FILL_LIVE_STACK_FRAMES != 0 {
@@ -123,5 +128,5 @@ fn deliver<'s>(t: &mut Thread<'s>, remaining: &Remaining<'s>, batch: Batch) -> J
             stack_frame_info::fill(t, info, frame, batch.mode & CLASS_INFO_ONLY != 0)
         })?;
     }
-    Ok(frames.len() as i32)
+    Ok(count as i32)
 }

@@ -1,10 +1,25 @@
 //! The natives through which `java.lang.VirtualThread` tells of mounting and unmounting. Only agents need that.
 
-use runtime::native::ClassNatives;
+use runtime::native::{ClassNatives, QuickNative};
 use runtime::thread_control::{self, transitions};
 use runtime::{Handle, Thread, class_natives};
 
-pub(crate) static NATIVES: ClassNatives = class_natives!("java/lang/VirtualThread", {
+pub(crate) static NATIVES: ClassNatives = ClassNatives {
+    quick: &[
+        ("endFirstTransition", IDLE),
+        ("startFinalTransition", IDLE),
+        ("startTransition", IDLE),
+        ("endTransition", IDLE),
+        ("notifyJvmtiDisableSuspend", IDLE),
+        ("notifyJvmtiStart", IDLE),
+        ("notifyJvmtiEnd", IDLE),
+        ("notifyJvmtiMount", IDLE),
+        ("notifyJvmtiUnmount", IDLE),
+    ],
+    ..WITH_FRAMES
+};
+
+const WITH_FRAMES: ClassNatives = class_natives!("java/lang/VirtualThread", {
     "endFirstTransition" => transitions::end_first_mounting,
     "startFinalTransition" => transitions::begin_last_unmounting,
     "startTransition" => begin_transition,
@@ -15,21 +30,9 @@ pub(crate) static NATIVES: ClassNatives = class_natives!("java/lang/VirtualThrea
     "notifyJvmtiEnd" => transitions::begin_last_unmounting,
     "notifyJvmtiMount" => begin_or_end::<true>,
     "notifyJvmtiUnmount" => begin_or_end::<false>,
-}, quick {
-    "endFirstTransition" => has_nothing_to_do,
-    "startFinalTransition" => has_nothing_to_do,
-    "startTransition" => has_nothing_to_do,
-    "endTransition" => has_nothing_to_do,
-    "notifyJvmtiDisableSuspend" => has_nothing_to_do,
-    "notifyJvmtiStart" => has_nothing_to_do,
-    "notifyJvmtiEnd" => has_nothing_to_do,
-    "notifyJvmtiMount" => has_nothing_to_do,
-    "notifyJvmtiUnmount" => has_nothing_to_do,
 });
 
-extern "C" fn has_nothing_to_do() -> u64 {
-    (!thread_control::is_active()).into()
-}
+const IDLE: QuickNative = QuickNative::IdleUnless(thread_control::activity_flag);
 
 fn begin_transition(t: &mut Thread, _: Handle, is_mounting: bool) {
     if is_mounting { transitions::begin_mounting(t) } else { transitions::begin_unmounting(t) }

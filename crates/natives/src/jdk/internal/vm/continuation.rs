@@ -1,7 +1,6 @@
 //! The VM's side of `jdk.internal.vm.Continuation`.
 
 use runtime::native::ClassNatives;
-use runtime::suspension::Suspension;
 use runtime::{Handle, JResult, Thread, class_natives, continuation, suspension};
 
 pub(crate) static NATIVES: ClassNatives = class_natives!("jdk/internal/vm/Continuation", {
@@ -18,9 +17,8 @@ fn enter(t: &mut Thread, body: Handle, is_resuming: bool) -> JResult<()> {
 
 /// The thread resumes with a result of zero.
 fn do_yield(t: &mut Thread) -> JResult<i32> {
-    Ok(match Suspension::prepare(t)? {
-        Ok(suspension) => {
-            let jump = suspension.finish(t);
+    Ok(match suspension::suspend(t)? {
+        Ok(jump) => {
             t.leave_native_by(Some(jump));
             0
         }
