@@ -13,6 +13,16 @@ type Room = SmallVec<[u64; 5 * 64]>;
 pub trait Rows {
     /// Adds `factor` times `limbs` to as many limbs of `sum`, and gives the carry.
     fn add_row(sum: &mut [u64], limbs: &[u64], factor: u64) -> u64;
+
+    /// Fills `product`, and says so, if it has a faster way than rows for these sizes. `short` is no longer than `long`.
+    fn try_product(_short: &[u64], _long: &[u64], _product: &mut [u64]) -> bool {
+        false
+    }
+
+    /// Likewise for what [`reduce`] makes of a product before it subtracts. The result has one limb more than the others.
+    fn try_montgomery(_factors: [&[u64]; 2], _modulus: &[u64], _inverse: u64, _result: &mut [u64]) -> bool {
+        false
+    }
 }
 
 pub struct Portable;
@@ -70,6 +80,9 @@ fn store(limbs: &[u64], ints: &mut [u32]) {
 #[inline(always)]
 fn multiply_limbs<R: Rows>(x: &[u64], y: &[u64], product: &mut [u64]) {
     let (short, long) = if x.len() < y.len() { (x, y) } else { (y, x) };
+    if R::try_product(short, long, product) {
+        return;
+    }
     for (index, &factor) in short.iter().enumerate() {
         product[index + long.len()] = R::add_row(&mut product[index..], long, factor);
     }
@@ -78,6 +91,9 @@ fn multiply_limbs<R: Rows>(x: &[u64], y: &[u64], product: &mut [u64]) {
 /// Likewise, with half as many multiplications.
 #[inline(always)]
 fn square_limbs<R: Rows>(x: &[u64], product: &mut [u64]) {
+    if R::try_product(x, x, product) {
+        return;
+    }
     for (index, &factor) in x.iter().enumerate() {
         product[index + x.len()] = R::add_row(&mut product[2 * index + 1..], &x[index + 1..], factor);
     }
@@ -90,7 +106,7 @@ fn square_limbs<R: Rows>(x: &[u64], product: &mut [u64]) {
     }
 }
 
-extern "C" fn multiply<R: Rows>(x: Ints, x_length: i32, y: Ints, y_length: i32, z: Ints) -> Answer {
+pub extern "C" fn multiply<R: Rows>(x: Ints, x_length: i32, y: Ints, y_length: i32, z: Ints) -> Answer {
     let (x, y) = (x.part(0, x_length)?, y.part(0, y_length)?);
     let mut room: Room = smallvec![0; 2 * (limbs_in(x) + limbs_in(y))];
     let mut product = &mut room[..];
@@ -155,6 +171,11 @@ fn reduce<'a, R: Rows>(product: &'a mut [u64], modulus: &[u64], inverse: u64) ->
     for (limb, &carry) in result.iter_mut().zip(&*carries) {
         (*limb, has_top_bit) = limb.carrying_add(carry, has_top_bit);
     }
+    below(modulus, result, has_top_bit)
+}
+
+#[inline(always)]
+fn below<'a>(modulus: &[u64], result: &'a mut [u64], mut has_top_bit: bool) -> &'a [u64] {
     while has_top_bit || result.iter().rev().ge(modulus.iter().rev()) {
         let mut borrow = false;
         for (limb, &subtrahend) in result.iter_mut().zip(modulus) {
@@ -165,11 +186,31 @@ fn reduce<'a, R: Rows>(product: &'a mut [u64], modulus: &[u64], inverse: u64) ->
     result
 }
 
+/// `room` is zero, and twice as long as the modulus. With one factor, it is a square.
+#[inline(always)]
+fn montgomery<'a, R: Rows>(
+    a: &[u64],
+    b: Option<&[u64]>,
+    modulus: &[u64],
+    inverse: u64,
+    room: &'a mut [u64],
+) -> &'a [u64] {
+    if R::try_montgomery([a, b.unwrap_or(a)], modulus, inverse, &mut room[..=modulus.len()]) {
+        let (result, top) = room.split_at_mut(modulus.len());
+        return below(modulus, result, top[0] != 0);
+    }
+    match b {
+        Some(b) => multiply_limbs::<R>(a, b, room),
+        None => square_limbs::<R>(a, room),
+    }
+    reduce::<R>(room, modulus, inverse)
+}
+
 fn odd_modulus<'a>(modulus: Ints, length: i32) -> Option<&'a [u32]> {
     modulus.part(0, length).filter(|ints| ints.last().is_some_and(|low| low & 1 == 1) && length % 2 == 0)
 }
 
-extern "C" fn montgomery_multiply<R: Rows>(
+pub extern "C" fn montgomery_multiply<R: Rows>(
     a: Ints,
     b: Ints,
     modulus: Ints,
@@ -182,8 +223,7 @@ extern "C" fn montgomery_multiply<R: Rows>(
     let mut product = &mut room[..];
     let (a, b) = (load(a.part(0, length)?, &mut product)?, load(b.part(0, length)?, &mut product)?);
     let modulus = load(modulus, &mut product)?;
-    multiply_limbs::<R>(a, b, product);
-    store(reduce::<R>(product, modulus, inverse), z.part_mut(0, length)?);
+    store(montgomery::<R>(a, Some(b), modulus, inverse, product), z.part_mut(0, length)?);
     DONE
 }
 
@@ -192,8 +232,7 @@ extern "C" fn montgomery_square<R: Rows>(a: Ints, modulus: Ints, length: i32, in
     let mut room: Room = smallvec![0; 4 * limbs_in(modulus)];
     let mut product = &mut room[..];
     let (a, modulus) = (load(a.part(0, length)?, &mut product)?, load(modulus, &mut product)?);
-    square_limbs::<R>(a, product);
-    store(reduce::<R>(product, modulus, inverse), z.part_mut(0, length)?);
+    store(montgomery::<R>(a, None, modulus, inverse, product), z.part_mut(0, length)?);
     DONE
 }
 

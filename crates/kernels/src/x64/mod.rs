@@ -45,6 +45,9 @@ pub(crate) fn function(kernel: Kernel, cpu: &CpuFeatures) -> Option<*const ()> {
         Kernel::Function(Function::CompressLong) if cpu.bmi2 => bits::compress_long as _,
         Kernel::Function(Function::ExpandInt) if cpu.bmi2 => bits::expand_int as _,
         Kernel::Function(Function::ExpandLong) if cpu.bmi2 => bits::expand_long as _,
+        _ if cpu.avx512 && cpu.avx512_ifma && cpu.avx512_vbmi && cpu.adx && cpu.bmi2 => {
+            crate::big_integer::function::<avx512::Digits>(kernel)?
+        }
         _ if cpu.adx && cpu.bmi2 => crate::big_integer::function::<rows::TwoCarries>(kernel)?,
         _ => return None,
     })

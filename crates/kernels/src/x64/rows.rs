@@ -5,7 +5,7 @@ use std::arch::asm;
 use crate::big_integer::Rows;
 
 /// For a CPU with BMI2 and ADX.
-pub(super) struct TwoCarries;
+pub(crate) struct TwoCarries;
 
 impl Rows for TwoCarries {
     #[inline(always)]

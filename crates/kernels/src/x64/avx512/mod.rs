@@ -1,7 +1,8 @@
-//! The ciphers of TLS in registers of 64 bytes.
+//! Ciphers and big numbers in registers of 64 bytes.
 
 mod chacha;
 mod counter;
+mod digits;
 mod ghash;
 mod poly;
 #[cfg(test)]
@@ -9,6 +10,7 @@ mod tests;
 
 pub use chacha::key_stream;
 pub use counter::Vaes;
+pub use digits::Digits;
 pub use ghash::ghash;
 pub use poly::Ifma;
 

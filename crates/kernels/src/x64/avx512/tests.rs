@@ -79,3 +79,35 @@ fn counter_mode_as_the_counter_carries() {
         assert!(ours.0.is_some() && ours == plain, "{round}");
     }
 }
+
+#[test]
+fn big_products_of_every_size() {
+    use crate::big_integer::{Portable, montgomery_multiply, multiply};
+    type Multiply = extern "C" fn(Ints, i32, Ints, i32, Ints) -> Answer;
+    type Montgomery = extern "C" fn(Ints, Ints, Ints, i32, u64, Ints) -> Answer;
+    // SAFETY: those are their types.
+    let best = unsafe { best::<Multiply>(Kernel::Multiply).zip(best::<Montgomery>(Kernel::MontgomeryMultiply)) };
+    let Some((best_multiply, best_montgomery)) = best else { return };
+    let mut random = Random(6);
+    let patterns: [fn(u32) -> u32; 3] = [|bits| bits, |_| u32::MAX, |bits| [bits, u32::MAX, 0][bits as usize % 3]];
+    for (length, int) in (1..140).flat_map(|length| patterns.map(|pattern| (length, pattern))) {
+        let other = length + random.next() as usize % 50;
+        let (x, y) = (array(&random.list(length, int)), array(&random.list(other, int)));
+        let [ours, portable] = [best_multiply, multiply::<Portable>].map(|multiply| {
+            let z = array(&vec![7; length + other]);
+            multiply(x, length as i32, y, other as i32, z).and(z.all())
+        });
+        assert!(ours.is_some() && ours == portable, "{length} by {other}");
+
+        let mut modulus = random.list(length.next_multiple_of(2), int);
+        (modulus[0], *modulus.last_mut().unwrap()) = (modulus[0] | 1 << 31, modulus[modulus.len() - 1] | 1);
+        let low = modulus.iter().fold(0, |low: u64, &int| low << 32 | u64::from(int));
+        let inverse = (0..6).fold(low, |inverse, _| inverse.wrapping_mul(2u64.wrapping_sub(low.wrapping_mul(inverse))));
+        let [a, b] = [(); 2].map(|()| array(&random.list(modulus.len(), int)));
+        let [ours, portable] = [best_montgomery, montgomery_multiply::<Portable>].map(|multiply| {
+            let z = array(&modulus);
+            multiply(a, b, array(&modulus), modulus.len() as i32, inverse.wrapping_neg(), z).and(z.all())
+        });
+        assert!(ours.is_some() && ours == portable, "modulo {length}");
+    }
+}
