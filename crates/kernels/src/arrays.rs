@@ -83,10 +83,30 @@ fn hash_blocks<T: Copy + Into<i32>, const N: usize>(hash: i32, elements: &[T]) -
     (lanes.iter().zip(powers).fold(hash, |sum, (lane, power)| sum.wrapping_add(lane.wrapping_mul(power))), rest)
 }
 
+const SHORT_TEXT: usize = 16;
+
+/// Takes the sixteen bytes that end with the text, and clears those before it, so that no branch depends on its length.
+#[inline]
+#[cfg_attr(target_arch = "x86_64", target_feature(enable = "avx2"))]
+fn hash_short_text(text: Bytes, from: i32, count: i32, seed: i32) -> Answer {
+    const POWERS: [i32; SHORT_TEXT + 1] = powers();
+    const KEPT: [[u8; SHORT_TEXT]; 2] = [[0; SHORT_TEXT], [0xff; SHORT_TEXT]];
+    let (start, count) = (text.pointer(from, count)?, count as usize);
+    // SAFETY: `pointer` checked the range, and an array's header is 16 bytes, so these lie inside the object.
+    let bytes = unsafe { start.add(count).cast::<[u8; SHORT_TEXT]>().sub(1).read() };
+    let kept = KEPT.as_flattened()[count..].first_chunk::<SHORT_TEXT>()?;
+    let mut sum = 0i32;
+    for index in 0..SHORT_TEXT {
+        sum = sum.wrapping_add(i32::from(bytes[index] & kept[index]).wrapping_mul(POWERS[index + 1]));
+    }
+    answer(sum.wrapping_add(seed.wrapping_mul(POWERS[SHORT_TEXT - count])))
+}
+
 /// The element type is given as the operand of `newarray`, where that of `boolean` stands for unsigned bytes.
 #[cfg_attr(target_arch = "x86_64", target_feature(enable = "avx2"))]
 pub extern "C" fn hash_any(array: Bytes, from: i32, count: i32, seed: i32, element: i32) -> Answer {
     match element {
+        4 if count <= SHORT_TEXT as i32 => hash_short_text(array, from, count, seed),
         4 => hash(array, from, count, seed),
         5 if array.hub()?.shape.element_shift == 0 => hash::<u16, true>(array.cast(), from, count, seed),
         5 => hash::<u16, false>(array.cast(), from, count, seed),

@@ -143,7 +143,7 @@ pub extern "C" fn any_array<H: KernelHeap, R: Copy + Into<u64>, const SHIFT: u32
         return DONE;
     }
     let (count, element) = (count as usize, hub_at(target_hub.element));
-    if ptr::eq(source_hub, target_hub) || is_subtype(hub_at(source_hub.element), element) {
+    if source_hub.element == target_hub.element || is_subtype(hub_at(source_hub.element), element) {
         // SAFETY: `pointer` checked both ranges.
         unsafe { move_elements(from, to, count) };
     } else {

@@ -65,7 +65,8 @@ fn positive(a: i16) -> i16 {
     a + (a >> 15 & Q)
 }
 
-#[inline(always)]
+/// Inlined, it would have the compiler take the rows around it apart.
+#[inline(never)]
 fn transposed(square: &Square) -> Square {
     let mut result = [[0; SIDE]; SIDE];
     for (index, row) in square.iter().enumerate() {

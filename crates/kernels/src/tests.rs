@@ -41,6 +41,10 @@ tests_needing! {
             assert_eq!(result(strings::index_of_from(bytes, length as i32, wanted, pattern.len() as i32, 0)), expected);
             assert_eq!(result(strings::index_of_from(units, length as i32, wanted, pattern.len() as i32, 0)), expected);
 
+            let signed = random.list(length % 20, |bits| bits as u8);
+            let hash = signed.iter().skip(1).fold(7i32, |hash, &byte| hash.wrapping_mul(31).wrapping_add(byte.into()));
+            assert_eq!(result(arrays::hash_any(array(&signed), 1, signed.len() as i32 - 1, 7, 4)), signed.first().map(|_| hash));
+
             let shorts = random.list(length, |bits| bits as i16);
             let hash = shorts.iter().fold(7i32, |hash, &short| hash.wrapping_mul(31).wrapping_add(short.into()));
             assert_eq!(result(arrays::hash::<_, false>(array(&shorts), 0, length as i32, 7)), Some(hash));

@@ -36,7 +36,7 @@ impl Builder<'_> {
     }
 
     /// What is known of an array, and so also of its storage if it is a facade.
-    pub(super) fn array_type(&self, array: Node) -> ObjectStamp {
+    pub fn array_type(&self, array: Node) -> ObjectStamp {
         let class = self.known(array).object().class.map(|class| self.env.class(class).type_id);
         ObjectStamp { class, exact: false, non_null: true }
     }

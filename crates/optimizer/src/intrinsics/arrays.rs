@@ -320,7 +320,7 @@ fn copy_of_range(b: &mut Builder, call: &Invocation, [original, from, end, class
         let references = any_reference_array(b);
         let source = b.cast_here(source, references);
         let (hub, stamp) = match b.as_mirror(b.graph.uncast(class)) {
-            Some(hub) if b.graph.op(hub) == Op::HubOf => (hub, b.known(b.graph.input(hub, 0))),
+            Some(hub) if b.graph.op(hub) == Op::HubOf => hub_of_copy(b, hub),
             _ => {
                 let class = fallback.require_non_null(b, class)?;
                 (hub_of_mirror(b, class), Stamp::Any)
@@ -353,6 +353,16 @@ fn copy_of_range(b: &mut Builder, call: &Invocation, [original, from, end, class
         b.merge_exits(exits)?;
         Ok(target)
     })
+}
+
+/// The hub and the stamp for an array of the class that `hub` was loaded for. The copy of a facade is no facade.
+fn hub_of_copy(b: &mut Builder, hub: Node) -> (Node, Stamp) {
+    let original = b.graph.input(hub, 0);
+    if !b.may_be_special(original) {
+        return (hub, b.known(original));
+    }
+    let (is_facade, ordinary) = (b.has_flag(hub, flags::FACADE), b.load_fixed(Access::U32, hub, hub::TYPE_ID_OFFSET));
+    (b.select(is_facade, ordinary, hub), Stamp::Object(b.array_type(original)))
 }
 
 /// A long copy of values may become an adaptive array. `from` is not negative, and `count` elements follow it.

@@ -17,6 +17,7 @@ pub fn find(signature: Signature) -> Option<Intrinsic> {
     Some(match (signature.class, signature.name, signature.descriptor) {
         (b"java/lang/StringLatin1", b"equals", b"([B[B)Z") => equals,
         (b"java/lang/StringLatin1", b"compareTo", b"([B[B)I") => compare,
+        (b"java/lang/StringLatin1", b"indexOfChar" | b"indexOfChar0", b"([BIII)I") => index_of_char,
         (b"java/lang/StringUTF16", b"getChar", _) => |b, call| {
             let (array, index) = unit_operands(b, call)?;
             Ok(b.load(UNIT, Stamp::Any, array, index))
@@ -124,4 +125,29 @@ fn first_difference(b: &mut Builder, arrays: [Node; 2]) -> (Node, Node) {
         b.binary_with(BinaryOp::And, low, 0xff)
     });
     (b.binary_with(BinaryOp::UShr, bit, 3), b.binary(BinaryOp::Sub, x, y))
+}
+
+/// A constant of up to eight characters, which mostly stands for a set, is searched as one word.
+fn index_of_char(b: &mut Builder, call: &Invocation) -> Step<Node> {
+    const ONES: i64 = 0x0101_0101_0101_0101;
+    let [text, wanted, from, end] = arguments(call);
+    let length = b.known(text).object().non_null.then(|| b.length(text));
+    let is_short = b.graph.as_constant(end).is_some_and(|end| (1..=8).contains(&end));
+    if !(is_short && from == Node::ZERO && length == Some(end) && b.cx.target.has_bit_counts) {
+        return super::kernels::call_kernel(b, call);
+    }
+    let (text, start) = (b.cast_non_null(text), b.cast_here(Node::ZERO, Stamp::LENGTH));
+    let word = b.load(Mem::new(Access::I64, BASE_OFFSET, BYTES), Stamp::Any, text, start);
+    let wanted = b.binary_with(BinaryOp::And, wanted, 0xff);
+    let wanted = b.convert(wanted, Kind::Long);
+    let repeated = b.binary_with(BinaryOp::Mul, wanted, ONES);
+    let differences = b.binary(BinaryOp::Xor, word, repeated);
+    // The first byte that is zero is the first to get its top bit from subtracting one.
+    let (lowered, inverted) =
+        (b.binary_with(BinaryOp::Add, differences, -ONES), b.binary_with(BinaryOp::Xor, differences, -1));
+    let gained = b.binary(BinaryOp::And, lowered, inverted);
+    let marks = b.binary_with(BinaryOp::And, gained, ONES << 7);
+    let bit = b.unary(UnaryOp::TrailingZeros, Kind::Int, marks);
+    let (index, none) = (b.binary_with(BinaryOp::UShr, bit, 3), b.graph.int(-1));
+    Ok(b.select(Test(Cond::Lt, index, end), index, none))
 }

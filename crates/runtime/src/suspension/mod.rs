@@ -19,13 +19,13 @@ mod contents;
 
 /// A stack is cut where that leaves at least so many bytes on both sides. It stays whole for a debugger, which edits
 /// frames only on the stack.
-const CHUNK_BYTES: usize = 2048;
+const CHUNK_BYTES: usize = 1024;
 /// The bytes that a cut must leave before it and after it.
 type Margins = (usize, usize);
 const WIDE_MARGINS: Margins = (CHUNK_BYTES, CHUNK_BYTES);
 /// A thread that has been suspended so often with the same oldest frame leaves one to three quarters of its frames in
 /// the heap next time. In the end it moves only those that it really returns to.
-const PATIENCE: u32 = 16;
+const PATIENCE: u32 = 8;
 /// It waits longer once it has returned to frames that it had left there.
 const PATIENCE_AFTER_RETURN: u32 = 128;
 
