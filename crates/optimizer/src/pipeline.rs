@@ -96,6 +96,7 @@ fn lower(unit: &mut Unit) {
     }
     unit.run(Pass::NarrowLoads);
     unit.run(Pass::KeyGuesses);
+    unit.run(Pass::Regrouping);
 }
 
 fn schedule(unit: &mut Unit) {

@@ -16,6 +16,7 @@ mod merges;
 mod narrow_loads;
 mod prefetch;
 mod range_tests;
+mod regrouping;
 mod schedule;
 mod selects;
 mod simplify;
@@ -65,6 +66,7 @@ passes!(Pass {
     JumpThreading,
     NarrowLoads,
     KeyGuesses,
+    Regrouping,
     Scheduling,
     Interleaving,
     Counters,
@@ -82,7 +84,7 @@ impl Pass {
             Self::IfConversion | Self::DotProducts | Self::Lowering => Boxed..=Boxed,
             Self::Merges | Self::Melding | Self::Prefetching | Self::Lanes => Boxed..=Boxed,
             Self::KeepAlive | Self::RangeTests | Self::JumpThreading => Lowered..=Lowered,
-            Self::NarrowLoads | Self::KeyGuesses | Self::Scheduling => Lowered..=Lowered,
+            Self::NarrowLoads | Self::KeyGuesses | Self::Regrouping | Self::Scheduling => Lowered..=Lowered,
             Self::Interleaving | Self::Counters | Self::ForcedExits => Scheduled..=Scheduled,
         }
     }
@@ -106,6 +108,7 @@ impl Pass {
             Self::JumpThreading => return threading::run(graph, cfg).into(),
             Self::NarrowLoads => return narrow_loads::run(graph, cfg).into(),
             Self::KeyGuesses => return key_guesses::run(graph, cfg).into(),
+            Self::Regrouping => return regrouping::run(graph, cfg).into(),
             Self::Interleaving => return interleave::run(cx, graph, cfg).into(),
             Self::Tidying => *cfg = tidy::run(cx, graph),
             Self::Simplification => simplify::run(cx, graph, cfg),
