@@ -14,12 +14,13 @@ enum Elements<'t> {
     Wide(&'t [AtomicUsize]),
 }
 
-/// Fills an array from its start. The collector learns of that in [`Self::finish`].
+/// Fills elements of an array in order. The collector learns of that in [`Self::finish`].
 #[must_use]
 pub(crate) struct ElementWriter<'t> {
     array: Ref<'t>,
     elements: Elements<'t>,
-    count: usize,
+    start: usize,
+    next: usize,
 }
 
 impl<'t> Ref<'t> {
@@ -52,10 +53,10 @@ impl<'t> Ref<'t> {
         }
     }
 
-    /// For an array that no other thread of the program reads yet.
+    /// Its stores are not ordered after anything, so an object that is new needs a fence first.
     #[inline]
-    pub(crate) fn element_writer(self) -> ElementWriter<'t> {
-        ElementWriter { array: self, elements: self.reference_elements(), count: 0 }
+    pub(crate) fn element_writer(self, start: u32) -> ElementWriter<'t> {
+        ElementWriter { array: self, elements: self.reference_elements(), start: start as usize, next: start as usize }
     }
 }
 
@@ -64,17 +65,18 @@ impl ElementWriter<'_> {
     pub fn push(&mut self, object: Option<Ref>) {
         let address = ObjectAddress::or_zero(object.map(Ref::address));
         match self.elements {
-            Elements::Narrow(all, shift) => all[self.count].store((address >> shift) as u32, Relaxed),
-            Elements::Wide(all) => all[self.count].store(address, Relaxed),
+            Elements::Narrow(all, shift) => all[self.next].store((address >> shift) as u32, Relaxed),
+            Elements::Wide(all) => all[self.next].store(address, Relaxed),
         }
-        self.count += 1;
+        self.next += 1;
     }
 
     /// Returns how many it has written.
     #[inline]
     pub fn finish(self) -> u32 {
-        let first = self.array.address().get() + array::BASE_OFFSET as usize;
-        vm().heap.dirty_range(first, self.count << self.array.hub().shape.element_shift);
-        self.count as u32
+        let (count, shift) = (self.next - self.start, self.array.hub().shape.element_shift);
+        let first = self.array.address().get() + array::BASE_OFFSET as usize + (self.start << shift);
+        vm().heap.dirty_range(first, count << shift);
+        count as u32
     }
 }

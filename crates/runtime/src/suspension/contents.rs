@@ -130,7 +130,7 @@ impl Contents {
         let copy = &mut words[..stack.len()];
         copy.copy_from_slice(stack);
 
-        let (mut references, mut chain) = (chunk.references().element_writer(), NO_SLOT);
+        let (mut references, mut chain) = (chunk.references().element_writer(0), NO_SLOT);
         for lock in &t.words.lock_stack[..self.locks] {
             references.push(t.peek(lock));
             t.words.lock_count.store(0, Relaxed);

@@ -14,6 +14,7 @@ pub mod quick;
 mod slot;
 mod storage;
 mod tagged;
+mod word_copies;
 mod writers;
 
 pub use arrays::{copy_elements, copy_of};

@@ -13,6 +13,7 @@ use super::class_in;
 use super::facade::{Facade, holds_pointers, storage_of};
 use super::storage::{Place, Sharing, Transit};
 use super::tagged::{Element, Tagged};
+use super::word_copies::Words;
 use super::writers::{admission, versioned_admission, versioned_class};
 use crate::thread::Thread;
 use crate::{Ref, gc};
@@ -173,6 +174,22 @@ impl<'t> Range<'t> {
         true
     }
 
+    /// The start of [`copy_to`](Self::copy_to), if one array holds pointers and the other [`Words`].
+    fn convert_words(self, t: &Thread, target: Range, count: u32) -> u32 {
+        if holds_pointers(self.storage) {
+            return Words::of(target.storage, target.start, count)
+                .map_or(0, |words| words.unbox(self.storage, self.start));
+        }
+        let admits_all =
+            holds_pointers(target.storage) && target.storage.hub().flags & flags::NULL_RESTRICTED_ARRAY == 0;
+        let fits = |flat| {
+            target.storage.class().element().is_some_and(|it| class_in(self.storage.hub(), flat).is_subtype_of(it))
+        };
+        let words = Words::of(self.storage, self.start, count)
+            .filter(|_| admits_all && self.storage.hub().flat.is_some_and(fits));
+        words.map_or(0, |words| words.box_into(t, target.storage, target.start))
+    }
+
     /// Copies to another array of any layout, and says how many elements it could. `is_private` says that no other
     /// thread can see the target yet.
     pub fn copy_to(self, t: &Thread, target: Range, count: u32, is_private: bool) -> u32 {
@@ -194,7 +211,8 @@ impl<'t> Range<'t> {
             }
             target.store(t, step, value)
         };
-        let done = (0..count).take_while(copy).count() as u32;
+        let quickly = self.convert_words(t, target, count);
+        let done = quickly + (quickly..count).take_while(copy).count() as u32;
         target.record_stores(done);
         done
     }

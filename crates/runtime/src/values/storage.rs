@@ -17,6 +17,12 @@ fn mask_key(flat: Flat) -> u128 {
     unsafe { Class::at(flat.class) }.mask_key()
 }
 
+/// What tells a value from null in a single word: it is XORed in. The unused bytes of a box are zero.
+#[inline]
+pub(super) fn null_tag(flat: Flat) -> u128 {
+    if flat.encoding == Encoding::Masked { mask_key(flat) } else { flat.marker().map_or(0, |at| 1 << (8 * at)) }
+}
+
 /// A payload on its way between two places, or null. References in it are stale after a safepoint.
 #[repr(C, align(16))]
 pub(super) struct Transit {
@@ -395,7 +401,7 @@ impl Place {
             Encoding::Versioned => (unsafe { self.read_words(payload) }) & version::NON_NULL != 0,
             Encoding::Atomic { .. } | Encoding::Masked => {
                 let word = self.load_whole();
-                let plain = word ^ self.tag();
+                let plain = word ^ null_tag(flat);
                 for half in (0..2).take_while(|half| 8 * half < flat.payload_size() as usize) {
                     // SAFETY: likewise.
                     unsafe { (payload as *mut u64).add(half).write((plain >> (64 * half)) as u64) };
@@ -426,7 +432,7 @@ impl Place {
                     true => u128::from(unsafe { (payload as *const u64).add(index).read() }),
                     false => 0,
                 };
-                let word = (half(0) | half(1) << 64) ^ self.tag();
+                let word = (half(0) | half(1) << 64) ^ null_tag(flat);
                 if word == 0 {
                     return false;
                 }
@@ -434,16 +440,6 @@ impl Place {
             }
         }
         true
-    }
-
-    /// What tells a value from null in a single word: it is XORed in. The unused bytes of a box are zero.
-    #[inline]
-    fn tag(self) -> u128 {
-        if self.flat.encoding == Encoding::Masked {
-            mask_key(self.flat)
-        } else {
-            self.flat.marker().map_or(0, |at| 1 << (8 * at))
-        }
     }
 
     /// Writes to storage that no other thread can see yet.
