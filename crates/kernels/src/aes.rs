@@ -1,8 +1,9 @@
 //! AES with the library's round keys: single blocks, counter mode, which GCM uses too, and cipher block chaining.
 
 use crate::cpu::rounds::{self, Block, round_key, xor};
+use crate::stream::{CounterRuns, Stream};
 use crate::vector::{load, store};
-use crate::{Answer, Bytes, DONE, Ints, OneByOne, answer};
+use crate::{Answer, Bytes, DONE, Ints, answer};
 
 /// Independent blocks that go through the rounds together, to hide the instructions' latency.
 const WIDTH: usize = 8;
@@ -65,49 +66,11 @@ pub extern "C" fn one_block<const DECRYPTS: bool>(
     DONE
 }
 
-/// The input and the output, which may share an array as long as writing does not overtake reading.
-pub struct Stream {
-    input: *const u8,
-    output: *mut u8,
-    left: usize,
-}
-
-impl Stream {
-    #[inline(always)]
-    fn new(input: Bytes, from: i32, count: i32, output: Bytes, to: i32) -> Option<Self> {
-        let (input, output, left) =
-            (input.pointer(from, count)?.cast_const(), output.pointer(to, count)?, count as usize);
-        let lead = output.addr().wrapping_sub(input.addr());
-        let overtakes = (1..left).contains(&lead);
-        (!overtakes).then_some(Self { input, output, left })
-    }
-
-    /// Transforms the next `T`, if that much is left.
-    #[inline(always)]
-    pub fn step<T>(&mut self, transform: impl FnOnce(T) -> T) -> bool {
-        let Some(left) = self.left.checked_sub(size_of::<T>()) else { return false };
-        // SAFETY: both ranges have `self.left` bytes, and each `T` that is asked for is plain bytes.
-        unsafe {
-            self.output.cast::<T>().write_unaligned(transform(self.input.cast::<T>().read_unaligned()));
-            *self = Self { input: self.input.add(size_of::<T>()), output: self.output.add(size_of::<T>()), left };
-        }
-        true
-    }
-}
-
-/// A faster way through long runs of blocks in counter mode.
-pub trait CounterRuns {
-    /// Takes as many whole blocks as it likes, and counts them in `number`.
-    fn encrypt(_keys: &[Block], _number: &mut u128, _stream: &mut Stream) {}
-}
-
-impl CounterRuns for OneByOne {}
-
 /// Answers how many bytes of `pad`, the last block of the key stream, are used up afterwards.
 #[allow(clippy::too_many_arguments)]
 #[target_feature(enable = "aes")]
 #[cfg_attr(target_arch = "x86_64", target_feature(enable = "avx2"))]
-pub extern "C" fn counter_mode<R: CounterRuns>(
+pub extern "C" fn counter_mode<R: CounterRuns<Block>>(
     keys: Ints,
     input: Bytes,
     from: i32,
@@ -137,7 +100,7 @@ pub extern "C" fn counter_mode<R: CounterRuns>(
             blocks
         }) {}
         while stream.step(|block| xor(block, schedule.encrypt([next(&mut number)])[0])) {}
-        if stream.left == 0 {
+        if stream.is_empty() {
             break;
         }
         store(pad, 0, schedule.encrypt([next(&mut number)])[0]);

@@ -23,6 +23,7 @@ mod prime_fields;
 mod remainder;
 mod sha;
 mod sort;
+mod stream;
 mod strings;
 #[cfg(test)]
 mod test_array;
@@ -120,6 +121,8 @@ fn without_heap(kernel: Kernel, cpu: &CpuFeatures) -> Option<*const ()> {
 struct Abilities {
     lanes: bool,
     rounds: bool,
+    /// Whether it can run `cpu::WideCounter`.
+    wide_counter: bool,
     fma: bool,
 }
 
@@ -156,6 +159,7 @@ fn with_vectors(kernel: Kernel, cpu: &CpuFeatures) -> Option<*const ()> {
         Kernel::Function(Function::Cos) if has.fma => elementary::cosine as _,
         Kernel::AesEncrypt if has.rounds => aes::one_block::<false> as _,
         Kernel::AesDecrypt if has.rounds => aes::one_block::<true> as _,
+        Kernel::AesCounter if has.rounds && has.wide_counter => aes::counter_mode::<cpu::WideCounter> as _,
         Kernel::AesCounter if has.rounds => aes::counter_mode::<OneByOne> as _,
         Kernel::AesEncryptChained if has.rounds => aes::encrypt_chained as _,
         Kernel::AesDecryptChained if has.rounds => aes::decrypt_chained as _,

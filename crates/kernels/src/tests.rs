@@ -98,3 +98,25 @@ tests_needing! {
         }
     }
 }
+
+#[test]
+fn wide_counter_mode_equals_the_plain_one_as_the_counter_carries() {
+    type Mode = unsafe extern "C" fn(Ints, Bytes, i32, i32, Bytes, i32, Bytes, Bytes, i32) -> Answer;
+    let has = cpu::abilities(&CpuFeatures::detect());
+    if !(has.rounds && has.wide_counter) {
+        return;
+    }
+    let mode: Mode = aes::counter_mode::<cpu::WideCounter>;
+    let mut random = Random(5);
+    for round in 0..600 {
+        let (keys, text) = (array(&random.list(44 + round % 3 * 8, |bits| bits)), random.list(1500, |bits| bits as u8));
+        let number = [5, u128::from(u64::MAX), u128::MAX][round / 3 % 3].wrapping_sub((random.next() % 70).into());
+        let (count, used) = (random.next() as i32 & 0x4ff, (random.next() % 17) as i32);
+        let [ours, plain] = [mode, aes::counter_mode::<OneByOne>].map(|mode| {
+            let (text, counter, pad) = (array(&text), array(&number.to_be_bytes()), array(&[7; 16]));
+            // SAFETY: the CPU has the instructions of both.
+            (unsafe { mode(keys, text, 3, count, text, 3, counter, pad, used) }, text.all(), counter.all(), pad.all())
+        });
+        assert!(ours.0.is_some() && ours == plain, "{round}");
+    }
+}

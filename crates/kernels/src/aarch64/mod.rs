@@ -8,8 +8,10 @@ use layout::kernel::Kernel;
 
 use crate::Abilities;
 
+pub(crate) type WideCounter = crate::OneByOne;
+
 pub(crate) fn abilities(_: &CpuFeatures) -> Abilities {
-    Abilities { lanes: true, rounds: std::arch::is_aarch64_feature_detected!("aes"), fma: true }
+    Abilities { lanes: true, rounds: std::arch::is_aarch64_feature_detected!("aes"), wide_counter: false, fma: true }
 }
 
 pub(crate) fn function(_: Kernel, _: &CpuFeatures) -> Option<*const ()> {

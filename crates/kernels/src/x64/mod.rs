@@ -16,13 +16,19 @@ mod tests;
 pub mod wide;
 
 pub(crate) use asm::x64::CpuFeatures;
+pub(crate) use avx512::Vaes as WideCounter;
 use layout::kernel::{Function, Kernel};
 pub(crate) use moves::move_whole;
 
 use crate::Abilities;
 
 pub(crate) fn abilities(cpu: &CpuFeatures) -> Abilities {
-    Abilities { lanes: cpu.avx2, rounds: cpu.avx2 && cpu.aes, fma: cpu.avx2 && cpu.fma }
+    Abilities {
+        lanes: cpu.avx2,
+        rounds: cpu.avx2 && cpu.aes,
+        wide_counter: cpu.avx512 && cpu.vaes,
+        fma: cpu.avx2 && cpu.fma,
+    }
 }
 
 pub(crate) fn function(kernel: Kernel, cpu: &CpuFeatures) -> Option<*const ()> {
@@ -35,7 +41,6 @@ pub(crate) fn function(kernel: Kernel, cpu: &CpuFeatures) -> Option<*const ()> {
         Kernel::Sha256 if cpu.sha => sha::sha256 as _,
         Kernel::Sha256Blocks if cpu.sha => sha::sha256_blocks as _,
         Kernel::Sha512 if cpu.bmi1 && cpu.bmi2 => sha::sha512 as _,
-        Kernel::AesCounter if cpu.avx512 && cpu.aes && cpu.vaes => crate::aes::counter_mode::<avx512::Vaes> as _,
         Kernel::Poly1305 if cpu.avx512 && cpu.avx512_ifma => crate::prime_fields::poly1305::<avx512::Ifma> as _,
         Kernel::ChaCha20 if cpu.avx512 => avx512::key_stream as _,
         Kernel::Ghash if cpu.avx512 && cpu.pclmul && cpu.vpclmul => avx512::ghash as _,

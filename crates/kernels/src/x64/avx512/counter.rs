@@ -3,13 +3,13 @@
 use std::arch::x86_64::*;
 
 use super::{in_each_block, reversed};
-use crate::aes::{CounterRuns, Stream};
 use crate::cpu::rounds::Block;
+use crate::stream::{CounterRuns, Stream};
 
 /// Only for a CPU with AVX-512 and VAES.
 pub enum Vaes {}
 
-impl CounterRuns for Vaes {
+impl CounterRuns<Block> for Vaes {
     fn encrypt(keys: &[Block], number: &mut u128, stream: &mut Stream) {
         // SAFETY: this type is used only where the CPU has the instructions.
         unsafe {

@@ -3,7 +3,7 @@
 use layout::kernel::Kernel;
 
 use crate::test_array::{Random, array};
-use crate::{Answer, Bytes, CpuFeatures, Ints, Longs, OneByOne, aes, ciphers, prime_fields, result};
+use crate::{Answer, Bytes, CpuFeatures, Ints, Longs, OneByOne, ciphers, prime_fields, result};
 
 /// `F` must be the type of the kernel's function.
 unsafe fn best<F>(kernel: Kernel) -> Option<F> {
@@ -58,25 +58,6 @@ fn chacha20_as_the_counter_wraps() {
             ciphers::chacha20(array(&words), portable).unwrap();
             assert_eq!(ours.part(64 * block, 64), portable.part(0, 64));
         }
-    }
-}
-
-#[test]
-fn counter_mode_as_the_counter_carries() {
-    type Mode = unsafe extern "C" fn(Ints, Bytes, i32, i32, Bytes, i32, Bytes, Bytes, i32) -> Answer;
-    // SAFETY: that is its type.
-    let Some(mode) = (unsafe { best::<Mode>(Kernel::AesCounter) }) else { return };
-    let mut random = Random(5);
-    for round in 0..600 {
-        let (keys, text) = (array(&random.list(44 + round % 3 * 8, |bits| bits)), random.list(1500, |bits| bits as u8));
-        let number = [5, u128::from(u64::MAX), u128::MAX][round / 3 % 3].wrapping_sub((random.next() % 70).into());
-        let (count, used) = (random.next() as i32 & 0x4ff, (random.next() % 17) as i32);
-        let [ours, plain] = [mode, aes::counter_mode::<OneByOne>].map(|mode| {
-            let (text, counter, pad) = (array(&text), array(&number.to_be_bytes()), array(&[7; 16]));
-            // SAFETY: the CPU has the instructions of both.
-            (unsafe { mode(keys, text, 3, count, text, 3, counter, pad, used) }, text.all(), counter.all(), pad.all())
-        });
-        assert!(ours.0.is_some() && ours == plain, "{round}");
     }
 }
 
