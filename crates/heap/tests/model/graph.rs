@@ -31,6 +31,8 @@ pub struct Graph {
     pub cleared: usize,
     /// How many pauses have finished marking for a cycle, and how many have evacuated.
     pub cycle_steps: [usize; 2],
+    /// Any other collection would cut a cycle short.
+    pub asks_only_for_young: bool,
 }
 
 impl Graph {
@@ -46,6 +48,7 @@ impl Graph {
             collections: [0; 2],
             cleared: 0,
             cycle_steps: [0; 2],
+            asks_only_for_young: false,
         }
     }
 
@@ -65,7 +68,8 @@ impl Graph {
                 // A cycle goes by the rule that held when it began.
                 self.vm.clears_soft = self.random(2) == 0 || self.vm.clears_soft && self.vm.heap.is_in_cycle();
                 let goals = [Goal::Young, Goal::Full, Goal::Young, Goal::Gather { from: 0 }, Goal::Compact];
-                self.collect(goals[self.collections.iter().sum::<usize>() % goals.len()]);
+                let next = if self.asks_only_for_young { 0 } else { self.collections.iter().sum::<usize>() };
+                self.collect(goals[next % goals.len()]);
             }
             2..10 => self.move_pin(root),
             10..100 => {

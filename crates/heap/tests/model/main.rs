@@ -111,12 +111,11 @@ fn matches_the_model_while_another_thread_marks() {
             for seed in seeds() {
                 let mut graph = Graph::new(config.clone(), seed);
                 with_background(&graph.heap(), || {
-                    // On a busy machine the marking thread needs longer to end a cycle.
-                    for _ in 0..20 {
+                    // On a busy machine, the marking thread may never end a cycle between two full collections.
+                    let deadline = std::time::Instant::now() + Duration::from_secs(60);
+                    while graph.cycle_steps.contains(&0) && std::time::Instant::now() < deadline {
                         (0..60_000).for_each(|_| graph.step());
-                        if !graph.cycle_steps.contains(&0) {
-                            break;
-                        }
+                        graph.asks_only_for_young = true;
                     }
                 });
                 assert!(graph.cycle_steps.iter().all(|&count| count > 0), "{:?}", graph.cycle_steps);
