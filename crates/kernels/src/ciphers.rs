@@ -8,8 +8,13 @@ use ghash::universal_hash::UniversalHash;
 
 use crate::{Answer, Bytes, DONE, Ints, Longs, answer};
 
+/// The library keeps a block of GHASH as two `long`s, the high one first.
+#[inline(always)]
+pub fn join(halves: &[u64]) -> u128 {
+    u128::from(halves[0]) << 64 | u128::from(halves[1])
+}
+
 pub extern "C" fn ghash(bytes: Bytes, from: i32, blocks: i32, state: Longs, key: Longs) -> Answer {
-    let join = |halves: &[u64]| u128::from(halves[0]) << 64 | u128::from(halves[1]);
     let blocks = bytes.part(from, blocks.checked_mul(16)?)?.as_chunks::<16>().0;
     let Some((first, rest)) = blocks.split_first() else { return DONE };
     let mut hash = GHash::new(&join(key.part(0, 2)?).to_be_bytes().into());

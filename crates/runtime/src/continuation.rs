@@ -38,7 +38,7 @@ pub fn enter(t: &mut Thread, continuation: Handle, is_resuming: bool) -> JResult
 
 #[inline]
 fn newest_chunk<'t>(t: &'t Thread, entry: &Frame) -> Chunk<'t> {
-    Chunk::of(entry.continuation(t)).expect("a continuation that has yielded")
+    Chunk::of_entry(t, entry).expect("a continuation that has yielded")
 }
 
 #[inline]

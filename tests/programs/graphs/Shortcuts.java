@@ -13,6 +13,11 @@ public class Shortcuts {
         return switch (name) { case "get" -> 3; case "put" -> 17; case "delete" -> 5; default -> 11; };
     }
 
+    // final: 1 TrailingZeros
+    static int closer(int character) {
+        return ",]}".indexOf(character);
+    }
+
     // final: some Vector
     static double roots(double[] numbers) {
         double sum = 0;
@@ -43,6 +48,7 @@ public class Shortcuts {
         for (int i = 0; i < 1000; i++) {
             suit(i % 4);
             verb(names[i % 4]);
+            closer(i % 128);
             roots(numbers);
             total(numbers);
             order(names[i % 4], names[i % 3]);

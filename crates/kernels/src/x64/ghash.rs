@@ -2,6 +2,7 @@
 
 use std::arch::x86_64::*;
 
+use crate::ciphers::join;
 use crate::vector::load;
 use crate::{Answer, Bytes, DONE, Longs};
 
@@ -36,7 +37,6 @@ fn to_number(vector: __m128i) -> u128 {
 
 #[target_feature(enable = "avx2,pclmulqdq")]
 pub extern "C" fn ghash(bytes: Bytes, from: i32, blocks: i32, state: Longs, key: Longs) -> Answer {
-    let join = |halves: &[u64]| u128::from(halves[0]) << 64 | u128::from(halves[1]);
     let (key, bytes) = (join(key.part(0, 2)?), bytes.part(from, blocks.checked_mul(16)?)?);
     let state = state.part_mut(0, 2)?;
     let reversed = _mm_set_epi64x(0x0001_0203_0405_0607, 0x0809_0a0b_0c0d_0e0f);

@@ -74,11 +74,16 @@ macro_rules! field {
 }
 
 impl<'t> Chunk<'t> {
-    /// `continuation` must be a `Continuation`.
-    #[inline]
     pub fn of(continuation: Ref<'t>) -> Option<Self> {
-        // SAFETY: a continuation's field of that name holds a reference.
-        unsafe { Slot::new(continuation.address().slot(field_offset!(CONTINUATION, "tail") as usize)) }.load().map(Self)
+        continuation.field(field_offset!(CONTINUATION, "tail")).load().map(Self)
+    }
+
+    /// As [`Self::of`] for the continuation of an entry, whose class needs no check.
+    #[inline]
+    pub fn of_entry(t: &'t Thread, entry: &Frame) -> Option<Self> {
+        let tail = entry.continuation(t).address().slot(field_offset!(CONTINUATION, "tail") as usize);
+        // SAFETY: an entry's argument is a `Continuation`, whose field of that name holds a reference.
+        unsafe { Slot::new(tail) }.load().map(Self)
     }
 
     pub fn make_newest_of(self, continuation: Ref) {

@@ -65,7 +65,7 @@ impl<'t, 's> OlderFrames<'t, 's> {
 
     /// For an entry that is known to have callees in the heap.
     pub fn behind(t: &'t Thread, entry: &Frame<'s>) -> Option<Self> {
-        Some(Self { chunk: Some(Chunk::of(entry.continuation(t))?.older()?), callee: 0, entry: PhantomData })
+        Some(Self { chunk: Some(Chunk::of_entry(t, entry)?.older()?), callee: 0, entry: PhantomData })
     }
 }
 

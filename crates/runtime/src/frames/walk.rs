@@ -56,12 +56,6 @@ impl<'s> Callee<'s> {
         self.0
     }
 
-    /// The frame that called it, which must be a Java frame.
-    #[inline]
-    pub fn next(self) -> Self {
-        Self(read(self.0, 0), PhantomData)
-    }
-
     #[inline(always)]
     pub fn caller(self) -> Caller<'s> {
         let (callee, stubs) = (self.0, stubs());

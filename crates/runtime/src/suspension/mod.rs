@@ -56,7 +56,7 @@ pub fn suspend(t: &mut Thread) -> JResult<Result<Jump, Pinned>> {
         Ok(entry) => entry,
         Err(reason) => return Ok(Err(reason)),
     };
-    let native = Callee::entry_stub_of(t).next();
+    let native = Callee::of(&top_frame(t));
     Suspension::begin(t, entry, native, Resumption::Return, |t, suspension| Ok(suspension.finish(t)))
 }
 
@@ -100,7 +100,7 @@ impl<'s> Suspension<'s> {
         go_on: impl FnOnce(&mut Thread<'s>, Self) -> R,
     ) -> JResult<R> {
         let locks = if entry.is_virtual_thread_entry() { t.words.lock_count.load(Relaxed) as usize } else { 0 };
-        let last = Chunk::of(entry.continuation(t));
+        let last = Chunk::of_entry(t, &entry);
         let (reused, below) = (t.handle_or_null(last.map(|chunk| chunk.0)), last.map_or(0, Chunk::bytes_below));
         let is_impatient = last.is_some_and(has_lost_patience);
         let mut buffers = t.execution.suspending.take().unwrap_or_default();

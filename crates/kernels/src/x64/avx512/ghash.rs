@@ -6,6 +6,7 @@
 use std::arch::x86_64::*;
 
 use super::{in_each_block, reversed};
+use crate::ciphers::join;
 use crate::vector::load;
 use crate::{Answer, Bytes, DONE, Longs};
 
@@ -67,7 +68,6 @@ pub extern "C" fn ghash(bytes: Bytes, from: i32, blocks: i32, state: Longs, key:
     if blocks < LEAST_BLOCKS {
         return crate::cpu::ghash::ghash(bytes, from, blocks, state, key);
     }
-    let join = |halves: &[u64]| u128::from(halves[0]) << 64 | u128::from(halves[1]);
     let (key, (registers, last_blocks)) =
         (join(key.part(0, 2)?), bytes.part(from, blocks.checked_mul(16)?)?.as_chunks());
     let (state, powers) = (state.part_mut(0, 2)?, powers_of(key, registers.len().min(REGISTERS)));
