@@ -62,6 +62,11 @@ impl<'s> Thread<'s> {
         if let Some(known) = self.find_interned(&table, hash, self.text(string)) {
             return known;
         }
+        // A text that is interned anew after each collection would leave a chain of dead entries, all with its hash.
+        if let Some((_, root)) = table.find(hash, |(other, root)| *other == hash && root.cell().is_null()) {
+            root.set(self, Some(string));
+            return self.local(string);
+        }
         if table.len() == table.capacity() {
             self.drop_dead_strings(&mut table);
         }
