@@ -242,7 +242,10 @@ impl Lowering {
 
     /// Converts a scalar by an operation on four lanes.
     fn in_first_lane(e: &mut Emitter, op: VectorOp, x: Node, [from, to]: [Primitive; 2]) -> Node {
-        let vector = e.value(Op::Vector(VectorOp::FromScalar(from)), Kind::vector(4 * from.size()), &[x]);
+        let kind = Kind::vector(4 * from.size());
+        let is_first_lane = e.graph.op(x) == Op::Vector(VectorOp::Extract(from, 0));
+        let source = is_first_lane.then(|| e.graph.inputs(x)[0]).filter(|&vector| e.graph.kind(vector) == kind);
+        let vector = source.unwrap_or_else(|| e.value(Op::Vector(VectorOp::FromScalar(from)), kind, &[x]));
         let converted = e.value(Op::Vector(op), Kind::vector(4 * to.size()), &[vector]);
         e.value(Op::Vector(VectorOp::Extract(to, 0)), Kind::of_lane(to), &[converted])
     }
