@@ -12,6 +12,7 @@ public final class Containers {
     private static final int[] INTS = new Random(1).ints(10_000, 0, 1 << 20).toArray();
     private static final List<Integer> NUMBERS = Arrays.stream(INTS).boxed().collect(toList());
     private static final List<String> WORDS = NUMBERS.stream().map(x -> Integer.toString(x % 3000, 36)).toList();
+    private static final List<?>[] KEPT = new List<?>[64];
     private static final ByteBuffer ON_HEAP = ByteBuffer.allocate(80_000), DIRECT = ByteBuffer.allocateDirect(80_000);
 
     private static long count(Map<Integer, Integer> map) {
@@ -49,7 +50,7 @@ public final class Containers {
     public static long heapBuffer() { return roundTrip(ON_HEAP); }
     public static long directBuffer() { return roundTrip(DIRECT); }
     public static long immutableSets() { Set<String> set = Set.copyOf(WORDS); return WORDS.stream().filter(set::contains).count(); }
-    public static long listCopies() { long s = 0; for (int i = 0; i < 2000; i++) s += new ArrayList<>(NUMBERS.subList(i, i + 20)).size(); return s; }
+    public static long listCopies() { long s = 0; for (int i = 0; i < 2000; i++) s += (KEPT[i & 63] = new ArrayList<>(NUMBERS.subList(i, i + 20))).size(); return s; }
     public static long listInserts() { var list = new ArrayList<Integer>(); for (int i = 0; i < 2000; i++) list.add(i / 2, i); return list.get(9); }
     public static long sortInts() { int[] copy = INTS.clone(); Arrays.sort(copy); return copy[99]; }
     public static long sortWords() { var copy = new ArrayList<>(WORDS); Collections.sort(copy); return copy.get(99).hashCode(); }
