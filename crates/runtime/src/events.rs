@@ -348,6 +348,8 @@ pub enum Hindrance<'a> {
     Sparse,
     /// Its elements were boxed more often than they were stored.
     Boxed,
+    /// A thread has spent much of its time on moving elements within it.
+    Shifted,
     /// `Unsafe` or a variable handle has accessed it.
     RawAccess,
     NoRoom,

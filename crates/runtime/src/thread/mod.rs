@@ -30,6 +30,7 @@ mod safepoint;
 pub(crate) mod site_cache;
 mod stack;
 mod starting;
+mod traffic;
 mod waiting_times;
 pub(crate) mod wakeups;
 
@@ -61,6 +62,7 @@ pub struct Thread<'s> {
     pub(crate) execution: ExecutionState,
     pub native: NativeState,
     pub(crate) images: images::Images,
+    pub(crate) traffic: traffic::Traffic,
     /// The classes whose supertypes it is loading, by loader and name, outermost first.
     pub(crate) definitions: Vec<(Link<Loader>, Link<[u8]>)>,
     pub(crate) is_making_out_of_memory_error: bool,

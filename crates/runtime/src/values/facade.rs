@@ -25,6 +25,13 @@ pub fn whole_size(object: Ref) -> usize {
     object.size() + Facade::of(object).map_or(0, |facade| facade.storage().size())
 }
 
+/// By how many bytes so many elements of a facade are larger than pointers. Zero for other arrays.
+#[inline]
+pub(super) fn extra_bytes(array: Ref, count: u32) -> usize {
+    let size = Facade::of(array).map_or(0, |facade| 1usize << facade.storage().hub().shape.element_shift);
+    size.saturating_sub(crate::vm().geometry.references.size() as usize) * count as usize
+}
+
 /// Whether the object is a facade's storage, which tools must not show as an object.
 pub fn is_storage(object: Ref) -> bool {
     object.hub().flags & flags::STORAGE != 0

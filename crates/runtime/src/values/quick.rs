@@ -10,7 +10,7 @@ use layout::hub::flags;
 use layout::{Flat, ObjectAddress, SlotAddress};
 
 use super::class_in;
-use super::facade::{Facade, holds_pointers, storage_of};
+use super::facade::{Facade, extra_bytes, holds_pointers, storage_of};
 use super::storage::{Place, Sharing, Transit};
 use super::tagged::{Element, Tagged};
 use super::word_copies::Words;
@@ -301,6 +301,9 @@ pub(crate) unsafe fn copy(source: ObjectAddress, from: i32, target: ObjectAddres
     }
     let ranges = Range::of(source, from as u32, count as u32).zip(Range::of(target, to as u32, count as u32));
     let Some((from, to)) = ranges else { return false };
+    if source == target && source.thread().traffic.add(extra_bytes(source, count as u32)) {
+        return false;
+    }
     from.copy_words(to, count as u32) || copy_elements((source, from), (target, to), count as u32)
 }
 

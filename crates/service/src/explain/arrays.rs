@@ -43,6 +43,10 @@ fn words(hindrance: Hindrance) -> Option<(String, &'static str)> {
             "its elements were boxed here more often than they were stored".into(),
             "Let the code that reads them use their fields, and not keep them or pass them on as objects.",
         ),
+        Hindrance::Shifted => (
+            "much time went into shifting its elements here, and pointers are fewer bytes".into(),
+            "Add and remove at the end of the list, or use an ArrayDeque.",
+        ),
         Hindrance::RawAccess => ("a variable handle or Unsafe accessed it here".into(), ""),
         Hindrance::NoRoom => ("the heap had no room for flat elements".into(), "Raise -Xmx."),
         Hindrance::Learnt => return None,

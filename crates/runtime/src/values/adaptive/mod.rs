@@ -223,6 +223,11 @@ pub(super) fn before_copy(
     count: u32,
 ) -> bool {
     before_load(t, array);
+    if array.is_same(to) && t.traffic.add(facade::extra_bytes(t.raw(array), count)) {
+        t.traffic.note_relief();
+        // Without room for the boxes it stays as it is.
+        unpack(t, array, Hindrance::Shifted, Lesson::Pointers);
+    }
     if !is_undecided(t.raw(to)) {
         return false;
     }
