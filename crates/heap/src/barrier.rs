@@ -54,9 +54,16 @@ impl Heap {
     }
 
     /// Records that references were written in bulk. Anything but the old space is ignored.
-    #[inline]
+    #[inline(always)]
     pub fn dirty_range(&self, start: usize, bytes: usize) {
-        if bytes > 0 && start >= self.young.end && self.contains(start + bytes - 1) {
+        if start >= self.young.end {
+            self.dirty_if_old(start, bytes);
+        }
+    }
+
+    #[inline(never)]
+    fn dirty_if_old(&self, start: usize, bytes: usize) {
+        if bytes > 0 && self.contains(start + bytes - 1) {
             self.cards.dirty_range(start..start + bytes);
         }
     }

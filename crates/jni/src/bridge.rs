@@ -48,7 +48,7 @@ fn call<const IS_CHECKED: bool>(
     unsafe { t.leave_vm() };
     // SAFETY: the function was found or registered for this method, and the arguments follow its descriptor.
     let result = unsafe { call.call(function) };
-    t.enter_vm();
+    t.return_from_c();
 
     t.check_exception()?;
     let Some(result_type) = signature.result else { return Ok(Bits(0)) };

@@ -1,4 +1,4 @@
-//! AES with the library's round keys: single blocks, counter mode, which GCM uses too, and cipher block chaining.
+//! AES with the library's round keys: single blocks, runs of them, counter mode, which GCM uses too, and cipher block chaining.
 
 use crate::cpu::rounds::{self, Block, round_key, xor};
 use crate::stream::{CounterRuns, Stream};
@@ -64,6 +64,25 @@ pub extern "C" fn one_block<const DECRYPTS: bool>(
         rounds::run::<DECRYPTS, 1>([block], round_key(first), middle, round_key(last))[0],
     );
     DONE
+}
+
+/// The mode that the library calls ECB.
+#[target_feature(enable = "aes")]
+#[cfg_attr(target_arch = "x86_64", target_feature(enable = "avx2"))]
+pub extern "C" fn each_block<const DECRYPTS: bool>(
+    keys: Ints,
+    input: Bytes,
+    from: i32,
+    count: i32,
+    output: Bytes,
+    to: i32,
+) -> Answer {
+    let (schedule, mut stream) = (Schedule::new(keys)?, Stream::new(input, from, count, output, to)?);
+    while stream
+        .step(|blocks: [Block; WIDTH]| if DECRYPTS { schedule.decrypt(blocks) } else { schedule.encrypt(blocks) })
+    {}
+    while stream.step(|block: [Block; 1]| if DECRYPTS { schedule.decrypt(block) } else { schedule.encrypt(block) }) {}
+    answer(count)
 }
 
 /// Answers how many bytes of `pad`, the last block of the key stream, are used up afterwards.

@@ -4,10 +4,10 @@ use layout::ObjectAddress;
 use std::ptr;
 use std::sync::OnceLock;
 
-use layout::ShapeKind;
 use layout::adaptive::STORAGE_OFFSET;
 use layout::hub::flags;
 use layout::kernel::KernelHeap;
+use layout::{Hub, ShapeKind};
 
 use super::hubs::{hub_at, hub_of, is_subtype};
 use super::moves::{move_aligned, move_elements};
@@ -116,6 +116,24 @@ pub extern "C" fn any_array<H: KernelHeap, R: Copy + Into<u64>, const SHIFT: u32
     to: i32,
     count: i32,
 ) -> Answer {
+    let hub = target.hub()?;
+    // The usual case saves no registers.
+    if ptr::eq(source.hub()?, hub)
+        && hub.flags & (flags::REFERENCE_ARRAY | flags::SPECIAL_ARRAY) == flags::REFERENCE_ARRAY
+    {
+        return references::<H, R>(source.cast(), from, target.cast(), to, count);
+    }
+    other_arrays::<H, R, SHIFT>(source, from, target, to, count)
+}
+
+#[inline(never)]
+extern "C" fn other_arrays<H: KernelHeap, R: Copy + Into<u64>, const SHIFT: u32>(
+    source: Bytes,
+    from: i32,
+    target: Bytes,
+    to: i32,
+    count: i32,
+) -> Answer {
     let (source_hub, target_hub) = (source.hub()?, target.hub()?);
     if target_hub.shape.kind == ShapeKind::PrimitiveArray && ptr::eq(source_hub, target_hub) {
         return match target_hub.shape.element_shift {
@@ -147,16 +165,15 @@ pub extern "C" fn any_array<H: KernelHeap, R: Copy + Into<u64>, const SHIFT: u32
         // SAFETY: `pointer` checked both ranges.
         unsafe { move_elements(from, to, count) };
     } else {
-        let fits = |stored: &R| hub_of((*stored).into() << SHIFT).is_none_or(|hub| is_subtype(hub, element));
         // SAFETY: `pointer` checked the range.
         let read = |index| unsafe { from.add(index).read_volatile() };
-        if !(0..count).all(|index| fits(&read(index))) {
-            return None;
+        for index in 0..count {
+            fits::<SHIFT>(read(index).into(), element).then_some(())?;
         }
         // Checking again keeps the target's type sound if another thread has just changed the source.
         for index in 0..count {
             let stored = read(index);
-            if fits(&stored) {
+            if fits::<SHIFT>(stored.into(), element) {
                 // SAFETY: `pointer` checked the range.
                 unsafe { to.add(index).write_volatile(stored) };
             }
@@ -164,6 +181,14 @@ pub extern "C" fn any_array<H: KernelHeap, R: Copy + Into<u64>, const SHIFT: u32
     }
     H::record_stores(to as usize, count * size_of::<R>());
     DONE
+}
+
+#[inline(always)]
+fn fits<const SHIFT: u32>(reference: u64, element: &Hub) -> bool {
+    match hub_of(reference << SHIFT) {
+        Some(hub) => ptr::eq(hub, element) || is_subtype(hub, element),
+        None => true,
+    }
 }
 
 #[cfg(test)]

@@ -92,6 +92,7 @@ fn without_heap(kernel: Kernel, cpu: &CpuFeatures) -> Option<*const ()> {
         Kernel::GetChars => copy::get_chars as _,
         Kernel::Sort(element) => cpu::function(kernel, cpu).or(sort::function::<sort::Scalar>(element))?,
         Kernel::ArraysEqual { shift } => with_vectors(kernel, cpu).unwrap_or(by_shift!(shift, compare::equal)),
+        Kernel::Crc32OfByte => checksums::crc32_of_byte as _,
         Kernel::Md5 => md5::block as _,
         Kernel::MultiplyAdd => big_integer::multiply_add as _,
         Kernel::MultiplySubtract => big_integer::multiply_subtract as _,
@@ -163,6 +164,8 @@ fn with_vectors(kernel: Kernel, cpu: &CpuFeatures) -> Option<*const ()> {
         Kernel::AesCounter if has.rounds => aes::counter_mode::<OneByOne> as _,
         Kernel::AesEncryptChained if has.rounds => aes::encrypt_chained as _,
         Kernel::AesDecryptChained if has.rounds => aes::decrypt_chained as _,
+        Kernel::AesEncryptEach if has.rounds => aes::each_block::<false> as _,
+        Kernel::AesDecryptEach if has.rounds => aes::each_block::<true> as _,
         Kernel::KemTransform => ml_kem::transform as _,
         Kernel::KemInverse => ml_kem::inverse as _,
         Kernel::KemProduct => ml_kem::product as _,
@@ -174,9 +177,8 @@ fn with_vectors(kernel: Kernel, cpu: &CpuFeatures) -> Option<*const ()> {
 /// The kernels that wrap a crate, which finds out for itself what the CPU has.
 fn from_crates(kernel: Kernel, cpu: &CpuFeatures) -> Option<*const ()> {
     let function = match kernel {
-        Kernel::Adler32 => checksums::adler32 as _,
-        Kernel::Crc32 => checksums::crc32 as _,
-        Kernel::Crc32C => checksums::crc32c as _,
+        Kernel::Checksum(checksum) => checksums::function::<Bytes>(checksum),
+        Kernel::ChecksumInMemory(checksum) => checksums::function::<checksums::Address>(checksum),
         Kernel::Sha1 => sha::sha1 as _,
         Kernel::Sha256 => sha::sha256 as _,
         Kernel::Sha512 => sha::sha512 as _,

@@ -34,22 +34,30 @@ pub extern "C" fn compare<T: Unit, const P: bool>(a: Array<T, P>, b: Array<T, P>
     })
 }
 
+/// What [`matches`] gives, for `count` units from `from` on, which are less than 32 bytes.
+#[inline]
+#[cfg_attr(target_arch = "x86_64", target_feature(enable = "avx2"))]
+fn matches_in_few<T: Unit, const P: bool>(text: Array<T, P>, from: i32, count: usize, wanted: u16) -> Option<u32> {
+    let (start, mut bits) = (text.pointer(from, count as i32)?, 0);
+    for end in [count.min(16 / size_of::<T>()), count] {
+        // SAFETY: `pointer` checked the range, and an array's header is 16 bytes, so these lie inside the object.
+        let units = unsafe { start.add(end).cast::<u128>().sub(1).read_unaligned() };
+        // Moves the bit of each byte to its place in the text. Those before the text drop out.
+        bits |= u64::from(lanes::matches_in_half::<T>(units, wanted)) << (end * size_of::<T>()) >> 16;
+    }
+    Some(bits as u32 & if size_of::<T>() == 1 { !0 } else { 0x5555_5555 })
+}
+
 #[cfg_attr(target_arch = "x86_64", target_feature(enable = "avx2"))]
 pub extern "C" fn index_of_char<T: Unit, const P: bool>(text: Array<T, P>, wanted: i32, from: i32, end: i32) -> Answer {
     let wanted = if size_of::<T>() == 1 { Ok(u16::from(wanted as u8)) } else { u16::try_from(wanted) };
     let (Ok(wanted), true) = (wanted, from < end) else { return answer(-1) };
     let (array, shift) = (text, size_of::<T>().ilog2());
     let (text, width) = (array.part(from, end.wrapping_sub(from))?, 32 >> shift);
-    let half = |end: usize| {
-        // SAFETY: `part` checked the range, and an array's header is 16 bytes, so these lie inside the object.
-        let units = unsafe { array.pointer(from, 0)?.add(end).cast::<u128>().sub(1).read_unaligned() };
-        // Moves the bit of each byte to its place in the text. Those before the text drop out.
-        Some(u64::from(lanes::matches_in_half::<T>(units, wanted)) << (end << shift) >> 16)
-    };
     let found = if text.len() >= width {
         scan(text.len(), width, |i| first_set(i, matches(text, i, wanted).into(), shift))
     } else {
-        first_set(0, half(text.len().min(width / 2))? | half(text.len())?, shift)
+        first_set(0, matches_in_few(array, from, text.len(), wanted)?.into(), shift)
     };
     answer(found.map_or(-1, |index| from + index as i32))
 }
@@ -65,29 +73,36 @@ pub extern "C" fn index_of<T: Unit, const P: bool, U: Unit, const Q: bool>(
 /// Compares the whole pattern only where its first and last units both match.
 #[cfg_attr(target_arch = "x86_64", target_feature(enable = "avx2"))]
 pub extern "C" fn index_of_from<T: Unit, const P: bool, U: Unit, const Q: bool>(
-    text: Array<T, P>,
+    array: Array<T, P>,
     end: i32,
     pattern: Array<U, Q>,
     pattern_length: i32,
     from: i32,
 ) -> Answer {
-    let (text, pattern) = (text.part(from, end.wrapping_sub(from).max(0))?, pattern.part(0, pattern_length)?);
+    let (text, pattern) = (array.part(from, end.wrapping_sub(from).max(0))?, pattern.part(0, pattern_length)?);
     let (Some(&first), Some(&last)) = (pattern.first(), pattern.last()) else { return answer(0) };
     let (starts, width) = ((text.len() + 1).saturating_sub(pattern.len()), 32 / size_of::<T>());
     let occurs_at = |&start: &usize| text[start..].iter().zip(pattern).all(|(&a, &b)| a.into() == b.into());
-    let found = if starts >= width {
-        scan(starts, width, |i| {
-            let mut candidates = matches(text, i, first.into()) & matches(text, i + pattern.len() - 1, last.into());
-            while let Some(start) = first_set(i, candidates.into(), size_of::<T>().ilog2()) {
-                if occurs_at(&start) {
-                    return Some(start);
-                }
-                candidates &= candidates - 1;
+    let first_among = |offset: usize, mut candidates: u32| {
+        while let Some(start) = first_set(offset, candidates.into(), size_of::<T>().ilog2()) {
+            if occurs_at(&start) {
+                return Some(start);
             }
-            None
-        })
-    } else {
-        (0..starts).find(occurs_at)
+            candidates &= candidates - 1;
+        }
+        None
+    };
+    let (first, last, last_index) = (first.into(), last.into(), pattern.len() - 1);
+    let found = match starts {
+        0 => None,
+        _ if starts >= width => {
+            scan(starts, width, |i| first_among(i, matches(text, i, first) & matches(text, i + last_index, last)))
+        }
+        _ => first_among(
+            0,
+            matches_in_few(array, from, starts, first)?
+                & matches_in_few(array, from + last_index as i32, starts, last)?,
+        ),
     };
     answer(found.map_or(-1, |index| from + index as i32))
 }

@@ -91,9 +91,10 @@ pub enum Kernel {
     ShiftLeft,
     ShiftRight,
 
-    Adler32,
-    Crc32,
-    Crc32C,
+    Checksum(Checksum),
+    /// Likewise, with an address in the place of the array.
+    ChecksumInMemory(Checksum),
+    Crc32OfByte,
     /// `(state, bytes, offset)`
     Md5,
     /// `(state, bytes, offset)`
@@ -123,6 +124,9 @@ pub enum Kernel {
     /// `(round keys, input, offset, length, output, offset, the previous cipher block)`
     AesEncryptChained,
     AesDecryptChained,
+    /// `(round keys, input, offset, length, output, offset)`
+    AesEncryptEach,
+    AesDecryptEach,
     ChaCha20,
     Ghash,
     /// The arguments after the receiver, as for the next five.
@@ -154,4 +158,11 @@ pub enum Function {
     CompressLong,
     ExpandInt,
     ExpandLong,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Checksum {
+    Adler32,
+    Crc32,
+    Crc32C,
 }

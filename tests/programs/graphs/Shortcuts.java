@@ -42,12 +42,38 @@ public class Shortcuts {
         return java.util.Arrays.copyOfRange(bytes, 1, end);
     }
 
+    // final: no Call
+    static String element(java.util.concurrent.atomic.AtomicReferenceArray<String> array, int index) {
+        array.lazySet(index, "new");
+        return array.get(0);
+    }
+
+    // final: no Call
+    static void forget(java.lang.ref.WeakReference<?> reference) {
+        reference.clear();
+    }
+
+    // final: no Call
+    static Class<?> parent(Class<?> type) {
+        return type.getSuperclass();
+    }
+
+    // final: 1 Vector(ToHalf
+    // final: 1 Vector(FromScalar
+    static float rounded(float number) {
+        return Float.float16ToFloat(Float.floatToFloat16(number));
+    }
+
     public static void main(String[] args) {
         String[] names = {"get", "put", "delete", "other"};
         double[] numbers = new double[100];
         for (int i = 0; i < 1000; i++) {
             suit(i % 4);
             verb(names[i % 4]);
+            element(new java.util.concurrent.atomic.AtomicReferenceArray<>(names), i % 4);
+            forget(new java.lang.ref.WeakReference<>(names));
+            parent(new Class<?>[] {int.class, int[].class, Runnable.class, Object.class, Suit.class}[i % 5]);
+            rounded(i);
             closer(i % 128);
             roots(numbers);
             total(numbers);

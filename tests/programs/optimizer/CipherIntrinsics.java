@@ -27,7 +27,7 @@ public class CipherIntrinsics {
             ByteBuffer.wrap(iv).putShort(n % 2 == 0 ? 0 : ivLength - 2, (short) ~n);
             int keyLength = algorithm.equals("DESede") ? 24 : algorithm.equals("AES") ? 16 + n / 100 % 3 * 8 : 32;
             var key = new SecretKeySpec(DATA, 0, keyLength, algorithm);
-            var parameters = name.contains("GCM") ? new GCMParameterSpec(128, iv) : new IvParameterSpec(iv);
+            var parameters = name.contains("GCM") ? new GCMParameterSpec(128, iv) : name.contains("ECB") ? null : new IvParameterSpec(iv);
             cipher.init(Cipher.ENCRYPT_MODE, key, parameters);
             byte[] text = new byte[length + 40];
             int split = length / 3, size = cipher.update(DATA, 5, split, text, 1);
@@ -60,6 +60,7 @@ public class CipherIntrinsics {
         for (String name : List.of("ML-KEM-512", "ML-KEM-768", "ML-KEM-1024")) encapsulation(name);
         cipher("AES/CTR/NoPadding", 16);
         cipher("AES/CBC/PKCS5Padding", 16);
+        cipher("AES/ECB/PKCS5Padding", 16);
         cipher("AES/GCM/NoPadding", 12);
         cipher("ChaCha20-Poly1305", 12);
         cipher("DESede/CTR/NoPadding", 8);
@@ -69,6 +70,12 @@ public class CipherIntrinsics {
         }
         for (Checksum sum : List.of(new CRC32(), new CRC32C(), new Adler32())) {
             check(sum.getClass().getSimpleName(), (n, length) -> { sum.update(DATA, n % 9, length); return Long.toString(sum.getValue()).getBytes(); });
+            ByteBuffer direct = ByteBuffer.allocateDirect(DATA.length).put(DATA);
+            check("direct, and one byte", (n, length) -> {
+                sum.update(direct.limit(n % 9 + length).position(n % 9));
+                sum.update(n * 77 - 1000);
+                return (sum.getValue() + " " + direct.position()).getBytes();
+            });
         }
         byte[] ones = new byte[100_001];
         Arrays.fill(ones, (byte) -1);

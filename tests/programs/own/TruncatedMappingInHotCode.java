@@ -30,6 +30,7 @@ public class TruncatedMappingInHotCode {
             accesses.put("copy from", () -> MemorySegment.copy(file, JAVA_BYTE, FAR, BYTES, 0, BYTES.length));
             accesses.put("copy to", () -> MemorySegment.copy(BYTES, 0, file, JAVA_BYTE, FAR, BYTES.length));
             accesses.put("fill", () -> far.fill((byte) 1));
+            accesses.put("checksum", () -> new java.util.zip.CRC32C().update(far.asByteBuffer()));
             for (Runnable access : accesses.values()) {
                 for (int i = 0; i < 20_000; i++) access.run();
             }

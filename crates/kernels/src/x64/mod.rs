@@ -17,7 +17,7 @@ pub mod wide;
 
 pub(crate) use asm::x64::CpuFeatures;
 pub(crate) use avx512::Vaes as WideCounter;
-use layout::kernel::{Function, Kernel};
+use layout::kernel::{Checksum, Function, Kernel};
 pub(crate) use moves::move_whole;
 
 use crate::Abilities;
@@ -60,7 +60,8 @@ pub(crate) fn function(kernel: Kernel, cpu: &CpuFeatures) -> Option<*const ()> {
 
 /// Whether the crate behind `kernel` stays within `-XX:UseAVX`, of which it knows nothing.
 pub(crate) fn allows_crate(kernel: Kernel, cpu: &CpuFeatures) -> bool {
-    let uses_avx512 = matches!(kernel, Kernel::Crc32 | Kernel::Keccak | Kernel::KeccakTwice | Kernel::KeccakFourTimes);
+    let is_crc32 = matches!(kernel, Kernel::Checksum(Checksum::Crc32) | Kernel::ChecksumInMemory(Checksum::Crc32));
+    let uses_avx512 = is_crc32 || matches!(kernel, Kernel::Keccak | Kernel::KeccakTwice | Kernel::KeccakFourTimes);
     let highest_level = if uses_avx512 { 3 } else { 2 };
     cpu.avx_level() >= highest_level.min(CpuFeatures::detect().avx_level())
 }

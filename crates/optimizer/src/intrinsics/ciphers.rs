@@ -15,6 +15,8 @@ pub fn find(signature: Signature) -> Option<Intrinsic> {
         }
         b"implEncrypt" => |b, call| mode(b, call, Kernel::AesEncryptChained, ENCRYPTION_KEYS, &["r"]),
         b"implDecrypt" => |b, call| mode(b, call, Kernel::AesDecryptChained, DECRYPTION_KEYS, &["r"]),
+        b"implECBEncrypt" => |b, call| mode(b, call, Kernel::AesEncryptEach, ENCRYPTION_KEYS, &[]),
+        b"implECBDecrypt" => |b, call| mode(b, call, Kernel::AesDecryptEach, DECRYPTION_KEYS, &[]),
         b"implCompressMultiBlock0" => digest_blocks,
         _ => return None,
     })

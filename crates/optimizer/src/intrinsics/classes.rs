@@ -4,7 +4,7 @@ use classfile::{Access as Flags, VmAnnotations};
 use layout::ClassId;
 use layout::hub::{self, flags};
 
-use super::fallback::{speculate, with_fallback};
+use super::fallback::{Fallback, speculate, with_fallback};
 use super::{Intrinsic, Signature, arguments};
 use crate::builder::{Builder, Invocation, Step, Stop};
 use crate::emit::Test;
@@ -93,21 +93,29 @@ fn superclass(b: &mut Builder, call: &Invocation) -> Step<Node> {
         let superclass = info.superclass.filter(|_| !info.has(flags::INTERFACE | flags::PRIMITIVE));
         return Ok(superclass.map_or(Node::NULL, |class| b.mirror(class)));
     }
-    // A class that is in its own display has its superclass in the entry before.
     with_fallback(b, call, |b, fallback| {
         let hub = hub_of_mirror(b, mirror);
-        fallback.require_flags(b, hub, flags::ARRAY | flags::PRIMITIVE, 0)?;
-        let own = b.load_fixed(Access::U32, hub, hub::CHECK_OFFSET_OFFSET);
-        let first = b.graph.long(hub::display_offset(0).into());
-        fallback.require(b, Test(Cond::Ge, own, first))?;
-        let parent = |b: &mut Builder| {
-            let before = b.binary_with(BinaryOp::Add, own, -4);
-            let before = b.cast_here(before, Stamp::Any);
-            let parent = b.value(Op::Load(Mem::immutable(Access::U32, 0)), Kind::Long, &[hub, before]);
-            Ok(b.mirror_of(parent))
+        let is_unusual = b.has_flag(hub, flags::ARRAY | flags::PRIMITIVE | flags::INTERFACE);
+        let object_or_none = |b: &mut Builder| {
+            let is_array = b.has_flag(hub, flags::ARRAY);
+            b.choose(is_array, 0.3, |b| Ok(b.mirror(b.cx.object_class)), |_| Ok(Node::NULL))
         };
-        b.choose(Test(Cond::Eq, own, first), 0.3, |_| Ok(Node::NULL), parent)
+        b.choose(is_unusual, 0.1, object_or_none, |b| superclass_in_display(b, fallback, hub))
     })
+}
+
+/// A class that is in its own display has its superclass in the entry before.
+fn superclass_in_display(b: &mut Builder, fallback: &mut Fallback, hub: Node) -> Step<Node> {
+    let own = b.load_fixed(Access::U32, hub, hub::CHECK_OFFSET_OFFSET);
+    let first = b.graph.long(hub::display_offset(0).into());
+    fallback.require(b, Test(Cond::Ge, own, first))?;
+    let parent = |b: &mut Builder| {
+        let before = b.binary_with(BinaryOp::Add, own, -4);
+        let before = b.cast_here(before, Stamp::Any);
+        let parent = b.value(Op::Load(Mem::immutable(Access::U32, 0)), Kind::Long, &[hub, before]);
+        Ok(b.mirror_of(parent))
+    };
+    b.choose(Test(Cond::Eq, own, first), 0.3, |_| Ok(Node::NULL), parent)
 }
 
 /// Known when the method that asks has been inlined, unless into the code behind reflection or a method handle.

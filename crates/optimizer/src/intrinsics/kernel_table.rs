@@ -1,7 +1,7 @@
 //! The library methods that a kernel stands in for.
 
 use layout::Primitive;
-use layout::kernel::{Function, Kernel, Text};
+use layout::kernel::{Checksum, Function, Kernel, Text};
 
 use super::Signature;
 use crate::ir::{Access, Alias};
@@ -57,6 +57,9 @@ pub fn entry(signature: Signature) -> Option<Entry> {
         b"java/util/Arrays" | b"jdk/internal/util/ArraysSupport" | b"java/util/DualPivotQuicksort" => {
             arrays(signature)?
         }
+        b"java/util/zip/Adler32" => checksum(Checksum::Adler32, signature)?,
+        b"java/util/zip/CRC32" => checksum(Checksum::Crc32, signature)?,
+        b"java/util/zip/CRC32C" => checksum(Checksum::Crc32C, signature)?,
         b"java/math/BigInteger" => return big_integer(signature),
         _ => return other(signature),
     };
@@ -151,6 +154,18 @@ fn arrays(Signature { name, descriptor, .. }: Signature) -> Option<(Kernel, Alia
     })
 }
 
+fn checksum(checksum: Checksum, Signature { name, descriptor, .. }: Signature) -> Option<(Kernel, Alias)> {
+    use Checksum::*;
+    Some(match (checksum, name) {
+        (Adler32 | Crc32C, b"updateBytes") | (Crc32, b"updateBytes0") => (Kernel::Checksum(checksum), NOTHING),
+        (Adler32, b"updateByteBuffer") | (Crc32, b"updateByteBuffer0") | (Crc32C, b"updateDirectByteBuffer") => {
+            (Kernel::ChecksumInMemory(checksum), NOTHING)
+        }
+        (Crc32, b"update") if descriptor == b"(II)I" => (Kernel::Crc32OfByte, NOTHING),
+        _ => return None,
+    })
+}
+
 fn big_integer(Signature { name, .. }: Signature) -> Option<Entry> {
     let (kernel, fit) = match name {
         b"implMultiplyToLen" => (Kernel::Multiply, Fit::Returning(4)),
@@ -170,9 +185,6 @@ fn other(Signature { class, name, descriptor }: Signature) -> Option<Entry> {
     let (kernel, writes, fit) = match (class, name, descriptor) {
         (b"jdk/internal/misc/Unsafe", b"copyMemory0", _) => (Kernel::CopyMemory, Alias::ANY, Fit::Same),
         (b"jdk/internal/misc/Unsafe", b"setMemory0", _) => (Kernel::SetMemory, Alias::ANY, Fit::Same),
-        (b"java/util/zip/Adler32", b"updateBytes", _) => (Kernel::Adler32, NOTHING, Fit::Same),
-        (b"java/util/zip/CRC32", b"updateBytes0", _) => (Kernel::Crc32, NOTHING, Fit::Same),
-        (b"java/util/zip/CRC32C", b"updateBytes", _) => (Kernel::Crc32C, NOTHING, Fit::Same),
         (b"java/util/Base64$Encoder", b"encodeBlock", _) => (Kernel::Base64Encode, BYTES, Fit::WithoutReceiver),
         (b"java/util/Base64$Decoder", b"decodeBlock", _) => (Kernel::Base64Decode, BYTES, Fit::WithoutReceiver),
         (b"com/sun/crypto/provider/ChaCha20Cipher", b"implChaCha20Block", _) => (Kernel::ChaCha20, BYTES, Fit::Same),

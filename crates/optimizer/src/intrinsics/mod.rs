@@ -44,7 +44,7 @@ fn find(env: &dyn Environment, method: MethodId) -> Option<Intrinsic> {
         b"java/lang/StringLatin1" | b"java/lang/StringUTF16" => strings::find,
         b"java/lang/invoke/MethodHandleImpl" => method_handles::find,
         b"com/sun/crypto/provider/CounterMode" | b"com/sun/crypto/provider/CipherBlockChaining" => ciphers::find,
-        b"sun/security/provider/DigestBase" => ciphers::find,
+        b"com/sun/crypto/provider/ElectronicCodeBook" | b"sun/security/provider/DigestBase" => ciphers::find,
         b"jdk/internal/misc/Unsafe" => unsafe_access::find,
         class if class.starts_with(b"jdk/internal/vm/vector/") || layout::vector::is_library(class) => {
             crate::vectors::find

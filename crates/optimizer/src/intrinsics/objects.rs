@@ -15,6 +15,8 @@ use crate::ir::*;
 const MOST_CLONED_FIELDS: usize = 24;
 /// The bit of a status word that says that the hash is not in it.
 const ELSEWHERE: u32 = header::INFLATED;
+/// A collection may clear it, so no two loads are alike.
+const REFERENT: Mem = Mem::new(Access::Reference, REFERENT_OFFSET, Alias::ANY).ordered(Order::Opaque);
 
 pub fn find(signature: Signature) -> Option<Intrinsic> {
     Some(match signature.name {
@@ -25,6 +27,10 @@ pub fn find(signature: Signature) -> Option<Intrinsic> {
         b"hashCode" | b"identityHashCode" => identity_hash,
         b"clone" if signature.class == b"java/lang/Object" => clone,
         b"get" | b"get0" if signature.class == b"java/lang/ref/Reference" => |b, call| Ok(referent(b, call)),
+        b"clear0" => |b, call| {
+            b.store(REFERENT, call.arguments[0], Node::NO_INDEX, Node::NULL);
+            Ok(Node::NONE)
+        },
         b"refersTo0" => |b, call| {
             let referent = referent(b, call);
             Ok(b.truth(Test(Cond::Eq, referent, call.arguments[1])))
@@ -42,10 +48,8 @@ pub fn keep_alive(b: &mut Builder, call: &Invocation) -> Step<Node> {
     Ok(Node::NONE)
 }
 
-/// A collection may clear it, so no two loads are alike.
 fn referent(b: &mut Builder, call: &Invocation) -> Node {
-    let mem = Mem::new(Access::Reference, REFERENT_OFFSET, Alias::ANY).ordered(Order::Opaque);
-    b.load(mem, Stamp::Any, call.arguments[0], Node::NO_INDEX)
+    b.load(REFERENT, Stamp::Any, call.arguments[0], Node::NO_INDEX)
 }
 
 /// What the header of a constant object holds of its hash, once that has been made.

@@ -79,7 +79,7 @@ pub(crate) struct Control {
     must_stop: AtomicBool,
     /// It enters the VM with no fence, so whoever stops it must make up for that.
     is_unfenced: AtomicBool,
-    /// Counts down its downcalls, and wraps.
+    /// Counts down its calls to C, and wraps.
     fences_left: std::sync::atomic::AtomicU16,
     /// It is outside the VM only until a safepoint or a handshake has ended.
     is_held_up: AtomicBool,

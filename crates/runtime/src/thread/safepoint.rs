@@ -55,7 +55,16 @@ impl Thread<'_> {
         }
     }
 
-    /// After a downcall, inside the VM. One who stops it either sees the flag, or is seen at the next poll.
+    /// [`Self::enter_vm`] after a JNI function, which counts as a downcall's stub does.
+    #[inline]
+    pub fn return_from_c(&mut self) {
+        self.enter_vm();
+        self.control.fences_left.store(self.control.fences_left.load(Relaxed).wrapping_sub(1), Relaxed);
+        self.drop_fence_if_frequent();
+    }
+
+    /// After a call to C, inside the VM. One who stops it either sees the flag, or is seen at the next poll.
+    #[inline]
     pub(crate) fn drop_fence_if_frequent(&self) {
         let is_frequent = self.control.fences_left.load(Relaxed) == 1;
         if is_frequent && os::remote_fence::is_ready() {
