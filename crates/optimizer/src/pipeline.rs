@@ -91,7 +91,7 @@ fn lower(unit: &mut Unit) {
     unit.run(Pass::DeadCode);
     unit.run(Pass::KeepAlive);
     unit.run(Pass::RangeTests);
-    if unit.run(Pass::JumpThreading) == Outcome::Gained {
+    if [Pass::JumpThreading, Pass::CheckGroups, Pass::Words].map(|pass| unit.run(pass)).contains(&Outcome::Gained) {
         unit.run(Pass::DeadCode);
     }
     unit.run(Pass::NarrowLoads);

@@ -2,6 +2,18 @@
 public class Shortcuts {
     enum Suit { CLUBS, DIAMONDS, HEARTS, SPADES }
 
+    static final sun.misc.Unsafe UNSAFE;
+
+    static {
+        try {
+            var field = sun.misc.Unsafe.class.getDeclaredField("theUnsafe");
+            field.setAccessible(true);
+            UNSAFE = (sun.misc.Unsafe) field.get(null);
+        } catch (ReflectiveOperationException e) {
+            throw new AssertionError(e);
+        }
+    }
+
     // final: no NewArray
     static Suit suit(int index) {
         return Suit.values()[index];
@@ -64,12 +76,33 @@ public class Shortcuts {
         return Float.float16ToFloat(Float.floatToFloat16(number));
     }
 
+    // Two guards are for the ends of the range, and one is for null.
+    // final: 3 Guard
+    // final: no Load(I8
+    static int readInt(byte[] b, int i) {
+        return b[i] << 24 | (b[i + 1] & 255) << 16 | (b[i + 2] & 255) << 8 | b[i + 3] & 255;
+    }
+
+    // final: 1 Store
+    static void writeLong(byte[] b, int i, long x) {
+        for (int k = 0; k < 8; k++) b[i + k] = (byte) (x >>> 8 * k);
+    }
+
+    // final: no Call
+    // final: no Load(I8
+    static long peek(long[] words) {
+        return UNSAFE.getLong(words, 16L);
+    }
+
     public static void main(String[] args) {
         String[] names = {"get", "put", "delete", "other"};
         double[] numbers = new double[100];
         for (int i = 0; i < 1000; i++) {
             suit(i % 4);
             verb(names[i % 4]);
+            readInt(new byte[9], i % 4);
+            writeLong(new byte[12], i % 4, i);
+            peek(new long[3]);
             element(new java.util.concurrent.atomic.AtomicReferenceArray<>(names), i % 4);
             forget(new java.lang.ref.WeakReference<>(names));
             parent(new Class<?>[] {int.class, int[].class, Runnable.class, Object.class, Suit.class}[i % 5]);

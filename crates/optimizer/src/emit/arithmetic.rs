@@ -156,6 +156,17 @@ impl Emitter<'_> {
             And if constant == 0xffff_ffff && kind == Kind::Long => {
                 self.as_widened(x).map(|int| self.unary(UnaryOp::ZeroExtend, kind, int))
             }
+            // The mask may then become part of a load.
+            And if matches!(constant, 0xff | 0xffff) && self.as_widened(x).is_some() => {
+                let masked = self.binary_with(And, self.graph.input(x, 0), constant);
+                Some(self.convert(masked, kind))
+            }
+            And if self
+                .as_binary_with(x, Shr)
+                .is_some_and(|(_, count)| constant == kind.limits().1 >> (count - 1).max(0) && count > 0) =>
+            {
+                Some(self.binary(UShr, self.graph.input(x, 0), self.graph.input(x, 1)))
+            }
             And => {
                 let byte = self.as_unary(x, UnaryOp::SignExtend8).filter(|_| constant & !0xff == 0);
                 let short = self.as_unary(x, UnaryOp::SignExtend16).filter(|_| constant & !0xffff == 0);

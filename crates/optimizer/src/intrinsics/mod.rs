@@ -46,6 +46,7 @@ fn find(env: &dyn Environment, method: MethodId) -> Option<Intrinsic> {
         b"com/sun/crypto/provider/CounterMode" | b"com/sun/crypto/provider/CipherBlockChaining" => ciphers::find,
         b"com/sun/crypto/provider/ElectronicCodeBook" | b"sun/security/provider/DigestBase" => ciphers::find,
         b"jdk/internal/misc/Unsafe" => unsafe_access::find,
+        b"sun/misc/Unsafe" => unsafe_access::find_in_legacy,
         class if class.starts_with(b"jdk/internal/vm/vector/") || layout::vector::is_library(class) => {
             crate::vectors::find
         }

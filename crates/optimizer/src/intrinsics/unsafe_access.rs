@@ -32,6 +32,17 @@ pub fn find(signature: Signature) -> Option<Intrinsic> {
     })
 }
 
+/// `sun.misc.Unsafe` asks before every access whether it has given its warning. The field is stable, but is read as a volatile
+/// one, which would end all knowledge of memory each time.
+pub fn find_in_legacy(signature: Signature) -> Option<Intrinsic> {
+    (signature.name == b"isMemoryAccessWarned").then_some(|b, call| {
+        let holder = b.env.method(call.method).holder;
+        let field = b.env.field_named(holder, "memoryAccessWarned").ok_or(Stop::Decline)?;
+        let mirror = b.env.mirror(holder);
+        b.fold_field(mirror, &field).ok_or(Stop::Decline)
+    })
+}
+
 /// The field that a method handle's flat access names, and its object. Declines for any other access.
 fn flat_field(b: &mut Builder, call: &Invocation) -> Step<(Node, FieldInfo)> {
     let [object, offset, kind] = [1, 2, 3].map(|index| call.arguments[index]);

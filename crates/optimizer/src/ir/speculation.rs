@@ -33,6 +33,8 @@ pub enum Reason {
     LoopAliases,
     /// The next trips of the outer loop will pass their checks, and store nothing that this inner loop reads.
     LaterTrips,
+    /// The bounds checks of neighbouring elements, which follow this one, will pass.
+    NextChecks,
     /// An intrinsic met a case that it leaves to the method's bytecode.
     Intrinsic,
     /// A value object or a flat array, where none had been seen.
@@ -75,6 +77,7 @@ impl Reason {
         Self::LoopLength,
         Self::LoopAliases,
         Self::LaterTrips,
+        Self::NextChecks,
         Self::Intrinsic,
         Self::ValueObject,
         Self::Race,

@@ -1,5 +1,6 @@
 //! The passes over a whole graph, but for those on loops. Each runs only through [`Pass`].
 
+mod check_groups;
 mod counters;
 mod dead_code;
 mod dot_products;
@@ -23,6 +24,7 @@ mod simplify;
 mod threading;
 mod tidy;
 mod values;
+mod words;
 
 use std::ops::RangeInclusive;
 
@@ -64,6 +66,8 @@ passes!(Pass {
     KeepAlive,
     RangeTests,
     JumpThreading,
+    CheckGroups,
+    Words,
     NarrowLoads,
     KeyGuesses,
     Regrouping,
@@ -84,6 +88,7 @@ impl Pass {
             Self::IfConversion | Self::DotProducts | Self::Lowering => Boxed..=Boxed,
             Self::Merges | Self::Melding | Self::Prefetching | Self::Lanes => Boxed..=Boxed,
             Self::KeepAlive | Self::RangeTests | Self::JumpThreading => Lowered..=Lowered,
+            Self::CheckGroups | Self::Words => Lowered..=Lowered,
             Self::NarrowLoads | Self::KeyGuesses | Self::Regrouping | Self::Scheduling => Lowered..=Lowered,
             Self::Interleaving | Self::Counters | Self::ForcedExits => Scheduled..=Scheduled,
         }
@@ -106,6 +111,8 @@ impl Pass {
             Self::KeepAlive => return keep_alive::run(graph, cfg).into(),
             Self::RangeTests => return range_tests::run(graph, cfg).into(),
             Self::JumpThreading => return threading::run(graph, cfg).into(),
+            Self::CheckGroups => return check_groups::run(cx, graph, cfg).into(),
+            Self::Words => return words::run(graph, cfg).into(),
             Self::NarrowLoads => return narrow_loads::run(graph, cfg).into(),
             Self::KeyGuesses => return key_guesses::run(graph, cfg).into(),
             Self::Regrouping => return regrouping::run(graph, cfg).into(),

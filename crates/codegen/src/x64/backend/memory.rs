@@ -110,10 +110,13 @@ impl Selector<'_> {
 
     /// Selects `[address] op= operand` if that is what the store does, and says whether it did.
     fn select_update(&mut self, store: Node, mem: ir::Mem) -> bool {
-        let graph = self.graph;
-        let value = graph.input(store, 2);
+        let (graph, size) = (self.graph, access_size(mem.access));
+        let mut value = graph.input(store, 2);
+        while size == S8 && self.is_redundant_before_store(value, size) {
+            value = graph.input(value, 0);
+        }
         let op = match graph.op(value) {
-            _ if !matches!(mem.access, Access::I32 | Access::I64) || !self.owns(value) => return false,
+            _ if !matches!(mem.access, Access::I8 | Access::I32 | Access::I64) || !self.owns(value) => return false,
             Op::Binary(BinaryOp::Add) => Alu::Add,
             Op::Binary(BinaryOp::Sub) => Alu::Sub,
             Op::Binary(BinaryOp::And) => Alu::And,
@@ -122,15 +125,18 @@ impl Selector<'_> {
             _ => return false,
         };
         let is_old_value = |load: Node| {
-            graph.op(load) == Op::Load(mem) && graph.inputs(load) == &graph.inputs(store)[..2] && self.is_foldable(load)
+            graph.op(load) == Op::Load(mem)
+                && graph.inputs(load) == &graph.inputs(store)[..2]
+                && self.foldable_load(load).is_some()
         };
         let operand = match *graph.inputs(value) {
             [old, operand] if is_old_value(old) => operand,
             [operand, old] if op != Alu::Sub && is_old_value(old) => operand,
             _ => return false,
         };
-        let (dst, size) = (self.address(store, Role::Use), access_size(mem.access));
+        let dst = self.address(store, Role::Use);
         if let Some(constant) = self.immediate(operand) {
+            let constant = if size == S8 { i32::from(constant as i8) } else { constant };
             self.effect(move |e| e.asm.alu_imm(op, size, e.mem(dst), constant));
         } else {
             let src = self.input(operand);

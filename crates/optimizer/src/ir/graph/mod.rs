@@ -201,6 +201,17 @@ impl Graph {
         node
     }
 
+    /// An `Int` as another one and a constant that is added to it, modulo 2^32. The other one is zero for a constant.
+    pub fn split_constant(&self, int: Node) -> (Node, i32) {
+        let (mut root, mut sum) = (self.uncast(int), 0i32);
+        while self.op(root) == Op::Binary(super::BinaryOp::Add)
+            && let Some(constant) = self.as_constant(self.input(root, 1))
+        {
+            (root, sum) = (self.uncast(self.input(root, 0)), sum.wrapping_add(constant as i32));
+        }
+        self.as_constant(root).map_or((root, sum), |constant| (Node::ZERO, sum.wrapping_add(constant as i32)))
+    }
+
     /// Whether the node depends on nothing but its inputs, and so may run wherever they are available.
     pub fn is_pure(&self, node: Node) -> bool {
         match self.op(node) {

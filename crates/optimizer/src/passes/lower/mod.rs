@@ -2,6 +2,7 @@
 //! into stores with barriers.
 
 mod division;
+mod indexes;
 
 use crate::interface::Leaf;
 use hashbrown::HashMap;
@@ -29,6 +30,7 @@ pub fn run(cx: &Context, graph: &mut Graph, cfg: &mut Cfg) {
 #[derive(Default)]
 struct Lowering {
     casts: Vec<Node>,
+    indexes: indexes::Indexes,
     /// The stored form of the references that this block has loaded since the last safepoint.
     narrow: HashMap<Node, Node>,
     /// The object that this block has allocated at the last safepoint.
@@ -40,6 +42,7 @@ struct Lowering {
 impl Lowering {
     fn forget(&mut self) {
         self.narrow.clear();
+        self.indexes.forget();
         (self.fresh, self.written) = (Node::NONE, None);
     }
 
@@ -120,7 +123,8 @@ impl Lowering {
 
     /// Puts back a load, store or atomic update.
     fn access(&mut self, e: &mut Emitter, node: Node, original: Mem, make: impl Fn(Mem) -> Op) {
-        let mem = Self::address(e, node, original);
+        let mem = self.indexes.share(e.graph, node, original);
+        let mem = Self::address(e, node, mem);
         let stored = e.graph.inputs(node)[2..].last().copied();
         let mut inputs = SmallVec::<[Node; 4]>::from_slice(e.graph.inputs(node));
         if mem.access == Access::Narrow {
