@@ -63,7 +63,7 @@ pub extern "C" fn crc32_of_byte(crc: u32, byte: u32) -> Answer {
 }
 
 /// Unlike `CRC32`, the class library keeps this checksum inverted between calls.
-extern "C" fn crc32c<S: Source>(inverted: u32, source: S, from: i32, end: i32) -> Answer {
+pub extern "C" fn crc32c<S: Source>(inverted: u32, source: S, from: i32, end: i32) -> Answer {
     let bytes = source.bytes(from, end.checked_sub(from)?)?;
     answer(!crc32c::crc32c_append(!inverted, bytes) as i32)
 }

@@ -31,19 +31,27 @@ pub extern "C" fn primitives<T: Copy>(source: Array<T>, from: i32, target: Array
     DONE
 }
 
-pub extern "C" fn references<H: KernelHeap, R: Copy>(
+#[inline(always)]
+fn references<H: KernelHeap, R: Copy>(source: Array<R>, from: i32, target: Array<R>, to: i32, count: i32) -> Answer {
+    primitives(source, from, target, to, count)?;
+    H::record_stores(target.pointer(to, count)? as usize, count as usize * size_of::<R>());
+    DONE
+}
+
+pub extern "C" fn initialize_references<H: KernelHeap, R: Copy>(
     source: Array<R>,
     from: i32,
     target: Array<R>,
     to: i32,
     count: i32,
 ) -> Answer {
-    primitives(source, from, target, to, count)?;
+    initialize(source, from, target, to, count)?;
     H::record_stores(target.pointer(to, count)? as usize, count as usize * size_of::<R>());
     DONE
 }
 
 /// The target is new, and its elements hold whatever was in memory.
+#[inline(always)]
 pub extern "C" fn initialize<T: Copy>(source: Array<T>, from: i32, target: Array<T>, to: i32, count: i32) -> Answer {
     if_brief::<T>(target.length()?)?;
     let (from, start) = (source.pointer(from, count)?, target.pointer(to, count)?);
@@ -117,7 +125,6 @@ pub extern "C" fn any_array<H: KernelHeap, R: Copy + Into<u64>, const SHIFT: u32
     count: i32,
 ) -> Answer {
     let hub = target.hub()?;
-    // The usual case saves no registers.
     if ptr::eq(source.hub()?, hub)
         && hub.flags & (flags::REFERENCE_ARRAY | flags::SPECIAL_ARRAY) == flags::REFERENCE_ARRAY
     {

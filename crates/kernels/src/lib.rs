@@ -75,8 +75,8 @@ pub fn address<H: KernelHeap>(kernel: Kernel, cpu: &CpuFeatures, heap: H) -> Opt
         (Kernel::CopyAnyArray, RefEncoding::Narrow { .. }) => copy::any_array::<H, u32, 3> as _,
         (Kernel::CopyAnyArray, RefEncoding::Wide) => copy::any_array::<H, u64, 0> as _,
         (Kernel::Clone { has_value_classes: false }, _) => clone::clone::<H, true> as _,
-        (Kernel::CopyReferences, RefEncoding::Narrow { .. }) => copy::references::<H, u32> as _,
-        (Kernel::CopyReferences, RefEncoding::Wide) => copy::references::<H, u64> as _,
+        (Kernel::InitializeReferences, RefEncoding::Narrow { .. }) => copy::initialize_references::<H, u32> as _,
+        (Kernel::InitializeReferences, RefEncoding::Wide) => copy::initialize_references::<H, u64> as _,
         (Kernel::Clone { has_value_classes: true }, _) => clone::clone::<H, false> as _,
         _ => without_heap(kernel, cpu)?,
     };

@@ -44,8 +44,8 @@ pub enum Kernel {
     InitializePrimitives {
         shift: u8,
     },
-    /// `System.arraycopy` between two plain arrays of references that have the same hub.
-    CopyReferences,
+    /// The same between two plain arrays of references that have the same hub.
+    InitializeReferences,
     /// `(object, thread)`. Its result is the copy, or null if it declines.
     Clone {
         has_value_classes: bool,

@@ -20,7 +20,8 @@ pub(crate) use avx512::Vaes as WideCounter;
 use layout::kernel::{Checksum, Function, Kernel};
 pub(crate) use moves::move_whole;
 
-use crate::Abilities;
+use crate::checksums::Address;
+use crate::{Abilities, Bytes};
 
 pub(crate) fn abilities(cpu: &CpuFeatures) -> Abilities {
     Abilities {
@@ -44,6 +45,8 @@ pub(crate) fn function(kernel: Kernel, cpu: &CpuFeatures) -> Option<*const ()> {
         Kernel::Poly1305 if cpu.avx512 && cpu.avx512_ifma => crate::prime_fields::poly1305::<avx512::Ifma> as _,
         Kernel::ChaCha20 if cpu.avx512 => avx512::key_stream as _,
         Kernel::Ghash if cpu.avx512 && cpu.pclmul && cpu.vpclmul => avx512::ghash as _,
+        Kernel::Checksum(Checksum::Crc32C) if cpu.avx512 && cpu.vpclmul => avx512::crc32c::<Bytes> as _,
+        Kernel::ChecksumInMemory(Checksum::Crc32C) if cpu.avx512 && cpu.vpclmul => avx512::crc32c::<Address> as _,
         Kernel::ChaCha20 => chacha::key_stream as _,
         Kernel::Ghash if cpu.pclmul => ghash::ghash as _,
         Kernel::Function(Function::CompressInt) if cpu.bmi2 => bits::compress_int as _,

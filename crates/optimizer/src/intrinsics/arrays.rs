@@ -238,12 +238,8 @@ pub fn clone(b: &mut Builder, call: &Invocation, class: ClassId) -> Step<Node> {
         } else {
             Some(b.suspend())
         };
-        b.run_arm(plain, &mut exits, |b| {
-            let stamp = b.graph.stamp(source);
-            let target = new_reference_array(b, hub, count, stamp);
-            copy_alike(b, fallback, copy_to(target))?;
-            Ok(target)
-        })?;
+        let stamp = b.graph.stamp(source);
+        b.run_arm(plain, &mut exits, |b| copy_to_new(b, fallback, [hub, count], stamp, copy_to))?;
         b.merge_exits(exits)
     })
 }
@@ -299,13 +295,25 @@ fn copy_flat_in_leaf(b: &mut Builder, fallback: &mut Fallback, [source, from, en
     Ok(b.cast_here(copy, Stamp::Object(stamp)))
 }
 
-/// Both arrays are plain and have the same hub, so the elements need no check.
-fn copy_alike(b: &mut Builder, fallback: &mut Fallback, copy: Copy) -> Step {
-    if are_few_references(b, copy) {
-        return move_elements(b, fallback, copy, Access::Reference);
+/// Makes an array of this hub and length, and the copy into it, whose ranges are known to be valid. The source is plain and has the
+/// same hub, so the elements need no check.
+fn copy_to_new(
+    b: &mut Builder,
+    fallback: &mut Fallback,
+    [hub, length]: [Node; 2],
+    stamp: Stamp,
+    copy_to: impl Fn(Node) -> Copy,
+) -> Step<Node> {
+    let target = new_reference_array(b, hub, length, stamp);
+    if are_few_references(b, copy_to(target)) {
+        return move_elements(b, fallback, copy_to(target), Access::Reference).map(|()| target);
     }
-    let kernel = b.env.kernel(Kernel::CopyReferences).expect("copying needs no special instructions");
-    fallback.call_kernel(b, kernel, REFERENCES, &copy.arguments()).map(drop)
+    // Nothing leaves the code before the kernel, which declines only arrays so long that the runtime has made and zeroed them.
+    if let Op::NewArray { shift, .. } = b.graph.op(target) {
+        b.graph.set_op(target, Op::NewArray { shift, zeroed: false });
+    }
+    let kernel = b.env.kernel(Kernel::InitializeReferences).expect("copying needs no special instructions");
+    fallback.call_kernel(b, kernel, REFERENCES, &copy_to(target).arguments()).map(|_| target)
 }
 
 /// For the hub of an array of references.
@@ -357,22 +365,22 @@ fn copy_of_range(b: &mut Builder, call: &Invocation, [original, from, end, class
         let (length, source_length) = (b.binary(BinaryOp::Sub, end, from), b.length(source));
         let length =
             if b.graph.range(length).0 < 0 { b.cast_here(length, Stamp::Range(0, i32::MAX.into())) } else { length };
+        fallback.require(b, Test(Cond::Le, from, source_length))?;
         let available = b.binary(BinaryOp::Sub, source_length, from);
         let count = b.binary(BinaryOp::Min, available, length);
         leave_values_to_runtime(b, fallback, [source, from, count], length)?;
+        let copy_to = |target| Copy { source, from, target, to: Node::ZERO, count };
         let is_alike = Test(Cond::Eq, b.hub_of(source), hub);
-        let target = new_reference_array(b, hub, length, stamp);
-        let copy = Copy { source, from, target, to: Node::ZERO, count };
-        if are_few_references(b, copy) {
-            return move_elements(b, fallback, copy, Access::Reference).map(|()| target);
-        }
         let ([alike, other], mut exits) = (b.split(is_alike, 0.9), Vec::new());
-        b.run_arm(alike, &mut exits, |b| copy_alike(b, fallback, copy).map(|()| Node::NONE))?;
+        b.run_arm(alike, &mut exits, |b| copy_to_new(b, fallback, [hub, length], stamp, copy_to))?;
         b.run_arm(other, &mut exits, |b| {
-            fallback.call_kernel(b, any_array, REFERENCES, &copy.arguments()).map(|_| Node::NONE)
+            let target = new_reference_array(b, hub, length, stamp);
+            if are_few_references(b, copy_to(target)) {
+                return move_elements(b, fallback, copy_to(target), Access::Reference).map(|()| target);
+            }
+            fallback.call_kernel(b, any_array, REFERENCES, &copy_to(target).arguments()).map(|_| target)
         })?;
-        b.merge_exits(exits)?;
-        Ok(target)
+        b.merge_exits(exits)
     })
 }
 

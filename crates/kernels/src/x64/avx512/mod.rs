@@ -1,7 +1,8 @@
-//! Ciphers and big numbers in registers of 64 bytes.
+//! Ciphers, a checksum and big numbers in registers of 64 bytes.
 
 mod chacha;
 mod counter;
+mod crc;
 mod digits;
 mod ghash;
 mod poly;
@@ -10,6 +11,7 @@ mod tests;
 
 pub use chacha::key_stream;
 pub use counter::Vaes;
+pub use crc::crc32c;
 pub use digits::Digits;
 pub use ghash::ghash;
 pub use poly::Ifma;

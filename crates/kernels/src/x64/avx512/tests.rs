@@ -92,3 +92,15 @@ fn big_products_of_every_size() {
         assert!(ours.is_some() && ours == portable, "modulo {length}");
     }
 }
+
+#[test]
+fn crc32c_of_any_length() {
+    type Sum = extern "C" fn(u32, Bytes, i32, i32) -> Answer;
+    // SAFETY: that is its type.
+    let Some(crc32c) = (unsafe { best::<Sum>(Kernel::Checksum(layout::kernel::Checksum::Crc32C)) }) else { return };
+    let bytes = array(&Random(5).list(1400, |bits| bits as u8));
+    for end in 3..1400 {
+        let seed = (end as u32).wrapping_mul(0x9e37_79b9);
+        assert_eq!(crc32c(seed, bytes, 3, end), crate::checksums::crc32c(seed, bytes, 3, end), "{end}");
+    }
+}
