@@ -46,12 +46,23 @@ public class Boxing {
         return new Complex(x, 1) == new Complex(y, 1);
     }
 
+    static final java.lang.invoke.VarHandle ELEMENT = java.lang.invoke.MethodHandles.arrayElementVarHandle(Complex[].class);
+
+    // final: no New
+    // final: no Call
+    // final: 1 Atomic(CompareAndSet
+    static boolean swappedInPlace(Complex[] array, int index) {
+        Complex seen = (Complex) ELEMENT.getVolatile(array, index);
+        return ELEMENT.compareAndSet(array, index, seen, seen.plus(seen));
+    }
+
     public static void main(String[] args) {
         Holder holder = new Holder();
         Complex[] values = new Complex[8];
         for (int i = 0; i < 1000; i++) {
             carriedByLoop(i & 1);
             boxedOnlyWhereStored(holder, i);
+            swappedInPlace(new Complex[] {new Complex(1, 2)}, 0);
             mergedWithNull(i);
             flatField(holder);
             flatElement(values, i & 7);

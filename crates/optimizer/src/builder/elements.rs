@@ -28,6 +28,10 @@ impl Builder<'_> {
     }
 
     fn flat_place(&self, Element { holder, index, .. }: Element, hub: ClassId) -> Option<FlatPlace> {
+        self.element_place(holder, index, hub)
+    }
+
+    pub(super) fn element_place(&self, holder: Node, index: Node, hub: ClassId) -> Option<FlatPlace> {
         let info = self.env.class(hub);
         let tagged = info.element.and_then(|element| element.class).filter(|_| info.has(flags::TAGGED));
         let flat = tagged.map(|sealed| layout::Flat::tagged(sealed, layout::adaptive::tagged::SIZE)).or(info.flat)?;

@@ -30,7 +30,7 @@ impl FlatPlace {
     }
 
     /// The one access that covers atomic storage.
-    fn whole(&self, target: &Target) -> Mem {
+    pub fn whole(&self, target: &Target) -> Mem {
         let access = match self.flat.size() {
             1 => Access::U8,
             2 => Access::U16,
@@ -53,7 +53,7 @@ impl Builder<'_> {
         self.cx.value_shape(flat.class).slots.iter().map(|&(offset, access)| (offset - header::SIZE, access)).collect()
     }
 
-    fn is_left_to_runtime(&self, place: &FlatPlace) -> bool {
+    pub(super) fn is_left_to_runtime(&self, place: &FlatPlace) -> bool {
         match place.flat.encoding {
             Encoding::Atomic { .. } | Encoding::Masked => {
                 place.flat.size() == 16 && (self.cx.target.vector_bytes < 16 || self.cx.target.whole_16_bytes.is_none())
@@ -260,34 +260,47 @@ impl Builder<'_> {
         if place.flat.encoding == Encoding::Tagged {
             return self.store_tagged(place, value, slow);
         }
-        let (flat, shape) = (place.flat, self.cx.value_shape(place.flat.class));
-        let mut slots = self.payload_slots(flat);
-        slots.extend(flat.marker().map(|marker| (marker, Access::I8)));
-        let read = |builder: &mut Self, object: Node| {
-            let mut parts = builder.read_parts(object, &shape, Order::Plain);
-            parts.push(Node::ONE);
-            parts
-        };
-        if matches!(flat.encoding, Encoding::Atomic { .. } | Encoding::Masked) {
-            let mem = place.whole(self.cx.target);
-            let encoded = self.unless_null(value, &[mem.access.kind(), Kind::Int], |builder, object| {
-                let parts: SmallVec<[_; 8]> = slots.iter().copied().zip(read(builder, object)).collect();
-                Parts::from_slice(&builder.encode(flat, &parts, mem.access.kind()))
-            })?;
-            // The runtime changes the key for such a value.
-            self.guard(Test::is_true(encoded[1]).negated(), Reason::Intrinsic)?;
-            self.store(mem, place.base, place.index, encoded[0]);
+        if matches!(place.flat.encoding, Encoding::Atomic { .. } | Encoding::Masked) {
+            let word = self.stored_word(place, value)?;
+            self.store(place.whole(self.cx.target), place.base, place.index, word);
             return Ok(());
         }
+        let (flat, shape) = (place.flat, self.cx.value_shape(place.flat.class));
         let kinds: SmallVec<[Kind; 8]> = shape.slots.iter().map(|slot| slot.1.kind()).chain([Kind::Int]).collect();
-        let parts = self.unless_null(value, &kinds, read)?;
-        let stores: SmallVec<[_; 8]> = slots.into_iter().zip(parts.iter().copied()).collect();
+        let parts = self.unless_null(value, &kinds, |builder, object| builder.parts_and_marker(object, &shape))?;
+        let stores: SmallVec<[_; 8]> = self.stored_slots(flat).into_iter().zip(parts.iter().copied()).collect();
         if flat.encoding == Encoding::Versioned {
             return self.store_versioned(place, &stores, parts[parts.len() - 1], slow);
         }
         self.prepare_escape();
         self.store_parts(place, &stores, Order::Plain);
         Ok(())
+    }
+
+    /// The parts of a value, and its marker if it has one.
+    fn stored_slots(&self, flat: Flat) -> SmallVec<[(u32, Access); 8]> {
+        let mut slots = self.payload_slots(flat);
+        slots.extend(flat.marker().map(|marker| (marker, Access::I8)));
+        slots
+    }
+
+    fn parts_and_marker(&mut self, object: Node, shape: &Shape) -> Parts {
+        let mut parts = self.read_parts(object, shape, Order::Plain);
+        parts.push(Node::ONE);
+        parts
+    }
+
+    /// The stored form of a value or of null, for storage that takes one access.
+    pub(super) fn stored_word(&mut self, place: &FlatPlace, value: Node) -> Step<Node> {
+        let (flat, kind) = (place.flat, place.whole(self.cx.target).access.kind());
+        let (slots, shape) = (self.stored_slots(flat), self.cx.value_shape(flat.class));
+        let encoded = self.unless_null(value, &[kind, Kind::Int], |builder, object| {
+            let parts: SmallVec<[_; 8]> = slots.iter().copied().zip(builder.parts_and_marker(object, &shape)).collect();
+            Parts::from_slice(&builder.encode(flat, &parts, kind))
+        })?;
+        // The runtime changes the key for such a value.
+        self.guard(Test::is_true(encoded[1]).negated(), Reason::Intrinsic)?;
+        Ok(encoded[0])
     }
 
     /// The stored form, and an `Int` that is zero unless that might look like null.

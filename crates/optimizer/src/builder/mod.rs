@@ -17,6 +17,7 @@ mod equality;
 mod exceptions;
 mod expectation;
 mod flat;
+mod flat_slots;
 mod inlining;
 mod invoke;
 mod layouts;
@@ -44,6 +45,7 @@ use smallvec::SmallVec;
 
 pub use self::access::field_mem;
 use self::block_map::BlockMap;
+pub use self::flat_slots::FlatSlot;
 pub use self::invoke::Invocation;
 pub use self::library::{Intrinsic, Library, Signature};
 pub use self::path::Path;

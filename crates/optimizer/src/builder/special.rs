@@ -9,7 +9,7 @@ use crate::interface::FieldInfo;
 use crate::ir::{Access, Alias, Kind, Mem, Node, Order, Reason, RuntimeCall, Stamp};
 
 impl Builder<'_> {
-    fn field_place(&self, object: Node, field: &FieldInfo, alias: Alias) -> Option<FlatPlace> {
+    pub(super) fn field_place(&self, object: Node, field: &FieldInfo, alias: Alias) -> Option<FlatPlace> {
         let Storage::Flat(flat) = field.slot.storage else { return None };
         let order = if field.slot.volatile { Order::Volatile } else { Order::Plain };
         Some(FlatPlace {

@@ -9,7 +9,7 @@ use smallvec::SmallVec;
 
 use super::classes::{constant_class, hub_of_mirror};
 use super::fallback::{Fallback, address, speculate, with_fallback};
-use super::{Intrinsic, Signature, arguments, short_copies};
+use super::{Intrinsic, Signature, arguments, flat_access, short_copies};
 use crate::builder::{Builder, Invocation, Step, Stop};
 use crate::emit::Test;
 use crate::interface::ElementInfo;
@@ -35,31 +35,10 @@ pub fn find(signature: Signature) -> Option<Intrinsic> {
                 copy_flat(b, fallback, [source, from, end])
             })
         },
-        b"isFlatArray0" => |b, call| {
-            let (mask, flat) = (flags::HOLDS_FLAT | flags::UNDECIDED | flags::FACADE, flags::HOLDS_FLAT);
-            has_layout(b, call, mask, flat)
-        },
-        b"isNullRestrictedArray0" => {
-            |b, call| has_layout(b, call, flags::NULL_RESTRICTED_ARRAY, flags::NULL_RESTRICTED_ARRAY)
-        }
         b"newArray" => new_array,
         b"getLength" => length,
         b"checkIndex" => check_index,
-        _ => return None,
-    })
-}
-
-/// Whether an array's hub has `wanted` among the flags in `mask`. Variable handles ask that at every access to an element.
-fn has_layout(b: &mut Builder, call: &Invocation, mask: u32, wanted: u32) -> Step<Node> {
-    with_fallback(b, call, |b, fallback| {
-        let array = fallback.require_non_null(b, call.arguments[0])?;
-        if !b.cx.target.has_value_classes {
-            return Ok(Node::ZERO);
-        }
-        let hub = b.hub_of(array);
-        let all = b.load_fixed(Access::I32, hub, hub::FLAGS_OFFSET);
-        let test = Test(Cond::Eq, b.binary_with(BinaryOp::And, all, mask.into()), b.graph.int(wanted as i32));
-        Ok(b.truth(test))
+        _ => return flat_access::find(signature),
     })
 }
 

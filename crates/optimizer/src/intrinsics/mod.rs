@@ -5,12 +5,14 @@ mod boxes;
 mod ciphers;
 mod classes;
 mod fallback;
+mod flat_access;
 mod half_floats;
 mod kernel_table;
 mod kernels;
 mod method_handles;
 mod numbers;
 mod objects;
+mod offsets;
 mod short_copies;
 mod strings;
 mod threads;
@@ -42,6 +44,7 @@ fn find(env: &dyn Environment, method: MethodId) -> Option<Intrinsic> {
         b"java/lang/Integer" | b"java/lang/Long" | b"java/lang/Short" | b"java/lang/Character" => numbers::find_in_box,
         b"java/lang/Float" | b"java/lang/Double" => numbers::find_in_box,
         b"java/lang/StringLatin1" | b"java/lang/StringUTF16" => strings::find,
+        b"java/lang/invoke/VarHandles" => flat_access::find,
         b"java/lang/invoke/MethodHandleImpl" => method_handles::find,
         b"com/sun/crypto/provider/CounterMode" | b"com/sun/crypto/provider/CipherBlockChaining" => ciphers::find,
         b"com/sun/crypto/provider/ElectronicCodeBook" | b"sun/security/provider/DigestBase" => ciphers::find,

@@ -1,12 +1,12 @@
 //! `Unsafe`. An access that is known to reach a field or an element becomes the same node that bytecode would give.
 
-use layout::array::BASE_OFFSET;
 use layout::hub::flags;
 use layout::{Primitive, Storage};
 
-use super::fallback::{speculate, with_fallback};
+use super::fallback::with_fallback;
+use super::offsets::{anchored, element_index, split_offset};
 use super::threads::fence;
-use super::{Intrinsic, Signature, arguments, arrays, classes};
+use super::{Intrinsic, Signature, arguments, arrays, classes, flat_access};
 use crate::builder::{Builder, Invocation, Step, Stop, field_mem};
 use crate::emit::Test;
 use crate::interface::FieldInfo;
@@ -18,17 +18,9 @@ pub fn find(signature: Signature) -> Option<Intrinsic> {
         b"storeFence" => |b, _| fence(b, Fence::Release),
         b"storeStoreFence" => |b, _| fence(b, Fence::StoreStore),
         b"fullFence" => |b, _| fence(b, Fence::Full),
-        b"getFlatValue" => |b, call| {
-            let (object, field) = flat_field(b, call)?;
-            b.load_flat_field(object, &field)
-        },
-        b"putFlatValue" => |b, call| {
-            let (object, field) = flat_field(b, call)?;
-            b.store_special_field(object, &field, call.arguments[5]).map(|_| Node::NONE)
-        },
         b"allocateInstance" => classes::allocate_instance,
         b"allocateUninitializedArray0" => arrays::new_uninitialized,
-        _ => return Operation::parse(signature).map(|_| access as Intrinsic),
+        _ => return Operation::parse(signature).map(|_| access as Intrinsic).or_else(|| flat_access::find(signature)),
     })
 }
 
@@ -41,19 +33,6 @@ pub fn find_in_legacy(signature: Signature) -> Option<Intrinsic> {
         let mirror = b.env.mirror(holder);
         b.fold_field(mirror, &field).ok_or(Stop::Decline)
     })
-}
-
-/// The field that a method handle's flat access names, and its object. Declines for any other access.
-fn flat_field(b: &mut Builder, call: &Invocation) -> Step<(Node, FieldInfo)> {
-    let [object, offset, kind] = [1, 2, 3].map(|index| call.arguments[index]);
-    let find = || {
-        let field = b.env.field_at(b.known(object).object().class?, b.graph.as_constant(offset)?.try_into().ok()?)?;
-        matches!(field.slot.storage, Storage::Flat(flat) if flat.is_of_one_class() && Some(flat.kind as i64) == b.graph.as_constant(kind))
-            .then_some(field)
-    };
-    let field = find().ok_or(Stop::Decline)?;
-    speculate(b, Test::is_null(object).negated())?;
-    Ok((b.cast_non_null(object), field))
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -123,6 +102,15 @@ fn access(b: &mut Builder, call: &Invocation) -> Step<Node> {
     if operation.storage != Storage::Reference || !may_be_flat(b, base, offset) {
         return perform(b, call, operation);
     }
+    let flat = match operation.verb {
+        Verb::Get => flat_access::get_as_reference(b, call, operation.order),
+        Verb::Put => flat_access::put_as_reference(b, call, operation.order),
+        Verb::Atomic(AtomicOp::CompareAndSet) => flat_access::compare_and_set_as_reference(b, call),
+        Verb::Atomic(_) => Err(Stop::Decline),
+    };
+    if !matches!(flat, Err(Stop::Decline)) {
+        return flat;
+    }
     with_fallback(b, call, |b, fallback| {
         let object = fallback.require_non_null(b, base)?;
         let hub = b.hub_of(object);
@@ -178,20 +166,6 @@ fn perform(b: &mut Builder, call: &Invocation, Operation { verb, storage, order 
     }
 }
 
-/// An offset as a variable part, which may be the constant zero, and a displacement.
-fn split_offset(b: &Builder, offset: Node) -> (Node, u32) {
-    let constant = b.graph.as_constant(offset).map(|constant| (Node::NO_INDEX, constant));
-    match constant.or_else(|| b.as_binary_with(offset, BinaryOp::Add)) {
-        Some((variable, displacement @ 0..0x4000_0000)) => (variable, displacement as u32),
-        _ => (offset, 0),
-    }
-}
-
-/// Keeps an access below whatever tests made its address good.
-fn anchored(b: &mut Builder, index: Node) -> Node {
-    if b.graph.op(index) == Op::Cast { index } else { b.cast_here(index, Stamp::Any) }
-}
-
 fn locate(b: &mut Builder, storage: Storage, base: Node, offset: Node) -> Step<Place> {
     let (access, (variable, displacement)) = (Access::from(storage), split_offset(b, offset));
     let untyped = |b: &mut Builder, base, index, alias| {
@@ -232,14 +206,4 @@ fn locate(b: &mut Builder, storage: Storage, base: Node, offset: Node) -> Step<P
         }
         None => untyped(b, base, variable, Alias::ANY),
     }
-}
-
-/// The `Int` index of the element at an offset, if the offset was computed from one.
-fn element_index(b: &mut Builder, variable: Node, displacement: u32, shift: u8) -> Option<Node> {
-    let bytes = displacement.checked_sub(BASE_OFFSET)?;
-    if variable == Node::NO_INDEX {
-        return (bytes % (1 << shift) == 0).then(|| b.graph.int((bytes >> shift) as i32));
-    }
-    let (index, scale) = b.as_binary_with(variable, BinaryOp::Shl).unwrap_or((variable, 0));
-    b.as_widened(index).filter(|_| bytes == 0 && scale == i64::from(shift))
 }
