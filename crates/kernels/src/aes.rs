@@ -1,7 +1,7 @@
 //! AES with the library's round keys: single blocks, runs of them, counter mode, which GCM uses too, and cipher block chaining.
 
 use crate::cpu::rounds::{self, Block, round_key, xor};
-use crate::stream::{CounterRuns, Stream};
+use crate::stream::{BlockRuns, Stream};
 use crate::vector::{load, store};
 use crate::{Answer, Bytes, DONE, Ints, answer};
 
@@ -69,7 +69,7 @@ pub extern "C" fn one_block<const DECRYPTS: bool>(
 /// The mode that the library calls ECB.
 #[target_feature(enable = "aes")]
 #[cfg_attr(target_arch = "x86_64", target_feature(enable = "avx2"))]
-pub extern "C" fn each_block<const DECRYPTS: bool>(
+pub extern "C" fn each_block<R: BlockRuns<Block>, const DECRYPTS: bool>(
     keys: Ints,
     input: Bytes,
     from: i32,
@@ -78,6 +78,11 @@ pub extern "C" fn each_block<const DECRYPTS: bool>(
     to: i32,
 ) -> Answer {
     let (schedule, mut stream) = (Schedule::new(keys)?, Stream::new(input, from, count, output, to)?);
+    match schedule.keys[..=schedule.rounds] {
+        [last, first, ref middle @ ..] if DECRYPTS => R::each::<true>(first, middle, last, &mut stream),
+        [first, ref middle @ .., last] => R::each::<false>(first, middle, last, &mut stream),
+        _ => {}
+    }
     while stream
         .step(|blocks: [Block; WIDTH]| if DECRYPTS { schedule.decrypt(blocks) } else { schedule.encrypt(blocks) })
     {}
@@ -89,7 +94,7 @@ pub extern "C" fn each_block<const DECRYPTS: bool>(
 #[allow(clippy::too_many_arguments)]
 #[target_feature(enable = "aes")]
 #[cfg_attr(target_arch = "x86_64", target_feature(enable = "avx2"))]
-pub extern "C" fn counter_mode<R: CounterRuns<Block>>(
+pub extern "C" fn counter_mode<R: BlockRuns<Block>>(
     keys: Ints,
     input: Bytes,
     from: i32,

@@ -36,10 +36,13 @@ impl Stream {
     }
 }
 
-/// A faster way through long runs of blocks in counter mode.
-pub trait CounterRuns<Key> {
-    /// Takes as many whole blocks as it likes, and counts them in `number`.
+/// A faster way through long runs of blocks.
+pub trait BlockRuns<Key> {
+    /// In counter mode, takes as many whole blocks as it likes, and counts them in `number`.
     fn encrypt(_keys: &[Key], _number: &mut u128, _stream: &mut Stream) {}
+
+    /// Likewise in the mode that has no counter. The keys are in the order of the rounds.
+    fn each<const DECRYPTS: bool>(_first: Key, _middle: &[Key], _last: Key, _stream: &mut Stream) {}
 }
 
-impl<Key> CounterRuns<Key> for OneByOne {}
+impl<Key> BlockRuns<Key> for OneByOne {}

@@ -71,6 +71,7 @@ pub extern "C" fn index_of<T: Unit, const P: bool, U: Unit, const Q: bool>(
 }
 
 /// Compares the whole pattern only where its first and last units both match.
+#[inline]
 #[cfg_attr(target_arch = "x86_64", target_feature(enable = "avx2"))]
 pub extern "C" fn index_of_from<T: Unit, const P: bool, U: Unit, const Q: bool>(
     array: Array<T, P>,
@@ -81,30 +82,39 @@ pub extern "C" fn index_of_from<T: Unit, const P: bool, U: Unit, const Q: bool>(
 ) -> Answer {
     let (text, pattern) = (array.part(from, end.wrapping_sub(from).max(0))?, pattern.part(0, pattern_length)?);
     let (Some(&first), Some(&last)) = (pattern.first(), pattern.last()) else { return answer(0) };
-    let (starts, width) = ((text.len() + 1).saturating_sub(pattern.len()), 32 / size_of::<T>());
-    let occurs_at = |&start: &usize| text[start..].iter().zip(pattern).all(|(&a, &b)| a.into() == b.into());
-    let first_among = |offset: usize, mut candidates: u32| {
-        while let Some(start) = first_set(offset, candidates.into(), size_of::<T>().ilog2()) {
-            if occurs_at(&start) {
-                return Some(start);
-            }
-            candidates &= candidates - 1;
-        }
+    let (starts, ends) = ((text.len() + 1).saturating_sub(pattern.len()), [first.into(), last.into()]);
+    let found = if starts >= 32 / size_of::<T>() {
+        find_in_long(text, pattern, ends)
+    } else if starts > 0 {
+        let last_from = from + pattern_length - 1;
+        let candidates =
+            matches_in_few(array, from, starts, ends[0])? & matches_in_few(array, last_from, starts, ends[1])?;
+        if candidates == 0 { None } else { first_among(text, pattern, 0, candidates) }
+    } else {
         None
     };
-    let (first, last, last_index) = (first.into(), last.into(), pattern.len() - 1);
-    let found = match starts {
-        0 => None,
-        _ if starts >= width => {
-            scan(starts, width, |i| first_among(i, matches(text, i, first) & matches(text, i + last_index, last)))
-        }
-        _ => first_among(
-            0,
-            matches_in_few(array, from, starts, first)?
-                & matches_in_few(array, from + last_index as i32, starts, last)?,
-        ),
-    };
     answer(found.map_or(-1, |index| from + index as i32))
+}
+
+#[inline(never)]
+#[cfg_attr(target_arch = "x86_64", target_feature(enable = "avx2"))]
+fn find_in_long<T: Unit, U: Unit>(text: &[T], pattern: &[U], [first, last]: [u16; 2]) -> Option<usize> {
+    let last_index = pattern.len() - 1;
+    scan(text.len() - last_index, 32 / size_of::<T>(), |i| {
+        first_among(text, pattern, i, matches(text, i, first) & matches(text, i + last_index, last))
+    })
+}
+
+/// `candidates` has a bit for each byte from the unit at `offset` on.
+#[inline(always)]
+fn first_among<T: Unit, U: Unit>(text: &[T], pattern: &[U], offset: usize, mut candidates: u32) -> Option<usize> {
+    while let Some(start) = first_set(offset, candidates.into(), size_of::<T>().ilog2()) {
+        if text[start..].iter().zip(pattern).all(|(&a, &b)| a.into() == b.into()) {
+            return Some(start);
+        }
+        candidates &= candidates - 1;
+    }
+    None
 }
 
 #[cfg_attr(target_arch = "x86_64", target_feature(enable = "avx2"))]

@@ -408,6 +408,8 @@ pub enum Leaf {
     StoreFlatElement,
     /// `Arrays.copyOfRange`, which gives null to decline.
     CopyFlatRange,
+    /// Takes an object, the offset of 16 aligned bytes, and the low and high halves of the expected and the new bits. Gives 1 if it stored.
+    CompareAndSetWide,
     /// `==` on two references.
     Substitutable,
     /// Takes the thread and a number that stands for a call. Gives zero unless that call has proved busy.

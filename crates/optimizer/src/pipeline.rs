@@ -91,7 +91,8 @@ fn lower(unit: &mut Unit) {
     unit.run(Pass::DeadCode);
     unit.run(Pass::KeepAlive);
     unit.run(Pass::RangeTests);
-    if [Pass::JumpThreading, Pass::CheckGroups, Pass::Words].map(|pass| unit.run(pass)).contains(&Outcome::Gained) {
+    let leave_dead_nodes = [Pass::JumpThreading, Pass::CheckGroups, Pass::DeadStores, Pass::Words];
+    if leave_dead_nodes.map(|pass| unit.run(pass)).contains(&Outcome::Gained) {
         unit.run(Pass::DeadCode);
     }
     unit.run(Pass::NarrowLoads);

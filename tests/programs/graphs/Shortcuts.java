@@ -83,6 +83,15 @@ public class Shortcuts {
         return b[i] << 24 | (b[i + 1] & 255) << 16 | (b[i + 2] & 255) << 8 | b[i + 3] & 255;
     }
 
+    static long state;
+
+    // final: 1 Store
+    static void stir() {
+        state ^= state << 13;
+        state ^= state >>> 7;
+        state ^= state << 17;
+    }
+
     // final: 1 Store
     static void writeLong(byte[] b, int i, long x) {
         for (int k = 0; k < 8; k++) b[i + k] = (byte) (x >>> 8 * k);
@@ -103,6 +112,7 @@ public class Shortcuts {
             readInt(new byte[9], i % 4);
             writeLong(new byte[12], i % 4, i);
             peek(new long[3]);
+            stir();
             element(new java.util.concurrent.atomic.AtomicReferenceArray<>(names), i % 4);
             forget(new java.lang.ref.WeakReference<>(names));
             parent(new Class<?>[] {int.class, int[].class, Runnable.class, Object.class, Suit.class}[i % 5]);

@@ -7,15 +7,20 @@ import java.util.concurrent.atomic.AtomicReferenceFieldUpdater;
 public class HotHandlesOnFlatStorage {
     value record Point(int x, int y) {}
     value record Gapped(byte low, short high) {}
+    value record Wide(double low, long high) {}
+    value record Marked(long low, byte high) {}
     value record Nested(Gapped inner, byte tag) {}
 
     volatile Point point = new Point(0, 0);
     volatile Gapped gapped;
     volatile Nested nested;
     volatile Float number = 0f;
+    volatile Wide wide;
+    volatile Marked marked;
 
     static final HotHandlesOnFlatStorage IT = new HotHandlesOnFlatStorage();
     static final VarHandle POINT = field("point", Point.class), GAPPED = field("gapped", Gapped.class), NESTED = field("nested", Nested.class);
+    static final VarHandle WIDE = field("wide", Wide.class), MARKED = field("marked", Marked.class), WIDES = MethodHandles.arrayElementVarHandle(Wide[].class);
     static final VarHandle INTEGERS = MethodHandles.arrayElementVarHandle(Integer[].class), POINTS = MethodHandles.arrayElementVarHandle(Point[].class);
     @SuppressWarnings("rawtypes")
     static final AtomicReferenceFieldUpdater NUMBER = AtomicReferenceFieldUpdater.newUpdater(HotHandlesOnFlatStorage.class, Float.class, "number");
@@ -52,6 +57,13 @@ public class HotHandlesOnFlatStorage {
             if (n % 4 == 0) NESTED.setRelease(IT, new Nested(gapped(n / 4), (byte) -1));
             return NESTED.compareAndSet(IT, new Nested(gapped(n), (byte) -1), new Nested(gapped(n / 2), (byte) -1)) + " " + IT.nested;
         });
+        check("wide", (n, late) -> WIDE.compareAndSet(IT, n % 5 == 0 ? null : new Wide(n % 2, n % 3), n % 17 == 0 ? null : new Wide(n / 2 % 2, n / 5 % 3)) + " " + IT.wide);
+        check("marked", (n, late) -> {
+            if (n % 9 == 0) IT.marked = new Marked(0, (byte) -1);
+            return MARKED.compareAndSet(IT, n % 5 == 0 ? null : new Marked(n % 2, (byte) -(n % 3)), late ? null : new Marked(n / 2 % 2, (byte) 0)) + " " + MARKED.getVolatile(IT);
+        });
+        Wide[] wides = new Wide[3];
+        check("wides", (n, late) -> WIDES.compareAndSet(wides, n % 3, n % 4 == 0 ? null : new Wide(1, n % 2), n % 5 == 0 ? null : new Wide(1, n / 7 % 2)) + Arrays.toString(wides));
         float[] floats = {0f, -0f, Float.NaN, 1.5f};
         check("updater", (n, late) -> {
             if (n % 11 == 0) NUMBER.lazySet(IT, late ? null : floats[n % 4]);

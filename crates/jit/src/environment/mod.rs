@@ -445,6 +445,7 @@ impl Environment for Compilation<'_, '_> {
             Leaf::LoadFlatElement => values::quick::load as *const () as u64,
             Leaf::StoreFlatElement => values::quick::store as *const () as u64,
             Leaf::CopyFlatRange => values::quick::copy_range as *const () as u64,
+            Leaf::CompareAndSetWide => values::quick::compare_and_set_wide as *const () as u64,
             Leaf::Substitutable => values::substitutable_leaf as *const () as u64,
             Leaf::SampleRareCall => crate::busy_calls::sample as *const () as u64,
             Leaf::FloatRemainder => runtime::code::stubs().leaf(codegen::abi::Leaf::FloatRemainder).into(),

@@ -6,7 +6,7 @@ use layout::flat::Encoding;
 use super::flat::FlatPlace;
 use super::{Builder, Step, Stop};
 use crate::emit::Test;
-use crate::interface::FieldInfo;
+use crate::interface::{FieldInfo, Leaf};
 use crate::ir::*;
 
 /// A flat field or element of one class of values. The object is cast to not null.
@@ -79,23 +79,35 @@ impl Builder<'_> {
         self.guard_unless_null(object, |builder, object| builder.guard_class(object, flat.class, Reason::Intrinsic))
     }
 
-    /// Two values are the same if their stored forms are. Declines unless that is one word.
+    /// Two values are the same if their stored forms are. Declines unless the slot takes one access, of 4 bytes or more.
     pub fn compare_and_set_slot(&mut self, slot: FlatSlot, [expected, value]: [Node; 2]) -> Step<Node> {
-        let is_one_word = self.takes_one_access(slot) && matches!(self.flat_of(slot).size(), 4 | 8);
-        if !is_one_word || !self.may_speculate(Reason::Intrinsic) {
+        let place = self.place_of(slot, Order::Volatile);
+        if !self.takes_one_access(slot) || place.flat.size() < 4 || !self.may_speculate(Reason::Intrinsic) {
             return Err(Stop::Decline);
         }
-        let place = self.place_of(slot, Order::Volatile);
-        let mut inputs = vec![place.base, place.index];
-        for object in [expected, value] {
-            let object = self.fit_to_slot(slot, object)?;
-            inputs.push(self.stored_word(&place, object)?);
-        }
-        let op = Op::Atomic(AtomicOp::CompareAndSet, place.whole(self.cx.target));
+        let mut stored_word =
+            |object| self.fit_to_slot(slot, object).and_then(|object| self.stored_word(&place, object));
+        let (expected, value) = (stored_word(expected)?, stored_word(value)?);
         self.prepare_escape();
-        let is_set = self.pin(op, Kind::Int, Stamp::BOOLEAN, &inputs);
+        let is_set = if place.flat.size() == 16 {
+            self.compare_and_set_wide(&place, [expected, value])
+        } else {
+            let op = Op::Atomic(AtomicOp::CompareAndSet, place.whole(self.cx.target));
+            self.pin(op, Kind::Int, Stamp::BOOLEAN, &[place.base, place.index, expected, value])
+        };
         self.note_effects(is_set);
         Ok(is_set)
+    }
+
+    fn compare_and_set_wide(&mut self, place: &FlatPlace, words: [Node; 2]) -> Node {
+        let index = self.convert(place.index, Kind::Long);
+        let scaled = self.binary_with(BinaryOp::Shl, index, place.mem.shift.into());
+        let mut arguments = vec![place.base, self.binary_with(BinaryOp::Add, scaled, place.mem.offset.into())];
+        for word in words {
+            arguments.extend([0, 8].map(|offset| self.extract(word, offset, Access::I64)));
+        }
+        let leaf = self.env.leaf(Leaf::CompareAndSetWide);
+        self.call_leaf(leaf, Alias::ANY, Kind::Int, &arguments)
     }
 }
 

@@ -114,7 +114,12 @@ fn access(b: &mut Builder, call: &Invocation) -> Step<Node> {
     with_fallback(b, call, |b, fallback| {
         let object = fallback.require_non_null(b, base)?;
         let hub = b.hub_of(object);
-        fallback.require_flags(b, hub, flags::HOLDS_FLAT, 0)?;
+        let holds_pointers = b.has_flag(hub, flags::HOLDS_FLAT).negated();
+        if b.may_speculate(Reason::NothingFlat) {
+            b.guard(holds_pointers, Reason::NothingFlat)?;
+        } else {
+            fallback.unless(b, holds_pointers, 0.9)?;
+        }
         perform(b, call, operation)
     })
 }

@@ -37,6 +37,8 @@ pub enum Reason {
     NextChecks,
     /// An intrinsic met a case that it leaves to the method's bytecode.
     Intrinsic,
+    /// `Unsafe` gets no object with flat parts. Callers that know their object speculate on other things at the same place.
+    NothingFlat,
     /// A value object or a flat array, where none had been seen.
     ValueObject,
     /// Another thread was writing a flat value.
@@ -79,6 +81,7 @@ impl Reason {
         Self::LaterTrips,
         Self::NextChecks,
         Self::Intrinsic,
+        Self::NothingFlat,
         Self::ValueObject,
         Self::Race,
         Self::BusyCall,

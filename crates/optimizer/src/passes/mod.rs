@@ -3,6 +3,7 @@
 mod check_groups;
 mod counters;
 mod dead_code;
+mod dead_stores;
 mod dot_products;
 mod duplication;
 mod escape;
@@ -67,6 +68,7 @@ passes!(Pass {
     RangeTests,
     JumpThreading,
     CheckGroups,
+    DeadStores,
     Words,
     NarrowLoads,
     KeyGuesses,
@@ -88,7 +90,7 @@ impl Pass {
             Self::IfConversion | Self::DotProducts | Self::Lowering => Boxed..=Boxed,
             Self::Merges | Self::Melding | Self::Prefetching | Self::Lanes => Boxed..=Boxed,
             Self::KeepAlive | Self::RangeTests | Self::JumpThreading => Lowered..=Lowered,
-            Self::CheckGroups | Self::Words => Lowered..=Lowered,
+            Self::CheckGroups | Self::DeadStores | Self::Words => Lowered..=Lowered,
             Self::NarrowLoads | Self::KeyGuesses | Self::Regrouping | Self::Scheduling => Lowered..=Lowered,
             Self::Interleaving | Self::Counters | Self::ForcedExits => Scheduled..=Scheduled,
         }
@@ -112,6 +114,7 @@ impl Pass {
             Self::RangeTests => return range_tests::run(graph, cfg).into(),
             Self::JumpThreading => return threading::run(graph, cfg).into(),
             Self::CheckGroups => return check_groups::run(cx, graph, cfg).into(),
+            Self::DeadStores => return dead_stores::run(graph, cfg).into(),
             Self::Words => return words::run(graph, cfg).into(),
             Self::NarrowLoads => return narrow_loads::run(graph, cfg).into(),
             Self::KeyGuesses => return key_guesses::run(graph, cfg).into(),

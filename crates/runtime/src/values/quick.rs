@@ -1,13 +1,14 @@
 //! Accesses to arrays of objects of any layout that reach no safepoint, so that optimized code can call them as leaves.
 //! Each declines what it cannot do that way.
 
-use std::sync::atomic::Ordering::Release;
+use std::sync::atomic::Ordering::{Release, SeqCst};
 use std::sync::atomic::fence;
 
 use layout::array::{element_offset, size_in_bytes};
 use layout::flat::Encoding;
 use layout::hub::flags;
 use layout::{Flat, ObjectAddress, SlotAddress};
+use portable_atomic::AtomicU128;
 
 use super::class_in;
 use super::facade::{Facade, extra_bytes, holds_pointers, storage_of};
@@ -269,6 +270,24 @@ pub extern "C" fn load(array: Ref<'_>, index: u32) -> Option<Ref<'_>> {
 /// 1 if it stored.
 pub extern "C" fn store(array: Ref, index: u32, value: Option<Ref>) -> i32 {
     store_for(array.thread(), array, index, value).into()
+}
+
+/// 1 if it stored.
+///
+/// # Safety
+/// The object must have flat storage of 16 bytes at the offset.
+pub unsafe extern "C" fn compare_and_set_wide(
+    object: Ref,
+    offset: usize,
+    old_low: u64,
+    old_high: u64,
+    low: u64,
+    high: u64,
+) -> i32 {
+    let join = |low: u64, high: u64| u128::from(high) << 64 | u128::from(low);
+    // SAFETY: the caller's promise. Such storage is aligned.
+    let storage = unsafe { AtomicU128::from_ptr(object.address().slot(offset).pointer()) };
+    storage.compare_exchange(join(old_low, old_high), join(low, high), SeqCst, SeqCst).is_ok().into()
 }
 
 /// `Arrays.copyOfRange` of a flat array. Null for other arrays and bad ranges, and if there is no room at hand.

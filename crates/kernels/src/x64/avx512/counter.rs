@@ -1,15 +1,15 @@
-//! AES in counter mode, four blocks to a register.
+//! AES in counter mode and in ECB, four blocks to a register.
 
 use std::arch::x86_64::*;
 
 use super::{in_each_block, reversed};
 use crate::cpu::rounds::Block;
-use crate::stream::{CounterRuns, Stream};
+use crate::stream::{BlockRuns, Stream};
 
 /// Only for a CPU with AVX-512 and VAES.
 pub enum Vaes {}
 
-impl CounterRuns<Block> for Vaes {
+impl BlockRuns<Block> for Vaes {
     fn encrypt(keys: &[Block], number: &mut u128, stream: &mut Stream) {
         // SAFETY: this type is used only where the CPU has the instructions.
         unsafe {
@@ -17,6 +17,36 @@ impl CounterRuns<Block> for Vaes {
             runs::<2>(keys, number, stream);
         }
     }
+
+    fn each<const DECRYPTS: bool>(first: Block, middle: &[Block], last: Block, stream: &mut Stream) {
+        // SAFETY: as above.
+        unsafe { each::<DECRYPTS>(first, middle, last, stream) }
+    }
+}
+
+#[target_feature(enable = "avx512f,vaes")]
+fn each<const DECRYPTS: bool>(first: Block, middle: &[Block], last: Block, stream: &mut Stream) {
+    let (first, last) = (_mm512_broadcast_i32x4(first), _mm512_broadcast_i32x4(last));
+    while stream.step(|mut text: [__m512i; 8]| {
+        for blocks in &mut text {
+            *blocks = _mm512_xor_si512(*blocks, first);
+        }
+        for &key in middle {
+            let key = _mm512_broadcast_i32x4(key);
+            for blocks in &mut text {
+                *blocks =
+                    if DECRYPTS { _mm512_aesdec_epi128(*blocks, key) } else { _mm512_aesenc_epi128(*blocks, key) };
+            }
+        }
+        for blocks in &mut text {
+            *blocks = if DECRYPTS {
+                _mm512_aesdeclast_epi128(*blocks, last)
+            } else {
+                _mm512_aesenclast_epi128(*blocks, last)
+            };
+        }
+        text
+    }) {}
 }
 
 /// Takes `N` registers at a time.

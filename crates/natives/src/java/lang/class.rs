@@ -11,16 +11,19 @@ use runtime::native::ClassNatives;
 use runtime::{Handle, JResult, Mirrored, Ref, Text, Thread, class_natives, known_class, vm};
 
 use crate::java::lang::reflect::{executable, field};
-use crate::support::optional_string;
+use crate::support::{QuickInt, optional_string};
 
 pub(crate) static NATIVES: ClassNatives = class_natives!("java/lang/Class", {
     "isInstance" => |_: &mut Thread, class: &Class, object: Option<Handle>| object.is_some_and(|it| it.is_instance_of(class)),
     "isAssignableFrom" => |_: &mut Thread, class: &Class, other: &Class| other.is_subtype_of(class),
     "getSuperclass" => superclass,
     "isHidden" => |_: &mut Thread, class: &Class| class.is_hidden,
+    "isRecord0" => |_: &mut Thread, class: &Class| class.is_record(),
     "desiredAssertionStatus0" => |_: &mut Thread, class: &Class| wants_assertions(class),
 }, quick {
     "getSuperclass" => quick_superclass,
+    "isHidden" => quick_is_hidden,
+    "isRecord0" => quick_is_record,
     "forName0" => quick_for_name,
 });
 
@@ -30,6 +33,14 @@ fn superclass<'a>(_: &mut Thread, class: &'a Class) -> Option<&'a Class> {
 
 extern "C" fn quick_superclass(mirror: Ref<'_>) -> Option<Ref<'_>> {
     Some(mirror.thread().raw(mirror.mirrored_class().visible_superclass()?.mirror()))
+}
+
+extern "C" fn quick_is_hidden(mirror: Ref) -> QuickInt {
+    Some(i32::from(mirror.mirrored_class().is_hidden)).into()
+}
+
+extern "C" fn quick_is_record(mirror: Ref) -> QuickInt {
+    Some(i32::from(mirror.mirrored_class().is_record())).into()
 }
 
 /// For a class that the loader is known to give.
