@@ -1,11 +1,11 @@
 //! `cargo xtask bench`: times each benchmark on Sleipnir and on HotSpot 28 in turn.
 
 mod apps;
+mod libraries;
 pub mod pauses;
 mod report;
 
 use std::io;
-use std::path::Path;
 use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, ensure};
@@ -20,8 +20,8 @@ const FLAGS: [&str; 3] = ["--enable-preview", "--add-modules=jdk.incubator.vecto
 
 /// The peer for warm speed is HotSpot as one sets it up for throughput.
 const PEER_FLAGS: &str = "-XX:+UseParallelGC";
-/// In these, each public method of a class is a benchmark, which gets a quarter of the usual times.
-const GROUPS_OF_METHODS: [&str; 2] = ["cliffs", "sweep"];
+/// In these, each public method of a class is a benchmark.
+const GROUPS_OF_METHODS: [&str; 3] = ["cliffs", libraries::GROUP, "sweep"];
 
 struct Options {
     filters: Vec<String>,
@@ -73,12 +73,17 @@ pub fn run(parser: &mut Parser) -> Result<()> {
     sources.retain(|source| source.group != pauses::GROUP);
     let jdk = jdks::obtain(28)?;
     let vm = Vm::build_release()?;
-    let unit = |source: &Source| Unit {
+    let libraries = sources.iter().map(|source| libraries::class_path(&jdk, source)).collect::<Result<Vec<_>>>()?;
+    let unit = |(source, jars): (&Source, &String)| Unit {
         sources: vec![project::root().join(format!("benchmarks/{}.java", harness_of(source))), source.path.clone()],
-        vm_flags: FLAGS.map(str::to_owned).to_vec(),
+        vm_flags: FLAGS
+            .map(str::to_owned)
+            .into_iter()
+            .chain((!jars.is_empty()).then(|| format!("--class-path={jars}")))
+            .collect(),
         lint: true,
     };
-    let folders = javac::compile(&jdk, &sources.iter().map(unit).collect::<Vec<_>>())?;
+    let folders = javac::compile(&jdk, &sources.iter().zip(&libraries).map(unit).collect::<Vec<_>>())?;
 
     println!("{}", report::HEADER);
     let mut rows = Vec::new();
@@ -88,7 +93,9 @@ pub fn run(parser: &mut Parser) -> Result<()> {
         rows.push(row);
         Ok(())
     };
-    for (source, classes) in sources.iter().zip(folders) {
+    for ((source, classes), jars) in sources.iter().zip(folders).zip(&libraries) {
+        let classes =
+            if jars.is_empty() { classes.display().to_string() } else { format!("{}:{jars}", classes.display()) };
         let time = |vm, flags| measure(vm, &jdk, flags, &classes, source, &options).with_context(|| source.name());
         let (ours, theirs) = (time(&vm, &options.flags)?, time(&Vm::HotSpot, PEER_FLAGS)?);
         let is_headline = options.write && harness_of(source) == "Harness";
@@ -143,15 +150,16 @@ fn measure(
     vm: &Vm,
     jdk: &Jdk,
     flags: &str,
-    classes: &Path,
+    class_path: &str,
     source: &Source,
     options: &Options,
 ) -> Result<Vec<(String, Run)>> {
     const MOST_METHODS: u32 = 100;
     let has_methods = harness_of(source) == "Rows";
-    let seconds = [options.warm_up, options.measure].map(|seconds| if has_methods { seconds / 4.0 } else { seconds });
+    let is_small = has_methods && source.group != libraries::GROUP;
+    let seconds = [options.warm_up, options.measure].map(|seconds| if is_small { seconds / 4.0 } else { seconds });
     let mut command = vm.command(jdk, 120 + MOST_METHODS * seconds.iter().sum::<f64>().ceil() as u32);
-    command.args(FLAGS).args(flags.split_whitespace()).arg("-cp").arg(classes);
+    command.args(FLAGS).args(flags.split_whitespace()).args(["-cp", class_path]);
     command.args([harness_of(source), &source.class]).args(seconds.map(|seconds| seconds.to_string()));
     let (output, project::Usage { succeeded, peak_mb, .. }) = output_of(command)?;
     let run = |line: &str| {
