@@ -83,6 +83,14 @@ public class Shortcuts {
         return b[i] << 24 | (b[i + 1] & 255) << 16 | (b[i + 2] & 255) << 8 | b[i + 3] & 255;
     }
 
+    // No key has been an Integer or a Long, yet each gets a test before the call.
+    // final: 2 Branch(Eq
+    static int hashes(Object[] keys) {
+        int sum = 0;
+        for (int i = 0; i < 60; i++) sum += keys[i % 6].hashCode();
+        return sum;
+    }
+
     static long state;
 
     // final: 1 Store
@@ -113,6 +121,7 @@ public class Shortcuts {
             writeLong(new byte[12], i % 4, i);
             peek(new long[3]);
             stir();
+            hashes(new Object[] {"a", 1.5, 1f, 'c', true, java.util.List.of()});
             element(new java.util.concurrent.atomic.AtomicReferenceArray<>(names), i % 4);
             forget(new java.lang.ref.WeakReference<>(names));
             parent(new Class<?>[] {int.class, int[].class, Runnable.class, Object.class, Suit.class}[i % 5]);

@@ -4,7 +4,7 @@ use layout::{ClassId, hub, secondary};
 use smallvec::SmallVec;
 
 use super::invoke::Exits;
-use super::{Builder, Invocation, Step, Stop, finished, refusals};
+use super::{Builder, Invocation, Signature, Step, Stop, finished, refusals};
 use crate::emit::Test;
 use crate::interface::{Dispatch, TypeProfile};
 use crate::ir::*;
@@ -17,6 +17,8 @@ const POLYMORPHIC_FREQUENCY: f32 = 0.02;
 const MOST_IN_FAMILY: usize = 6;
 const FAMILY_FREQUENCY: f32 = 50.0;
 const FAMILY_METHOD_BYTES: usize = 100;
+const USUAL_KEYS: [&str; 2] = ["java/lang/Integer", "java/lang/Long"];
+const KEY_FREQUENCY: f32 = 10.0;
 
 impl Builder<'_> {
     pub(super) fn invoke_virtual(
@@ -38,6 +40,7 @@ impl Builder<'_> {
         }
         let is_covered = self.invoke_by_profile(&invocation, receiver_check, exits)?;
         if !is_covered {
+            self.invoke_on_usual_keys(&invocation, exits)?;
             let result = self.call_through_hub(invocation, dispatch, receiver_check)?;
             exits.push((self.suspend(), result));
         }
@@ -125,16 +128,38 @@ impl Builder<'_> {
                 break;
             }
             remaining -= count;
-            let test = self.class_test(receiver, class);
-            let [matched, other] = self.split(test, share.min(0.999));
-            if let Some(matched) = matched {
-                self.resume(matched);
-                direct.arguments[0] = self.cast_to(receiver, Stamp::exactly(class));
-                finished(self.invoke_direct(direct, exits))?;
-            }
-            self.resume(other.ok_or(Stop::Ended)?);
+            self.invoke_if_instance(direct, class, share, exits)?;
         }
         Ok(false)
+    }
+
+    /// Makes the direct call if the receiver has this class. The current path is then that of the others.
+    fn invoke_if_instance(&mut self, mut direct: Invocation, class: ClassId, share: f32, exits: &mut Exits) -> Step {
+        let test = self.class_test(direct.arguments[0], class);
+        let [matched, other] = self.split(test, share.min(0.999));
+        if let Some(matched) = matched {
+            self.resume(matched);
+            direct.arguments[0] = self.cast_to(direct.arguments[0], Stamp::exactly(class));
+            finished(self.invoke_direct(direct, exits))?;
+        }
+        self.resume(other.ok_or(Stop::Ended)?);
+        Ok(())
+    }
+
+    /// The profiles of `hashCode` and `equals` in the library's maps are full before `main` runs, so they say nothing of a
+    /// program's keys. Boxed numbers are usual ones, and their methods take much less time than a call.
+    fn invoke_on_usual_keys(&mut self, invocation: &Invocation, exits: &mut Exits) -> Step {
+        let Signature { class, name, .. } = Signature::of(self.env, invocation.method);
+        let is_about_key = class == b"java/lang/Object" && matches!(name, b"hashCode" | b"equals");
+        if !is_about_key || self.path.frequency < KEY_FREQUENCY {
+            return Ok(());
+        }
+        for class in USUAL_KEYS.into_iter().filter_map(|name| self.env.boot_class(name)) {
+            if let Some(method) = self.env.select(class, invocation.method) {
+                self.invoke_if_instance(Invocation { method, ..invocation.clone() }, class, LEAST_SHARE, exits)?;
+            }
+        }
+        Ok(())
     }
 
     fn call_through_hub(
