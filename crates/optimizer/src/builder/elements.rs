@@ -27,10 +27,6 @@ impl Builder<'_> {
         self.cast_here(index, stamp)
     }
 
-    fn flat_place(&self, Element { holder, index, .. }: Element, hub: ClassId) -> Option<FlatPlace> {
-        self.element_place(holder, index, hub)
-    }
-
     pub(super) fn element_place(&self, holder: Node, index: Node, hub: ClassId) -> Option<FlatPlace> {
         let info = self.env.class(hub);
         let tagged = info.element.and_then(|element| element.class).filter(|_| info.has(flags::TAGGED));
@@ -77,7 +73,7 @@ impl Builder<'_> {
         })
     }
 
-    fn load_element(&mut self, element @ Element { array, holder, index }: Element, layout: Layout) -> Step<Node> {
+    fn load_element(&mut self, Element { array, holder, index }: Element, layout: Layout) -> Step<Node> {
         let stamp = self.element_stamp(if matches!(layout, Layout::Unknown) { array } else { holder });
         let slow = |builder: &mut Builder| {
             builder.call_runtime(RuntimeCall::LoadElement, Alias::IMMUTABLE, (Kind::Ref, stamp), &[array, index])
@@ -92,7 +88,7 @@ impl Builder<'_> {
             if self.is_storage(hub) {
                 self.pay_toll(array)?;
             }
-            if let Some(place) = self.flat_place(element, hub) {
+            if let Some(place) = self.element_place(holder, index, hub) {
                 return self.load_flat(&place, &slow);
             }
         }
@@ -129,7 +125,7 @@ impl Builder<'_> {
             if self.env.class(hub).has(flags::NULL_RESTRICTED_ARRAY) {
                 self.guard(Test::is_null(value).negated(), Reason::Unhandled)?;
             }
-            if let Some(place) = self.flat_place(element, hub) {
+            if let Some(place) = self.element_place(holder, index, hub) {
                 return self.store_flat(&place, value, slow);
             }
         }
@@ -142,7 +138,7 @@ impl Builder<'_> {
         if self.decide(Test::is_null(value)).is_none() && self.may_speculate(Reason::NullProfile) {
             self.guard(Test::is_null(value).negated(), Reason::NullProfile)?;
         }
-        let place = self.flat_place(element, hub).expect("packed storage");
+        let place = self.element_place(element.holder, element.index, hub).expect("packed storage");
         if !place.flat.is_of_one_class() {
             return self.store_flat(&place, value, slow);
         }
