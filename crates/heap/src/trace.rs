@@ -1,10 +1,10 @@
 //! Traces the object graph depth-first, moving condemned objects and marking the rest.
 //!
 //! `FULL` traces the whole heap rather than the nursery. `SHARED` says that other threads are tracing too; a trace
-//! starts without them, and calls them once it has proved long and has work to spare.
+//! starts without them, and calls them once it has proved long and has work to spare. While they are all idle, it goes on
+//! as if it were alone.
 
 use layout::ObjectAddress;
-use layout::alignment::CACHE_LINE;
 use std::marker::PhantomData;
 use std::ops::Range;
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed};
@@ -17,6 +17,8 @@ use parking_lot::Mutex;
 use crate::buffer::Buffer;
 use crate::cards::Cards;
 use crate::encoding::{Encoding, GROUP};
+use crate::giving::Giving;
+use crate::lookahead::Lookahead;
 use crate::marks::{BLOCK, Marks};
 use crate::object::{self, forwarding_address, forwarding_header, header_of};
 use crate::old_space::{MAX_BUFFERED_OBJECT, OldBuffers};
@@ -27,8 +29,8 @@ use crate::{Heap, Host, ReferenceRule, Sharing, raw};
 
 pub const AGES: usize = (AGE_MASK >> AGE_SHIFT) as usize + 1;
 
-/// How far ahead eden is fetched while the objects that are copied come in its own order.
-const EDEN_LOOKAHEAD: usize = 1536;
+/// How far ahead of the latest copy the memory for later ones is fetched.
+const COPY_LOOKAHEAD: usize = 512;
 /// Slots handled between looks at whether to share work.
 const BATCH: usize = 512;
 /// About as long as it takes to wake a helper several times over.
@@ -93,7 +95,7 @@ pub struct Tracer<'a, E, const FULL: bool> {
     condemned_bytes: usize,
     tenuring_age: usize,
     lists_copies: bool,
-    last_copied: usize,
+    lookahead: Lookahead,
     survivor: Buffer,
     old: OldBuffers,
     findings: Findings,
@@ -115,7 +117,7 @@ impl<'a, E: Encoding, const FULL: bool> Tracer<'a, E, FULL> {
             condemned_bytes: trace.condemned.len(),
             tenuring_age: trace.tenuring_age,
             lists_copies: trace.lists_copies,
-            last_copied: 0,
+            lookahead: Lookahead::default(),
             survivor: Buffer::default(),
             old: if FULL { OldBuffers::default() } else { heap.old.lock().borrow_buffers() },
             findings: Findings::default(),
@@ -220,10 +222,12 @@ impl<'a, E: Encoding, const FULL: bool> Tracer<'a, E, FULL> {
     }
 
     fn share_until_done(&mut self, pool: &WorkPool<Work>) {
+        let mut giving = Giving::default();
         loop {
-            while self.run_batch::<true>() {
-                if pool.is_hungry() && self.work.has_some_to_spare() {
+            while if pool.has_one_busy() { self.run_batch::<false>() } else { self.run_batch::<true>() } {
+                if giving.is_due(pool.has_one_busy()) && pool.is_hungry() && self.work.has_some_to_spare() {
                     pool.give(self.work.split());
+                    giving.note_gift();
                     self.findings.sharing.locks += 1;
                 }
             }
@@ -403,7 +407,8 @@ impl<'a, E: Encoding, const FULL: bool> Tracer<'a, E, FULL> {
         let Some(copy) = buffered.or_else(|| self.allocate_slowly(stays_young, bytes, alignment)) else {
             return self.stay::<SHARED>(object, header);
         };
-        self.fetch_ahead_of(object);
+        self.lookahead.follow(object);
+        raw::prefetch(copy + COPY_LOOKAHEAD);
         raw::copy_object(object, copy, bytes);
         raw::write(copy, header + ((stays_young as u64) << AGE_SHIFT));
         // Another thread may follow the forwarding address at once, and must not take the copy for an unmarked object.
@@ -432,15 +437,6 @@ impl<'a, E: Encoding, const FULL: bool> Tracer<'a, E, FULL> {
         }
         self.scan(copy, header, summary, object);
         copy
-    }
-
-    /// A list that was built lately lies in eden in order, but the garbage in between hides that from the CPU.
-    #[inline(always)]
-    fn fetch_ahead_of(&mut self, object: usize) {
-        if object.abs_diff(std::mem::replace(&mut self.last_copied, object)) < EDEN_LOOKAHEAD / 2 {
-            raw::prefetch(object + EDEN_LOOKAHEAD);
-            raw::prefetch(object + EDEN_LOOKAHEAD + CACHE_LINE);
-        }
     }
 
     #[cold]

@@ -3,7 +3,7 @@
 //! Each thread keeps its work in private stacks, which need no fences, and gives half away when it sees that another is
 //! hungry.
 
-use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
 use crate::sync::{AtomicBool, AtomicUsize, Condvar, Mutex, MutexGuard, SPINS_BEFORE_SLEEP, spin_loop};
 
@@ -18,6 +18,7 @@ pub struct WorkPool<T> {
     /// Idle threads, less the packets that wait for them.
     hunger: AtomicUsize,
     idle: AtomicUsize,
+    has_one_busy: AtomicBool,
     finished: AtomicBool,
 }
 
@@ -29,6 +30,7 @@ impl<T> WorkPool<T> {
             changed: Condvar::new(),
             hunger: AtomicUsize::new(0),
             idle: AtomicUsize::new(0),
+            has_one_busy: AtomicBool::new(true),
             finished: AtomicBool::new(false),
         }
     }
@@ -41,6 +43,13 @@ impl<T> WorkPool<T> {
     #[inline]
     pub fn is_hungry(&self) -> bool {
         self.hunger.load(Relaxed) != 0
+    }
+
+    /// Whether the calling thread has all the work. It then sees what the others have done, and nothing disturbs it
+    /// until it gives some away.
+    #[inline]
+    pub fn has_one_busy(&self) -> bool {
+        self.has_one_busy.load(Acquire)
     }
 
     pub fn give(&self, packet: T) {
@@ -89,5 +98,6 @@ impl<T> WorkPool<T> {
 
     fn update_hunger(&self, state: &State<T>) {
         self.hunger.store(self.idle.load(Relaxed).saturating_sub(state.packets.len()), Relaxed);
+        self.has_one_busy.store(state.busy == 1 && state.packets.is_empty(), Release);
     }
 }

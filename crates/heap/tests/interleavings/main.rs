@@ -55,11 +55,14 @@ fn each_packet_is_done_once_and_all_threads_leave() {
         let (pool, sum) = (Arc::new(WorkPool::new()), Arc::new(AtomicUsize::new(0)));
         let work_off = |pool: &WorkPool<usize>, sum: &AtomicUsize, mut packet: Option<usize>| {
             while let Some(size) = packet.take().or_else(|| pool.take()) {
-                if size > 1 && pool.is_hungry() {
-                    pool.give(size - 1);
-                    sum.fetch_add(1, Relaxed);
+                let spare = if pool.is_hungry() { size - 1 } else { 0 };
+                if spare > 0 {
+                    pool.give(spare);
+                }
+                if pool.has_one_busy() {
+                    sum.store(sum.load(Relaxed) + size - spare, Relaxed);
                 } else {
-                    sum.fetch_add(size, Relaxed);
+                    sum.fetch_add(size - spare, Relaxed);
                 }
             }
         };
