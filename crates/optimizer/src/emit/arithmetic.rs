@@ -41,6 +41,7 @@ impl Emitter<'_> {
         match op {
             Convert | Reinterpret if from == kind => Some(x),
             Neg | Not | ReverseBytes | Reinterpret => self.as_unary(x, op).filter(|&x| self.graph.kind(x) == kind),
+            BitCount | TrailingZeros => self.fold_lowest_position(op, kind, x),
             Abs if kind.is_integer() && self.graph.range(x).0 >= 0 => Some(x),
             SignExtend8 if self.is_within(x, i8::MIN.into(), i8::MAX.into()) => Some(x),
             SignExtend16 if self.is_within(x, i16::MIN.into(), i16::MAX.into()) => Some(x),
@@ -70,7 +71,10 @@ impl Emitter<'_> {
             _ if kind.is_floating() => None,
             (None, Some(constant)) => self.fold_integer_with(op, kind, x, constant),
             (Some(0), None) if op == Sub => Some(self.unary(UnaryOp::Neg, kind, y)),
-            _ => self.fold_integers(op, kind, x, y),
+            _ => self
+                .fold_integers(op, kind, x, y)
+                .or_else(|| self.fold_clearing(op, x, y))
+                .or_else(|| op.is_commutative().then(|| self.fold_clearing(op, y, x))?),
         }
     }
 

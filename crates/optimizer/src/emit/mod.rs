@@ -6,6 +6,7 @@ mod arithmetic;
 mod conditions;
 mod constants;
 mod facts;
+mod lowest_bit;
 mod memory;
 mod objects;
 mod ranges;

@@ -391,6 +391,9 @@ impl Optimizer<'_> {
         let writes = Writes::new(e.graph, cfg);
         let mut loops: Vec<Counted> = Body::all(cfg).filter_map(|body| self.remove_checks(e, body, &writes)).collect();
         verify_after(cx, e.graph, [LoopPass::Counting, LoopPass::PollRemoval, LoopPass::RangeChecks]);
+        for body in Body::all(cfg).filter(|body| loops.iter().all(|it| it.body.id != body.id)) {
+            self.vectorize_set_bits(e, &body);
+        }
         loops.retain(|it| it.counter.is_steady && it.body.is_hot() && self.copyable.contains(it.body.header));
         // The hottest get the budget.
         loops.sort_by(|a, b| b.body.frequency().total_cmp(&a.body.frequency()));
@@ -454,7 +457,7 @@ impl Optimizer<'_> {
 
     fn vectorize(&mut self, e: &mut Emitter, Counted { body, counter, checked }: &Counted, size: usize) -> bool {
         let fits = size <= MAX_COPIED_SIZE && VECTOR_GROWTH * size <= self.budget;
-        let lanes = if fits { vectorize::run(e, body, counter, checked) } else { Err("it is too large") };
+        let lanes = if fits { vectorize::counted::run(e, body, counter, checked) } else { Err("it is too large") };
         if e.cx.request.trace {
             crate::trace(format_args!("lanes for the loop at {}: {lanes:?}", body.header));
         }
@@ -463,6 +466,18 @@ impl Optimizer<'_> {
             Err(cause) => remark_on_scalar_loop(e.cx, e.graph, body.nodes(e.graph), cause),
         }
         lanes.is_ok()
+    }
+
+    fn vectorize_set_bits(&mut self, e: &mut Emitter, body: &Body) {
+        if !self.runs(LoopPass::Vectorization) || !self.copyable.contains(body.header) {
+            return;
+        }
+        let size = body.size(e.graph);
+        if size <= MAX_COPIED_SIZE && VECTOR_GROWTH * size <= self.budget && vectorize::set_bits::run(e, body) {
+            self.budget -= VECTOR_GROWTH * size;
+            self.is_changed = true;
+            verify_step(e, LoopPass::Vectorization);
+        }
     }
 
     fn unroll(&mut self, e: &mut Emitter, Counted { body, counter, .. }: &Counted, size: usize) -> bool {

@@ -35,10 +35,8 @@ fn runs_out_of_bits(e: &Emitter, body: &Body) -> bool {
     let graph = &*e.graph;
     let shrinks = |phi: Node, next: Node| {
         let is_phi = |value: Node| graph.uncast(value) == phi;
-        let is_less_one =
-            |value: Node| e.as_binary_with(value, BinaryOp::Add).is_some_and(|(x, by)| is_phi(x) && by == -1);
         match (graph.op(next), graph.inputs(next)) {
-            (Op::Binary(BinaryOp::And), &[x, y]) => is_phi(x) && is_less_one(y) || is_phi(y) && is_less_one(x),
+            (Op::Binary(BinaryOp::And), _) => e.as_less_lowest_bit(next) == Some(phi),
             (Op::Binary(BinaryOp::UShr), &[x, count]) => {
                 is_phi(x) && graph.as_constant(count).is_some_and(|count| count > 0)
             }

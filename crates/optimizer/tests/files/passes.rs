@@ -70,6 +70,10 @@ fn world_for(case: &Case) -> World {
     for feature in case.option("cpu") {
         match feature {
             "masks" => world.target.has_mask_registers = true,
+            "avx512" => {
+                (world.target.has_mask_registers, world.target.vector_bytes, world.target.least_compressed_lane) =
+                    (true, 64, 1)
+            }
             "reorders-stores" => world.target.reorders_stores = true,
             "no-pair-products" => world.target.has_pair_products = false,
             _ => panic!("`{feature}` is no feature"),

@@ -10,7 +10,7 @@ use crate::emit::{Emitter, Test};
 use crate::ir::*;
 use crate::loops::body::Body;
 use crate::loops::counter::Counter;
-use crate::loops::inductions::Motion;
+use crate::loops::inductions::{Inductions, Motion};
 use crate::loops::linear::Linear;
 use crate::loops::range_checks::Ends;
 
@@ -22,6 +22,8 @@ const SCATTERED: Refusal = "it does not go through memory element by element";
 #[derive(Clone)]
 pub enum Carried {
     Induction(Linear),
+    /// It loses its lowest bit. Steps carry the positions of its bits instead, as a vector of bytes.
+    Bits,
     /// It is the plan's cursor.
     Cursor,
     /// It gathers values by an operation whose order does not matter.
@@ -58,7 +60,20 @@ struct Stream {
     is_early: bool,
 }
 
+/// What is known of a loop's trips before it is entered.
+#[derive(Clone, Copy)]
+pub struct Course<'a> {
+    pub inductions: &'a Inductions,
+    /// The exit test, and any guards, that pass in all trips that steps make.
+    pub passed: &'a [Node],
+    /// The anchors of range checks that are known to pass in those.
+    pub checked: &'a [Node],
+    /// The phi that has one bit for each trip, or `NONE`.
+    pub bits: Node,
+}
+
 pub struct Plan {
+    pub passed: SmallVec<[Node; 2]>,
     /// For each phi of the header.
     pub carried: SmallVec<[Carried; 4]>,
     pub cursor: Option<Cursor>,
@@ -76,10 +91,10 @@ pub struct Plan {
 }
 
 impl Plan {
-    /// `checked` are the anchors of the range checks that are known to pass in every trip that the counter allows.
-    pub fn new(e: &mut Emitter, body: &Body, counter: &Counter, checked: &[Node]) -> Result<Self, Refusal> {
-        let dependent = dependent_nodes(e.graph, body, counter);
+    pub fn new(e: &mut Emitter, body: &Body, course: Course) -> Result<Self, Refusal> {
+        let dependent = dependent_nodes(e.graph, body, course);
         let mut plan = Self {
+            passed: course.passed.into(),
             carried: SmallVec::new(),
             cursor: Cursor::find(e, body, &dependent),
             is_descending: false,
@@ -105,8 +120,8 @@ impl Plan {
                     Op::Anchor | Op::Checkpoint | Op::Poll | Op::Jump => continue,
                     Op::KeepAlive if body.is_invariant(e.graph, e.graph.uncast(e.graph.input(node, 0))) => continue,
                     Op::KeepAlive => return Err("it works on references"),
-                    _ if e.graph.is_pure(node) || node == counter.node => continue,
-                    Op::Load(mem) | Op::Store(mem) => plan.add_stream(e, body, counter, node, mem)?,
+                    _ if e.graph.is_pure(node) || course.passed.contains(&node) => continue,
+                    Op::Load(mem) | Op::Store(mem) => plan.add_stream(e, body, course.inductions, node, mem)?,
                     Op::Branch(_) if body.exit_test(e.graph, block).is_none() => {}
                     Op::Guard(..) | Op::Branch(_) => {
                         if plan.has_stores {
@@ -128,15 +143,16 @@ impl Plan {
         for &store in plan.cursor.iter().flat_map(|cursor| &cursor.stores) {
             plan.least_access = plan.least_access.min(access_size(e.graph.op(store).mem().expect("a store").access)?);
         }
-        plan.check_streams(e.graph, body, checked)?;
+        plan.check_streams(e.graph, body, course.checked)?;
         for &phi in &e.graph[body.header].phis {
-            plan.carried.push(match counter.inductions.get(phi) {
+            plan.carried.push(match course.inductions.get(phi) {
                 Some(motion) => Carried::Induction(motion.step.clone()),
+                None if phi == course.bits => Carried::Bits,
                 None if plan.cursor.as_ref().is_some_and(|cursor| cursor.phi == phi) => Carried::Cursor,
                 None => plan.reduction(e.graph, body, phi, &dependent)?,
             });
         }
-        let is_gathering = plan.carried.iter().any(|carried| !matches!(carried, Carried::Induction(_)));
+        let is_gathering = plan.carried.iter().any(|carried| !matches!(carried, Carried::Induction(_) | Carried::Bits));
         if is_gathering || plan.has_stores || plan.may_stop { Ok(plan) } else { Err("it does nothing but count") }
     }
 
@@ -144,7 +160,7 @@ impl Plan {
         &mut self,
         e: &mut Emitter,
         body: &Body,
-        counter: &Counter,
+        inductions: &Inductions,
         node: Node,
         mem: Mem,
     ) -> Result<(), Refusal> {
@@ -159,7 +175,7 @@ impl Plan {
             return Err(SCATTERED);
         }
         let mut motion = |value: Node| {
-            let motion = counter.inductions.motion(e, body, value, &mut self.naturals)?;
+            let motion = inductions.motion(e, body, value, &mut self.naturals)?;
             Some((motion.constant_step()?, motion.first))
         };
         let (index_step, first_index) = motion(index).ok_or(SCATTERED)?;
@@ -251,6 +267,17 @@ impl Plan {
             }
         }
         Err("each trip needs a result of the trip before")
+    }
+
+    /// Whether a step can be masked to any number of trips, and then makes them without fail.
+    pub fn always_goes_through(&self) -> bool {
+        let rises = !self.is_descending && self.allows_masks();
+        rises && !self.may_stop && self.cursor.is_none() && self.naturals.is_empty()
+    }
+
+    pub fn allows_masks(&self) -> bool {
+        let needs_all_lanes = |carried: &Carried| matches!(carried, Carried::Polynomial(..) | Carried::InOrder(_));
+        !self.goes_both_ways && !self.carried.iter().any(needs_all_lanes)
     }
 
     /// The tests that keep addresses moving steadily.
@@ -372,13 +399,13 @@ impl Stream {
     }
 }
 
-/// The phis of the header that are no inductions, and all that is computed from them.
-fn dependent_nodes(graph: &Graph, body: &Body, counter: &Counter) -> HashSet<Node> {
+/// The phis of the header whose course is not known, and all that is computed from them.
+fn dependent_nodes(graph: &Graph, body: &Body, course: Course) -> HashSet<Node> {
     let mut dependent = HashSet::new();
     for node in body.blocks().iter().flat_map(|&block| graph.all_nodes(block)) {
         let is_header_phi = graph.op(node) == Op::Phi && graph.block_of(node) == body.header;
         let is_dependent = if is_header_phi {
-            counter.inductions.get(node).is_none()
+            course.inductions.get(node).is_none() && node != course.bits
         } else {
             graph.inputs(node).iter().any(|input| dependent.contains(input))
         };

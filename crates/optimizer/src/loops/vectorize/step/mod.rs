@@ -6,6 +6,7 @@
 mod arithmetic;
 mod division;
 mod filter;
+mod positions;
 
 use hashbrown::HashMap;
 use layout::Primitive::{self, Double, Float, Int, Long};
@@ -91,9 +92,9 @@ impl<'h, 'a> Step<'h, 'a> {
         }
     }
 
-    /// Runs the trips that `active` selects, or all, none of which ends at `passed`. Gives the phis' next values, with
+    /// Runs the trips that `active` selects, or all. Gives the phis' next values, with
     /// the inductions `count` trips on.
-    pub fn run(&mut self, passed: Node, active: Option<Mask>, count: Node) -> Result<Values, Refusal> {
+    pub fn run(&mut self, active: Option<Mask>, count: Node) -> Result<Values, Refusal> {
         let cursor = self.plan.cursor.as_ref();
         cursor.map(|cursor| self.require_room(cursor)).transpose()?;
         for &block in self.body.blocks() {
@@ -101,7 +102,7 @@ impl<'h, 'a> Step<'h, 'a> {
             self.masks.insert(block, mask);
             for node in self.e.graph[block].nodes.clone().into_iter().chain([self.e.graph[block].end]) {
                 match self.e.graph.op(node) {
-                    _ if node == passed || cursor.is_some_and(|it| it.guards.contains(&node)) => {}
+                    _ if self.plan.passed.contains(&node) || cursor.is_some_and(|it| it.guards.contains(&node)) => {}
                     Op::Store(mem) if cursor.is_some_and(|it| it.stores.contains(&node)) => {
                         self.store_packed(cursor.expect("a cursor"), node, mem)?;
                     }
@@ -128,6 +129,7 @@ impl<'h, 'a> Step<'h, 'a> {
                 let travel = self.e.binary(BinaryOp::Mul, step, count);
                 Ok(self.e.binary(BinaryOp::Add, value, travel))
             }
+            Carried::Bits => Ok(self.later_positions(value)),
             Carried::Cursor => self.moved_cursor(self.plan.cursor.as_ref().expect("a cursor")),
             Carried::Reduction(_) => {
                 let next = self.vector(self.e.graph.input(phi, 1), lane)?;
@@ -371,6 +373,9 @@ impl<'h, 'a> Step<'h, 'a> {
                     self.convert(loaded, own, lane)
                 }
             }
+            Op::Unary(UnaryOp::TrailingZeros) if let Some(all) = self.positions_of(inputs[0]) => {
+                self.first_positions(all, lane)
+            }
             Op::Unary(op) => self.unary(op, node, inputs[0], lane)?,
             Op::Binary(op) => self.binary(op, inputs[0], inputs[1], lane)?,
             Op::Fma => {
@@ -399,9 +404,13 @@ impl<'h, 'a> Step<'h, 'a> {
             return Ok(merged);
         }
         let index = self.e.graph[block].phis.iter().position(|&other| other == phi).expect("a phi of the header");
-        let Carried::Induction(step) = &self.plan.carried[index] else {
-            self.kind(lane);
-            return Ok(self.values[index]);
+        let step = match &self.plan.carried[index] {
+            Carried::Induction(step) => step,
+            Carried::Bits => return Err(UNSUPPORTED),
+            _ => {
+                self.kind(lane);
+                return Ok(self.values[index]);
+            }
         };
         let (lanes, is_descending) = (self.lanes, self.plan.is_descending);
         let trip = |at: u32| i64::from(if is_descending { lanes.wrapping_sub(at + 1) } else { at });
