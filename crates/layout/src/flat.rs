@@ -22,6 +22,15 @@ pub mod version {
     pub const STEP: u64 = 4;
 }
 
+/// A table with a byte for each region of the heap, which says who may take the version words in it: nobody yet, all
+/// threads by a compare-and-swap, or else the one thread that the byte stands for. It repeats every 4 GB.
+pub mod regions {
+    pub const SHIFT: u32 = 10;
+    pub const COUNT: usize = 1 << (u32::BITS - SHIFT);
+    pub const FREE: u8 = 0;
+    pub const SHARED: u8 = u8::MAX;
+}
+
 /// A key for [`Encoding::Masked`] storage. Each half is a signalling NaN as a `double`, and starts with one as a
 /// `float`. Arithmetic never gives those, so code that stores its results need not test whether they equal the key.
 pub fn mask_key_from(random: [u64; 2]) -> u128 {

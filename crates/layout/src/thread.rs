@@ -62,6 +62,8 @@ pub struct ThreadWords {
     pub dice: AtomicU32,
     /// Counts down the calls that optimized code has taken for rare. Below zero, it asks whether the one at hand is.
     pub rare_calls: AtomicI32,
+    /// One more than what stands for the thread in the table of [regions](crate::flat::regions); zero if nothing does.
+    pub region_owner: AtomicU32,
     /// By [`Hook`]. Debuggable code calls the runtime at the hooks that are not zero here.
     pub hooks: [AtomicU8; 3],
     /// Names the thread in the monitors that it owns. A virtual thread brings its own.
@@ -92,3 +94,4 @@ pub const LOCK_STACK_OFFSET: u32 = offset_of!(ThreadWords, lock_stack) as u32;
 pub const LENT_OFFSET: u32 = offset_of!(ThreadWords, lent) as u32;
 pub const DICE_OFFSET: u32 = offset_of!(ThreadWords, dice) as u32;
 pub const RARE_CALLS_OFFSET: u32 = offset_of!(ThreadWords, rare_calls) as u32;
+pub const REGION_OWNER_OFFSET: u32 = offset_of!(ThreadWords, region_owner) as u32;

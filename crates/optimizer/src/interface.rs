@@ -193,7 +193,8 @@ pub enum Writers {
     Unknown,
     /// The thread whose first `lent` word is this.
     One(u64),
-    Many,
+    /// With the address of the table of [regions](layout::flat::regions).
+    Many { regions: u64 },
 }
 
 /// Whether a parameter or a result may be an image of a value and not an object.
@@ -410,6 +411,8 @@ pub enum Leaf {
     CopyFlatRange,
     /// Takes an object, the offset of 16 aligned bytes, and the low and high halves of the expected and the new bits. Gives 1 if it stored.
     CompareAndSetWide,
+    /// Takes the thread and the number of a region that was free. Gives `SHARED` unless another thread now owns it.
+    ClaimRegion,
     /// `==` on two references.
     Substitutable,
     /// Takes the thread and a number that stands for a call. Gives zero unless that call has proved busy.

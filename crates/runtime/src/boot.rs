@@ -54,6 +54,7 @@ pub fn create_vm(options: Options, java_home: &Path) -> Result<(), String> {
     classes::initialize()?;
     if vm.has_value_classes() {
         kernels::set_flat_copy(values::quick::copy);
+        crate::gc::add_participant(&values::regions::Freeing);
     }
     if vm.options.always_pre_touch { vm.heap.pre_touch() } else { Ok(()) }
 }

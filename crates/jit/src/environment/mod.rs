@@ -298,7 +298,7 @@ impl Environment for Compilation<'_, '_> {
     fn assume_writers(&self, id: ClassId) -> Writers {
         match self.names.class(id).sole_writer() {
             Some(mark) if self.assume(self.names.class(id), Claim::HasOneWriter(mark)) => Writers::One(mark as u64),
-            _ if self.names.class(id).has_many_writers() => Writers::Many,
+            _ if self.names.class(id).has_many_writers() => Writers::Many { regions: values::regions::table_address() },
             _ => Writers::Unknown,
         }
     }
@@ -446,6 +446,7 @@ impl Environment for Compilation<'_, '_> {
             Leaf::StoreFlatElement => values::quick::store as *const () as u64,
             Leaf::CopyFlatRange => values::quick::copy_range as *const () as u64,
             Leaf::CompareAndSetWide => values::quick::compare_and_set_wide as *const () as u64,
+            Leaf::ClaimRegion => values::regions::claim_for_code as *const () as u64,
             Leaf::Substitutable => values::substitutable_leaf as *const () as u64,
             Leaf::SampleRareCall => crate::busy_calls::sample as *const () as u64,
             Leaf::FloatRemainder => runtime::code::stubs().leaf(codegen::abi::Leaf::FloatRemainder).into(),

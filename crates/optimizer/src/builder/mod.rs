@@ -18,6 +18,7 @@ mod exceptions;
 mod expectation;
 mod flat;
 mod flat_slots;
+mod holding;
 mod inlining;
 mod invoke;
 mod layouts;

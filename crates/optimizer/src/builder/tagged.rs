@@ -10,7 +10,7 @@ use super::flat::{FlatPlace, Parts, Slow};
 use super::{Builder, Step};
 use crate::emit::Test;
 use crate::ir::BinaryOp::{Add, And, Or, Shl, UShr};
-use crate::ir::{Access, AtomicOp, Cond, Fence, Kind, Node, Op, Order, Reason, Shape, Stamp, UnaryOp};
+use crate::ir::{Access, Cond, Fence, Kind, Node, Op, Order, Reason, Shape, Stamp, UnaryOp};
 
 impl Builder<'_> {
     fn load_word(&mut self, place: &FlatPlace, offset: u32, order: Order) -> Node {
@@ -79,31 +79,10 @@ impl Builder<'_> {
         })?;
         let read = |builder: &mut Self, object| Parts::from_slice(&builder.union_slots(object));
         let slots = self.unless_null(value, &[Kind::Long; 4], read)?;
-        match self.writers(place) {
-            Writers::Unknown => self.deoptimize(Reason::Unresolved),
-            Writers::One(mark) => self.store_as_only_writer(place, &slots, mark),
-            Writers::Many => self.store_among_writers(place, &slots, slow),
-        }
-    }
-
-    fn store_as_only_writer(&mut self, place: &FlatPlace, slots: &[Node], mark: u64) -> Step {
-        self.guard_thread(mark)?;
-        let head = self.load_word(place, 0, Order::Plain);
-        let held = self.binary_with(Or, head, WRITING as i64);
-        self.store_word(place, 0, held);
-        self.finish_tagged_store(place, slots, head);
-        Ok(())
-    }
-
-    fn store_among_writers(&mut self, place: &FlatPlace, slots: &[Node], slow: Slow) -> Step {
-        let (state, seen) = (self.checkpoint(), self.load_word(place, 0, Order::Opaque));
-        let settled = self.binary_with(And, seen, !WRITING as i64);
-        let held = self.binary_with(Or, seen, WRITING as i64);
-        let take = Op::Atomic(AtomicOp::CompareAndExchange, place.at(Access::I64, 0, Order::Opaque));
-        let found = self.pin(take, Kind::Long, Stamp::Any, &[place.base, place.index, settled, held]);
-        self.note_effects(found);
-        let finish = |builder: &mut Self| builder.finish_tagged_store(place, slots, settled);
-        self.finish_if_taken(Test(Cond::Eq, found, settled), state, slow, finish)
+        let (head, writers) = (place.at(Access::I64, 0, Order::Opaque), self.writers(place));
+        self.while_holding(place, head, writers, slow, |builder, _, seen| {
+            builder.finish_tagged_store(place, &slots, seen)
+        })
     }
 
     fn finish_tagged_store(&mut self, place: &FlatPlace, slots: &[Node], head: Node) {

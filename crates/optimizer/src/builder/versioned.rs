@@ -1,7 +1,6 @@
 //! Flat values behind a version word. A writer makes it odd meanwhile, and a reader checks that it has not changed.
 
 use layout::flat::version::{NON_NULL, STEP, WRITING};
-use layout::thread;
 
 use super::checks::RARELY;
 use super::flat::{FlatPlace, Slow};
@@ -19,14 +18,6 @@ impl FlatPlace {
 }
 
 impl Builder<'_> {
-    /// Guards that this is the one thread that writes such values.
-    pub(super) fn guard_thread(&mut self, mark: u64) -> Step {
-        let words = self.value(Op::Thread, Kind::Long, &[]);
-        let mem = Mem::new(Access::I64, thread::LENT_OFFSET, Alias::THREAD);
-        let (own, mark) = (self.load(mem, Stamp::Any, words, Node::NO_INDEX), self.graph.long(mark as i64));
-        self.guard(Test(Cond::Eq, own, mark), Reason::Race).map(drop)
-    }
-
     pub(super) fn order_on_weak_cpus(&mut self, fence: Fence) {
         if self.cx.target.reorders_stores {
             let fence = self.effect(Op::Fence(fence), &[]);
@@ -68,60 +59,17 @@ impl Builder<'_> {
     }
 
     pub(super) fn store_versioned(&mut self, place: &FlatPlace, parts: &[Placed], present: Node, slow: Slow) -> Step {
-        let writers = self.env.assume_writers(place.flat.class);
-        match writers {
-            Writers::Unknown => return self.deoptimize(Reason::Unresolved),
-            // Another thread's baseline code makes it `Many`.
-            Writers::One(mark) => self.guard_thread(mark)?,
-            Writers::Many => {}
-        }
-        let state = self.checkpoint();
         // Nothing may be allocated while the slot is held.
+        self.checkpoint();
         for &(_, part) in parts {
             if self.graph.kind(part) == Kind::Ref {
                 self.effect(Op::Escape, &[part]);
             }
         }
-        let word = place.version(Order::Opaque);
-        let read_order = if writers == Writers::Many { Order::Opaque } else { Order::Plain };
-        let seen = self.load_at(place, place.version(read_order), Stamp::Any);
-        let held = self.binary_with(Or, seen, WRITING as i64);
-        if writers != Writers::Many {
-            self.effect(Op::Store(word), &[place.base, place.index, held]);
-            self.finish_versioned_store(place, parts, Order::Plain, [seen, present]);
-            return Ok(());
-        }
-        let settled = self.binary_with(And, seen, !WRITING as i64);
-        let take = Op::Atomic(AtomicOp::CompareAndExchange, word);
-        let found = self.pin(take, Kind::Long, Stamp::Any, &[place.base, place.index, settled, held]);
-        self.note_effects(found);
-        self.finish_if_taken(Test(Cond::Eq, found, settled), state, slow, |builder| {
-            builder.finish_versioned_store(place, parts, Order::Opaque, [seen, present]);
+        let writers = self.env.assume_writers(place.flat.class);
+        self.while_holding(place, place.version(Order::Opaque), writers, slow, |builder, order, seen| {
+            builder.finish_versioned_store(place, parts, order, [seen, present]);
         })
-    }
-
-    /// After the compare-and-swap of a version word. `state` is from before that.
-    pub(super) fn finish_if_taken(
-        &mut self,
-        is_taken: Test,
-        state: crate::ir::State,
-        slow: Slow,
-        finish: impl FnOnce(&mut Self),
-    ) -> Step {
-        let [taken, missed] = self.split(is_taken, 1.0 - RARELY * RARELY);
-        let mut exits = Vec::new();
-        self.run_arm(missed, &mut exits, |builder| {
-            if builder.may_speculate(Reason::Race) {
-                return builder.deoptimize_to(state, Reason::Race);
-            }
-            slow(builder);
-            Ok(Node::NONE)
-        })?;
-        self.run_arm(taken, &mut exits, |builder| {
-            finish(builder);
-            Ok(Node::NONE)
-        })?;
-        self.merge_exits(exits).map(drop)
     }
 
     fn finish_versioned_store(

@@ -74,6 +74,8 @@ pub enum Op {
     Atomic(AtomicOp, Mem),
     /// \[base, index\] Dirties the card of that address. Only lowering makes it.
     CardMark(Mem),
+    /// \[base, index\] That address, as a `Long`. It counts as a side effect, so that no allocation is put after it.
+    Address(Mem),
     Fence(Fence),
     /// \[base, index\] Asks the CPU to bring that address into the cache. It need not be valid, nor the base checked.
     Prefetch(Mem),
@@ -145,7 +147,7 @@ impl Op {
     pub fn with_mem(mut self, mem: Mem) -> Self {
         match &mut self {
             Self::Load(own) | Self::Store(own) | Self::Atomic(_, own) | Self::CardMark(own) => *own = mem,
-            Self::LoadLanes(_, own) | Self::StoreLanes(_, own) | Self::Prefetch(own) => *own = mem,
+            Self::LoadLanes(_, own) | Self::StoreLanes(_, own) | Self::Prefetch(own) | Self::Address(own) => *own = mem,
             _ => unreachable!("{self:?} names no address"),
         }
         self
@@ -154,7 +156,7 @@ impl Op {
     pub const fn mem(self) -> Option<Mem> {
         match self {
             Self::Load(mem) | Self::Store(mem) | Self::Atomic(_, mem) | Self::CardMark(mem) => Some(mem),
-            Self::LoadLanes(_, mem) | Self::StoreLanes(_, mem) | Self::Prefetch(mem) => Some(mem),
+            Self::LoadLanes(_, mem) | Self::StoreLanes(_, mem) | Self::Prefetch(mem) | Self::Address(mem) => Some(mem),
             _ => None,
         }
     }

@@ -181,6 +181,7 @@ impl<'a> Printer<'a> {
             Op::Load(mem) => self.access(format_args!("Load("), mem, node),
             Op::Store(mem) => self.access(format_args!("Store("), mem, node),
             Op::Prefetch(mem) => self.access(format_args!("Prefetch("), mem, node),
+            Op::Address(mem) => self.access(format_args!("Address("), mem, node),
             Op::CardMark(mem) => self.access(format_args!("CardMark("), mem, node),
             Op::Atomic(op, mem) => self.access(format_args!("Atomic({op:?}, "), mem, node),
             Op::LoadLanes(lanes, mem) => self.access(format_args!("LoadLanes({lanes:?}, "), mem, node),

@@ -52,7 +52,7 @@ macro_rules! opcodes {
 // Constants and virtual objects are operands. A unary or binary operation goes by its own name.
 opcodes!(Opcode for Op:
     Parameter Phi Thread Fma Select Vector Cast Anchor Value Escape HeapCopy Publish Compare HubOf Length IsSubtype
-    Checkpoint Load Store LoadLanes StoreLanes Atomic CardMark Fence Prefetch KeepAlive Guard Poll New NewArray Lock Unlock
+    Checkpoint Load Store LoadLanes StoreLanes Atomic CardMark Address Fence Prefetch KeepAlive Guard Poll New NewArray Lock Unlock
     Call
     Exception Jump Branch Switch Catch Return Unwind Deoptimize Unreachable;
     except Op::Const(_) | Op::Object(_) | Op::Lanes(_) | Op::Virtual(_) | Op::Unary(_) | Op::Binary(_));

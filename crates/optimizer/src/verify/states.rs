@@ -111,5 +111,5 @@ fn runs_again(graph: &Graph, node: Node, state: State) -> bool {
 
 /// The thread's own words, such as the images of lent values, are written again with no harm.
 fn is_visible_effect(graph: &Graph, node: Node) -> bool {
-    graph.has_side_effect(node) && graph.writes(node) != Alias::THREAD
+    graph.has_side_effect(node) && graph.writes(node) != Alias::THREAD && !matches!(graph.op(node), Op::Address(_))
 }

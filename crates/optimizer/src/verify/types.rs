@@ -142,6 +142,7 @@ fn is_access(op: Op, mem: Mem, operands: &[Kind], result: Kind) -> bool {
     match (op, operands) {
         (Op::Load(_), []) => result == data,
         (Op::Store(_), &[value]) => value == data && result == Void,
+        (Op::Address(_), []) => result == Long,
         (Op::CardMark(_) | Op::Prefetch(_), []) => result == Void,
         (Op::Atomic(AtomicOp::CompareAndSet, _), _) => operands == [data, data] && result == Int,
         (Op::Atomic(AtomicOp::CompareAndExchange, _), _) => operands == [data, data] && result == data,

@@ -47,7 +47,7 @@ impl<'s> Thread<'s> {
             if let Some(slot) = FlatSlot::of_element(array, index) {
                 return slot.store(self, value);
             }
-            if !admit_writer(self, array) {
+            if !admit_writer(self, array, index, 1) {
                 adaptive::make_way_for(self, array, index, value)?;
             }
         }
@@ -55,11 +55,13 @@ impl<'s> Thread<'s> {
     }
 }
 
-/// Lets this thread store to the array. Says whether it could not before.
-fn admit_writer(t: &mut Thread, array: Handle) -> bool {
-    let class = writers::versioned_class(storage_of(t.raw(array)));
-    let closed = class.filter(|class| writers::versioned_admission(t, class).is_none()).map(|class| t.hold(class));
-    closed.inspect(|class| writers::admit_another(t, class)).is_some()
+/// Removes what keeps this thread from storing to these elements. Says whether anything did.
+fn admit_writer(t: &mut Thread, array: Handle, start: u32, count: u32) -> bool {
+    let range = Range::of(t.raw(array), start, count).expect("a checked range");
+    let Err(obstacle) = range.admission(t, 0, count) else { return false };
+    let class = t.hold(writers::versioned_class(storage_of(t.raw(array))).expect("storage with version words"));
+    writers::remove(t, class, obstacle);
+    true
 }
 
 /// Copies between arrays of objects of any layouts, as `System.arraycopy` does once it has checked the ranges.
@@ -88,7 +90,7 @@ pub fn copy_elements(
         left -= done;
         if done == piece {
             crate::thread::poll(t);
-        } else if !admit_writer(t, to) {
+        } else if !admit_writer(t, to, to_start + offset + done, piece - done) {
             let step = if backwards { left - 1 } else { count - left };
             t.scope(|t| {
                 let value = t.load_element(from, from_start + step)?;

@@ -11,6 +11,7 @@ mod facade;
 mod images;
 mod masking;
 pub mod quick;
+pub mod regions;
 mod slot;
 mod storage;
 mod tagged;

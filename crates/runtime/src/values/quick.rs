@@ -15,7 +15,7 @@ use super::facade::{Facade, extra_bytes, holds_pointers, storage_of};
 use super::storage::{Place, Sharing, Transit};
 use super::tagged::{Element, Tagged};
 use super::word_copies::Words;
-use super::writers::{admission, versioned_admission, versioned_class};
+use super::writers::{self, Obstacle, versioned_class};
 use crate::thread::Thread;
 use crate::{Ref, gc};
 
@@ -54,6 +54,15 @@ impl<'t> Range<'t> {
     #[inline]
     fn tagged(self, step: u32) -> &'t Element {
         &Element::all_of(self.storage)[(self.start + step) as usize]
+    }
+
+    /// Lets the thread store to `count` elements from `step` on, until its next safepoint.
+    #[inline]
+    pub fn admission(self, t: &Thread, step: u32, count: u32) -> Result<Sharing, Obstacle> {
+        match versioned_class(self.storage).filter(|_| count > 0) {
+            Some(class) => writers::admission(t, class, self.address(step), self.address(step + count - 1)),
+            None => Ok(Sharing::OtherWriters),
+        }
     }
 
     #[inline]
@@ -95,14 +104,14 @@ impl<'t> Range<'t> {
             return false;
         }
         if let Some(flat) = hub.flat {
-            let Some(sharing) = admission(t, class_in(hub, flat), flat) else { return false };
+            let Ok(sharing) = self.admission(t, step, 1) else { return false };
             let place = self.place(step, flat);
             let Some(value) = value else { return place.write(&mut Transit::null(), None) };
             // SAFETY: the class of the box has been checked.
             return value.hub().type_id == flat.class.get() && unsafe { place.write_from_box(value, sharing) };
         }
         if self.is_tagged() {
-            let Some(sharing) = versioned_admission(t, self.storage.class()) else { return false };
+            let Ok(sharing) = self.admission(t, step, 1) else { return false };
             let tagged = value.map_or(Some(None), |value| Tagged::of(value, self.storage).map(Some));
             return tagged.inspect(|&tagged| self.tagged(step).write(tagged, sharing)).is_some();
         }
@@ -132,7 +141,7 @@ impl<'t> Range<'t> {
     fn copy_alike(self, t: &Thread, target: Range, count: u32, is_private: bool) -> bool {
         let (own, other) = (self.storage.hub(), target.storage.hub());
         let fits = || own.type_id == other.type_id || self.storage.class().is_subtype_of(target.storage.class());
-        let is_only_writer = |class| versioned_admission(t, class) == Some(Sharing::OnlyWriter);
+        let is_only_writer = |class| writers::is_sole_writer(t, class);
         match own.flat {
             // Nobody else writes to the source, or reads the target.
             _ if is_private
@@ -144,9 +153,8 @@ impl<'t> Range<'t> {
                 unsafe { kernels::move_aligned(self.address(0).get(), target.address(0).get(), bytes) };
             }
             Some(flat) if std::ptr::eq(own, other) || own.flat == other.flat => {
-                let sharing =
-                    if is_private { Some(Sharing::OnlyWriter) } else { admission(t, class_in(own, flat), flat) };
-                let Some(sharing) = sharing else { return false };
+                let sharing = if is_private { Ok(Sharing::OnlyWriter) } else { target.admission(t, 0, count) };
+                let Ok(sharing) = sharing else { return false };
                 // SAFETY: the ranges have been checked, and an empty one is not touched.
                 unsafe { self.place(0, flat).copy_elements(target.place(0, flat), count as usize, sharing) };
             }
@@ -156,7 +164,7 @@ impl<'t> Range<'t> {
                 if is_private {
                     pairs.for_each(|(to, from)| to.initialize_from(from));
                 } else {
-                    let Some(sharing) = versioned_admission(t, self.storage.class()) else { return false };
+                    let Ok(sharing) = target.admission(t, 0, count) else { return false };
                     let write = |(to, from): (&Element, &Element)| to.write(from.read(), sharing);
                     if self.start < target.start { pairs.rev().for_each(write) } else { pairs.for_each(write) }
                 }

@@ -113,10 +113,21 @@ impl<'h> FlatSlot<'h> {
         }
     }
 
+    /// For storage with a version word. It may reach a safepoint, and holds until the next.
+    fn admit_writer(self, t: &mut Thread) {
+        // All tagged storage of one sealed type counts together.
+        let class = self.class().known_array_class().filter(|_| !self.flat.is_of_one_class()).unwrap_or(self.class());
+        while let Err(obstacle) = writers::admission(t, class, self.address(t), self.address(t)) {
+            writers::remove(t, class, obstacle);
+        }
+    }
+
     #[inline]
     fn store_unless_changed(self, t: &mut Thread, value: Option<Handle>, seen: Option<Seen>) -> JResult<bool> {
         let flat = self.flat;
-        writers::admit(t, self.class(), flat);
+        if flat.payload_offset() > 0 {
+            self.admit_writer(t);
+        }
         let mut bits = Transit::null();
         match value {
             Some(value) if !value.is_instance_of(self.class()) => {

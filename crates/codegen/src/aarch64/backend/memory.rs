@@ -130,6 +130,14 @@ impl Selector<'_> {
         });
     }
 
+    pub(super) fn select_address(&mut self, node: Node) {
+        let (place, result) = (self.address(node, Role::Use), self.result(node));
+        self.effect(move |e| {
+            let (result, place) = (e.gpr(result), e.mem(place));
+            e.asm.lea(result, place);
+        });
+    }
+
     pub(super) fn select_prefetch(&mut self, node: Node) {
         let place = self.address(node, Role::Use);
         self.effect(move |e| {

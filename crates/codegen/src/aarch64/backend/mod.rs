@@ -54,6 +54,7 @@ impl Selector<'_> {
             Op::Store(mem) => self.select_store(node, mem),
             Op::Atomic(op, mem) => self.select_atomic(node, op, mem),
             Op::Prefetch(_) => self.select_prefetch(node),
+            Op::Address(_) => self.select_address(node),
             Op::CardMark(_) => self.select_card_mark(node),
             Op::Fence(fence) => self.effect(move |e| emit::fence(&mut e.asm, fence)),
             Op::Guard(cond, _) => self.select_guard(node, cond),

@@ -177,6 +177,11 @@ impl Selector<'_> {
         });
     }
 
+    pub(super) fn select_address(&mut self, node: Node) {
+        let (place, result) = (self.address(node, Role::Use), self.result(node));
+        self.effect(move |e| e.asm.lea(S64, e.gpr(result), e.mem(place)));
+    }
+
     pub(super) fn select_prefetch(&mut self, node: Node) {
         let place = self.address(node, Role::Use);
         self.effect(move |e| e.asm.prefetch_t0(e.mem(place)));

@@ -56,6 +56,7 @@ impl Selector<'_> {
             Op::Load(mem) => self.select_load(node, mem),
             Op::Store(mem) => self.select_store(node, mem),
             Op::Atomic(op, mem) => self.select_atomic(node, op, mem),
+            Op::Address(_) => self.select_address(node),
             Op::CardMark(_) => self.select_card_mark(node),
             Op::Prefetch(_) => self.select_prefetch(node),
             Op::Fence(Fence::Full) => self.effect(|e| e.asm.store_load_fence()),

@@ -242,7 +242,7 @@ impl Graph {
     pub fn has_side_effect(&self, node: Node) -> bool {
         match self.op(node) {
             Op::Store(mem) => mem.order != Order::Initializing,
-            Op::StoreLanes(..) | Op::Atomic(..) | Op::Lock | Op::Unlock => true,
+            Op::StoreLanes(..) | Op::Atomic(..) | Op::Address(_) | Op::Lock | Op::Unlock => true,
             Op::Call(call) => self.calls[call].writes != Alias::IMMUTABLE,
             _ => false,
         }

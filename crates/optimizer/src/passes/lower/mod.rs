@@ -77,7 +77,7 @@ impl Lowering {
             Op::Select(cond) if e.graph.kind(e.graph.input(node, 0)).is_integer() => {
                 Op::Select(self.test(e, node, cond))
             }
-            Op::LoadLanes(_, mem) | Op::StoreLanes(_, mem) | Op::Prefetch(mem) => {
+            Op::LoadLanes(_, mem) | Op::StoreLanes(_, mem) | Op::Prefetch(mem) | Op::Address(mem) => {
                 op.with_mem(Self::address(e, node, mem))
             }
             _ => op,

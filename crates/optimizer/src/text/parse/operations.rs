@@ -25,6 +25,7 @@ impl Parser<'_, '_> {
             Opcode::Value => Op::Value(self.bracketed(Self::shape)?),
             Opcode::Load => Op::Load(self.bracketed(Self::mem)?),
             Opcode::Store => Op::Store(self.bracketed(Self::mem)?),
+            Opcode::Address => Op::Address(self.bracketed(Self::mem)?),
             Opcode::CardMark => Op::CardMark(self.bracketed(Self::mem)?),
             Opcode::LoadLanes => self.pair(Op::LoadLanes, Self::selection, Self::mem)?,
             Opcode::StoreLanes => self.pair(Op::StoreLanes, Self::selection, Self::mem)?,
