@@ -4,6 +4,7 @@
 
 mod eden_cap;
 mod load;
+mod peak;
 mod schedule;
 
 use std::time::Duration;
@@ -21,6 +22,7 @@ use load::{COSTLY, NEGLIGIBLE, NOTICEABLE, Rate};
 use schedule::Forecast;
 
 pub use load::Stopwatch;
+use peak::RecentPeak;
 pub use schedule::Urgency;
 
 /// Stays in the last-level cache.
@@ -77,8 +79,10 @@ pub struct Policy {
     young_used: usize,
     /// A slowly falling maximum of `young_used`.
     recent_survivors: usize,
-    /// Likewise of eden, while the cap keeps changing it.
-    recent_eden: usize,
+    recent_eden: RecentPeak,
+    /// Of the old space before it was collected. The last time counts only from the next, since it may be the only one.
+    recent_old: RecentPeak,
+    last_old: RecentPeak,
     tenuring_age: usize,
     /// The bytes that the last collection kept young, by their age before it.
     kept: [usize; AGES],
@@ -140,7 +144,9 @@ impl Policy {
             eden_cap: config.pause_goal.filter(|_| config.min_nursery_bytes.is_none()).map(EdenCap::new),
             young_used: 0,
             recent_survivors: 0,
-            recent_eden: 0,
+            recent_eden: RecentPeak::new(),
+            recent_old: RecentPeak::new(),
+            last_old: RecentPeak::new(),
             tenuring_age: 2,
             kept: [0; AGES],
             survivors_endure: false,
@@ -220,10 +226,10 @@ impl Policy {
             (self.stress.is_some() || self.marks_always).then(|| eden.min((16 << 10) + 512 * self.collections));
         NurserySizes {
             eden: stressed.unwrap_or(eden),
-            resident_eden: self.recent_eden.clamp(eden, room / 2),
+            resident_eden: self.recent_eden.get().clamp(eden, room / 2),
             survivor: eden / 2,
             resident_survivor: (2 * self.recent_survivors)
-                .min(self.recent_eden.max(eden) / 2)
+                .min(self.recent_eden.get().max(eden) / 2)
                 .min(room / 2 - eden + self.footprint.margin()),
         }
     }
@@ -256,7 +262,11 @@ impl Policy {
 
     /// How much of the old space's free memory is worth keeping resident.
     pub fn spare_to_keep(&self, old_used: usize) -> usize {
-        if self.is_trimming { self.initial.saturating_sub(old_used + self.eden) } else { self.old_headroom(old_used) }
+        if self.is_trimming {
+            return self.initial.saturating_sub(old_used + self.eden);
+        }
+        // Large objects skip the holes that are kept first.
+        self.old_limit.max(self.recent_old.get() / 2 * 3).saturating_sub(old_used)
     }
 
     fn old_headroom(&self, old_used: usize) -> usize {
@@ -295,9 +305,13 @@ impl Policy {
         self.has_failed_to_promote = seen.promotion_failed;
         self.allocated_since_cycle += seen.before.eden.used;
         self.forecast.note_pause(seen.promoted, seen.old);
+        // Whoever asks for a collection expects memory back.
+        if !matches!(seen.goal, Goal::Young | Goal::Room(_)) {
+            [self.recent_eden, self.recent_old, self.last_old] = [(); 3].map(|()| RecentPeak::new());
+        }
         if seen.goal == Goal::Trim {
             (self.is_trimming, self.trims_left) = (true, self.trims_left.saturating_sub(1));
-            (self.eden, self.recent_survivors, self.recent_eden) = (self.min_eden.min(self.max_eden), 0, 0);
+            (self.eden, self.recent_survivors) = (self.min_eden.min(self.max_eden), 0);
         } else if seen.goal != Goal::Young || seen.before.eden.used >= seen.before.eden.capacity / 2 {
             (self.is_trimming, self.trims_left) = (false, 2);
         }
@@ -317,6 +331,8 @@ impl Policy {
     /// Follows each sweep. `cost` is the processor time that it and the marking took.
     fn observe_old(&mut self, census: Census, old: OldSize, cost: Duration) {
         let load = self.full_load.record(cost.as_secs_f64(), 0.3);
+        self.recent_old.note(self.last_old.get());
+        self.last_old.note(census.used_before);
         let was_due = census.used_before > self.old_limit / 2;
         if was_due && census.used_after > census.used_before / 8 * 7 && load <= COSTLY {
             // The program is building up data, which marking again soon would only find alive again.
@@ -362,9 +378,8 @@ impl Policy {
         };
         if let Some(cap) = &mut self.eden_cap {
             cap.observe(young);
-            let is_capped = cap.bytes() < 2 * self.eden;
-            self.recent_eden = if is_capped { capacity.max(self.recent_eden - self.recent_eden / 16) } else { 0 };
         }
+        self.recent_eden.note(capacity);
     }
 
     fn set_old_limit(&mut self, live: usize) {
