@@ -50,6 +50,7 @@ enum OneByOne {}
 /// A kernel's result, as [`Kernel`] describes it.
 type Answer = Option<NonZeroU64>;
 
+#[inline(always)]
 const fn answer(result: i32) -> Answer {
     NonZeroU64::new(1 << 32 | result as u32 as u64)
 }

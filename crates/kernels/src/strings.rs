@@ -80,6 +80,29 @@ pub extern "C" fn index_of_from<T: Unit, const P: bool, U: Unit, const Q: bool>(
     pattern_length: i32,
     from: i32,
 ) -> Answer {
+    let (text, units) = (array.part(from, end.wrapping_sub(from).max(0))?, pattern.part(0, pattern_length)?);
+    if size_of_val(text) < 32 && (1..=text.len()).contains(&units.len()) {
+        let last = units.len() - 1;
+        let ends = matches_in_few(array, from, text.len(), units[last].into())? >> (last * size_of::<T>());
+        let candidates = matches_in_few(array, from, text.len(), units[0].into())? & ends;
+        if candidates == 0 || units.len() <= 2 {
+            let start = from + (candidates.trailing_zeros() / size_of::<T>() as u32) as i32;
+            return answer(if candidates == 0 { -1 } else { start });
+        }
+    }
+    index_of_any(array, end, pattern, pattern_length, from)
+}
+
+/// Out of line, so that a short search saves no registers.
+#[inline(never)]
+#[cfg_attr(target_arch = "x86_64", target_feature(enable = "avx2"))]
+extern "C" fn index_of_any<T: Unit, const P: bool, U: Unit, const Q: bool>(
+    array: Array<T, P>,
+    end: i32,
+    pattern: Array<U, Q>,
+    pattern_length: i32,
+    from: i32,
+) -> Answer {
     let (text, pattern) = (array.part(from, end.wrapping_sub(from).max(0))?, pattern.part(0, pattern_length)?);
     let (Some(&first), Some(&last)) = (pattern.first(), pattern.last()) else { return answer(0) };
     let (starts, ends) = ((text.len() + 1).saturating_sub(pattern.len()), [first.into(), last.into()]);
