@@ -4,7 +4,7 @@ use layout::Primitive;
 
 use super::Emitter;
 use crate::interface::{Constant, ObjectId};
-use crate::ir::{Access, BinaryOp, BitwiseOp, Cond, Kind, LaneOp, Node, Op, VectorOp};
+use crate::ir::{Access, BinaryOp, BitwiseOp, Cond, Kind, LaneOp, Node, Op, UnaryOp, VectorOp};
 
 /// Lane `index` of a constant, sign-extended.
 fn lane_of(bytes: &[u8], lane: Primitive, index: u32) -> i64 {
@@ -86,7 +86,8 @@ impl Emitter<'_> {
                 Some(self.lanes(kind, lane, |_| bits))
             }
             (VectorOp::Extract(lane, index), &[x]) => {
-                let bits = self.constant_lanes(x, lane)?[usize::from(index)];
+                let Some(lanes) = self.constant_lanes(x, lane) else { return self.fold_inserted(kind, lane, index, x) };
+                let bits = lanes[usize::from(index)];
                 Some(self.graph.constant(kind, if lane == Primitive::Float { bits & 0xffff_ffff } else { bits }))
             }
             (VectorOp::Bitwise(op), &[x, y]) => self.fold_bitwise(op, kind, x, y),
@@ -121,6 +122,20 @@ impl Emitter<'_> {
             (VectorOp::Lower | VectorOp::Upper, &[x]) => self.fold_part(op == VectorOp::Upper, kind, x),
             _ => None,
         }
+    }
+
+    /// A lane of a vector that has just been put together from scalars of the lane's own size.
+    fn fold_inserted(&mut self, kind: Kind, lane: Primitive, index: u8, vector: Node) -> Option<Node> {
+        let (own, at, rest, scalar) = match (self.graph.op(vector), self.graph.inputs(vector)) {
+            (Op::Vector(VectorOp::Insert(own, at)), &[rest, scalar]) => (own, at, Some(rest), scalar),
+            (Op::Vector(VectorOp::FromScalar(own)), &[scalar]) => (own, 0, None, scalar),
+            _ => return None,
+        };
+        (own.size() == lane.size() && lane.size() >= 4).then_some(())?;
+        if at == index {
+            return Some(self.unary(UnaryOp::Reinterpret, kind, scalar));
+        }
+        rest.map(|rest| self.vector(VectorOp::Extract(lane, index), kind, &[rest]))
     }
 
     /// The trips of an unrolled loop then share one broadcast of their counter.

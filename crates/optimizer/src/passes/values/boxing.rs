@@ -37,8 +37,16 @@ fn remove_values(cx: &Context, graph: &mut Graph, cfg: &Cfg) {
         plan = Plan::default();
     }
     tolls::waive(cx, graph, cfg, plan.copies.keys().map(|&value| (value, plan.costs[value])));
-    let mut pass =
-        Boxer { checkpoints, state: None, early, copies: HashMap::new(), values: Vec::new(), casts: Vec::new() };
+    let contents = contents_of_new_objects(graph, cfg);
+    let mut pass = Boxer {
+        checkpoints,
+        state: None,
+        early,
+        contents,
+        copies: HashMap::new(),
+        values: Vec::new(),
+        casts: Vec::new(),
+    };
     rewrite(cx, graph, cfg, &mut pass);
 
     for cast in pass.casts {
@@ -51,6 +59,27 @@ fn remove_values(cx: &Context, graph: &mut Graph, cfg: &Cfg) {
         }
     }
     graph.apply_replacements();
+}
+
+/// For each new object, the values that exist before it and that its own block stores in it. Allocating those first
+/// leaves no safepoint between the object and its stores, which then need neither zeroing before nor card marks after.
+fn contents_of_new_objects(graph: &Graph, cfg: &Cfg) -> HashMap<Node, SmallVec<[Node; 2]>> {
+    let mut contents = HashMap::<Node, SmallVec<[Node; 2]>>::new();
+    for &block in &cfg.order {
+        let (mut object, mut later_values) = (Node::NONE, SmallVec::<[Node; 4]>::new());
+        for &node in &graph[block].nodes {
+            match graph.op(node) {
+                Op::New { .. } => (object, later_values) = (node, SmallVec::new()),
+                Op::Value(_) => later_values.push(node),
+                Op::Store(_) if graph.uncast(graph.input(node, 0)) == object => {
+                    let value = as_value(graph, graph.input(node, 2)).filter(|value| !later_values.contains(value));
+                    contents.entry(object).or_default().extend(value);
+                }
+                _ => {}
+            }
+        }
+    }
+    contents
 }
 
 /// Leaves the value as what frame states need in order to allocate it.
@@ -170,6 +199,7 @@ struct Boxer {
     checkpoints: Checkpoints,
     state: Option<State>,
     early: EntitySet<Node>,
+    contents: HashMap<Node, SmallVec<[Node; 2]>>,
     /// The pointers to each value, with the blocks from which on they exist.
     copies: HashMap<Node, SmallVec<[(Block, Node); 2]>>,
     /// All values, each with the pointer that takes its place in frame states, if one does.
@@ -294,6 +324,9 @@ impl Rewrite for Boxer {
             }
             (Op::HeapCopy, None) => e.graph.replace(node, e.graph.input(node, 0)),
             _ => {
+                for value in self.contents.remove(&node).filter(|_| self.state.is_some()).unwrap_or_default() {
+                    self.pointer(e, value, self.state);
+                }
                 self.use_inputs(e, node);
                 e.graph.append(e.block, node);
                 self.state = checkpoints::after(e.graph, node, self.state);
