@@ -14,6 +14,7 @@ mod findings;
 pub mod interface;
 pub mod intrinsics;
 pub mod ir;
+mod linear;
 pub mod loops;
 pub mod passes;
 mod pipeline;

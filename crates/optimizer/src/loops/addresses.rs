@@ -1,21 +1,12 @@
 //! Widens the indexes in a loop so that the CPU's address modes take their constant parts, and groups their fixed parts
 //! so that those are computed before the loop.
-//!
-//! Two ints that are natural and differ by a constant modulo 2^32 differ by just that constant. So all of `a[i + k]`,
-//! `a[i + k + 1]` and `b[i + k - 1]` can use one register.
 
 use super::body::Body;
-use super::linear::Linear;
 use crate::emit::Emitter;
 use crate::ir::*;
+use crate::linear::{Linear, is_displacement};
 
-/// Leaves room in a 32-bit displacement.
-const MAX_OFFSET: i64 = 1 << 27;
 const SEARCH_LIMIT: usize = 16;
-
-fn is_displacement(offset: i64) -> bool {
-    (-MAX_OFFSET..MAX_OFFSET).contains(&offset)
-}
 
 struct Widener<'h, 'a> {
     e: &'h mut Emitter<'a>,
@@ -107,7 +98,7 @@ impl Widener<'_, '_> {
         }
         let mut sum = Linear::of(graph, int);
         let near = |(other, long, block): &(Linear, Node, Block)| {
-            let distance = sum.distance_from(other).filter(|&distance| is_displacement(distance))?;
+            let distance = sum.displacement_from(other)?;
             self.e.is_past(*block).then(|| Linear::of(graph, *long).offset(distance))
         };
         if let Some(known) = self.widened.iter().rev().take(SEARCH_LIMIT).find_map(near) {

@@ -1,9 +1,9 @@
 //! Keeps in a register what one trip stores to an element and the next one loads, as in `a[i] = a[i - 1] + x`.
 
 use super::body::Body;
-use super::linear::Linear;
 use crate::emit::Emitter;
 use crate::ir::*;
+use crate::linear::Linear;
 
 /// From a word to a part of it: unmasking, shifting, narrowing and reinterpreting.
 const MOST_STEPS: u32 = 4;

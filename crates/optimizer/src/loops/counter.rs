@@ -8,9 +8,9 @@ use smallvec::SmallVec;
 use super::body::{Body, ExitTest, make_anchor};
 use super::entry::Entry;
 use super::inductions::{Inductions, Motion, narrow};
-use super::linear::Linear;
 use crate::emit::{Emitter, Test};
 use crate::ir::*;
+use crate::linear::Linear;
 
 /// A test that every trip makes, of a moving value against a fixed one or one that comes to meet it.
 #[derive(Clone)]

@@ -10,10 +10,10 @@ use smallvec::SmallVec;
 use super::body::Body;
 use super::entry::Entry;
 use super::inductions::{Inductions, Motion};
-use super::linear::Linear;
 use super::trips::{attach, detach};
 use crate::edit::copier::{Copier, Values, block_like, jump_with};
 use crate::ir::*;
+use crate::linear::Linear;
 
 /// All detours together may take this share of the trips.
 const RARE: f32 = 0.06;

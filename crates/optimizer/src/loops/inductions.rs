@@ -3,9 +3,9 @@
 use smallvec::SmallVec;
 
 use super::body::Body;
-use super::linear::Linear;
 use crate::emit::Emitter;
 use crate::ir::*;
+use crate::linear::Linear;
 
 /// Larger steps are not worth reasoning about. With at most 2^31 trips, a long never moves by 2^63.
 pub const MAX_STEP: i64 = 1 << 30;

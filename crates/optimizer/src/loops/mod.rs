@@ -16,7 +16,6 @@ mod exits;
 mod hoist;
 mod inductions;
 mod jam;
-mod linear;
 mod polls;
 mod promotion;
 mod range_checks;

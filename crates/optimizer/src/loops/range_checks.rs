@@ -10,9 +10,9 @@ use super::body::{Body, ExitTest, make_anchor, test_before};
 use super::counter::Counter;
 use super::entry::Entry;
 use super::inductions::{Motion, exact_range, narrow};
-use super::linear::Linear;
 use crate::emit::{Emitter, Test};
 use crate::ir::*;
+use crate::linear::Linear;
 
 /// A check that not every trip makes is replaced only if it runs this often for each entry.
 const LEAST_RUNS_TO_SPECULATE: f32 = 8.0;

@@ -8,10 +8,10 @@ use super::Refusal;
 use super::cursor::Cursor;
 use crate::emit::{Emitter, Test};
 use crate::ir::*;
+use crate::linear::Linear;
 use crate::loops::body::Body;
 use crate::loops::counter::Counter;
 use crate::loops::inductions::{Inductions, Motion};
-use crate::loops::linear::Linear;
 use crate::loops::range_checks::Ends;
 
 const MAX_OVERLAP_TESTS: usize = 10;

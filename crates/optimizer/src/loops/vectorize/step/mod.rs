@@ -18,8 +18,8 @@ use super::plan::{Carried, Plan};
 use crate::edit::copier::Values;
 use crate::emit::{Emitter, Test};
 use crate::ir::*;
+use crate::linear::Linear;
 use crate::loops::body::{Body, fork, test_before};
-use crate::loops::linear::Linear;
 
 const UNSUPPORTED: Refusal = "it has an operation that vectors lack";
 

@@ -8,6 +8,13 @@ use crate::ir::{BinaryOp, Graph, Kind, Node, Op, UnaryOp};
 /// How many operations one sum looks through.
 const BUDGET: usize = 24;
 
+/// Leaves room in a 32-bit displacement, even for an index of 8-byte elements.
+const MAX_DISPLACEMENT: i64 = 1 << 27;
+
+pub fn is_displacement(offset: i64) -> bool {
+    (-MAX_DISPLACEMENT..MAX_DISPLACEMENT).contains(&offset)
+}
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Linear {
     pub kind: Kind,
@@ -86,6 +93,12 @@ impl Linear {
     /// `self - other`, if that is a constant.
     pub fn distance_from(&self, other: &Self) -> Option<i64> {
         (self.terms == other.terms).then(|| self.kind.wrap(self.constant.wrapping_sub(other.constant)))
+    }
+
+    /// How many elements the index `self` lies past `other`, if an address mode can take that. Both must be natural ints:
+    /// two of those that differ by a constant modulo 2^32 differ by just that constant, so one register serves both.
+    pub fn displacement_from(&self, other: &Self) -> Option<i64> {
+        self.distance_from(other).filter(|&distance| is_displacement(distance))
     }
 
     /// The value, if the sum is just one value and a constant.
