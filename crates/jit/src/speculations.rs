@@ -18,6 +18,7 @@ fn allowance(reason: Reason) -> u32 {
         Reason::TypeProfile | Reason::Unresolved | Reason::LoopPredicate => 2,
         // The thread that has failed may be about to take the only writer's place.
         Reason::Race => 3,
+        Reason::OtherLayouts => 3,
         _ => 1,
     }
 }
@@ -25,7 +26,11 @@ fn allowance(reason: Reason) -> u32 {
 /// At how many places of one method a kind of speculation may fail before it is given up for all of them. Generic code
 /// that has met values or flat arrays in a few places will meet them in the others, and each would cost a compilation.
 fn places_allowed(reason: Reason) -> usize {
-    if matches!(reason, Reason::ValueObject | Reason::PackedArray) { 2 } else { usize::MAX }
+    match reason {
+        Reason::ValueObject | Reason::PackedArray => 2,
+        Reason::OtherLayouts => 4,
+        _ => usize::MAX,
+    }
 }
 
 /// The log is kept with the method whose bytecode the speculation was about, so every method that inlines it learns
@@ -34,6 +39,12 @@ pub(crate) fn record_failure(body: &MethodBody, Speculation { bci, reason, .. }:
     // An adaptive array passes through several hubs, so a full profile may well lack the one that it has ended with.
     if matches!(reason, Reason::ArrayLayout | Reason::ValueObject) {
         Profile::of(body).inspect(|profile| profile.make_room_for_arrays(bci.into()));
+    }
+    if reason == Reason::OtherLayouts {
+        Profile::of(body).inspect(Profile::make_room_for_layouts);
+    }
+    if matches!(reason, Reason::TypeProfile | Reason::ValueObject | Reason::OtherLayouts) {
+        Profile::of(body).inspect(Profile::age_classes);
     }
     let failures = &mut *History::of(body).failures.lock();
     match failures.iter_mut().find(|failure| (failure.bci, failure.reason) == (bci, reason)) {

@@ -5,6 +5,7 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use classfile::bytecode::{Element, Insn};
 use codegen::baseline::records::{BranchRecord, TypeRecord};
+use layout::hub::flags;
 use layout::{ClassId, LowId};
 use smallvec::SmallVec;
 
@@ -48,6 +49,20 @@ impl<'a> Profile<'a> {
         for &(bci, _) in &self.code.records {
             let records = [self.class_record(bci), self.array_record(bci)];
             records.into_iter().flatten().for_each(|record| forget_in(record, &is_stale));
+        }
+    }
+
+    /// Lets the classes that come from now on outweigh those so far, since the program has changed its ways. A class that
+    /// was rarer than those without a place loses its own.
+    pub fn age_classes(&self) {
+        const WEIGHT_OF_PAST: u64 = 256;
+        for record in self.indices().filter_map(|bci| self.class_record(bci)) {
+            let others = record.others.load(Relaxed);
+            forget_in(record, &|_, count| count < others);
+            let counts = || record.classes.iter().map(|entry| &entry.count).chain([&record.others]);
+            let total: u64 = counts().map(|count| u64::from(count.load(Relaxed))).sum();
+            let divisor = total.div_ceil(WEIGHT_OF_PAST).max(1) as u32;
+            counts().for_each(|count| count.store(count.load(Relaxed).div_ceil(divisor), Relaxed));
         }
     }
 
@@ -117,6 +132,23 @@ impl<'a> Profile<'a> {
             entry.class.store(0, Relaxed);
         }
         record.others.store(1, Relaxed);
+    }
+
+    /// Frees a place for one more special array at each access: those of the ordinary arrays, which need none, or else
+    /// the oldest. Those that go count as others, and the old counts weigh little from now on.
+    pub fn make_room_for_layouts(&self) {
+        for record in self.indices().filter_map(|bci| self.array_record(bci)) {
+            // SAFETY: a profile holds only hubs, and unloaded ones are freed at a safepoint.
+            let is_special = |&id: &u32| id != 0 && unsafe { Class::hub_at(id) }.flags & flags::SPECIAL_ARRAY != 0;
+            let classes = record.classes.iter().map(|entry| entry.class.load(Relaxed));
+            let special: SmallVec<[u32; 4]> = classes.filter(is_special).collect();
+            let kept = &special[usize::from(special.len() == record.classes.len())..];
+            for (index, entry) in record.classes.iter().enumerate() {
+                entry.class.store(kept.get(index).copied().unwrap_or(0), Relaxed);
+                entry.count.store(0, Relaxed);
+            }
+            record.others.store(1, Relaxed);
+        }
     }
 
     fn array_record(&self, bci: u32) -> Option<&TypeRecord> {

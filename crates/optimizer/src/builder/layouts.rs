@@ -197,7 +197,10 @@ impl<'a> Builder<'a> {
             self.guard(is_plain, Reason::ValueObject)?;
         } else {
             let [plain, other] = self.split(is_plain, 0.95);
-            self.run_arm(other, exits, |builder| access(builder, array, Layout::Unknown))?;
+            self.run_arm(other, exits, |builder| {
+                builder.watch_other_layouts()?;
+                access(builder, array, Layout::Unknown)
+            })?;
             self.resume(plain.ok_or(Stop::Ended)?);
         }
         self.access_here(array, Layout::References, exits, access)

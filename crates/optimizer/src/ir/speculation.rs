@@ -49,6 +49,8 @@ pub enum Reason {
     PackedArray,
     /// They are such facades, or ordinary arrays.
     ArrayLayout,
+    /// Special arrays that the profile had no room for are seldom accessed in this method.
+    OtherLayouts,
     /// A new array is too short to be adaptive.
     LongArray,
     /// An adaptive array's elements have been boxed so often that the runtime is to review it. The code stays valid.
@@ -87,6 +89,7 @@ impl Reason {
         Self::BusyCall,
         Self::PackedArray,
         Self::ArrayLayout,
+        Self::OtherLayouts,
         Self::LongArray,
         Self::Boxing,
         Self::ShortLoop,

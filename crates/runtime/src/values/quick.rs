@@ -57,7 +57,7 @@ impl<'t> Range<'t> {
     }
 
     /// Lets the thread store to `count` elements from `step` on, until its next safepoint.
-    #[inline]
+    #[inline(always)]
     pub fn admission(self, t: &Thread, step: u32, count: u32) -> Result<Sharing, Obstacle> {
         match versioned_class(self.storage).filter(|_| count > 0) {
             Some(class) => writers::admission(t, class, self.address(step), self.address(step + count - 1)),

@@ -75,10 +75,10 @@ fn name_for(words: &ThreadWords) -> u8 {
 
 /// Lets the thread take the version words from `first` to `last`, until its next safepoint. Fails with a region that
 /// another thread owns.
-#[inline]
+#[inline(always)]
 pub(super) fn admission(t: &Thread, first: SlotAddress, last: SlotAddress) -> Result<Sharing, Region> {
     let mut sharing = Sharing::OnlyWriter;
-    for region in (first.get() >> SHIFT..=last.get() >> SHIFT).map(|number| Region((number % COUNT) as u32)) {
+    for region in (first.get() >> SHIFT..(last.get() >> SHIFT) + 1).map(|number| Region((number % COUNT) as u32)) {
         let known = region.owner().load(Acquire);
         let owner = if known == FREE { region.claim(&t.words) } else { known };
         match owner {

@@ -175,8 +175,15 @@ pub(super) fn next_tagged_head(head: u64, tag: u32) -> u64 {
 }
 
 /// Waits for any writer to finish with a version word, and gives that.
-#[inline]
+#[inline(always)]
 pub(super) fn settled(version: &AtomicU64) -> u64 {
+    let word = version.load(Acquire);
+    if word & version::WRITING == 0 { word } else { wait_for_writer(version) }
+}
+
+#[cold]
+#[inline(never)]
+fn wait_for_writer(version: &AtomicU64) -> u64 {
     const SPINS_BEFORE_YIELDING: u32 = 200;
     let mut spins = 0;
     loop {
@@ -352,14 +359,14 @@ impl Place {
             // SAFETY: the caller's promise.
             unsafe { std::slice::from_raw_parts(place.address as *const [AtomicU64; WORDS], count) }
         };
-        let copy = |(from, to): (&[AtomicU64; WORDS], &[AtomicU64; WORDS])| {
-            let words = read_whole(from);
+        let (sources, targets, is_backwards) = (elements(self), elements(target), self.address < target.address);
+        for step in 0..count {
+            let index = if is_backwards { count - 1 - step } else { step };
+            let (words, to) = (read_whole(&sources[index]), &targets[index]);
             let before = take(&to[0], sharing);
             (1..WORDS).for_each(|index| to[index].store(words[index], Relaxed));
             to[0].store(next_version(before, words[0] & version::NON_NULL), Release);
-        };
-        let pairs = elements(self).iter().zip(elements(target));
-        if self.address < target.address { pairs.rev().for_each(copy) } else { pairs.for_each(copy) }
+        }
     }
 
     /// Copies versioned storage's payload in whole words, and gives its version.

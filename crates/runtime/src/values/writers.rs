@@ -45,7 +45,7 @@ pub(super) fn is_sole_writer(t: &Thread, class: &Class) -> bool {
 
 /// Ask this before taking the version words from `first` to `last`, unless no other thread can see them. The answer holds
 /// until the next safepoint.
-#[inline]
+#[inline(always)]
 pub(super) fn admission(t: &Thread, class: &Class, first: SlotAddress, last: SlotAddress) -> Result<Sharing, Obstacle> {
     if class.has_many_writers() {
         return regions::admission(t, first, last).map_err(Obstacle::Owner);

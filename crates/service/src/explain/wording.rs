@@ -48,7 +48,9 @@ pub fn deoptimization(root: &Method, place: &[JavaFrame], reason: Reason) -> Opt
         Reason::NegativeLength => ("an array's length was negative", TEST_FIRST),
         Reason::Unreached => ("it keeps reaching code that had never run", WARM_UP),
         Reason::TypeProfile | Reason::ValueObject => ("it keeps meeting objects of new classes", WARM_UP),
-        Reason::PackedArray | Reason::ArrayLayout => ("it keeps meeting arrays of new layouts", WARM_UP),
+        Reason::PackedArray | Reason::ArrayLayout | Reason::OtherLayouts => {
+            ("it keeps meeting arrays of new layouts", WARM_UP)
+        }
         Reason::Boxing | Reason::ShortLoop => return None,
         Reason::BusyCall => ("calls that had been rare became frequent", WARM_UP),
         Reason::NullProfile => ("it met null where it never had", WARM_UP),
