@@ -99,6 +99,15 @@ public class Loops {
         return -1;
     }
 
+    // final: some Vector(Permute, some Store(Vector
+    static void strided(byte[] pairs) {
+        for (int i = 0; i < pairs.length - 1; i += 2) {
+            byte left = pairs[i], right = pairs[i + 1];
+            pairs[i] = (byte) Math.min(Math.max(left + right, -100), 100);
+            pairs[i + 1] = (byte) Math.min(Math.max(left - right, -100), 100);
+        }
+    }
+
     // final: 1 Branch
     static void oneRangeTest(Holder holder, int letter) {
         if (letter >= 'a' && letter <= 'z') holder.sum++;
@@ -122,6 +131,7 @@ public class Loops {
             fieldSum(holder, many);
             narrowLanes(new byte[LONG]);
             search(zeros);
+            strided(new byte[LONG]);
             oneRangeTest(holder, i * 37 & 127);
         }
     }

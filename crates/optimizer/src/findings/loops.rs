@@ -5,10 +5,11 @@ use crate::ir::*;
 use crate::remarks::{Remark, Why};
 
 /// By words of the vectorizer's reason. Other reasons mostly mean that the loop is no work for vectors at all.
-const ADVICE: [(&str, &str); 5] = [
+const ADVICE: [(&str, &str); 6] = [
     ("floating-point sum", "If another order of rounding will do, write the sum with the Vector API."),
     ("divides integers", "Only ints are divided in vectors, by one divisor for the whole loop."),
     ("comes after a store", "Check the data in a loop of its own, before the one that stores."),
+    ("leave gaps", "Store the elements in between too, or keep each kind of element in an array of its own."),
     ("both directions", "Write to a second array."),
     ("might be the same", "Split the loop, so that each part writes fewer arrays."),
 ];

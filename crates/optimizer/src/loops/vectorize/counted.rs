@@ -29,6 +29,8 @@ const LEAST_MASKED_TRIPS: u32 = 4;
 const LEAST_SEARCH_TRIPS: f32 = 40.0;
 /// A loop of this many steps repays one more that aligns the others.
 const LEAST_ALIGNED_STEPS: u32 = 24;
+/// A step with strided accesses must have so many times fewer operations than its trips.
+const LEAST_STRIDED_GAIN: usize = 2;
 const TRIPS_BETWEEN_POLLS: i32 = 1 << 16;
 /// In vector operations.
 const MAX_UNROLLED_SIZE: usize = 48;
@@ -48,6 +50,11 @@ pub fn run(e: &mut Emitter, body: &Body, counter: &Counter, checked: &[Node]) ->
     let mut vectorizer = Vectorizer::new(e, body, plan);
     let (widest, size) = vectorizer.dry_run()?;
     let mut tests = vectorizer.choose_lanes(widest)?;
+    if vectorizer.plan.has_strides()
+        && size * LEAST_STRIDED_GAIN > vectorizer.lanes as usize * body.size(vectorizer.e.graph)
+    {
+        return Err("sorting out every few elements would cost as much as it saves");
+    }
     tests.extend(vectorizer.plan.wrap_tests(vectorizer.e, counter)?);
     let by_size = MAX_UNROLLED_SIZE / size.max(1);
     let by_trips = body.trips() as usize / (2 * vectorizer.lanes as usize);
@@ -68,7 +75,7 @@ impl Vectorizer<'_, '_> {
         self.lanes = self.e.cx.target.vector_bytes / widest;
         // Four bytes are accessed as an int, which no mask can select from.
         let has_enough_bytes = |lanes: u32, plan: &Plan, masks: bool| {
-            lanes * plan.least_access >= MIN_VECTOR_BYTES || lanes == 4 && !masks
+            lanes * plan.least_access >= MIN_VECTOR_BYTES || lanes == 4 && !masks && !plan.has_strides()
         };
         while self.lanes >= 2 && has_enough_bytes(self.lanes, &self.plan, self.e.cx.target.has_mask_registers) {
             if self.lanes as f32 <= filled {

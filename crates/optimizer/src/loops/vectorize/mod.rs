@@ -5,6 +5,7 @@ mod cursor;
 mod plan;
 pub mod set_bits;
 mod step;
+mod stream;
 mod vectorizer;
 
 use crate::ir::Access;

@@ -6,6 +6,7 @@ use smallvec::SmallVec;
 
 use super::Refusal;
 use super::cursor::Cursor;
+use super::stream::{NATIVE_OVERLAP, Stream, Weave};
 use crate::emit::{Emitter, Test};
 use crate::ir::*;
 use crate::linear::Linear;
@@ -15,6 +16,8 @@ use crate::loops::inductions::{Inductions, Motion};
 use crate::loops::range_checks::Ends;
 
 const MAX_OVERLAP_TESTS: usize = 10;
+/// In elements.
+const MAX_STRIDE: i64 = 4;
 pub const ORDERED: Refusal = "a floating-point sum depends on its order";
 const SCATTERED: Refusal = "it does not go through memory element by element";
 
@@ -46,20 +49,6 @@ fn operations_in_order(graph: &Graph, phi: Node, mut next: Node, dependent: &Has
     Some(Carried::InOrder(operations))
 }
 
-/// A load or a store whose address moves by its own size, or a load whose address is fixed.
-struct Stream {
-    node: Node,
-    mem: Mem,
-    /// `NONE` for memory outside the heap.
-    object: Node,
-    first_index: Linear,
-    first_base: Option<Linear>,
-    /// In bytes.
-    step: i64,
-    /// No store comes before it in a trip.
-    is_early: bool,
-}
-
 /// What is known of a loop's trips before it is entered.
 #[derive(Clone, Copy)]
 pub struct Course<'a> {
@@ -86,6 +75,7 @@ pub struct Plan {
     pub least_access: u32,
     has_stores: bool,
     streams: Vec<Stream>,
+    weaves: Vec<Weave>,
     /// Ints that addresses are computed from, and that must not wrap around.
     naturals: Vec<Motion>,
 }
@@ -103,6 +93,7 @@ impl Plan {
             least_access: 8,
             has_stores: false,
             streams: Vec::new(),
+            weaves: Vec::new(),
             naturals: Vec::new(),
         };
         for &block in body.blocks() {
@@ -144,6 +135,7 @@ impl Plan {
             plan.least_access = plan.least_access.min(access_size(e.graph.op(store).mem().expect("a store").access)?);
         }
         plan.check_streams(e.graph, body, course.checked)?;
+        plan.find_weaves(e)?;
         for &phi in &e.graph[body.header].phis {
             plan.carried.push(match course.inductions.get(phi) {
                 Some(motion) => Carried::Induction(motion.step.clone()),
@@ -184,17 +176,11 @@ impl Plan {
             let (step, first) = motion(base).ok_or(SCATTERED)?;
             (base_step, first_base) = (step, Some(first));
         }
-        let stream = Stream {
-            node,
-            mem,
-            object,
-            first_index,
-            first_base,
-            step: base_step + (index_step << mem.shift),
-            is_early: !self.has_stores,
-        };
+        let step = base_step + (index_step << mem.shift);
+        let stride = (2..=MAX_STRIDE).find(|stride| stride * i64::from(size) == step).unwrap_or(1) as u32;
+        let stream = Stream { node, mem, object, first_index, first_base, step, stride, is_early: !self.has_stores };
         let is_fixed_load = stream.step == 0 && !stream.is_store(e.graph);
-        if stream.step.abs() != i64::from(size) && !is_fixed_load {
+        if step.abs() != i64::from(size * stride) && !is_fixed_load {
             return Err(SCATTERED);
         }
         self.least_access = self.least_access.min(size);
@@ -210,7 +196,7 @@ impl Plan {
             let is_regular = body.always_passes(graph, graph.block_of(stream.node));
             let index = graph.input(stream.node, 1);
             let is_checked = graph.op(index) == Op::Cast && checked.contains(&graph.input(index, 1));
-            if !is_regular && stream.step <= 0 {
+            if !is_regular && (stream.step <= 0 || stream.stride > 1) {
                 return Err("an access is made in only some trips");
             }
             // A load is made for trips that an exit may cut off.
@@ -219,6 +205,14 @@ impl Plan {
             }
         }
         Ok(())
+    }
+
+    /// Each strided store must be part of just one.
+    fn find_weaves(&mut self, e: &mut Emitter) -> Result<(), Refusal> {
+        let strided: Vec<&Stream> = self.streams.iter().filter(|it| it.stride > 1 && it.is_store(e.graph)).collect();
+        self.weaves = strided.iter().filter_map(|first| first.with_neighbours(e, &self.streams)).collect();
+        let is_in_one = |store: &&Stream| self.weaves.iter().filter(|weave| weave.contains(&store.node)).count() == 1;
+        if strided.iter().all(is_in_one) { Ok(()) } else { Err("its stores leave gaps") }
     }
 
     /// How many trips come before the first store, or else load, meets a multiple of its vector's size. That is only a
@@ -239,6 +233,28 @@ impl Plan {
 
     pub fn falls(&self, access: Node) -> bool {
         self.streams.iter().any(|stream| stream.node == access && stream.step < 0)
+    }
+
+    pub fn stride(&self, access: Node) -> u32 {
+        self.streams.iter().find(|stream| stream.node == access).map_or(1, |stream| stream.stride)
+    }
+
+    pub fn has_strides(&self) -> bool {
+        self.streams.iter().any(|stream| stream.stride > 1)
+    }
+
+    /// The weave that is complete with this store.
+    pub fn weave_ending_at(&self, store: Node) -> Option<&Weave> {
+        self.weaves.iter().find(|weave| self.streams[self.end_of(weave)].node == store)
+    }
+
+    fn end_of(&self, weave: &Weave) -> usize {
+        self.streams.iter().rposition(|stream| weave.contains(&stream.node)).expect("a store")
+    }
+
+    /// Whether a step makes the access with the number `later` before the earlier one, which waits for its weave.
+    fn is_overtaken(&self, earlier: &Stream, later: usize) -> bool {
+        self.weaves.iter().any(|weave| weave.contains(&earlier.node) && later <= self.end_of(weave))
     }
 
     pub fn is_fixed(&self, load: Node) -> bool {
@@ -277,7 +293,7 @@ impl Plan {
 
     pub fn allows_masks(&self) -> bool {
         let needs_all_lanes = |carried: &Carried| matches!(carried, Carried::Polynomial(..) | Carried::InOrder(_));
-        !self.goes_both_ways && !self.carried.iter().any(needs_all_lanes)
+        !self.goes_both_ways && !self.has_strides() && !self.carried.iter().any(needs_all_lanes)
     }
 
     /// The tests that keep addresses moving steadily.
@@ -306,10 +322,15 @@ impl Plan {
             }
             for stream in self.streams.iter().filter(|stream| stream.mem.alias.is_changed_by(mem.alias)) {
                 if stream.object == Node::NONE {
-                    return Err("its accesses to native memory might overlap");
+                    return Err(NATIVE_OVERLAP);
                 }
                 let mut test = Test(Cond::Ne, array, stream.object);
-                if stream.is_early && stream.step > 0 && stream.mem == mem && stream.first_index.kind == Kind::Int {
+                if stream.is_early
+                    && stream.step > 0
+                    && stream.stride == 1
+                    && stream.mem == mem
+                    && stream.first_index.kind == Kind::Int
+                {
                     let first = stream.first_index.emit(e);
                     test = Test(Cond::Ge, e.select(test, start, first), start);
                 }
@@ -328,7 +349,11 @@ impl Plan {
                 if !is_write || !earlier.mem.alias.is_changed_by(later.mem.alias) {
                     continue;
                 }
-                let Some(test) = earlier.is_apart_from(e, later, lanes)? else { continue };
+                let test = match self.is_overtaken(earlier, index) {
+                    true => earlier.never_meets(e, later)?,
+                    false => earlier.is_apart_from(e, later, lanes)?,
+                };
+                let Some(test) = test else { continue };
                 match e.decide(test) {
                     Some(false) if earlier.step == -later.step => {
                         return Err("it goes through one array in both directions");
@@ -343,59 +368,6 @@ impl Plan {
             self.add_cursor_tests(e, cursor, &mut tests)?;
         }
         if tests.len() > MAX_OVERLAP_TESTS { Err("too many of its arrays might be the same") } else { Ok(tests) }
-    }
-}
-
-impl Stream {
-    fn is_store(&self, graph: &Graph) -> bool {
-        matches!(graph.op(self.node), Op::Store(_))
-    }
-
-    /// In bytes: from the start of the object, or else from zero.
-    fn first_address(&self, e: &mut Emitter) -> Linear {
-        let index = self.first_index.emit(e);
-        let index = e.convert(index, Kind::Long);
-        let start = self.first_base.clone().unwrap_or(Linear::constant(Kind::Long, 0));
-        start.plus(&Linear::of(e.graph, index), 1 << self.mem.shift).offset(self.mem.offset.into())
-    }
-
-    /// In bytes, in the first trip. Two indexes of one scale are compared before they are widened, which loses less.
-    fn distance_to(&self, e: &mut Emitter, other: &Self) -> Linear {
-        let is_alike = self.first_index.kind == other.first_index.kind && self.mem.shift == other.mem.shift;
-        if is_alike
-            && self.object != Node::NONE
-            && let Some(elements) = other.first_index.distance_from(&self.first_index)
-            && let Some(bytes) = elements.checked_mul(1 << self.mem.shift)
-        {
-            return Linear::constant(Kind::Long, bytes).offset(i64::from(other.mem.offset - self.mem.offset));
-        }
-        other.first_address(e).plus(&self.first_address(e), -1)
-    }
-
-    /// A vector makes this access for all its trips before it makes `later` for any. That is wrong only if `later` is a
-    /// little ahead.
-    fn is_apart_from(&self, e: &mut Emitter, later: &Self, lanes: u32) -> Result<Option<Test>, Refusal> {
-        let is_raw = self.object == Node::NONE;
-        if is_raw != (later.object == Node::NONE) || is_raw && self.step != later.step {
-            return Err("its accesses to native memory might overlap");
-        }
-        let other_object = Test(Cond::Ne, self.object.min(later.object), self.object.max(later.object));
-        if self.step != later.step {
-            return Ok(Some(other_object));
-        }
-        let window = i64::from(lanes) * self.step.abs();
-        let distance = self.distance_to(e, later);
-        // How far `later` is ahead in the direction of the trips, less one byte.
-        let lead = Linear::constant(Kind::Long, -1).plus(&distance, self.step.signum());
-        Ok(match lead.as_constant() {
-            Some(lead) if !(0..window - 1).contains(&lead) => None,
-            Some(_) if !is_raw => Some(other_object),
-            _ => {
-                let (lead, window) = (lead.emit(e), e.graph.long(window - 1));
-                let lead = if is_raw { lead } else { e.select(other_object, window, lead) };
-                Some(Test(Cond::AboveEq, lead, window))
-            }
-        })
     }
 }
 

@@ -7,6 +7,7 @@ mod arithmetic;
 mod division;
 mod filter;
 mod positions;
+mod strides;
 
 use hashbrown::HashMap;
 use layout::Primitive::{self, Double, Float, Int, Long};
@@ -223,7 +224,8 @@ impl<'h, 'a> Step<'h, 'a> {
         if access.kind().is_floating() { lane_of(access.kind()) } else { access_size(access).map(Primitive::integer) }
     }
 
-    fn access(&mut self, node: Node, own: Mem, mask: Option<Mask>) -> Result<(), Refusal> {
+    /// The base and the index of an access in the first of the trips.
+    fn address(&mut self, node: Node) -> Result<[Node; 2], Refusal> {
         let (own_base, own_index) = (self.e.graph.input(node, 0), self.e.graph.input(node, 1));
         let (mut base, mut index) = (self.scalar(own_base)?, self.scalar(own_index)?);
         // The loop's casts are tied to its own checks, so the step needs new ones.
@@ -233,6 +235,14 @@ impl<'h, 'a> Step<'h, 'a> {
         if self.body.always_passes(self.e.graph, self.e.graph.block_of(node)) {
             index = self.e.cast_here(index, self.e.graph.stamp(own_index));
         }
+        Ok([base, index])
+    }
+
+    fn access(&mut self, node: Node, own: Mem, mask: Option<Mask>) -> Result<(), Refusal> {
+        if self.plan.stride(node) > 1 {
+            return self.strided_access(node, own);
+        }
+        let [base, index] = self.address(node)?;
         let size = access_size(own.access)?;
         let lane = Self::lane_of_access(own.access)?;
         if self.plan.is_fixed(node) {
