@@ -53,6 +53,16 @@ public final class Kernels {
         return sum;
     }
 
+    public static long differences() {
+        int previous = 0;
+        for (int i = 0; i < N; i++) {
+            int value = INTS[i], difference = value - previous;
+            OUT[i] = difference << 1 ^ difference >> 31;
+            previous = value;
+        }
+        return OUT[9];
+    }
+
     public static long histogram() {
         int[] counts = new int[256];
         for (byte b : RGB) counts[b & 255]++;

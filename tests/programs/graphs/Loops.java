@@ -108,6 +108,16 @@ public class Loops {
         }
     }
 
+    // final: some Vector(Permute, some Vector(Reduce
+    static int changes(int[] a) {
+        int count = 0, previous = 0;
+        for (int x : a) {
+            if (x != previous) count++;
+            previous = x;
+        }
+        return count;
+    }
+
     // final: 1 Branch
     static void oneRangeTest(Holder holder, int letter) {
         if (letter >= 'a' && letter <= 'z') holder.sum++;
@@ -131,6 +141,7 @@ public class Loops {
             fieldSum(holder, many);
             narrowLanes(new byte[LONG]);
             search(zeros);
+            changes(java.util.stream.IntStream.range(0, LONG).map(at -> at / 3).toArray());
             strided(new byte[LONG]);
             oneRangeTest(holder, i * 37 & 127);
         }

@@ -19,6 +19,7 @@ const MAX_OVERLAP_TESTS: usize = 10;
 /// In elements.
 const MAX_STRIDE: i64 = 4;
 pub const ORDERED: Refusal = "a floating-point sum depends on its order";
+pub const CHAINED: Refusal = "each trip needs a result of the trip before";
 const SCATTERED: Refusal = "it does not go through memory element by element";
 
 /// What a phi of the header does from trip to trip.
@@ -27,6 +28,8 @@ pub enum Carried {
     Induction(Linear),
     /// It loses its lowest bit. Steps carry the positions of its bits instead, as a vector of bytes.
     Bits,
+    /// It holds what the trip before has computed from its own data, as `previous = a[i]` does.
+    Previous,
     /// It is the plan's cursor.
     Cursor,
     /// It gathers values by an operation whose order does not matter.
@@ -82,7 +85,11 @@ pub struct Plan {
 
 impl Plan {
     pub fn new(e: &mut Emitter, body: &Body, course: Course) -> Result<Self, Refusal> {
-        let dependent = dependent_nodes(e.graph, body, course);
+        let is_known = |phi: Node| course.inductions.get(phi).is_some() || phi == course.bits;
+        let (graph, carrying) = (&*e.graph, dependent_nodes(e.graph, body, is_known));
+        let mut previous = graph[body.header].phis.clone();
+        previous.retain(|phi| !is_known(*phi) && !carrying.contains(&graph.input(*phi, 1)));
+        let dependent = dependent_nodes(graph, body, |phi| is_known(phi) || previous.contains(&phi));
         let mut plan = Self {
             passed: course.passed.into(),
             carried: SmallVec::new(),
@@ -127,7 +134,7 @@ impl Plan {
                     _ => return Err("it has a switch, a lock or an atomic access"),
                 }
                 if e.graph.inputs(node).iter().any(|input| dependent.contains(input)) {
-                    return Err("each trip needs a result of the trip before");
+                    return Err(CHAINED);
                 }
             }
         }
@@ -140,6 +147,8 @@ impl Plan {
             plan.carried.push(match course.inductions.get(phi) {
                 Some(motion) => Carried::Induction(motion.step.clone()),
                 None if phi == course.bits => Carried::Bits,
+                None if previous.contains(&phi) && plan.is_descending => return Err(CHAINED),
+                None if previous.contains(&phi) => Carried::Previous,
                 None if plan.cursor.as_ref().is_some_and(|cursor| cursor.phi == phi) => Carried::Cursor,
                 None => plan.reduction(e.graph, body, phi, &dependent)?,
             });
@@ -282,7 +291,7 @@ impl Plan {
                 return Ok(Carried::Polynomial(factor, rest));
             }
         }
-        Err("each trip needs a result of the trip before")
+        Err(CHAINED)
     }
 
     /// Whether a step can be masked to any number of trips, and then makes them without fail.
@@ -292,7 +301,8 @@ impl Plan {
     }
 
     pub fn allows_masks(&self) -> bool {
-        let needs_all_lanes = |carried: &Carried| matches!(carried, Carried::Polynomial(..) | Carried::InOrder(_));
+        let needs_all_lanes =
+            |carried: &Carried| matches!(carried, Carried::Polynomial(..) | Carried::InOrder(_) | Carried::Previous);
         !self.goes_both_ways && !self.has_strides() && !self.carried.iter().any(needs_all_lanes)
     }
 
@@ -371,13 +381,13 @@ impl Plan {
     }
 }
 
-/// The phis of the header whose course is not known, and all that is computed from them.
-fn dependent_nodes(graph: &Graph, body: &Body, course: Course) -> HashSet<Node> {
+/// The phis of the header but the known ones, and all that is computed from them.
+fn dependent_nodes(graph: &Graph, body: &Body, is_known: impl Fn(Node) -> bool) -> HashSet<Node> {
     let mut dependent = HashSet::new();
     for node in body.blocks().iter().flat_map(|&block| graph.all_nodes(block)) {
         let is_header_phi = graph.op(node) == Op::Phi && graph.block_of(node) == body.header;
         let is_dependent = if is_header_phi {
-            course.inductions.get(node).is_none() && node != course.bits
+            !is_known(node)
         } else {
             graph.inputs(node).iter().any(|input| dependent.contains(input))
         };

@@ -115,7 +115,7 @@ impl<'h, 'a> Vectorizer<'h, 'a> {
             let lane = lane_of(self.e.graph.kind(*value)).expect("a number");
             let kind = Kind::vector(self.lanes * lane.size());
             *value = match carried {
-                Carried::Induction(_) | Carried::InOrder(_) | Carried::Cursor => *value,
+                Carried::Induction(_) | Carried::InOrder(_) | Carried::Previous | Carried::Cursor => *value,
                 Carried::Bits => positions_of_bits(self.e, *value),
                 Carried::Reduction(BinaryOp::Add | BinaryOp::Xor) | Carried::Polynomial(..) => self.e.graph.zero(kind),
                 Carried::Reduction(BinaryOp::Mul) => constant_lanes(self.e, lane, self.lanes, |_| 1),
@@ -140,7 +140,7 @@ impl<'h, 'a> Vectorizer<'h, 'a> {
             let lane = lane_of(kind).expect("a number");
             let reduce = |op: BinaryOp| Op::Vector(VectorOp::Reduce(as_reduction(op), lane));
             match *carried {
-                Carried::Induction(_) | Carried::InOrder(_) | Carried::Cursor => value,
+                Carried::Induction(_) | Carried::InOrder(_) | Carried::Previous | Carried::Cursor => value,
                 Carried::Bits => e.graph.zero(kind),
                 Carried::Reduction(op) => {
                     let gathered = e.value(reduce(op), kind, &[value]);

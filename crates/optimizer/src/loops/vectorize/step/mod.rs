@@ -7,6 +7,7 @@ mod arithmetic;
 mod division;
 mod filter;
 mod positions;
+mod previous;
 mod strides;
 
 use hashbrown::HashMap;
@@ -15,7 +16,7 @@ use smallvec::SmallVec;
 
 use super::Refusal;
 use super::access_size;
-use super::plan::{Carried, Plan};
+use super::plan::{CHAINED, Carried, Plan};
 use crate::edit::copier::Values;
 use crate::emit::{Emitter, Test};
 use crate::ir::*;
@@ -131,6 +132,7 @@ impl<'h, 'a> Step<'h, 'a> {
                 Ok(self.e.binary(BinaryOp::Add, value, travel))
             }
             Carried::Bits => Ok(self.later_positions(value)),
+            Carried::Previous => self.in_last_trip(self.e.graph.input(phi, 1)),
             Carried::Cursor => self.moved_cursor(self.plan.cursor.as_ref().expect("a cursor")),
             Carried::Reduction(_) => {
                 let next = self.vector(self.e.graph.input(phi, 1), lane)?;
@@ -375,7 +377,7 @@ impl<'h, 'a> Step<'h, 'a> {
             Op::Phi => self.phi(node, lane)?,
             Op::Load(mem) => {
                 let own = Primitive::integer(access_size(mem.access)?);
-                let loaded = self.vectors[&(node, own.size())];
+                let loaded = *self.vectors.get(&(node, own.size())).ok_or(CHAINED)?;
                 let is_unsigned = matches!(mem.access, Access::U8 | Access::U16);
                 if is_unsigned && own.size() < lane.size() {
                     self.op(VectorOp::ZeroExtend(own, lane), lane, &[loaded])
@@ -408,7 +410,8 @@ impl<'h, 'a> Step<'h, 'a> {
         if block != self.body.header {
             let mut merged = self.vector(self.e.graph.input(phi, 0), lane)?;
             for (index, pred) in self.e.graph[block].preds.clone().into_iter().enumerate().skip(1) {
-                let (value, mask) = (self.vector(self.e.graph.input(phi, index), lane)?, self.masks[&pred]);
+                let (value, mask) =
+                    (self.vector(self.e.graph.input(phi, index), lane)?, *self.masks.get(&pred).ok_or(CHAINED)?);
                 merged = mask.map_or(value, |mask| self.blend(lane, merged, value, mask));
             }
             return Ok(merged);
@@ -417,6 +420,7 @@ impl<'h, 'a> Step<'h, 'a> {
         let step = match &self.plan.carried[index] {
             Carried::Induction(step) => step,
             Carried::Bits => return Err(UNSUPPORTED),
+            Carried::Previous => return self.one_trip_late(self.e.graph.input(phi, 1), self.values[index], lane),
             _ => {
                 self.kind(lane);
                 return Ok(self.values[index]);

@@ -85,12 +85,12 @@ impl Step<'_, '_> {
         Ok(())
     }
 
-    fn permute(&mut self, lane: Primitive, vector: Node, source: impl Fn(u32) -> u32) -> Node {
+    pub(super) fn permute(&mut self, lane: Primitive, vector: Node, source: impl Fn(u32) -> u32) -> Node {
         let indexes = constant_lanes(self.e, Primitive::integer(lane.size()), self.lanes, |at| source(at).into());
         self.op(VectorOp::Permute(lane), lane, &[vector, indexes])
     }
 
-    fn blend_fixed(&mut self, lane: Primitive, otherwise: Node, then: Node, places: u64) -> Node {
+    pub(super) fn blend_fixed(&mut self, lane: Primitive, otherwise: Node, then: Node, places: u64) -> Node {
         let kind = self.e.cx.target.mask_kind(self.kind(lane));
         let mask = self.e.constant_mask(kind, Primitive::integer(lane.size()), places as i64);
         self.op(VectorOp::Blend(lane), lane, &[otherwise, then, mask])
