@@ -14,7 +14,8 @@
 use smallvec::SmallVec;
 
 use super::Refusal;
-use super::plan::{Carried, Course, Plan};
+use super::carried::{CHAINED, Carried};
+use super::plan::{Course, Plan};
 use super::vectorizer::{Progress, Vectorizer};
 use crate::edit::copier::{Copier, Values, block_like, jump_with};
 use crate::emit::{Emitter, Test};
@@ -31,6 +32,8 @@ const LEAST_SEARCH_TRIPS: f32 = 40.0;
 const LEAST_ALIGNED_STEPS: u32 = 24;
 /// A step with strided accesses must have so many times fewer operations than its trips.
 const LEAST_STRIDED_GAIN: usize = 2;
+/// With fewer lanes, a running total takes longer than in scalar code.
+const LEAST_RUNNING_LANES: u32 = 8;
 const TRIPS_BETWEEN_POLLS: i32 = 1 << 16;
 /// In vector operations.
 const MAX_UNROLLED_SIZE: usize = 48;
@@ -54,6 +57,11 @@ pub fn run(e: &mut Emitter, body: &Body, counter: &Counter, checked: &[Node]) ->
         && size * LEAST_STRIDED_GAIN > vectorizer.lanes as usize * body.size(vectorizer.e.graph)
     {
         return Err("sorting out every few elements would cost as much as it saves");
+    }
+    if vectorizer.lanes < LEAST_RUNNING_LANES
+        && vectorizer.plan.carried.iter().any(|it| matches!(it, Carried::Running(..)))
+    {
+        return Err(CHAINED);
     }
     tests.extend(vectorizer.plan.wrap_tests(vectorizer.e, counter)?);
     let by_size = MAX_UNROLLED_SIZE / size.max(1);

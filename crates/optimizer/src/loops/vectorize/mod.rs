@@ -1,5 +1,6 @@
 //! Runs the trips of a loop side by side in vectors: those of a counted loop, and those of a loop over set bits.
 
+mod carried;
 pub mod counted;
 mod cursor;
 mod plan;

@@ -1,15 +1,14 @@
 //! Decides whether the trips of a loop may run side by side, and under which conditions.
 
 use super::access_size;
-use hashbrown::HashSet;
 use smallvec::SmallVec;
 
 use super::Refusal;
+use super::carried::{self, CHAINED, Carried};
 use super::cursor::Cursor;
 use super::stream::{NATIVE_OVERLAP, Stream, Weave};
 use crate::emit::{Emitter, Test};
 use crate::ir::*;
-use crate::linear::Linear;
 use crate::loops::body::Body;
 use crate::loops::counter::Counter;
 use crate::loops::inductions::{Inductions, Motion};
@@ -18,39 +17,7 @@ use crate::loops::range_checks::Ends;
 const MAX_OVERLAP_TESTS: usize = 10;
 /// In elements.
 const MAX_STRIDE: i64 = 4;
-pub const ORDERED: Refusal = "a floating-point sum depends on its order";
-pub const CHAINED: Refusal = "each trip needs a result of the trip before";
 const SCATTERED: Refusal = "it does not go through memory element by element";
-
-/// What a phi of the header does from trip to trip.
-#[derive(Clone)]
-pub enum Carried {
-    Induction(Linear),
-    /// It loses its lowest bit. Steps carry the positions of its bits instead, as a vector of bytes.
-    Bits,
-    /// It holds what the trip before has computed from its own data, as `previous = a[i]` does.
-    Previous,
-    /// It is the plan's cursor.
-    Cursor,
-    /// It gathers values by an operation whose order does not matter.
-    Reduction(BinaryOp),
-    /// It is multiplied by a constant and this sum is added, as for a hash code.
-    Polynomial(i64, Linear),
-    /// It is a floating-point number to which these operations are applied in turn. Only their operands can be vectors.
-    InOrder(SmallVec<[(BinaryOp, Node); 2]>),
-}
-
-/// The operations that lead from `phi` to `next`, if there is no choice among them.
-fn operations_in_order(graph: &Graph, phi: Node, mut next: Node, dependent: &HashSet<Node>) -> Option<Carried> {
-    let mut operations = SmallVec::new();
-    while next != phi {
-        let (Op::Binary(op), &[x, y]) = (graph.op(next), graph.inputs(next)) else { return None };
-        let operand;
-        (next, operand) = if dependent.contains(&x) { (x, y) } else { (y, x) };
-        operations.insert(0, (op, operand));
-    }
-    Some(Carried::InOrder(operations))
-}
 
 /// What is known of a loop's trips before it is entered.
 #[derive(Clone, Copy)]
@@ -86,10 +53,9 @@ pub struct Plan {
 impl Plan {
     pub fn new(e: &mut Emitter, body: &Body, course: Course) -> Result<Self, Refusal> {
         let is_known = |phi: Node| course.inductions.get(phi).is_some() || phi == course.bits;
-        let (graph, carrying) = (&*e.graph, dependent_nodes(e.graph, body, is_known));
-        let mut previous = graph[body.header].phis.clone();
-        previous.retain(|phi| !is_known(*phi) && !carrying.contains(&graph.input(*phi, 1)));
-        let dependent = dependent_nodes(graph, body, |phi| is_known(phi) || previous.contains(&phi));
+        let foreseeable = carried::foreseeable(e.graph, body, is_known);
+        let foreseen = |phi: Node| foreseeable.iter().find(|it| it.0 == phi).map(|it| it.1.clone());
+        let dependent = carried::dependent_nodes(e.graph, body, |phi| is_known(phi) || foreseen(phi).is_some());
         let mut plan = Self {
             passed: course.passed.into(),
             carried: SmallVec::new(),
@@ -147,10 +113,11 @@ impl Plan {
             plan.carried.push(match course.inductions.get(phi) {
                 Some(motion) => Carried::Induction(motion.step.clone()),
                 None if phi == course.bits => Carried::Bits,
-                None if previous.contains(&phi) && plan.is_descending => return Err(CHAINED),
-                None if previous.contains(&phi) => Carried::Previous,
+                None if let Some(carried) = foreseen(phi) => {
+                    Some(carried).filter(|_| !plan.is_descending).ok_or(CHAINED)?
+                }
                 None if plan.cursor.as_ref().is_some_and(|cursor| cursor.phi == phi) => Carried::Cursor,
-                None => plan.reduction(e.graph, body, phi, &dependent)?,
+                None => carried::reduction(e.graph, body, phi, &dependent, plan.is_descending)?,
             });
         }
         let is_gathering = plan.carried.iter().any(|carried| !matches!(carried, Carried::Induction(_) | Carried::Bits));
@@ -270,30 +237,6 @@ impl Plan {
         self.streams.iter().any(|stream| stream.node == load && stream.step == 0)
     }
 
-    fn reduction(&self, graph: &Graph, body: &Body, phi: Node, dependent: &HashSet<Node>) -> Result<Carried, Refusal> {
-        let (next, kind) = (graph.input(phi, 1), graph.kind(phi));
-        let mut chain = Chain { graph, body, phi, dependent, op: None, budget: 64 };
-        if chain.reaches_phi(next)
-            && let Some(op) = chain.op
-        {
-            return match op {
-                BinaryOp::Add | BinaryOp::Mul if kind.is_floating() => {
-                    operations_in_order(graph, phi, next, dependent).ok_or(ORDERED)
-                }
-                _ => Ok(Carried::Reduction(op)),
-            };
-        }
-        if kind.is_integer() && !self.is_descending {
-            let (rest, own) = Linear::of(graph, next).split(|term| !dependent.contains(&term));
-            if let [(term, factor)] = own.terms[..]
-                && term == phi
-            {
-                return Ok(Carried::Polynomial(factor, rest));
-            }
-        }
-        Err(CHAINED)
-    }
-
     /// Whether a step can be masked to any number of trips, and then makes them without fail.
     pub fn always_goes_through(&self) -> bool {
         let rises = !self.is_descending && self.allows_masks();
@@ -301,8 +244,9 @@ impl Plan {
     }
 
     pub fn allows_masks(&self) -> bool {
-        let needs_all_lanes =
-            |carried: &Carried| matches!(carried, Carried::Polynomial(..) | Carried::InOrder(_) | Carried::Previous);
+        let needs_all_lanes = |carried: &Carried| {
+            matches!(carried, Carried::Polynomial(..) | Carried::InOrder(_) | Carried::Previous | Carried::Running(..))
+        };
         !self.goes_both_ways && !self.has_strides() && !self.carried.iter().any(needs_all_lanes)
     }
 
@@ -378,62 +322,5 @@ impl Plan {
             self.add_cursor_tests(e, cursor, &mut tests)?;
         }
         if tests.len() > MAX_OVERLAP_TESTS { Err("too many of its arrays might be the same") } else { Ok(tests) }
-    }
-}
-
-/// The phis of the header but the known ones, and all that is computed from them.
-fn dependent_nodes(graph: &Graph, body: &Body, is_known: impl Fn(Node) -> bool) -> HashSet<Node> {
-    let mut dependent = HashSet::new();
-    for node in body.blocks().iter().flat_map(|&block| graph.all_nodes(block)) {
-        let is_header_phi = graph.op(node) == Op::Phi && graph.block_of(node) == body.header;
-        let is_dependent = if is_header_phi {
-            !is_known(node)
-        } else {
-            graph.inputs(node).iter().any(|input| dependent.contains(input))
-        };
-        if is_dependent {
-            dependent.insert(node);
-        }
-    }
-    dependent
-}
-
-/// Follows a phi's next value back to the phi.
-struct Chain<'g> {
-    graph: &'g Graph,
-    body: &'g Body<'g>,
-    phi: Node,
-    dependent: &'g HashSet<Node>,
-    op: Option<BinaryOp>,
-    budget: u32,
-}
-
-impl Chain<'_> {
-    /// Whether `node` is the phi, combined on every way with other values by one operation.
-    fn reaches_phi(&mut self, node: Node) -> bool {
-        use BinaryOp::*;
-        let (graph, dependent) = (self.graph, self.dependent);
-        let node = graph.uncast(node);
-        self.budget = self.budget.saturating_sub(1);
-        let is_free = |value: Node| !dependent.contains(&value);
-        match (graph.op(node), graph.inputs(node)) {
-            _ if node == self.phi => true,
-            _ if self.budget == 0 || is_free(node) => false,
-            (Op::Binary(op @ (Add | Sub | Mul | And | Or | Xor | Min | Max)), &[x, y]) => {
-                let family = if op == Sub { Add } else { op };
-                if *self.op.get_or_insert(family) != family {
-                    return false;
-                }
-                let is_on_left = is_free(y) && self.reaches_phi(x);
-                is_on_left || op != Sub && is_free(x) && self.reaches_phi(y)
-            }
-            (Op::Select(_), &[x, y, then, otherwise]) => {
-                is_free(x) && is_free(y) && self.reaches_phi(then) && self.reaches_phi(otherwise)
-            }
-            (Op::Phi, values) if graph.block_of(node) != self.body.header => {
-                values.iter().all(|&value| self.reaches_phi(value))
-            }
-            _ => false,
-        }
     }
 }

@@ -1,7 +1,8 @@
 //! The vector code of one loop while it is being built: what goes into its steps, and what comes out of them.
 
 use super::Refusal;
-use super::plan::{self, Carried, Plan};
+use super::carried::{Carried, ORDERED};
+use super::plan::Plan;
 use super::step::{Mask, Step, as_reduction, constant_lanes, lane_of};
 use crate::edit::copier::{Copier, Values, jump_with};
 use crate::emit::Emitter;
@@ -47,7 +48,7 @@ impl<'h, 'a> Vectorizer<'h, 'a> {
         let in_order =
             |carried: &Carried| if let Carried::InOrder(operations) = carried { operations.len() } else { 0 };
         let extracted: usize = self.plan.carried.iter().map(in_order).sum();
-        if size / WORK_FOR_AN_OPERAND + slow < extracted { Err(plan::ORDERED) } else { Ok((widest, size)) }
+        if size / WORK_FOR_AN_OPERAND + slow < extracted { Err(ORDERED) } else { Ok((widest, size)) }
     }
 
     /// Steps have no safepoint, so it is enough that what the loop keeps alive outlives the last one before them.
@@ -115,7 +116,11 @@ impl<'h, 'a> Vectorizer<'h, 'a> {
             let lane = lane_of(self.e.graph.kind(*value)).expect("a number");
             let kind = Kind::vector(self.lanes * lane.size());
             *value = match carried {
-                Carried::Induction(_) | Carried::InOrder(_) | Carried::Previous | Carried::Cursor => *value,
+                Carried::Induction(_)
+                | Carried::InOrder(_)
+                | Carried::Previous
+                | Carried::Running(..)
+                | Carried::Cursor => *value,
                 Carried::Bits => positions_of_bits(self.e, *value),
                 Carried::Reduction(BinaryOp::Add | BinaryOp::Xor) | Carried::Polynomial(..) => self.e.graph.zero(kind),
                 Carried::Reduction(BinaryOp::Mul) => constant_lanes(self.e, lane, self.lanes, |_| 1),
@@ -140,7 +145,11 @@ impl<'h, 'a> Vectorizer<'h, 'a> {
             let lane = lane_of(kind).expect("a number");
             let reduce = |op: BinaryOp| Op::Vector(VectorOp::Reduce(as_reduction(op), lane));
             match *carried {
-                Carried::Induction(_) | Carried::InOrder(_) | Carried::Previous | Carried::Cursor => value,
+                Carried::Induction(_)
+                | Carried::InOrder(_)
+                | Carried::Previous
+                | Carried::Running(..)
+                | Carried::Cursor => value,
                 Carried::Bits => e.graph.zero(kind),
                 Carried::Reduction(op) => {
                     let gathered = e.value(reduce(op), kind, &[value]);

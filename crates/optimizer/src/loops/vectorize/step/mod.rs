@@ -16,7 +16,8 @@ use smallvec::SmallVec;
 
 use super::Refusal;
 use super::access_size;
-use super::plan::{CHAINED, Carried, Plan};
+use super::carried::{CHAINED, Carried};
+use super::plan::Plan;
 use crate::edit::copier::Values;
 use crate::emit::{Emitter, Test};
 use crate::ir::*;
@@ -133,6 +134,7 @@ impl<'h, 'a> Step<'h, 'a> {
             }
             Carried::Bits => Ok(self.later_positions(value)),
             Carried::Previous => self.in_last_trip(self.e.graph.input(phi, 1)),
+            &Carried::Running(op, term) => self.total_after_step(op, value, term),
             Carried::Cursor => self.moved_cursor(self.plan.cursor.as_ref().expect("a cursor")),
             Carried::Reduction(_) => {
                 let next = self.vector(self.e.graph.input(phi, 1), lane)?;
@@ -389,6 +391,7 @@ impl<'h, 'a> Step<'h, 'a> {
                 self.first_positions(all, lane)
             }
             Op::Unary(op) => self.unary(op, node, inputs[0], lane)?,
+            Op::Binary(_) if let Some(index) = self.total_updated_by(node) => self.running_total(index, lane)?,
             Op::Binary(op) => self.binary(op, inputs[0], inputs[1], lane)?,
             Op::Fma => {
                 let inputs: Values = inputs.iter().map(|&input| self.vector(input, lane)).collect::<Result<_, _>>()?;
@@ -420,7 +423,9 @@ impl<'h, 'a> Step<'h, 'a> {
         let step = match &self.plan.carried[index] {
             Carried::Induction(step) => step,
             Carried::Bits => return Err(UNSUPPORTED),
-            Carried::Previous => return self.one_trip_late(self.e.graph.input(phi, 1), self.values[index], lane),
+            Carried::Previous | Carried::Running(..) => {
+                return self.one_trip_late(self.e.graph.input(phi, 1), self.values[index], lane);
+            }
             _ => {
                 self.kind(lane);
                 return Ok(self.values[index]);

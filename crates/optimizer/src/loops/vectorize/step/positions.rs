@@ -4,7 +4,7 @@ use layout::Primitive::{self, Byte};
 
 use super::Step;
 use crate::ir::*;
-use crate::loops::vectorize::plan::Carried;
+use crate::loops::vectorize::carried::Carried;
 
 impl Step<'_, '_> {
     /// Those that are left, if `word` is the phi that has one bit for each trip.
