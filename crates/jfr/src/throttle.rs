@@ -4,6 +4,8 @@ use crate::clock::Ticks;
 
 /// The rate of arrivals is measured over the time in which this many samples are wanted.
 const SAMPLES_IN_WINDOW: f64 = 10.0;
+/// So many samples may pass before their share of the window has gone by.
+const HEAD_START: f64 = 2.0;
 
 pub struct Throttle {
     /// `None` lets all pass.
@@ -41,7 +43,9 @@ impl Throttle {
         }
         self.arrivals[0] += 1.0;
         self.credit = (self.credit + budget / self.arrivals[0].max(self.arrivals[1])).min(2.0);
-        let passes = self.credit >= 1.0 && self.passed < budget;
+        // A sudden burst must not use up the window at its start, or its weight would fall on what comes after it.
+        let due = budget * (now - self.window_start) as f64 / window as f64 + HEAD_START;
+        let passes = self.credit >= 1.0 && self.passed < due.min(budget);
         if passes {
             (self.credit, self.passed) = (self.credit - 1.0, self.passed + 1.0);
         }
@@ -65,6 +69,13 @@ mod tests {
     fn a_slow_stream_passes_whole() {
         assert_eq!(passed(150, 40).len(), 400);
         assert_eq!(passed(0, 40).len(), 0);
+    }
+
+    #[test]
+    fn a_burst_that_is_shorter_than_a_window_is_sampled_to_its_end() {
+        let end = SECOND / 40;
+        let last = passed(150, 50_000).into_iter().rfind(|&time| time < end).unwrap();
+        assert!(end - last < SECOND / 150, "{last}");
     }
 
     #[test]
