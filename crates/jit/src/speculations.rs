@@ -38,7 +38,7 @@ fn places_allowed(reason: Reason) -> usize {
 pub(crate) fn record_failure(body: &MethodBody, Speculation { bci, reason, .. }: Speculation) {
     // An adaptive array passes through several hubs, so a full profile may well lack the one that it has ended with.
     if matches!(reason, Reason::ArrayLayout | Reason::ValueObject) {
-        Profile::of(body).inspect(|profile| profile.make_room_for_arrays(bci.into()));
+        Profile::of(body).inspect(|profile| profile.make_room_for_layout_at(bci.into()));
     }
     if reason == Reason::OtherLayouts {
         Profile::of(body).inspect(Profile::make_room_for_layouts);

@@ -123,32 +123,15 @@ impl<'a> Profile<'a> {
         self.array_record(bci).map(read_classes)
     }
 
-    /// Makes room for the layouts that arrays have from now on, if there is none. Those that go count as others.
-    pub fn make_room_for_arrays(&self, bci: u32) {
+    /// Makes room for the layout that the arrays of one access have from now on, if there is none.
+    pub fn make_room_for_layout_at(&self, bci: u32) {
         let is_full = |record: &&TypeRecord| record.classes.iter().all(|entry| entry.class.load(Relaxed) != 0);
-        let Some(record) = self.array_record(bci).filter(is_full) else { return };
-        for entry in &record.classes {
-            entry.count.store(0, Relaxed);
-            entry.class.store(0, Relaxed);
-        }
-        record.others.store(1, Relaxed);
+        self.array_record(bci).filter(is_full).inspect(|record| free_a_place(record));
     }
 
-    /// Frees a place for one more special array at each access: those of the ordinary arrays, which need none, or else
-    /// the oldest. Those that go count as others, and the old counts weigh little from now on.
+    /// Makes room for one more layout at each access.
     pub fn make_room_for_layouts(&self) {
-        for record in self.indices().filter_map(|bci| self.array_record(bci)) {
-            // SAFETY: a profile holds only hubs, and unloaded ones are freed at a safepoint.
-            let is_special = |&id: &u32| id != 0 && unsafe { Class::hub_at(id) }.flags & flags::SPECIAL_ARRAY != 0;
-            let classes = record.classes.iter().map(|entry| entry.class.load(Relaxed));
-            let special: SmallVec<[u32; 4]> = classes.filter(is_special).collect();
-            let kept = &special[usize::from(special.len() == record.classes.len())..];
-            for (index, entry) in record.classes.iter().enumerate() {
-                entry.class.store(kept.get(index).copied().unwrap_or(0), Relaxed);
-                entry.count.store(0, Relaxed);
-            }
-            record.others.store(1, Relaxed);
-        }
+        self.indices().filter_map(|bci| self.array_record(bci)).for_each(free_a_place);
     }
 
     fn array_record(&self, bci: u32) -> Option<&TypeRecord> {
@@ -156,6 +139,21 @@ impl<'a> Profile<'a> {
         // SAFETY: the record of an array access starts with a type record.
         Some(unsafe { &*address.pointer() })
     }
+}
+
+/// Drops the ordinary arrays, which need no place, or else the oldest special one. Those that go count as others, and
+/// the old counts weigh little from now on.
+fn free_a_place(record: &TypeRecord) {
+    // SAFETY: a profile holds only hubs, and unloaded ones are freed at a safepoint.
+    let is_special = |&id: &u32| id != 0 && unsafe { Class::hub_at(id) }.flags & flags::SPECIAL_ARRAY != 0;
+    let classes = record.classes.iter().map(|entry| entry.class.load(Relaxed));
+    let special: SmallVec<[u32; 4]> = classes.filter(is_special).collect();
+    let kept = &special[usize::from(special.len() == record.classes.len())..];
+    for (index, entry) in record.classes.iter().enumerate() {
+        entry.class.store(kept.get(index).copied().unwrap_or(0), Relaxed);
+        entry.count.store(0, Relaxed);
+    }
+    record.others.store(1, Relaxed);
 }
 
 fn read_classes(record: &TypeRecord) -> ClassProfile {

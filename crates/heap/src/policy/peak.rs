@@ -25,3 +25,21 @@ impl RecentPeak {
         (self.bytes as f64 * 0.5f64.powf(self.at.elapsed().div_duration_f64(HALF_LIFE))) as usize
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_peak_outlasts_smaller_amounts_and_then_fades() {
+        let long_ago = |half_lives: u32| RecentPeak { bytes: 1 << 30, at: Instant::now() - HALF_LIFE * half_lives };
+        let mut recent = long_ago(1);
+        recent.note(1);
+        assert_eq!(recent.bytes, 1 << 30);
+        assert!(recent.get() <= 1 << 29);
+
+        let mut faded = long_ago(12);
+        faded.note(1 << 20);
+        assert_eq!(faded.bytes, 1 << 20);
+    }
+}

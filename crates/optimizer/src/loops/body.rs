@@ -140,6 +140,12 @@ impl<'c> Body<'c> {
         self.exit_test(graph, last)
     }
 
+    /// Whether nothing that could be seen happens between this test and the next trip.
+    pub fn ends_trip(&self, graph: &Graph, exit: &ExitTest) -> bool {
+        let is_idle = |&node: &Node| graph.is_pure(node) || graph.op(node).is_mark();
+        Some(exit.stay) == self.latch(graph) && graph[exit.stay].nodes.iter().all(is_idle)
+    }
+
     /// Whether it branches only to leave.
     pub fn is_straight(&self, graph: &Graph) -> bool {
         self.blocks().iter().all(|&block| graph[block].succs.len() == 1 || self.exit_test(graph, block).is_some())

@@ -233,8 +233,7 @@ impl Counter {
     pub fn closing_test(&self, graph: &Graph, body: &Body) -> Option<ExitTest> {
         let block = graph.block_of(self.node);
         let exit = body.exit_test(graph, block).filter(|_| graph[block].end == self.node)?;
-        let is_idle = |&node: &Node| graph.is_pure(node) || graph.op(node).is_mark();
-        (Some(exit.stay) == body.latch(graph) && graph[exit.stay].nodes.iter().all(is_idle)).then_some(exit)
+        body.ends_trip(graph, &exit).then_some(exit)
     }
 
     /// Gives the induction variables the ranges that follow from the test and from the bound on the trips.

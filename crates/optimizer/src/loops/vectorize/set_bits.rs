@@ -32,10 +32,8 @@ pub fn run(e: &mut Emitter, body: &Body) -> bool {
 }
 
 fn vectorize(e: &mut Emitter, body: &Body) -> Option<()> {
-    let exit = body.closing_test(e.graph)?;
+    let exit = body.closing_test(e.graph).filter(|exit| body.ends_trip(e.graph, exit))?;
     let bits = word_that_runs_out(e, body, exit.test)?;
-    let is_idle = |&node: &Node| e.graph.is_pure(node) || e.graph.op(node).is_mark();
-    e.graph[exit.stay].nodes.iter().all(is_idle).then_some(())?;
 
     let mut passed = Values::from_slice(&[e.graph[e.graph[exit.stay].preds[0]].end]);
     let (inductions, mut rooms) = (Inductions::of(e.graph, body), SmallVec::<[Room; 2]>::new());
