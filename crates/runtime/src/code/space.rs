@@ -22,6 +22,8 @@ use crate::code::{BaselineCode, CodeBlob, CodeSpaceFull, OptimizedCode, Sources,
 pub(crate) const SIZE: usize = Host::CODE_SPACE_BYTES;
 /// Optimized code leaves this much to baseline code, without which no method can run.
 const BASELINE_RESERVE: usize = 48 << 20;
+/// With a map for `perf`, no address is used again until the code reaches this far.
+const SINGLE_USE_BYTES: usize = SIZE / 4;
 /// Code starts at a multiple of this, and the table has an entry for each.
 const SEGMENT: usize = CODE_ALIGNMENT;
 
@@ -88,8 +90,12 @@ impl Space {
     /// The code must not run again.
     unsafe fn free(&self, start: usize, size: usize) {
         crate::thread::site_cache::forget_all_sites();
-        // SAFETY: the caller's promise.
-        unsafe { self.memory.lock().0.give_back(start..start + room_for(size)) }
+        let code = &mut self.memory.lock().0;
+        // A map for `perf` has no times in it, so it is right only while each address has had one name.
+        if !crate::vm().options.perf_map || code.extent().len() > SINGLE_USE_BYTES {
+            // SAFETY: the caller's promise.
+            unsafe { code.give_back(start..start + room_for(size)) }
+        }
     }
 }
 
