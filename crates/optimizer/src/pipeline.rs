@@ -78,6 +78,10 @@ fn optimize_control_flow(unit: &mut Unit) {
     repeat(unit, Pass::IfConversion, "if-conversion", 1);
     loops::optimize(unit, LoopPass::ALL);
     repeat(unit, Pass::Melding, "melding", 1);
+    if unit.run(Pass::TestJoining) == Outcome::Gained {
+        unit.run(Pass::IfConversion);
+        unit.show("joining tests");
+    }
     repeat(unit, Pass::Prefetching, "prefetching", 1);
     repeat(unit, Pass::Lanes, "packing lanes", 1);
     unit.run(Pass::DotProducts);
@@ -102,6 +106,7 @@ fn lower(unit: &mut Unit) {
 
 fn schedule(unit: &mut Unit) {
     unit.run(Pass::Scheduling);
+    unit.run(Pass::Recurrences);
     unit.run(Pass::Interleaving);
     unit.show("scheduling");
     unit.verify_text();

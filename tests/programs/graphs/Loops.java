@@ -118,6 +118,13 @@ public class Loops {
         return count;
     }
 
+    // final: some Vector(Lanewise(Max
+    static void knapsack(int[] best, int[] next, int weight) {
+        for (int room = 0; room < next.length; room++) {
+            next[room] = room >= weight ? Math.max(best[room], best[room - weight] + 9) : best[room];
+        }
+    }
+
     // final: 1 Branch
     static void oneRangeTest(Holder holder, int letter) {
         if (letter >= 'a' && letter <= 'z') holder.sum++;
@@ -142,6 +149,7 @@ public class Loops {
             narrowLanes(new byte[LONG]);
             search(zeros);
             changes(java.util.stream.IntStream.range(0, LONG).map(at -> at / 3).toArray());
+            knapsack(many, others, 20 + i % 50);
             strided(new byte[LONG]);
             oneRangeTest(holder, i * 37 & 127);
         }

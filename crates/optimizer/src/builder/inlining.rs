@@ -196,8 +196,8 @@ impl Builder<'_> {
             HOT_SIZE if passes_lambda || invocation.arguments.iter().any(|&it| self.is_union(it)) => HIGHER_ORDER_SIZE,
             limit => limit,
         };
-        // Assertions and cases that have never come up will not be parsed, so a frequent callee is not charged for them.
-        let may_shrink = size_limit >= HOT_SIZE && (size_limit + 1..=MOSTLY_UNUSED_SIZE).contains(&size);
+        // Assertions and cases that have never come up will not be parsed, so the callee is not charged for them.
+        let may_shrink = size_limit >= SMALL_SIZE && (size_limit + 1..=MOSTLY_UNUSED_SIZE).contains(&size);
         let size = info.code.filter(|_| may_shrink).map_or(size, |code| self.bytes_that_ran(invocation.method, code));
         let is_value_method = size <= VALUE_METHOD_SIZE && copies == 0 && self.cx.is_value_class(info.holder);
         let may_exceed_limit = is_value_method && frequency >= 4.0 * SMALL_FREQUENCY && self.spent < 2 * BUDGET;

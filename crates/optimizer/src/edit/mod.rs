@@ -5,4 +5,5 @@ pub mod closing;
 pub mod copier;
 pub mod escapes;
 pub mod rewrite;
+pub mod speculable;
 pub mod unreachable;

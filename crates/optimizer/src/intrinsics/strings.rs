@@ -3,7 +3,7 @@
 use layout::array::BASE_OFFSET;
 use layout::kernel::{Kernel, Text};
 
-use super::fallback::{address, with_fallback};
+use super::fallback::{Fallback, address, with_fallback};
 use super::{Intrinsic, Signature, arguments};
 use crate::builder::{Builder, Invocation, Step};
 use crate::emit::Test;
@@ -12,6 +12,8 @@ use crate::ir::*;
 pub(super) const BYTES: Alias = Alias::element(Access::I8);
 /// Below this frequency, comparing or copying short strings in line is not worth its code.
 pub(super) const INLINE_FREQUENCY: f32 = 0.05;
+/// The same for long ones.
+const LONG_INLINE_FREQUENCY: f32 = 0.5;
 
 pub fn find(signature: Signature) -> Option<Intrinsic> {
     Some(match (signature.class, signature.name, signature.descriptor) {
@@ -39,12 +41,17 @@ fn unit_operands(b: &mut Builder, call: &Invocation) -> Step<(Node, Node)> {
     Ok((b.non_null(array)?, b.cast_here(index, Stamp::LENGTH)))
 }
 
+/// Reading the length at once makes the test for null free.
+fn with_length(b: &mut Builder, fallback: &mut Fallback, array: Node) -> Step<(Node, Node)> {
+    let array = fallback.require_non_null(b, array)?;
+    Ok((array, b.length(array)))
+}
+
 fn equals(b: &mut Builder, call: &Invocation) -> Step<Node> {
     let kernel = address(b, Kernel::ArraysEqual { shift: 0 })?;
     with_fallback(b, call, |b, fallback| {
         let [x, y] = arguments(call);
-        let (x, y) = (fallback.require_non_null(b, x)?, fallback.require_non_null(b, y)?);
-        let (x_length, y_length) = (b.length(x), b.length(y));
+        let ((x, x_length), (y, y_length)) = (with_length(b, fallback, x)?, with_length(b, fallback, y)?);
         let length = if b.graph.as_constant(y_length).is_some() { y_length } else { x_length };
         let by_kernel = |b: &mut Builder| {
             // It declines only null.
@@ -57,7 +64,11 @@ fn equals(b: &mut Builder, call: &Invocation) -> Step<Node> {
                 return by_kernel(b);
             }
             let is_short = Test(Cond::Below, b.binary_with(BinaryOp::Add, length, -1), b.graph.int(16));
-            b.choose(is_short, 0.9, |b| Ok(are_short_arrays_equal(b, [x, y], length)), by_kernel)
+            let by_ends = |b: &mut Builder| match b.frequency() < LONG_INLINE_FREQUENCY {
+                true => by_kernel(b),
+                false => are_long_arrays_equal(b, [x, y], length, by_kernel),
+            };
+            b.choose(is_short, 0.9, |b| Ok(are_short_arrays_equal(b, [x, y], length)), by_ends)
         };
         b.choose(Test(Cond::Eq, x_length, y_length), 0.7, compare, |_| Ok(Node::ZERO))
     })
@@ -67,17 +78,12 @@ fn equals(b: &mut Builder, call: &Invocation) -> Step<Node> {
 /// elements is shifted out.
 fn are_short_arrays_equal(b: &mut Builder, arrays: [Node; 2], length: Node) -> Node {
     let anchor = b.effect(Op::Anchor, &[]);
-    let difference = |b: &mut Builder, offset: u32, index: Node| {
-        let index = b.cast(index, anchor, Stamp::LENGTH);
-        let [x, y] = arrays.map(|array| b.load(Mem::new(Access::I64, offset, BYTES), Stamp::Any, array, index));
-        b.binary(BinaryOp::Xor, x, y)
-    };
     let used = b.binary_with(BinaryOp::Min, length, 8);
     let spare_bits = b.binary_with(BinaryOp::Mul, used, -8);
-    let first = difference(b, BASE_OFFSET, Node::ZERO);
+    let first = word_difference(b, arrays, anchor, BASE_OFFSET, Node::ZERO);
     let mut bits = b.binary(BinaryOp::Shl, first, spare_bits);
     if b.graph.range(length).1 > 8 {
-        let last = difference(b, BASE_OFFSET - 8, length);
+        let last = word_difference(b, arrays, anchor, BASE_OFFSET - 8, length);
         let last = b.binary(BinaryOp::UShr, last, spare_bits);
         bits = b.binary(BinaryOp::Or, bits, last);
     }
@@ -85,12 +91,42 @@ fn are_short_arrays_equal(b: &mut Builder, arrays: [Node; 2], length: Node) -> N
     b.truth(test)
 }
 
+/// Compares the first and the last 16 bytes, which settles most cases. A call would take the registers of a loop.
+fn are_long_arrays_equal(
+    b: &mut Builder,
+    arrays: [Node; 2],
+    length: Node,
+    by_kernel: impl Fn(&mut Builder) -> Step<Node>,
+) -> Step<Node> {
+    let by_ends = |b: &mut Builder| {
+        let anchor = b.effect(Op::Anchor, &[]);
+        let places = [
+            (BASE_OFFSET, Node::ZERO),
+            (BASE_OFFSET + 8, Node::ZERO),
+            (BASE_OFFSET - 16, length),
+            (BASE_OFFSET - 8, length),
+        ];
+        let differences = places.map(|(offset, index)| word_difference(b, arrays, anchor, offset, index));
+        let bits = differences[1..].iter().fold(differences[0], |bits, &more| b.binary(BinaryOp::Or, bits, more));
+        let (are_alike, is_all) = (Test(Cond::Eq, bits, b.graph.long(0)), Test(Cond::Le, length, b.graph.int(32)));
+        b.choose(are_alike, 0.4, |b| b.choose(is_all, 0.7, |_| Ok(Node::ONE), &by_kernel), |_| Ok(Node::ZERO))
+    };
+    b.choose(Test(Cond::Eq, length, Node::ZERO), 0.05, |_| Ok(Node::ONE), by_ends)
+}
+
+/// The bits that differ in the eight bytes at `offset + index`, which `anchor` shows to lie inside both objects.
+fn word_difference(b: &mut Builder, arrays: [Node; 2], anchor: Node, offset: u32, index: Node) -> Node {
+    let index = b.cast(index, anchor, Stamp::LENGTH);
+    let [x, y] = arrays.map(|array| b.load(Mem::new(Access::I64, offset, BYTES), Stamp::Any, array, index));
+    b.binary(BinaryOp::Xor, x, y)
+}
+
 /// Most comparisons end within the first eight bytes.
 fn compare(b: &mut Builder, call: &Invocation) -> Step<Node> {
     let kernel = address(b, Kernel::Compare(Text::Latin1))?;
     with_fallback(b, call, |b, fallback| {
         let [x, y] = arguments(call);
-        let (x, y) = (fallback.require_non_null(b, x)?, fallback.require_non_null(b, y)?);
+        let ((x, x_length), (y, y_length)) = (with_length(b, fallback, x)?, with_length(b, fallback, y)?);
         let by_kernel = |b: &mut Builder| {
             // It declines only null.
             let answer = b.call_leaf(kernel, Alias::IMMUTABLE, Kind::Long, &[x, y]);
@@ -99,7 +135,6 @@ fn compare(b: &mut Builder, call: &Invocation) -> Step<Node> {
         if b.frequency() < INLINE_FREQUENCY || !b.cx.target.has_bit_counts {
             return by_kernel(b);
         }
-        let (x_length, y_length) = (b.length(x), b.length(y));
         let common = b.binary(BinaryOp::Min, x_length, y_length);
         let by_length = |b: &mut Builder| Ok(b.binary(BinaryOp::Sub, x_length, y_length));
         let by_contents = |b: &mut Builder| {

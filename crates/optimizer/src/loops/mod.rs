@@ -20,6 +20,7 @@ mod polls;
 mod promotion;
 mod range_checks;
 mod rotate;
+mod split;
 mod trips;
 mod unroll;
 mod vectorize;
@@ -65,6 +66,7 @@ passes!(LoopPass {
     FullUnrolling,
     Peeling,
     Unswitching,
+    Splitting,
     Accumulators,
     Jamming,
     RegisterPromotion,
@@ -312,7 +314,14 @@ impl Optimizer<'_> {
             self.budget -= size;
             return Some(LoopPass::Peeling);
         }
-        self.unswitch(e.graph, body, size)
+        self.unswitch(e.graph, body, size).or_else(|| self.split(e, body, size))
+    }
+
+    fn split(&mut self, e: &mut Emitter, body: &Body, size: usize) -> Option<LoopPass> {
+        (self.runs(LoopPass::Splitting) && body.is_hot()).then_some(())?;
+        self.rotated.insert(split::run(e, body)?);
+        self.budget -= size;
+        Some(LoopPass::Splitting)
     }
 
     fn unswitch(&mut self, graph: &mut Graph, body: &Body, size: usize) -> Option<LoopPass> {

@@ -6,8 +6,8 @@ use cranelift_entity::SecondaryMap;
 use smallvec::SmallVec;
 
 use super::body::Body;
-use super::hoist::is_guarded_by_casts;
 use crate::edit::copier::{block_like, jump_with};
+use crate::edit::speculable::is_guarded_by_casts;
 use crate::emit::Emitter;
 use crate::ir::*;
 

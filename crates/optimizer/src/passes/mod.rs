@@ -18,6 +18,7 @@ mod merges;
 mod narrow_loads;
 mod prefetch;
 mod range_tests;
+mod recurrences;
 mod regrouping;
 mod schedule;
 mod selects;
@@ -60,6 +61,7 @@ passes!(Pass {
     Merges,
     IfConversion,
     Melding,
+    TestJoining,
     Prefetching,
     Lanes,
     DotProducts,
@@ -74,6 +76,7 @@ passes!(Pass {
     KeyGuesses,
     Regrouping,
     Scheduling,
+    Recurrences,
     Interleaving,
     Counters,
     ForcedExits,
@@ -87,12 +90,12 @@ impl Pass {
             Self::DeadCode => Parsed..=Lowered,
             Self::EscapeAnalysis | Self::PhiSplitting | Self::Duplication => Parsed..=Parsed,
             Self::UnionSplitting | Self::Boxing => Parsed..=Parsed,
-            Self::IfConversion | Self::DotProducts | Self::Lowering => Boxed..=Boxed,
+            Self::IfConversion | Self::TestJoining | Self::DotProducts | Self::Lowering => Boxed..=Boxed,
             Self::Merges | Self::Melding | Self::Prefetching | Self::Lanes => Boxed..=Boxed,
             Self::KeepAlive | Self::RangeTests | Self::JumpThreading => Lowered..=Lowered,
             Self::CheckGroups | Self::DeadStores | Self::Words => Lowered..=Lowered,
             Self::NarrowLoads | Self::KeyGuesses | Self::Regrouping | Self::Scheduling => Lowered..=Lowered,
-            Self::Interleaving | Self::Counters | Self::ForcedExits => Scheduled..=Scheduled,
+            Self::Recurrences | Self::Interleaving | Self::Counters | Self::ForcedExits => Scheduled..=Scheduled,
         }
     }
 
@@ -104,7 +107,8 @@ impl Pass {
             Self::UnionSplitting => return values::split_phis(cx, graph, cfg, values::Merging::Unions).into(),
             Self::Duplication => return duplication::run(cx, graph, cfg).into(),
             Self::Boxing => return values::box_where_needed(cx, graph, cfg).into(),
-            Self::IfConversion => return selects::run(cx, graph, cfg).into(),
+            Self::IfConversion => return selects::convert(cx, graph, cfg).into(),
+            Self::TestJoining => return selects::join_tests(cx, graph, cfg).into(),
             Self::Merges => return merges::run(graph, cfg).into(),
             Self::Melding => return melding::run(cx, graph, cfg).into(),
             Self::Prefetching => return prefetch::run(cx, graph, cfg).into(),
@@ -119,6 +123,7 @@ impl Pass {
             Self::NarrowLoads => return narrow_loads::run(graph, cfg).into(),
             Self::KeyGuesses => return key_guesses::run(graph, cfg).into(),
             Self::Regrouping => return regrouping::run(graph, cfg).into(),
+            Self::Recurrences => return recurrences::run(graph, cfg).into(),
             Self::Interleaving => return interleave::run(cx, graph, cfg).into(),
             Self::Tidying => *cfg = tidy::run(cx, graph),
             Self::Simplification => simplify::run(cx, graph, cfg),

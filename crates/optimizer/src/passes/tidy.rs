@@ -4,7 +4,9 @@
 use smallvec::SmallVec;
 
 use crate::context::Context;
+use crate::edit::copier::Copier;
 use crate::edit::unreachable::drop_unreachable_edges;
+use crate::emit::decide_by_ranges;
 use crate::ir::*;
 
 /// How many phis a search for the values of a loop's phi looks through.
@@ -12,7 +14,10 @@ const PHI_SEARCH_LIMIT: usize = 16;
 const DEAD_END_PROBABILITY: f32 = 1e-5;
 
 pub fn run(cx: &Context, graph: &mut Graph) -> Cfg {
-    let blocks = drop_unreachable_edges(graph);
+    let mut blocks = drop_unreachable_edges(graph);
+    if blocks.iter().filter(|&&block| end_doomed_ways(graph, block)).count() > 0 {
+        blocks = drop_unreachable_edges(graph);
+    }
     let mut is_changed = false;
     while remove_trivial_phis(cx, graph, &blocks) {
         is_changed = true;
@@ -29,6 +34,35 @@ pub fn run(cx: &Context, graph: &mut Graph) -> Cfg {
     let cfg = Cfg::new(graph);
     cfg.loops.values().for_each(|data| sharpen_phis(cx, graph, data.header));
     cfg
+}
+
+/// Where a merge begins with a guard on a phi, the ways that are sure to fail it deoptimize at once. That leaves a guard
+/// where an inlined method has a branch that only other callers take. Says whether there were any.
+fn end_doomed_ways(graph: &mut Graph, merge: Block) -> bool {
+    let is_merge = !graph[merge].phis.is_empty();
+    let first = graph[merge].nodes.iter().find(|&&node| is_merge && graph.op(node) != Op::Checkpoint);
+    let Some((guard, Op::Guard(cond, speculation))) = first.map(|&node| (node, graph.op(node))) else { return false };
+    let (phi, Some(constant)) = (graph.resolve(graph.input(guard, 0)), graph.as_constant(graph.input(guard, 1))) else {
+        return false;
+    };
+    if !graph[merge].phis.contains(&phi) || graph.kind(phi).is_floating() {
+        return false;
+    }
+    let fails = |graph: &Graph, index: usize| {
+        let value = graph.as_constant(graph.input(phi, index));
+        value.is_some_and(|value| decide_by_ranges(cond, (value, value), (constant, constant)) == Some(false))
+    };
+    let doomed: SmallVec<[usize; 2]> =
+        (0..graph[merge].preds.len()).rev().filter(|&index| fails(graph, index)).collect();
+    for &index in &doomed {
+        let (pred, state) = (graph[merge].preds[index], graph.state(guard).expect("a guard has a state"));
+        let state = Copier::entering(graph, merge, &graph.phi_inputs(merge, index)).state(graph, state);
+        graph.remove_pred(merge, index);
+        graph[pred].succs.clear();
+        let end = graph.set_end(pred, Op::Deoptimize(speculation), &[]);
+        graph.set_state(end, Some(state));
+    }
+    !doomed.is_empty()
 }
 
 /// Says whether there were any. Removing one may make another trivial.

@@ -5,10 +5,10 @@ use cranelift_entity::EntitySet;
 use hashbrown::HashMap;
 use smallvec::SmallVec;
 
+use crate::edit::speculable::is_guarded_by_casts;
 use crate::emit::{Emitter, Test};
 use crate::ir::*;
 use crate::loops::body::{Body, test_before};
-use crate::loops::hoist::is_guarded_by_casts;
 use crate::loops::inductions::Inductions;
 
 /// The CPU overlaps a loop that waits for fewer cycles with the next by itself.

@@ -17,6 +17,9 @@ use crate::loops::range_checks::Ends;
 const MAX_OVERLAP_TESTS: usize = 10;
 /// In elements.
 const MAX_STRIDE: i64 = 4;
+/// With fewer lanes, a load that waits for the cache takes longer than scalar trips.
+const LEAST_LANES_TO_WAIT: u32 = 16;
+const TOO_CLOSE: Refusal = "a trip reads or overwrites what a trip shortly before has written";
 const SCATTERED: Refusal = "it does not go through memory element by element";
 
 /// What is known of a loop's trips before it is entered.
@@ -303,6 +306,11 @@ impl Plan {
                 if !is_write || !earlier.mem.alias.is_changed_by(later.mem.alias) {
                     continue;
                 }
+                if lanes < LEAST_LANES_TO_WAIT
+                    && (earlier.straddles(e, later, lanes) || later.straddles(e, earlier, lanes))
+                {
+                    return Err(TOO_CLOSE);
+                }
                 let test = match self.is_overtaken(earlier, index) {
                     true => earlier.never_meets(e, later)?,
                     false => earlier.is_apart_from(e, later, lanes)?,
@@ -312,7 +320,7 @@ impl Plan {
                     Some(false) if earlier.step == -later.step => {
                         return Err("it goes through one array in both directions");
                     }
-                    Some(false) => return Err("a trip reads or overwrites what a trip shortly before has written"),
+                    Some(false) => return Err(TOO_CLOSE),
                     None if !tests.contains(&test) => tests.push(test),
                     _ => {}
                 }

@@ -9,6 +9,9 @@ use crate::linear::Linear;
 
 pub const NATIVE_OVERLAP: Refusal = "its accesses to native memory might overlap";
 
+/// So many stores back, one is likely to be still on its way to the cache.
+const RECENT_VECTORS: i64 = 4;
+
 /// Stores that take turns in one array, as those to `a[2 * i]` and `a[2 * i + 1]`. A step makes them all at the last.
 pub type Weave = SmallVec<[Node; 4]>;
 
@@ -90,6 +93,18 @@ impl Stream {
             return Ok(None);
         }
         if are_raw.contains(&true) { Err(NATIVE_OVERLAP) } else { Ok(Some(self.is_in_other_object(other))) }
+    }
+
+    /// Whether this load would take its `lanes` elements from two recent vectors of `store`. A CPU makes such a load
+    /// wait until both have reached the cache.
+    pub fn straddles(&self, e: &mut Emitter, store: &Self, lanes: u32) -> bool {
+        let is_alike = self.object == store.object && self.step == store.step && self.step != 0;
+        if !is_alike || self.is_store(e.graph) || !store.is_store(e.graph) {
+            return false;
+        }
+        let window = i64::from(lanes) * self.step.abs();
+        let behind = self.distance_to(e, store).as_constant().map(|bytes| bytes * self.step.signum());
+        behind.is_some_and(|bytes| (window..RECENT_VECTORS * window).contains(&bytes) && bytes % window != 0)
     }
 
     /// A vector makes this access for all its trips before it makes `later` for any. That is wrong only if `later` is a

@@ -3,11 +3,8 @@
 //! Only one addition then has to wait for the trip before. The same goes for any operation on integer lanes whose
 //! order does not matter.
 
-use cranelift_entity::SecondaryMap;
-
+use super::{Uses, count_uses};
 use crate::ir::*;
-
-type Uses = SecondaryMap<Node, u32>;
 
 /// The graph must have no dead nodes. Gives false if there is no such chain.
 pub fn run(graph: &mut Graph, cfg: &Cfg) -> bool {
@@ -25,17 +22,6 @@ pub fn run(graph: &mut Graph, cfg: &Cfg) -> bool {
         }
     }
     has_gained
-}
-
-fn count_uses(graph: &Graph, cfg: &Cfg) -> Uses {
-    let mut uses = Uses::new();
-    for node in cfg.order.iter().flat_map(|&block| graph.all_nodes(block)) {
-        graph.inputs(node).iter().for_each(|&input| uses[input] += 1);
-        if let Some(state) = graph.state(node) {
-            graph.for_each_state_value(state, |value| uses[value] += 1);
-        }
-    }
-    uses
 }
 
 fn is_order_free(op: Op) -> bool {
