@@ -15,6 +15,7 @@ mod copy;
 mod cpu;
 mod elementary;
 mod functions;
+mod hashes;
 mod hubs;
 mod md5;
 mod ml_kem;
@@ -138,7 +139,7 @@ fn with_vectors(kernel: Kernel, cpu: &CpuFeatures) -> Option<*const ()> {
         Kernel::FillRange { shift } => by_shift!(shift, arrays::fill_range),
         Kernel::ArraysEqual { shift } => by_shift!(shift, arrays::equal),
         Kernel::Mismatch => arrays::mismatch as _,
-        Kernel::HashArray => arrays::hash_any as _,
+        Kernel::HashArray => hashes::hash_any as _,
         Kernel::ShiftLeft => arrays::shift_left as _,
         Kernel::ShiftRight => arrays::shift_right as _,
         Kernel::Compare(Latin1) => strings::compare::<u8, false> as _,

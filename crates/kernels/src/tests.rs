@@ -31,7 +31,7 @@ tests_needing! {
         }
     }
 
-    Mismatch: fn searches_and_hashes_match_plain_loops() {
+    Mismatch: fn searches_match_plain_loops() {
         let mut random = Random(2);
         for length in (0..2000).map(|round| round % 110) {
             let (text, pattern) = (random.list(length, |bits| bits as u8 % 3), random.list(1 + length % 5, |bits| bits as u8 % 3));
@@ -40,14 +40,28 @@ tests_needing! {
             let units: Utf16 = array(&text.iter().map(|&byte| byte.into()).collect::<Vec<_>>());
             assert_eq!(result(strings::index_of_from(bytes, length as i32, wanted, pattern.len() as i32, 0)), expected);
             assert_eq!(result(strings::index_of_from(units, length as i32, wanted, pattern.len() as i32, 0)), expected);
+        }
+    }
 
-            let signed = random.list(length % 20, |bits| bits as u8);
-            let hash = signed.iter().skip(1).fold(7i32, |hash, &byte| hash.wrapping_mul(31).wrapping_add(byte.into()));
-            assert_eq!(result(arrays::hash_any(array(&signed), 1, signed.len() as i32 - 1, 7, 4)), signed.first().map(|_| hash));
-
-            let shorts = random.list(length, |bits| bits as i16);
-            let hash = shorts.iter().fold(7i32, |hash, &short| hash.wrapping_mul(31).wrapping_add(short.into()));
-            assert_eq!(result(arrays::hash::<_, false>(array(&shorts), 0, length as i32, 7)), Some(hash));
+    Mismatch: fn hashes_of_each_type_and_length_match_a_plain_loop() {
+        fn plain_hash<T: vector::Element>(elements: &[T]) -> Option<i32> {
+            Some(elements.iter().fold(7, |hash: i32, &it| hash.wrapping_mul(31).wrapping_add(it.into())))
+        }
+        macro_rules! check {
+            ($elements:expr, $code:literal) => {
+                let elements = $elements;
+                let ours = hashes::hash_any(array::<_, false>(&elements).cast(), 1, elements.len() as i32 - 1, 7, $code);
+                assert_eq!(result(ours), plain_hash(&elements[1..]), "{} of type {}", elements.len(), $code);
+            };
+        }
+        let mut random = Random(3);
+        for length in 1..600 {
+            check!(random.list(length, |bits| bits as u8), 4);
+            check!(random.list(length, |bits| bits as i8), 8);
+            check!(random.list(length, |bits| bits as i16), 9);
+            check!(random.list(length, |bits| bits as i32), 10);
+            let chars = random.list(length, |bits| bits as u16);
+            assert_eq!(result(hashes::hash::<_, false>(array(&chars), 0, length as i32, 7)), plain_hash(&chars));
         }
     }
 

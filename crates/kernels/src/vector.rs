@@ -13,6 +13,17 @@ plain!(std::arch::x86_64::__m128i std::arch::x86_64::__m256i std::arch::x86_64::
 #[cfg(target_arch = "aarch64")]
 plain!(std::arch::aarch64::uint8x16_t std::arch::aarch64::uint16x8_t);
 
+/// What a Java array of integers of up to four bytes holds.
+pub trait Element: Plain + Into<i32> {
+    const IS_SIGNED: bool;
+}
+
+macro_rules! elements {
+    ($($type:ty)*) => { $(impl Element for $type { const IS_SIGNED: bool = <$type>::MIN != 0; })* };
+}
+
+elements!(u8 i8 u16 i16 i32);
+
 /// Reads a `V` from the elements that start at `index`.
 #[inline(always)]
 pub fn load<V: Plain, T: Plain>(elements: &[T], index: usize) -> V {
@@ -38,13 +49,14 @@ pub fn as_bytes<T: Plain>(elements: &[T]) -> &[u8] {
 #[inline(always)]
 pub fn scan<R>(length: usize, width: usize, mut probe: impl FnMut(usize) -> Option<R>) -> Option<R> {
     let last = length - width;
+    // The counter itself is not clamped, as each round would wait for that.
     let mut start = 0;
     loop {
-        let found = probe(start);
-        if found.is_some() || start == last {
+        let found = probe(last.min(start));
+        if found.is_some() || start >= last {
             return found;
         }
-        start = last.min(start + width);
+        start += width;
     }
 }
 

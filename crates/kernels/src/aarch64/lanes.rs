@@ -2,7 +2,7 @@
 
 use std::arch::aarch64::*;
 
-use crate::vector::{Plain, base64_alphabet, load, store};
+use crate::vector::{Element, Plain, base64_alphabet, load, store};
 
 /// For instructions that touch no memory.
 macro_rules! neon {
@@ -85,6 +85,45 @@ pub fn narrow<const MAX: u16>(source: &[u16], target: &mut [u8], index: usize) -
 #[inline(always)]
 pub fn narrow_four(units: u64) -> u32 {
     neon!(vget_lane_u32::<0>(vreinterpret_u32_u8(vmovn_u16(vreinterpretq_u16_u64(vdupq_n_u64(units))))))
+}
+
+/// Eight ints.
+pub type Sums = [int32x4_t; 2];
+
+/// For each four of the 32 bytes at `index`, the hash of their elements. Only the bits that are set in `kept` count.
+#[inline(always)]
+pub fn hashes<T: Element>(bytes: &[u8], index: usize, kept: &[u8]) -> Sums {
+    let bits = 8 * size_of::<T>() as i32;
+    [0, 16].map(|half| {
+        let words = neon!(vreinterpretq_s32_u8(vandq_u8(load(bytes, index + half), load(kept, half))));
+        (1..=32 / bits).fold(neon!(vdupq_n_s32(0)), |hash, place| {
+            let (at_top, down) =
+                (neon!(vshlq_s32(words, vdupq_n_s32(32 - place * bits))), neon!(vdupq_n_s32(bits - 32)));
+            let element = match T::IS_SIGNED {
+                true => neon!(vshlq_s32(at_top, down)),
+                false => neon!(vreinterpretq_s32_u32(vshlq_u32(vreinterpretq_u32_s32(at_top), down))),
+            };
+            neon!(vmlaq_n_s32(element, hash, 31))
+        })
+    })
+}
+
+#[inline(always)]
+pub fn times_plus(sums: Sums, factor: i32, terms: Sums) -> Sums {
+    [0, 1].map(|half| neon!(vmlaq_n_s32(terms[half], sums[half], factor)))
+}
+
+#[inline(always)]
+pub fn in_last_lane(number: i32) -> Sums {
+    [neon!(vdupq_n_s32(0)), neon!(vsetq_lane_s32::<3>(number, vdupq_n_s32(0)))]
+}
+
+#[inline(always)]
+pub fn each_sum(sums: Sums) -> [i32; 8] {
+    let mut each = [0; 8];
+    store(&mut each, 0, neon!(vreinterpretq_u8_s32(sums[0])));
+    store(&mut each, 4, neon!(vreinterpretq_u8_s32(sums[1])));
+    each
 }
 
 /// The 24 bytes that 32 characters stand for, and how many leading groups of four are in the alphabet.

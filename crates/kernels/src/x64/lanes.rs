@@ -2,7 +2,7 @@
 
 use std::arch::x86_64::*;
 
-use crate::vector::{Plain, load, store};
+use crate::vector::{Element, Plain, load, store};
 
 /// One bit for each byte of the 32 at `index`: set at the start of each unit that equals `wanted`.
 #[inline]
@@ -73,6 +73,47 @@ pub fn narrow<const MAX: u16>(source: &[u16], target: &mut [u8], index: usize) -
 pub fn narrow_four(units: u64) -> u32 {
     let units = _mm_cvtsi64_si128(units as i64);
     _mm_cvtsi128_si32(_mm_packus_epi16(units, units)) as u32
+}
+
+/// Eight ints.
+pub type Sums = __m256i;
+
+/// For each four of the 32 bytes at `index`, the hash of their elements. Only the bits that are set in `kept` count.
+#[inline]
+#[target_feature(enable = "avx2")]
+pub fn hashes<T: Element>(bytes: &[u8], index: usize, kept: &[u8]) -> Sums {
+    let elements = _mm256_and_si256(load(bytes, index), load(kept, 0));
+    let of_shorts = |shorts: Sums, factor: i32| _mm256_madd_epi16(shorts, _mm256_set1_epi32(1 << 16 | factor));
+    let byte_factors = _mm256_set1_epi16(1 << 8 | 31);
+    match (size_of::<T>(), T::IS_SIGNED) {
+        (1, false) => of_shorts(_mm256_maddubs_epi16(elements, byte_factors), 31 * 31),
+        (1, true) => of_shorts(_mm256_maddubs_epi16(byte_factors, elements), 31 * 31),
+        (2, true) => of_shorts(elements, 31),
+        (2, false) => {
+            let lowered = _mm256_xor_si256(elements, _mm256_set1_epi16(i16::MIN));
+            _mm256_add_epi32(of_shorts(lowered, 31), _mm256_set1_epi32((31 + 1) << 15))
+        }
+        _ => elements,
+    }
+}
+
+#[inline]
+#[target_feature(enable = "avx2")]
+pub fn times_plus(sums: Sums, factor: i32, terms: Sums) -> Sums {
+    _mm256_add_epi32(_mm256_mullo_epi32(sums, _mm256_set1_epi32(factor)), terms)
+}
+
+#[inline]
+#[target_feature(enable = "avx2")]
+pub fn in_last_lane(number: i32) -> Sums {
+    _mm256_setr_epi32(0, 0, 0, 0, 0, 0, 0, number)
+}
+
+#[inline(always)]
+pub fn each_sum(sums: Sums) -> [i32; 8] {
+    let mut each = [0; 8];
+    store(&mut each, 0, sums);
+    each
 }
 
 /// The 24 bytes that 32 characters stand for, and how many leading groups of four are in the alphabet.
