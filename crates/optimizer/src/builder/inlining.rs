@@ -212,7 +212,10 @@ impl Builder<'_> {
             return Err(refusals::NEVER_RAN);
         }
         let code_limit = if is_telling { 3 * LARGE_CODE } else { LARGE_CODE };
-        if size > TRIVIAL_SIZE && info.optimized_size.is_some_and(|size| size > code_limit) {
+        // A lambda's own code is for all its instances, and says little of what a constant one comes to.
+        let is_constant_lambda =
+            passes_lambda && self.graph.as_object(self.graph.uncast(invocation.arguments[0])).is_some();
+        if size > TRIVIAL_SIZE && !is_constant_lambda && info.optimized_size.is_some_and(|size| size > code_limit) {
             return Err(refusals::LARGE_CODE);
         }
         Ok(())

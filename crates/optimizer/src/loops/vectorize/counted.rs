@@ -26,8 +26,9 @@ use crate::loops::trips::{attach, detach};
 
 /// Fewer trips than this are left to the original loop.
 const LEAST_MASKED_TRIPS: u32 = 4;
-/// A search must be expected to take this many trips, as the last ones are made twice.
-const LEAST_SEARCH_TRIPS: f32 = 40.0;
+/// A loop that may end early and does more than search must be expected to take this many trips, as the last ones are
+/// made twice.
+const LEAST_STOPPED_TRIPS: f32 = 40.0;
 /// A loop of this many steps repays one more that aligns the others.
 const LEAST_ALIGNED_STEPS: u32 = 24;
 /// A step with strided accesses must have so many times fewer operations than its trips.
@@ -47,7 +48,7 @@ pub fn run(e: &mut Emitter, body: &Body, counter: &Counter, checked: &[Node]) ->
     e.block = body.preheader(e.graph);
     let course = Course { inductions: &counter.inductions, passed: &[counter.node], checked, bits: Node::NONE };
     let plan = Plan::new(e, body, course)?;
-    if plan.may_stop && body.trips() < LEAST_SEARCH_TRIPS {
+    if plan.may_stop && !plan.is_search() && body.trips() < LEAST_STOPPED_TRIPS {
         return Err("it may end early, and makes too few trips");
     }
     let mut vectorizer = Vectorizer::new(e, body, plan);
@@ -78,7 +79,12 @@ impl Vectorizer<'_, '_> {
 
     /// Takes as many lanes as the trips fill and the distances between accesses allow. Gives the tests for that.
     fn choose_lanes(&mut self, widest: u32) -> Result<SmallVec<[Test; 4]>, Refusal> {
-        let filled = self.body.trips() * if self.has_masked_tail() { 1.5 } else { 0.5 };
+        let filled = match (self.plan.is_search(), self.has_masked_tail()) {
+            // Most searches should end in their first step, or the CPU could not foresee that either.
+            (true, true) => 6.0,
+            (true, false) | (false, true) => 1.5,
+            (false, false) => 0.5,
+        } * self.body.trips();
         let mut result = Err("it makes too few trips");
         self.lanes = self.e.cx.target.vector_bytes / widest;
         // Four bytes are accessed as an int, which no mask can select from.

@@ -246,6 +246,11 @@ impl Plan {
         rises && !self.may_stop && self.cursor.is_none() && self.naturals.is_empty()
     }
 
+    /// Whether it only counts until it may stop.
+    pub fn is_search(&self) -> bool {
+        self.may_stop && !self.has_stores && self.carried.iter().all(|it| matches!(it, Carried::Induction(_)))
+    }
+
     pub fn allows_masks(&self) -> bool {
         let needs_all_lanes = |carried: &Carried| {
             matches!(carried, Carried::Polynomial(..) | Carried::InOrder(_) | Carried::Previous | Carried::Running(..))

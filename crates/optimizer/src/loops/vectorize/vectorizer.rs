@@ -3,7 +3,7 @@
 use super::Refusal;
 use super::carried::{Carried, ORDERED};
 use super::plan::Plan;
-use super::step::{Mask, Step, as_reduction, constant_lanes, lane_of};
+use super::step::{Mask, Step, Stop, as_reduction, constant_lanes, lane_of};
 use crate::edit::copier::{Copier, Values, jump_with};
 use crate::emit::Emitter;
 use crate::ir::*;
@@ -74,7 +74,13 @@ impl<'h, 'a> Vectorizer<'h, 'a> {
         let (&left, values) = progress.split_last().expect("a count");
         let mut step = Step::new(self.e, self.body, &self.plan, self.lanes, values);
         let mut next = step.run(active, count).expect("the dry run went well");
-        self.stops.extend(step.stops.iter().map(|&block| (block, progress.clone())));
+        let go_on = step.e.block;
+        for Stop { block, trips, mut values } in step.stops {
+            self.e.block = block;
+            values.push(self.e.binary(BinaryOp::Sub, left, trips));
+            self.stops.push((block, values));
+        }
+        self.e.block = go_on;
         next.push(self.e.binary(BinaryOp::Sub, left, count));
         next
     }

@@ -16,7 +16,7 @@ impl Step<'_, '_> {
         let last = self.e.binary_with(BinaryOp::Add, first, (self.lanes - 1).into());
         for (&guard, index) in cursor.guards.iter().flat_map(|guard| [(guard, first), (guard, last)]) {
             let [go_on, stop] = fork(self.e, Test(Cond::Below, index, self.e.graph.input(guard, 1)), 0.999);
-            self.stops.push(stop);
+            self.give_up_in(stop);
             self.e.block = go_on;
         }
         Ok(())

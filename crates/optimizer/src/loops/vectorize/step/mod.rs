@@ -8,12 +8,14 @@ mod division;
 mod filter;
 mod positions;
 mod previous;
+mod stops;
 mod strides;
 
 use hashbrown::HashMap;
 use layout::Primitive::{self, Double, Float, Int, Long};
 use smallvec::SmallVec;
 
+pub use self::stops::Stop;
 use super::Refusal;
 use super::access_size;
 use super::carried::{CHAINED, Carried};
@@ -22,7 +24,7 @@ use crate::edit::copier::Values;
 use crate::emit::{Emitter, Test};
 use crate::ir::*;
 use crate::linear::Linear;
-use crate::loops::body::{Body, fork, test_before};
+use crate::loops::body::{Body, test_before};
 
 const UNSUPPORTED: Refusal = "it has an operation that vectors lack";
 
@@ -48,8 +50,9 @@ pub struct Step<'h, 'a> {
     masks: HashMap<Block, Option<Mask>>,
     /// The size of the widest lanes so far.
     pub widest: u32,
-    /// The blocks in which it gives up, having changed nothing.
-    pub stops: SmallVec<[Block; 2]>,
+    pub stops: SmallVec<[Stop; 2]>,
+    /// In a search: the trips that would leave the loop, of those tested so far.
+    finds: Option<Mask>,
 }
 
 /// The lanes that hold all of a scalar.
@@ -92,6 +95,7 @@ impl<'h, 'a> Step<'h, 'a> {
             masks: HashMap::new(),
             widest: 1,
             stops: SmallVec::new(),
+            finds: None,
         }
     }
 
@@ -120,6 +124,11 @@ impl<'h, 'a> Step<'h, 'a> {
                 }
             }
         }
+        self.finds.map(|finds| self.stop_at_first(finds)).transpose()?;
+        self.next_values(active, count)
+    }
+
+    fn next_values(&mut self, active: Option<Mask>, count: Node) -> Result<Values, Refusal> {
         (0..self.plan.carried.len()).map(|index| self.next_value(index, active, count)).collect()
     }
 
@@ -355,15 +364,6 @@ impl<'h, 'a> Step<'h, 'a> {
             mask = mask.zip(self.masks[pred]).map(|(a, b)| self.combine(BitwiseOp::Or, a, b));
         }
         Ok(mask)
-    }
-
-    fn stop_unless(&mut self, test: Test, within: Option<Mask>) -> Result<(), Refusal> {
-        let Mask(failed, size) = self.compare(test.negated(), within)?;
-        let bits = self.e.value(Op::Vector(VectorOp::MaskBits(Primitive::integer(size))), Kind::Long, &[failed]);
-        let [go_on, stop] = fork(self.e, Test(Cond::Eq, bits, Node::NO_INDEX), 0.98);
-        self.stops.push(stop);
-        self.e.block = go_on;
-        Ok(())
     }
 
     /// `node` in each trip. Of an integer, the lanes hold as many low bits as they can; they are no wider than it is.
