@@ -4,7 +4,7 @@ import java.util.*;
 
 public class LentValues {
     value record Pair(long a, double b) {}
-    value record Tagged(Object tag, Pair pair, byte small, Tagged next) {}
+    value record Tagged(Object tag, Pair pair, byte small, Object next) {}
     value record Triple(long a, long b, long c) {}
     static class Base { int step() { return 1; } }
     static class Late extends Base { int step() { return 2; } }
@@ -33,7 +33,7 @@ public class LentValues {
         long sum = base.step();
         try {
             Tagged t = farWrap(new Tagged(List.of(i), p, (byte) -1, null), p, i);
-            sum += t == null ? 5 : t.tag.hashCode() + t.pair.a + t.small + (t.next == null ? 0 : t.next.tag.hashCode()) + base.step();
+            sum += t == null ? 5 : t.tag.hashCode() + t.pair.a + t.small + (t.next instanceof Tagged next ? next.tag.hashCode() : 0) + base.step();
         } catch (IllegalStateException e) {
             System.out.println(e.getMessage());
         }

@@ -68,7 +68,9 @@ impl<'a> Context<'a> {
         let info = self.env.class(class);
         let fits = info.instance_size <= layout::header::SIZE + layout::flat::MAX_PAYLOAD;
         let is_immutable = self.is_value_class(class) && info.access.contains(Flags::FINAL) || info.vector.is_some();
-        (is_immutable && fits).then(|| self.value_shape(class))
+        // The nodes of a linked structure end up in fields, so lending them would only add moves to their allocation.
+        let is_node = || self.env.instance_fields(class).iter().any(|field| field.class == Some(class));
+        (is_immutable && fits && !is_node()).then(|| self.value_shape(class))
     }
 
     /// Where `valueOf` finds the boxes of small numbers, if this is such a box.
