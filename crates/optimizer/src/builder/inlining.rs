@@ -213,8 +213,9 @@ impl Builder<'_> {
         }
         let code_limit = if is_telling { 3 * LARGE_CODE } else { LARGE_CODE };
         // A lambda's own code is for all its instances, and says little of what a constant one comes to.
-        let is_constant_lambda =
-            passes_lambda && self.graph.as_object(self.graph.uncast(invocation.arguments[0])).is_some();
+        let is_constant_lambda = invocation.arguments.first().is_some_and(|&first| {
+            self.graph.as_object(self.graph.uncast(first)).is_some() && self.passes_lambda(&[first])
+        });
         if size > TRIVIAL_SIZE && !is_constant_lambda && info.optimized_size.is_some_and(|size| size > code_limit) {
             return Err(refusals::LARGE_CODE);
         }

@@ -26,6 +26,8 @@ pub struct Context<'a> {
     pub remarks: Remarks,
     /// Constant arrays reached through `@Stable` fields, with the number of dimensions that are stable.
     pub stable_arrays: RefCell<HashMap<ObjectId, u8>>,
+    /// The answers of [`Self::is_node`] so far.
+    nodes: RefCell<HashMap<ClassId, bool>>,
 }
 
 impl<'a> Context<'a> {
@@ -33,7 +35,8 @@ impl<'a> Context<'a> {
         let object_class = env.boot_class("java/lang/Object").expect("Object is loaded");
         let lending = request.lending.map(|key| env.lending(key));
         let (observer, remarks) = (env.observer(), Remarks::default());
-        Self { env, target, request, lending, object_class, observer, remarks, stable_arrays: RefCell::default() }
+        let (stable_arrays, nodes) = Default::default();
+        Self { env, target, request, lending, object_class, observer, remarks, stable_arrays, nodes }
     }
 
     pub fn is_interface(&self, class: ClassId) -> bool {
@@ -68,9 +71,15 @@ impl<'a> Context<'a> {
         let info = self.env.class(class);
         let fits = info.instance_size <= layout::header::SIZE + layout::flat::MAX_PAYLOAD;
         let is_immutable = self.is_value_class(class) && info.access.contains(Flags::FINAL) || info.vector.is_some();
-        // The nodes of a linked structure end up in fields, so lending them would only add moves to their allocation.
-        let is_node = || self.env.instance_fields(class).iter().any(|field| field.class == Some(class));
-        (is_immutable && fits && !is_node()).then(|| self.value_shape(class))
+        (is_immutable && fits && !self.is_node(class)).then(|| self.value_shape(class))
+    }
+
+    /// Whether a value can hold another of its class, by that name or by a sealed type's. Such nodes end up in
+    /// fields, so lending them would only add moves to their allocation.
+    fn is_node(&self, class: ClassId) -> bool {
+        let links = |held: ClassId| held == class || self.env.class(held).is_sealed && self.env.is_subtype(class, held);
+        let holds_own_kind = || self.env.instance_fields(class).iter().filter_map(|field| field.class).any(links);
+        *self.nodes.borrow_mut().entry(class).or_insert_with(holds_own_kind)
     }
 
     /// Where `valueOf` finds the boxes of small numbers, if this is such a box.

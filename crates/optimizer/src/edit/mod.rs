@@ -4,6 +4,7 @@ pub mod checkpoints;
 pub mod closing;
 pub mod copier;
 pub mod escapes;
+pub mod forks;
 pub mod rewrite;
 pub mod speculable;
 pub mod unreachable;

@@ -2,6 +2,7 @@
 
 use super::ways::{BUDGET, arm, is_unpredictable, keep_checkpoints, move_work, work};
 use crate::edit::copier::jump_with;
+use crate::edit::forks::{self, Fork};
 use crate::emit::Test;
 use crate::ir::*;
 
@@ -38,54 +39,16 @@ pub fn separate_short_circuit(graph: &mut Graph, top: Block) -> Option<Block> {
     Some(second)
 }
 
-/// A branch, seen from one of its successors.
-#[derive(Clone, Copy)]
-struct Fork {
-    /// Holds if control goes `inside`.
-    test: Test,
-    inside: Block,
-    outside: Block,
-}
-
-fn forks(graph: &Graph, block: Block) -> Option<[Fork; 2]> {
-    let (Op::Branch(cond), &[then, otherwise]) = (graph.op(graph[block].end), &graph[block].succs[..]) else {
-        return None;
-    };
-    let test = Test::made_by(graph, cond, graph[block].end);
-    Some([
-        Fork { test, inside: then, outside: otherwise },
-        Fork { test: test.negated(), inside: otherwise, outside: then },
-    ])
-}
-
 /// Makes one branch of that of `top` and the next, if both leave for the same place and it will be guessed wrong less often.
 pub fn join_next_test(graph: &mut Graph, top: Block) -> Option<()> {
-    let (first, second) = forks(graph, top)?.into_iter().find_map(|first| {
-        let fits = |second: &Fork| lead_to_the_same(graph, first.outside, second.outside);
-        Some((first, forks(graph, first.inside)?.into_iter().find(fits)?)).filter(|&(a, b)| repays_joining(graph, a, b))
-    })?;
-    let middle = first.inside;
-    let checkpoints = move_work(graph, middle, top);
+    let (first, second) = forks::pairs(graph, top).find(|&(first, second)| repays_joining(graph, first, second))?;
+    let checkpoints = move_work(graph, first.inside, top);
     keep_checkpoints(graph, &checkpoints, second.inside);
     let truths = [first.test, second.test].map(|test| truth(graph, top, test));
     let both = graph.add(Op::Binary(BinaryOp::And), Kind::Int, Stamp::BOOLEAN, &truths);
     graph.append(top, both);
-    graph.set_end(top, Op::Branch(Cond::Ne), &[both, Node::ZERO]);
-
-    let probability = graph[middle].probability * graph[second.inside].probability;
-    (graph[second.inside].probability, graph[first.outside].probability) = (probability, 1.0 - probability);
-    graph[top].succs = [second.inside, first.outside].into_iter().collect();
-    graph[second.inside].preds[0] = top;
-    let merge = graph[second.outside].succs[0];
-    graph.remove_pred(merge, graph.pred_index(merge, second.outside));
-    [middle, second.outside].into_iter().for_each(|gone| graph[gone].succs.clear());
+    forks::join(graph, top, (first, second), Test(Cond::Ne, both, Node::ZERO));
     Some(())
-}
-
-/// Whether two blocks do nothing but go to the same place with the same values.
-fn lead_to_the_same(graph: &Graph, a: Block, b: Block) -> bool {
-    let is_idle = |block: Block| graph[block].succs.len() == 1 && work(graph, &[block]) == Some(0);
-    is_idle(a) && is_idle(b) && graph[a].succs == graph[b].succs && graph.jump_values(a) == graph.jump_values(b)
 }
 
 fn repays_joining(graph: &Graph, first: Fork, second: Fork) -> bool {
