@@ -198,7 +198,7 @@ fn from_crates(kernel: Kernel, cpu: &CpuFeatures) -> Option<*const ()> {
     cpu::allows_crate(kernel, cpu).then_some(function)
 }
 
-#[cfg(test)]
+#[cfg(any(test, target_arch = "x86_64"))]
 fn result(answer: Answer) -> Option<i32> {
     answer.map(|bits| bits.get() as i32)
 }

@@ -48,6 +48,7 @@ fn matches_in_few<T: Unit, const P: bool>(text: Array<T, P>, from: i32, count: u
     Some(bits as u32 & if size_of::<T>() == 1 { !0 } else { 0x5555_5555 })
 }
 
+#[inline]
 #[cfg_attr(target_arch = "x86_64", target_feature(enable = "avx2"))]
 pub extern "C" fn index_of_char<T: Unit, const P: bool>(text: Array<T, P>, wanted: i32, from: i32, end: i32) -> Answer {
     let wanted = if size_of::<T>() == 1 { Ok(u16::from(wanted as u8)) } else { u16::try_from(wanted) };

@@ -68,6 +68,7 @@ pub fn first_set(start: usize, bits: u64, shift: u32) -> Option<usize> {
 
 /// The runs of Base64's alphabet: the first character, the length, and the first digit.
 #[inline(always)]
-pub fn base64_alphabet(extra: [u8; 2]) -> [(u8, u8, u8); 5] {
+pub const fn base64_alphabet(for_urls: bool) -> [(u8, u8, u8); 5] {
+    let extra = if for_urls { b"-_" } else { b"+/" };
     [(b'A', 26, 0), (b'a', 26, 26), (b'0', 10, 52), (extra[0], 1, 62), (extra[1], 1, 63)]
 }

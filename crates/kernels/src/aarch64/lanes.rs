@@ -128,11 +128,11 @@ pub fn each_sum(sums: Sums) -> [i32; 8] {
 
 /// The 24 bytes that 32 characters stand for, and how many leading groups of four are in the alphabet.
 #[inline(always)]
-pub fn decode_base64(characters: &[u8; 32], extra: [u8; 2]) -> ([u8; 32], usize) {
+pub fn decode_base64(characters: &[u8; 32], for_urls: bool) -> ([u8; 32], usize) {
     let (mut decoded, mut all_valid) = ([0; 32], u64::MAX);
     let mut digits_of = |characters| {
         let (mut digits, mut valid) = (neon!(vdup_n_u8(0)), 0);
-        for (first, length, digit) in base64_alphabet(extra) {
+        for (first, length, digit) in base64_alphabet(for_urls) {
             let place = neon!(vsub_u8(characters, vdup_n_u8(first)));
             let is_inside = neon!(vclt_u8(place, vdup_n_u8(length)));
             digits = neon!(vbsl_u8(is_inside, vadd_u8(place, vdup_n_u8(digit)), digits));

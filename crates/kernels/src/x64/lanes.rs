@@ -119,10 +119,10 @@ pub fn each_sum(sums: Sums) -> [i32; 8] {
 /// The 24 bytes that 32 characters stand for, and how many leading groups of four are in the alphabet.
 #[inline]
 #[target_feature(enable = "avx2")]
-pub fn decode_base64(characters: &[u8; 32], extra: [u8; 2]) -> ([u8; 32], usize) {
+pub fn decode_base64(characters: &[u8; 32], for_urls: bool) -> ([u8; 32], usize) {
     let characters = load(characters, 0);
     let (mut digits, mut valid) = (_mm256_setzero_si256(), _mm256_setzero_si256());
-    for (first, length, digit) in crate::vector::base64_alphabet(extra) {
+    for (first, length, digit) in crate::vector::base64_alphabet(for_urls) {
         let place = _mm256_sub_epi8(characters, _mm256_set1_epi8(first as i8));
         let is_inside = _mm256_cmpeq_epi8(_mm256_min_epu8(place, _mm256_set1_epi8(length as i8 - 1)), place);
         digits =

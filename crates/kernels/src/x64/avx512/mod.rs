@@ -1,5 +1,6 @@
-//! Ciphers, a checksum and big numbers in registers of 64 bytes.
+//! Ciphers, a checksum, big numbers and long texts in registers of 64 bytes.
 
+pub mod base64;
 mod chacha;
 mod counter;
 mod crc;
@@ -8,6 +9,7 @@ mod ghash;
 mod poly;
 #[cfg(test)]
 mod tests;
+pub mod text;
 
 pub use chacha::key_stream;
 pub use counter::Vaes;
