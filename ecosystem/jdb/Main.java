@@ -21,6 +21,11 @@ final class Main {
         return text.toString();
     }
 
+    /** One of jdb's threads prompts after resuming, while another may be half way through the report of the next stop. */
+    static String withoutPrompts(String answer) {
+        return answer.replaceAll("(?m)(^|(?<=: ))> ", "");
+    }
+
     static String withLineNumber(String command) throws IOException {
         Matcher name = Pattern.compile("@(\\w+)").matcher(command);
         return name.find() ? name.replaceFirst(String.valueOf(Debuggee.line(name.group(1)))) : command;
@@ -39,7 +44,7 @@ final class Main {
                     }
                     System.out.println("$ " + line);
                     keys.append(withLineNumber(line)).append('\n').flush();
-                    var lines = answer(answers).replaceAll("(?m)^> ", "").replaceAll("id=\\d+", "id").replaceAll("(/0x|@)\\p{XDigit}+", "$1").lines().filter(each -> !each.isBlank());
+                    var lines = withoutPrompts(answer(answers)).replaceAll("id=\\d+", "id").replaceAll("(/0x|@)\\p{XDigit}+", "$1").lines().filter(each -> !each.isBlank());
                     if (line.equals("threads")) {
                         // Each VM has threads of its own.
                         lines = lines.filter(each -> each.matches(".*\\d +(main|courier) .*")).map(each -> each.replaceAll("\\)\\d+", ")").replaceAll(" +", " "));
