@@ -65,7 +65,7 @@ pub struct CompiledCode {
     /// Tables and constants follow this many bytes of instructions.
     pub instruction_bytes: u32,
     /// Only code that has just been compiled has these. See [`portable`].
-    pub(crate) displacements: Vec<(i32, Option<i64>)>,
+    pub(crate) displacements: selection::Displacements,
 }
 
 pub(crate) fn compile<C: Machine>(scheduled: &Scheduled, context: &Context<C>) -> Result<CompiledCode, Bailout> {

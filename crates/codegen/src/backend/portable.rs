@@ -98,8 +98,6 @@ impl Census {
                         .flat_map(|key| [key, -key])
                         .for_each(|key| census.add_plain(key));
                 }
-                // These add to their displacements.
-                Op::LoadLanes(..) | Op::StoreLanes(..) => return None,
                 _ => {}
             }
         }
@@ -115,7 +113,10 @@ impl Census {
         let whole = self.metadata.iter().chain(&self.pinned).map(|&address| (address, Form::Offset(0)));
         let narrow = self.pinned.iter().filter(|_| heap.references.address_shift() != 0).map(|&it| (it, Form::Narrow));
         let mut forms: Vec<(u64, Form)> = whole.chain(narrow).collect();
-        for &(displacement, base) in &code.displacements {
+        if code.displacements.has_unlisted {
+            return None;
+        }
+        for &(displacement, base) in &code.displacements.listed {
             match base.map(|base| base as u64).filter(|base| self.metadata.contains(base) || self.pinned.contains(base))
             {
                 Some(base) => {
@@ -228,5 +229,5 @@ pub fn restore(r: &mut Reader, addresses: &[u64], heap: &HeapGeometry) -> Option
         let value = r.number::<u32>()?.checked_sub(1).map_or(Form::Narrow, Form::Offset).of(address, heap);
         (range_of(value) == r.number::<u64>()?).then(|| patch(at, &(value as u32).to_le_bytes()))??;
     }
-    Some(CompiledCode { code, metadata, instruction_bytes, displacements: Vec::new() })
+    Some(CompiledCode { code, metadata, instruction_bytes, displacements: Default::default() })
 }

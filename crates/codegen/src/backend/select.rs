@@ -90,7 +90,7 @@ impl<'a, C: Machine> Selector<'a, C> {
             positions: Vec::with_capacity(nodes + 8),
             vregs: vec![None.into(); graph.node_count()],
             zero_extended: Default::default(),
-            displacements: Vec::new(),
+            displacements: Default::default(),
             outgoing_slots: 0,
             needs_frame: false,
             vector_bytes: 0,

@@ -41,12 +41,19 @@ pub struct Selection<'a, C: Cpu> {
     pub vregs: Vec<PackedOption<VReg>>,
     /// `Int32` values whose upper bits some use relies on to be zero. Most instructions leave them so anyway.
     pub zero_extended: cranelift_entity::EntitySet<VReg>,
-    /// The large displacements of accesses, each with the constant base that is part of it, if there is one.
-    pub displacements: Vec<(i32, Option<i64>)>,
+    pub displacements: Displacements,
     /// The stack slots that calls and slow paths pass arguments in.
     pub outgoing_slots: u32,
     /// Something addresses the frame or makes a call that returns.
     pub needs_frame: bool,
     /// The widest vector in use, or zero.
     pub vector_bytes: u32,
+}
+
+/// The large displacements of accesses, which saving the code must tell from addresses.
+#[derive(Clone, Default)]
+pub struct Displacements {
+    /// Each with the constant base that is part of it, if there is one.
+    pub listed: Vec<(i32, Option<i64>)>,
+    pub has_unlisted: bool,
 }

@@ -52,6 +52,7 @@ questions! {
     FieldAt(Class, Plain, Plain),
     FieldNamed(Class, Plain, Plain),
     InstanceFields(Class, Plain),
+    ValueLeaves(Class),
     Constant(Method, Plain),
     ClassAt(Method, Plain),
     FieldSite(Method, Plain, Plain),
@@ -122,6 +123,7 @@ impl Question {
                     .collect::<Option<Vec<_>>>()?
                     .tell(to);
             }
+            Self::ValueLeaves => env.value_leaves(class(a)?).tell(to),
             Self::Constant => env.constant(method(a), b as u16)?.tell(to),
             Self::ClassAt => env.class_at(method(a), b as u16)?.tell(to),
             Self::FieldSite => as_known(env.field_site(method(a), b)?, c)?.tell(to),

@@ -18,6 +18,10 @@ use super::transcript::{Answer, Transcript};
 use crate::environment::Compilation;
 use crate::past::PastClass;
 
+/// Fields that only say which instance this is, in the order of their making, each with its class.
+const SERIAL_NUMBERS: [(&str, &str); 2] =
+    [("java/lang/Enum", "ordinal"), ("java/lang/ThreadLocal", "threadLocalHashCode")];
+
 pub(crate) struct Recorder<'a, 't, 's> {
     env: &'a Compilation<'t, 's>,
     notes: RefCell<Notes<'s>>,
@@ -133,16 +137,16 @@ impl<'a, 't, 's> Recorder<'a, 't, 's> {
             _ => {
                 let (hub, names) = (self.env.class_of(object), self.env.names());
                 let class = names.class(hub);
-                let is_ordinal = || {
-                    self.env.field_named(hub, "ordinal").is_some_and(|it| {
-                        it.slot.offset == offset && names.class(it.holder).is_boot_class("java/lang/Enum")
-                    })
+                let is_serial_number = |&(holder, name): &(&str, &str)| {
+                    let field = self.env.field_named(hub, name);
+                    field.is_some_and(|it| it.slot.offset == offset && names.class(it.holder).is_boot_class(holder))
                 };
                 return match self.env.mirrored_class(object) {
                     Some(mirrored) => offset < class.layout.size() || names.class(mirrored).loader().is_boot(),
                     None if class.is_array() => offset == layout::array::LENGTH_OFFSET,
                     None if class.extends_boot_class("java/lang/invoke/BoundMethodHandle") => false,
-                    None => class.package() == "java/lang/invoke" && !class.is_hidden || is_ordinal(),
+                    None if class.package() == "java/lang/invoke" && !class.is_hidden => true,
+                    None => SERIAL_NUMBERS.iter().any(is_serial_number),
                 };
             }
         }
@@ -227,8 +231,7 @@ impl Environment for Recorder<'_, '_, '_> {
     }
 
     fn value_leaves(&self, class: ClassId) -> &[layout::FieldSlot] {
-        self.spoil();
-        self.env.value_leaves(class)
+        self.note(Question::ValueLeaves, [class.get(), 0, 0], self.env.value_leaves(class))
     }
 
     fn constant(&self, method: MethodId, index: u16) -> Option<Constant> {
@@ -310,6 +313,10 @@ impl Environment for Recorder<'_, '_, '_> {
     }
 
     fn read(&self, object: ObjectId, offset: u32, access: Access) -> Constant {
+        // An identity hash differs in each run. Code that is told of none yet loads it.
+        if offset == layout::header::STATUS_OFFSET {
+            return Constant::Int(0);
+        }
         let value = self.env.read(object, offset, access);
         let access = ACCESSES.iter().position(|&known| known == access).unwrap_or(ACCESSES.len());
         let arguments = [self.in_object(object), offset, access as u32];

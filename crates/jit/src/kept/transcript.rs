@@ -216,6 +216,13 @@ impl Answer for FieldInfo {
     }
 }
 
+impl Answer for &[layout::FieldSlot] {
+    fn tell(&self, to: &mut Transcript) {
+        to.is_spoilt |= self.iter().any(|slot| slot.is_special());
+        to.fact(self);
+    }
+}
+
 impl Answer for (MethodId, Dispatch) {
     fn tell(&self, to: &mut Transcript) {
         self.0.tell(to);

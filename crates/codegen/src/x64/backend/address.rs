@@ -60,9 +60,14 @@ impl Selector<'_> {
         let mut sum = Sum { base: Some(base), index: Some(index), shift: mem.shift, displacement: mem.offset };
         self.fold_index(&mut sum, &mem);
         self.fold_base(&mut sum, &mem, self.graph.block_of(access));
-        if sum.base.is_none() || sum.displacement.unsigned_abs() >= portable::LARGE {
+        let is_at_least = |limit: u32| sum.base.is_none() || sum.displacement.unsigned_abs() >= limit;
+        if matches!(self.graph.op(access), Op::LoadLanes(..) | Op::StoreLanes(..)) {
+            // These may add to the displacement.
+            self.out.displacements.has_unlisted |= is_at_least(portable::LARGE / 2);
+        } else if is_at_least(portable::LARGE) {
             // A base that is reached through a sum is not named, which keeps the code from being saved.
-            self.out.displacements.push((sum.displacement, self.fixed_bits(base).filter(|_| sum.base.is_none())));
+            let base = self.fixed_bits(base).filter(|_| sum.base.is_none());
+            self.out.displacements.listed.push((sum.displacement, base));
         }
         let base = match sum.base {
             None => Base::None,

@@ -1,5 +1,9 @@
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
 import java.util.function.LongSupplier;
 import java.util.function.LongUnaryOperator;
+import java.util.stream.Stream;
 
 public class Cases {
     public static class Upcast implements LongSupplier {
@@ -35,7 +39,19 @@ public class Cases {
         static long[] scratch = new long[4];
         static Object last;
 
+        static final List<ThreadLocal<Long>> LOCALS = Stream.generate(() -> ThreadLocal.withInitial(() -> 0L)).limit(COIN ? 1 : 2).toList();
+        static final ThreadLocal<Long> TOTAL = LOCALS.getLast();
+        static final Object KEY = new Object();
+        static final Map<Object, String> NAMES = new HashMap<>(Map.of(KEY, "key"));
+
+        /** Has boxes, a comparison of texts, and two hashes that differ between runs. */
+        static long tally(int index) {
+            TOTAL.set(TOTAL.get() + index);
+            return TOTAL.get() + (NAMES.get(KEY).equals(index % 2 == 0 ? new String(new char[] {'k', 'e', 'y'}) : "kex") ? 1 : 0);
+        }
+
         static long step(long sum, int index, LongUnaryOperator mix) {
+            sum += tally(index);
             Shape shape = Rates.shape(index);
             // These need a kernel, a static field, a string, an allocation and a constant that differs between runs.
             System.arraycopy(Rates.TABLE, 0, scratch, 0, 1 + index % 4);
