@@ -45,6 +45,12 @@ pub mod java {
     pub mod nio {
         pub mod direct_byte_buffer;
     }
+    pub mod util {
+        pub mod zip {
+            pub mod inflater;
+            mod inflation;
+        }
+    }
 }
 pub mod jdk {
     pub mod internal {
@@ -104,6 +110,7 @@ pub static ALL: &[&ClassNatives] = &[
     &java::lang::thread::NATIVES,
     &java::lang::throwable::NATIVES,
     &java::lang::virtual_thread::NATIVES,
+    &java::util::zip::inflater::NATIVES,
     &jdk::internal::foreign::abi::native_entry_point::NATIVES,
     &jdk::internal::foreign::abi::upcall_linker::NATIVES,
     &jdk::internal::foreign::abi::upcall_stubs::NATIVES,
