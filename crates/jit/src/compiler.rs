@@ -186,7 +186,7 @@ fn translate(compilation: &Compilation, task: Task, request: Request) -> Result<
     if let Some(archive) = archive {
         let kept = recorder.and_then(|recorder| kept::keep(recorder, compilation, &target, &scheduled, &compiled));
         if kept.is_some() || !archive.was_optimized(task.body()) {
-            archive.note_news(scheduled.bytecodes);
+            archive.note_news();
         }
         let needs = compilation.needs_of_later_runs();
         let mut tiering = History::of(task.body()).tiering.lock();

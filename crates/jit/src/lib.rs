@@ -76,6 +76,10 @@ pub fn tier() -> &'static dyn OptimizingTier {
 }
 
 impl OptimizingTier for Jit {
+    fn on_baseline_code(&self, body: &MethodBody) {
+        policy::on_baseline_code(body);
+    }
+
     fn on_hot_method(&self, t: &mut Thread, body: &MethodBody) {
         policy::on_hot_method(t, body);
     }

@@ -110,8 +110,8 @@ pub trait Archive: Sync {
     /// Whether anything will still be saved.
     fn is_listening(&self) -> bool;
 
-    /// So many bytes of bytecode have been optimized in a way that a later run would gain from knowing.
-    fn note_news(&self, bytecodes: u32);
+    /// A method has been optimized in a way that a later run would gain from knowing.
+    fn note_news(&self);
 
     /// The latest class with this tag that is loaded, if the earlier run had one too.
     fn class<'t>(&self, tag: Tag, proof: NoUnloading<'t>) -> Option<&'t Class>;

@@ -53,12 +53,29 @@ fn is_wanted(body: &MethodBody, tiering: &mut Tiering) -> bool {
     tiering.refusal.is_none() && !crate::task::is_watched(body)
 }
 
-/// The invocation budget has run out, as it also does on the first call.
+fn calls_per_report() -> i32 {
+    CALLS_PER_REPORT.min(vm().options.compile_threshold as i32).max(0)
+}
+
+/// Most methods never use their first budget up, and so never report. With none, the first call does.
+pub(crate) fn on_baseline_code(body: &MethodBody) {
+    if body.is_obsolete() || vm().options.optimize_first_call {
+        return;
+    }
+    if past::archive().is_some_and(|archive| archive.was_optimized(body)) {
+        History::of(body).tiering.lock().next_attempt = Some(CALLS_OF_REMEMBERED);
+        counts::grant_calls(body, CALLS_OF_REMEMBERED as i32);
+    } else {
+        counts::grant_calls(body, calls_per_report());
+    }
+}
+
+/// The invocation budget has run out.
 pub(crate) fn on_hot_method(t: &mut Thread, body: &MethodBody) {
     if body.is_obsolete() {
         return;
     }
-    counts::grant_calls(body, CALLS_PER_REPORT.min(vm().options.compile_threshold as i32).max(0));
+    counts::grant_calls(body, calls_per_report());
     let counts = Counts::of(body);
     consider_remembered(t, body, counts);
     consider_method(t, body, counts);
@@ -66,11 +83,7 @@ pub(crate) fn on_hot_method(t: &mut Thread, body: &MethodBody) {
 
 /// A method that an earlier run has optimized has its profile, and waits only for the classes that its code needs.
 fn consider_remembered(t: &mut Thread, body: &MethodBody, counts: Counts) {
-    let Some(archive) = past::archive().filter(|_| counts.heat() < threshold(0)) else { return };
-    if counts.calls <= 1 && archive.was_optimized(body) {
-        History::of(body).tiering.lock().next_attempt = Some(CALLS_OF_REMEMBERED);
-    }
-    let Some(history) = History::peek(body) else { return };
+    let Some(history) = History::peek(body).filter(|_| counts.heat() < threshold(0)) else { return };
     let Some(due) = history.tiering.lock().next_attempt else { return };
     if counts.calls < due {
         return counts::grant_calls(body, (due - counts.calls).min(CALLS_PER_REPORT as u64) as i32);

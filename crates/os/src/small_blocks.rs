@@ -14,7 +14,8 @@ use std::sync::{Mutex, OnceLock};
 use crate::address_space::{self, HUGE_PAGE, Mapping};
 use crate::page_supply;
 
-const REGION_BYTES: usize = 64 << 20;
+/// A server with ten thousand classes fits.
+const REGION_BYTES: usize = 128 << 20;
 /// A thread takes this much at a time, so that the values of two threads seldom share a cache line.
 const CHUNK_BYTES: usize = 8 << 10;
 const RESIDENT_STEP: usize = 256 << 10;

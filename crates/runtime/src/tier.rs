@@ -26,7 +26,10 @@ pub enum DeoptimizationCause<'a> {
 }
 
 pub trait OptimizingTier: Sync {
-    /// The body's budget of calls has run out, as it also does on the first.
+    /// The body is getting its first baseline code, and needs a budget of calls. This may reach no safepoint.
+    fn on_baseline_code(&self, body: &MethodBody);
+
+    /// The body's budget of calls has run out.
     fn on_hot_method(&self, t: &mut Thread, body: &MethodBody);
 
     /// The budget of turns has run out at a loop header of a baseline frame. The jump enters optimized code.

@@ -24,7 +24,6 @@ const MOST_CALLS: usize = 500_000;
 /// What a later run gains from knowing of these, where a method's first call counts as one.
 const WORTH_OF_VERDICT: usize = 3;
 const WORTH_OF_PROFILE: usize = 8;
-const OPTIMIZED_BYTES_PER_WORTH: usize = 32;
 
 #[derive(Clone, Copy)]
 pub(crate) struct Definition {
@@ -172,8 +171,8 @@ impl Archive for Run {
         !self.is_settled.load(Relaxed) || self.files.has_output()
     }
 
-    fn note_news(&self, bytecodes: u32) {
-        self.news.fetch_add(WORTH_OF_PROFILE + bytecodes as usize / OPTIMIZED_BYTES_PER_WORTH, Relaxed);
+    fn note_news(&self) {
+        self.news.fetch_add(WORTH_OF_PROFILE, Relaxed);
     }
 
     fn class<'t>(&self, tag: Tag, proof: NoUnloading<'t>) -> Option<&'t Class> {

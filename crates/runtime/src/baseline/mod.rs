@@ -22,6 +22,7 @@ use crate::code::{BaselineCode, CodeSpaceFull, stubs};
 use crate::events::EventKind;
 use crate::object::handle::Mirrored;
 use crate::thread::java_value::IntoBits;
+use crate::tier::optimizing_tier;
 use crate::{JResult, Thread, code, events, gc, post};
 
 pub(crate) extern "C" fn compile_on_first_call(cell: &MethodCell) {
@@ -41,7 +42,10 @@ pub fn compile_ahead(body: &MethodBody) -> Result<(), CodeSpaceFull> {
 }
 
 fn ordinary_code(body: &MethodBody, limit: usize) -> Result<&Baseline, CodeSpaceFull> {
-    body.activity().baseline.get_or_try_init(|| compile(body, None, limit).map(Box::new))
+    body.activity().baseline.get_or_try_init(|| {
+        optimizing_tier().on_baseline_code(body);
+        compile(body, None, limit).map(Box::new)
+    })
 }
 
 /// An error would skip the handlers of the frame that is being deoptimized, so this may use up the code space's last
