@@ -1,4 +1,7 @@
 // Work that the optimizer finds a way around.
+import java.util.Comparator;
+import java.util.Optional;
+
 public class Shortcuts {
     enum Suit { CLUBS, DIAMONDS, HEARTS, SPADES }
 
@@ -12,6 +15,22 @@ public class Shortcuts {
         } catch (ReflectiveOperationException e) {
             throw new AssertionError(e);
         }
+    }
+
+    record Version(int major, int minor, int patch, int build) {}
+
+    static final Comparator<Version> OLDEST_FIRST = Comparator.comparingInt(Version::major)
+        .thenComparingInt(Version::minor).thenComparingInt(Version::patch).thenComparingInt(Version::build);
+
+    // Each key's comparator runs the code of the one before, which is no recursion.
+    // final: no Call
+    static int age(Version one, Version other) {
+        return OLDEST_FIRST.compare(one, other);
+    }
+
+    // final: no Call, no New
+    static int nested(Optional<Version> version) {
+        return version.flatMap(a -> version.flatMap(b -> version.flatMap(c -> version.flatMap(d -> version)))).get().major();
     }
 
     // final: no NewArray
@@ -115,6 +134,8 @@ public class Shortcuts {
         String[] names = {"get", "put", "delete", "other"};
         double[] numbers = new double[100];
         for (int i = 0; i < 1000; i++) {
+            age(new Version(1, 2, 3, 4), new Version(i % 2, i % 3, i % 5, i % 7));
+            nested(Optional.of(new Version(i, 0, 0, 0)));
             suit(i % 4);
             verb(names[i % 4]);
             readInt(new byte[9], i % 4);

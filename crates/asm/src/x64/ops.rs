@@ -299,6 +299,8 @@ descriptors! {
     ROUNDSD = 0x66 0x0f3a0b evex_w1 mem(8);
     RANGEPS = 0x66 0x0f3a50 evex_only;
     RANGEPD = 0x66 0x0f3a50 evex_only w1;
+    RANGESS = 0x66 0x0f3a51 evex_only mem(4);
+    RANGESD = 0x66 0x0f3a51 evex_only w1 mem(8);
     FMADD132PS = 0x66 0x0f3898;
     FMADD132PD = 0x66 0x0f3898 w1;
     FMADD213PS = 0x66 0x0f38a8;
@@ -341,4 +343,10 @@ descriptors! {
     SHRX = 0xf2 0x0f38f7 no_evex;
     SARX = 0xf3 0x0f38f7 no_evex;
     RORX = 0xf2 0x0f3af0 no_evex;
+}
+
+/// The immediate with which `RANGEPS` and its kin give the minimum or the maximum, and order the zeros.
+pub const fn range_of_extreme(is_max: bool) -> u8 {
+    const SIGN_OF_RESULT: u8 = 4;
+    SIGN_OF_RESULT | is_max as u8
 }

@@ -100,10 +100,12 @@ impl Builder<'_> {
 
     /// Whether an argument is a known lambda. Compiled alone, the callee would see those of all its callers.
     pub(super) fn passes_lambda(&self, arguments: &[Node]) -> bool {
-        let stamps = arguments.iter().map(|&argument| self.graph.stamp(argument).object());
-        let mut names =
-            stamps.filter(|stamp| stamp.exact).filter_map(|stamp| Some(self.env.class(stamp.class?).name.0));
-        names.any(|name| name.windows(LAMBDA_MARK.len()).any(|part| part == LAMBDA_MARK))
+        self.lambda_among(arguments).is_some()
+    }
+
+    pub(super) fn lambda_among(&self, arguments: &[Node]) -> Option<layout::ClassId> {
+        let mut classes = arguments.iter().filter_map(|&argument| self.graph.stamp(argument).object().exact_class());
+        classes.find(|&class| self.env.class(class).name.0.windows(LAMBDA_MARK.len()).any(|part| part == LAMBDA_MARK))
     }
 
     /// Whether a call that is too rare to inline would gain much by it, should it become frequent.
@@ -148,7 +150,12 @@ impl Builder<'_> {
             || self.is_new(receiver)
             || self.example_of(receiver).is_some();
         let same_method = || self.scopes.iter().filter(|scope| scope.method == invocation.method);
-        let copies = same_method().filter(|scope| !is_shared || scope.receiver == receiver).count();
+        // Nor is it recursion to go on with the next part of a constant, or with another lambda.
+        let is_told_apart = is_shared || self.graph.as_object(receiver).is_some();
+        let lambda = self.lambda_among(&invocation.arguments);
+        let has_other_lambda = |scope: &Scope| scope.lambda.zip(lambda).is_some_and(|(theirs, own)| theirs != own);
+        let is_copy = |scope: &&Scope| (!is_told_apart || scope.receiver == receiver) && !has_other_lambda(scope);
+        let copies = same_method().filter(is_copy).count();
         // A copy of the method itself must leave enough of the budget for what it calls.
         let most_copies = if is_shared {
             1

@@ -86,6 +86,8 @@ struct Scope<'a> {
     map: Rc<BlockMap>,
     /// The first argument, without casts.
     receiver: Node,
+    /// The class of the first known lambda among the arguments.
+    lambda: Option<layout::ClassId>,
     /// The class of the last argument that is known to be a value.
     value_argument: Option<layout::ClassId>,
     part: u32,
@@ -234,6 +236,7 @@ impl<'a> Builder<'a> {
             info,
             code,
             receiver: Node::NONE,
+            lambda: None,
             value_argument: None,
             part: 0,
             bci: map.blocks[map.parts[0].block].start,
@@ -291,6 +294,7 @@ impl<'a> Builder<'a> {
     /// Makes the new scope's frame, and takes its lock.
     fn enter_method(&mut self, arguments: &[Node]) {
         self.path.frame = path::Frame::default();
+        self.scope_mut().lambda = self.lambda_among(&arguments);
         self.scope_mut().receiver = arguments.first().map_or(Node::NONE, |&first| self.graph.uncast(first));
         self.scope_mut().value_argument = arguments.iter().rev().find_map(|&argument| self.value_class_of(argument));
         arguments.iter().for_each(|&argument| self.push(argument));

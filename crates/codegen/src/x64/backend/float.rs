@@ -115,26 +115,44 @@ impl Selector<'_> {
         self.pure(move |e| e.asm.float(instruction, precision, e.xmm(dst), e.xmm(left), e.source(right)));
     }
 
-    /// The CPU's minimum and maximum are Java's, unless the operands are equal or one is NaN.
+    /// The CPU's minimum and maximum give their second operand if one is NaN, or if both are zeros.
     fn extreme(&mut self, node: Node, op: FloatOp, x: Node, y: Node, precision: Precision) {
+        let number = |bits: i64| match precision {
+            Precision::Single => f32::from_bits(bits as u32).into(),
+            Precision::Double => f64::from_bits(bits as u64),
+        };
+        // Neither holds of such a constant.
+        let is_bound = |operand: Node| self.graph.as_constant(operand).is_some_and(|bits| number(bits).abs() > 0.0);
+        let Some((bound, other)) = [(x, y), (y, x)].into_iter().find(|&(bound, _)| is_bound(bound)) else {
+            return self.extreme_of_any(node, op, x, y, precision);
+        };
+        let (left, right, dst) = (self.input(bound), self.source(other, self.second_role()), self.float_result(node));
+        self.pure(move |e| e.asm.float(op, precision, e.xmm(dst), e.xmm(left), e.source(right)));
+    }
+
+    /// Only NaN takes a branch, since equal operands may be frequent and hard to foresee.
+    fn extreme_of_any(&mut self, node: Node, op: FloatOp, x: Node, y: Node, precision: Precision) {
+        let swapped = (!self.out.context.features.avx512).then(|| self.temp(Rep::Float64));
         let (left, right) = (self.input(x), self.operand(y, self.second_role(), Constraint::Register));
         let dst = self.float_result(node);
         self.pure(move |e| {
             let (dst, left, right) = (e.xmm(dst), e.xmm(left), e.xmm(right));
             let done = e.asm.new_label();
-            let special = e.out_of_line(move |e| {
-                let unordered = e.asm.new_label();
-                e.asm.jcc(Cond::Parity, unordered);
-                // Equal numbers differ at most in the sign of zero.
-                e.asm.simd3(if op == FloatOp::Min { ops::ORPS } else { ops::ANDPS }, dst, left, right);
-                e.asm.jmp(done);
-                e.asm.bind(unordered);
+            let unordered = e.out_of_line(move |e| {
                 e.asm.float(FloatOp::Add, precision, dst, left, right);
                 e.asm.jmp(done);
             });
             e.asm.compare_float(precision, left, right);
-            e.asm.jcc(Cond::Equal, special);
-            e.asm.float(op, precision, dst, left, right);
+            e.asm.jcc(Cond::Parity, unordered);
+            if let Some(swapped) = swapped.map(|swapped| e.xmm(swapped)) {
+                // The two orders disagree only about the sign of zero.
+                e.asm.float(op, precision, swapped, right, left);
+                e.asm.float(op, precision, dst, left, right);
+                e.asm.simd3(if op == FloatOp::Min { ops::ORPS } else { ops::ANDPS }, dst, dst, swapped);
+            } else {
+                let range = precision.pick(ops::RANGESS, ops::RANGESD);
+                e.asm.simd3_imm(range, dst, left, right, ops::range_of_extreme(op == FloatOp::Max));
+            }
             e.asm.bind(done);
         });
     }

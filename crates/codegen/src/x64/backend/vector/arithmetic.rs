@@ -135,12 +135,11 @@ impl Sequence<'_, '_> {
 
     /// Java's minimum or maximum, which order the zeros and keep NaN.
     fn floating_extreme(&mut self, is_max: bool, lane: Primitive, x: VReg, y: VReg) -> VReg {
-        const SIGN_OF_RESULT: u8 = 4;
         let pick = |single, double| if lane == Float { single } else { double };
         let unordered = self.unordered(lane, x, y);
         let sum = Instruction::binary(pick(ADDPS, ADDPD), x, y);
         if self.is_avx512 {
-            let extreme = self.op2_imm(pick(RANGEPS, RANGEPD), x, y, SIGN_OF_RESULT | u8::from(is_max));
+            let extreme = self.op2_imm(pick(RANGEPS, RANGEPD), x, y, range_of_extreme(is_max));
             return self.emit(sum.merging(unordered, extreme));
         }
         // The two orders disagree only about the sign of zero, and about NaN.
