@@ -67,6 +67,9 @@ pub fn fill_virtual_objects<'s>(t: &Thread<'s>, frame: &Frame, fresh: &[Handle<'
 /// A guard has failed in `frame`.
 fn learn_from(frame: &Frame, state: &FrameState, code: &Optimized, speculation: Speculation) {
     let Speculation { method, bci, reason } = speculation;
+    if reason == Reason::CallersSampled {
+        return installation::retire_for_better(code);
+    }
     let body = code.state().body_of(method.0);
     if reason == Reason::Boxing {
         runtime::values::adaptive::note_leaving_for_boxing(frame);

@@ -10,6 +10,9 @@ use std::sync::OnceLock;
 use crate::code::Optimized;
 use crate::counts::Counts;
 
+/// Each finds the classes of one more link in a chain of objects, such as the stages of a stream.
+pub(crate) const MOST_REFINEMENTS: u32 = 12;
+
 /// Neither lock is held across a safepoint.
 #[derive(Default)]
 pub(crate) struct History {
@@ -35,6 +38,8 @@ pub(crate) struct Tiering {
     pub discards: u32,
     /// Its heat when that last happened.
     pub heat_at_discard: u64,
+    /// How often its code was given up for better, once it had [samples](crate::caller_profiles). Those are no discards.
+    pub refinements: u32,
     /// Its counts when the present stretch of looping began, in which there has been no call.
     pub stretch: Counts,
     /// Those of its latest ordinary compilation, if it has had one.

@@ -63,6 +63,17 @@ pub(crate) fn retire(code: &Optimized, reason: fmt::Arguments) -> bool {
     true
 }
 
+/// Retires code that has sampled enough to be made better. Its method needs no new profile, so the next call queues it.
+pub(crate) fn retire_for_better(code: &Optimized) {
+    let (body, history) = (code.task.body(), History::of(code.task.body()));
+    let before = history.tiering.lock().discards;
+    if retire(code, format_args!("its callers' profiles are ripe")) {
+        let mut tiering = history.tiering.lock();
+        (tiering.discards, tiering.heat_at_discard, tiering.refinements) = (before, 0, tiering.refinements + 1);
+        counts::grant_calls(body, 0);
+    }
+}
+
 /// Has code that nothing enters freed once it has no frame.
 pub(crate) fn discard(code: &Optimized, reason: fmt::Arguments) {
     JIT.retired.lock().push(code.link());

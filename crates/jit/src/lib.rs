@@ -25,6 +25,7 @@ extern crate os;
 
 mod assumptions;
 mod busy_calls;
+mod caller_profiles;
 mod code;
 mod compile_all;
 mod compiler;
@@ -114,6 +115,7 @@ impl OptimizingTier for Jit {
     }
 
     fn free_unused_code(&self, stopped: &Stopped) {
+        caller_profiles::drop_unloaded();
         unloading::retire_code_of_unloaded_classes();
         invalidation::sweep(stopped);
     }

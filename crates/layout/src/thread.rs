@@ -13,6 +13,9 @@ pub const LOCK_STACK_CAPACITY: usize = 16;
 /// How many values one call can lend.
 pub const LENT_IMAGES: usize = 8;
 
+/// Enough that calls in one loop seldom wait for each other's counting.
+const COUNTDOWNS: usize = 32;
+
 /// Stored in `stack_limit` to make the thread's next poll fail.
 pub const POLL_REQUEST: usize = usize::MAX;
 
@@ -76,6 +79,17 @@ pub struct ThreadWords {
     pub lock_count: AtomicU32,
     /// Roots: the objects that this thread has thin-locked, oldest first. Re-entering the newest one repeats it.
     pub lock_stack: [ObjectWord; LOCK_STACK_CAPACITY],
+    /// Each counts down some of the calls whose receivers optimized code samples. Below zero, a sample is due.
+    pub countdowns: [AtomicI32; COUNTDOWNS],
+}
+
+/// Which of the countdowns serves the call for which this number stands.
+pub const fn countdown_index(place: u64) -> usize {
+    place as usize % COUNTDOWNS
+}
+
+pub const fn countdown_offset(place: u64) -> u32 {
+    (offset_of!(ThreadWords, countdowns) + countdown_index(place) * size_of::<AtomicI32>()) as u32
 }
 
 pub const STACK_LIMIT_OFFSET: u32 = offset_of!(ThreadWords, stack_limit) as u32;

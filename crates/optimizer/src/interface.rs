@@ -167,6 +167,21 @@ pub struct TypeProfile {
     pub undecided_seen: bool,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Sampling {
+    /// Seldom, and only the most frequent calls: enough to find out that the method is busy.
+    Light,
+    Thorough,
+}
+
+/// What is known of the receivers of a call under one chain of inlined callers.
+pub enum CallerProfile {
+    None,
+    /// The code is to sample them.
+    Wanted(Sampling),
+    Sampled(TypeProfile),
+}
+
 impl TypeProfile {
     /// Whether it has seen objects, and no null.
     pub fn is_never_null(&self) -> bool {
@@ -297,6 +312,10 @@ pub trait Environment {
     /// A count for each case in order, then for the default.
     fn switch_profile(&self, method: MethodId, bci: u32) -> Option<Vec<u32>>;
     fn type_profile(&self, method: MethodId, bci: u32) -> Option<TypeProfile>;
+    /// `place` is as for [`Leaf::SampleReceiver`].
+    fn caller_profile(&self, _place: u64) -> CallerProfile {
+        CallerProfile::None
+    }
     /// For a call into the Vector API from outside: the numbers of some arguments, each with the classes of the vectors
     /// that it was, or was the species of.
     fn species_profiles(&self, _: MethodId, _bci: u32) -> Vec<(usize, TypeProfile)> {
@@ -417,6 +436,9 @@ pub enum Leaf {
     Substitutable,
     /// Takes the thread and a number that stands for a call. Gives zero unless that call has proved busy.
     SampleRareCall,
+    /// Takes the thread, a number that stands for a call and its callers, and the receiver's hub. Gives zero unless the
+    /// code should be compiled again.
+    SampleReceiver(Sampling),
     FloatRemainder,
     DoubleRemainder,
 }

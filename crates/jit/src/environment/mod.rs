@@ -25,11 +25,12 @@ use runtime::{Handle, Mirrored, Root, Thread, invoke, values, vm};
 use crate::assumptions::Assumption;
 use crate::counts::Counts;
 use crate::hierarchy::Claim;
+use crate::history::{History, MOST_REFINEMENTS};
 use crate::observation::{Names, Observer};
 use crate::past::{Needs, PastClass};
 use crate::recollection::{self, WholeProfile};
 use crate::task::method_id;
-use crate::{assumptions, hierarchy, lending, speculations};
+use crate::{assumptions, caller_profiles, hierarchy, lending, speculations};
 
 /// What a compilation may expect of the program.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -56,6 +57,8 @@ pub(crate) struct Compilation<'t, 's> {
     /// It has looked at a `@Scoped` method, and so may have inlined one.
     has_scoped_access: Cell<bool>,
     reports_exceptions: bool,
+    /// As in the method's history.
+    refinements: u32,
     pub example: Option<std::sync::Arc<optimizer::example::Example>>,
 }
 
@@ -95,6 +98,7 @@ impl<'t, 's> Compilation<'t, 's> {
             hubs: RefCell::default(),
             has_scoped_access: Cell::default(),
             reports_exceptions: debugging::reports_exceptions(),
+            refinements: History::of(body).tiering.lock().refinements,
             example: None,
         }
     }
@@ -368,6 +372,23 @@ impl Environment for Compilation<'_, '_> {
         self.profile(method)?.switch(bci)
     }
 
+    fn caller_profile(&self, place: u64) -> CallerProfile {
+        match self.refinements {
+            _ if self.outlook == Outlook::Blind => return CallerProfile::None,
+            // Until some call has proved busy, a wrong guess would cost more than a right one gains.
+            0 => return CallerProfile::Wanted(Sampling::Light),
+            _ => {}
+        }
+        self.in_vm(|t, objects| match caller_profiles::at(place, t.no_unloading()) {
+            Some(profile) => {
+                profile.classes.iter().for_each(|&(id, _)| _ = objects.need(t, self.names.class(id)));
+                CallerProfile::Sampled(profile)
+            }
+            None if self.refinements < MOST_REFINEMENTS => CallerProfile::Wanted(Sampling::Thorough),
+            None => CallerProfile::None,
+        })
+    }
+
     fn type_profile(&self, method: MethodId, bci: u32) -> Option<TypeProfile> {
         let profile = self.profile(method)?;
         self.in_vm(|t, objects| {
@@ -449,6 +470,8 @@ impl Environment for Compilation<'_, '_> {
             Leaf::ClaimRegion => values::regions::claim_for_code as *const () as u64,
             Leaf::Substitutable => values::substitutable_leaf as *const () as u64,
             Leaf::SampleRareCall => crate::busy_calls::sample as *const () as u64,
+            Leaf::SampleReceiver(Sampling::Light) => caller_profiles::sample::<false> as *const () as u64,
+            Leaf::SampleReceiver(Sampling::Thorough) => caller_profiles::sample::<true> as *const () as u64,
             Leaf::FloatRemainder => runtime::code::stubs().leaf(codegen::abi::Leaf::FloatRemainder).into(),
             Leaf::DoubleRemainder => runtime::code::stubs().leaf(codegen::abi::Leaf::DoubleRemainder).into(),
         }

@@ -364,6 +364,14 @@ impl Environment for Recorder<'_, '_, '_> {
         Some(profile)
     }
 
+    fn caller_profile(&self, place: u64) -> CallerProfile {
+        let profile = self.env.caller_profile(place);
+        if let CallerProfile::Sampled(sampled) = &profile {
+            sampled.classes.iter().for_each(|&(hub, _)| self.note_guess(hub));
+        }
+        profile
+    }
+
     fn few_subclasses(&self, class: ClassId, most: usize) -> Vec<ClassId> {
         let classes = self.env.few_subclasses(class, most);
         classes.iter().for_each(|&class| self.note_guess(class));

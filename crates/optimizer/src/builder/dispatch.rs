@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 use super::invoke::Exits;
 use super::{Builder, Invocation, Signature, Step, Stop, finished, refusals};
 use crate::emit::Test;
-use crate::interface::{Dispatch, TypeProfile};
+use crate::interface::{CallerProfile, Dispatch, TypeProfile};
 use crate::ir::*;
 
 /// A class gets a test of its own only if it has this share of the receivers that earlier tests leave over.
@@ -38,7 +38,26 @@ impl Builder<'_> {
         if let Some(target) = self.unique_target(stamp, invocation.method, receiver_check) {
             return self.invoke_direct(Invocation { method: target, ..invocation }, exits);
         }
-        let is_covered = self.invoke_by_profile(&invocation, receiver_check, exits)?;
+        let mut profile = self.likely_receivers(&invocation, receiver_check);
+        let is_settled = profile.only_class().is_some() && self.may_speculate(Reason::TypeProfile);
+        match (!is_settled).then(|| self.caller_profile(self.place().1)) {
+            Some(CallerProfile::Wanted(sampling)) => {
+                self.sample_receiver(invocation.arguments[0], &profile, sampling)?
+            }
+            Some(CallerProfile::Sampled(sampled)) => {
+                let class = sampled.only_class().filter(|&class| self.fits(stamp, class));
+                let method = class.and_then(|class| self.target_for(class, invocation.method, receiver_check));
+                if let Some((class, method)) = class.zip(method) {
+                    return self.invoke_as_sampled(Invocation { method, ..invocation }, class, exits);
+                }
+                // Samples may miss a class, so they replace only a profile that rules none out.
+                if profile.others > 0 {
+                    profile = TypeProfile { others: sampled.others.max(1), ..sampled };
+                }
+            }
+            Some(CallerProfile::None) | None => {}
+        }
+        let is_covered = self.invoke_by_profile(&invocation, profile, receiver_check, exits)?;
         if !is_covered {
             self.invoke_on_usual_keys(&invocation, exits)?;
             let result = self.call_through_hub(invocation, dispatch, receiver_check)?;
@@ -101,10 +120,11 @@ impl Builder<'_> {
     fn invoke_by_profile(
         &mut self,
         invocation: &Invocation,
+        mut profile: TypeProfile,
         receiver_check: Option<ClassId>,
         exits: &mut Exits,
     ) -> Step<bool> {
-        let (receiver, mut profile) = (invocation.arguments[0], self.likely_receivers(invocation, receiver_check));
+        let receiver = invocation.arguments[0];
         let is_family = self.complete_family(&mut profile, invocation.method, receiver_check);
         let with_target = |&(class, count): &(ClassId, u32)| {
             Some((class, count as f32, self.target_for(class, invocation.method, receiver_check)?))

@@ -105,7 +105,11 @@ impl Builder<'_> {
 
     pub(super) fn lambda_among(&self, arguments: &[Node]) -> Option<layout::ClassId> {
         let mut classes = arguments.iter().filter_map(|&argument| self.graph.stamp(argument).object().exact_class());
-        classes.find(|&class| self.env.class(class).name.0.windows(LAMBDA_MARK.len()).any(|part| part == LAMBDA_MARK))
+        classes.find(|&class| self.is_lambda(class))
+    }
+
+    fn is_lambda(&self, class: layout::ClassId) -> bool {
+        self.env.class(class).name.0.windows(LAMBDA_MARK.len()).any(|part| part == LAMBDA_MARK)
     }
 
     /// Whether a call that is too rare to inline would gain much by it, should it become frequent.
@@ -148,7 +152,7 @@ impl Builder<'_> {
         let receiver = invocation.arguments.first().map_or(Node::NONE, |&first| self.graph.uncast(first));
         let is_shared = self.env.method(invocation.method).annotations.intersects(ALWAYS)
             || self.is_new(receiver)
-            || self.example_of(receiver).is_some();
+            || self.is_particular_to_caller(receiver);
         let same_method = || self.scopes.iter().filter(|scope| scope.method == invocation.method);
         // Nor is it recursion to go on with the next part of a constant, or with another lambda.
         let is_told_apart = is_shared || self.graph.as_object(receiver).is_some();
@@ -196,8 +200,8 @@ impl Builder<'_> {
     fn weigh(&self, invocation: &Invocation, size: usize, copies: usize) -> Result<(), Why> {
         let info = self.env.method(invocation.method);
         let passes_lambda = size > TRIVIAL_SIZE && self.passes_lambda(&invocation.arguments);
-        let has_example = invocation.arguments.iter().any(|&argument| self.example_of(argument).is_some());
-        let is_telling = passes_lambda || has_example || self.has_telling_argument(invocation);
+        let is_particular = invocation.arguments.iter().any(|&argument| self.is_particular_to_caller(argument));
+        let is_telling = passes_lambda || is_particular || self.has_telling_argument(invocation);
         let frequency = self.path.frequency * if is_telling { 4.0 } else { 1.0 };
         let size_limit = match self.size_limit(frequency) {
             HOT_SIZE if passes_lambda || invocation.arguments.iter().any(|&it| self.is_union(it)) => HIGHER_ORDER_SIZE,
@@ -211,7 +215,12 @@ impl Builder<'_> {
         if size > size_limit && !may_exceed_limit {
             return Err(if size > HOT_SIZE { refusals::TOO_LARGE } else { refusals::TOO_COLD });
         }
-        let depth_limit = if size <= TRIVIAL_SIZE || is_telling { 2 * MAX_DEPTH } else { MAX_DEPTH };
+        let depth_limit = match size {
+            // The stages of a stream in a stream lie that deep.
+            ..=SMALL_SIZE if self.path.frequency >= LOOP_FREQUENCY => 3 * MAX_DEPTH,
+            _ if size <= TRIVIAL_SIZE || is_telling => 2 * MAX_DEPTH,
+            _ => MAX_DEPTH,
+        };
         if self.scopes.iter().filter(|scope| !scope.is_forced()).count() > depth_limit {
             return Err(refusals::TOO_DEEP);
         }
@@ -219,14 +228,22 @@ impl Builder<'_> {
             return Err(refusals::NEVER_RAN);
         }
         let code_limit = if is_telling { 3 * LARGE_CODE } else { LARGE_CODE };
-        // A lambda's own code is for all its instances, and says little of what a constant one comes to.
-        let is_constant_lambda = invocation.arguments.first().is_some_and(|&first| {
-            self.graph.as_object(self.graph.uncast(first)).is_some() && self.passes_lambda(&[first])
-        });
-        if size > TRIVIAL_SIZE && !is_constant_lambda && info.optimized_size.is_some_and(|size| size > code_limit) {
+        let has_large_code = size > TRIVIAL_SIZE && info.optimized_size.is_some_and(|size| size > code_limit);
+        if has_large_code && !self.is_one_of_many_lambdas(invocation, size) {
             return Err(refusals::LARGE_CODE);
         }
         Ok(())
+    }
+
+    /// Whether the callee is a constant lambda or the short body of any, as those that combine functions have. Its own
+    /// code is for all instances, and says little of what this one comes to.
+    fn is_one_of_many_lambdas(&self, invocation: &Invocation, size: usize) -> bool {
+        let is_constant_lambda =
+            |&first: &Node| self.graph.as_object(self.graph.uncast(first)).is_some() && self.passes_lambda(&[first]);
+        let is_body = self.is_lambda(self.scope().info.holder);
+        let is_call_on_lambda = self.is_lambda(self.env.method(invocation.method).holder);
+        invocation.arguments.first().is_some_and(is_constant_lambda)
+            || size <= SMALL_SIZE && (is_body || is_call_on_lambda)
     }
 
     pub(super) fn inline(&mut self, invocation: &Invocation, map: Rc<BlockMap>, exits: &mut Exits) -> Step {

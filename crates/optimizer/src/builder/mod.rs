@@ -9,6 +9,7 @@ mod access;
 mod adaptive;
 mod block_map;
 mod bytecodes;
+mod caller_profiles;
 mod checks;
 mod control;
 mod dispatch;
@@ -29,6 +30,7 @@ mod path;
 mod rare_calls;
 mod refusals;
 mod remainder;
+mod sampling;
 mod special;
 mod species;
 mod switches;
@@ -122,6 +124,10 @@ pub struct Builder<'a> {
     final_fields: HashMap<(Node, u32), (Node, Block)>,
     /// The objects that are known to be like those of the example, with their indexes there.
     examples: HashMap<Node, u16>,
+    /// The receivers whose classes come from samples under their callers.
+    sampled_receivers: hashbrown::HashSet<Node>,
+    /// How many calls this code is to sample.
+    sampled_calls: i32,
     /// The word in which each value lay that has been loaded in one access, with its layout.
     stored_forms: HashMap<Node, (layout::Flat, Node)>,
     /// Escape analysis needs checkpoints only after the first allocation.
@@ -163,6 +169,8 @@ pub fn build(cx: &Context, library: Library) -> Result<(Graph, u32), Bailout> {
         scopes: Vec::new(),
         maps: HashMap::new(),
         final_fields: HashMap::new(),
+        sampled_receivers: Default::default(),
+        sampled_calls: 0,
         examples: HashMap::new(),
         stored_forms: HashMap::new(),
         has_allocated: false,

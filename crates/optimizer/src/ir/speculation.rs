@@ -57,6 +57,10 @@ pub enum Reason {
     Boxing,
     /// A loop of shared code ends before tailored code would pay. The code stays valid.
     ShortLoop,
+    /// Under the callers that are inlined here, a call's receivers have the one class that was sampled.
+    CallerClass,
+    /// The samples of such receivers are not yet worth a new compilation.
+    CallersSampled,
     /// A rare case that the optimizer always leaves to baseline code. The optimized code stays valid.
     Unhandled,
 }
@@ -93,6 +97,8 @@ impl Reason {
         Self::LongArray,
         Self::Boxing,
         Self::ShortLoop,
+        Self::CallerClass,
+        Self::CallersSampled,
         Self::Unhandled,
     ];
 }

@@ -82,7 +82,8 @@ words!(Access: I8 U8 I16 U16 I32 U32 I64 F32 F64 Reference Narrow Address Mask; 
 words!(Reason:
     NullCheck BoundsCheck ClassCast ArrayStore DivisionByZero NegativeLength Unreached TypeProfile NullProfile Unresolved
     LoopPredicate LoopProfile LoopRange LoopLimit LoopLength LoopAliases LaterTrips NextChecks Intrinsic NothingFlat
-    ValueObject Race BusyCall PackedArray ArrayLayout OtherLayouts LongArray Boxing ShortLoop Unhandled);
+    ValueObject Race BusyCall PackedArray ArrayLayout OtherLayouts LongArray Boxing ShortLoop CallerClass
+    CallersSampled Unhandled);
 words!(RuntimeCall:
     NewNullPointerException NewIndexException NewClassCastException NewArrayStoreException NewArithmeticException
     NewNegativeSizeException NewMultiArray Initialize RegisterFinalizer LoadElement StoreElement LoadField StoreField

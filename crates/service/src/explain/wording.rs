@@ -47,7 +47,9 @@ pub fn deoptimization(root: &Method, place: &[JavaFrame], reason: Reason) -> Opt
         Reason::DivisionByZero => ("a divisor was zero", TEST_FIRST),
         Reason::NegativeLength => ("an array's length was negative", TEST_FIRST),
         Reason::Unreached => ("it keeps reaching code that had never run", WARM_UP),
-        Reason::TypeProfile | Reason::ValueObject => ("it keeps meeting objects of new classes", WARM_UP),
+        Reason::TypeProfile | Reason::CallerClass | Reason::ValueObject => {
+            ("it keeps meeting objects of new classes", WARM_UP)
+        }
         Reason::PackedArray | Reason::ArrayLayout | Reason::OtherLayouts => {
             ("it keeps meeting arrays of new layouts", WARM_UP)
         }
