@@ -166,15 +166,21 @@ impl Builder<'_> {
         Ok(())
     }
 
+    /// The classes that are worth a test here, whatever the profile says, where keys are hashed or compared.
+    pub(super) fn usual_keys(&self) -> SmallVec<[ClassId; 2]> {
+        let names = if self.path.frequency >= KEY_FREQUENCY { &USUAL_KEYS[..] } else { &[] };
+        names.iter().filter_map(|name| self.env.boot_class(name)).collect()
+    }
+
     /// The profiles of `hashCode` and `equals` in the library's maps are full before `main` runs, so they say nothing of a
     /// program's keys. Boxed numbers are usual ones, and their methods take much less time than a call.
     fn invoke_on_usual_keys(&mut self, invocation: &Invocation, exits: &mut Exits) -> Step {
         let Signature { class, name, .. } = Signature::of(self.env, invocation.method);
         let is_about_key = class == b"java/lang/Object" && matches!(name, b"hashCode" | b"equals");
-        if !is_about_key || self.path.frequency < KEY_FREQUENCY {
+        if !is_about_key {
             return Ok(());
         }
-        for class in USUAL_KEYS.into_iter().filter_map(|name| self.env.boot_class(name)) {
+        for class in self.usual_keys() {
             if let Some(method) = self.env.select(class, invocation.method) {
                 self.invoke_if_instance(Invocation { method, ..invocation.clone() }, class, LEAST_SHARE, exits)?;
             }

@@ -75,7 +75,10 @@ impl Builder<'_> {
         if let Some(class) = known {
             return self.compare_parts([a, b], class, depth);
         }
-        for class in classes {
+        // A full profile may have had no room for boxes, and the parts of a value have none.
+        let is_in_doubt = profile.is_none_or(|profile| profile.others > 0);
+        let boxes = self.usual_keys().into_iter().filter(|class| is_in_doubt && !classes.contains(class));
+        for class in classes.iter().copied().chain(boxes) {
             let test = self.class_test(a, class);
             let [matched, other] = self.split(test, 0.95);
             self.run_arm(matched, exits, |builder| builder.compare_parts([a, b], class, depth))?;

@@ -302,7 +302,7 @@ impl<'a> Builder<'a> {
     /// Makes the new scope's frame, and takes its lock.
     fn enter_method(&mut self, arguments: &[Node]) {
         self.path.frame = path::Frame::default();
-        self.scope_mut().lambda = self.lambda_among(&arguments);
+        self.scope_mut().lambda = self.lambda_among(arguments);
         self.scope_mut().receiver = arguments.first().map_or(Node::NONE, |&first| self.graph.uncast(first));
         self.scope_mut().value_argument = arguments.iter().rev().find_map(|&argument| self.value_class_of(argument));
         arguments.iter().for_each(|&argument| self.push(argument));
