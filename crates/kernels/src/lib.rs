@@ -17,6 +17,9 @@ mod elementary;
 mod functions;
 mod hashes;
 mod hubs;
+#[cfg(target_arch = "x86_64")]
+#[path = "x64/long_texts/mod.rs"]
+mod long_texts;
 mod md5;
 mod ml_kem;
 mod moves;
@@ -86,6 +89,10 @@ pub fn address<H: KernelHeap>(kernel: Kernel, cpu: &CpuFeatures, heap: H) -> Opt
 }
 
 fn without_heap(kernel: Kernel, cpu: &CpuFeatures) -> Option<*const ()> {
+    #[cfg(target_arch = "x86_64")]
+    if let Some(function) = long_texts::function(kernel, cpu) {
+        return Some(function);
+    }
     Some(match kernel {
         Kernel::CopyPrimitives { shift } => by_shift!(shift, copy::primitives),
         Kernel::InitializePrimitives { shift } => by_shift!(shift, copy::initialize),

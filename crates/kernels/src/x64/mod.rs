@@ -17,7 +17,7 @@ pub mod wide;
 
 pub(crate) use asm::x64::CpuFeatures;
 pub(crate) use avx512::Vaes as WideCounter;
-use layout::kernel::{Checksum, Function, Kernel, Text};
+use layout::kernel::{Checksum, Function, Kernel};
 pub(crate) use moves::move_whole;
 
 use crate::checksums::Address;
@@ -36,8 +36,6 @@ pub(crate) fn function(kernel: Kernel, cpu: &CpuFeatures) -> Option<*const ()> {
     if !cpu.avx2 {
         return None;
     }
-    // The older CPUs with AVX-512 slow their clock for it, which a pass over a text would not repay.
-    let has_fast_zmm = cpu.avx512 && cpu.avx512_vbmi && cpu.avx512_vbmi2;
     Some(match kernel {
         Kernel::Sort(element) if cpu.avx512 => crate::sort::function::<quicksort::Avx512>(element)?,
         Kernel::Sort(element) if cpu.popcnt => crate::sort::function::<quicksort::Avx2>(element)?,
@@ -49,12 +47,6 @@ pub(crate) fn function(kernel: Kernel, cpu: &CpuFeatures) -> Option<*const ()> {
         Kernel::Ghash if cpu.avx512 && cpu.pclmul && cpu.vpclmul => avx512::ghash as _,
         Kernel::Checksum(Checksum::Crc32C) if cpu.avx512 && cpu.vpclmul => avx512::crc32c::<Bytes> as _,
         Kernel::ChecksumInMemory(Checksum::Crc32C) if cpu.avx512 && cpu.vpclmul => avx512::crc32c::<Address> as _,
-        Kernel::Base64Encode if has_fast_zmm => avx512::base64::encode as _,
-        Kernel::Base64Decode if has_fast_zmm => avx512::base64::decode as _,
-        Kernel::IndexOfChar(Text::Latin1) if has_fast_zmm => avx512::text::index_of_char::<u8, false> as _,
-        Kernel::IndexOfChar(Text::Utf16) if has_fast_zmm => avx512::text::index_of_char::<u16, true> as _,
-        Kernel::Inflate(Text::Chars) if has_fast_zmm => avx512::text::inflate::<false> as _,
-        Kernel::Inflate(Text::Utf16) if has_fast_zmm => avx512::text::inflate::<true> as _,
         Kernel::ChaCha20 => chacha::key_stream as _,
         Kernel::Ghash if cpu.pclmul => ghash::ghash as _,
         Kernel::Function(Function::CompressInt) if cpu.bmi2 => bits::compress_int as _,

@@ -1,6 +1,5 @@
-//! Ciphers, a checksum, big numbers and long texts in registers of 64 bytes.
+//! Ciphers, a checksum and big numbers in registers of 64 bytes.
 
-pub mod base64;
 mod chacha;
 mod counter;
 mod crc;
@@ -9,7 +8,6 @@ mod ghash;
 mod poly;
 #[cfg(test)]
 mod tests;
-pub mod text;
 
 pub use chacha::key_stream;
 pub use counter::Vaes;

@@ -1,4 +1,4 @@
-//! Searching and widening long texts. Short ones are left to the kernels that all CPUs share.
+//! Searching and widening long texts.
 
 use std::arch::x86_64::*;
 
