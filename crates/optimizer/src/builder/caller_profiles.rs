@@ -18,11 +18,9 @@ const LEAST_TESTED_FREQUENCY: f32 = 4.0;
 const LEAST_LIGHT_FREQUENCY: f32 = 0.7;
 
 impl Builder<'_> {
-    /// Stands for an instruction of the current method, and for the chain of calls from the root to that.
-    fn place_under_callers(&self, bci: u32) -> u64 {
-        let (own, callers) = self.scopes.split_last().expect("a method is being parsed");
-        let places = callers.iter().map(|scope| (scope.method, scope.bci)).chain([(own.method, bci)]);
-        places.fold(0, |hash: u64, (method, bci)| {
+    /// Stands for the current instruction, and for the chain of calls from the root to it.
+    fn place_under_callers(&self) -> u64 {
+        self.scopes.iter().map(|scope| (scope.method, scope.bci)).fold(0, |hash: u64, (method, bci)| {
             (hash ^ (u64::from(method.0) << 16 | u64::from(bci))).wrapping_mul(0x9e37_79b9_7f4a_7c15).rotate_left(32)
         })
     }
@@ -32,11 +30,11 @@ impl Builder<'_> {
         Speculation { method: self.scopes[0].method, bci: self.scopes[0].bci as u16, reason: Reason::CallerClass }
     }
 
-    pub(super) fn caller_profile(&self, bci: u32) -> CallerProfile {
+    pub(super) fn caller_profile(&self) -> CallerProfile {
         if self.env.example().is_some() || self.env.has_failed(self.caller_speculation()) {
             return CallerProfile::None;
         }
-        self.env.caller_profile(self.place_under_callers(bci))
+        self.env.caller_profile(self.place_under_callers())
     }
 
     /// Deoptimizes once the samples are worth a new compilation.
@@ -51,7 +49,7 @@ impl Builder<'_> {
             return Ok(());
         }
         self.sampled_calls += 1;
-        let (place, leaf) = (self.place_under_callers(self.place().1), Leaf::SampleReceiver(sampling));
+        let (place, leaf) = (self.place_under_callers(), Leaf::SampleReceiver(sampling));
         self.sample_now_and_then(countdown_offset(place), leaf, Reason::CallersSampled, |builder| {
             [builder.graph.long(place as i64), builder.hub_of(receiver)]
         })

@@ -27,6 +27,8 @@ pub struct OpenLoop {
     locks: usize,
     /// The phi that counts trips, if there is one, and what it is on the next.
     counter: Option<(Node, Node)>,
+    /// The builder's count of such calls at the header.
+    open_calls: u32,
 }
 
 pub(super) fn cond_of(condition: Condition) -> Cond {
@@ -69,6 +71,7 @@ impl Builder<'_> {
             finished(self.parse_block(map.blocks[block].end))?;
         }
         self.drop_idle_polls();
+        self.stop_idle_counters();
         Ok(())
     }
 
@@ -79,6 +82,15 @@ impl Builder<'_> {
             if graph[open.header].preds.len() == 1 {
                 graph.set_op(open.poll, Op::Checkpoint);
             }
+        }
+    }
+
+    /// A loop whose calls have all been inlined for one class each has nothing to gain from tailoring.
+    fn stop_idle_counters(&mut self) {
+        let graph = &mut *self.emitter.graph;
+        let loops = self.scopes.last().expect("a method is being parsed").loops.iter();
+        for (trips, _) in loops.filter(|open| open.open_calls == self.open_calls).filter_map(|open| open.counter) {
+            graph.inputs_mut(trips).fill(Node::ZERO);
         }
     }
 
@@ -267,6 +279,7 @@ impl Builder<'_> {
             vectors,
             locks: self.path.frame.locks.len(),
             counter,
+            open_calls: self.open_calls,
         };
         self.scope_mut().loops.push(open);
         Ok(())

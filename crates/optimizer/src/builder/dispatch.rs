@@ -40,7 +40,7 @@ impl Builder<'_> {
         }
         let mut profile = self.likely_receivers(&invocation, receiver_check);
         let is_settled = profile.only_class().is_some() && self.may_speculate(Reason::TypeProfile);
-        match (!is_settled).then(|| self.caller_profile(self.place().1)) {
+        match (!is_settled).then(|| self.caller_profile()) {
             Some(CallerProfile::Wanted(sampling)) => {
                 self.sample_receiver(invocation.arguments[0], &profile, sampling)?
             }
@@ -57,6 +57,7 @@ impl Builder<'_> {
             }
             Some(CallerProfile::None) | None => {}
         }
+        self.open_calls += u32::from(!is_settled);
         let is_covered = self.invoke_by_profile(&invocation, profile, receiver_check, exits)?;
         if !is_covered {
             self.invoke_on_usual_keys(&invocation, exits)?;

@@ -283,6 +283,7 @@ impl Builder<'_> {
         why: Why,
         call: impl FnOnce(&mut Self) -> Step<Node>,
     ) -> Step<Node> {
+        self.open_calls += 1;
         self.trace_inlining(method, Inlining::Refused(why));
         self.remarking(Remark::NotInlined(method, why), call)
     }

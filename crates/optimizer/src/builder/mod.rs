@@ -128,6 +128,8 @@ pub struct Builder<'a> {
     sampled_receivers: hashbrown::HashSet<Node>,
     /// How many calls this code is to sample.
     sampled_calls: i32,
+    /// How many calls so far are not inlined, or are so only for some of their receivers.
+    open_calls: u32,
     /// The word in which each value lay that has been loaded in one access, with its layout.
     stored_forms: HashMap<Node, (layout::Flat, Node)>,
     /// Escape analysis needs checkpoints only after the first allocation.
@@ -171,6 +173,7 @@ pub fn build(cx: &Context, library: Library) -> Result<(Graph, u32), Bailout> {
         final_fields: HashMap::new(),
         sampled_receivers: Default::default(),
         sampled_calls: 0,
+        open_calls: 0,
         examples: HashMap::new(),
         stored_forms: HashMap::new(),
         has_allocated: false,

@@ -10,7 +10,7 @@ use smallvec::SmallVec;
 use super::{Builder, Step};
 use crate::emit::Test;
 use crate::example::{ExampleObject, TRIPS_BEFORE_TAILORING};
-use crate::interface::{CallerProfile, FieldInfo};
+use crate::interface::FieldInfo;
 use crate::ir::{Cond, Node, Reason, Speculation, Stamp};
 
 impl<'a> Builder<'a> {
@@ -18,10 +18,7 @@ impl<'a> Builder<'a> {
     fn calls_varying_parameter(&self, bci: u32) -> bool {
         let scope = self.scope();
         let varies = self.env.type_profile(scope.method, bci).is_some_and(|it| it.classes.len() > 1 || it.others > 0);
-        let is_sampled = || matches!(self.caller_profile(bci), CallerProfile::Sampled(it) if it.only_class().is_some());
-        let Some(site) = self.env.call_site(scope.method, bci).filter(|_| varies && !is_sampled()) else {
-            return false;
-        };
+        let Some(site) = self.env.call_site(scope.method, bci).filter(|_| varies) else { return false };
         let holder = self.env.method(site.method).holder;
         let declared = (0..scope.info.descriptor.parameters().count())
             .filter_map(|it| self.env.signature_class(scope.method, Some(it)));
